@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+
+#include "engine/base/time.h"
+
+namespace storhfs {
+
+/// What stat says of a file, in few bytes: the daemon keeps one for every node and cache entry.
+struct FileStat {
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  WallTime atime;
+  WallTime mtime;
+  WallTime ctime;
+  std::uint32_t blocks = 0;
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::uint16_t mode = 0;
+  std::uint16_t links = 1;
+
+  static FileStat from(const struct stat& raw);
+
+  [[nodiscard]] bool is_directory() const { return S_ISDIR(mode); }
+  [[nodiscard]] bool is_regular() const { return S_ISREG(mode); }
+  [[nodiscard]] mode_t permissions() const { return mode & ALLPERMS; }
+
+  /// Whether the file holds the same bytes, as far as stat can tell. Replacing a file changes the ctime of
+  /// the old one, so that does not count.
+  [[nodiscard]] bool same_bytes(const FileStat& other) const {
+    return inode == other.inode && size == other.size && mtime == other.mtime;
+  }
+  [[nodiscard]] bool same_version(const FileStat& other) const {
+    return same_bytes(other) && ctime == other.ctime && mode == other.mode && uid == other.uid &&
+           gid == other.gid;
+  }
+
+  /// For content that has no file of its own.
+  void set_size(std::uint64_t bytes);
+};
+
+WallTime to_wall_time(const timespec& time);
+timespec to_timespec(WallTime time);
+
+}  // namespace storhfs

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "engine/base/pinned.h"
+
+namespace storhfs {
+
+/// The part of a cache entry that a policy sees.
+struct CacheEntry {
+  CacheEntry* newer = nullptr;
+  CacheEntry* older = nullptr;
+  std::uint64_t hash = 0;
+  std::uint32_t bytes = 0;
+  std::uint8_t uses = 0;
+  bool on_probation = false;
+};
+
+/// Entries in order of arrival, linked through themselves.
+class EntryQueue : Pinned {
+ public:
+  EntryQueue() { ends_.newer = ends_.older = &ends_; }
+
+  void push(CacheEntry& entry) {
+    entry.older = ends_.older;
+    entry.newer = &ends_;
+    entry.older->newer = entry.newer->older = &entry;
+    bytes_ += entry.bytes;
+  }
+  void remove(CacheEntry& entry) {
+    entry.older->newer = entry.newer;
+    entry.newer->older = entry.older;
+    bytes_ -= entry.bytes;
+  }
+
+  [[nodiscard]] bool empty() const { return ends_.newer == &ends_; }
+  [[nodiscard]] CacheEntry& oldest() const { return *ends_.newer; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  CacheEntry ends_;
+  std::size_t bytes_ = 0;
+};
+
+/// Chooses what one shard drops. Every call, a hit too, runs under the shard's exclusive lock.
+class EvictionPolicy : Pinned {
+ public:
+  EvictionPolicy() = default;
+  virtual ~EvictionPolicy() = default;
+
+  virtual void admit(CacheEntry& entry) = 0;
+  virtual void hit(CacheEntry& entry) = 0;
+  virtual void remove(CacheEntry& entry) = 0;
+  /// The entry to drop next; the caller removes it. There is at least one.
+  virtual CacheEntry& choose_victim() = 0;
+  /// Memory that the policy itself uses, which counts against the budget.
+  [[nodiscard]] virtual std::size_t own_bytes() const { return 0; }
+};
+
+enum class CachePolicy : std::uint8_t { kLru, kS3Fifo };
+
+std::optional<CachePolicy> parse_cache_policy(std::string_view name);
+std::string_view name_of(CachePolicy policy);
+std::unique_ptr<EvictionPolicy> make_eviction_policy(CachePolicy policy, std::size_t budget);
+
+}  // namespace storhfs

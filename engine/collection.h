@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "engine/base/caller.h"
+#include "engine/base/error.h"
+#include "engine/content.h"
+#include "engine/description.h"
+#include "engine/live_ids.h"
+#include "engine/watch/watch_event.h"
+
+namespace storhfs {
+
+/// What is different in a directory of the store.
+struct Change {
+  /// Added, replaced or removed.
+  std::vector<RecordId> records;
+  /// If set, selects records that may have changed unseen.
+  std::function<bool(const RecordId&)> doubtful;
+  /// Subdirectories that may be gone.
+  std::vector<std::string> folders;
+  bool any_folder = false;
+  /// The names in the listing may be different.
+  bool listing = false;
+  /// Only the directory's own attributes need be different.
+  bool attributes = false;
+
+  [[nodiscard]] bool empty() const {
+    return records.empty() && !doubtful && folders.empty() && !any_folder && !listing && !attributes;
+  }
+};
+
+/// The newest time and the disk use of what a collection keeps out of sight.
+struct Footprint {
+  WallTime mtime = WallTime::min();
+  std::uint64_t blocks = 0;
+};
+
+/// Records by id, whichever engine keeps them. Thread-safe.
+class Collection : Pinned {
+ public:
+  Collection() = default;
+  virtual ~Collection() = default;
+
+  [[nodiscard]] virtual Engine engine() const = 0;
+  /// The text of `.collection.json`. Its attributes can be had even if it cannot be read.
+  [[nodiscard]] virtual ContentPtr description() = 0;
+  [[nodiscard]] virtual FileStat description_stat() = 0;
+  [[nodiscard]] virtual Footprint footprint() = 0;
+
+  // One record. The cost does not depend on how many there are.
+  [[nodiscard]] virtual std::optional<FileStat> stat(const RecordId& id) = 0;
+  [[nodiscard]] virtual ContentPtr open(const RecordId& id) = 0;
+  /// Whether absorb() will report this record's next change. If not, nothing about it may be cached.
+  [[nodiscard]] virtual bool reports_changes(const RecordId& id) = 0;
+
+  /// Read from disk at the first call, and kept up to date by absorb().
+  [[nodiscard]] virtual LiveIds& ids() = 0;
+  /// ids().bookmark(), without reading them.
+  [[nodiscard]] virtual LiveIds::Bookmark bookmark() = 0;
+  /// Throws if ids() lacks records that could not be reached.
+  virtual void require_complete_listing() = 0;
+
+  // Both throw EACCES if the backing files would refuse the caller.
+  virtual void require_read(const Caller& caller, const RecordId& id, unsigned rights) = 0;
+  virtual void require_listing(const Caller& caller) = 0;
+
+  /// Takes in the events of the collection's directory and of the paths that it added to the watch set.
+  virtual Change absorb(std::span<const WatchEvent> events) = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/base/file.h"
+
+namespace storhfs {
+
+/// One version of a file's bytes, which stays readable whatever becomes of the file.
+class Content {
+ public:
+  /// Sets the size in `stat` from `bytes`, if it differs.
+  Content(const FileStat& stat, std::string bytes);
+  Content(const FileStat& stat, File file) : stat_(stat), file_(std::move(file)) {}
+
+  /// Null unless `file` is a regular file. A small one is copied, so that it holds no descriptor and is safe
+  /// even from someone who rewrites it in place.
+  static std::shared_ptr<const Content> of(File file);
+
+  [[nodiscard]] const FileStat& stat() const { return stat_; }
+  /// Throws EIO, rather than mix versions, if a large file was rewritten in place.
+  [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t size) const;
+  [[nodiscard]] std::string read_all() const { return read(0, stat_.size); }
+
+ private:
+  FileStat stat_;
+  std::string bytes_;
+  std::optional<File> file_;
+};
+
+using ContentPtr = std::shared_ptr<const Content>;
+
+}  // namespace storhfs

@@ -1,0 +1,47 @@
+#include "engine/doc/document_collection.h"
+
+#include <cerrno>
+
+#include "engine/base/access.h"
+#include "engine/doc/index_manifest.h"
+
+namespace storhfs {
+
+FileStat DocumentCollection::description_stat() {
+  const Directory& root = store_.root();
+  try {
+    if (const auto manifest = root.stat_of(paths_.manifest()); manifest && manifest->is_regular())
+      return *manifest;
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+  }
+  FileStat stat = root.open_directory(paths_.collection()).stat();
+  stat.mode = static_cast<std::uint16_t>(S_IFREG | (stat.mode & DEFFILEMODE));
+  return stat;
+}
+
+ContentPtr DocumentCollection::description() {
+  const FileStat stat = description_stat();
+  const Description description{Engine::kDocuments, read_index_manifest(store_.root(), paths_)};
+  return std::make_shared<Content>(stat, description.text());
+}
+
+ContentPtr DocumentCollection::open(const RecordId& id) {
+  auto file = store_.root().find_file(paths_.record(id));
+  return file ? Content::of(std::move(*file)) : nullptr;
+}
+
+void DocumentCollection::require_read(const Caller& caller, const RecordId& id, unsigned rights) {
+  if (!needs_no_check(caller)) require_access(caller, store_.root(), paths_.record(id), rights);
+}
+
+void DocumentCollection::require_listing(const Caller& caller) {
+  if (needs_no_check(caller)) return;
+  require_access(caller, store_.root(), paths_.data(), R_OK | X_OK);
+  const auto data = store_.root().find_directory(paths_.data());
+  if (!data) return;
+  for_each_bucket(tracker_.buckets(),
+                  [&](Bucket bucket) { require_access(caller, *data, bucket.name(), R_OK | X_OK); });
+}
+
+}  // namespace storhfs

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/collection.h"
+#include "engine/doc/document_tracker.h"
+
+namespace storhfs {
+
+/// One file for each record, in buckets.
+class DocumentCollection final : public Collection {
+ public:
+  DocumentCollection(Store& store, const std::string& path, std::shared_ptr<WatchSet> watches)
+      : store_(store), paths_(path), tracker_(store, paths_, std::move(watches)) {}
+
+  [[nodiscard]] Engine engine() const override { return Engine::kDocuments; }
+  ContentPtr description() override;
+  FileStat description_stat() override;
+  Footprint footprint() override { return tracker_.footprint(); }
+
+  std::optional<FileStat> stat(const RecordId& id) override { return tracker_.stat(id); }
+  ContentPtr open(const RecordId& id) override;
+  bool reports_changes(const RecordId& id) override { return tracker_.watches(id.bucket()); }
+
+  LiveIds& ids() override { return tracker_.ids(); }
+  LiveIds::Bookmark bookmark() override { return tracker_.bookmark(); }
+  void require_complete_listing() override { tracker_.require_complete_listing(); }
+
+  void require_read(const Caller& caller, const RecordId& id, unsigned rights) override;
+  void require_listing(const Caller& caller) override;
+
+  Change absorb(std::span<const WatchEvent> events) override { return tracker_.absorb(events); }
+
+ private:
+  Store& store_;
+  DocumentPaths paths_;
+  DocumentTracker tracker_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "engine/base/path.h"
+#include "engine/base/record_id.h"
+#include "engine/layout.h"
+
+namespace storhfs {
+
+/// Where a document collection keeps things, relative to the root.
+class DocumentPaths {
+ public:
+  explicit DocumentPaths(std::string collection)
+      : collection_(std::move(collection)), data_(join_path(collection_, layout::kData)) {}
+
+  [[nodiscard]] const std::string& collection() const { return collection_; }
+  [[nodiscard]] const std::string& data() const { return data_; }
+  [[nodiscard]] std::string bucket(Bucket bucket) const { return join_path(data_, bucket.name()); }
+  [[nodiscard]] std::string record(const RecordId& id) const {
+    return join_path(bucket(id.bucket()), id.file_name());
+  }
+  [[nodiscard]] std::string private_directory() const { return join_path(collection_, layout::kPrivate); }
+  [[nodiscard]] std::string indexes() const { return join_path(collection_, layout::kIndexes); }
+  [[nodiscard]] std::string manifest() const { return join_path(indexes(), layout::kManifest); }
+
+ private:
+  std::string collection_;
+  std::string data_;
+};
+
+}  // namespace storhfs

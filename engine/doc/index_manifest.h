@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/base/directory.h"
+#include "engine/description.h"
+#include "engine/doc/document_paths.h"
+
+namespace storhfs {
+
+/// The indexes that storh would find. Throws EIO if the manifest is damaged.
+IndexDefinitions read_index_manifest(const Directory& root, const DocumentPaths& paths);
+
+}  // namespace storhfs

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/description.h"
+
+namespace storhfs {
+
+class Collection;
+class Directory;
+class Store;
+class WatchSet;
+
+/// One row of the table of engines.
+struct EngineTraits {
+  Engine engine;
+  std::string_view name;
+  /// What the engine keeps in the collection's directory, apart from names with a leading dot.
+  std::array<std::string_view, 3> own_names;
+  bool (*recognises)(const Directory& directory);
+  /// Null if the mount does not show this engine's records.
+  std::shared_ptr<Collection> (*open)(Store& store, const std::string& path,
+                                      std::shared_ptr<WatchSet> watches);
+
+  [[nodiscard]] bool owns(std::string_view entry) const;
+};
+
+const EngineTraits& traits_of(Engine engine);
+
+/// The engine whose files are in the directory at `path`. Nothing on disk declares it.
+std::optional<Engine> detect_engine(const Directory& root, const std::string& path);
+/// Whether an entry of this name can bear on what detect_engine() finds.
+bool decides_engine(std::string_view entry);
+
+}  // namespace storhfs

@@ -1,0 +1,32 @@
+#include "engine/json/json_error.h"
+
+#include <fmt/core.h>
+
+namespace storhfs {
+
+TextPosition TextPosition::of(std::string_view text, std::size_t offset) {
+  TextPosition position;
+  char previous = '\0';
+  for (const char byte : text.substr(0, offset)) {
+    if (byte == '\r' || byte == '\n') {
+      if (byte == '\r' || previous != '\r') ++position.line;
+      position.column = 1;
+    } else if ((static_cast<unsigned char>(byte) & 0xc0U) != 0x80U) {
+      ++position.column;
+    }
+    previous = byte;
+  }
+  return position;
+}
+
+ContentError::ContentError(TextPosition position, const std::string& problem, bool unfinished)
+    : Error(EBADMSG, fmt::format("{}:{}: {}", position.line, position.column, problem)),
+      position_(position),
+      unfinished_(unfinished) {}
+
+std::string reason_with_file(std::string_view file, const Error& error) {
+  return fmt::format("{}:{}{}", file, dynamic_cast<const ContentError*>(&error) != nullptr ? "" : " ",
+                     error.what());
+}
+
+}  // namespace storhfs

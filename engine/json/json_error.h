@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+
+#include "engine/base/error.h"
+
+namespace storhfs {
+
+struct TextPosition {
+  std::size_t line = 1;
+  std::size_t column = 1;  ///< In characters.
+
+  static TextPosition of(std::string_view text, std::size_t offset);
+};
+
+/// Content that cannot be stored. It reads "LINE:COLUMN: what is wrong"; put the file's name before it.
+class ContentError : public Error {
+ public:
+  /// `unfinished`: more bytes could still put it right.
+  ContentError(TextPosition position, const std::string& problem, bool unfinished = false);
+
+  [[nodiscard]] TextPosition position() const { return position_; }
+  [[nodiscard]] bool unfinished() const { return unfinished_; }
+
+ private:
+  TextPosition position_;
+  bool unfinished_;
+};
+
+/// "FILE:LINE:COLUMN: problem" for a ContentError, else "FILE: problem".
+std::string reason_with_file(std::string_view file, const Error& error);
+
+}  // namespace storhfs

@@ -1,0 +1,84 @@
+#include "engine/json/jsonc.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kJsonSpace = " \t\r\n";
+constexpr std::string_view kTrimmed(" \t\r\n\v\0", 6);  // What storh drops around a document.
+
+std::size_t end_of_string(std::string_view text, std::size_t quote) {
+  std::size_t at = quote + 1;
+  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2U : 1U;
+  return std::min(at + 1, text.size());
+}
+
+/// Where the comment at `at` ends; `at` itself if there is none.
+std::size_t end_of_comment(std::string_view text, std::size_t at) {
+  const std::string_view opener = text.substr(at, 2);
+  if (opener == "//") return std::min(text.find_first_of("\r\n", at), text.size());
+  if (opener != "/*") return at;
+  const auto close = text.find("*/", at + 2);
+  return close == std::string_view::npos ? text.size() : close + 2;
+}
+
+bool overflows(std::string_view number) {
+  const bool may = number.size() > 300 || number.find_first_of("eE") != std::string_view::npos;
+  return may && std::isinf(std::strtod(std::string(number).c_str(), nullptr));
+}
+
+/// PHP reads such a number as INF, which no index can hold. An empty array is not indexed either.
+void hide_infinities(std::string& json) {
+  for (std::size_t at = 0; at < json.size();) {
+    std::size_t end = at + 1;
+    if (json[at] == '"') {
+      end = end_of_string(json, at);
+    } else if (json[at] == '-' || (json[at] >= '0' && json[at] <= '9')) {
+      end = std::min(json.find_first_not_of("0123456789+-.eE", at), json.size());
+      if (overflows(std::string_view(json).substr(at, end - at))) {
+        json.replace(at, end - at, "[]" + std::string(end - at - 2, ' '));
+      }
+    }
+    at = end;
+  }
+}
+
+}  // namespace
+
+std::string to_strict_json(std::string_view text, Dialect dialect) {
+  std::string json;
+  json.reserve(text.size());
+  std::size_t comma = std::string::npos;  // The last comma, if only space has followed it.
+  for (std::size_t at = 0; at < text.size();) {
+    const char byte = text[at];
+    if (const std::size_t end = byte == '/' ? end_of_comment(text, at) : at; end != at) {
+      if (dialect == Dialect::kNew || text.substr(at, end - at) != "/**/") json.append(end - at, ' ');
+      at = end;
+      continue;
+    }
+    if ((byte == '}' || byte == ']') && comma != std::string::npos) json[comma] = ' ';
+    if (kJsonSpace.find(byte) == std::string_view::npos)
+      comma = byte == ',' ? json.size() : std::string::npos;
+    if (byte == '"') {
+      const std::size_t end = end_of_string(text, at);
+      json += text.substr(at, end - at);
+      at = end;
+    } else {
+      json += byte;
+      ++at;
+    }
+  }
+  const std::size_t first = std::min(json.find_first_not_of(kTrimmed), json.size());
+  std::fill_n(json.begin(), first, ' ');
+  if (const std::size_t last = json.find_last_not_of(kTrimmed);
+      last != std::string::npos && json[last] == '}') {
+    json.replace(last + 1, std::string::npos, json.size() - last - 1, ' ');
+  }
+  if (dialect == Dialect::kStored) hide_infinities(json);
+  return json;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/base/pinned.h"
+#include "engine/json/json_error.h"
+#include "engine/json/scalar.h"
+
+namespace storhfs {
+
+inline constexpr std::size_t kMostNesting = 511;
+
+enum class Dialect : std::uint8_t {
+  kNew,     ///< For what is being saved.
+  kStored,  ///< Also the freak input that storh happens to read: `1/**/2`, `1e999`.
+};
+
+/// `text` with comments and trailing commas turned into spaces, so that offsets still hold.
+std::string to_strict_json(std::string_view text, Dialect dialect);
+
+/// Receives a document piece by piece. `depth` counts the brackets around the piece, and `offset` is where
+/// it starts.
+class JsonVisitor : Pinned {
+ public:
+  JsonVisitor() = default;
+  virtual ~JsonVisitor() = default;
+
+  virtual void key(std::size_t /*depth*/, std::string& /*name*/, std::size_t /*offset*/) {}
+  virtual void scalar(std::size_t /*depth*/, Scalar&& /*value*/, std::size_t /*offset*/) {}
+  virtual void container(std::size_t /*depth*/, bool /*is_object*/, std::size_t /*offset*/) {}
+};
+
+/// Reads JSONC as storh does, in memory bounded by the size of `text`. Throws ContentError.
+void walk_jsonc(std::string_view text, Dialect dialect, JsonVisitor& visitor);
+
+}  // namespace storhfs

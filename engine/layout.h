@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+// The names that storh gives to things in a collection's directory.
+namespace storhfs::layout {
+
+inline constexpr std::string_view kData = "data";
+inline constexpr std::string_view kPrivate = ".storh";
+inline constexpr std::string_view kIndexes = ".storh/indexes";
+inline constexpr std::string_view kManifest = "manifest.jsonc";
+inline constexpr std::string_view kSegments = "segments";
+inline constexpr std::string_view kLogLock = "collection.lock";
+inline constexpr std::string_view kQueueLog = "queue.log";
+inline constexpr std::string_view kQueueLock = "queue.lock";
+
+}  // namespace storhfs::layout

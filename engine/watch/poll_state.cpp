@@ -1,0 +1,29 @@
+#include "engine/watch/poll_state.h"
+
+namespace storhfs {
+
+PollState::PollState(const std::optional<FileStat>& stat, const Os& os) {
+  remember(stat, os);
+  // The margin allows for a file server whose clock differs from ours.
+  if (stat && os.wall_time() - stat->ctime > std::chrono::minutes(5)) settles_ = kNever;
+}
+
+void PollState::remember(const std::optional<FileStat>& stat, const Os& os) {
+  using namespace std::chrono_literals;
+  stat_ = stat;
+  settles_ = kNever;
+  if (stat) settles_ = os.now() + (stat->ctime.time_since_epoch() % 1s == 0s ? 2000ms : 20ms);
+}
+
+bool PollState::update(const std::optional<FileStat>& stat, const Os& os) {
+  const bool same = stat && stat_ ? stat->same_version(*stat_) : !stat && !stat_;
+  if (!same) {
+    remember(stat, os);
+    return true;
+  }
+  if (settles_ == kNever) return false;
+  if (os.now() >= settles_) settles_ = kNever;
+  return true;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace storhfs {
+
+/// A command line, split into flags and operands in the usual way: "-fo x", "--name=x", "--".
+class Arguments {
+ public:
+  struct Flag {
+    char letter;            ///< '\0' if it has none.
+    std::string_view name;  ///< Without dashes.
+    bool takes_value = false;
+  };
+
+  /// -h and --help are always known. Throws UsageError.
+  Arguments(std::span<const std::string> words, std::vector<Flag> known);
+
+  [[nodiscard]] bool has(std::string_view name) const { return !values(name).empty(); }
+  [[nodiscard]] std::vector<std::string> values(std::string_view name) const;
+  [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
+
+ private:
+  std::vector<std::pair<std::string_view, std::string>> flags_;
+  std::vector<std::string> operands_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/base/unique_fd.h"
+
+namespace storhfs {
+
+/// Goes into the background, while the command that the user typed waits for the outcome. With
+/// fuse_daemonize() it would exit 0 whatever happened next.
+class Background {
+ public:
+  /// Forks, so call it before any thread starts. The daemon gets nothing back at once. The caller's process
+  /// gets its exit status: 0 once the daemon is ready, or the daemon's own if that ends first.
+  std::optional<int> enter();
+
+  /// Lets go of the terminal and of the waiting command. Does nothing in the foreground.
+  void report_ready();
+
+ private:
+  UniqueFd waiter_;
+};
+
+/// Opens /dev/null in place of any standard stream that is closed, so that no file of the store can end up
+/// receiving messages.
+void ensure_standard_streams();
+
+}  // namespace storhfs

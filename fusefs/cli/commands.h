@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fusefs/cli/arguments.h"
+
+namespace storhfs {
+
+/// One row of the table of commands that need no mount.
+struct Command {
+  std::string_view name;
+  std::string_view synopsis;
+  std::string_view summary;
+  std::size_t least_operands;
+  std::size_t most_operands;
+  std::vector<Arguments::Flag> flags;
+  int (*run)(const Arguments& arguments);
+};
+
+std::vector<Command> command_table();
+
+/// Runs a command line, without the program's name, and returns the exit status.
+int run_command_line(std::span<const std::string> words);
+
+int run_mount(const Arguments& arguments);
+int run_demo(const Arguments& arguments);
+
+}  // namespace storhfs

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "fusefs/cli/background.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/logging.h"
+#include "fusefs/cli/preflight.h"
+#include "fusefs/cli/usage_error.h"
+#include "fusefs/kernel/request_kinds.h"
+#include "fusefs/views/store_directory.h"
+
+namespace storhfs {
+namespace {
+
+MountOptions mount_options_from(const Arguments& arguments) {
+  MountOptions options;
+  options.foreground = arguments.has("foreground");
+  if (arguments.has("debug")) apply_mount_options(options, "debug");
+  for (const std::string& list : arguments.values("options")) apply_mount_options(options, list);
+  if (arguments.has("single-threaded")) options.session.most_threads = 1;
+
+  const auto& operands = arguments.operands();
+  if (operands.size() != 2) {
+    const char* mistake =
+        operands.empty() ? "missing ROOT and MOUNTPOINT" : "missing MOUNTPOINT, or no such command";
+    throw UsageError(fmt::format(
+        "{}; usage: storhfs ROOT MOUNTPOINT [-f] [-d] [-s] [-o option,...], or see storhfs --help",
+        operands.size() > 2 ? "too many arguments" : mistake));
+  }
+  options.root = checked_root(operands[0]);
+  options.mount_point = operands[1];
+  options.mount_point = checked_mount_point(options);
+  auto& flags = options.session.mount_flags;
+  flags.insert(flags.begin(), "fsname=" + options.root);
+  flags.emplace_back("ro");
+  return options;
+}
+
+void prepare_process() {
+  if (::chdir("/") != 0 || std::signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+    throw Error::from_os(errno, "prepare", "the daemon");
+  // Each large record that is open takes a descriptor.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+}  // namespace
+
+int run_mount(const Arguments& arguments) {
+  const MountOptions options = mount_options_from(arguments);
+  check_fuse_is_usable(options);
+  Background background;
+  if (const auto status = options.foreground ? std::nullopt : background.enter()) return *status;
+  Log log(make_logger(options.log_level, options.log_file, options.foreground));
+  prepare_process();
+
+  Os os;
+  Store store(os, log, options.root, options.watch);
+  Notifier notifier;
+  RequestCounts requests(request_kinds());
+  Context context(store, notifier, requests, options.filesystem);
+  Filesystem filesystem(context, StoreDirectory::make_root(context));
+  Session session(filesystem, notifier, options.mount_point, options.session);
+  session.serve(
+      requests,
+      [&] {
+        context.start();
+        log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));
+        background.report_ready();
+      },
+      [&] { context.stop(); });
+  log.info("unmounted " + options.mount_point);
+  return 0;
+}
+
+}  // namespace storhfs

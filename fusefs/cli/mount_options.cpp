@@ -1,0 +1,151 @@
+#include "fusefs/cli/mount_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fusefs/cli/usage_error.h"
+#include "fusefs/cli/values.h"
+
+namespace storhfs {
+namespace {
+
+using Text = std::string_view;
+
+template <typename Target, typename Value>
+bool store_if(Target& target, const std::optional<Value>& value) {
+  if (value) target = *value;
+  return value.has_value();
+}
+
+template <typename Value>
+std::optional<Value> within(std::optional<Value> value, Value least, Value most) {
+  return value && *value >= least && *value <= most ? value : std::nullopt;
+}
+
+/// `words` are in the order of the enum's values.
+template <typename Enum>
+std::optional<Enum> one_of(Text value, std::initializer_list<Text> words) {
+  const auto* found = std::ranges::find(words, value);
+  if (found == words.end()) return std::nullopt;
+  return static_cast<Enum>(found - words.begin());
+}
+
+bool pass_on(MountOptions& options, Text name, Text value) {
+  options.session.mount_flags.push_back(value.empty() ? std::string(name)
+                                                      : fmt::format("{}={}", name, value));
+  return true;
+}
+
+bool accept_only(MountOptions& /*options*/, Text /*name*/, Text /*value*/) { return true; }
+
+constexpr auto kMountOptions = std::to_array<MountOption>({
+    {"ro", "", "mount read-only", pass_on},
+    {"allow_other", "", "let other users in; the kernel checks their permissions", pass_on},
+    {"allow_root", "", "let root in", pass_on},
+    {"auto_unmount", "", "unmount if the daemon dies, rather than fail every access", pass_on},
+    {"nonempty", "", "mount over a directory that is not empty",
+     [](MountOptions& options, Text, Text) { return options.nonempty = true; }},
+    {"cache_shards", "N", "shards of the metadata cache: a power of two up to 4096 (16)",
+     [](MountOptions& options, Text, Text value) {
+       auto& shards = options.filesystem.cache.shards;
+       return store_if(shards, within<std::uint64_t>(parse_count(value), 1, 4096)) &&
+              std::has_single_bit(shards);
+     }},
+    {"cache_size", "SIZE", "bytes for the metadata cache, with K, M or G (64M)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.cache.bytes, parse_size(value));
+     }},
+    {"cache_policy", "NAME", "lru or s3fifo (s3fifo)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.cache.policy, parse_cache_policy(value));
+     }},
+    {"cache_ttl", "SECONDS", "seconds for which attributes are trusted (no limit with inotify)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.cache_ttl, parse_seconds(value));
+     }},
+    {"watch", "MODE", "auto, inotify or poll (auto)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.watch.mode, one_of<WatchMode>(value, {"auto", "inotify", "poll"}));
+     }},
+    {"poll_interval", "SECONDS", "seconds between polls, at least 0.001 (1)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.watch.poll_interval,
+                       within<Duration>(parse_seconds(value), std::chrono::milliseconds(1), Duration::max()));
+     }},
+    {"log_level", "LEVEL", "trace, debug, info, warn, error, critical or off (info)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.log_level,
+                       one_of<LogLevel>(value == "warning" ? "warn" : value,
+                                        {"trace", "debug", "info", "warn", "error", "critical", "off"}));
+     }},
+    {"log_file", "PATH", "a file to append the log to (the terminal, or syslog in the background)",
+     [](MountOptions& options, Text, Text value) {
+       options.log_file = value;
+       return true;
+     }},
+    {"max_threads", "N", "most threads that answer requests, 1 to 1024 (128)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.session.most_threads, within<std::uint64_t>(parse_count(value), 1, 1024));
+     }},
+    {"fsname", "NAME", "the source that mount and df show (ROOT)", pass_on},
+    {"debug", "", "the same as -d",
+     [](MountOptions& options, Text, Text) {
+       options.log_level = LogLevel::kDebug;
+       return options.foreground = options.session.debug = true;
+     }},
+    {"rw", "", "", pass_on},
+    {"exec", "", "", pass_on},
+    {"noexec", "", "", pass_on},
+    {"atime", "", "", pass_on},
+    {"noatime", "", "", pass_on},
+    {"sync", "", "", pass_on},
+    {"async", "", "", pass_on},
+    {"dirsync", "", "", pass_on},
+    {"context", "LABEL", "", pass_on},
+    // Always on, never on, or without meaning here; mount(8) and its helpers add them unasked.
+    {"defaults", "", "", accept_only},
+    {"default_permissions", "", "", accept_only},
+    {"nosuid", "", "", accept_only},
+    {"nodev", "", "", accept_only},
+    {"suid", "", "", accept_only},
+    {"dev", "", "", accept_only},
+    {"relatime", "", "", accept_only},
+    {"nodiratime", "", "", accept_only},
+});
+
+void apply_one(MountOptions& options, Text item) {
+  const auto equals = item.find('=');
+  const Text name = item.substr(0, equals);
+  const Text value = equals == Text::npos ? Text() : item.substr(equals + 1);
+  const auto* option = std::ranges::find(kMountOptions, name, &MountOption::name);
+  if (option == kMountOptions.end()) {
+    throw UsageError(fmt::format("unknown option '{}'; storhfs --help lists the options", name));
+  }
+  if (option->value.empty() && equals != Text::npos) {
+    throw UsageError(fmt::format("the option {0} takes no value; write -o {0}", name));
+  }
+  if ((!option->value.empty() && value.empty()) || !option->apply(options, name, value)) {
+    throw UsageError(
+        fmt::format("invalid value '{}' for {}={}; give {}", value, name, option->value, option->help));
+  }
+}
+
+}  // namespace
+
+std::span<const MountOption> mount_option_table() { return kMountOptions; }
+
+void apply_mount_options(MountOptions& options, std::string_view list) {
+  std::string item;
+  for (std::size_t at = 0; at <= list.size(); ++at) {
+    if (at == list.size() || list[at] == ',') {
+      if (!item.empty()) apply_one(options, item);
+      item.clear();
+    } else {
+      if (list[at] == '\\' && at + 1 < list.size()) ++at;
+      item += list[at];
+    }
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "fusefs/core/context.h"
+#include "fusefs/kernel/session.h"
+
+namespace storhfs {
+
+struct MountOptions {
+  std::string root;
+  std::string mount_point;
+  bool foreground = false;
+  bool nonempty = false;
+  LogLevel log_level = LogLevel::kInfo;
+  std::string log_file;
+  WatchOptions watch;
+  FilesystemOptions filesystem;
+  SessionOptions session;
+};
+
+/// One row of the table of `-o` options, from which parsing and help both come.
+struct MountOption {
+  std::string_view name;
+  std::string_view value;  ///< Empty for a flag.
+  std::string_view help;   ///< Empty for the usual mount flags, which --help names together.
+  /// Returns false if the value is no good.
+  bool (*apply)(MountOptions& options, std::string_view name, std::string_view value);
+};
+
+std::span<const MountOption> mount_option_table();
+
+/// Applies "a,b=c". A backslash makes the next character plain. Throws UsageError.
+void apply_mount_options(MountOptions& options, std::string_view list);
+
+}  // namespace storhfs

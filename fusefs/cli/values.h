@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "engine/base/time.h"
+
+namespace storhfs {
+
+// The values of options. Each is empty if the text is not one.
+
+std::optional<std::uint64_t> parse_count(std::string_view text);
+/// Bytes, with an optional K, M or G.
+std::optional<std::uint64_t> parse_size(std::string_view text);
+/// Seconds, with an optional fraction, up to a year.
+std::optional<Duration> parse_seconds(std::string_view text);
+
+}  // namespace storhfs

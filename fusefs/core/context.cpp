@@ -1,0 +1,28 @@
+#include "fusefs/core/context.h"
+
+namespace storhfs {
+
+Context::~Context() {
+  stop();
+  handles.clear();
+  nodes.clear();
+}
+
+void Context::start() {
+  store.watcher().start();
+  scheduler.start();
+}
+
+void Context::stop() {
+  store.watcher().stop();
+  scheduler.stop();
+  invalidations.stop();
+}
+
+std::optional<Duration> Context::ttl(bool polled) const {
+  if (options.cache_ttl || !polled) return options.cache_ttl;
+  // Polling cannot see a file that is rewritten in place, or a chmod.
+  return std::max<Duration>(std::chrono::seconds(10), 10 * store.watcher().poll_interval());
+}
+
+}  // namespace storhfs

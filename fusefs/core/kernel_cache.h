@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "engine/base/pinned.h"
+#include "fusefs/core/types.h"
+
+namespace storhfs {
+
+/// The way to take back what the kernel has cached.
+class KernelCache : Pinned {
+ public:
+  KernelCache() = default;
+  virtual ~KernelCache() = default;
+
+  /// Never waits, so any thread may call it.
+  virtual void drop_attributes(NodeId node) = 0;
+
+  // These wait for locks that the kernel holds during our requests. Only the invalidation queue calls them,
+  // on threads that have called prepare_thread().
+  virtual void prepare_thread() {}
+  virtual void drop_entry(NodeId directory, std::string_view name) = 0;
+  virtual void drop_pages(NodeId node) = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "engine/base/log.h"
+#include "engine/base/pinned.h"
+
+namespace storhfs {
+
+/// Takes what libfuse has to say. There can be only one at a time.
+class LibraryLog : Pinned {
+ public:
+  explicit LibraryLog(Log& log);
+  ~LibraryLog();
+
+  /// Until this is called errors are held back, to become part of the one line that explains a failed mount.
+  void pass_errors_on();
+  [[nodiscard]] std::string held_error();
+
+  void receive(bool is_error, std::string_view text);
+
+ private:
+  Log& log_;
+  std::mutex mutex_;  // Guards the two below.
+  bool holding_ = true;
+  std::string held_error_;
+};
+
+}  // namespace storhfs

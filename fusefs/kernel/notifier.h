@@ -1,0 +1,37 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "engine/base/log.h"
+#include "engine/base/unique_fd.h"
+#include "fusefs/core/kernel_cache.h"
+#include "fusefs/kernel/guard.h"
+
+namespace storhfs {
+
+/// Sends invalidations to the kernel.
+///
+/// A thread that is dropping an entry waits, unkillably, for a directory lock, whose holder may be waiting
+/// for our reply. If the daemon is killed just then, that thread would keep all our descriptors open: the
+/// mount would hang, and storh's lock would stay taken. So these threads have a descriptor table of their
+/// own, with nothing but a clone of the device, and the Guard answers what is left waiting.
+class Notifier final : public KernelCache {
+ public:
+  /// Call it once the device is mounted and before any thread starts.
+  void connect(int device, Log& log);
+  /// Call it once the threads have ended, or the device stays open.
+  void disconnect();
+
+  void drop_attributes(NodeId node) override;
+  void prepare_thread() override;
+  void drop_entry(NodeId directory, std::string_view name) override;
+  void drop_pages(NodeId node) override;
+
+ private:
+  UniqueFd device_;
+  std::optional<Guard> guard_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "fusefs/core/filesystem.h"
+
+struct fuse_lowlevel_ops;
+
+namespace storhfs {
+
+/// What libfuse passes to every callback.
+struct Server {
+  Filesystem& filesystem;
+  std::function<void()> on_init;
+};
+
+fuse_lowlevel_ops make_operations();
+
+}  // namespace storhfs

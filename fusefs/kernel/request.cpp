@@ -1,0 +1,119 @@
+#include "fusefs/kernel/request.h"
+
+#include <fmt/core.h>
+#include <linux/fuse.h>
+
+#include <algorithm>
+
+namespace storhfs {
+namespace {
+
+double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+/// Failures that are an everyday answer rather than a fault.
+bool is_everyday(int code) {
+  constexpr std::array kEveryday = {ENOENT, ESTALE, EEXIST, ENOTEMPTY, ENOTDIR, EISDIR, EINTR, ENAMETOOLONG};
+  return std::ranges::find(kEveryday, code) != kEveryday.end();
+}
+
+}  // namespace
+
+struct stat to_stat(const FileStat& stat) {
+  struct stat raw{};
+  raw.st_ino = stat.inode;
+  raw.st_mode = stat.mode;
+  raw.st_nlink = stat.links;
+  raw.st_uid = stat.uid;
+  raw.st_gid = stat.gid;
+  raw.st_size = static_cast<off_t>(stat.size);
+  raw.st_blocks = stat.blocks;
+  raw.st_atim = to_timespec(stat.atime);
+  raw.st_mtim = to_timespec(stat.mtime);
+  raw.st_ctim = to_timespec(stat.ctime);
+  return raw;
+}
+
+fuse_entry_param to_entry_param(const Entry& entry) {
+  return {.ino = static_cast<fuse_ino_t>(entry.node),
+          .attr = to_stat(entry.attributes.stat),
+          .attr_timeout = to_seconds(entry.attributes.valid_for),
+          .entry_timeout = to_seconds(entry.valid_for)};
+}
+
+Request::Request(fuse_req_t request)
+    : Caller(fuse_req_ctx(request)->uid, fuse_req_ctx(request)->gid, fuse_req_ctx(request)->pid),
+      request_(request),
+      server_(*static_cast<Server*>(fuse_req_userdata(request))) {}
+
+bool Request::in_group(gid_t group) const {
+  if (group == gid()) return true;
+  if (!groups_) {
+    std::vector<gid_t> groups(
+        static_cast<std::size_t>(std::max(0, fuse_req_getgroups(request_, 0, nullptr))));
+    const int count = fuse_req_getgroups(request_, static_cast<int>(groups.size()), groups.data());
+    groups.resize(std::min(groups.size(), static_cast<std::size_t>(std::max(0, count))));
+    groups_ = std::move(groups);
+  }
+  return std::ranges::find(*groups_, group) != groups_->end();
+}
+
+bool Request::interrupted() const { return fuse_req_interrupted(request_) != 0; }
+
+void Request::reply(const std::optional<Entry>& entry) const {
+  // The kernel is never told to remember that a name is missing, so a new record is found at once.
+  if (!entry) {
+    fuse_reply_err(request_, ENOENT);
+    return;
+  }
+  const fuse_entry_param param = to_entry_param(*entry);
+  if (fuse_reply_entry(request_, &param) != 0) filesystem().forget(entry->node, 1);
+}
+
+void Request::reply(const Attributes& attributes) const {
+  const struct stat raw = to_stat(attributes.stat);
+  fuse_reply_attr(request_, &raw, to_seconds(attributes.valid_for));
+}
+
+void Request::reply(const Opened& opened, fuse_file_info info) const {
+  info.fh = static_cast<std::uint64_t>(opened.handle);
+  // Always keep: without it the kernel drops the pages that other handles are using.
+  info.keep_cache = 1;
+  info.cache_readdir = opened.keeps_cache ? 1 : 0;
+  info.noflush = 1;
+  if (fuse_reply_open(request_, &info) != 0) filesystem().release(opened.handle);
+}
+
+void Request::fail(std::string_view operation, const std::exception& error) const {
+  int code = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? ENOMEM : EIO;
+  if (const auto* known = dynamic_cast<const Error*>(&error)) code = known->code();
+  // The kernel takes ENOSYS to mean that it need never send this kind of request again.
+  fuse_reply_err(request_, code == ENOSYS ? EIO : code);
+  filesystem().log().write(is_everyday(code) ? LogLevel::kDebug : LogLevel::kWarning,
+                           fmt::format("{}: {}", operation, error.what()));
+}
+
+DirectoryReply::~DirectoryReply() {
+  for (const NodeId node : unsent_) request_.filesystem().forget(node, 1);
+}
+
+bool DirectoryReply::has_room_for(std::string_view name) const {
+  const std::size_t head = with_nodes_ ? FUSE_NAME_OFFSET_DIRENTPLUS : FUSE_NAME_OFFSET;
+  return used_ + FUSE_DIRENT_ALIGN(head + name.size()) <= buffer_.size();
+}
+
+void DirectoryReply::add(const std::string& name, const Entry& entry, Cookie next) {
+  if (entry.node != NodeId::kNone) unsent_.push_back(entry.node);
+  const fuse_entry_param param = to_entry_param(entry);
+  const auto offset = static_cast<off_t>(next);
+  const std::span<char> room = std::span(buffer_).subspan(used_);
+  used_ +=
+      with_nodes_
+          ? fuse_add_direntry_plus(request_.raw(), room.data(), room.size(), name.c_str(), &param, offset)
+          : fuse_add_direntry(request_.raw(), room.data(), room.size(), name.c_str(), &param.attr, offset);
+}
+
+void DirectoryReply::send() {
+  if (fuse_reply_buf(request_.raw(), buffer_.data(), used_) == 0) unsent_.clear();
+}
+
+}  // namespace storhfs

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <fuse_lowlevel.h>
+
+#include <vector>
+
+#include "fusefs/core/filesystem.h"
+#include "fusefs/kernel/operations.h"
+
+namespace storhfs {
+
+struct stat to_stat(const FileStat& stat);
+fuse_entry_param to_entry_param(const Entry& entry);
+
+/// One request from the kernel: who sent it, and the ways to answer. If the kernel no longer wants an
+/// answer, the lookups and handles in it are taken back.
+class Request final : public Caller {
+ public:
+  explicit Request(fuse_req_t request);
+
+  [[nodiscard]] bool in_group(gid_t group) const override;
+  [[nodiscard]] bool interrupted() const override;
+
+  [[nodiscard]] Filesystem& filesystem() const { return server_.filesystem; }
+  [[nodiscard]] fuse_req_t raw() const { return request_; }
+
+  void reply_done() const { fuse_reply_err(request_, 0); }
+  void reply(const std::optional<Entry>& entry) const;
+  void reply(const Attributes& attributes) const;
+  void reply(const Opened& opened, fuse_file_info info) const;
+  void reply(std::string_view bytes) const { fuse_reply_buf(request_, bytes.data(), bytes.size()); }
+  /// The one place where a failure becomes an errno and a line in the log.
+  void fail(std::string_view operation, const std::exception& error) const;
+
+ private:
+  fuse_req_t request_;
+  Server& server_;
+  mutable std::optional<std::vector<gid_t>> groups_;
+};
+
+/// Packs one reply to READDIR or READDIRPLUS.
+class DirectoryReply final : public EntrySink {
+ public:
+  DirectoryReply(const Request& request, std::size_t size, bool with_nodes)
+      : request_(request), with_nodes_(with_nodes), buffer_(size) {}
+  ~DirectoryReply() override;
+
+  [[nodiscard]] bool wants_nodes() const override { return with_nodes_; }
+  [[nodiscard]] bool has_room_for(std::string_view name) const override;
+  void add(const std::string& name, const Entry& entry, Cookie next) override;
+  void send();
+
+ private:
+  const Request& request_;
+  bool with_nodes_;
+  std::vector<char> buffer_;
+  std::size_t used_ = 0;
+  std::vector<NodeId> unsent_;
+};
+
+}  // namespace storhfs

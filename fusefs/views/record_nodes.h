@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "engine/collection.h"
+#include "fusefs/core/context.h"
+
+namespace storhfs {
+
+class StoreDirectory;
+
+/// Hands out the nodes of one directory's records, and takes them back when the records change.
+///
+/// A node stands for one version, shared by all who look it up. If the record is replaced between a lookup
+/// and an open, the open fails with ESTALE and the kernel looks it up again, but only once. So the record is
+/// then *contested* for a while: each lookup gets a private node that already holds the content, and whose
+/// open therefore cannot fail.
+class RecordNodes : Pinned {
+ public:
+  static constexpr Duration kContestTime = std::chrono::seconds(5);
+
+  explicit RecordNodes(StoreDirectory& directory);
+
+  std::optional<Entry> lookup(const Caller& caller, const RecordId& id);
+  std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
+                            std::optional<Duration> ttl);
+
+  /// Makes the kernel come back for a private node.
+  [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);
+  /// Whether this caller was told so for this node, and has come back to it all the same.
+  [[nodiscard]] bool is_retry(const Caller& caller, NodeId node, const RecordId& id);
+
+  void apply(const Change& change);
+
+ private:
+  struct Contest {
+    Instant until;
+    std::set<std::pair<pid_t, NodeId>> sent_back;
+  };
+
+  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, std::optional<Duration> ttl);
+  std::optional<Entry> private_entry(Collection& collection, const RecordId& id);
+  void invalidate(const RecordId& id);
+  void recheck(FunctionRef<bool(const RecordId&)> doubtful);
+  bool contested(const RecordId& id);
+  void end_contest_when_due(const RecordId& id);
+
+  StoreDirectory& directory_;
+  Context& context_;
+  MetadataCache::Space space_;
+  std::atomic<std::uint64_t> rechecks_ = 0;
+
+  std::mutex mutex_;
+  std::unordered_map<RecordId, Contest> contests_;  // Guarded by mutex_.
+};
+
+}  // namespace storhfs

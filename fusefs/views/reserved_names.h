@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "fusefs/core/node.h"
+
+namespace storhfs {
+
+class StoreDirectory;
+
+inline constexpr std::string_view kDescriptionName = ".collection.json";
+
+/// A name that the mount gives a meaning of its own.
+struct ReservedName {
+  std::string_view name;
+  bool only_at_root;
+  std::optional<Entry> (*lookup)(StoreDirectory& directory, const Caller& caller, std::string_view name);
+};
+
+/// Null if `name` is not reserved in `directory`.
+const ReservedName* find_reserved_name(const StoreDirectory& directory, std::string_view name);
+
+}  // namespace storhfs

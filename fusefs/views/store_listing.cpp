@@ -1,0 +1,47 @@
+#include "fusefs/views/store_listing.h"
+
+#include "fusefs/views/reserved_names.h"
+
+namespace storhfs {
+namespace {
+
+std::vector<Listing::Name> first_names(const StoreDirectory& directory, bool is_collection) {
+  if (!is_collection) return {};
+  return {{std::string(kDescriptionName), S_IFREG, directory.identity().child(kDescriptionName).inode()}};
+}
+
+}  // namespace
+
+StoreListing::StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection)
+    : Listing(directory->identity(), directory->parent_identity(),
+              first_names(*directory, collection != nullptr), directory->other_names()),
+      directory_(std::move(directory)),
+      collection_(std::move(collection)),
+      bookmark_(collection_ ? collection_->bookmark() : nullptr),
+      ttl_(directory_->ttl()),
+      cache_pass_(directory_->listing_gate(),
+                  ttl_ ? directory_->context().store.os().now() - *ttl_ : Instant::min()) {}
+
+LiveIds* StoreListing::ids() { return collection_ ? &collection_->ids() : nullptr; }
+
+std::optional<Entry> StoreListing::record_entry(const RecordId& id, bool with_node) {
+  return directory_->records().list(*collection_, id, with_node, ttl_);
+}
+
+void StoreListing::at_start(bool rewound) {
+  if (rewound) directory_->folder().catch_up();
+  Context& context = directory_->context();
+  if (cache_pass_.start(context.store.os().now())) context.invalidations.drop_pages(directory_->id());
+  auto current = directory_->folder().collection();
+  if (current == collection_) return;
+  collection_ = std::move(current);
+  bookmark_ = collection_ ? collection_->bookmark() : nullptr;
+  set_first_names(first_names(*directory_, collection_ != nullptr));
+}
+
+void StoreListing::at_end() {
+  if (collection_) collection_->require_complete_listing();
+  cache_pass_.finish();
+}
+
+}  // namespace storhfs

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "fusefs/views/store_directory.h"
+
+namespace storhfs {
+
+class StoreListing final : public Listing {
+ public:
+  /// `collection` is null for a plain directory.
+  StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection);
+
+  [[nodiscard]] bool keeps_cache() const override { return cache_pass_.granted(); }
+
+ private:
+  std::vector<Name> other_names() override { return directory_->other_names(); }
+  LiveIds* ids() override;
+  std::optional<Entry> record_entry(const RecordId& id, bool with_node) override;
+  void at_start(bool rewound) override;
+  void at_end() override;
+
+  std::shared_ptr<StoreDirectory> directory_;
+  std::shared_ptr<Collection> collection_;
+  LiveIds::Bookmark bookmark_;
+  std::optional<Duration> ttl_;
+  ListingCacheGate::Pass cache_pass_;
+};
+
+}  // namespace storhfs
