@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test. Arguments go to ctest, such as: -R Promise
+#
+#   STORH_SRC=DIR       also test against the storh checkout in DIR
+#   SANITIZE=LIST       build with these sanitizers, such as address,undefined or thread
+#   CI=true             warnings are errors, and so is a machine without FUSE
+set -euo pipefail
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+packages=(libgtest-dev libgmock-dev rsync acl util-linux)
+if [[ -n ${STORH_SRC-} ]]; then
+  packages+=(php-cli)
+  STORH_SRC=$(realpath "$STORH_SRC")
+fi
+"$project/mount-scripts/install-packages.sh" "${packages[@]}"
+
+build=$project/build
+options=(-DSTORHFS_TESTS=ON -DCMAKE_UNITY_BUILD=ON)
+if [[ ${CI-} == true ]]; then
+  options+=(-DSTORHFS_WERROR=ON)
+fi
+if [[ -n ${SANITIZE-} ]]; then
+  build+=-${SANITIZE%%,*}
+  options+=(-DSTORHFS_SANITIZE="$SANITIZE" -DCMAKE_BUILD_TYPE=None)
+fi
+cmake -S "$project" -B "$build" "${options[@]}" >/dev/null
+cmake --build "$build" --parallel "$(nproc)"
+
+[[ -n ${STORH_SRC-} ]] || echo "STORH_SRC names no storh checkout: the tests against the real storh will be skipped."
+[[ -r /dev/fuse && -w /dev/fuse ]] || echo "/dev/fuse cannot be opened: the mounted tests cannot run."
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"

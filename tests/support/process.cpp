@@ -1,0 +1,103 @@
+#include "tests/support/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+#include "engine/base/error.h"
+
+namespace storhfs::test {
+
+Process::Process(const std::string& script, const fs::path& directory) {
+  const fs::path output = scratch_ / "output";
+  write_file(output, "");
+  posix_spawn_file_actions_t actions{};
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), O_WRONLY | O_APPEND, 0);
+  ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  std::string shell = "bash";
+  std::string flag = "-c";
+  std::string text =
+      "export LC_ALL=C.UTF-8; set -o pipefail; cd " + word(directory) + " || exit 99\n" + script;
+  const std::array<char*, 4> words = {shell.data(), flag.data(), text.data(), nullptr};
+  const int error = ::posix_spawnp(&pid_, "bash", &actions, nullptr, words.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Error::from_os(error, "start", "bash");
+}
+
+Process::~Process() {
+  signal(SIGKILL);
+  reap(0);
+}
+
+bool Process::reap(int flags) {
+  if (int status = 0; !status_ && ::waitpid(pid_, &status, flags) == pid_) {
+    status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  }
+  return status_.has_value();
+}
+
+bool Process::running() { return !reap(WNOHANG); }
+
+void Process::signal(int number) {
+  if (running()) ::kill(pid_, number);
+}
+
+Outcome Process::wait() {
+  reap(0);
+  return {status_.value_or(-1), output()};
+}
+
+Outcome run(const std::string& script, const fs::path& directory) {
+  return Process(script, directory).wait();
+}
+
+std::string output_of(const std::string& script, const fs::path& directory) {
+  const Outcome outcome = run("set -e\n" + script, directory);
+  if (outcome.status != 0) {
+    throw Error(EIO,
+                script + "\nended with status " + std::to_string(outcome.status) + ":\n" + outcome.output);
+  }
+  return outcome.output;
+}
+
+std::string word(const std::string& text) {
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string{letter};
+  return quoted + "'";
+}
+
+std::string program() { return word(STORHFS_PROGRAM); }
+
+std::string environment(const char* name) {
+  const char* value = ::secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  while (std::chrono::steady_clock::now() < deadline) {
+    bool holds = false;
+    if (errno_of([&] { holds = condition(); }) == 0 && holds) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return condition();
+}
+
+int errno_of(const std::function<void()>& action) {
+  try {
+    action();
+    return 0;
+  } catch (const Error& error) {
+    return error.code();
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  }
+}
+
+}  // namespace storhfs::test

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tests/support/process.h"
+
+namespace storhfs::test {
+
+/// A command that runs PHP `code` with the real storh loaded and `$root` set.
+std::string storh_command(const fs::path& root, const std::string& code);
+std::string run_storh(const fs::path& root, const std::string& code);
+
+}  // namespace storhfs::test
+
+#define REQUIRE_STORH() \
+  if (::storhfs::test::environment("STORH_SRC").empty()) GTEST_SKIP() << "STORH_SRC names no storh checkout"

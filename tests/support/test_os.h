@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+
+#include "engine/base/os.h"
+
+namespace storhfs::test {
+
+/// The real system, with its calls counted, a clock that moves only when told, and failures on demand.
+class TestOs : public Os {
+ public:
+  long call(OsCall what, int fd, FunctionRef<long()> syscall) override {
+    ++calls_[static_cast<std::size_t>(what)];
+    if (const int error = before_call ? before_call(what, fd) : 0) return -error;
+    return Os::call(what, fd, syscall);
+  }
+
+  [[nodiscard]] Instant now() const override { return Instant(std::chrono::hours(1) + Duration(elapsed_)); }
+  void advance(Duration time) { elapsed_ += time.count(); }
+
+  /// How many such calls there were since this was last asked.
+  std::uint64_t take_count(OsCall what) { return calls_[static_cast<std::size_t>(what)].exchange(0); }
+
+  /// Returns an errno to fail the call with, or 0.
+  std::function<int(OsCall, int fd)> before_call;
+
+ private:
+  std::array<std::atomic<std::uint64_t>, 32> calls_{};
+  std::atomic<Duration::rep> elapsed_ = 0;
+};
+
+}  // namespace storhfs::test

@@ -1,0 +1,56 @@
+#include "engine/base/directory.h"
+
+#include <gmock/gmock.h>
+
+#include "engine/content.h"
+#include "engine/engines.h"
+#include "tests/support/process.h"
+
+namespace storhfs::test {
+namespace {
+
+TEST(Directory, NoPathLeadsOutside) {
+  const TempDir work;
+  write_file(work / "secret/file", "x");
+  fs::create_directory(work / "root");
+  fs::create_directory_symlink(work / "secret", work / "root/link");
+  fs::create_symlink(work / "secret/file", work / "root/file");
+  Os os;
+  const Directory root = Directory::open_root(os, work / "root");
+  EXPECT_FALSE(root.find_file("file"));
+  EXPECT_FALSE(root.find_file("link/file"));
+  EXPECT_FALSE(root.stat_of("link/file"));
+  EXPECT_FALSE(root.list("link", [](std::string_view, EntryType) {}));
+  EXPECT_EQ(errno_of([&] { std::ignore = root.find_file("../secret/file"); }), EXDEV);
+}
+
+TEST(Content, NeverMixesVersionsOfAFileRewrittenInPlace) {
+  const TempDir work;
+  write_file(work / "small", "old");
+  write_file(work / "large", std::string(1U << 20U, 'a'));
+  Os os;
+  const Directory root = Directory::open_root(os, work.path());
+  const auto small = Content::of(root.open_file("small", O_RDONLY));
+  const auto large = Content::of(root.open_file("large", O_RDONLY));
+  write_file(work / "small", "newer");
+  write_file(work / "large", std::string(2U << 20U, 'b'));
+  EXPECT_EQ(small->read_all(), "old");
+  EXPECT_EQ(errno_of([&] { std::ignore = large->read(0, 10); }), EIO);
+}
+
+TEST(Engines, AreToldApartByTheirFiles) {
+  const TempDir work;
+  output_of(R"(mkdir -p queue/.storh log/{.storh,segments} fresh/.storh copied/data/AB plain/data/photos
+               touch queue/queue.log log/manifest.jsonc plain/manifest.jsonc plain/data/ab)",
+            work.path());
+  Os os;
+  const Directory root = Directory::open_root(os, work.path());
+  EXPECT_EQ(detect_engine(root, "queue"), Engine::kQueue);
+  EXPECT_EQ(detect_engine(root, "log"), Engine::kLog);
+  EXPECT_EQ(detect_engine(root, "fresh"), Engine::kDocuments);
+  EXPECT_EQ(detect_engine(root, "copied"), Engine::kDocuments);
+  EXPECT_EQ(detect_engine(root, "plain"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace storhfs::test

@@ -1,0 +1,26 @@
+#include "engine/base/text.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/files.h"
+#include "tests/support/memory_log.h"
+
+namespace storhfs::test {
+namespace {
+
+TEST(Printable, EscapesWhatCouldForgeALineOrSteerATerminal) {
+  EXPECT_EQ(printable("a\nb\r\x1b[2J"), "a\\nb\\x0d\\x1b[2J");
+  EXPECT_EQ(printable("caf\xe9 \xc0\xaf \xed\xa0\x80"), "caf\\xe9 \\xc0\\xaf \\xed\\xa0\\x80");
+  EXPECT_EQ(printable("\xc2\x9b"), "\\u009b");
+  EXPECT_EQ(printable("料金 🚀 {}"), "料金 🚀 {}");
+}
+
+TEST(Log, WritesOneLineAndSaysATopicOnce) {
+  MemoryLog memory;
+  memory.log().once(LogLevel::kInfo, "topic", "first\n{} %s");
+  memory.log().once(LogLevel::kInfo, "topic", "second");
+  EXPECT_THAT(split_lines(memory.text()), testing::ElementsAre(testing::EndsWith("first\\n{} %s")));
+}
+
+}  // namespace
+}  // namespace storhfs::test
