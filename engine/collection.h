@@ -63,10 +63,12 @@ class Collection : Pinned {
   /// Throws if ids() lacks records that could not be reached.
   virtual void require_complete_listing() = 0;
 
-  // Both throw EACCES if the backing files would refuse the caller.
-  virtual void require_read(const Caller& caller, const RecordId& id, unsigned rights) = 0;
+  // Both throw EACCES if the backing files would refuse the caller. No id means the description.
+  virtual void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) = 0;
   virtual void require_listing(const Caller& caller) = 0;
 
+  /// Takes in a change that we made ourselves, ahead of its event. Returns whether ids() changed.
+  virtual bool refresh(const RecordId& id) = 0;
   /// Takes in the events of the collection's directory and of the paths that it added to the watch set.
   virtual Change absorb(std::span<const WatchEvent> events) = 0;
 };

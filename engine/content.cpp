@@ -45,4 +45,9 @@ std::string Content::read(std::uint64_t offset, std::uint64_t size) const {
   return bytes;
 }
 
+ContentPtr Content::at(const Directory& root, const std::string& path) {
+  auto file = root.find_file(path);
+  return file ? of(std::move(*file)) : nullptr;
+}
+
 }  // namespace storhfs

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/base/file.h"
+#include "engine/base/directory.h"
 
 namespace storhfs {
 
@@ -18,6 +18,8 @@ class Content {
   /// Null unless `file` is a regular file. A small one is copied, so that it holds no descriptor and is safe
   /// even from someone who rewrites it in place.
   static std::shared_ptr<const Content> of(File file);
+  /// Null also if there is nothing at `path`.
+  static std::shared_ptr<const Content> at(const Directory& root, const std::string& path);
 
   [[nodiscard]] const FileStat& stat() const { return stat_; }
   /// Throws EIO, rather than mix versions, if a large file was rewritten in place.

@@ -6,6 +6,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/doc/buckets.h"
+#include "engine/doc/document_writer.h"
 
 namespace storhfs {
 namespace {
@@ -76,6 +77,10 @@ void make_documents(const Directory& root, const DocumentPaths& paths, std::uint
 void make_demo_store(const Directory& root, std::uint64_t pages) {
   make_documents(root, DocumentPaths("pages"), pages, demo_page);
   make_documents(root, DocumentPaths("shop/products"), 12, demo_product);
+  DurableTree tree(root);
+  DocumentWriter(tree, "pages")
+      .describe(Caller(),
+                {Engine::kDocuments, {{"kind"}, {"publishedAt", false, true}, {"slug", true}, {"status"}}});
 }
 
 }  // namespace storhfs

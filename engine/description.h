@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace storhfs {
@@ -12,6 +13,9 @@ struct IndexDefinition {
   std::string field;
   bool unique = false;
   bool range = false;
+
+  /// storh also indexes each pair of such fields.
+  [[nodiscard]] bool in_compounds() const { return !unique && !range; }
 
   friend bool operator==(const IndexDefinition&, const IndexDefinition&) = default;
 };
@@ -24,6 +28,8 @@ struct Description {
   Engine engine = Engine::kDocuments;
   IndexDefinitions indexes;
 
+  /// Throws ContentError.
+  static Description parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 };
 

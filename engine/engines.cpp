@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "engine/base/directory.h"
+#include "engine/doc/document_check.h"
 #include "engine/doc/document_collection.h"
+#include "engine/doc/document_writer.h"
 #include "engine/layout.h"
 
 namespace storhfs {
@@ -35,11 +37,37 @@ std::shared_ptr<Collection> open_as(Store& store, const std::string& path,
   return std::make_shared<Kind>(store, path, std::move(watches));
 }
 
+template <typename Kind>
+std::unique_ptr<CollectionWriter> writer_as(DurableTree& tree, const std::string& path) {
+  return std::make_unique<Kind>(tree, path);
+}
+
 // In the order of testing: a log has .storh/ too, and storh's CLI leaves one wherever it looks.
 constexpr std::array<EngineTraits, 3> kEngines = {{
-    {Engine::kQueue, "queue", {layout::kQueueLog, layout::kQueueLock}, is_queue, nullptr},
-    {Engine::kLog, "log", {layout::kManifest, layout::kSegments, layout::kLogLock}, is_log, nullptr},
-    {Engine::kDocuments, "doc", {layout::kData}, is_documents, open_as<DocumentCollection>},
+    {Engine::kQueue,
+     "queue",
+     {layout::kQueueLog, layout::kQueueLock},
+     layout::kQueueLock,
+     is_queue,
+     nullptr,
+     nullptr,
+     nullptr},
+    {Engine::kLog,
+     "log",
+     {layout::kManifest, layout::kSegments, layout::kLogLock},
+     layout::kLogLock,
+     is_log,
+     nullptr,
+     nullptr,
+     nullptr},
+    {Engine::kDocuments,
+     "doc",
+     {layout::kData},
+     layout::kWriteLock,
+     is_documents,
+     open_as<DocumentCollection>,
+     writer_as<DocumentWriter>,
+     verify_documents},
 }};
 
 }  // namespace
@@ -64,6 +92,11 @@ std::optional<Engine> detect_engine(const Directory& root, const std::string& pa
 bool decides_engine(std::string_view entry) {
   return entry == layout::kPrivate ||
          std::ranges::any_of(kEngines, [&](const EngineTraits& traits) { return traits.owns(entry); });
+}
+
+std::optional<Engine> engine_named(std::string_view name) {
+  const auto* found = std::ranges::find(kEngines, name, &EngineTraits::name);
+  return found == kEngines.end() ? std::nullopt : std::optional(found->engine);
 }
 
 }  // namespace storhfs

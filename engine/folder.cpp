@@ -68,7 +68,8 @@ void Folder::refresh_stat(bool listing_changed) {
   if (stat_ && (!stat_->is_directory() || stat_->links == 0)) stat_.reset();
   if (!stat_) return;
   const Footprint hidden = collection_ ? collection_->footprint() : Footprint();
-  shown_mtime_ = std::max({shown_mtime_ + Duration(listing_changed ? 1 : 0), stat_->mtime, hidden.mtime});
+  shown_mtime_ = std::max({shown_mtime_ + Duration(listing_changed ? 1 : 0), stat_->mtime,
+                           hidden.mtime == overridden_mtime_ ? WallTime::min() : hidden.mtime});
   stat_->mtime = shown_mtime_;
   stat_->ctime = std::max(stat_->ctime, shown_mtime_);
   stat_->blocks = static_cast<std::uint32_t>(
@@ -103,8 +104,8 @@ void Folder::catch_up() {
 }
 
 bool Folder::may_show(std::string_view name) const {
-  return !name.starts_with('.') &&
-         !(engine_ && (traits_of(*engine_).owns(name) || RecordId::from_file_name(name)));
+  return !name.starts_with('.') && !RecordId::from_file_name(name) &&
+         !(engine_ && traits_of(*engine_).owns(name));
 }
 
 std::vector<std::string> Folder::read_subfolders() {
@@ -211,6 +212,26 @@ void Folder::handle(std::span<const WatchEvent> events) {
   refresh_stat(change.listing);
   lock.unlock();
   if (observer_) observer_(change);
+}
+
+void Folder::touch() {
+  auto lock = lock_and_start();
+  shown_mtime_ = std::max(shown_mtime_ + Duration(1), store_.os().wall_time());
+  if (stat_) stat_->ctime = stat_->mtime = shown_mtime_;
+  lock.unlock();
+  if (observer_) observer_({.listing = true});
+}
+
+void Folder::set_attributes(const AttributeChange& change) {
+  catch_up();
+  const auto lock = lock_and_start();
+  const Directory directory = store_.root().open_directory(path_);
+  directory.apply(change.changing(directory.stat()));
+  if (change.mtime) {
+    shown_mtime_ = *change.mtime;
+    overridden_mtime_ = collection_ ? collection_->footprint().mtime : WallTime::min();
+  }
+  refresh_stat(false);
 }
 
 }  // namespace storhfs

@@ -36,6 +36,10 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   /// Returns once the observer has heard of every change made before the call.
   void catch_up();
 
+  /// Moves the mtime, for a change to the listing that leaves no trace in the directory itself.
+  void touch();
+  void set_attributes(const AttributeChange& change);
+
  private:
   std::unique_lock<std::mutex> lock_and_start();
   void adopt_engine();
@@ -57,6 +61,7 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   std::shared_ptr<Collection> collection_;
   std::optional<FileStat> stat_;
   WallTime shown_mtime_ = WallTime::min();
+  WallTime overridden_mtime_ = WallTime::min();  // The footprint's, when the mtime was last set.
   std::optional<std::vector<std::string>> subfolders_;
   std::multimap<std::string, std::weak_ptr<Folder>, std::less<>> opened_;
   std::size_t tidy_at_ = 0;

@@ -12,7 +12,7 @@ constexpr std::size_t kSpareIds = 16;  // A vector's own doubling would waste up
 
 IdIndex::IdIndex(std::vector<RecordId> ids) {
   std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
   size_ = ids.size();
   for (std::span<const RecordId> rest(ids); !rest.empty();) {
     const auto part = rest.first(std::min(kChunkIds, rest.size()));

@@ -7,6 +7,9 @@ namespace storhfs::layout {
 
 inline constexpr std::string_view kData = "data";
 inline constexpr std::string_view kPrivate = ".storh";
+inline constexpr std::string_view kWriters = ".storh/writers";
+inline constexpr std::string_view kWriteLock = ".storh/write.lock";
+inline constexpr std::string_view kQuarantine = ".storh/corrupt";
 inline constexpr std::string_view kIndexes = ".storh/indexes";
 inline constexpr std::string_view kManifest = "manifest.jsonc";
 inline constexpr std::string_view kSegments = "segments";

@@ -3,6 +3,7 @@
 #include "engine/base/directory.h"
 #include "engine/base/log.h"
 #include "engine/watch/watcher.h"
+#include "engine/write/durable_tree.h"
 
 namespace storhfs {
 
@@ -18,6 +19,7 @@ class Store : Pinned {
   [[nodiscard]] const Directory& root() const { return root_; }
   [[nodiscard]] Os& os() const { return root_.os(); }
   [[nodiscard]] Log& log() const { return log_; }
+  [[nodiscard]] DurableTree& tree() { return tree_; }
   [[nodiscard]] Watcher& watcher() { return watcher_; }
 
  private:
@@ -26,6 +28,7 @@ class Store : Pinned {
   Log& log_;
   std::string path_;
   Directory root_;
+  DurableTree tree_{root_};
   Directory above_root_;
   Watcher watcher_;
   std::shared_ptr<WatchSet> root_watch_;

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
-#include <sys/xattr.h>
 
 #include <cerrno>
 #include <cstring>
@@ -24,26 +23,14 @@ struct AclEntry {
 
 /// The file's ACL, or the one that its mode stands for.
 std::vector<AclEntry> acl_of(const File& file, const FileStat& stat) {
-  const std::string path = file.proc_path();
-  std::vector<char> raw;
-  const auto fetch = [&] {
-    return ::getxattr(path.c_str(), "system.posix_acl_access", raw.data(), raw.size());
-  };
-  long size = file.os().call(OsCall::kStat, file.fd(), fetch);
-  if (size > 0) {
-    raw.resize(static_cast<std::size_t>(size));
-    size = file.os().call(OsCall::kStat, file.fd(), fetch);
-  }
-  if (size == 0 || size == -ENODATA || size == -EOPNOTSUPP) {
+  const std::string raw = file.acl();
+  if (raw.empty()) {
     const unsigned mode = stat.mode;
     return {{ACL_USER_OBJ, mode >> 6U, 0}, {ACL_GROUP_OBJ, mode >> 3U, 0}, {ACL_OTHER, mode, 0}};
   }
-  if (size < 0) throw Error::from_os(static_cast<int>(-size), "read the ACL of", file.path());
-
   std::vector<AclEntry> acl;
   posix_acl_xattr_entry entry{};
-  for (auto at = sizeof(posix_acl_xattr_header); at + sizeof entry <= static_cast<std::size_t>(size);
-       at += sizeof entry) {
+  for (auto at = sizeof(posix_acl_xattr_header); at + sizeof entry <= raw.size(); at += sizeof entry) {
     std::memcpy(&entry, &raw[at], sizeof entry);
     acl.push_back({le16toh(entry.e_tag), le16toh(entry.e_perm), le32toh(entry.e_id)});
   }
@@ -90,6 +77,12 @@ void require_access(const Caller& caller, const Directory& root, const std::stri
     }
     if (last) return;
   }
+}
+
+void require_write_in(const Caller& caller, const Directory& root, std::string directory) {
+  if (needs_no_check(caller)) return;
+  while (!directory.empty() && !root.stat_of(directory)) directory.resize(parent_path(directory).size());
+  require_access(caller, root, directory, W_OK | X_OK);
 }
 
 }  // namespace storhfs

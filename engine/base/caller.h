@@ -1,8 +1,10 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include "engine/base/pinned.h"
+#include "engine/base/time.h"
 
 namespace storhfs {
 
@@ -10,6 +12,8 @@ namespace storhfs {
 class Caller : Pinned {
  public:
   Caller(uid_t uid, gid_t gid, pid_t thread) : uid_(uid), gid_(gid), thread_(thread) {}
+  /// This process, for work of its own.
+  Caller() : Caller(::geteuid(), ::getegid(), 0) {}
   virtual ~Caller() = default;
 
   [[nodiscard]] uid_t uid() const { return uid_; }
@@ -25,6 +29,24 @@ class Caller : Pinned {
   uid_t uid_;
   gid_t gid_;
   pid_t thread_;
+};
+
+/// Stands for another caller, but gives up waiting after `patience`.
+class ImpatientCaller final : public Caller {
+ public:
+  ImpatientCaller(const Caller& caller, Duration patience)
+      : Caller(caller.uid(), caller.gid(), caller.thread()),
+        caller_(caller),
+        deadline_(std::chrono::steady_clock::now() + patience) {}
+
+  [[nodiscard]] bool in_group(gid_t group) const override { return caller_.in_group(group); }
+  [[nodiscard]] bool interrupted() const override {
+    return std::chrono::steady_clock::now() >= deadline_ || caller_.interrupted();
+  }
+
+ private:
+  const Caller& caller_;
+  Instant deadline_;
 };
 
 }  // namespace storhfs

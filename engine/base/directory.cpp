@@ -4,8 +4,11 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstddef>
+#include <cstdio>
 #include <cstring>
 #include <vector>
 
@@ -144,6 +147,82 @@ bool Directory::make_directory(const std::string& name, mode_t mode) const {
   if (result == -EEXIST) return false;
   if (result < 0) throw Error::from_os(static_cast<int>(-result), "create", join_path(path(), name));
   return true;
+}
+
+std::vector<std::string> Directory::names(const std::string& path) const {
+  std::vector<std::string> found;
+  list(path, [&](std::string_view name, EntryType /*type*/) { found.emplace_back(name); });
+  std::ranges::sort(found);
+  return found;
+}
+
+void Directory::make_symlink(const std::string& name, const std::string& target) const {
+  checked(
+      OsCall::kMakeEntry, "create", [&] { return ::symlinkat(target.c_str(), fd(), name.c_str()); }, name);
+}
+
+std::string Directory::read_symlink(const std::string& name) const {
+  std::string target(PATH_MAX, '\0');
+  target.resize(static_cast<std::size_t>(checked(
+      OsCall::kRead, "read", [&] { return ::readlinkat(fd(), name.c_str(), target.data(), target.size()); },
+      name)));
+  return target;
+}
+
+void Directory::link(const std::string& name, const Directory& target, const std::string& new_name) const {
+  checked(
+      OsCall::kMakeEntry, "link",
+      [&] { return ::linkat(fd(), name.c_str(), target.fd(), new_name.c_str(), 0); }, name);
+}
+
+void Directory::rename(const std::string& name, const Directory& target, const std::string& new_name) const {
+  target.checked(
+      OsCall::kRename, "replace",
+      [&] { return ::renameat(fd(), name.c_str(), target.fd(), new_name.c_str()); }, new_name);
+}
+
+bool Directory::rename_if_free(const std::string& name, const std::string& new_name) const {
+  const long result = os().call(OsCall::kRename, fd(), [&] {
+    const int renamed = ::renameat2(fd(), name.c_str(), fd(), new_name.c_str(), RENAME_NOREPLACE);
+    if (renamed == 0 || errno != EINVAL) return renamed;
+    // Network filesystems lack the flag. A directory cannot be linked, but replaces only an empty one.
+    if (::linkat(fd(), name.c_str(), fd(), new_name.c_str(), 0) == 0)
+      return ::unlinkat(fd(), name.c_str(), 0);
+    return errno == EEXIST ? -1 : ::renameat(fd(), name.c_str(), fd(), new_name.c_str());
+  });
+  if (result == -EEXIST || result == -ENOTEMPTY) return false;
+  if (result < 0) throw Error::from_os(static_cast<int>(-result), "create", join_path(path(), new_name));
+  return true;
+}
+
+void Directory::remove_file(const std::string& name) const {
+  checked(
+      OsCall::kRemove, "remove",
+      [&] { return ::unlinkat(fd(), name.c_str(), 0) != 0 && errno != ENOENT ? -1 : 0; }, name);
+}
+
+void Directory::remove_directory(const std::string& name) const {
+  checked(
+      OsCall::kRemove, "remove",
+      [&] { return ::unlinkat(fd(), name.c_str(), AT_REMOVEDIR) != 0 && errno != ENOENT ? -1 : 0; }, name);
+}
+
+void Directory::remove_tree(const std::string& name) const {
+  const auto inner = find_directory(name);
+  if (!inner) {
+    remove_file(name);
+    return;
+  }
+  for (const std::string& entry : inner->names("")) inner->remove_tree(entry);
+  remove_directory(name);
+}
+
+void Directory::try_remove_tree(const std::string& name) const noexcept {
+  try {
+    remove_tree(name);
+  } catch (const std::exception&) {
+    return;
+  }
 }
 
 }  // namespace storhfs

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <vector>
+
 #include "engine/base/file.h"
 
 namespace storhfs {
@@ -30,8 +32,25 @@ class Directory : public File {
   /// Visits the entries of the directory at `path`, in no order. False if there is no such directory.
   bool list(const std::string& path, FunctionRef<void(std::string_view, EntryType)> visit) const;
 
+  [[nodiscard]] std::vector<std::string> names(const std::string& path) const;
+
+  // The rest take single names, not paths.
+
   /// False if the name is taken.
   [[nodiscard]] bool make_directory(const std::string& name, mode_t mode) const;
+  void make_symlink(const std::string& name, const std::string& target) const;
+  [[nodiscard]] std::string read_symlink(const std::string& name) const;
+  void link(const std::string& name, const Directory& target, const std::string& new_name) const;
+  void rename(const std::string& name, const Directory& target, const std::string& new_name) const;
+  /// False, with nothing changed, if `new_name` is taken.
+  [[nodiscard]] bool rename_if_free(const std::string& name, const std::string& new_name) const;
+
+  // A name that is missing is no error.
+  void remove_file(const std::string& name) const;
+  void remove_directory(const std::string& name) const;
+  void remove_tree(const std::string& name) const;
+  /// For cleaning up after another failure, which is the one to report.
+  void try_remove_tree(const std::string& name) const noexcept;
 
  private:
   [[nodiscard]] long open_beneath(const std::string& path, int flags, mode_t mode) const;

@@ -33,6 +33,21 @@ class File {
   [[nodiscard]] std::string read_start(std::uint64_t size) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
 
+  void truncate(std::uint64_t size) const;
+  void sync() const;
+  /// Starts writing the data out, so that several files' syncs overlap.
+  void start_sync() const;
+  /// Syncs everything on the filesystem. Only a local one is sure to do it.
+  void sync_filesystem() const;
+  /// False where other machines or a daemon keep the files, behind the kernel's back.
+  [[nodiscard]] bool on_local_filesystem() const;
+
+  /// These two also work on an O_PATH descriptor.
+  void apply(const AttributeChange& change) const;
+  /// Empty if the mode says it all.
+  [[nodiscard]] std::string acl() const;
+  void set_acl(const std::string& acl) const;
+
  protected:
   long checked(OsCall what, std::string_view action, FunctionRef<long()> syscall,
                std::string_view name = {}) const;

@@ -42,4 +42,32 @@ timespec to_timespec(WallTime time) {
   return {.tv_sec = seconds.time_since_epoch().count(), .tv_nsec = (time - seconds).count()};
 }
 
+void AttributeChange::add(const AttributeChange& later) {
+  if (later.mode) mode = later.mode;
+  if (later.uid) uid = later.uid;
+  if (later.gid) gid = later.gid;
+  if (later.atime) atime = later.atime;
+  if (later.mtime) mtime = later.mtime;
+}
+
+FileStat AttributeChange::applied_to(FileStat stat) const {
+  if (mode) stat.mode = static_cast<std::uint16_t>((stat.mode & S_IFMT) | (*mode & ALLPERMS));
+  stat.uid = uid.value_or(stat.uid);
+  stat.gid = gid.value_or(stat.gid);
+  stat.atime = atime.value_or(stat.atime);
+  stat.mtime = mtime.value_or(stat.mtime);
+  return stat;
+}
+
+AttributeChange AttributeChange::changing(const FileStat& stat) const {
+  AttributeChange left = *this;
+  if (left.mode) *left.mode &= stat.is_regular() ? ACCESSPERMS : ALLPERMS;
+  if (left.mode == stat.permissions()) left.mode.reset();
+  if (left.uid == stat.uid) left.uid.reset();
+  if (left.gid == stat.gid) left.gid.reset();
+  if (left.atime == stat.atime) left.atime.reset();
+  if (left.mtime == stat.mtime) left.mtime.reset();
+  return left;
+}
+
 }  // namespace storhfs

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/base/time.h"
 
@@ -39,6 +40,23 @@ struct FileStat {
 
   /// For content that has no file of its own.
   void set_size(std::uint64_t bytes);
+};
+
+/// What a chmod, chown or utimens asks for.
+struct AttributeChange {
+  std::optional<mode_t> mode;
+  std::optional<uid_t> uid;
+  std::optional<gid_t> gid;
+  std::optional<WallTime> atime;
+  std::optional<WallTime> mtime;
+
+  [[nodiscard]] bool empty() const { return !mode && !uid && !gid && !atime && !mtime; }
+  /// Takes over what `later` sets.
+  void add(const AttributeChange& later);
+  /// Without what a file with `stat` has already, and without setuid, setgid and sticky bits for a regular
+  /// one.
+  [[nodiscard]] AttributeChange changing(const FileStat& stat) const;
+  [[nodiscard]] FileStat applied_to(FileStat stat) const;
 };
 
 WallTime to_wall_time(const timespec& time);

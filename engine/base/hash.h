@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace storhfs {
@@ -20,5 +21,9 @@ std::uint64_t strong_hash(std::span<const std::byte> bytes, std::uint64_t seed =
 inline std::uint64_t strong_hash(std::string_view text, std::uint64_t seed = 0) {
   return strong_hash(std::as_bytes(std::span(text)), seed);
 }
+
+/// XXH3's 128 bits in hex, high half first, as PHP prints them.
+std::string xxh128_hex(std::string_view text);
+std::uint32_t xxh32(std::string_view text);
 
 }  // namespace storhfs

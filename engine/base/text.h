@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace storhfs {
 
@@ -17,5 +19,14 @@ std::optional<CodePoint> first_code_point(std::string_view text);
 /// `text` on one line that is safe for a terminal: control characters, direction marks and invalid UTF-8
 /// become backslash escapes.
 std::string printable(std::string_view text);
+
+std::string to_hex(std::string_view bytes);
+/// The pieces between separators; none for empty text.
+std::vector<std::string_view> split(std::string_view text, char separator);
+/// At most about `size` bytes of `text`, with "…" if some were cut.
+std::string shortened(std::string_view text, std::size_t size = 80);
+
+/// "1 record", "2 records".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 }  // namespace storhfs

@@ -27,21 +27,22 @@ ContentPtr DocumentCollection::description() {
 }
 
 ContentPtr DocumentCollection::open(const RecordId& id) {
-  auto file = store_.root().find_file(paths_.record(id));
-  return file ? Content::of(std::move(*file)) : nullptr;
+  return Content::at(store_.root(), paths_.record(id));
 }
 
-void DocumentCollection::require_read(const Caller& caller, const RecordId& id, unsigned rights) {
-  if (!needs_no_check(caller)) require_access(caller, store_.root(), paths_.record(id), rights);
+void DocumentCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
+                                        unsigned rights) {
+  if (needs_no_check(caller)) return;
+  storhfs::require_access(caller, store_.root(), id ? paths_.record(*id) : paths_.manifest(), rights);
 }
 
 void DocumentCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller)) return;
-  require_access(caller, store_.root(), paths_.data(), R_OK | X_OK);
+  storhfs::require_access(caller, store_.root(), paths_.data(), R_OK | X_OK);
   const auto data = store_.root().find_directory(paths_.data());
   if (!data) return;
   for_each_bucket(tracker_.buckets(),
-                  [&](Bucket bucket) { require_access(caller, *data, bucket.name(), R_OK | X_OK); });
+                  [&](Bucket bucket) { storhfs::require_access(caller, *data, bucket.name(), R_OK | X_OK); });
 }
 
 }  // namespace storhfs

@@ -24,9 +24,10 @@ class DocumentCollection final : public Collection {
   LiveIds::Bookmark bookmark() override { return tracker_.bookmark(); }
   void require_complete_listing() override { tracker_.require_complete_listing(); }
 
-  void require_read(const Caller& caller, const RecordId& id, unsigned rights) override;
+  void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) override;
   void require_listing(const Caller& caller) override;
 
+  bool refresh(const RecordId& id) override { return tracker_.refresh(id); }
   Change absorb(std::span<const WatchEvent> events) override { return tracker_.absorb(events); }
 
  private:

@@ -22,6 +22,7 @@ class DocumentPaths {
   }
   [[nodiscard]] std::string private_directory() const { return join_path(collection_, layout::kPrivate); }
   [[nodiscard]] std::string indexes() const { return join_path(collection_, layout::kIndexes); }
+  [[nodiscard]] std::string entries() const { return join_path(indexes(), "entries"); }
   [[nodiscard]] std::string manifest() const { return join_path(indexes(), layout::kManifest); }
 
  private:

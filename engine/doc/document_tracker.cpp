@@ -8,7 +8,7 @@ namespace {
 
 void sort_unique(std::vector<RecordId>& ids) {
   std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
 }
 
 }  // namespace
@@ -159,6 +159,11 @@ bool DocumentTracker::update_ids(const std::vector<RecordId>& records, const Buc
     changed |= ids_.set(id, std::ranges::binary_search(listed, id) || may_exist(id));
   }
   return changed;
+}
+
+bool DocumentTracker::refresh(const RecordId& id) {
+  const std::scoped_lock lock(update_mutex_);
+  return update_ids({id}, {});
 }
 
 Change DocumentTracker::absorb(std::span<const WatchEvent> events) {

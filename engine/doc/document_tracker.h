@@ -23,6 +23,7 @@ class DocumentTracker : Pinned {
   [[nodiscard]] LiveIds::Bookmark bookmark() { return ids_.bookmark(); }
   void require_complete_listing();
 
+  bool refresh(const RecordId& id);
   Change absorb(std::span<const WatchEvent> events);
 
  private:

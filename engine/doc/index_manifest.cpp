@@ -1,8 +1,11 @@
 #include "engine/doc/index_manifest.h"
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "engine/json/jsonc.h"
+#include "engine/json/php_json.h"
 
 namespace storhfs {
 namespace {
@@ -74,6 +77,20 @@ IndexDefinitions read_index_manifest(const Directory& root, const DocumentPaths&
   } catch (const ContentError& error) {
     throw Error(EIO, "the index manifest is damaged: " + reason_with_file(file->path(), error));
   }
+}
+
+std::string index_manifest_text(const IndexDefinitions& definitions) {
+  std::string items;
+  for (const IndexDefinition& index : definitions) {
+    items += fmt::format(R"({}
+        {{
+            "field": {},
+            "unique": {},
+            "range": {}
+        }})",
+                         items.empty() ? "" : ",", quote_json(index.field), index.unique, index.range);
+  }
+  return fmt::format("{{\n    \"fields\": [{}{}]\n}}\n", items, items.empty() ? "" : "\n    ");
 }
 
 }  // namespace storhfs

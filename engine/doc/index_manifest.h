@@ -9,4 +9,7 @@ namespace storhfs {
 /// The indexes that storh would find. Throws EIO if the manifest is damaged.
 IndexDefinitions read_index_manifest(const Directory& root, const DocumentPaths& paths);
 
+/// As storh writes it.
+std::string index_manifest_text(const IndexDefinitions& definitions);
+
 }  // namespace storhfs

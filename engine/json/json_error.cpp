@@ -29,4 +29,9 @@ std::string reason_with_file(std::string_view file, const Error& error) {
                      error.what());
 }
 
+std::string ContentError::problem() const {
+  const std::string_view whole = what();
+  return std::string(whole.substr(whole.find(' ') + 1));
+}
+
 }  // namespace storhfs

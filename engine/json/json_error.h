@@ -22,6 +22,7 @@ class ContentError : public Error {
   ContentError(TextPosition position, const std::string& problem, bool unfinished = false);
 
   [[nodiscard]] TextPosition position() const { return position_; }
+  [[nodiscard]] std::string problem() const;
   [[nodiscard]] bool unfinished() const { return unfinished_; }
 
  private:

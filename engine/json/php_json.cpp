@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <charconv>
+#include <cmath>
+
 namespace storhfs {
 
 std::string quote_json(std::string_view text) {
@@ -22,6 +26,42 @@ std::string quote_json(std::string_view text) {
     }
   }
   return quoted += '"';
+}
+
+std::string php_float(double number, bool all_digits, char exponent_mark) {
+  constexpr int kDigits = 17;
+  std::array<char, 32> buffer{};
+  const double size = std::fabs(number);
+  char* const end =
+      (all_digits
+           ? std::to_chars(buffer.begin(), buffer.end(), size, std::chars_format::scientific, kDigits - 1)
+           : std::to_chars(buffer.begin(), buffer.end(), size, std::chars_format::scientific))
+          .ptr;
+  std::string digits(buffer.begin(), end);
+  const int exponent = std::stoi(digits.substr(digits.find('e') + 1));
+  digits.resize(digits.find('e'));
+  std::erase(digits, '.');
+  while (digits.size() > 1 && digits.back() == '0') digits.pop_back();
+
+  const std::string sign = std::signbit(number) ? "-" : "";
+  if (exponent < -4 || exponent >= kDigits) {
+    return fmt::format("{}{}.{}{}{:+}", sign, digits[0], digits.size() > 1 ? digits.substr(1) : "0",
+                       exponent_mark, exponent);
+  }
+  if (exponent < 0) return sign + "0." + std::string(static_cast<std::size_t>(-exponent - 1), '0') + digits;
+  const auto whole = static_cast<std::size_t>(exponent) + 1;
+  if (digits.size() > whole) return sign + digits.insert(whole, ".");
+  return sign + digits + std::string(whole - digits.size(), '0');
+}
+
+std::string encode_json(const Scalar& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return quote_json(*text);
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "true" : "false";
+  const auto* number = std::get_if<double>(&value);
+  if (number == nullptr) return "null";
+  const std::string text = php_float(*number, false, 'e');
+  return text.find('.') == std::string::npos ? text + ".0" : text;
 }
 
 }  // namespace storhfs

@@ -1,12 +1,8 @@
 #include "engine/watch/inotify.h"
 
-#include <linux/magic.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
-#include <sys/vfs.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <vector>
@@ -57,23 +53,6 @@ bool Inotify::read(FunctionRef<void(const Event&)> visit) const {
            (raw.mask & IN_ISDIR) != 0});
   }
   return complete;
-}
-
-bool Inotify::sees_all_changes(const File& file) {
-  constexpr std::array<std::uint32_t, 14> kShared = {
-      NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, V9FS_MAGIC,        CODA_SUPER_MAGIC,
-      AFS_SUPER_MAGIC, AFS_FS_MAGIC,    OCFS2_SUPER_MAGIC,
-      0x65735546,  // FUSE
-      0xff534d42,  // CIFS
-      0xfe534d42,  // SMB2
-      0x00c36400,  // Ceph
-      0x01161970,  // GFS2
-      0x0bd00bd0,  // Lustre
-      0x47504653,  // GPFS
-  };
-  struct statfs filesystem{};
-  return ::fstatfs(file.fd(), &filesystem) == 0 &&
-         std::ranges::find(kShared, static_cast<std::uint32_t>(filesystem.f_type)) == kShared.end();
 }
 
 }  // namespace storhfs

@@ -31,9 +31,6 @@ class Inotify {
   /// Visits the events that are queued now, without waiting. False if the kernel dropped some.
   [[nodiscard]] bool read(FunctionRef<void(const Event&)> visit) const;
 
-  /// False where other machines or a daemon change files behind the kernel's back.
-  static bool sees_all_changes(const File& file);
-
  private:
   UniqueFd fd_;
 };

@@ -46,7 +46,7 @@ Watcher::Watcher(const Directory& root, Log& log, const WatchOptions& options)
     : os_(root.os()), log_(log), options_(options), wakeup_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wakeup_) throw Error::from_os(errno, "create", "an eventfd");
   if (options.mode == WatchMode::kPoll) return;
-  if (options.mode == WatchMode::kAuto && !Inotify::sees_all_changes(root)) return;
+  if (options.mode == WatchMode::kAuto && !root.on_local_filesystem()) return;
   try {
     inotify_.emplace();
   } catch (const Error& error) {
@@ -105,7 +105,7 @@ void Watcher::arm(WatchSet& set, const std::string& path, std::optional<Interest
   try {
     // A missing path needs no watch: its parent's tells when it appears.
     if (const auto file = must_poll ? std::nullopt : set.base_.find_file(path, O_PATH); file && inotify_) {
-      must_poll = options_.mode == WatchMode::kAuto && !Inotify::sees_all_changes(*file);
+      must_poll = options_.mode == WatchMode::kAuto && !file->on_local_filesystem();
       if (!must_poll) descriptor = inotify_->add(*file, watched.interest);
     }
   } catch (const Error& error) {

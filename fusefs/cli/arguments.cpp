@@ -3,45 +3,56 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 
-Arguments::Arguments(std::span<const std::string> words, std::vector<Flag> known) {
-  known.push_back({'h', "help"});
-  std::size_t next = 0;
-  const auto take = [&](auto flag, const std::string& spelling, const std::optional<std::string>& attached) {
-    if (flag == known.end())
-      throw UsageError(fmt::format("unknown option '{}'; see storhfs --help", spelling));
-    if (!flag->takes_value && attached) throw UsageError(spelling + " takes no value; see storhfs --help");
-    if (flag->takes_value && !attached && next == words.size()) {
-      throw UsageError(spelling + " needs a value; see storhfs --help");
-    }
-    flags_.emplace_back(flag->name, flag->takes_value && !attached ? words[next++] : attached.value_or(""));
-  };
-
+Arguments::Arguments(std::span<const std::string> words, std::vector<Flag> known) : known_(std::move(known)) {
+  known_.push_back({'h', "help"});
   bool only_operands = false;
-  while (next < words.size()) {
-    const std::string& word = words[next++];
+  while (!words.empty()) {
+    const std::string& word = words.front();
+    words = words.subspan(1);
     if (only_operands || word.size() < 2 || word[0] != '-') {
       operands_.push_back(word);
     } else if (word == "--") {
       only_operands = true;
     } else if (word[1] == '-') {
       const auto equals = word.find('=');
-      const std::string spelling = word.substr(0, equals);
-      take(std::ranges::find(known, spelling.substr(2), &Flag::name), spelling,
-           equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1)));
+      take(word.substr(0, equals),
+           equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1)), words);
     } else {
-      for (std::size_t at = 1; at < word.size(); ++at) {
-        const auto flag = std::ranges::find(known, word[at], &Flag::letter);
-        const bool rest_is_value = flag != known.end() && flag->takes_value && at + 1 < word.size();
-        take(flag, {'-', word[at]}, rest_is_value ? std::optional(word.substr(at + 1)) : std::nullopt);
-        if (rest_is_value) break;
-      }
+      take_letters(word, words);
     }
+  }
+}
+
+const Arguments::Flag& Arguments::flag_spelt(const std::string& spelling) const {
+  const auto flag = spelling.starts_with("--") ? std::ranges::find(known_, spelling.substr(2), &Flag::name)
+                                               : std::ranges::find(known_, spelling[1], &Flag::letter);
+  if (flag == known_.end())
+    throw UsageError(fmt::format("unknown option '{}'; see storhfs --help", spelling));
+  return *flag;
+}
+
+void Arguments::take(const std::string& spelling, std::optional<std::string> value,
+                     std::span<const std::string>& rest) {
+  const Flag& flag = flag_spelt(spelling);
+  if (!flag.takes_value && value) throw UsageError(spelling + " takes no value; see storhfs --help");
+  if (flag.takes_value && !value) {
+    if (rest.empty()) throw UsageError(spelling + " needs a value; see storhfs --help");
+    value = std::exchange(rest, rest.subspan(1)).front();
+  }
+  flags_.emplace_back(flag.name, value.value_or(""));
+}
+
+void Arguments::take_letters(const std::string& word, std::span<const std::string>& rest) {
+  for (std::size_t at = 1; at < word.size(); ++at) {
+    const std::string spelling = {'-', word[at]};
+    const bool rest_is_value = flag_spelt(spelling).takes_value && at + 1 < word.size();
+    take(spelling, rest_is_value ? std::optional(word.substr(at + 1)) : std::nullopt, rest);
+    if (rest_is_value) return;
   }
 }
 

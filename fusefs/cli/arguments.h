@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace storhfs {
@@ -24,6 +26,12 @@ class Arguments {
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
 
  private:
+  [[nodiscard]] const Flag& flag_spelt(const std::string& spelling) const;
+  void take(const std::string& spelling, std::optional<std::string> value,
+            std::span<const std::string>& rest);
+  void take_letters(const std::string& word, std::span<const std::string>& rest);
+
+  std::vector<Flag> known_;
   std::vector<std::pair<std::string_view, std::string>> flags_;
   std::vector<std::string> operands_;
 };

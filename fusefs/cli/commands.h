@@ -27,5 +27,9 @@ int run_command_line(std::span<const std::string> words);
 
 int run_mount(const Arguments& arguments);
 int run_demo(const Arguments& arguments);
+int run_id(const Arguments& arguments);
+int run_put(const Arguments& arguments);
+int run_verify(const Arguments& arguments);
+int run_reindex(const Arguments& arguments);
 
 }  // namespace storhfs

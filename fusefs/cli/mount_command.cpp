@@ -34,7 +34,6 @@ MountOptions mount_options_from(const Arguments& arguments) {
   options.mount_point = checked_mount_point(options);
   auto& flags = options.session.mount_flags;
   flags.insert(flags.begin(), "fsname=" + options.root);
-  flags.emplace_back("ro");
   return options;
 }
 
@@ -64,15 +63,17 @@ int run_mount(const Arguments& arguments) {
   RequestCounts requests(request_kinds());
   Context context(store, notifier, requests, options.filesystem);
   Filesystem filesystem(context, StoreDirectory::make_root(context));
-  Session session(filesystem, notifier, options.mount_point, options.session);
-  session.serve(
-      requests,
-      [&] {
-        context.start();
-        log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));
-        background.report_ready();
-      },
-      [&] { context.stop(); });
+  if (!options.read_only) context.editors.recover();
+  Session(filesystem, notifier, options.mount_point, options.session)
+      .serve(
+          requests,
+          [&] {
+            context.start();
+            log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));
+            background.report_ready();
+          },
+          [&] { context.stop(); });
+  context.finish();
   log.info("unmounted " + options.mount_point);
   return 0;
 }

@@ -37,10 +37,15 @@ bool pass_on(MountOptions& options, Text name, Text value) {
   return true;
 }
 
+bool set_read_only(MountOptions& options, Text name, Text value) {
+  options.read_only = name == "ro";
+  return pass_on(options, name, value);
+}
+
 bool accept_only(MountOptions& /*options*/, Text /*name*/, Text /*value*/) { return true; }
 
 constexpr auto kMountOptions = std::to_array<MountOption>({
-    {"ro", "", "mount read-only", pass_on},
+    {"ro", "", "mount read-only", set_read_only},
     {"allow_other", "", "let other users in; the kernel checks their permissions", pass_on},
     {"allow_root", "", "let root in", pass_on},
     {"auto_unmount", "", "unmount if the daemon dies, rather than fail every access", pass_on},
@@ -73,6 +78,19 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
        return store_if(options.watch.poll_interval,
                        within<Duration>(parse_seconds(value), std::chrono::milliseconds(1), Duration::max()));
      }},
+    {"unlink_delay", "SECONDS", "seconds before a removed record leaves the store; 0 for at once (1)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.unlink_delay, parse_seconds(value));
+     }},
+    {"commit", "MODE", "strict, or batch to commit a restore in groups (strict)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.commit, one_of<CommitMode>(value, {"strict", "batch"}));
+     }},
+    {"max_record_size", "SIZE", "the most bytes that a save may have, up to 1G (64M)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.max_record_size,
+                       within<std::uint64_t>(parse_size(value), 1, 1U << 30U));
+     }},
     {"log_level", "LEVEL", "trace, debug, info, warn, error, critical or off (info)",
      [](MountOptions& options, Text, Text value) {
        return store_if(options.log_level,
@@ -94,7 +112,7 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
        options.log_level = LogLevel::kDebug;
        return options.foreground = options.session.debug = true;
      }},
-    {"rw", "", "", pass_on},
+    {"rw", "", "", set_read_only},
     {"exec", "", "", pass_on},
     {"noexec", "", "", pass_on},
     {"atime", "", "", pass_on},

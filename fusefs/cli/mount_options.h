@@ -12,6 +12,7 @@ struct MountOptions {
   std::string root;
   std::string mount_point;
   bool foreground = false;
+  bool read_only = false;
   bool nonempty = false;
   LogLevel log_level = LogLevel::kInfo;
   std::string log_file;

@@ -26,6 +26,11 @@ class Children {
     return node;
   }
 
+  void forget(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    nodes_.erase(name);
+  }
+
   [[nodiscard]] std::vector<std::string> names() {
     std::vector<std::string> alive;
     const std::scoped_lock lock(mutex_);

@@ -14,7 +14,7 @@ class ContentHandle final : public Handle {
   [[nodiscard]] const ContentPtr& content() const { return content_; }
 
   std::string read(std::uint64_t offset, std::uint64_t size) override { return content_->read(offset, size); }
-  [[nodiscard]] bool keeps_cache() const override { return true; }
+  [[nodiscard]] Caching caching() const override { return Caching::kKept; }
 
  private:
   NodeId node_;

@@ -11,12 +11,19 @@ Context::~Context() {
 void Context::start() {
   store.watcher().start();
   scheduler.start();
+  write_scheduler.start();
 }
 
 void Context::stop() {
   store.watcher().stop();
   scheduler.stop();
+  write_scheduler.stop();
   invalidations.stop();
+}
+
+void Context::finish() {
+  handles.clear();
+  editors.sync(Caller(), "");
 }
 
 std::optional<Duration> Context::ttl(bool polled) const {

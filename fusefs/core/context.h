@@ -1,17 +1,21 @@
 #pragma once
 
 #include "engine/store.h"
+#include "fusefs/core/editors.h"
 #include "fusefs/core/handle_table.h"
 #include "fusefs/core/invalidation_queue.h"
+#include "fusefs/core/lock_waits.h"
 #include "fusefs/core/metadata_cache.h"
 #include "fusefs/core/node_table.h"
 #include "fusefs/core/request_counts.h"
+#include "fusefs/core/scratch_space.h"
 
 namespace storhfs {
 
 struct FilesystemOptions {
   CacheOptions cache;
   std::optional<Duration> cache_ttl;
+  WriteOptions write;
 };
 
 /// What the nodes of one mount share.
@@ -22,13 +26,20 @@ struct Context : Pinned {
         options(chosen),
         scheduler(store.os(), store.log()),
         metadata(options.cache, store.os(), scheduler),
-        invalidations(kernel) {}
+        invalidations(kernel),
+        write_scheduler(store.os(), store.log()),
+        refusals(store),
+        scratch(store),
+        editors({store, options.write, refusals, write_scheduler}),
+        lock_waits(store.os(), invalidations) {}
   ~Context();
 
   /// Starts the background threads. Tests go without, and drive the watcher and the scheduler themselves.
   void start();
   /// Ends them. Requests must still be answered meanwhile.
   void stop();
+  /// After the last request: carries out what is pending, however long the application keeps its lock.
+  void finish();
 
   /// How long attributes may be trusted; empty for as long as no event comes.
   [[nodiscard]] std::optional<Duration> ttl(bool polled) const;
@@ -39,6 +50,11 @@ struct Context : Pinned {
   Scheduler scheduler;
   MetadataCache metadata;
   InvalidationQueue invalidations;
+  Scheduler write_scheduler;  ///< Its tasks wait for the disk, and must not hold up the other's.
+  Refusals refusals;
+  ScratchSpace scratch;
+  Editors editors;
+  LockWaits lock_waits;
   NodeTable nodes;
   HandleTable handles;
 };

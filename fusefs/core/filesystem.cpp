@@ -1,6 +1,7 @@
 #include "fusefs/core/filesystem.h"
 
 #include <climits>
+#include <cstdio>
 
 namespace storhfs {
 namespace {
@@ -24,15 +25,15 @@ std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
 }
 
 Opened Filesystem::keep(std::unique_ptr<Handle> handle) {
-  const bool keeps_cache = handle->keeps_cache();
-  return {context_.handles.add(std::move(handle)), keeps_cache};
+  const Caching caching = handle->caching();
+  return {context_.handles.add(std::move(handle)), caching};
 }
 
 std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, std::string_view name) {
   return resolve(directory)->lookup(caller, checked_name(name));
 }
 
-struct statvfs Filesystem::usage() { return context_.store.root().filesystem_usage(); }
+struct statvfs Filesystem::usage() const { return context_.store.root().filesystem_usage(); }
 
 Opened Filesystem::open(const Caller& caller, NodeId node, int flags) {
   return keep(resolve(node)->open(caller, flags));
@@ -44,6 +45,61 @@ std::string Filesystem::read(HandleId handle, std::uint64_t offset, std::uint64_
 
 Opened Filesystem::open_directory(const Caller& caller, NodeId node) {
   return keep(resolve(node)->open_directory(caller));
+}
+
+Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
+  const bool may_keep = context_.lock_waits.pass(caller, node);
+  Attributes attributes = resolve(node)->attributes();
+  if (!may_keep) attributes.valid_for = Duration::zero();
+  return attributes;
+}
+
+Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
+                                      std::optional<std::uint64_t> size) {
+  return resolve(node)->set_attributes(caller, change, size);
+}
+
+std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directory, std::string_view name,
+                                            mode_t mode, int flags) {
+  Created created = resolve(directory)->create(caller, checked_name(name), mode & ALLPERMS, flags);
+  return {created.entry, keep(std::move(created.handle))};
+}
+
+void Filesystem::write(HandleId handle, std::uint64_t offset, std::string_view bytes) {
+  context_.handles.find(handle)->write(offset, bytes);
+}
+
+void Filesystem::sync(const Caller& caller, NodeId node, HandleId handle) {
+  context_.handles.find(handle)->sync(caller);
+  resolve(node)->sync(caller);
+}
+
+Entry Filesystem::make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode) {
+  return resolve(directory)->make_directory(caller, checked_name(name), mode & ALLPERMS);
+}
+
+Entry Filesystem::make_symlink(const Caller& caller, NodeId directory, std::string_view name,
+                               const std::string& target) {
+  return resolve(directory)->make_symlink(caller, checked_name(name), target);
+}
+
+Entry Filesystem::link(const Caller& caller, NodeId source, NodeId directory, std::string_view name) {
+  return resolve(directory)->link(caller, *resolve(source), checked_name(name));
+}
+
+void Filesystem::remove_file(const Caller& caller, NodeId directory, std::string_view name) {
+  resolve(directory)->remove_file(caller, name);
+}
+
+void Filesystem::remove_directory(const Caller& caller, NodeId directory, std::string_view name) {
+  resolve(directory)->remove_directory(caller, name);
+}
+
+void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view name, NodeId new_directory,
+                        std::string_view new_name, unsigned flags) {
+  // The kernel has seen to RENAME_NOREPLACE, with a fresh lookup.
+  if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
+  resolve(directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
 }
 
 }  // namespace storhfs

@@ -6,7 +6,7 @@ namespace storhfs {
 
 struct Opened {
   HandleId handle;
-  bool keeps_cache;
+  Caching caching;
 };
 
 /// The filesystem as plain calls, one for each request. Failures are thrown as Error.
@@ -18,16 +18,33 @@ class Filesystem : Pinned {
 
   std::optional<Entry> lookup(const Caller& caller, NodeId directory, std::string_view name);
   void forget(NodeId node, std::uint64_t lookups) { context_.nodes.forget(node, lookups); }
-  Attributes attributes(NodeId node) { return resolve(node)->attributes(); }
-  struct statvfs usage();
+  Attributes attributes(const Caller& caller, NodeId node);
+  Attributes set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
+                            std::optional<std::uint64_t> size);
+  std::string read_symlink(NodeId node) { return resolve(node)->read_symlink(); }
+  [[nodiscard]] struct statvfs usage() const;
 
   Opened open(const Caller& caller, NodeId node, int flags);
+  std::pair<Entry, Opened> create(const Caller& caller, NodeId directory, std::string_view name, mode_t mode,
+                                  int flags);
   std::string read(HandleId handle, std::uint64_t offset, std::uint64_t size);
+  void write(HandleId handle, std::uint64_t offset, std::string_view bytes);
+  void flush(const Caller& caller, HandleId handle) { context_.handles.find(handle)->flush(caller); }
+  void sync(const Caller& caller, NodeId node, HandleId handle);
+  void release(HandleId handle) { context_.handles.take(handle); }
+
   Opened open_directory(const Caller& caller, NodeId node);
   void list(HandleId handle, Cookie after, EntrySink& sink) {
     context_.handles.find(handle)->list(after, sink);
   }
-  void release(HandleId handle) { context_.handles.take(handle); }
+  Entry make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode);
+  Entry make_symlink(const Caller& caller, NodeId directory, std::string_view name,
+                     const std::string& target);
+  Entry link(const Caller& caller, NodeId source, NodeId directory, std::string_view name);
+  void remove_file(const Caller& caller, NodeId directory, std::string_view name);
+  void remove_directory(const Caller& caller, NodeId directory, std::string_view name);
+  void rename(const Caller& caller, NodeId directory, std::string_view name, NodeId new_directory,
+              std::string_view new_name, unsigned flags);
 
  private:
   std::shared_ptr<Node> resolve(NodeId node);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/file_stat.h"
 #include "engine/base/hash.h"
 #include "engine/base/record_id.h"
 
@@ -11,6 +12,8 @@ namespace storhfs {
 class Identity {
  public:
   static Identity root() { return Identity(1); }
+  /// For scratch files, which keep theirs through a rename.
+  static Identity of_backing_file(const FileStat& stat) { return Identity(stat.inode); }
 
   [[nodiscard]] Identity child(std::string_view name) const { return from_hash(strong_hash(name, inode_)); }
   [[nodiscard]] Identity child(const RecordId& id) const {

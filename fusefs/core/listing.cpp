@@ -88,12 +88,10 @@ bool Listing::list_first(std::size_t from, Reply& reply) {
 
 bool Listing::list_records(std::optional<RecordId> after, Reply& reply) {
   constexpr std::size_t kPage = 64;
-  const LiveIds* const all = ids();
-  if (all == nullptr) return true;
   // Reading the same place again, as at the end, must not need a search.
   last_reply_.clear();
   if (after) last_reply_.push_back(*after);
-  for (auto page = all->page(after, kPage); !page.empty(); page = all->page(page.back(), kPage)) {
+  for (auto page = ids_after(after, kPage); !page.empty(); page = ids_after(page.back(), kPage)) {
     for (const RecordId& id : page) {
       const std::string name = id.file_name();
       if (!reply.sink().has_room_for(name)) return false;
@@ -113,13 +111,10 @@ void Listing::list_names(const std::string& after, Reply& reply) {
 }
 
 RecordId Listing::record_at(Cookie cookie) {
-  const auto recent = std::find_if(last_reply_.rbegin(), last_reply_.rend(),
-                                   [&](const RecordId& id) { return cookie_of(id) == cookie; });
-  if (recent != last_reply_.rend()) return *recent;
-  const LiveIds* const all = ids();
-  const auto found = all != nullptr
-                         ? all->find_by_fingerprint(static_cast<std::uint64_t>(cookie) & ~kRecordTag)
-                         : std::nullopt;
+  for (std::size_t number = last_reply_.size(); number-- > 0;) {
+    if (cookie_of(last_reply_[number]) == cookie) return last_reply_[number];
+  }
+  const auto found = find_by_fingerprint(static_cast<std::uint64_t>(cookie) & ~kRecordTag);
   if (!found) throw unknown_cookie();
   return *found;
 }

@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/live_ids.h"
 #include "fusefs/core/identity.h"
 #include "fusefs/core/node.h"
 
@@ -33,7 +32,11 @@ class Listing : public Handle {
 
   /// Sorted.
   virtual std::vector<Name> other_names() = 0;
-  virtual LiveIds* ids() { return nullptr; }
+  /// In order.
+  virtual std::vector<RecordId> ids_after(const std::optional<RecordId>& /*after*/, std::size_t /*most*/) {
+    return {};
+  }
+  virtual std::optional<RecordId> find_by_fingerprint(std::uint64_t /*fingerprint*/) { return std::nullopt; }
   /// Empty to leave the record out.
   virtual std::optional<Entry> record_entry(const RecordId& /*id*/, bool /*with_node*/) {
     return std::nullopt;

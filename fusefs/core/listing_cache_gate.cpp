@@ -4,7 +4,7 @@ namespace storhfs {
 
 ListingCacheGate::Pass::Pass(ListingCacheGate& gate, Instant fresh_since) : gate_(gate) {
   const std::scoped_lock lock(gate_.mutex_);
-  granted_ = gate_.last_read_ >= fresh_since && !(gate_.outdated_ && gate_.granted_ > 0);
+  granted_ = gate_.last_read_ >= fresh_since && (!gate_.outdated_ || gate_.granted_ == 0);
   if (granted_) ++gate_.granted_;
 }
 

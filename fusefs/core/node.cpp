@@ -8,6 +8,7 @@ namespace storhfs {
 namespace {
 
 Error not_a_directory() { return {ENOTDIR, "not a directory"}; }
+Error cannot_change() { return {EPERM, "this belongs to the mount, and cannot be changed"}; }
 
 }  // namespace
 
@@ -30,5 +31,22 @@ std::unique_ptr<Handle> Node::open_directory(const Caller& /*caller*/) { throw n
 std::shared_ptr<Node> Node::record_node(NodeId /*node*/, const RecordVersion& /*version*/) {
   throw not_a_directory();
 }
+
+void Handle::write(std::uint64_t /*offset*/, std::string_view /*bytes*/) {
+  throw Error(EBADF, "not open for writing");
+}
+
+std::string Node::read_symlink() { throw Error(EINVAL, "not a symlink"); }
+
+Attributes Node::set_attributes(const Caller&, const AttributeChange&, std::optional<std::uint64_t>) {
+  throw cannot_change();
+}
+Created Node::create(const Caller&, std::string_view, mode_t, int) { throw cannot_change(); }
+Entry Node::make_directory(const Caller&, std::string_view, mode_t) { throw cannot_change(); }
+Entry Node::make_symlink(const Caller&, std::string_view, const std::string&) { throw cannot_change(); }
+Entry Node::link(const Caller&, Node&, std::string_view) { throw cannot_change(); }
+void Node::remove_file(const Caller&, std::string_view) { throw cannot_change(); }
+void Node::remove_directory(const Caller&, std::string_view) { throw cannot_change(); }
+void Node::rename(const Caller&, std::string_view, Node&, std::string_view) { throw cannot_change(); }
 
 }  // namespace storhfs

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fcntl.h>
+
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -23,6 +25,9 @@ class EntrySink : Pinned {
   virtual void add(const std::string& name, const Entry& entry, Cookie next) = 0;
 };
 
+/// What the kernel may keep of what it reads through a handle.
+enum class Caching : std::uint8_t { kDirect, kUntilReopened, kKept };
+
 /// An open file or directory.
 class Handle : Pinned {
  public:
@@ -30,11 +35,21 @@ class Handle : Pinned {
   virtual ~Handle() = default;
 
   virtual std::string read(std::uint64_t offset, std::uint64_t size);
+  virtual void write(std::uint64_t offset, std::string_view bytes);
+  /// At each close of a descriptor; more writes may follow.
+  virtual void flush(const Caller& /*caller*/) {}
+  virtual void sync(const Caller& /*caller*/) {}
   virtual void list(Cookie after, EntrySink& sink);
 
-  /// Whether the kernel may go on using the pages that it has of this node.
-  [[nodiscard]] virtual bool keeps_cache() const { return false; }
+  [[nodiscard]] virtual Caching caching() const { return Caching::kDirect; }
 };
+
+struct Created {
+  Entry entry;
+  std::unique_ptr<Handle> handle;
+};
+
+inline bool opens_for_writing(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0; }
 
 /// A file or directory of the mount. What a kind of node does not override is refused.
 class Node : public std::enable_shared_from_this<Node>, Pinned {
@@ -46,10 +61,22 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   [[nodiscard]] NodeId id() const { return id_; }
 
   virtual Attributes attributes() = 0;
+  virtual Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                                    std::optional<std::uint64_t> size);
   virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);
+  virtual std::string read_symlink();
+  virtual void sync(const Caller& /*caller*/) {}
 
   virtual std::optional<Entry> lookup(const Caller& caller, std::string_view name);
   virtual std::unique_ptr<Handle> open_directory(const Caller& caller);
+  virtual Created create(const Caller& caller, std::string_view name, mode_t mode, int flags);
+  virtual Entry make_directory(const Caller& caller, std::string_view name, mode_t mode);
+  virtual Entry make_symlink(const Caller& caller, std::string_view name, const std::string& target);
+  virtual Entry link(const Caller& caller, Node& source, std::string_view name);
+  virtual void remove_file(const Caller& caller, std::string_view name);
+  virtual void remove_directory(const Caller& caller, std::string_view name);
+  virtual void rename(const Caller& caller, std::string_view name, Node& new_parent,
+                      std::string_view new_name);
   /// The node for a record that this directory put in the table. It lives for one request.
   virtual std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version);
 

@@ -8,10 +8,10 @@
 namespace storhfs {
 
 /// What the kernel calls a file by. Not st_ino: a record gets a new node for each version.
-enum class NodeId : std::uint64_t { kNone = 0, kRoot = 1 };
+enum class NodeId : std::uint64_t { kNone = 0, kRoot = 1, kLast = UINT64_MAX };
 enum class HandleId : std::uint64_t {};
 /// Where a listing goes on after an entry.
-enum class Cookie : std::uint64_t { kStart = 0 };
+enum class Cookie : std::uint64_t { kStart = 0, kLast = INT64_MAX };
 
 /// How long the kernel may keep what we will invalidate ourselves.
 inline constexpr Duration kUntilInvalidated = std::chrono::hours(24 * 365);

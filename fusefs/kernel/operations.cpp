@@ -44,7 +44,8 @@ void on_forget(fuse_req_t raw, fuse_ino_t node, std::uint64_t lookups) {
 }
 
 void on_getattr(fuse_req_t raw, fuse_ino_t node, fuse_file_info* /*info*/) {
-  serve(raw, "getattr", [&](auto& request, auto& fs) { request.reply(fs.attributes(NodeId{node})); });
+  serve(raw, "getattr",
+        [&](auto& request, auto& fs) { request.reply(fs.attributes(request, NodeId{node})); });
 }
 
 void on_statfs(fuse_req_t raw, fuse_ino_t /*node*/) {
@@ -55,8 +56,9 @@ void on_statfs(fuse_req_t raw, fuse_ino_t /*node*/) {
 }
 
 void on_open(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
-  serve(raw, "open",
-        [&](auto& request, auto& fs) { request.reply(fs.open(request, NodeId{node}, info->flags), *info); });
+  serve(raw, "open", [&](auto& request, auto& fs) {
+    request.reply_file(fs.open(request, NodeId{node}, info->flags), *info);
+  });
 }
 
 void on_read(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t offset, fuse_file_info* info) {
@@ -73,8 +75,9 @@ void on_release(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* info) {
 }
 
 void on_opendir(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
-  serve(raw, "opendir",
-        [&](auto& request, auto& fs) { request.reply(fs.open_directory(request, NodeId{node}), *info); });
+  serve(raw, "opendir", [&](auto& request, auto& fs) {
+    request.reply_directory(fs.open_directory(request, NodeId{node}), *info);
+  });
 }
 
 template <bool kWithNodes>
@@ -83,6 +86,85 @@ void on_readdir(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t off
     DirectoryReply reply(request, size, kWithNodes);
     fs.list(handle_of(info), static_cast<Cookie>(offset), reply);
     reply.send();
+  });
+}
+
+/// For the requests whose answer is only "done".
+void serve_plain(fuse_req_t raw, std::string_view operation,
+                 FunctionRef<void(const Request&, Filesystem&)> act) {
+  serve(raw, operation, [&](auto& request, auto& fs) {
+    act(request, fs);
+    request.reply_done();
+  });
+}
+
+void on_setattr(fuse_req_t raw, fuse_ino_t node, struct stat* values, int which, fuse_file_info* /*info*/) {
+  serve(raw, "setattr", [&](auto& request, auto& fs) {
+    const auto size = (which & FUSE_SET_ATTR_SIZE) != 0
+                          ? std::optional(static_cast<std::uint64_t>(values->st_size))
+                          : std::nullopt;
+    request.reply(fs.set_attributes(request, NodeId{node}, to_attribute_change(*values, which), size));
+  });
+}
+
+void on_readlink(fuse_req_t raw, fuse_ino_t node) {
+  serve(raw, "readlink", [&](auto& request, auto& fs) { request.reply(fs.read_symlink(NodeId{node})); });
+}
+
+void on_create(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode, fuse_file_info* info) {
+  serve(raw, "create", [&](auto& request, auto& fs) {
+    request.reply_created(fs.create(request, NodeId{parent}, name, mode, info->flags), *info);
+  });
+}
+
+void on_write(fuse_req_t raw, fuse_ino_t /*node*/, const char* bytes, std::size_t size, off_t offset,
+              fuse_file_info* info) {
+  serve(raw, "write", [&](auto& /*request*/, auto& fs) {
+    fs.write(handle_of(info), static_cast<std::uint64_t>(offset), {bytes, size});
+    fuse_reply_write(raw, size);
+  });
+}
+
+void on_flush(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* info) {
+  serve_plain(raw, "close", [&](auto& request, auto& fs) { fs.flush(request, handle_of(info)); });
+}
+
+void on_fsync(fuse_req_t raw, fuse_ino_t node, int /*only_data*/, fuse_file_info* info) {
+  serve_plain(raw, "fsync",
+              [&](auto& request, auto& fs) { fs.sync(request, NodeId{node}, handle_of(info)); });
+}
+
+void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) {
+  serve(raw, "mkdir", [&](auto& request, auto& fs) {
+    request.reply(fs.make_directory(request, NodeId{parent}, name, mode));
+  });
+}
+
+void on_symlink(fuse_req_t raw, const char* target, fuse_ino_t parent, const char* name) {
+  serve(raw, "symlink", [&](auto& request, auto& fs) {
+    request.reply(fs.make_symlink(request, NodeId{parent}, name, target));
+  });
+}
+
+void on_link(fuse_req_t raw, fuse_ino_t source, fuse_ino_t parent, const char* name) {
+  serve(raw, "link", [&](auto& request, auto& fs) {
+    request.reply(fs.link(request, NodeId{source}, NodeId{parent}, name));
+  });
+}
+
+void on_unlink(fuse_req_t raw, fuse_ino_t parent, const char* name) {
+  serve_plain(raw, "unlink", [&](auto& request, auto& fs) { fs.remove_file(request, NodeId{parent}, name); });
+}
+
+void on_rmdir(fuse_req_t raw, fuse_ino_t parent, const char* name) {
+  serve_plain(raw, "rmdir",
+              [&](auto& request, auto& fs) { fs.remove_directory(request, NodeId{parent}, name); });
+}
+
+void on_rename(fuse_req_t raw, fuse_ino_t parent, const char* name, fuse_ino_t new_parent,
+               const char* new_name, unsigned flags) {
+  serve_plain(raw, "rename", [&](auto& request, auto& fs) {
+    fs.rename(request, NodeId{parent}, name, NodeId{new_parent}, new_name, flags);
   });
 }
 
@@ -103,6 +185,19 @@ fuse_lowlevel_ops make_operations() {
   operations.readdir = on_readdir<false>;
   operations.readdirplus = on_readdir<true>;
   operations.releasedir = on_release;
+  operations.setattr = on_setattr;
+  operations.readlink = on_readlink;
+  operations.create = on_create;
+  operations.write = on_write;
+  operations.flush = on_flush;
+  operations.fsync = on_fsync;
+  operations.fsyncdir = on_fsync;
+  operations.mkdir = on_mkdir;
+  operations.symlink = on_symlink;
+  operations.link = on_link;
+  operations.unlink = on_unlink;
+  operations.rmdir = on_rmdir;
+  operations.rename = on_rename;
   return operations;
 }
 

@@ -12,6 +12,7 @@ namespace storhfs {
 struct Server {
   Filesystem& filesystem;
   std::function<void()> on_init;
+  std::atomic<bool> stopping = false;
 };
 
 fuse_lowlevel_ops make_operations();

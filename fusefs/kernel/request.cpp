@@ -10,10 +10,19 @@ namespace {
 
 double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-/// Failures that are an everyday answer rather than a fault.
+/// Failures that are an everyday answer rather than a fault, or that were logged as refusals.
 bool is_everyday(int code) {
-  constexpr std::array kEveryday = {ENOENT, ESTALE, EEXIST, ENOTEMPTY, ENOTDIR, EISDIR, EINTR, ENAMETOOLONG};
+  constexpr std::array kEveryday = {ENOENT, ESTALE,       EEXIST, ENOTEMPTY, ENOTDIR, EISDIR,
+                                    EINTR,  ENAMETOOLONG, EXDEV,  EBADMSG,   EFBIG};
   return std::ranges::find(kEveryday, code) != kEveryday.end();
+}
+
+fuse_file_info file_info(const Opened& opened, fuse_file_info info) {
+  info.fh = static_cast<std::uint64_t>(opened.handle);
+  info.direct_io = opened.caching == Caching::kDirect ? 1 : 0;
+  info.keep_cache = opened.caching == Caching::kKept ? 1 : 0;
+  info.noflush = opens_for_writing(info.flags) ? 0 : 1;
+  return info;
 }
 
 }  // namespace
@@ -57,7 +66,7 @@ bool Request::in_group(gid_t group) const {
   return std::ranges::find(*groups_, group) != groups_->end();
 }
 
-bool Request::interrupted() const { return fuse_req_interrupted(request_) != 0; }
+bool Request::interrupted() const { return server_.stopping || fuse_req_interrupted(request_) != 0; }
 
 void Request::reply(const std::optional<Entry>& entry) const {
   // The kernel is never told to remember that a name is missing, so a new record is found at once.
@@ -74,20 +83,32 @@ void Request::reply(const Attributes& attributes) const {
   fuse_reply_attr(request_, &raw, to_seconds(attributes.valid_for));
 }
 
-void Request::reply(const Opened& opened, fuse_file_info info) const {
-  info.fh = static_cast<std::uint64_t>(opened.handle);
-  // Always keep: without it the kernel drops the pages that other handles are using.
-  info.keep_cache = 1;
-  info.cache_readdir = opened.keeps_cache ? 1 : 0;
-  info.noflush = 1;
+void Request::reply_file(const Opened& opened, const fuse_file_info& asked) const {
+  const fuse_file_info info = file_info(opened, asked);
   if (fuse_reply_open(request_, &info) != 0) filesystem().release(opened.handle);
+}
+
+void Request::reply_directory(const Opened& opened, fuse_file_info info) const {
+  info.fh = static_cast<std::uint64_t>(opened.handle);
+  info.keep_cache = 1;  // Or the kernel drops the pages that other readers are using.
+  info.cache_readdir = opened.caching == Caching::kKept ? 1 : 0;
+  if (fuse_reply_open(request_, &info) != 0) filesystem().release(opened.handle);
+}
+
+void Request::reply_created(const std::pair<Entry, Opened>& created, const fuse_file_info& asked) const {
+  const fuse_entry_param param = to_entry_param(created.first);
+  const fuse_file_info info = file_info(created.second, asked);
+  if (fuse_reply_create(request_, &param, &info) == 0) return;
+  filesystem().release(created.second.handle);
+  filesystem().forget(created.first.node, 1);
 }
 
 void Request::fail(std::string_view operation, const std::exception& error) const {
   int code = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? ENOMEM : EIO;
   if (const auto* known = dynamic_cast<const Error*>(&error)) code = known->code();
-  // The kernel takes ENOSYS to mean that it need never send this kind of request again.
-  fuse_reply_err(request_, code == ENOSYS ? EIO : code);
+  // The kernel takes ENOSYS to mean that it need never send this kind of request again, and nvim takes
+  // EOPNOTSUPP for success.
+  fuse_reply_err(request_, code == ENOSYS || code == EOPNOTSUPP ? EIO : code);
   filesystem().log().write(is_everyday(code) ? LogLevel::kDebug : LogLevel::kWarning,
                            fmt::format("{}: {}", operation, error.what()));
 }
@@ -114,6 +135,20 @@ void DirectoryReply::add(const std::string& name, const Entry& entry, Cookie nex
 
 void DirectoryReply::send() {
   if (fuse_reply_buf(request_.raw(), buffer_.data(), used_) == 0) unsent_.clear();
+}
+
+AttributeChange to_attribute_change(const struct stat& raw, int which) {
+  const auto when = [&](int flag, auto value) {
+    return (which & flag) != 0 ? std::optional(value) : std::nullopt;
+  };
+  // The kernel fills in the time when "now" is asked for.
+  return {.mode = when(FUSE_SET_ATTR_MODE, raw.st_mode & ALLPERMS),
+          .uid = when(FUSE_SET_ATTR_UID, raw.st_uid),
+          .gid = when(FUSE_SET_ATTR_GID, raw.st_gid),
+          .atime = when(FUSE_SET_ATTR_ATIME, to_wall_time(raw.st_atim)),
+          // A truncate's own new mtime is not one that the writer chose.
+          .mtime = (which & FUSE_SET_ATTR_SIZE) != 0 ? std::nullopt
+                                                     : when(FUSE_SET_ATTR_MTIME, to_wall_time(raw.st_mtim))};
 }
 
 }  // namespace storhfs

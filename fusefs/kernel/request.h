@@ -10,6 +10,7 @@
 namespace storhfs {
 
 struct stat to_stat(const FileStat& stat);
+AttributeChange to_attribute_change(const struct stat& raw, int which);
 fuse_entry_param to_entry_param(const Entry& entry);
 
 /// One request from the kernel: who sent it, and the ways to answer. If the kernel no longer wants an
@@ -27,7 +28,9 @@ class Request final : public Caller {
   void reply_done() const { fuse_reply_err(request_, 0); }
   void reply(const std::optional<Entry>& entry) const;
   void reply(const Attributes& attributes) const;
-  void reply(const Opened& opened, fuse_file_info info) const;
+  void reply_file(const Opened& opened, const fuse_file_info& asked) const;
+  void reply_directory(const Opened& opened, fuse_file_info info) const;
+  void reply_created(const std::pair<Entry, Opened>& created, const fuse_file_info& asked) const;
   void reply(std::string_view bytes) const { fuse_reply_buf(request_, bytes.data(), bytes.size()); }
   /// The one place where a failure becomes an errno and a line in the log.
   void fail(std::string_view operation, const std::exception& error) const;

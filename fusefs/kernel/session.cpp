@@ -88,6 +88,7 @@ void Session::serve(RequestCounts& counts, FunctionRef<void()> on_ready, Functio
     on_ready();
     comes_first(workers.ended_fd(), {signals_.get(), -1});
   }
+  server_.stopping = true;  // Ends the waits for storh's lock.
   on_stop();
   if (workers.failure() != 0) throw Error::from_os(workers.failure(), "read", "/dev/fuse");
 }

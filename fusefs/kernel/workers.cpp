@@ -10,22 +10,15 @@
 #include <memory>
 
 #include "engine/base/error.h"
+#include "engine/base/wake_signal.h"
 #include "fusefs/kernel/request_kinds.h"
 
 namespace storhfs {
-namespace {
-
-/// Only ends a blocked read. By default it is ignored, so nobody sends it meaning anything else.
-constexpr int kWakeSignal = SIGURG;
-
-}  // namespace
 
 Workers::Workers(fuse_session* session, RequestCounts& counts, std::size_t most_threads)
     : session_(session), counts_(counts), most_threads_(most_threads), ended_(::eventfd(0, EFD_CLOEXEC)) {
   if (!ended_) throw Error::from_os(errno, "create", "an eventfd");
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) {};
-  ::sigaction(kWakeSignal, &action, nullptr);
+  accept_wake_signal();  // The threads inherit it.
   add_thread();
 }
 
@@ -54,11 +47,6 @@ void Workers::add_thread() {
 }
 
 void Workers::run() {
-  sigset_t wake{};
-  ::sigemptyset(&wake);
-  ::sigaddset(&wake, kWakeSignal);
-  ::pthread_sigmask(SIG_UNBLOCK, &wake, nullptr);
-
   fuse_buf buffer{};
   while (!stopping_) {
     const int size = fuse_session_receive_buf(session_, &buffer);

@@ -2,38 +2,44 @@
 
 #include "fusefs/views/generated_file.h"
 #include "fusefs/views/name_listing.h"
+#include "fusefs/views/rejected_directory.h"
 #include "fusefs/views/stats.h"
 
 namespace storhfs {
 namespace {
 
+constexpr std::string_view kErrorsName = "errors";
+constexpr std::string_view kRejectedName = "rejected";
 constexpr std::string_view kStatsName = "stats";
 
 }  // namespace
 
-FileStat ControlDirectory::made_up_stat(mode_t mode) const {
-  const WallTime now = context_.store.os().wall_time();
-  return {.atime = now,
-          .mtime = now,
-          .ctime = now,
-          .uid = ::geteuid(),
-          .gid = ::getegid(),
-          .mode = static_cast<std::uint16_t>(mode)};
-}
+ControlDirectory::ControlDirectory(Context& context, Identity identity)
+    : context_(context),
+      identity_(identity),
+      rejected_(std::make_shared<RejectedDirectory>(context, identity, identity.child(kRejectedName))) {}
 
 Attributes ControlDirectory::attributes() {
-  return {identity_.applied_to(made_up_stat(S_IFDIR | 0555)), kUntilInvalidated};
+  return {identity_.applied_to(made_up_stat(context_, S_IFDIR | 0555)), kUntilInvalidated};
 }
 
-std::optional<Entry> ControlDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
-  if (name != kStatsName) return std::nullopt;
-  auto content = std::make_shared<Content>(made_up_stat(S_IFREG | 0444), stats_json(context_));
+std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_view name) {
+  if (name == kRejectedName) return uncached_entry(context_, rejected_);
+  if (name != kStatsName && name != kErrorsName) return std::nullopt;
+  auto content = std::make_shared<Content>(
+      made_up_stat(context_, S_IFREG | 0444),
+      name == kStatsName ? stats_json(context_) : context_.refusals.errors_text(caller));
   return uncached_entry(context_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 
 std::unique_ptr<Handle> ControlDirectory::open_directory(const Caller& /*caller*/) {
   return std::make_unique<NameListing>(identity_, Identity::root(), [identity = identity_] {
-    return std::vector<Listing::Name>{{std::string(kStatsName), S_IFREG, identity.child(kStatsName).inode()}};
+    std::vector<Listing::Name> names;
+    for (const std::string_view name : {kErrorsName, kRejectedName, kStatsName}) {
+      names.push_back({std::string(name), name == kRejectedName ? mode_t{S_IFDIR} : mode_t{S_IFREG},
+                       identity.child(name).inode()});
+    }
+    return names;
   });
 }
 

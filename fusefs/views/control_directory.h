@@ -8,17 +8,16 @@ namespace storhfs {
 /// `.storhfs/` in the mount: what the daemon has to say.
 class ControlDirectory final : public Node {
  public:
-  ControlDirectory(Context& context, Identity identity) : context_(context), identity_(identity) {}
+  ControlDirectory(Context& context, Identity identity);
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
 
  private:
-  [[nodiscard]] FileStat made_up_stat(mode_t mode) const;
-
   Context& context_;
   Identity identity_;
+  std::shared_ptr<Node> rejected_;
 };
 
 }  // namespace storhfs

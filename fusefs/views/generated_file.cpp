@@ -5,15 +5,23 @@
 namespace storhfs {
 
 std::unique_ptr<Handle> GeneratedFile::open(const Caller& /*caller*/, int flags) {
-  if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0)
-    throw Error(EPERM, "this file can only be read");
-  if (failure_) std::rethrow_exception(failure_);
+  if (opens_for_writing(flags)) throw Error(EPERM, "this file can only be read");
   return std::make_unique<ContentHandle>(id(), content_);
 }
 
 Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node) {
   const Attributes attributes = node->attributes();
   return {.node = context.nodes.remember(node), .attributes = attributes};
+}
+
+FileStat made_up_stat(const Context& context, mode_t mode) {
+  const WallTime now = context.store.os().wall_time();
+  return {.atime = now,
+          .mtime = now,
+          .ctime = now,
+          .uid = ::geteuid(),
+          .gid = ::getegid(),
+          .mode = static_cast<std::uint16_t>(mode)};
 }
 
 }  // namespace storhfs

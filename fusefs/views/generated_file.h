@@ -1,7 +1,5 @@
 #pragma once
 
-#include <exception>
-
 #include "engine/content.h"
 #include "fusefs/core/context.h"
 #include "fusefs/core/identity.h"
@@ -14,9 +12,6 @@ class GeneratedFile : public Node {
  public:
   GeneratedFile(Identity identity, ContentPtr content)
       : stat_(identity.applied_to(content->stat())), content_(std::move(content)) {}
-  /// One that can be listed but not read.
-  GeneratedFile(Identity identity, const FileStat& stat, std::exception_ptr failure)
-      : stat_(identity.applied_to(stat)), failure_(std::move(failure)) {}
 
   Attributes attributes() override { return {stat_, kUntilInvalidated}; }
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
@@ -24,10 +19,12 @@ class GeneratedFile : public Node {
  private:
   FileStat stat_;
   ContentPtr content_;
-  std::exception_ptr failure_;
 };
 
 /// An entry that the kernel must ask for again at each use.
 Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node);
+
+/// For what has no backing file: ours, and new.
+FileStat made_up_stat(const Context& context, mode_t mode);
 
 }  // namespace storhfs

@@ -12,14 +12,27 @@ RecordNodes::RecordNodes(StoreDirectory& directory)
 std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id) {
   const auto collection = directory_.folder().collection();
   if (!collection) return std::nullopt;
-  collection->require_read(caller, id, F_OK);
-  if (contested(id) || !collection->reports_changes(id)) return private_entry(*collection, id);
-  return shared_entry(*collection, id, directory_.ttl());
+  collection->require_access(caller, id, F_OK);
+  if (may_share(*collection, id)) return shared_entry(*collection, id, directory_.ttl());
+  const auto file = directory_.saves().private_file(id);
+  return file ? std::optional(uncached_entry(context_, file)) : std::nullopt;
+}
+
+bool RecordNodes::is_pending(const RecordId& id) const {
+  const Editor* editor = directory_.find_editor();
+  return editor != nullptr && editor->pending().find(id);
+}
+
+bool RecordNodes::may_share(Collection& collection, const RecordId& id) {
+  return !is_pending(id) && !contested(id) && collection.reports_changes(id);
 }
 
 std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, bool with_node,
                                        std::optional<Duration> ttl) {
-  if (with_node && !contested(id) && collection.reports_changes(id)) {
+  const Editor* editor = directory_.find_editor();
+  if (const auto change = editor != nullptr ? editor->pending().find(id) : std::nullopt) {
+    if (!change->content) return std::nullopt;
+  } else if (with_node && may_share(collection, id)) {
     try {
       return shared_entry(collection, id, ttl);
     } catch (const Error& error) {
@@ -43,22 +56,6 @@ std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const Rec
   return Entry{node, {directory_.identity().child(id).applied_to(item->value), kUntilInvalidated}, valid_for};
 }
 
-std::optional<Entry> RecordNodes::private_entry(Collection& collection, const RecordId& id) {
-  std::shared_ptr<Node> file;
-  try {
-    if (auto content = collection.open(id)) {
-      file = std::make_shared<PrivateRecordFile>(directory_.shared(), id, std::move(content));
-    }
-  } catch (const Error&) {
-    if (const auto stat = collection.stat(id)) {
-      file =
-          std::make_shared<GeneratedFile>(directory_.identity().child(id), *stat, std::current_exception());
-    }
-  }
-  if (!file) return std::nullopt;
-  return uncached_entry(context_, file);
-}
-
 bool RecordNodes::contested(const RecordId& id) {
   const std::scoped_lock lock(mutex_);
   return !contests_.empty() && contests_.contains(id);
@@ -70,20 +67,30 @@ bool RecordNodes::is_retry(const Caller& caller, NodeId node, const RecordId& id
   return contest != contests_.end() && contest->second.sent_back.contains({caller.thread(), node});
 }
 
-void RecordNodes::retry_privately(const Caller& caller, NodeId node, const RecordId& id) {
-  context_.metadata.invalidate({space_, id});
+std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
+                                           std::optional<std::pair<pid_t, NodeId>> sent_back) {
   std::unique_lock lock(mutex_);
-  const auto [contest, begins] = contests_.try_emplace(id);
-  contest->second.until = context_.store.os().now() + kContestTime;
-  contest->second.sent_back.emplace(caller.thread(), node);
+  const auto [entry, begins] = contests_.try_emplace(id);
+  Contest& contest = entry->second;
+  contest.until = context_.store.os().now() + kContestTime;
+  if (sent_back) contest.sent_back.insert(*sent_back);
+  auto token = contest.token;
   lock.unlock();
   if (begins) end_contest_when_due(id);
+  return token;
+}
+
+void RecordNodes::retry_privately(const Caller& caller, NodeId node, const RecordId& id) {
+  context_.metadata.invalidate({space_, id});
+  contest(id, std::pair(caller.thread(), node));
   throw Error(ESTALE, id.file_name() + " needs a private node");
 }
 
 void RecordNodes::end_contest_when_due(const RecordId& id) {
   std::unique_lock lock(mutex_);
-  const Duration left = contests_.at(id).until - context_.store.os().now();
+  const Contest& contest = contests_.at(id);
+  const Duration left =
+      contest.token.use_count() > 1 ? kContestTime : contest.until - context_.store.os().now();
   if (left <= Duration::zero()) {
     contests_.erase(id);
     lock.unlock();
@@ -122,6 +129,14 @@ void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
 void RecordNodes::apply(const Change& change) {
   for (const RecordId& id : change.records) invalidate(id);
   if (change.doubtful) recheck(change.doubtful);
+  Editor* editor = directory_.find_editor();
+  if (editor == nullptr) return;
+  for (const RecordId& id : change.records) editor->notice_change(id);
+  if (!change.doubtful) return;
+  for (const auto& pending :
+       editor->pending().select([&](const auto& each) { return change.doubtful(each.id); })) {
+    editor->notice_change(pending.id);
+  }
 }
 
 }  // namespace storhfs

@@ -17,7 +17,7 @@ class StoreDirectory;
 /// A node stands for one version, shared by all who look it up. If the record is replaced between a lookup
 /// and an open, the open fails with ESTALE and the kernel looks it up again, but only once. So the record is
 /// then *contested* for a while: each lookup gets a private node that already holds the content, and whose
-/// open therefore cannot fail.
+/// open therefore cannot fail. A writer is sent back in the same way, to get a node that no reader has.
 class RecordNodes : Pinned {
  public:
   static constexpr Duration kContestTime = std::chrono::seconds(5);
@@ -33,17 +33,24 @@ class RecordNodes : Pinned {
   /// Whether this caller was told so for this node, and has come back to it all the same.
   [[nodiscard]] bool is_retry(const Caller& caller, NodeId node, const RecordId& id);
 
+  /// For a writer: the record stays contested while the result is held.
+  std::shared_ptr<void> keep_contested(const RecordId& id) { return contest(id, std::nullopt); }
+  /// Whether the mount shows something else than the store has.
+  [[nodiscard]] bool is_pending(const RecordId& id) const;
+
   void apply(const Change& change);
+  void invalidate(const RecordId& id);
 
  private:
   struct Contest {
     Instant until;
     std::set<std::pair<pid_t, NodeId>> sent_back;
+    std::shared_ptr<void> token = std::make_shared<char>();
   };
 
   std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, std::optional<Duration> ttl);
-  std::optional<Entry> private_entry(Collection& collection, const RecordId& id);
-  void invalidate(const RecordId& id);
+  bool may_share(Collection& collection, const RecordId& id);
+  std::shared_ptr<void> contest(const RecordId& id, std::optional<std::pair<pid_t, NodeId>> sent_back);
   void recheck(FunctionRef<bool(const RecordId&)> doubtful);
   bool contested(const RecordId& id);
   void end_contest_when_due(const RecordId& id);

@@ -9,21 +9,6 @@
 namespace storhfs {
 namespace {
 
-std::optional<Entry> lookup_description(StoreDirectory& directory, const Caller& /*caller*/,
-                                        std::string_view name) {
-  const auto collection = directory.folder().collection();
-  if (!collection) return std::nullopt;
-  const Identity identity = directory.identity().child(name);
-  std::shared_ptr<Node> file;
-  try {
-    file = std::make_shared<GeneratedFile>(identity, collection->description());
-  } catch (const Error&) {
-    file =
-        std::make_shared<GeneratedFile>(identity, collection->description_stat(), std::current_exception());
-  }
-  return uncached_entry(directory.context(), file);
-}
-
 std::optional<Entry> lookup_control(StoreDirectory& directory, const Caller& /*caller*/,
                                     std::string_view name) {
   const auto node = directory.children().find_or_make(name, [&] {
@@ -34,10 +19,22 @@ std::optional<Entry> lookup_control(StoreDirectory& directory, const Caller& /*c
   return entry;
 }
 
-constexpr std::array<ReservedName, 2> kReservedNames = {{
-    {kDescriptionName, false, lookup_description},
+// Those without a lookup are only kept from becoming scratch files, which a view of that name would hide.
+constexpr auto kReservedNames = std::to_array<ReservedName>({
     {".storhfs", true, lookup_control},
-}};
+    {".snapshots", true},
+    {".storh"},
+    {".by"},
+    {".where"},
+    {".after"},
+    {".since"},
+    {".until"},
+    {".order"},
+    {".first"},
+    {".last"},
+    {".count"},
+    {".export.jsonl"},
+});
 
 }  // namespace
 

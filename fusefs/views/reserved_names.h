@@ -9,13 +9,12 @@ namespace storhfs {
 
 class StoreDirectory;
 
-inline constexpr std::string_view kDescriptionName = ".collection.json";
-
 /// A name that the mount gives a meaning of its own.
 struct ReservedName {
   std::string_view name;
-  bool only_at_root;
-  std::optional<Entry> (*lookup)(StoreDirectory& directory, const Caller& caller, std::string_view name);
+  bool only_at_root = false;
+  std::optional<Entry> (*lookup)(StoreDirectory& directory, const Caller& caller,
+                                 std::string_view name) = nullptr;
 };
 
 /// Null if `name` is not reserved in `directory`.

@@ -6,16 +6,22 @@
 #include "fusefs/core/listing.h"
 #include "fusefs/core/listing_cache_gate.h"
 #include "fusefs/views/record_nodes.h"
+#include "fusefs/views/saved_names.h"
+#include "fusefs/views/writable_directory.h"
 
 namespace storhfs {
 
 /// A directory of the store: a collection, or a plain one.
-class StoreDirectory final : public Node {
+class StoreDirectory final : public WritableDirectory {
  public:
   static std::shared_ptr<StoreDirectory> make_root(Context& context);
   StoreDirectory(Context& context, std::shared_ptr<StoreDirectory> parent, std::shared_ptr<Folder> folder);
 
   Attributes attributes() override;
+  Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                            std::optional<std::uint64_t> size) override;
+  void sync(const Caller& caller) override { context().editors.sync(caller, folder_->path()); }
+  Place place_of(std::string_view name) override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
   std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version) override;
@@ -23,15 +29,21 @@ class StoreDirectory final : public Node {
   [[nodiscard]] std::shared_ptr<StoreDirectory> shared() {
     return std::static_pointer_cast<StoreDirectory>(shared_from_this());
   }
-  [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] Folder& folder() const { return *folder_; }
   [[nodiscard]] bool is_root() const { return !parent_; }
   [[nodiscard]] Identity identity() const { return identity_; }
   [[nodiscard]] Identity parent_identity() const { return parent_ ? parent_->identity_ : identity_; }
+  [[nodiscard]] Identity identity_of(const Slot& slot) const {
+    return slot ? identity_.child(*slot) : identity_.child(kDescriptionName);
+  }
+  [[nodiscard]] Editor& editor();
+  /// Null while nothing here was ever changed through the mount.
+  [[nodiscard]] Editor* find_editor() const { return editor_; }
+  [[nodiscard]] SavedNames& saves() { return saves_; }
   [[nodiscard]] Children& children() { return children_; }
   [[nodiscard]] RecordNodes& records() { return records_; }
   [[nodiscard]] ListingCacheGate& listing_gate() { return listing_gate_; }
-  [[nodiscard]] std::optional<Duration> ttl() const { return context_.ttl(folder_->polled()); }
+  [[nodiscard]] std::optional<Duration> ttl() const { return context().ttl(folder_->polled()); }
 
   /// What is listed after the records.
   std::vector<Listing::Name> other_names();
@@ -39,15 +51,19 @@ class StoreDirectory final : public Node {
  private:
   static std::shared_ptr<StoreDirectory> make(Context& context, std::shared_ptr<StoreDirectory> parent,
                                               std::shared_ptr<Folder> folder);
-  std::optional<Entry> lookup_subdirectory(std::string_view name);
+  Entry lookup_subdirectory(std::string_view name);
   void apply(const Change& change);
+  void attach(Editor& editor);
+  void edited(const std::vector<RecordId>& records, bool listing_changed);
 
-  Context& context_;
   std::shared_ptr<StoreDirectory> parent_;
   std::shared_ptr<Folder> folder_;
   Identity identity_;
+  std::string scratch_top_;
   Children children_;
   RecordNodes records_;
+  SavedNames saves_{*this};
+  std::atomic<Editor*> editor_ = nullptr;
   ListingCacheGate listing_gate_;
 };
 

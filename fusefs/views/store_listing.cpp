@@ -1,6 +1,6 @@
 #include "fusefs/views/store_listing.h"
 
-#include "fusefs/views/reserved_names.h"
+#include <algorithm>
 
 namespace storhfs {
 namespace {
@@ -22,7 +22,26 @@ StoreListing::StoreListing(std::shared_ptr<StoreDirectory> directory, std::share
       cache_pass_(directory_->listing_gate(),
                   ttl_ ? directory_->context().store.os().now() - *ttl_ : Instant::min()) {}
 
-LiveIds* StoreListing::ids() { return collection_ ? &collection_->ids() : nullptr; }
+std::vector<RecordId> StoreListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
+  if (!collection_) return {};
+  const Editor* editor = directory_->find_editor();
+  if (editor == nullptr) return collection_->ids().page(after, most);
+  // In this order, since a batch reaches the stored ids before it stops being pending.
+  const auto pending = editor->pending().saved_after(after, most);
+  std::vector<RecordId> merged;
+  std::ranges::set_union(pending, collection_->ids().page(after, most), std::back_inserter(merged));
+  merged.resize(std::min(merged.size(), most));
+  return merged;
+}
+
+std::optional<RecordId> StoreListing::find_by_fingerprint(std::uint64_t fingerprint) {
+  if (const Editor* editor = directory_->find_editor()) {
+    for (const RecordId& id : editor->pending().saved_after(std::nullopt, SIZE_MAX)) {
+      if (id.fingerprint() == fingerprint) return id;
+    }
+  }
+  return collection_ ? collection_->ids().find_by_fingerprint(fingerprint) : std::nullopt;
+}
 
 std::optional<Entry> StoreListing::record_entry(const RecordId& id, bool with_node) {
   return directory_->records().list(*collection_, id, with_node, ttl_);

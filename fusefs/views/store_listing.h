@@ -9,11 +9,14 @@ class StoreListing final : public Listing {
   /// `collection` is null for a plain directory.
   StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection);
 
-  [[nodiscard]] bool keeps_cache() const override { return cache_pass_.granted(); }
+  [[nodiscard]] Caching caching() const override {
+    return cache_pass_.granted() ? Caching::kKept : Caching::kDirect;
+  }
 
  private:
   std::vector<Name> other_names() override { return directory_->other_names(); }
-  LiveIds* ids() override;
+  std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
+  std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
   std::optional<Entry> record_entry(const RecordId& id, bool with_node) override;
   void at_start(bool rewound) override;
   void at_end() override;

@@ -92,7 +92,7 @@ NodeId FakeKernel::resolve(const fs::path& path, bool revalidate) {
 FileStat FakeKernel::fstat(NodeId node) {
   Inode& inode = inodes_.at(node);
   if (inode.valid_until <= os_.now()) {
-    const Attributes attributes = filesystem_.attributes(node);
+    const Attributes attributes = filesystem_.attributes(caller_, node);
     inode.stat = attributes.stat;
     inode.valid_until = os_.now() + attributes.valid_for;
   }

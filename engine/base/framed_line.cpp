@@ -1,0 +1,33 @@
+#include "engine/base/framed_line.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "engine/base/hash.h"
+
+namespace storhfs {
+
+std::string frame_line(std::string_view payload) {
+  return fmt::format("{}\t{:08x}\t{}\n", payload.size(), xxh32(payload), payload);
+}
+
+std::optional<std::string_view> unframe_line(std::string_view line) {
+  constexpr std::size_t kChecksumDigits = 8;
+  std::size_t size = 0;
+  const auto [after_size, error] = std::from_chars(line.begin(), line.end(), size);
+  const std::string_view rest(after_size, line.end());
+  if (error != std::errc() || rest.size() < kChecksumDigits + 2 || rest[0] != '\t' ||
+      rest[kChecksumDigits + 1] != '\t') {
+    return std::nullopt;
+  }
+  const std::string_view payload = rest.substr(kChecksumDigits + 2);
+  if (payload.size() != size) return std::nullopt;
+  std::uint32_t checksum = xxh32(payload);
+  for (std::size_t digit = kChecksumDigits; digit > 0; --digit, checksum >>= 4U) {
+    if (rest[digit] != std::string_view("0123456789abcdef")[checksum & 15U]) return std::nullopt;
+  }
+  return payload;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace storhfs {
+
+// storh's checked line: "<length>\t<XXH32 in hex>\t<payload>\n". The payload has no line break.
+
+std::string frame_line(std::string_view payload);
+/// The payload of `line`, which comes without its newline. Empty if length or checksum is wrong.
+std::optional<std::string_view> unframe_line(std::string_view line);
+
+}  // namespace storhfs

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <csignal>
+#include <ctime>
+
+#include "engine/base/pinned.h"
+#include "engine/base/time.h"
+
+namespace storhfs {
+
+/// Does nothing but end a blocked system call. By default it is ignored, so nobody means more by it.
+inline constexpr int kWakeSignal = SIGURG;
+
+/// Makes kWakeSignal reach this thread.
+void accept_wake_signal();
+
+/// Wakes this thread at intervals for as long as it exists.
+class WakeTimer : Pinned {
+ public:
+  explicit WakeTimer(Duration interval);
+  ~WakeTimer() { ::timer_delete(timer_); }
+
+ private:
+  timer_t timer_{};
+};
+
+}  // namespace storhfs

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "engine/base/caller.h"
+#include "engine/base/file_stat.h"
+#include "engine/base/record_id.h"
+#include "engine/content.h"
+#include "engine/description.h"
+#include "engine/json/json_error.h"
+
+namespace storhfs {
+
+struct Mutation {
+  RecordId id;
+  /// Empty to delete the record.
+  std::optional<std::string> bytes;
+  /// What the writer set on purpose. The rest stays as it is, or comes from the collection.
+  AttributeChange attributes;
+  /// If set, it is asked under the lock about the stored record, and nothing is done unless it agrees.
+  std::function<bool(const FileStat&)> only_if;
+};
+
+/// A value that a record wants for itself alone.
+struct UniqueClaim {
+  std::string field;
+  std::string key;    ///< The same for all values that would clash.
+  std::string value;  ///< As JSON.
+  TextPosition position;
+  std::optional<RecordId> holder;  ///< Another record that has it.
+
+  [[nodiscard]] ContentError clash_with(const RecordId& other) const;
+};
+
+/// The half of a collection that changes it, by storh's rules. It needs no watcher, and no collection yet:
+/// the first write makes one. Thread-safe. Whatever takes a caller may wait for storh's lock, until the
+/// caller is interrupted.
+class CollectionWriter : Pinned {
+ public:
+  CollectionWriter() = default;
+  virtual ~CollectionWriter() = default;
+
+  [[nodiscard]] virtual Engine engine() const = 0;
+  /// The file whose permissions say who may read the record; without an id, the description.
+  [[nodiscard]] virtual std::string backing_path(const std::optional<RecordId>& id) const = 0;
+  [[nodiscard]] virtual std::optional<FileStat> stat(const std::optional<RecordId>& id) = 0;
+  [[nodiscard]] virtual ContentPtr read(const RecordId& id) = 0;
+  /// Throws EACCES if the backing files would not let the caller add, replace or remove it.
+  virtual void require_write(const Caller& caller, const std::optional<RecordId>& id) = 0;
+
+  /// Checks a record without the lock. Throws ContentError.
+  virtual std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) = 0;
+  /// Applies mutations of distinct records, in order, and durably. Returns for each what refused it, or
+  /// null. Throws if all failed; records may then be old or new, but are whole.
+  virtual std::vector<std::exception_ptr> commit(const Caller& caller,
+                                                 std::span<const Mutation> mutations) = 0;
+  virtual void set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) = 0;
+
+  /// Creates the collection or changes its indexes.
+  virtual void describe(const Caller& caller, const Description& description) = 0;
+  /// Removes the engine's files and leaves a plain directory. Throws ENOTEMPTY if they hold anything.
+  virtual void dissolve(const Caller& caller) = 0;
+
+  virtual void wait_for_lock(const Caller& caller) = 0;
+  /// Puts right what a writer that died has left.
+  virtual void recover(const Caller& caller) = 0;
+};
+
+/// commit() for one mutation, which throws whatever refused it.
+void commit_one(CollectionWriter& writer, const Caller& caller, const Mutation& mutation);
+
+}  // namespace storhfs

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/engines.h"
+
+namespace storhfs {
+
+/// What storh's verify() checks: that every record can be read, and that the indexes agree with them.
+Verdict verify_documents(const Directory& root, const std::string& path);
+
+}  // namespace storhfs

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/doc/document_transaction.h"
+#include "engine/write/collection_lock.h"
+
+namespace storhfs {
+
+class DocumentWriter final : public CollectionWriter {
+ public:
+  DocumentWriter(DurableTree& tree, const std::string& path);
+  ~DocumentWriter() override;
+
+  [[nodiscard]] Engine engine() const override { return Engine::kDocuments; }
+  [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override;
+  std::optional<FileStat> stat(const std::optional<RecordId>& id) override;
+  ContentPtr read(const RecordId& id) override;
+  void require_write(const Caller& caller, const std::optional<RecordId>& id) override;
+
+  std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) override;
+  std::vector<std::exception_ptr> commit(const Caller& caller, std::span<const Mutation> mutations) override;
+  void set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) override;
+
+  void describe(const Caller& caller, const Description& description) override;
+  void dissolve(const Caller& caller) override;
+  /// Builds the indexes anew, and returns what they now hold.
+  IndexImage reindex(const Caller& caller);
+
+  void wait_for_lock(const Caller& caller) override;
+  void recover(const Caller& caller) override;
+
+ private:
+  /// Takes the lock, heals what the journal names, and then does `work`.
+  void locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work);
+
+  DurableTree& tree_;
+  DocumentPaths paths_;
+  IndexReader indexes_;
+  CollectionLock lock_;
+  // Guarded by lock_:
+  DeletedTimes deleted_;
+  bool has_journal_ = false;
+};
+
+}  // namespace storhfs

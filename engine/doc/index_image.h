@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/doc/index_entries.h"
+#include "engine/doc/stored_records.h"
+#include "engine/write/durable_tree.h"
+
+namespace storhfs {
+
+/// A collection's indexes as they should be, worked out from its records.
+struct IndexImage {
+  struct List {
+    IdListFile file;
+    std::vector<RecordId> ids;  ///< Sorted.
+  };
+  struct RangeEntry {
+    Scalar value;
+    RecordId id;
+  };
+
+  IndexDefinitions definitions;
+  std::map<std::string, List> lists;                      ///< By path under entries/.
+  std::map<std::string, std::vector<RangeEntry>> ranges;  ///< By field.
+  std::uint64_t records = 0;
+  std::vector<std::string> corrupt;  ///< A reason for each record that could not be read.
+
+  static IndexImage of(const Directory& root, const DocumentPaths& paths, IndexDefinitions definitions);
+
+  /// Throws EBADMSG if a record is corrupt, since the image then lacks it.
+  void require_complete() const;
+  /// Throws EBADMSG if two records share a value of this field.
+  void require_unique(const IndexDefinition& index) const;
+  /// Writes the files, durably, into a new directory at `path`.
+  void write_to(DurableTree& tree, const std::string& path, const Ownership& owner) const;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "engine/json/scalar.h"
+
+namespace storhfs {
+
+// The keys by which storh names values in its indexes.
+
+std::string value_key(const Scalar& value);
+std::string range_key(const Scalar& value);
+std::string compound_key(const std::string& left_value_key, const std::string& right_value_key);
+
+}  // namespace storhfs

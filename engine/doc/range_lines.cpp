@@ -1,0 +1,116 @@
+#include "engine/doc/range_lines.h"
+
+#include <fmt/core.h>
+
+#include "engine/base/path.h"
+#include "engine/base/text.h"
+#include "engine/doc/index_keys.h"
+#include "engine/json/jsonc.h"
+#include "engine/json/php_json.h"
+
+namespace storhfs {
+namespace {
+
+class RangeLineReader final : public JsonVisitor {
+ public:
+  void key(std::size_t depth, std::string& name, std::size_t /*offset*/) override {
+    if (depth == 1) member_ = name;
+  }
+
+  void container(std::size_t depth, bool /*is_object*/, std::size_t /*offset*/) override {
+    if (depth > 0 && member_ == "value") usable_ = false;
+  }
+
+  void scalar(std::size_t depth, Scalar&& value, std::size_t /*offset*/) override {
+    const auto* text = std::get_if<std::string>(&value);
+    if (depth == 2 && text != nullptr && (member_ == "ids" || member_ == "remove")) {
+      const auto id = RecordId::parse(*text);
+      if (id) (member_ == "ids" ? line_.added : line_.removed).push_back(*id);
+      usable_ = usable_ && id;
+    } else if (member_ == "key" && text != nullptr) {
+      line_.key = *text;
+    } else if (const auto* count = std::get_if<std::int64_t>(&value);
+               count != nullptr && member_ == "count") {
+      line_.count = *count;
+    } else if (member_ == "value") {
+      line_.value = std::move(value);
+    }
+  }
+
+  std::optional<RangeLine> finish() {
+    if (!usable_ || line_.key.empty()) return std::nullopt;
+    return std::move(line_);
+  }
+
+ private:
+  std::string member_;
+  RangeLine line_;
+  bool usable_ = true;
+};
+
+std::string quoted_ids(const std::vector<RecordId>& ids) {
+  std::string list;
+  for (const RecordId& id : ids) list += fmt::format("{}\"{}\"", list.empty() ? "" : ",", id.text());
+  return list;
+}
+
+}  // namespace
+
+RangeFiles::RangeFiles(const std::string& field)
+    : base("range/" + to_hex(field) + ".jsonl"),
+      checkpoints("range/" + to_hex(field) + ".idx.jsonc"),
+      delta("range/" + to_hex(field) + ".delta.jsonl") {}
+
+RangeLine RangeLine::adding(const Scalar& value, const RecordId& id, std::int64_t count) {
+  return {range_key(value), value, count, {id}, {}};
+}
+
+RangeLine RangeLine::removing(const Scalar& value, const RecordId& id, std::int64_t count) {
+  return {range_key(value), value, count, {}, {id}};
+}
+
+std::optional<RangeLine> RangeLine::parse(std::string_view line) {
+  RangeLineReader reader;
+  try {
+    if (!line.starts_with('{')) return std::nullopt;
+    walk_jsonc(line, Dialect::kNew, reader);
+  } catch (const ContentError&) {
+    return std::nullopt;
+  }
+  return reader.finish();
+}
+
+std::string RangeLine::text() const {
+  return fmt::format(R"({{"key":{},"value":{},"count":{},"ids":[{}],"remove":[{}]}})"
+                     "\n",
+                     quote_json(key), encode_json(value), count, quoted_ids(added), quoted_ids(removed));
+}
+
+std::uint64_t for_each_line(const File& file, std::uint64_t offset, bool with_tail,
+                            FunctionRef<void(std::string_view)> visit) {
+  std::string buffer(std::size_t{64} << 10U, '\0');
+  while (true) {
+    std::string_view rest(buffer.data(), file.read_at(offset, buffer));
+    const bool last = rest.size() < buffer.size();
+    for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+      visit(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
+      offset += end + 1;
+    }
+    if (last) {
+      if (with_tail && !rest.empty()) visit(rest);
+      return offset;
+    }
+    if (rest.size() == buffer.size()) buffer.resize(2 * buffer.size());
+  }
+}
+
+void for_each_range_line(const Directory& root, const std::string& entries, const std::string& field,
+                         FunctionRef<void(std::string_view)> visit) {
+  const RangeFiles files(field);
+  for (const std::string& path : {files.base, files.delta}) {
+    if (const auto file = root.find_file(join_path(entries, path))) for_each_line(*file, 0, true, visit);
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/base/directory.h"
+#include "engine/doc/document_paths.h"
+#include "engine/record_parser.h"
+
+namespace storhfs {
+
+/// The paths of all that storh takes for records: every `*.jsonc` anywhere under data/, by name. Of two with
+/// the same name it reads one.
+std::vector<std::string> stored_record_paths(const Directory& root, const DocumentPaths& paths);
+
+struct StoredRecord {
+  RecordId id;
+  Fields fields;
+};
+
+/// Empty if the file is gone. Throws ContentError if storh would find it corrupt.
+std::optional<StoredRecord> read_stored_record(const Directory& root, const std::string& path,
+                                               const IndexDefinitions& wanted);
+
+}  // namespace storhfs

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "engine/base/directory.h"
+#include "engine/base/ownership.h"
+
+namespace storhfs {
+
+/// A name for a file that is not finished. storh takes `*.jsonc` for a record, and may sweep `.*.tmp` by pid
+/// or by an mtime that a restore has set long ago; it leaves these alone.
+std::string temporary_name();
+bool is_temporary_name(std::string_view name);
+/// Removes such files at any depth. Only for a directory whose lock is held.
+void sweep_temporary_files(const Directory& root, const std::string& path);
+
+/// Makes directories and files that outlast a power cut, and that are never seen with the wrong owner.
+class DurableTree : Pinned {
+ public:
+  explicit DurableTree(const Directory& root) : root_(root) {}
+
+  [[nodiscard]] const Directory& root() const { return root_; }
+
+  // Both make what is missing. `owner` is for the directories.
+  Directory directory(const std::string& path, const Ownership& owner);
+  File file(const std::string& path, int flags, const Ownership& owner, std::string_view first_bytes = {});
+
+  /// False if the name is taken.
+  bool make_directory(const Directory& parent, const std::string& name, const Ownership& owner);
+
+ private:
+  void sync_entry_once(const File& entry, const Ownership& owner);
+
+  const Directory& root_;
+  std::mutex mutex_;
+  /// What exists may have been made by someone who did not sync it, so each path is synced once.
+  std::unordered_map<std::string, std::uint64_t> synced_inodes_;  // Guarded by mutex_.
+};
+
+}  // namespace storhfs

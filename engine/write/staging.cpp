@@ -1,0 +1,88 @@
+#include "engine/write/staging.h"
+
+#include <set>
+
+#include "engine/base/path.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::size_t kBulkFiles = 16;
+constexpr std::size_t kMostOpenFiles = 64;
+
+}  // namespace
+
+Staging::Staging(DurableTree& tree, const Ownership& collection, std::size_t files)
+    : tree_(tree), collection_(collection), bulk_(files >= kBulkFiles && tree.root().on_local_filesystem()) {}
+
+Staging::~Staging() {
+  for (const Step& step : std::span(steps_).subspan(installed_)) {
+    if (!step.temporary.empty()) step.directory->try_remove_tree(step.temporary);
+  }
+}
+
+const Directory& Staging::directory_of(const std::string& path) {
+  const std::string_view parent = parent_path(path);
+  if (const auto known = directories_.find(parent); known != directories_.end()) return known->second;
+  Directory directory = tree_.directory(std::string(parent), collection_);
+  return directories_.emplace(parent, std::move(directory)).first->second;
+}
+
+void Staging::write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress) {
+  const Directory& directory = directory_of(path);
+  Step step{&directory, std::string(base_name(path)), temporary_name()};
+  try {
+    File file = directory.open_file(step.temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    file.write_at(0, bytes);
+    dress(file);
+    if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
+      file.sync();
+    } else if (!bulk_) {
+      file.start_sync();
+      unsynced_.push_back(std::move(file));
+    }
+  } catch (...) {
+    directory.try_remove_tree(step.temporary);
+    throw;
+  }
+  steps_.push_back(std::move(step));
+}
+
+void Staging::write(const std::string& path, std::string_view bytes) {
+  write(path, bytes, [&](const File& file) { collection_.for_file().give_to(file, R_OK); });
+}
+
+void Staging::remove(const std::string& path) {
+  steps_.push_back({&directory_of(path), std::string(base_name(path)), {}});
+}
+
+/// A bucket or the indexes may be a mount of their own.
+void Staging::sync_filesystems() {
+  std::set<unsigned long> synced;
+  for (const auto& [path, directory] : directories_) {
+    if (synced.insert(directory.filesystem_usage().f_fsid).second) directory.sync_filesystem();
+  }
+}
+
+void Staging::prepare() {
+  if (bulk_) sync_filesystems();
+  for (const File& file : std::exchange(unsynced_, {})) file.sync();
+}
+
+void Staging::install() {
+  for (; installed_ < steps_.size(); ++installed_) {
+    const Step& step = steps_[installed_];
+    if (step.temporary.empty()) {
+      step.directory->remove_file(step.name);
+    } else {
+      step.directory->rename(step.temporary, *step.directory, step.name);
+    }
+  }
+  if (bulk_) {
+    sync_filesystems();
+  } else {
+    for (const auto& [path, directory] : directories_) directory.sync();
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,230 @@
+// What an editor does at once. editor_pending.cpp has what it does later.
+#include "fusefs/core/editor.h"
+
+#include <fmt/core.h>
+
+#include "engine/base/path.h"
+#include "engine/engines.h"
+#include "engine/json/encoding.h"
+#include "engine/layout.h"
+
+namespace storhfs {
+namespace {
+
+constexpr Duration kBatchDelay = std::chrono::milliseconds(200);
+
+}  // namespace
+
+void Editor::observe(Observer observer) {
+  const std::scoped_lock lock(mutex_);
+  observer_ = std::move(observer);
+}
+
+void Editor::tell(const std::vector<RecordId>& records, bool listing_changed) {
+  std::unique_lock lock(mutex_);
+  const Observer observer = observer_;
+  lock.unlock();
+  if (observer) observer(records, listing_changed);
+}
+
+std::shared_ptr<CollectionWriter> Editor::writer_for(Engine engine) {
+  const EngineTraits& traits = traits_of(engine);
+  if (traits.make_writer == nullptr)
+    throw Error(EPERM, fmt::format("the mount cannot write to a {}", traits.name));
+  std::shared_ptr<CollectionWriter> earlier;
+  const std::scoped_lock lock(mutex_);
+  if (!writer_ || writer_->engine() != engine)
+    earlier = std::exchange(writer_, traits.make_writer(services_.store.tree(), path_));
+  return writer_;
+}
+
+std::shared_ptr<CollectionWriter> Editor::writer() {
+  return writer_for(detect_engine(services_.store.root(), path_).value_or(Engine::kDocuments));
+}
+
+std::optional<FileStat> Editor::stored_stat(const Slot& slot) { return writer()->stat(slot); }
+
+FileStat Editor::usual_stat(const Slot& slot) {
+  if (const auto change = slot ? pending_.find(*slot) : std::nullopt; change && change->content)
+    return change->content->stat();
+  if (const auto stored = stored_stat(slot)) return *stored;
+  const FileStat directory = services_.store.root().open_directory(path_).stat();
+  return {.uid = directory.uid,
+          .gid = directory.gid,
+          .mode = static_cast<std::uint16_t>(S_IFREG | (directory.mode & DEFFILEMODE))};
+}
+
+void Editor::require_size(std::uint64_t size) const {
+  if (size <= services_.options.max_record_size) return;
+  throw Error(EFBIG, fmt::format("larger than the limit of {} bytes (max_record_size)",
+                                 services_.options.max_record_size));
+}
+
+/// Throws if a unique value is taken for good. Returns the records whose pending changes would free one.
+std::vector<RecordId> Editor::changes_in_the_way(const RecordId& id, const std::vector<UniqueClaim>& claims) {
+  std::vector<RecordId> in_the_way;
+  for (const UniqueClaim& claim : claims) {
+    if (const auto other = pending_.claimant(claim); other && *other != id) throw claim.clash_with(*other);
+    if (!claim.holder) continue;
+    if (!pending_.find(*claim.holder)) throw claim.clash_with(*claim.holder);
+    in_the_way.push_back(*claim.holder);
+  }
+  return in_the_way;
+}
+
+void Editor::check(const Slot& slot, const std::string& bytes) {
+  if (put_backs_.expects(slot, bytes, now())) return;
+  const std::string text = to_plain_utf8(bytes);
+  if (slot) {
+    vet(*slot, text);
+  } else {
+    Description::parse(text);
+  }
+}
+
+Editor::Vetted Editor::vet(const RecordId& id, const std::string& text) {
+  const auto engine = writer();
+  for (int attempt = 0;; ++attempt) {
+    const std::uint64_t finished = finished_;
+    Vetted vetted{engine->check(id, text), {}};
+    try {
+      vetted.in_the_way = changes_in_the_way(id, vetted.claims);
+      if (finished == finished_ || attempt > 0) return vetted;
+    } catch (const ContentError&) {
+      if (finished == finished_ || attempt > 0) throw;
+    }
+    // A batch moved from memory to the store between the two looks.
+  }
+}
+
+bool Editor::drop_put_back(const Slot& slot, const std::string& bytes) {
+  if (!put_backs_.expects(slot, bytes, now())) return false;
+  put_backs_.forget(slot);
+  if (!slot) return true;
+  cancel_removal(*slot);
+  const auto change = pending_.find(*slot);
+  const auto current = change ? change->content : writer()->read(*slot);
+  if (!current || current->read_all() != bytes) {
+    keep_refused(
+        slot, bytes, {},
+        Error(
+            ESTALE,
+            "the backup from before a refused save was not put back, because the record has changed since"));
+  }
+  return true;
+}
+
+void Editor::save(const Caller& caller, const Slot& slot, const std::string& bytes,
+                  const AttributeChange& attributes, When when) {
+  require_size(bytes.size());
+  if (drop_put_back(slot, bytes)) return;
+  std::string text = to_plain_utf8(bytes);
+  require_size(text.size());
+  if (slot) {
+    save_record(caller, *slot, std::move(text), attributes, when);
+  } else {
+    save_description(caller, Description::parse(text), attributes);
+  }
+  put_backs_.forget(slot);
+}
+
+void Editor::save_record(const Caller& caller, const RecordId& id, std::string text,
+                         const AttributeChange& attributes, When when) {
+  Vetted vetted = vet(id, text);
+  if (!vetted.in_the_way.empty()) {
+    carry_out(caller, [&](const Change& change) {
+      return change.content || std::ranges::count(vetted.in_the_way, change.id) > 0;
+    });
+    vetted = vet(id, text);
+  }
+  const Directory& root = services_.store.root();
+  const bool is_collection = detect_engine(root, path_).has_value();
+  if (!is_collection && !root.names(join_path(path_, layout::kData)).empty()) {
+    throw Error(EEXIST, "this directory has one named data, which a collection needs for its records");
+  }
+  const bool batched = services_.options.commit == CommitMode::kBatch;
+  if (batched && (when == When::kNow || pending_.full())) flush(caller, false);
+  if (batched && when != When::kNow && is_collection) {
+    FileStat stat = usual_stat(id);
+    stat.atime = stat.mtime = stat.ctime = services_.store.os().wall_time();
+    defer({.id = id,
+           .content = std::make_shared<Content>(attributes.applied_to(stat), std::move(text)),
+           .attributes = attributes,
+           .claims = std::move(vetted.claims)},
+          kBatchDelay);
+    return;
+  }
+  cancel_removal(id);
+  try {
+    commit_one(*writer(), caller, {.id = id, .bytes = std::move(text), .attributes = attributes});
+  } catch (...) {
+    tell({id}, false);  // After a failed sync the store may have either version.
+    throw;
+  }
+  tell({id}, false);
+}
+
+void Editor::save_description(const Caller& caller, const Description& description,
+                              const AttributeChange& attributes) {
+  flush(caller, true);
+  const auto engine = detect_engine(services_.store.root(), path_);
+  const EngineTraits& wanted = traits_of(description.engine);
+  if (engine != description.engine) {
+    for (const std::string& name : services_.store.root().names(path_)) {
+      if (wanted.owns(name) && !services_.store.root().names(join_path(path_, name)).empty()) {
+        throw Error(EEXIST, fmt::format("this directory has one named {}, which a {} collection needs", name,
+                                        wanted.name));
+      }
+    }
+  }
+  if (engine && engine != description.engine) {
+    try {
+      if (wanted.make_writer != nullptr) dissolve(caller);
+    } catch (const Error& error) {
+      if (error.code() != ENOTEMPTY) throw;
+      throw ContentError({}, fmt::format("the engine cannot change from {} to {}: {}",
+                                         traits_of(*engine).name, wanted.name, error.what()));
+    }
+  }
+  const auto describer = writer_for(description.engine);
+  describer->describe(caller, description);
+  describer->set_attributes(std::nullopt, attributes);
+  tell({}, false);
+}
+
+void Editor::dissolve(const Caller& caller) {
+  flush(caller, true);
+  if (detect_engine(services_.store.root(), path_)) writer()->dissolve(caller);
+}
+
+std::string Editor::keep_refused(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
+                                 const Error& error) {
+  Refusals::Subject subject{join_path(path_, slot ? slot->file_name() : kDescriptionName),
+                            path_,
+                            {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR}};
+  try {
+    subject.backing_path = writer()->backing_path(slot);
+    subject.owner = Ownership::of(usual_stat(slot));
+    subject.owner.mode &= attributes.mode.value_or(ALLPERMS) | S_IRUSR;
+  } catch (const Error& failure) {
+    services_.store.log().write(LogLevel::kDebug, failure.what());  // Then it is for our own user alone.
+  }
+  return services_.refusals.add(subject, bytes, error);
+}
+
+std::string Editor::refuse(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
+                           const Error& error, const ContentPtr& base) {
+  if (slot) cancel_removal(*slot);
+  const auto base_bytes = base && base->stat().size <= services_.options.max_record_size
+                              ? std::optional(base->read_all())
+                              : std::nullopt;
+  put_backs_.refused(slot, base_bytes, now());
+  return keep_refused(slot, bytes, attributes, error);
+}
+
+void Editor::set_attributes(const Slot& slot, const AttributeChange& attributes) {
+  if (!slot || !pending_.set_attributes(*slot, attributes)) writer()->set_attributes(slot, attributes);
+  if (slot) tell({*slot}, false);
+}
+
+}  // namespace storhfs
