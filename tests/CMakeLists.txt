@@ -26,3 +26,21 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 storhfs_tests(unit unit)
 storhfs_tests(model model)
 storhfs_tests(mount mount interop)
+storhfs_tests(crash crash)
+
+# Compiled always, so that it is checked; linked only by tests/fuzz/run.sh.
+add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
+target_include_directories(fuzzer_entry PRIVATE ${PROJECT_SOURCE_DIR})
+if(STORHFS_SANITIZE MATCHES "fuzzer")
+  add_executable(fuzzer support/fuzz_targets.cpp)
+  target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(fuzzer PRIVATE fuzzer_entry storhfs_cli)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
+# A few rounds of the real thing. Run by hand, the scripts do many more.
+foreach(rig kill power-cut full-disk)
+  add_test(NAME Rig.${rig} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/crash/${rig}.sh 4)
+  set_tests_properties(Rig.${rig} PROPERTIES ENVIRONMENT STORHFS=$<TARGET_FILE:storhfs> SKIP_RETURN_CODE 77
+                       LABELS crash TIMEOUT ${STORHFS_TEST_TIMEOUT})
+endforeach()

@@ -7,7 +7,7 @@
 set -euo pipefail
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-packages=(libgtest-dev libgmock-dev rsync acl util-linux)
+packages=(libgtest-dev libgmock-dev rsync acl util-linux bsdutils vim neovim nano emacs-nox perl git xfsprogs e2fsprogs)
 if [[ -n ${STORH_SRC-} ]]; then
   packages+=(php-cli)
   STORH_SRC=$(realpath "$STORH_SRC")

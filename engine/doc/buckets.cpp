@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "engine/write/durable_tree.h"
+
 namespace storhfs {
 namespace {
 
 void note_stray(Log& log, const std::string& directory, std::string_view name, EntryType type) {
+  if (is_temporary_name(name)) return;
   if (type != EntryType::kDirectory && type != EntryType::kSymlink && !name.ends_with(RecordId::kSuffix))
     return;
   log.once(LogLevel::kWarning, "stray " + directory,

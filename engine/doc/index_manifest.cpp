@@ -71,9 +71,7 @@ IndexDefinitions read_index_manifest(const Directory& root, const DocumentPaths&
   const FileStat stat = file->stat();
   if (!stat.is_regular()) return {};
   try {
-    ManifestReader reader;
-    walk_jsonc(file->read_start(std::min(stat.size, kLargestManifest)), Dialect::kStored, reader);
-    return reader.definitions();
+    return parse_index_manifest(file->read_start(std::min(stat.size, kLargestManifest)));
   } catch (const ContentError& error) {
     throw Error(EIO, "the index manifest is damaged: " + reason_with_file(file->path(), error));
   }
@@ -91,6 +89,12 @@ std::string index_manifest_text(const IndexDefinitions& definitions) {
                          items.empty() ? "" : ",", quote_json(index.field), index.unique, index.range);
   }
   return fmt::format("{{\n    \"fields\": [{}{}]\n}}\n", items, items.empty() ? "" : "\n    ");
+}
+
+IndexDefinitions parse_index_manifest(std::string_view text) {
+  ManifestReader reader;
+  walk_jsonc(text, Dialect::kStored, reader);
+  return reader.definitions();
 }
 
 }  // namespace storhfs

@@ -9,6 +9,8 @@ namespace storhfs {
 /// The indexes that storh would find. Throws EIO if the manifest is damaged.
 IndexDefinitions read_index_manifest(const Directory& root, const DocumentPaths& paths);
 
+/// Throws ContentError.
+IndexDefinitions parse_index_manifest(std::string_view text);
 /// As storh writes it.
 std::string index_manifest_text(const IndexDefinitions& definitions);
 

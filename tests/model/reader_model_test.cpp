@@ -17,8 +17,9 @@ class ReaderModel {
   explicit ReaderModel(std::uint64_t seed)
       : dice_(seed),
         writer_(work_ / "root/a/b"),
-        kernel_(work_ / "root", {.mode = seed % 2 == 0 ? WatchMode::kInotify : WatchMode::kPoll},
-                {.cache = {.shards = 2, .bytes = seed % 3 == 0 ? 4096U : 1U << 20U}}) {}
+        owned_kernel_(std::make_unique<FakeKernel>(
+            work_ / "root", WatchOptions{.mode = seed % 2 == 0 ? WatchMode::kInotify : WatchMode::kPoll},
+            FilesystemOptions{.cache = {.shards = 2, .bytes = seed % 3 == 0 ? 4096U : 1U << 20U}})) {}
 
   void step() {
     using Step = void (ReaderModel::*)();
@@ -117,17 +118,23 @@ class ReaderModel {
   void disturb() {
     switch (dice_.below(6)) {
       case 0:
-        return kernel_.handle_events();
+        kernel_.handle_events();
+        break;
       case 1:
-        return kernel_.apply_invalidations();
+        kernel_.apply_invalidations();
+        break;
       case 2:
-        return kernel_.shrink([&] { return dice_.one_in(4); });
+        kernel_.shrink([&] { return dice_.one_in(4); });
+        break;
       case 3:
-        return kernel_.pass_time(std::chrono::seconds(3));
+        kernel_.pass_time(std::chrono::seconds(3));
+        break;
       case 4:
-        return kernel_.context().store.watcher().renew_all();
+        kernel_.context().store.watcher().renew_all();
+        break;
       default:
-        return check_settled();
+        check_settled();
+        break;
     }
   }
 
@@ -150,7 +157,8 @@ class ReaderModel {
   Dice dice_;
   TempDir work_;
   OutsideWriter writer_;
-  FakeKernel kernel_;
+  std::unique_ptr<FakeKernel> owned_kernel_;
+  FakeKernel& kernel_ = *owned_kernel_;
   std::uint64_t version_ = 0;
   std::map<RecordId, std::string> records_;
   std::map<RecordId, std::uint64_t> inodes_;

@@ -78,9 +78,9 @@ void MountTest::SetUp() {
   GTEST_SKIP() << "cannot open /dev/fuse";
 }
 
-Mount& MountTest::mount(const std::string& arguments) {
+Mount& MountTest::mount_with(const std::string& launcher, const std::string& arguments) {
   mount_.reset();
-  mount_ = std::make_unique<Mount>(root, mnt, arguments);
+  mount_ = std::make_unique<Mount>(root, mnt, arguments, launcher);
   return *mount_;
 }
 

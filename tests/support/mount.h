@@ -47,7 +47,9 @@ class MountTest : public testing::Test {
  protected:
   void SetUp() override;
 
-  Mount& mount(const std::string& arguments = "");
+  Mount& mount(const std::string& arguments = "") { return mount_with("", arguments); }
+  Mount& mount_with(const std::string& launcher, const std::string& arguments);
+  Mount& mounted() { return *mount_; }
   void unmount() { mount_.reset(); }
   [[nodiscard]] fs::path shown(const RecordId& id) const { return mnt / "pages" / id.file_name(); }
 

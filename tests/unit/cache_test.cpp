@@ -102,6 +102,7 @@ TEST_P(CacheTest, ExpiresOnAccessAndInTheSweep) {
 TEST_P(CacheTest, IsSafeUnderManyThreads) {
   NumberCache cache(room_for(64, GetParam(), 2), os);
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
     threads.emplace_back([&cache, seed] {
       Dice dice(seed);

@@ -44,6 +44,7 @@ TEST(NodeTable, GivesEachVersionItsOwnNode) {
 TEST(NodeTable, FindsEveryRecordAsItGrowsAndShrinks) {
   NodeTable table;
   std::vector<NodeId> nodes;
+  nodes.reserve(5000);
   for (std::uint64_t number = 0; number < 5000; ++number) nodes.push_back(table.remember(version_of(number)));
   for (std::uint64_t number = 0; number < 5000; ++number) {
     ASSERT_EQ(table.remember(version_of(number)), nodes[number]);

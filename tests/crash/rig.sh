@@ -1,0 +1,163 @@
+# shellcheck shell=bash
+# What the crash scripts share. STORHFS names the binary; with STORH_SRC, storh checks the store too.
+set -euo pipefail
+
+STORHFS=${STORHFS:-$(dirname "${BASH_SOURCE[0]}")/../../build/storhfs}
+readonly records=12
+
+skip() {
+  echo "skipped: $1"
+  exit 77
+}
+
+fail() {
+  echo "FAILED: $1" >&2
+  tail -n 20 "$work/log" >&2
+  exit 1
+}
+
+require_fuse() {
+  [[ -r /dev/fuse && -w /dev/fuse ]] && return
+  [[ ${CI-} != true ]] || { echo "cannot open /dev/fuse, which CI must have" >&2 && exit 1; }
+  skip "cannot open /dev/fuse"
+}
+
+# Runs the script again where its mounts are its own.
+enter_mount_namespace() {
+  [[ -z ${RIG_NAMESPACE-} ]] || return 0
+  unshare --mount true 2>/dev/null || skip "needs root, for a mount namespace"
+  RIG_NAMESPACE=1 exec unshare --mount "$0" "$@"
+}
+
+begin() {
+  require_fuse
+  work=$(mktemp -d)
+  disk=$work/disk store=$work/disk/store mnt=$work/mnt
+  daemon=
+  mkdir "$disk" "$mnt"
+  touch "$work/log"
+  trap end EXIT
+}
+
+end() {
+  crash_daemon
+  if mountpoint -q "$disk"; then umount "$disk"; fi
+  rm -rf --one-file-system "$work"
+}
+
+wait_until() {
+  local deadline=$((SECONDS + 60))
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "timed out waiting for: $*"
+    sleep 0.005
+  done
+}
+
+start_daemon() {
+  "$STORHFS" -f "$store" "$mnt" -o "unlink_delay=0${1:+,$1}" 2>>"$work/log" &
+  daemon=$!
+  wait_until test -e "$mnt/.storhfs/stats"
+}
+
+stop_daemon() {
+  kill -TERM "$daemon"
+  wait "$daemon" || fail "the daemon did not end cleanly"
+  daemon=
+}
+
+crash_daemon() {
+  [[ -n $daemon ]] || return 0
+  kill -KILL "$daemon" 2>/dev/null || true
+  wait "$daemon" 2>/dev/null || true
+  daemon=
+  fusermount3 -uz "$mnt" 2>/dev/null || true
+}
+
+# Step N writes version N of record N % records. Every seventh deletes it instead.
+id_of() { printf '019b76da-a800-7000-8000-%02x0000000000' $(($1 % records)); }
+text_of() {
+  (($1 % 7 == 0)) || printf '{"id":"%s","data":{"slug":"s%d","kind":"k%d","status":"s%d","publishedAt":%d}}\n' \
+    "$(id_of "$1")" "$1" $(($1 % 5)) $(($1 % 3)) "$1"
+}
+
+do_step() {
+  local record
+  record=$mnt/pages/$(id_of "$1").jsonc
+  if (($1 % 7 == 0)); then
+    rm -f "$record" && sync "$mnt/pages"
+  elif (($1 % 2 == 0)); then
+    text_of "$1" | dd of="$record" status=none ${RIG_FSYNC:+conv=fsync}
+  else
+    text_of "$1" | dd of="$mnt/pages/new" status=none && mv "$mnt/pages/new" "$record" && { [[ -z ${RIG_FSYNC-} ]] || sync "$record"; }
+  fi
+}
+
+# Takes the steps after the last acknowledged one, until one fails.
+write_steps() {
+  local step
+  step=$(acknowledged)
+  while do_step $((++step)); do echo "$step" >>"$work/acknowledged"; done 2>>"$work/log"
+}
+
+acknowledged() { tail -n 1 "$work/acknowledged"; }
+has_passed() { (($(acknowledged) > $1)); }
+
+make_store() {
+  "$STORHFS" demo "$store" --records 30 >/dev/null
+  start_daemon
+  for ((step = 1; step <= records; step++)); do do_step "$step"; done
+  stop_daemon
+  echo "$records" >"$work/acknowledged"
+  sync -f "$store"
+}
+
+# Every acknowledged step is there; the one after may be; and the indexes agree.
+check_store() {
+  local last step file found
+  last=$(acknowledged)
+  for ((step = last - records + 1; step <= last; step++)); do
+    file=$store/pages/data/$(id_of "$step" | cut -c25-26)/$(id_of "$step").jsonc
+    found=$(if [[ -e $file ]]; then cat "$file"; fi)
+    [[ $found == "$(text_of "$step")" ]] || { ((step + records == last + 1)) && [[ $found == "$(text_of $((last + 1)))" ]]; } ||
+      fail "step $step is lost: $file has '$found'"
+  done
+  "$STORHFS" verify "$store" pages >>"$work/log" || fail "storhfs verify"
+  [[ -z $(find "$store/pages/data" -name '*.new') ]] || fail "temporary files are left"
+  [[ -n ${STORH_SRC-} ]] || return 0
+  php -d display_errors=stderr -- "$store" <<'PHP' >>"$work/log" || fail "storh's verify()"
+<?php
+spl_autoload_register(fn($class) => require getenv('STORH_SRC') . '/src/' . substr($class, 6) . '.php');
+$store = new Storh\DocPerFileStore($argv[1], 'pages');
+$result = $store->verify();
+$all = $store->query()->where('publishedAt')->gte(0);
+echo json_encode($result), "\n";
+exit($result['ok'] && $all->count() == $result['stats']['records'] && count($all->get()) == $all->count() ? 0 : 1);
+PHP
+}
+
+# Starts a writer and returns at a random moment once it is under way. Every fourth round commits in batches.
+start_writing() {
+  local before
+  before=$(acknowledged)
+  if (($1 % 4 == 3)); then
+    start_daemon commit=batch
+    RIG_FSYNC=1 write_steps &
+  else
+    start_daemon
+    write_steps &
+  fi
+  writer=$!
+  wait_until has_passed "$before"
+  sleep "0.0$((RANDOM % 3))$((RANDOM % 10))$((RANDOM % 10))"
+}
+
+finish_writing() { wait "$writer" || true; }
+
+restart_and_check() {
+  if [[ $(cat "$store"/.storhfs/journal/* 2>/dev/null | wc -l) -gt 1 ]]; then mid_save=$((${mid_save:-0} + 1)); fi
+  start_daemon
+  check_store
+  stop_daemon
+}
+
+report() { echo "$1: no acknowledged save lost, no index drift; ${mid_save:-0} left a save half done; $(acknowledged) steps"; }

@@ -1,0 +1,50 @@
+#include "tests/support/indexed_store.h"
+#include "tests/support/mount.h"
+
+namespace storhfs::test {
+namespace {
+
+/// Runs a page's `sh` blocks, in order, beside the demo store and its mount.
+class Manual : public MountTest {
+ protected:
+  void follow(const std::string& page) {
+    const std::string blocks =
+        output_of("sed -n '/^```sh$/,/^```$/{/^```/!p}' " + word(source_dir() / "docs" / page));
+    ASSERT_FALSE(blocks.empty());
+    output = output_of("PATH=$(dirname " + program() + "):$PATH\n" + blocks, work.path());
+  }
+
+  void SetUp() override {
+    MountTest::SetUp();
+    root = work / "store";
+    output_of(program() + " demo store --records 20", work.path());
+  }
+
+  void TearDown() override {
+    if (is_mounted(work / "mnt2")) run("fusermount3 -uz mnt2", work.path());
+  }
+
+  std::string output;
+};
+
+TEST_F(Manual, Editing) {
+  mount().expect_warning("refused");
+  follow("editing.md");
+  EXPECT_THAT(output, testing::HasSubstr("expected ',' or '}', found a string (kept as"));
+  EXPECT_EQ(
+      output_of("grep -l '\"title\":\"Hello\",' mnt/pages/* | wc -l; ls mnt/archive | wc -l", work.path()),
+      "1\n1\n");
+  EXPECT_THAT(store_problems(root), testing::IsEmpty());
+}
+
+TEST_F(Manual, Backup) {
+  mount();
+  follow("backup.md");
+  for (const char* copy : {"restored", "restored-fast"}) {
+    EXPECT_EQ(file_tree(work / copy / "pages/data"), file_tree(root / "pages/data"));
+    EXPECT_THAT(store_problems(work / copy), testing::IsEmpty());
+  }
+}
+
+}  // namespace
+}  // namespace storhfs::test

@@ -1,0 +1,76 @@
+#include "tests/support/editing.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::HasSubstr;
+
+/// The store belongs to www-data, whose group may write. User 1234 is in that group, and 4321 is not.
+class Owners : public EditingTest {
+ protected:
+  void SetUp() override {
+    EditingTest::SetUp();
+    REQUIRE_ROOT();
+    output_of("rm -r .storhfs; chown -R 33:33 .; chmod -R u=rwX,g=rwX,o=rX .", root);
+  }
+
+  Outcome as(unsigned uid, const std::string& script) const {
+    return in_pages(as_user(uid, uid == 1234 ? "33" : "") + "bash -ec " + word(script));
+  }
+  [[nodiscard]] std::string owner_and_mode(std::uint64_t number) const {
+    return output_of("stat -c '%u:%g %a' " + word(pages.path_of(nth_id(number))));
+  }
+};
+
+TEST_F(Owners, TheApplicationKeepsItsFiles) {
+  mount("-o allow_other");
+  write_file(work / "new", page_text(9, 9));
+  EXPECT_EQ(
+      as(1234, "umask 077; cat $WORK/new > $NEW; cat $GOOD > tmp; mv tmp $R; sed -i s/k0/k2/ $OTHER").output,
+      "");
+  do_in_pages("umask 077; rm $R; echo '// root' | cat $GOOD - > $R; sed -i s/status/title/ .collection.json");
+  do_in_pages("mkdir ../fresh; cp $GOOD ../fresh/$R");
+  EXPECT_EQ(output_of("find pages fresh -printf '%U:%G %m\\n' | sort -u", root), "33:33 664\n33:33 775\n");
+
+  do_in_pages("chown 77:78 $R; chmod 604 $R; cp $GOOD $R");
+  EXPECT_EQ(owner_and_mode(0), "77:78 604\n");
+  do_in_pages("cp $OTHER tmp; chown 79 tmp; chmod 4640 tmp; mv tmp $OTHER");
+  EXPECT_EQ(owner_and_mode(1), "79:33 640\n");
+}
+
+TEST_F(Owners, NobodyGainsARightAndRefusalsStayPrivate) {
+  Mount& mounted = mount("-o allow_other");
+  mounted.expect_warning("refused");
+  mounted.expect_warning("denies user 1234");
+  for (const char* attempt : {"cat $GOOD > $R", "rm -f $R", "touch scratch", "mkdir sub", "chmod 666 $R",
+                              "echo > .collection.json"}) {
+    EXPECT_NE(as(4321, attempt).status, 0) << attempt;
+  }
+  fs::permissions(pages.path_of(nth_id(0)).parent_path(), fs::perms(0755));
+  for (const char* attempt : {"rm -f $R", "mv $R away", "cp $GOOD tmp; mv -f tmp $R"}) {
+    EXPECT_THAT(as(1234, attempt).output, HasSubstr("Permission denied")) << attempt;
+  }
+  EXPECT_EQ(stored(0), page_text(0));
+
+  do_in_pages("chmod 660 $OTHER; ! echo secret > $OTHER");
+  const std::string look = "cat ../.storhfs/errors; cat ../.storhfs/rejected/* || true";
+  EXPECT_THAT(as(1234, look).output, HasSubstr("\nsecret\n"));
+  EXPECT_THAT(as(4321, look + "; cat $STORE/.storhfs/re*/*").output, testing::Not(HasSubstr("secret")));
+}
+
+TEST_F(Owners, ADaemonThatMayNotChownKeepsGroupAndModeOrRefuses) {
+  output_of("chmod 604 " + word(pages.path_of(nth_id(1))));
+  const std::string put =
+      "echo '{\"slug\":\"x\"}' | " + as_user(1234, "33") + "/dev/fd/3 put root pages 3<" + program();
+  const RecordId id = id_from(output_of(put, work.path()));
+  EXPECT_EQ(output_of("stat -c '%u:%g %a' " + word(pages.path_of(id))), "1234:33 664\n");
+
+  mount_with("setpriv --bounding-set=-chown --groups=33", "").expect_warning("lock them out");
+  do_in_pages("cp $GOOD $R");
+  EXPECT_EQ(owner_and_mode(0), "0:33 664\n");
+  EXPECT_THAT(in_pages("echo '// x' | tee -a $OTHER").output, HasSubstr("Permission denied"));
+  EXPECT_EQ(owner_and_mode(1), "33:33 604\n");
+}
+
+}  // namespace
+}  // namespace storhfs::test

@@ -1,0 +1,92 @@
+// The real tools, each with a bad save and then a good one.
+#include <thread>
+
+#include "tests/support/editing.h"
+
+namespace storhfs::test {
+namespace {
+
+struct Tool {
+  std::string name;
+  /// Makes $R hold what the file $SRC holds.
+  std::string script;
+};
+
+void PrintTo(const Tool& tool, std::ostream* out) {
+  *out << tool.name;
+}  // NOLINT(readability-identifier-naming): GoogleTest's name
+
+std::vector<Tool> saving_tools() {
+  const std::string vim = R"( -u NONE -i NONE -N -es -V1 -c 'set backupskip= writebackup updatecount=200 )";
+  const std::string replace = R"(' -c "1r $SRC" -c 1d -c w -c 'qa!' $R)";
+  const std::string stage =
+      "rm -rf $WORK/s; cp -a . $WORK/s; cp $SRC $WORK/s/$R; touch -d @$((RANDOM * 9)) $WORK/s/$R\n";
+  return {
+      {"vim", "vim" + vim + "backupcopy=no" + replace},
+      {"vimAuto", "vim" + vim + "backupcopy=auto" + replace},
+      {"vimCopying", "vim" + vim + "backupcopy=yes" + replace},
+      {"nvim", "nvim" + vim + "backupcopy=auto" + replace},
+      {"nano",
+       R"(printf '\013\022%s\r\017\r\030n' "$SRC" | TERM=xterm script -qec "stty cols 250 rows 30; nano -I $R" /dev/null | { ! grep -ao 'Bad message'; })"},
+      {"emacs", R"x(emacs -Q --batch $R --eval "(progn
+          (setq backup-enable-predicate (lambda (_) t) backup-inhibited nil make-backup-files t)
+          (erase-buffer) (insert-file-contents \"$SRC\") (save-buffer))")x"},
+      {"sed", R"(sed -i -e "r $SRC" -e d $R)"},
+      {"sedWithBackup", R"(sed -i.bak -e "r $SRC" -e d $R)"},
+      {"perl", R"(perl -i -pe 'open(F, $ENV{SRC}); $_ = <F>' $R)"},
+      {"perlWithBackup", R"(perl -i.bak -pe 'open(F, $ENV{SRC}); $_ = <F>' $R)"},
+      {"echo", R"x(echo "$(cat $SRC)" > $R)x"},
+      {"cat", "cat $SRC > $R"},
+      {"group", "{ head -c 30 $SRC; tail -c +31 $SRC; } > $R"},
+      {"tee", "tee $R < $SRC >/dev/null"},
+      {"cp", "cp $SRC $R"},
+      {"cpArchive", "cp -a $SRC $R"},
+      {"cpWithBackup", "cp -b $SRC $R"},
+      {"cpRemoving", "cp --remove-destination $SRC $R"},
+      {"mvInside", "cp $SRC draft && mv draft $R"},
+      {"mvOutside", "cp $SRC $WORK/moved && mv $WORK/moved $R"},
+      {"install", "install -m 644 $SRC $R"},
+      {"tar", stage + "tar -C $WORK/s -c $R | tar x"},
+      {"git",
+       stage +
+           R"(export GIT_DIR=$WORK/git; git init -q 2>/dev/null; git --work-tree=$WORK/s add $R; git --work-tree=. checkout -- $R)"},
+      {"rsync", stage + "rsync -a $WORK/s/ ./"},
+      {"rsyncInPlace", stage + "rsync -a --inplace $WORK/s/ ./"},
+      {"rsyncDelete", stage + "rsync -a --delete $WORK/s/ ./"},
+      {"rsyncDelayed", stage + "rsync -a --delay-updates $WORK/s/ ./"},
+      {"rsyncWithBackup", stage + "rsync -ab $WORK/s/ ./"},
+  };
+}
+
+class SavingTool : public EditingTest, public testing::WithParamInterface<Tool> {};
+INSTANTIATE_TEST_SUITE_P(Promise, SavingTool, testing::ValuesIn(saving_tools()),
+                         [](const auto& tool) { return tool.param.name; });
+
+TEST_P(SavingTool, ARefusedSaveChangesNothingAndLosesNothingAndLeavesNoGap) {
+  mount("-o unlink_delay=20").expect_warning("refused pages/" + nth_id(0).file_name() + ":1:");
+  const auto before = file_tree(root / "pages/data");
+  std::atomic<bool> gap = false;
+  const std::jthread application([&, path = pages.path_of(nth_id(0))](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::yield()) gap = gap || !fs::exists(path);
+  });
+
+  const Outcome refused = in_pages("export SRC=$BAD\n" + GetParam().script);
+  EXPECT_TRUE(refused.status != 0 || refused.output.find("Bad message") != std::string::npos)
+      << refused.output;
+  do_in_pages("sync .");
+  EXPECT_EQ(file_tree(root / "pages/data"), before);
+  EXPECT_EQ(read_file(shown(nth_id(0))), page_text(0));
+  EXPECT_EQ(rejected(), bad);
+  EXPECT_THAT(errors(), testing::HasSubstr(".jsonc:1:82: expected ',' or '}'"));
+
+  const Outcome saved = in_pages("export SRC=$GOOD\n" + GetParam().script);
+  EXPECT_EQ(saved.status, 0) << saved.output;
+  EXPECT_EQ(stored(0), good);
+  EXPECT_EQ(read_file(shown(nth_id(0))), good);
+  do_in_pages("sync .");
+  EXPECT_EQ(stored(0), good);
+  EXPECT_FALSE(gap);
+}
+
+}  // namespace
+}  // namespace storhfs::test

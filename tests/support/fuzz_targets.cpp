@@ -1,0 +1,129 @@
+#include "tests/support/fuzz_targets.h"
+
+#include "engine/base/framed_line.h"
+#include "engine/base/text.h"
+#include "engine/doc/index_manifest.h"
+#include "engine/doc/index_update.h"
+#include "engine/json/encoding.h"
+#include "engine/write/journal.h"
+#include "fusefs/cli/mount_options.h"
+
+namespace storhfs::test {
+namespace {
+
+constexpr std::string_view kFuzzId = "018bcfe5-6800-7000-8000-2d5dba6274da";
+
+void holds(bool property, const char* name) {
+  if (!property) throw std::logic_error(name);
+}
+
+/// Whether `parse` took the input. Any refusal must be an Error that fits on a line.
+bool accepts(FunctionRef<void()> parse) {
+  try {
+    parse();
+    return true;
+  } catch (const Error& error) {
+    holds(std::string_view(error.what()).size() > 3, "a refusal has a reason");
+    holds(printable(error.what()).find('\n') == std::string::npos, "a reason is one line");
+    return false;
+  }
+}
+
+void fuzz_record(std::string_view input) {
+  const RecordId id = RecordId::parse(kFuzzId).value_or(RecordId());
+  const IndexDefinitions wanted = {{"a"}, {"b"}, {"c", true, true}};
+  holds(to_strict_json(input, Dialect::kNew).size() == input.size(), "offsets are kept");
+  const bool stored =
+      accepts([&] { IndexEntries::of(parse_record(input, id, Dialect::kStored, wanted), wanted); });
+  if (!accepts([&] { parse_record(input, id, Dialect::kNew, wanted); })) return;
+  holds(stored, "what is saved can be read");
+  // Early refusal rests on this.
+  const std::string_view start =
+      input.substr(0, input.size() * (static_cast<unsigned char>(input.back()) % 16 + 1) / 17);
+  try {
+    parse_record(start, id, Dialect::kNew, wanted);
+  } catch (const ContentError& error) {
+    holds(error.unfinished(), "the start of a good record is only unfinished");
+  }
+}
+
+void fuzz_encoding(std::string_view input) {
+  accepts(
+      [&] { holds(to_plain_utf8(std::string(input)).size() <= 2 * input.size(), "conversion is bounded"); });
+}
+
+void fuzz_description(std::string_view input) {
+  Description description;
+  if (!accepts([&] { description = Description::parse(input); })) return;
+  holds(Description::parse(description.text()).indexes == description.indexes, "a description reads back");
+}
+
+void fuzz_manifest(std::string_view input) {
+  IndexDefinitions definitions;
+  if (!accepts([&] { definitions = parse_index_manifest(input); })) return;
+  holds(parse_index_manifest(index_manifest_text(definitions)) == definitions, "a manifest reads back");
+}
+
+void fuzz_id_list(std::string_view input) {
+  const auto list = IdListText::parse(input);
+  if (!list) return;
+  const std::string text = list->text();
+  holds(IdListText::parse(text).value_or(IdListText()).ids == list->ids, "an id list reads back");
+}
+
+void fuzz_range_line(std::string_view input) {
+  const auto line = RangeLine::parse(input);
+  if (line)
+    holds(RangeLine::parse(line->text()).value_or(RangeLine()).text() == line->text(),
+          "a range line reads back");
+}
+
+void fuzz_framed_line(std::string_view input) {
+  if (const auto payload = unframe_line(input)) holds(input.ends_with(*payload), "the payload ends the line");
+  const std::string line = frame_line(input);
+  holds(unframe_line(std::string_view(line).substr(0, line.size() - 1)) == input, "a framed line reads back");
+}
+
+void fuzz_journal(std::string_view input) {
+  accepts([&] { Journal::parse(input, "journal"); });
+  IndexIntent intent;
+  if (accepts([&] { intent = IndexIntent::parse(input); })) {
+    holds(IndexIntent::parse(intent.text()).lists == intent.lists, "an intent reads back");
+  }
+}
+
+void fuzz_id(std::string_view input) {
+  if (const auto id = RecordId::from_file_name(input)) holds(id->file_name() == input, "an id reads back");
+}
+
+void fuzz_options(std::string_view input) {
+  MountOptions options;
+  if (accepts([&] { apply_mount_options(options, input); })) {
+    holds(std::has_single_bit(options.filesystem.cache.shards), "shards are a power of two");
+  }
+}
+
+}  // namespace
+
+std::vector<FuzzTarget> fuzz_targets() {
+  const std::string id(kFuzzId);
+  const std::string framed = frame_line("{}");
+  return {
+      {"record", fuzz_record,
+       R"({"id":")" + id +
+           R"(",/*é*/"data":{"a":-1.5e3,"b":"\ud83d\ude80é","c":null,"d":[1,{},true,],}} // x)"},
+      {"encoding", fuzz_encoding, std::string("\xff\xfe{\0=\xd8\x80\xde}\0", 10)},
+      {"description", fuzz_description,
+       R"({"engine":"doc","indexes":[{"field":"a","unique":true,"range":false}]})"},
+      {"manifest", fuzz_manifest, R"({"fields":[{"field":"a","unique":true},{"field":"b","range":true}]})"},
+      {"id_list", fuzz_id_list, R"({"field":"a","key":"n","count":1,"value":null,"ids":[")" + id + "\"]}\n"},
+      {"range_line", fuzz_range_line,
+       R"({"key":"z-n","value":1.5,"count":1,"ids":[")" + id + R"("],"remove":[]})"},
+      {"framed_line", fuzz_framed_line, framed.substr(0, framed.size() - 1)},
+      {"journal", fuzz_journal, "update " + id + " eq/61/n.jsonc " + id},
+      {"id", fuzz_id, id + ".jsonc"},
+      {"options", fuzz_options, R"(ro,cache_size=1M,cache_shards=2,unlink_delay=0.5,fsname=a\,b)"},
+  };
+}
+
+}  // namespace storhfs::test
