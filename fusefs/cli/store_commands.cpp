@@ -78,7 +78,7 @@ class ObjectCheck final : public JsonVisitor {
 void put_object(CollectionWriter& writer, const RecordId& id, std::string data) {
   // Comments after the object go after the record.
   const std::size_t end = to_strict_json(data, Dialect::kNew).rfind('}') + 1;
-  data.insert(end, "}");
+  data.insert(end, 1, '}');
   data.resize(data.find_last_not_of(" \t\r\n") + 1);
   const std::string start = fmt::format(R"({{"id":"{}","data":)", id.text());
   try {

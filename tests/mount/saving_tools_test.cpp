@@ -26,8 +26,11 @@ std::vector<Tool> saving_tools() {
       {"vimAuto", "vim" + vim + "backupcopy=auto" + replace},
       {"vimCopying", "vim" + vim + "backupcopy=yes" + replace},
       {"nvim", "nvim" + vim + "backupcopy=auto" + replace},
-      {"nano",
-       R"(printf '\013\022%s\r\017\r\030n' "$SRC" | TERM=xterm script -qec "stty cols 250 rows 30; nano -I $R" /dev/null | { ! grep -ao 'Bad message'; })"},
+      {"nano", R"(: > $WORK/screen
+          shows() { until grep -qaE "$1" $WORK/screen; do sleep 0.01; done; }
+          { shows 'Read 1 line'; printf '\013\022%s\r\017\r' "$SRC"; shows 'Wrote|Error'; printf '\030n'; } |
+            TERM=xterm script -qfec "stty cols 250 rows 30; nano -I $R" $WORK/screen >/dev/null
+          ! grep -ao 'Bad message' $WORK/screen)"},
       {"emacs", R"x(emacs -Q --batch $R --eval "(progn
           (setq backup-enable-predicate (lambda (_) t) backup-inhibited nil make-backup-files t)
           (erase-buffer) (insert-file-contents \"$SRC\") (save-buffer))")x"},
