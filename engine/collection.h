@@ -56,6 +56,9 @@ class Collection : Pinned {
   /// Whether absorb() will report this record's next change. If not, nothing about it may be cached.
   [[nodiscard]] virtual bool reports_changes(const RecordId& id) = 0;
 
+  /// Whether stat() is so cheap that caching its answer would only take memory.
+  [[nodiscard]] virtual bool stats_from_memory() const { return false; }
+
   /// Read from disk at the first call, and kept up to date by absorb().
   [[nodiscard]] virtual LiveIds& ids() = 0;
   /// ids().bookmark(), without reading them.

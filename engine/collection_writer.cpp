@@ -12,9 +12,19 @@ ContentError UniqueClaim::clash_with(const RecordId& other) const {
                                 quote_json(field), other.text(), shortened(value))};
 }
 
+void CollectionWriter::move_to_part(const Caller& /*caller*/, const RecordId& /*id*/,
+                                    const std::string& part) {
+  throw Error(EPERM, "this collection has no part named " + part);
+}
+
+void commit_all(CollectionWriter& writer, const Caller& caller, std::span<const Mutation> mutations) {
+  for (const std::exception_ptr& refusal : writer.commit(caller, mutations)) {
+    if (refusal) std::rethrow_exception(refusal);
+  }
+}
+
 void commit_one(CollectionWriter& writer, const Caller& caller, const Mutation& mutation) {
-  if (const auto refusal = writer.commit(caller, std::span(&mutation, 1)).front())
-    std::rethrow_exception(refusal);
+  commit_all(writer, caller, std::span(&mutation, 1));
 }
 
 }  // namespace storhfs

@@ -10,6 +10,7 @@
 #include "engine/base/record_id.h"
 #include "engine/content.h"
 #include "engine/description.h"
+#include "engine/engines.h"
 #include "engine/json/json_error.h"
 
 namespace storhfs {
@@ -22,6 +23,8 @@ struct Mutation {
   AttributeChange attributes;
   /// If set, it is asked under the lock about the stored record, and nothing is done unless it agrees.
   std::function<bool(const FileStat&)> only_if;
+  /// The writer began from a stored version, and does not mean to bring back a job that has moved on.
+  bool is_edit = false;
 };
 
 /// A value that a record wants for itself alone.
@@ -40,10 +43,10 @@ struct UniqueClaim {
 /// caller is interrupted.
 class CollectionWriter : Pinned {
  public:
-  CollectionWriter() = default;
+  explicit CollectionWriter(Site site) : site_(std::move(site)) {}
   virtual ~CollectionWriter() = default;
 
-  [[nodiscard]] virtual Engine engine() const = 0;
+  [[nodiscard]] const Site& site() const { return site_; }
   /// The file whose permissions say who may read the record; without an id, the description.
   [[nodiscard]] virtual std::string backing_path(const std::optional<RecordId>& id) const = 0;
   [[nodiscard]] virtual std::optional<FileStat> stat(const std::optional<RecordId>& id) = 0;
@@ -51,6 +54,8 @@ class CollectionWriter : Pinned {
   /// Throws EACCES if the backing files would not let the caller add, replace or remove it.
   virtual void require_write(const Caller& caller, const std::optional<RecordId>& id) = 0;
 
+  /// Throws EIO if the collection is too damaged to take any change.
+  virtual void require_sound() {}
   /// Checks a record without the lock. Throws ContentError.
   virtual std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) = 0;
   /// Applies mutations of distinct records, in order, and durably. Returns for each what refused it, or
@@ -59,6 +64,8 @@ class CollectionWriter : Pinned {
                                                  std::span<const Mutation> mutations) = 0;
   virtual void set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) = 0;
 
+  /// Moves a record to another part of the collection, if it is still in this one. Throws ENOENT if not.
+  virtual void move_to_part(const Caller& caller, const RecordId& id, const std::string& part);
   /// Creates the collection or changes its indexes.
   virtual void describe(const Caller& caller, const Description& description) = 0;
   /// Removes the engine's files and leaves a plain directory. Throws ENOTEMPTY if they hold anything.
@@ -67,9 +74,13 @@ class CollectionWriter : Pinned {
   virtual void wait_for_lock(const Caller& caller) = 0;
   /// Puts right what a writer that died has left.
   virtual void recover(const Caller& caller) = 0;
+
+ private:
+  Site site_;
 };
 
-/// commit() for one mutation, which throws whatever refused it.
+/// commit(), which throws the first refusal.
+void commit_all(CollectionWriter& writer, const Caller& caller, std::span<const Mutation> mutations);
 void commit_one(CollectionWriter& writer, const Caller& caller, const Mutation& mutation);
 
 }  // namespace storhfs

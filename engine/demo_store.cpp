@@ -7,6 +7,7 @@
 #include "engine/base/hash.h"
 #include "engine/doc/buckets.h"
 #include "engine/doc/document_writer.h"
+#include "engine/record_data.h"
 
 namespace storhfs {
 namespace {
@@ -67,9 +68,34 @@ void make_documents(const Directory& root, const DocumentPaths& paths, std::uint
     if (!made[id.bucket().number()]) make_directories(root, paths.bucket(id.bucket()));
     made.set(id.bucket().number());
     root.open_file(paths.record(id), O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE)
-        .write_at(0, fmt::format("{{\"id\":\"{}\",\"data\":{}}}\n", id.text(),
-                                 make_data(number, created.count(), dice)));
+        .write_at(0, record_line(id, make_data(number, created.count(), dice)));
   }
+}
+
+std::string demo_event(std::uint64_t number, Dice& dice) {
+  return fmt::format(R"({{"type":"{}","page":"page-{}"}})",
+                     dice.pick(std::to_array<std::string_view>({"view", "view", "edit"})), number);
+}
+
+std::string demo_job(std::uint64_t number, Dice& dice) {
+  return fmt::format(R"({{"task":"{}","page":"page-{}"}})",
+                     dice.pick(std::to_array<std::string_view>({"render", "notify"})), number);
+}
+
+void make_ledger(Workspace& workspace, const Site& site, std::uint64_t count,
+                 std::string (*make_data)(std::uint64_t, Dice&)) {
+  make_directories(workspace.root(), site.collection);
+  const auto writer = traits_of(site.engine).make_writer(workspace, site, {});
+  writer->describe(Caller(), {site.engine, {}});
+  Dice dice(join_path(site.collection, site.part));
+  std::vector<Mutation> mutations;
+  for (std::uint64_t number = 1; number <= count; ++number) {
+    const std::uint64_t random_high = dice.roll();
+    const RecordId id =
+        RecordId::make(WallTime(kDemoStart + std::chrono::minutes(number)), random_high, dice.roll());
+    mutations.push_back({.id = id, .bytes = record_line(id, make_data(number, dice))});
+  }
+  commit_all(*writer, Caller(), mutations);
 }
 
 }  // namespace
@@ -77,8 +103,12 @@ void make_documents(const Directory& root, const DocumentPaths& paths, std::uint
 void make_demo_store(const Directory& root, std::uint64_t pages) {
   make_documents(root, DocumentPaths("pages"), pages, demo_page);
   make_documents(root, DocumentPaths("shop/products"), 12, demo_product);
-  DurableTree tree(root);
-  DocumentWriter(tree, "pages")
+  Workspace workspace(root);
+  make_ledger(workspace, {Engine::kLog, "events"}, 50, demo_event);
+  make_ledger(workspace, {Engine::kQueue, "jobs", "pending"}, 5, demo_job);
+  make_ledger(workspace, {Engine::kQueue, "jobs", "processing"}, 1, demo_job);
+  make_ledger(workspace, {Engine::kQueue, "jobs", "done"}, 2, demo_job);
+  DocumentWriter(workspace.tree(), "pages")
       .describe(Caller(),
                 {Engine::kDocuments, {{"kind"}, {"publishedAt", false, true}, {"slug", true}, {"status"}}});
 }

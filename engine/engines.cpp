@@ -7,6 +7,12 @@
 #include "engine/doc/document_collection.h"
 #include "engine/doc/document_writer.h"
 #include "engine/layout.h"
+#include "engine/ledger/ledger_check.h"
+#include "engine/ledger/ledger_collection.h"
+#include "engine/log/log_format.h"
+#include "engine/log/log_writer.h"
+#include "engine/queue/queue_format.h"
+#include "engine/queue/queue_writer.h"
 
 namespace storhfs {
 namespace {
@@ -32,45 +38,63 @@ bool is_documents(const Directory& directory) {
 }
 
 template <typename Kind>
-std::shared_ptr<Collection> open_as(Store& store, const std::string& path,
-                                    std::shared_ptr<WatchSet> watches) {
-  return std::make_shared<Kind>(store, path, std::move(watches));
+std::shared_ptr<Collection> open_as(Store& store, const Site& site, std::shared_ptr<WatchSet> watches) {
+  return std::make_shared<Kind>(store, site, std::move(watches));
 }
 
 template <typename Kind>
-std::unique_ptr<CollectionWriter> writer_as(DurableTree& tree, const std::string& path) {
-  return std::make_unique<Kind>(tree, path);
+std::unique_ptr<CollectionWriter> writer_as(Workspace& workspace, const Site& site,
+                                            const WriterOptions& options) {
+  return std::make_unique<Kind>(workspace, site, options);
+}
+
+template <typename Kind>
+std::unique_ptr<LedgerFormat> format_as(const Directory& root, const std::string& path) {
+  return std::make_unique<Kind>(root, path);
 }
 
 // In the order of testing: a log has .storh/ too, and storh's CLI leaves one wherever it looks.
 constexpr std::array<EngineTraits, 3> kEngines = {{
-    {Engine::kQueue,
-     "queue",
-     {layout::kQueueLog, layout::kQueueLock},
-     layout::kQueueLock,
-     is_queue,
-     nullptr,
-     nullptr,
-     nullptr},
-    {Engine::kLog,
-     "log",
-     {layout::kManifest, layout::kSegments, layout::kLogLock},
-     layout::kLogLock,
-     is_log,
-     nullptr,
-     nullptr,
-     nullptr},
-    {Engine::kDocuments,
-     "doc",
-     {layout::kData},
-     layout::kWriteLock,
-     is_documents,
-     open_as<DocumentCollection>,
-     writer_as<DocumentWriter>,
-     verify_documents},
+    {.engine = Engine::kQueue,
+     .name = "queue",
+     .own_names = {layout::kQueueLog, layout::kQueueLock},
+     .lock_file = layout::kQueueLock,
+     .parts = layout::kJobStates,
+     .recognises = is_queue,
+     .open = open_as<LedgerCollection>,
+     .make_writer = writer_as<QueueWriter>,
+     .verify = verify_ledger,
+     .make_format = format_as<QueueFormat>},
+    {.engine = Engine::kLog,
+     .name = "log",
+     .own_names = {layout::kManifest, layout::kSegments, layout::kLogLock},
+     .lock_file = layout::kLogLock,
+     .recognises = is_log,
+     .open = open_as<LedgerCollection>,
+     .make_writer = writer_as<LogWriter>,
+     .verify = verify_ledger,
+     .make_format = format_as<LogFormat>},
+    {.engine = Engine::kDocuments,
+     .name = "doc",
+     .own_names = {layout::kData},
+     .lock_file = layout::kWriteLock,
+     .recognises = is_documents,
+     .open = open_as<DocumentCollection>,
+     .make_writer = writer_as<DocumentWriter>,
+     .verify = verify_documents},
 }};
 
 }  // namespace
+
+std::optional<std::uint8_t> Site::shelf() const {
+  const auto parts = traits_of(engine).parts;
+  if (part.empty() && !parts.empty()) return std::nullopt;
+  return static_cast<std::uint8_t>(std::ranges::find(parts, part) - parts.begin());
+}
+
+bool EngineTraits::has_part(std::string_view entry) const {
+  return std::ranges::find(parts, entry) != parts.end();
+}
 
 bool EngineTraits::owns(std::string_view entry) const {
   return std::ranges::find(own_names, entry) != own_names.end();
@@ -87,6 +111,22 @@ std::optional<Engine> detect_engine(const Directory& root, const std::string& pa
     if (traits.recognises(*directory)) return traits.engine;
   }
   return std::nullopt;
+}
+
+bool may_be_part(std::string_view path) {
+  return std::ranges::any_of(kEngines,
+                             [&](const EngineTraits& traits) { return traits.has_part(base_name(path)); });
+}
+
+std::optional<Site> find_site(const Directory& root, const std::string& path) {
+  if (may_be_part(path)) {
+    const std::string parent(parent_path(path));
+    const auto outer = detect_engine(root, parent);
+    if (outer && traits_of(*outer).has_part(base_name(path)))
+      return Site{*outer, parent, std::string(base_name(path))};
+  }
+  const auto engine = detect_engine(root, path);
+  return engine ? std::optional(Site{*engine, path}) : std::nullopt;
 }
 
 bool decides_engine(std::string_view entry) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "engine/description.h"
 
 namespace storhfs {
@@ -14,9 +15,25 @@ namespace storhfs {
 class Collection;
 class CollectionWriter;
 class Directory;
-class DurableTree;
+class LedgerFormat;
 class Store;
 class WatchSet;
+class Workspace;
+
+/// A collection, or one of the parts in which the mount shows its records.
+struct Site {
+  Engine engine;
+  std::string collection;
+  std::string part;
+
+  /// Which of the engine's sets of records is shown here. Empty where they are all in parts.
+  [[nodiscard]] std::optional<std::uint8_t> shelf() const;
+  friend bool operator==(const Site&, const Site&) = default;
+};
+
+struct WriterOptions {
+  std::uint64_t max_segment_bytes = std::uint64_t{1} << 20U;
+};
 
 struct Verdict {
   std::uint64_t records = 0;
@@ -30,13 +47,17 @@ struct EngineTraits {
   /// What the engine keeps in the collection's directory, apart from names with a leading dot.
   std::array<std::string_view, 3> own_names;
   std::string_view lock_file;
+  /// Directories that only the mount has. New records go to the first.
+  std::span<const std::string_view> parts;
   bool (*recognises)(const Directory& directory);
-  /// Null if the mount does not show this engine's records.
-  std::shared_ptr<Collection> (*open)(Store& store, const std::string& path,
-                                      std::shared_ptr<WatchSet> watches);
-  std::unique_ptr<CollectionWriter> (*make_writer)(DurableTree& tree, const std::string& path);
-  Verdict (*verify)(const Directory& root, const std::string& path);
+  std::shared_ptr<Collection> (*open)(Store& store, const Site& site, std::shared_ptr<WatchSet> watches);
+  std::unique_ptr<CollectionWriter> (*make_writer)(Workspace& workspace, const Site& site,
+                                                   const WriterOptions& options);
+  Verdict (*verify)(const Directory& root, const Site& site);
+  /// Null unless it is a ledger.
+  std::unique_ptr<LedgerFormat> (*make_format)(const Directory& root, const std::string& path);
 
+  [[nodiscard]] bool has_part(std::string_view entry) const;
   [[nodiscard]] bool owns(std::string_view entry) const;
 };
 
@@ -45,6 +66,10 @@ std::optional<Engine> engine_named(std::string_view name);
 
 /// The engine whose files are in the directory at `path`. Nothing on disk declares it.
 std::optional<Engine> detect_engine(const Directory& root, const std::string& path);
+/// What the directory at `path` in the mount is; empty for a plain one.
+std::optional<Site> find_site(const Directory& root, const std::string& path);
+/// Whether a directory at `path` would be a part, if its parent had the right engine.
+bool may_be_part(std::string_view path);
 /// Whether an entry of this name can bear on what detect_engine() finds.
 bool decides_engine(std::string_view entry);
 

@@ -14,9 +14,9 @@ namespace storhfs {
 namespace {
 
 /// A directory that we may not enter shows as a plain one, which fails when it is listed.
-std::optional<Engine> engine_if_readable(const Directory& root, const std::string& path) {
+std::optional<Site> site_if_readable(const Directory& root, const std::string& path) {
   try {
-    return detect_engine(root, path);
+    return find_site(root, path);
   } catch (const Error& error) {
     if (error.code() != EACCES) throw;
     return std::nullopt;
@@ -45,29 +45,21 @@ void Folder::adopt_engine() {
   watches->add(path_);
   // The first bucket in data/ makes a plain directory a collection.
   watches->add(join_path(path_, layout::kData));
-  const auto engine = engine_if_readable(store_.root(), path_);
-  std::shared_ptr<Collection> collection;
-  if (engine) {
-    const EngineTraits& traits = traits_of(*engine);
-    if (traits.open != nullptr) {
-      collection = traits.open(store_, path_, watches);
-    } else {
-      store_.log().once(
-          LogLevel::kWarning, "engine " + path_,
-          fmt::format("{} is a {}, whose records are not shown", shown_path(path_), traits.name));
-    }
-  }
+  if (may_be_part(path_)) watches->add(std::string(parent_path(path_)));
+  auto site = site_if_readable(store_.root(), path_);
+  auto collection = site ? traits_of(site->engine).open(store_, *site, watches) : nullptr;
   watches_ = std::move(watches);
-  engine_ = engine;
+  site_ = std::move(site);
   collection_ = std::move(collection);
   subfolders_.reset();
 }
 
 void Folder::refresh_stat(bool listing_changed) {
-  stat_ = store_.root().stat_of(path_);
+  stat_ = store_.root().stat_of(site_ ? site_->collection : path_);
   if (stat_ && (!stat_->is_directory() || stat_->links == 0)) stat_.reset();
   if (!stat_) return;
   const Footprint hidden = collection_ ? collection_->footprint() : Footprint();
+  if (site_ && !site_->part.empty()) stat_->mtime = WallTime::min();  // That is its parent's.
   shown_mtime_ = std::max({shown_mtime_ + Duration(listing_changed ? 1 : 0), stat_->mtime,
                            hidden.mtime == overridden_mtime_ ? WallTime::min() : hidden.mtime});
   stat_->mtime = shown_mtime_;
@@ -81,9 +73,14 @@ std::optional<FileStat> Folder::stat() {
   return stat_;
 }
 
-std::optional<Engine> Folder::engine() {
+std::optional<Site> Folder::site() {
   const auto lock = lock_and_start();
-  return engine_;
+  return site_;
+}
+
+bool Folder::is_part() {
+  const auto lock = lock_and_start();
+  return site_ && !site_->part.empty();
 }
 
 std::shared_ptr<Collection> Folder::collection() {
@@ -105,13 +102,17 @@ void Folder::catch_up() {
 
 bool Folder::may_show(std::string_view name) const {
   return !name.starts_with('.') && !RecordId::from_file_name(name) &&
-         !(engine_ && traits_of(*engine_).owns(name));
+         (!site_ || (site_->part.empty() && !traits_of(site_->engine).owns(name)));
+}
+
+std::span<const std::string_view> Folder::parts() const {
+  return site_ && site_->part.empty() ? traits_of(site_->engine).parts : std::span<const std::string_view>();
 }
 
 std::vector<std::string> Folder::read_subfolders() {
-  std::vector<std::string> names;
+  std::vector<std::string> names(parts().begin(), parts().end());
   store_.root().list(path_, [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory && may_show(name)) {
+    if (type == EntryType::kDirectory && may_show(name) && std::ranges::count(parts(), name) == 0) {
       names.emplace_back(name);
     } else if (!name.starts_with(layout::kPrivate) && !name.ends_with(".tmp") && !decides_engine(name)) {
       store_.log().once(LogLevel::kInfo, "unrelated " + path_,
@@ -130,7 +131,10 @@ std::vector<std::string> Folder::subfolders() {
 }
 
 bool Folder::has_subfolder(std::string_view name) {
-  if (const auto lock = lock_and_start(); !may_show(name)) return false;
+  auto lock = lock_and_start();
+  if (std::ranges::count(parts(), name) > 0) return true;
+  if (!may_show(name)) return false;
+  lock.unlock();
   const auto found = store_.root().stat_of(join_path(path_, name));
   return found && found->is_directory();
 }
@@ -161,12 +165,15 @@ Change Folder::absorb_own(std::span<const WatchEvent> events) {
   Change change;
   bool detect = false;
   for (const WatchEvent& event : events) {
+    const bool about_self = event.name.empty();
+    if (event.path == data) detect = detect || !site_ || event.kind == WatchEvent::Kind::kUnknown;
+    if (event.kind == WatchEvent::Kind::kContent && !about_self) continue;
     if (event.path != path_) {
-      detect = detect || (event.path == data && (!engine_ || event.kind == WatchEvent::Kind::kUnknown));
+      // A part is what its parent makes it.
+      if (event.path == parent_path(path_) && (about_self || decides_engine(event.name)))
+        detect = change.attributes = true;
       continue;
     }
-    const bool about_self = event.name.empty();
-    if (event.kind == WatchEvent::Kind::kContent && !about_self) continue;
     change.attributes = true;
     change.any_folder = change.any_folder || about_self;
     detect = detect || about_self || decides_engine(event.name);
@@ -178,7 +185,7 @@ Change Folder::absorb_own(std::span<const WatchEvent> events) {
       renew_below(event.name);
     }
   }
-  if (detect && engine_if_readable(store_.root(), path_) != engine_) {
+  if (detect && site_if_readable(store_.root(), path_) != site_) {
     adopt_engine();
     change.doubtful = [](const RecordId&) { return true; };
     change.any_folder = change.listing = true;
@@ -225,8 +232,10 @@ void Folder::touch() {
 void Folder::set_attributes(const AttributeChange& change) {
   catch_up();
   const auto lock = lock_and_start();
-  const Directory directory = store_.root().open_directory(path_);
-  directory.apply(change.changing(directory.stat()));
+  if (!site_ || site_->part.empty()) {
+    const Directory directory = store_.root().open_directory(path_);
+    directory.apply(change.changing(directory.stat()));
+  }
   if (change.mtime) {
     shown_mtime_ = *change.mtime;
     overridden_mtime_ = collection_ ? collection_->footprint().mtime : WallTime::min();

@@ -22,7 +22,10 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// Its mtime rises with every change to the listing. Empty if the directory is gone.
   [[nodiscard]] std::optional<FileStat> stat();
-  [[nodiscard]] std::optional<Engine> engine();
+  /// Empty for a plain directory.
+  [[nodiscard]] std::optional<Site> site();
+  /// Whether it is one of a queue's states, and so in the mount only.
+  [[nodiscard]] bool is_part();
   /// Null for a plain directory.
   [[nodiscard]] std::shared_ptr<Collection> collection();
   /// Whether changes are found by polling, which misses a file that is rewritten in place.
@@ -46,6 +49,7 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   void refresh_stat(bool listing_changed);
   std::vector<std::string> read_subfolders();
   [[nodiscard]] bool may_show(std::string_view name) const;
+  [[nodiscard]] std::span<const std::string_view> parts() const;
   void handle(std::span<const WatchEvent> events);
   Change absorb_own(std::span<const WatchEvent> events);
   void renew_below(const std::string& name);
@@ -57,7 +61,7 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
 
   std::mutex mutex_;  // Guards all below.
   std::shared_ptr<WatchSet> watches_;
-  std::optional<Engine> engine_;
+  std::optional<Site> site_;
   std::shared_ptr<Collection> collection_;
   std::optional<FileStat> stat_;
   WallTime shown_mtime_ = WallTime::min();

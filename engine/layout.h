@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 // The names that storh gives to things in a collection's directory.
@@ -16,5 +17,7 @@ inline constexpr std::string_view kSegments = "segments";
 inline constexpr std::string_view kLogLock = "collection.lock";
 inline constexpr std::string_view kQueueLog = "queue.log";
 inline constexpr std::string_view kQueueLock = "queue.lock";
+/// Not on disk.
+inline constexpr std::array<std::string_view, 3> kJobStates = {"pending", "processing", "done"};
 
 }  // namespace storhfs::layout

@@ -23,8 +23,10 @@ class RecordReader final : public JsonVisitor {
   RecordReader(std::string_view text, const IndexDefinitions& wanted) : text_(text), wanted_(wanted) {}
 
   void key(std::size_t depth, std::string& name, std::size_t offset) override {
-    if (depth == 2) field_ = std::move(name);
-    if (depth != 1) return;
+    if (depth != 1) {
+      if (depth == 2) field_ = std::move(name);
+      return;
+    }
     if (spells_an_integer(name))
       fail(offset, fmt::format("storh cannot read a top-level key that is a number, as \"{}\" is", name));
     member_ = std::move(name);

@@ -16,6 +16,7 @@ Store::Store(Os& os, Log& log, std::string path, const WatchOptions& watch)
       watcher_(root_, log, watch),
       root_watch_(watcher_.make_set(above_root_, [this](auto events) { follow_replaced_root(events); })) {
   root_watch_->add("", Interest::kEntriesOnly);
+  workspace_.findings().observe([this](const std::string& finding) { log_.warn(finding); });
 }
 
 void Store::follow_replaced_root(std::span<const WatchEvent> events) {

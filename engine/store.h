@@ -3,7 +3,7 @@
 #include "engine/base/directory.h"
 #include "engine/base/log.h"
 #include "engine/watch/watcher.h"
-#include "engine/write/durable_tree.h"
+#include "engine/workspace.h"
 
 namespace storhfs {
 
@@ -19,7 +19,8 @@ class Store : Pinned {
   [[nodiscard]] const Directory& root() const { return root_; }
   [[nodiscard]] Os& os() const { return root_.os(); }
   [[nodiscard]] Log& log() const { return log_; }
-  [[nodiscard]] DurableTree& tree() { return tree_; }
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+  [[nodiscard]] DurableTree& tree() { return workspace_.tree(); }
   [[nodiscard]] Watcher& watcher() { return watcher_; }
 
  private:
@@ -28,7 +29,7 @@ class Store : Pinned {
   Log& log_;
   std::string path_;
   Directory root_;
-  DurableTree tree_{root_};
+  Workspace workspace_{root_};
   Directory above_root_;
   Watcher watcher_;
   std::shared_ptr<WatchSet> root_watch_;

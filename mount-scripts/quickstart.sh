@@ -42,6 +42,7 @@ else
   echo "  ls -l $shown/pages | head"
   echo "  grep -r '\"slug\":\"home\"' $shown"
   echo "  cat $shown/pages/.collection.json"
+  echo "  ls $shown/events $shown/jobs/pending"
   echo "  rsync -a $shown/ $(printf %q "$demo/backup")/"
 fi
 echo "  cat $shown/.storhfs/stats"

@@ -40,7 +40,9 @@ endif()
 
 # A few rounds of the real thing. Run by hand, the scripts do many more.
 foreach(rig kill power-cut full-disk)
-  add_test(NAME Rig.${rig} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/crash/${rig}.sh 4)
-  set_tests_properties(Rig.${rig} PROPERTIES ENVIRONMENT STORHFS=$<TARGET_FILE:storhfs> SKIP_RETURN_CODE 77
-                       LABELS crash TIMEOUT ${STORHFS_TEST_TIMEOUT})
+  foreach(engine doc log queue)
+    add_test(NAME Rig.${rig}/${engine} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/crash/${rig}.sh 4)
+    set_tests_properties(Rig.${rig}/${engine} PROPERTIES ENVIRONMENT "STORHFS=$<TARGET_FILE:storhfs>;ENGINE=${engine}"
+                         SKIP_RETURN_CODE 77 LABELS crash TIMEOUT ${STORHFS_TEST_TIMEOUT})
+  endforeach()
 endforeach()

@@ -79,6 +79,15 @@ void require_access(const Caller& caller, const Directory& root, const std::stri
   }
 }
 
+bool may_access(const Caller& caller, const Directory& root, const std::string& path, unsigned rights) {
+  try {
+    require_access(caller, root, path, rights);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void require_write_in(const Caller& caller, const Directory& root, std::string directory) {
   if (needs_no_check(caller)) return;
   while (!directory.empty() && !root.stat_of(directory)) directory.resize(parent_path(directory).size());

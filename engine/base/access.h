@@ -18,6 +18,8 @@ bool has_access(const Caller& caller, const File& file, unsigned rights);
 /// complaint where the path does.
 void require_access(const Caller& caller, const Directory& root, const std::string& path, unsigned rights);
 
+bool may_access(const Caller& caller, const Directory& root, const std::string& path, unsigned rights);
+
 /// Throws EACCES unless `caller` could make entries in `directory`, or where it would have to be made.
 void require_write_in(const Caller& caller, const Directory& root, std::string directory);
 

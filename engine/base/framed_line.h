@@ -11,5 +11,9 @@ namespace storhfs {
 std::string frame_line(std::string_view payload);
 /// The payload of `line`, which comes without its newline. Empty if length or checksum is wrong.
 std::optional<std::string_view> unframe_line(std::string_view line);
+/// The checksum before a payload that unframe_line() returned.
+std::uint32_t checksum_before(std::string_view payload);
+/// Where a good line starts inside a bad one, as when someone appended to a torn tail.
+std::optional<std::size_t> find_joined_line(std::string_view line);
 
 }  // namespace storhfs

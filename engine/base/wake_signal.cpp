@@ -27,7 +27,7 @@ WakeTimer::WakeTimer(Duration interval) {
   event._sigev_un._tid = ::gettid();
   if (::timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0) throw Error::from_os(errno, "create", "a timer");
   const itimerspec times{to_timespec(WallTime(interval)), to_timespec(WallTime(interval))};
-  ::timer_settime(timer_, 0, &times, nullptr);
+  std::ignore = ::timer_settime(timer_, 0, &times, nullptr);  // It fails only for a bad argument.
 }
 
 }  // namespace storhfs

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <ctime>
 
+#include <tuple>
 #include "engine/base/pinned.h"
 #include "engine/base/time.h"
 
@@ -18,7 +19,7 @@ void accept_wake_signal();
 class WakeTimer : Pinned {
  public:
   explicit WakeTimer(Duration interval);
-  ~WakeTimer() { ::timer_delete(timer_); }
+  ~WakeTimer() { std::ignore = ::timer_delete(timer_); }
 
  private:
   timer_t timer_{};

@@ -103,8 +103,8 @@ void check_range(const Directory& root, const DocumentPaths& paths, const IndexI
 
 }  // namespace
 
-Verdict verify_documents(const Directory& root, const std::string& path) {
-  const DocumentPaths paths(path);
+Verdict verify_documents(const Directory& root, const Site& site) {
+  const DocumentPaths paths(site.collection);
   const IndexImage image = IndexImage::of(root, paths, read_index_manifest(root, paths));
   Verdict verdict{image.records, image.corrupt};
   if (!verdict.problems.empty()) return verdict;  // What the indexes should say of those is not known.

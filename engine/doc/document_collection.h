@@ -8,8 +8,8 @@ namespace storhfs {
 /// One file for each record, in buckets.
 class DocumentCollection final : public Collection {
  public:
-  DocumentCollection(Store& store, const std::string& path, std::shared_ptr<WatchSet> watches)
-      : store_(store), paths_(path), tracker_(store, paths_, std::move(watches)) {}
+  DocumentCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches)
+      : store_(store), paths_(site.collection), tracker_(store, paths_, std::move(watches)) {}
 
   [[nodiscard]] Engine engine() const override { return Engine::kDocuments; }
   ContentPtr description() override;

@@ -22,20 +22,11 @@ std::optional<std::string> first_kept_file(const Directory& root, const std::str
 }  // namespace
 
 DocumentWriter::DocumentWriter(DurableTree& tree, const std::string& path)
-    : tree_(tree), paths_(path), indexes_(tree.root(), paths_), lock_(tree, path, layout::kWriteLock, true) {}
-
-DocumentWriter::~DocumentWriter() {
-  if (!has_journal_) return;
-  try {
-    // If the lock is busy the journal stays, and the next start looks for leftovers in vain.
-    if (!tree_.root().stat_of(paths_.private_directory())) return;
-    const Caller self;
-    locked(ImpatientCaller(self, std::chrono::milliseconds(200)),
-           [&](const LockedDocuments&) { Journal::discard(tree_.root(), paths_.collection()); });
-  } catch (const std::exception&) {
-    return;
-  }
-}
+    : CollectionWriter({Engine::kDocuments, path}),
+      tree_(tree),
+      paths_(path),
+      indexes_(tree.root(), paths_),
+      lock_(tree, path, layout::kWriteLock, true) {}
 
 std::string DocumentWriter::backing_path(const std::optional<RecordId>& id) const {
   return id ? paths_.record(*id) : paths_.manifest();
@@ -53,9 +44,7 @@ void DocumentWriter::require_write(const Caller& caller, const std::optional<Rec
 }
 
 void DocumentWriter::locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work) {
-  lock_.with(caller, [&](const Ownership& owner) {
-    const Journal journal(StateDirectory(tree_), paths_.collection(), owner);
-    has_journal_ = true;
+  lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
     const LockedDocuments documents{tree_, paths_, owner, journal};
     if (const auto& intent = journal.unfinished()) heal_indexes(documents, IndexIntent::parse(*intent));
     work(documents);
@@ -111,7 +100,7 @@ void DocumentWriter::describe(const Caller& caller, const Description& descripti
                            : IndexImage::of(tree_.root(), paths_, description.indexes);
     image.require_complete();
     for (const IndexDefinition& index : description.indexes) {
-      if (index.unique && !(before && std::ranges::count(*before, index) > 0)) image.require_unique(index);
+      if (index.unique && (!before || std::ranges::count(*before, index) == 0)) image.require_unique(index);
     }
     install_indexes(documents, image, true);
   });
@@ -120,18 +109,17 @@ void DocumentWriter::describe(const Caller& caller, const Description& descripti
 IndexImage DocumentWriter::reindex(const Caller& caller) {
   IndexImage image;
   // Not locked(): a rebuild must work even where healing cannot, and makes it needless.
-  lock_.with(caller, [&](const Ownership& owner) {
+  lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
     image = IndexImage::of(tree_.root(), paths_, read_index_manifest(tree_.root(), paths_));
     image.require_complete();
-    const Journal journal(StateDirectory(tree_), paths_.collection(), owner);
-    has_journal_ = true;
+
     install_indexes({tree_, paths_, owner, journal}, image, false);
   });
   return image;
 }
 
 void DocumentWriter::dissolve(const Caller& caller) {
-  lock_.with(caller, [&](const Ownership& /*owner*/) {
+  lock_.without_journal(caller, [&](const Ownership& /*owner*/) {
     const Directory& root = tree_.root();
     for (const std::string& directory :
          {paths_.data(), join_path(paths_.collection(), layout::kQuarantine)}) {
@@ -145,21 +133,19 @@ void DocumentWriter::dissolve(const Caller& caller) {
     collection.rename(std::string(layout::kPrivate), collection, retired);
     collection.remove_tree(retired);
     collection.sync();
-    Journal::discard(root, paths_.collection());
-    has_journal_ = false;
+    lock_.discard_journal();
   });
 }
 
 void DocumentWriter::wait_for_lock(const Caller& caller) {
-  lock_.with(caller, [](const Ownership& /*owner*/) {});
+  lock_.without_journal(caller, [](const Ownership& /*owner*/) {});
 }
 
 void DocumentWriter::recover(const Caller& caller) {
   locked(caller, [&](const LockedDocuments& /*documents*/) {
     sweep_temporary_files(tree_.root(), paths_.data());
     sweep_temporary_files(tree_.root(), paths_.indexes());
-    Journal::discard(tree_.root(), paths_.collection());
-    has_journal_ = false;
+    lock_.discard_journal();
   });
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "engine/doc/document_transaction.h"
-#include "engine/write/collection_lock.h"
+#include "engine/workspace.h"
+#include "engine/write/journaled_lock.h"
 
 namespace storhfs {
 
 class DocumentWriter final : public CollectionWriter {
  public:
   DocumentWriter(DurableTree& tree, const std::string& path);
-  ~DocumentWriter() override;
+  DocumentWriter(Workspace& workspace, const Site& site, const WriterOptions& /*options*/)
+      : DocumentWriter(workspace.tree(), site.collection) {}
 
-  [[nodiscard]] Engine engine() const override { return Engine::kDocuments; }
   [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override;
   std::optional<FileStat> stat(const std::optional<RecordId>& id) override;
   ContentPtr read(const RecordId& id) override;
@@ -35,10 +36,8 @@ class DocumentWriter final : public CollectionWriter {
   DurableTree& tree_;
   DocumentPaths paths_;
   IndexReader indexes_;
-  CollectionLock lock_;
-  // Guarded by lock_:
-  DeletedTimes deleted_;
-  bool has_journal_ = false;
+  JournaledLock lock_;
+  DeletedTimes deleted_;  // Guarded by lock_.
 };
 
 }  // namespace storhfs

@@ -30,7 +30,7 @@ RangeTexts range_texts(const std::vector<IndexImage::RangeEntry>& entries) {
   sorted.reserve(entries.size());
   for (const auto& entry : entries)
     sorted.push_back({range_key(entry.value) + '\t' + value_key(entry.value), &entry});
-  std::ranges::stable_sort(sorted, {}, &Sortable::order);  // They come in id order.
+  std::ranges::sort(sorted, {}, [](const Sortable& each) { return std::tie(each.order, each.entry->id); });
 
   RangeTexts texts;
   for (std::size_t number = 0; number < sorted.size(); ++number) {

@@ -86,25 +86,6 @@ std::string RangeLine::text() const {
                      quote_json(key), encode_json(value), count, quoted_ids(added), quoted_ids(removed));
 }
 
-std::uint64_t for_each_line(const File& file, std::uint64_t offset, bool with_tail,
-                            FunctionRef<void(std::string_view)> visit) {
-  std::string buffer(std::size_t{64} << 10U, '\0');
-  while (true) {
-    std::string_view rest(buffer.data(), file.read_at(offset, buffer));
-    const bool last = rest.size() < buffer.size();
-    for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-      visit(rest.substr(0, end));
-      rest.remove_prefix(end + 1);
-      offset += end + 1;
-    }
-    if (last) {
-      if (with_tail && !rest.empty()) visit(rest);
-      return offset;
-    }
-    if (rest.size() == buffer.size()) buffer.resize(2 * buffer.size());
-  }
-}
-
 void for_each_range_line(const Directory& root, const std::string& entries, const std::string& field,
                          FunctionRef<void(std::string_view)> visit) {
   const RangeFiles files(field);

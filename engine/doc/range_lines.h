@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/base/directory.h"
+#include "engine/base/lines.h"
 #include "engine/base/record_id.h"
 #include "engine/json/scalar.h"
 
@@ -33,11 +34,6 @@ struct RangeLine {
   static std::optional<RangeLine> parse(std::string_view line);
   [[nodiscard]] std::string text() const;
 };
-
-/// Visits the lines of `file` from `offset` on, in bounded memory, and returns the offset after the last
-/// newline. What follows that is visited too, if `with_tail`.
-std::uint64_t for_each_line(const File& file, std::uint64_t offset, bool with_tail,
-                            FunctionRef<void(std::string_view)> visit);
 
 /// Visits the lines of the base and then of the delta, in the order in which they apply.
 void for_each_range_line(const Directory& root, const std::string& entries, const std::string& field,

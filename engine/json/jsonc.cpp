@@ -50,6 +50,10 @@ void hide_infinities(std::string& json) {
 
 std::string to_strict_json(std::string_view text, Dialect dialect) {
   std::string json;
+  if (dialect == Dialect::kLine) {
+    hide_infinities(json = text);
+    return json;
+  }
   json.reserve(text.size());
   std::size_t comma = std::string::npos;  // The last comma, if only space has followed it.
   for (std::size_t at = 0; at < text.size();) {

@@ -15,6 +15,7 @@ inline constexpr std::size_t kMostNesting = 511;
 enum class Dialect : std::uint8_t {
   kNew,     ///< For what is being saved.
   kStored,  ///< Also the freak input that storh happens to read: `1/**/2`, `1e999`.
+  kLine,    ///< In a log or queue: strict JSON, but for `1e999`.
 };
 
 /// `text` with comments and trailing commas turned into spaces, so that offsets still hold.

@@ -15,11 +15,12 @@ constexpr std::string_view kTemporaryStart = ".storhfs-";
 constexpr std::string_view kTemporaryEnd = ".new";
 
 /// Has `make` prepare an entry under a temporary name, and then gives it its own.
-bool publish(const Directory& parent, const std::string& name, FunctionRef<File(const std::string&)> make) {
+bool publish(const Directory& parent, const std::string& new_name,
+             FunctionRef<File(const std::string&)> make) {
   const std::string temporary = temporary_name();
   try {
     make(temporary).sync();
-    if (!parent.rename_if_free(temporary, name)) {
+    if (!parent.rename_if_free(temporary, new_name)) {
       parent.remove_tree(temporary);
       return false;
     }
@@ -41,13 +42,13 @@ bool is_temporary_name(std::string_view name) {
   return name.starts_with(kTemporaryStart) && name.ends_with(kTemporaryEnd);
 }
 
-void sweep_temporary_files(const Directory& root, const std::string& path) {
+void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth) {
   std::vector<std::string> leftovers;
   std::vector<std::string> below;
   root.list(path, [&](std::string_view name, EntryType type) {
     if (is_temporary_name(name)) {
       leftovers.emplace_back(name);
-    } else if (type == EntryType::kDirectory) {
+    } else if (type == EntryType::kDirectory && depth == Depth::kAll) {
       below.push_back(join_path(path, name));
     }
   });

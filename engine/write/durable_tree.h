@@ -12,8 +12,9 @@ namespace storhfs {
 /// or by an mtime that a restore has set long ago; it leaves these alone.
 std::string temporary_name();
 bool is_temporary_name(std::string_view name);
-/// Removes such files at any depth. Only for a directory whose lock is held.
-void sweep_temporary_files(const Directory& root, const std::string& path);
+enum class Depth : std::uint8_t { kAll, kTopOnly };
+/// Removes such files. Only for a directory whose lock is held.
+void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth = Depth::kAll);
 
 /// Makes directories and files that outlast a power cut, and that are never seen with the wrong owner.
 class DurableTree : Pinned {

@@ -25,7 +25,7 @@ void check_format(const File& file) {
 
 }  // namespace
 
-std::string StateDirectory::path_of(std::string_view below) { return join_path(kName, below); }
+std::string StateDirectory::path_of(std::string_view name) { return join_path(kName, name); }
 
 std::string StateDirectory::key_for(std::string_view store_path) { return xxh128_hex(store_path); }
 

@@ -13,7 +13,7 @@ class StateDirectory {
   explicit StateDirectory(DurableTree& tree) : tree_(&tree) {}
 
   /// From the root.
-  static std::string path_of(std::string_view below);
+  static std::string path_of(std::string_view name);
   /// A file name that stands for a directory of the store.
   static std::string key_for(std::string_view store_path);
 

@@ -91,6 +91,11 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
        return store_if(options.filesystem.write.max_record_size,
                        within<std::uint64_t>(parse_size(value), 1, 1U << 30U));
      }},
+    {"max_segment_bytes", "SIZE", "the size at which a log's segment is sealed, at least 256 (1M)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.writer.max_segment_bytes,
+                       within<std::uint64_t>(parse_size(value), 256, INT64_MAX));
+     }},
     {"log_level", "LEVEL", "trace, debug, info, warn, error, critical or off (info)",
      [](MountOptions& options, Text, Text value) {
        return store_if(options.log_level,

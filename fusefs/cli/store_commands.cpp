@@ -38,7 +38,8 @@ Engine existing_engine(const Directory& root, const std::string& path) {
 void require_place_for_collection(const Directory& root, const std::string& path) {
   for (std::string_view inner = path; !inner.empty(); inner = parent_path(inner)) {
     const auto outer = detect_engine(root, std::string(parent_path(inner)));
-    if (outer && traits_of(*outer).owns(base_name(inner))) {
+    if (outer && (traits_of(*outer).owns(base_name(inner)) ||
+                  (inner != path && traits_of(*outer).has_part(base_name(inner))))) {
       throw Error(EPERM, fmt::format("{} is part of the collection {}; choose another name", inner,
                                      shown_path(parent_path(inner))));
     }
@@ -102,20 +103,16 @@ void find_collections(const Directory& root, const std::string& path, std::vecto
 /// The lock would stop the application, so it is taken only to make sure of a problem: a write in progress
 /// looks like one.
 Verdict verify_live(const Directory& root, const std::string& path, const EngineTraits& traits) {
-  Verdict verdict = traits.verify(root, path);
+  Verdict verdict = traits.verify(root, {traits.engine, path});
   const std::string lock_path = join_path(path, traits.lock_file);
   if (verdict.problems.empty() || !root.stat_of(lock_path)) return verdict;
   const FileLock lock(Caller(), [&] { return root.open_file(lock_path, O_RDONLY); });
-  return traits.verify(root, path);
+  return traits.verify(root, {traits.engine, path});
 }
 
 bool verify_and_report(const Directory& root, const std::string& path) {
   const EngineTraits& traits = traits_of(existing_engine(root, path));
   const std::string name = printable(shown_path(path));
-  if (traits.verify == nullptr) {
-    fmt::print("{}: not checked, since it is a {}\n", name, traits.name);
-    return true;
-  }
   Verdict verdict;
   try {
     verdict = verify_live(root, path, traits);
@@ -142,21 +139,20 @@ int run_put(const Arguments& arguments) {
   Os os;
   const Directory root = Directory::open_root(os, checked_root(operands[0]));
   require_place_for_collection(root, path);
-  DurableTree tree(root);
-  const EngineTraits& traits = traits_of(detect_engine(root, path).value_or(Engine::kDocuments));
-  if (traits.make_writer == nullptr)
-    throw Error(EPERM, fmt::format("{} is a {}, not a document collection", path, traits.name));
-
+  Workspace workspace(root);
+  Site site = find_site(root, path).value_or(Site{Engine::kDocuments, path});
+  const EngineTraits& traits = traits_of(site.engine);
+  if (!site.shelf()) site.part = traits.parts.front();
   const std::string input = operands.size() > 2 ? operands[2] : "-";
   const RecordId id = RecordId::generate(os.wall_time());
   try {
     std::string data = to_plain_utf8(read_input(input, WriteOptions().max_record_size));
     ObjectCheck check(data);
     walk_jsonc(data, Dialect::kNew, check);
-    std::string above = path;
+    std::string above = site.collection;
     while (!root.stat_of(above)) above.resize(parent_path(above).size());
-    tree.directory(path, Ownership::of(root.open_directory(above).stat()));
-    put_object(*traits.make_writer(tree, path), id, std::move(data));
+    workspace.tree().directory(site.collection, Ownership::of(root.open_directory(above).stat()));
+    put_object(*traits.make_writer(workspace, site, {}), id, std::move(data));
   } catch (const ContentError& error) {
     throw Error(error.code(), reason_with_file(input == "-" ? "standard input" : input, error));
   }

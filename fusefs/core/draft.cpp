@@ -177,7 +177,7 @@ void Draft::save(const Caller& caller, FunctionRef<bool()> final) {
   }
   if (!dirty_ || abandoned_) return;
   try {
-    editor_.save(caller, slot_, bytes(), chosen_);
+    editor_.save(caller, slot_, bytes(), chosen_, {Editor::When::kAsConfigured, base_ != nullptr});
   } catch (const Error& error) {
     if (is_unfinished(error) && !final()) return;
     if (!std::exchange(failure_, std::current_exception())) refuse(error);

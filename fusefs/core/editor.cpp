@@ -27,19 +27,18 @@ void Editor::tell(const std::vector<RecordId>& records, bool listing_changed) {
   if (observer) observer(records, listing_changed);
 }
 
-std::shared_ptr<CollectionWriter> Editor::writer_for(Engine engine) {
-  const EngineTraits& traits = traits_of(engine);
-  if (traits.make_writer == nullptr)
-    throw Error(EPERM, fmt::format("the mount cannot write to a {}", traits.name));
+std::shared_ptr<CollectionWriter> Editor::writer_for(const Site& site) {
   std::shared_ptr<CollectionWriter> earlier;
   const std::scoped_lock lock(mutex_);
-  if (!writer_ || writer_->engine() != engine)
-    earlier = std::exchange(writer_, traits.make_writer(services_.store.tree(), path_));
+  if (!writer_ || writer_->site() != site)
+    earlier = std::exchange(
+        writer_,
+        traits_of(site.engine).make_writer(services_.store.workspace(), site, services_.options.writer));
   return writer_;
 }
 
 std::shared_ptr<CollectionWriter> Editor::writer() {
-  return writer_for(detect_engine(services_.store.root(), path_).value_or(Engine::kDocuments));
+  return writer_for(find_site(services_.store.root(), path_).value_or(Site{Engine::kDocuments, path_}));
 }
 
 std::optional<FileStat> Editor::stored_stat(const Slot& slot) { return writer()->stat(slot); }
@@ -47,8 +46,13 @@ std::optional<FileStat> Editor::stored_stat(const Slot& slot) { return writer()-
 FileStat Editor::usual_stat(const Slot& slot) {
   if (const auto change = slot ? pending_.find(*slot) : std::nullopt; change && change->content)
     return change->content->stat();
-  if (const auto stored = stored_stat(slot)) return *stored;
-  const FileStat directory = services_.store.root().open_directory(path_).stat();
+  const auto engine = writer();
+  if (const auto stored = engine->stat(slot)) return *stored;
+  // In a log or a queue the file that will hold it is there already.
+  const Directory& root = services_.store.root();
+  const auto holder =
+      engine->site().engine == Engine::kDocuments ? std::nullopt : root.stat_of(engine->backing_path(slot));
+  const FileStat directory = holder ? *holder : root.open_directory(engine->site().collection).stat();
   return {.uid = directory.uid,
           .gid = directory.gid,
           .mode = static_cast<std::uint16_t>(S_IFREG | (directory.mode & DEFFILEMODE))};
@@ -115,13 +119,13 @@ bool Editor::drop_put_back(const Slot& slot, const std::string& bytes) {
 }
 
 void Editor::save(const Caller& caller, const Slot& slot, const std::string& bytes,
-                  const AttributeChange& attributes, When when) {
+                  const AttributeChange& attributes, const How& how) {
   require_size(bytes.size());
   if (drop_put_back(slot, bytes)) return;
   std::string text = to_plain_utf8(bytes);
   require_size(text.size());
   if (slot) {
-    save_record(caller, *slot, std::move(text), attributes, when);
+    save_record(caller, *slot, std::move(text), attributes, how);
   } else {
     save_description(caller, Description::parse(text), attributes);
   }
@@ -129,7 +133,7 @@ void Editor::save(const Caller& caller, const Slot& slot, const std::string& byt
 }
 
 void Editor::save_record(const Caller& caller, const RecordId& id, std::string text,
-                         const AttributeChange& attributes, When when) {
+                         const AttributeChange& attributes, const How& how) {
   Vetted vetted = vet(id, text);
   if (!vetted.in_the_way.empty()) {
     carry_out(caller, [&](const Change& change) {
@@ -138,25 +142,30 @@ void Editor::save_record(const Caller& caller, const RecordId& id, std::string t
     vetted = vet(id, text);
   }
   const Directory& root = services_.store.root();
-  const bool is_collection = detect_engine(root, path_).has_value();
+  const bool is_collection = find_site(root, path_).has_value();
   if (!is_collection && !root.names(join_path(path_, layout::kData)).empty()) {
     throw Error(EEXIST, "this directory has one named data, which a collection needs for its records");
   }
   const bool batched = services_.options.commit == CommitMode::kBatch;
-  if (batched && (when == When::kNow || pending_.full())) flush(caller, false);
-  if (batched && when != When::kNow && is_collection) {
+  if (batched && (how.when == When::kNow || pending_.full())) flush(caller, false);
+  // An edit of a job that waits in the batch is no different from its first save.
+  const auto waiting = pending_.find(id);
+  const bool is_edit = waiting && waiting->content ? waiting->is_edit : how.is_edit;
+  if (batched && how.when != When::kNow && is_collection) {
     FileStat stat = usual_stat(id);
     stat.atime = stat.mtime = stat.ctime = services_.store.os().wall_time();
     defer({.id = id,
            .content = std::make_shared<Content>(attributes.applied_to(stat), std::move(text)),
            .attributes = attributes,
-           .claims = std::move(vetted.claims)},
+           .claims = std::move(vetted.claims),
+           .is_edit = is_edit},
           kBatchDelay);
     return;
   }
   cancel_removal(id);
   try {
-    commit_one(*writer(), caller, {.id = id, .bytes = std::move(text), .attributes = attributes});
+    commit_one(*writer(), caller,
+               {.id = id, .bytes = std::move(text), .attributes = attributes, .is_edit = is_edit});
   } catch (...) {
     tell({id}, false);  // After a failed sync the store may have either version.
     throw;
@@ -171,7 +180,8 @@ void Editor::save_description(const Caller& caller, const Description& descripti
   const EngineTraits& wanted = traits_of(description.engine);
   if (engine != description.engine) {
     for (const std::string& name : services_.store.root().names(path_)) {
-      if (wanted.owns(name) && !services_.store.root().names(join_path(path_, name)).empty()) {
+      if ((wanted.owns(name) || wanted.has_part(name)) &&
+          !services_.store.root().names(join_path(path_, name)).empty()) {
         throw Error(EEXIST, fmt::format("this directory has one named {}, which a {} collection needs", name,
                                         wanted.name));
       }
@@ -179,17 +189,27 @@ void Editor::save_description(const Caller& caller, const Description& descripti
   }
   if (engine && engine != description.engine) {
     try {
-      if (wanted.make_writer != nullptr) dissolve(caller);
+      dissolve(caller);
     } catch (const Error& error) {
       if (error.code() != ENOTEMPTY) throw;
       throw ContentError({}, fmt::format("the engine cannot change from {} to {}: {}",
                                          traits_of(*engine).name, wanted.name, error.what()));
     }
   }
-  const auto describer = writer_for(description.engine);
+  const auto describer = writer_for({description.engine, path_});
   describer->describe(caller, description);
   describer->set_attributes(std::nullopt, attributes);
   tell({}, false);
+}
+
+void Editor::move_to_part(const Caller& caller, const RecordId& id, Editor& target) {
+  flush(caller, false);
+  target.flush(caller, false);
+  if (pending_.find(id)) throw Error(ENOENT, id.file_name() + " is gone");
+  writer()->move_to_part(caller, id, target.writer()->site().part);
+  target.cancel_removal(id);
+  tell({id}, false);
+  target.tell({id}, false);
 }
 
 void Editor::dissolve(const Caller& caller) {

@@ -19,6 +19,7 @@ struct WriteOptions {
   Duration unlink_delay = std::chrono::seconds(1);
   CommitMode commit = CommitMode::kStrict;
   std::uint64_t max_record_size = std::uint64_t{64} << 20U;
+  WriterOptions writer;
 };
 
 /// What all editors share.
@@ -35,6 +36,10 @@ class Editor : Pinned {
   /// Told of records that now show differently.
   using Observer = std::function<void(const std::vector<RecordId>& records, bool listing_changed)>;
   enum class When : std::uint8_t { kAsConfigured, kNow };
+  struct How {
+    When when;
+    bool is_edit;  ///< As in Mutation.
+  };
 
   Editor(const EditorServices& services, std::string path) : services_(services), path_(std::move(path)) {}
 
@@ -51,7 +56,7 @@ class Editor : Pinned {
   void check(const Slot& slot, const std::string& bytes);
   /// Whoever catches its failure calls refuse().
   void save(const Caller& caller, const Slot& slot, const std::string& bytes,
-            const AttributeChange& attributes, When when = When::kAsConfigured);
+            const AttributeChange& attributes, const How& how);
   /// Returns the refusal's name. `base` is the version that the save began from.
   std::string refuse(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
                      const Error& error, const ContentPtr& base = nullptr);
@@ -60,6 +65,8 @@ class Editor : Pinned {
 
   void remove(const Caller& caller, const RecordId& id, When when = When::kAsConfigured);
   void cancel_removal(const RecordId& id);
+  /// To another part of the same collection, in one step.
+  void move_to_part(const Caller& caller, const RecordId& id, Editor& target);
   /// Cancels the removal if someone else has written the record since.
   void notice_change(const RecordId& id);
 
@@ -79,7 +86,7 @@ class Editor : Pinned {
   };
 
   [[nodiscard]] Instant now() const { return services_.store.os().now(); }
-  std::shared_ptr<CollectionWriter> writer_for(Engine engine);
+  std::shared_ptr<CollectionWriter> writer_for(const Site& site);
   std::optional<FileStat> stored_stat(const Slot& slot);
   Vetted vet(const RecordId& id, const std::string& text);
   std::string keep_refused(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
@@ -87,7 +94,7 @@ class Editor : Pinned {
   bool drop_put_back(const Slot& slot, const std::string& bytes);
   std::vector<RecordId> changes_in_the_way(const RecordId& id, const std::vector<UniqueClaim>& claims);
   void save_record(const Caller& caller, const RecordId& id, std::string text,
-                   const AttributeChange& attributes, When when);
+                   const AttributeChange& attributes, const How& how);
   void save_description(const Caller& caller, const Description& description,
                         const AttributeChange& attributes);
   void defer(Change change, Duration delay);

@@ -22,6 +22,7 @@ void Editor::defer(Change change, Duration delay) {
 
 void Editor::remove(const Caller& caller, const RecordId& id, When when) {
   if (const auto change = pending_.find(id); change && change->content) flush(caller, false);
+  writer()->require_sound();
   const auto stored = stored_stat(id);
   if (!stored || pending_.find(id)) throw Error(ENOENT, id.file_name() + " is gone");
   const Duration delay = services_.options.unlink_delay;
@@ -76,7 +77,8 @@ void Editor::carry_out(const Caller& caller, FunctionRef<bool(const Change&)> ma
   std::vector<RecordId> ids;
   for (const Change& change : changes) {
     ids.push_back(change.id);
-    Mutation& mutation = mutations.emplace_back(Mutation{.id = change.id, .attributes = change.attributes});
+    Mutation& mutation = mutations.emplace_back(
+        Mutation{.id = change.id, .attributes = change.attributes, .is_edit = change.is_edit});
     if (change.content) {
       mutation.bytes = change.content->read_all();
       continue;

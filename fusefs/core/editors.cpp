@@ -32,9 +32,9 @@ void Editors::sync(const Caller& caller, const std::string& path) {
 }
 
 void Editors::recover(const std::string& path, Duration patience) {
-  Store& store = services_.store;
+  const Store& store = services_.store;
   try {
-    if (!detect_engine(store.root(), path)) {
+    if (!find_site(store.root(), path)) {
       Journal::discard(store.root(), path);
       return;
     }

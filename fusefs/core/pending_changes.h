@@ -18,6 +18,7 @@ class PendingChanges {
     AttributeChange attributes;
     FileStat removed;  ///< The version that a removal is meant for.
     std::vector<UniqueClaim> claims;
+    bool is_edit = false;
     Instant due;
     std::uint64_t serial = 0;
   };

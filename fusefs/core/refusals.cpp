@@ -122,12 +122,7 @@ bool Refusals::may_read(const Caller& caller, const Refusal& refusal) const {
   if (needs_no_check(caller)) return true;
   mode_t bit = caller.in_group(refusal.owner.gid) ? S_IRGRP : S_IROTH;
   if (caller.uid() == refusal.owner.uid) bit = S_IRUSR;
-  try {
-    require_access(caller, store_.root(), refusal.backing_path, R_OK);
-  } catch (const Error&) {
-    return false;
-  }
-  return (refusal.owner.mode & bit) != 0;
+  return (refusal.owner.mode & bit) != 0 && may_access(caller, store_.root(), refusal.backing_path, R_OK);
 }
 
 std::string Refusals::errors_text(const Caller& caller) {

@@ -9,11 +9,14 @@ namespace {
 void serve(fuse_req_t raw, std::string_view operation,
            FunctionRef<void(const Request&, Filesystem&)> answer) {
   const Request request(raw);
+  int code = 0;
   try {
     answer(request, request.filesystem());
+    return;
   } catch (const std::exception& error) {
-    request.fail(operation, error);
+    code = request.errno_for(operation, error);
   }
+  fuse_reply_err(raw, code);  // Only now: a draft may keep the exception, and the next request may free it.
 }
 
 HandleId handle_of(const fuse_file_info* info) { return HandleId{info->fh}; }

@@ -103,14 +103,14 @@ void Request::reply_created(const std::pair<Entry, Opened>& created, const fuse_
   filesystem().forget(created.first.node, 1);
 }
 
-void Request::fail(std::string_view operation, const std::exception& error) const {
+int Request::errno_for(std::string_view operation, const std::exception& error) const {
   int code = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? ENOMEM : EIO;
   if (const auto* known = dynamic_cast<const Error*>(&error)) code = known->code();
-  // The kernel takes ENOSYS to mean that it need never send this kind of request again, and nvim takes
-  // EOPNOTSUPP for success.
-  fuse_reply_err(request_, code == ENOSYS || code == EOPNOTSUPP ? EIO : code);
   filesystem().log().write(is_everyday(code) ? LogLevel::kDebug : LogLevel::kWarning,
                            fmt::format("{}: {}", operation, error.what()));
+  // The kernel takes ENOSYS to mean that it need never send this kind of request again, and nvim takes
+  // EOPNOTSUPP for success.
+  return code == ENOSYS || code == EOPNOTSUPP ? EIO : code;
 }
 
 DirectoryReply::~DirectoryReply() {

@@ -33,7 +33,7 @@ class Request final : public Caller {
   void reply_created(const std::pair<Entry, Opened>& created, const fuse_file_info& asked) const;
   void reply(std::string_view bytes) const { fuse_reply_buf(request_, bytes.data(), bytes.size()); }
   /// The one place where a failure becomes an errno and a line in the log.
-  void fail(std::string_view operation, const std::exception& error) const;
+  [[nodiscard]] int errno_for(std::string_view operation, const std::exception& error) const;
 
  private:
   fuse_req_t request_;

@@ -1,5 +1,6 @@
 #include "fusefs/views/control_directory.h"
 
+#include "engine/base/text.h"
 #include "fusefs/views/generated_file.h"
 #include "fusefs/views/name_listing.h"
 #include "fusefs/views/rejected_directory.h"
@@ -11,6 +12,20 @@ namespace {
 constexpr std::string_view kErrorsName = "errors";
 constexpr std::string_view kRejectedName = "rejected";
 constexpr std::string_view kStatsName = "stats";
+
+/// In order of time, with which each line starts.
+std::string errors_text(Context& context, const Caller& caller) {
+  constexpr std::size_t kTimeSize = 20;
+  const std::string findings = context.store.workspace().findings().text(caller);
+  const std::string refusals = context.refusals.errors_text(caller);
+  const auto time_of = [](std::string_view line) { return line.substr(0, kTimeSize); };
+  std::vector<std::string_view> lines;
+  std::ranges::merge(split(findings, '\n'), split(refusals, '\n'), std::back_inserter(lines), {}, time_of,
+                     time_of);
+  std::string text;
+  for (const std::string_view line : lines) (text += line) += '\n';
+  return text;
+}
 
 }  // namespace
 
@@ -26,9 +41,9 @@ Attributes ControlDirectory::attributes() {
 std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_view name) {
   if (name == kRejectedName) return uncached_entry(context_, rejected_);
   if (name != kStatsName && name != kErrorsName) return std::nullopt;
-  auto content = std::make_shared<Content>(
-      made_up_stat(context_, S_IFREG | 0444),
-      name == kStatsName ? stats_json(context_) : context_.refusals.errors_text(caller));
+  auto content =
+      std::make_shared<Content>(made_up_stat(context_, S_IFREG | 0444),
+                                name == kStatsName ? stats_json(context_) : errors_text(context_, caller));
   return uncached_entry(context_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 

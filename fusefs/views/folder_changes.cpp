@@ -1,13 +1,29 @@
 #include "fusefs/views/folder_changes.h"
 
+#include <fmt/core.h>
 #include "engine/base/access.h"
 #include "engine/base/path.h"
 #include "engine/engines.h"
 #include "engine/layout.h"
 
 namespace storhfs {
+namespace {
+
+/// A part lasts as long as its collection, but `rm -r` must get past it.
+void require_empty_part(const Caller& caller, StoreDirectory& parent, const std::string& name) {
+  const auto part = parent.folder().open_subfolder(name);
+  Editor& editor = parent.context().editors.of(part->path());
+  parent.context().lock_waits.run(caller, parent.id(), editor,
+                                  [&](const Caller& waiter) { editor.flush(waiter, true); });
+  const auto jobs = part->collection();
+  if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, part->path() + " has jobs");
+  parent.children().forget(name);
+}
+
+}  // namespace
 
 void make_folder(const Caller& caller, StoreDirectory& parent, const std::string& name, mode_t mode) {
+  if (parent.folder().is_part()) throw Error(EPERM, "a queue's states hold only jobs");
   Store& store = parent.context().store;
   require_access(caller, store.root(), parent.folder().path(), W_OK | X_OK);
   const Directory directory = store.root().open_directory(parent.folder().path(), O_RDONLY);
@@ -29,11 +45,21 @@ void remove_folder(const Caller& caller, StoreDirectory& parent, const std::stri
   const std::string scratch = ScratchSpace::top_of(path);
   if (!context.scratch.list(scratch).empty()) throw Error(ENOTEMPTY, path + " has scratch files");
 
+  if (const auto site = find_site(root, path); site && !site->part.empty()) {
+    require_empty_part(caller, parent, name);
+    return;
+  }
   const auto engine = detect_engine(root, path);
+  for (const std::string_view part :
+       engine ? traits_of(*engine).parts : std::span<const std::string_view>()) {
+    if (!context.scratch.list(ScratchSpace::top_of(join_path(path, part))).empty())
+      throw Error(ENOTEMPTY, path + " has scratch files");
+    context.editors.of(join_path(path, part)).flush(caller, true);
+  }
   for (const std::string& entry : root.names(path)) {
     if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || traits_of(*engine).owns(entry))))
       continue;
-    throw Error(ENOTEMPTY, path + " has " + entry);
+    throw Error(ENOTEMPTY, fmt::format("{} has {}", path, entry));
   }
   if (engine) {
     require_access(caller, root, path, W_OK | X_OK);

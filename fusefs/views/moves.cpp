@@ -20,7 +20,7 @@ void save_at(Context& context, const Caller& caller, const Place& to, FunctionRe
   try {
     bytes = read();
     context.lock_waits.run(caller, to.parent->id(), editor, [&](const Caller& waiter) {
-      editor.save(waiter, to.slot, bytes, attributes, when);
+      editor.save(waiter, to.slot, bytes, attributes, {when, false});
     });
   } catch (const Error& error) {
     if (error.code() != ESTALE && error.code() != EINTR) editor.refuse(to.slot, bytes, attributes, error);
@@ -67,17 +67,32 @@ void copy_saved(Context& context, const Caller& caller, StoreDirectory& director
           Editor::When::kNow);
 }
 
+bool is_change_of_state(const Place& from, const Place& to) {
+  if (to.kind != Kind::kSaved || !from.slot || from.slot != to.slot) return false;
+  const auto source = from.directory->folder().site();
+  const auto target = to.directory->folder().site();
+  return source && target && !target->part.empty() && source->collection == target->collection;
+}
+
 void move_saved(Context& context, const Caller& caller, const Place& from, const Place& to) {
   Editor& editor = from.directory->editor();
   editor.writer()->require_write(caller, from.slot);
-  copy_saved(context, caller, *from.directory, from.slot, to);
-  if (to.kind == Kind::kSaved && from.slot) {
-    editor.remove(caller, *from.slot, Editor::When::kNow);
+  if (from.slot && is_change_of_state(from, to)) {
+    const RecordId id = *from.slot;
+    context.lock_waits.run(caller, to.parent->id(), editor, [&](const Caller& waiter) {
+      editor.move_to_part(waiter, id, to.directory->editor());
+    });
   } else {
-    from.directory->saves().remove(caller, from.slot);
+    if (from.slot) editor.writer()->require_sound();
+    copy_saved(context, caller, *from.directory, from.slot, to);
+    if (to.kind == Kind::kSaved && from.slot) {
+      editor.remove(caller, *from.slot, Editor::When::kNow);
+    } else {
+      from.directory->saves().remove(caller, from.slot);
+    }
   }
-  context.invalidations.drop_entry(to.parent->id(),
-                                   to.name);  // The kernel has moved the record's node there.
+  // The kernel moves the record's node there.
+  context.invalidations.drop_entry(to.parent->id(), to.name);
 }
 
 void move_scratch(Context& context, const Caller& caller, const Place& from, const Place& to) {
@@ -98,6 +113,8 @@ void move_scratch(Context& context, const Caller& caller, const Place& from, con
 
 [[noreturn]] void refuse_folder_move(Context& context, const Place& from, const Place& to) {
   const std::string path = join_path(from.directory->folder().path(), from.name);
+  if (const auto site = find_site(context.store.root(), path); site && !site->part.empty())
+    throw Error(EPERM, path + " is part of a queue");
   // mv would copy a collection and then delete it, with whatever the application wrote in between.
   if (to.kind != Kind::kScratch || !context.store.root().names(path).empty()) {
     throw Error(

@@ -90,7 +90,7 @@ std::unique_ptr<Handle> PrivateFile::open_draft(const Caller& caller, int flags)
   return handle;
 }
 
-std::unique_ptr<Handle> PrivateFile::create(const Caller& caller, int flags, ContentPtr replaced) {
+std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags, ContentPtr replaced) {
   {
     const std::scoped_lock lock(mutex_);
     content_ = std::move(replaced);

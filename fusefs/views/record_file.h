@@ -56,7 +56,7 @@ class PrivateFile final : public SavedNode {
   }
 
   /// Opens it as a new, empty file. `replaced` is what the name held until just now.
-  std::unique_ptr<Handle> create(const Caller& caller, int flags, ContentPtr replaced);
+  std::unique_ptr<Handle> open_new(const Caller& caller, int flags, ContentPtr replaced);
   [[nodiscard]] bool being_written();
   void abandon() { draft()->abandon(); }
 

@@ -42,10 +42,20 @@ std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& i
   return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
 }
 
+std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection& collection,
+                                                                     const RecordId& id,
+                                                                     std::optional<Duration> ttl) {
+  if (!collection.stats_from_memory())
+    return context_.metadata.get({space_, id}, ttl, [&] { return collection.stat(id); });
+  const auto stat = collection.stat(id);
+  if (!stat) return std::nullopt;
+  return MetadataCache::Cache::Item{*stat, ttl ? context_.store.os().now() + *ttl : kNever};
+}
+
 std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const RecordId& id,
                                                std::optional<Duration> ttl) {
   const std::uint64_t rechecks = rechecks_;
-  const auto item = context_.metadata.get({space_, id}, ttl, [&] { return collection.stat(id); });
+  const auto item = attributes_of(collection, id, ttl);
   if (!item) return std::nullopt;
   const NodeId node = context_.nodes.remember(RecordVersion{directory_.id(), id, item->value});
   Duration valid_for = kUntilInvalidated;

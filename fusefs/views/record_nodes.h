@@ -49,6 +49,8 @@ class RecordNodes : Pinned {
   };
 
   std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, std::optional<Duration> ttl);
+  std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
+                                                          std::optional<Duration> ttl);
   bool may_share(Collection& collection, const RecordId& id);
   std::shared_ptr<void> contest(const RecordId& id, std::optional<std::pair<pid_t, NodeId>> sent_back);
   void recheck(FunctionRef<bool(const RecordId&)> doubtful);

@@ -78,7 +78,7 @@ Created SavedNames::create(const Caller& caller, const Slot& slot, mode_t mode, 
   const FileStat stat = AttributeChange{.uid = caller.uid(), .gid = caller.gid()}.applied_to(
       made_up_stat(context, S_IFREG | (mode & ACCESSPERMS)));
   const auto file = std::make_shared<PrivateFile>(directory_.shared(), slot, stat, nullptr);
-  auto handle = file->create(caller, flags, std::move(replaced));
+  auto handle = file->open_new(caller, flags, std::move(replaced));
   {
     const std::scoped_lock lock(mutex_);
     if (created_.size() >= tidy_at_) {

@@ -40,11 +40,10 @@ Editor& StoreDirectory::editor() {
 /// The watcher will tell us too, but whoever made the change must see it at once.
 void StoreDirectory::edited(const std::vector<RecordId>& records, bool listing_changed) {
   for (const RecordId& id : records) records_.invalidate(id);
-  if (listing_changed) {
-    folder_->touch();
-  } else if (const auto collection = folder_->collection(); !collection || records.size() != 1) {
+  const auto collection = folder_->collection();
+  if (!listing_changed && (!collection || records.size() != 1)) {
     folder_->catch_up();
-  } else if (collection->refresh(records.front())) {
+  } else if (listing_changed || collection->refresh(records.front())) {
     folder_->touch();
   }
 }
@@ -81,11 +80,11 @@ Place StoreDirectory::place_of(std::string_view name) {
               .parent = this,
               .directory = this,
               .slot = RecordId::from_file_name(name)};
-  const auto engine = place.slot ? std::nullopt : folder_->engine();
-  if (place.slot || name == kDescriptionName) {
+  const auto site = place.slot ? std::nullopt : folder_->site();
+  if (place.slot || (name == kDescriptionName && (!site || site->part.empty()))) {
     place.kind = Place::Kind::kSaved;
   } else if (find_reserved_name(*this, name) != nullptr || is_temporary_name(name) ||
-             (engine && traits_of(*engine).owns(name))) {
+             name == kDescriptionName || (site && traits_of(site->engine).owns(name))) {
     place.kind = Place::Kind::kReserved;
   } else if (folder_->has_subfolder(name)) {
     place.kind = Place::Kind::kFolder;
@@ -128,7 +127,9 @@ std::vector<Listing::Name> StoreDirectory::other_names() {
   }
   for (Listing::Name& name : context().scratch.list(scratch_top_)) names.push_back(std::move(name));
   // Where both have a name, the store's directory wins.
-  std::ranges::stable_sort(names, {}, &Listing::Name::text);
+  std::ranges::sort(names, {}, [](const Listing::Name& name) {
+    return std::pair<std::string_view, bool>(name.text, name.type != S_IFDIR);
+  });
   names.erase(std::ranges::unique(names, {}, &Listing::Name::text).begin(), names.end());
   return names;
 }

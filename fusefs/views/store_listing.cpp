@@ -6,7 +6,7 @@ namespace storhfs {
 namespace {
 
 std::vector<Listing::Name> first_names(const StoreDirectory& directory, bool is_collection) {
-  if (!is_collection) return {};
+  if (!is_collection || directory.folder().is_part()) return {};
   return {{std::string(kDescriptionName), S_IFREG, directory.identity().child(kDescriptionName).inode()}};
 }
 

@@ -22,16 +22,21 @@ for limit in blocks inodes; do
     else
       set_limit "nr_inodes=$(($(used iused) + round))"
     fi
-    step=$(($(acknowledged) + 1))
-    if do_step "$step" 2>"$work/said"; then
+    # An append needs no room until its block is full.
+    for ((try = 0; try < 30; try++)); do
+      step=$(($(acknowledged) + 1))
+      if ! do_step "$step" 2>"$work/said"; then
+        grep -q 'No space left' "$work/said" || fail "the tool said: $(cat "$work/said")"
+        refused=$((refused + 1))
+        break
+      fi
       echo "$step" >>"$work/acknowledged"
-    else
-      grep -q 'No space left' "$work/said" || fail "the tool said: $(cat "$work/said")"
-      refused=$((refused + 1))
-    fi
+      [[ $ENGINE != doc ]] || break
+    done
     # Right at once, while the disk is still full and without a restart.
     check_store
     set_limit "$roomy"
+    check_with_storh
     stop_daemon
   done
 done

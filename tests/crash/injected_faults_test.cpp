@@ -21,9 +21,7 @@ struct Scenario {
   std::function<void(DocumentWriter&)> change;
 };
 
-void PrintTo(const Scenario& scenario, std::ostream* out) {
-  *out << scenario.name;
-}  // NOLINT(readability-identifier-naming): GoogleTest's name
+std::ostream& operator<<(std::ostream& out, const Scenario& scenario) { return out << scenario.name; }
 
 std::vector<Scenario> scenarios() {
   const auto setting = [](const Version& version) {
@@ -49,14 +47,6 @@ struct OpenStore {
   Directory root;
   DurableTree tree{root};
   DocumentWriter writer;
-};
-
-/// For looking at an image, which nothing is going to crash.
-class UnsyncedOs final : public Os {
- public:
-  long call(OsCall what, int fd, FunctionRef<long()> syscall) override {
-    return what == OsCall::kSync || what == OsCall::kSyncFilesystem ? 0 : Os::call(what, fd, syscall);
-  }
 };
 
 class InjectedFault : public testing::TestWithParam<Scenario> {

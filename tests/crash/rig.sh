@@ -1,9 +1,16 @@
 # shellcheck shell=bash
-# What the crash scripts share. STORHFS names the binary; with STORH_SRC, storh checks the store too.
+# What the crash scripts share. STORHFS names the binary, and ENGINE is doc, log or queue. With STORH_SRC,
+# storh checks the store too.
 set -euo pipefail
 
 STORHFS=${STORHFS:-$(dirname "${BASH_SOURCE[0]}")/../../build/storhfs}
 readonly records=12
+case ${ENGINE:=doc} in
+  doc) collection=pages directory=pages ;;
+  log) collection=events directory=events ;;
+  queue) collection=jobs directory=jobs/pending ;;
+  *) echo "ENGINE must be doc, log or queue" >&2 && exit 2 ;;
+esac
 
 skip() {
   echo "skipped: $1"
@@ -54,7 +61,7 @@ wait_until() {
 }
 
 start_daemon() {
-  "$STORHFS" -f "$store" "$mnt" -o "unlink_delay=0${1:+,$1}" 2>>"$work/log" &
+  "$STORHFS" -f "$store" "$mnt" -o "unlink_delay=0,max_segment_bytes=2K${1:+,$1}" 2>>"$work/log" &
   daemon=$!
   wait_until test -e "$mnt/.storhfs/stats"
 }
@@ -82,13 +89,13 @@ text_of() {
 
 do_step() {
   local record
-  record=$mnt/pages/$(id_of "$1").jsonc
+  record=$mnt/$directory/$(id_of "$1").jsonc
   if (($1 % 7 == 0)); then
-    rm -f "$record" && sync "$mnt/pages"
+    rm -f "$record" && sync "$mnt/$directory"
   elif (($1 % 2 == 0)); then
     text_of "$1" | dd of="$record" status=none ${RIG_FSYNC:+conv=fsync}
   else
-    text_of "$1" | dd of="$mnt/pages/new" status=none && mv "$mnt/pages/new" "$record" && { [[ -z ${RIG_FSYNC-} ]] || sync "$record"; }
+    text_of "$1" | dd of="$mnt/$directory/new" status=none && mv "$mnt/$directory/new" "$record" && { [[ -z ${RIG_FSYNC-} ]] || sync "$record"; }
   fi
 }
 
@@ -116,17 +123,27 @@ check_store() {
   local last step file found
   last=$(acknowledged)
   for ((step = last - records + 1; step <= last; step++)); do
-    file=$store/pages/data/$(id_of "$step" | cut -c25-26)/$(id_of "$step").jsonc
+    file=$mnt/$directory/$(id_of "$step").jsonc
     found=$(if [[ -e $file ]]; then cat "$file"; fi)
     [[ $found == "$(text_of "$step")" ]] || { ((step + records == last + 1)) && [[ $found == "$(text_of $((last + 1)))" ]]; } ||
       fail "step $step is lost: $file has '$found'"
   done
-  "$STORHFS" verify "$store" pages >>"$work/log" || fail "storhfs verify"
-  [[ -z $(find "$store/pages/data" -name '*.new') ]] || fail "temporary files are left"
+  "$STORHFS" verify "$store" "$collection" >>"$work/log" || fail "storhfs verify"
+  [[ -z $(find "$store/$collection" -name .storh -prune -false -o -name '*.new') ]] || fail "temporary files are left"
+}
+
+check_with_storh() {
   [[ -n ${STORH_SRC-} ]] || return 0
-  php -d display_errors=stderr -- "$store" <<'PHP' >>"$work/log" || fail "storh's verify()"
+  php -d display_errors=stderr -- "$store" "$collection" <<'PHP' >>"$work/log" || fail "storh's verify()"
 <?php
 spl_autoload_register(fn($class) => require getenv('STORH_SRC') . '/src/' . substr($class, 6) . '.php');
+if ($argv[2] != 'pages') {
+    // Opening cuts off whatever storh cannot read.
+    $sizes = fn() => array_map('md5_file', glob("$argv[1]/$argv[2]/{segments/*.ndjson,queue.log}", GLOB_BRACE));
+    $before = $sizes();
+    $store = $argv[2] == 'jobs' ? new Storh\LogQueue($argv[1], 'jobs') : new Storh\SegmentedLogStore($argv[1], 'events');
+    exit($store->verify()['ok'] && $sizes() == $before ? 0 : 1);
+}
 $store = new Storh\DocPerFileStore($argv[1], 'pages');
 $result = $store->verify();
 $all = $store->query()->where('publishedAt')->gte(0);
@@ -157,7 +174,8 @@ restart_and_check() {
   if [[ $(cat "$store"/.storhfs/journal/* 2>/dev/null | wc -l) -gt 1 ]]; then mid_save=$((${mid_save:-0} + 1)); fi
   start_daemon
   check_store
+  check_with_storh
   stop_daemon
 }
 
-report() { echo "$1: no acknowledged save lost, no index drift; ${mid_save:-0} left a save half done; $(acknowledged) steps"; }
+report() { echo "$ENGINE, $1: no acknowledged save lost, no drift; ${mid_save:-0} left an intent; $(acknowledged) steps"; }

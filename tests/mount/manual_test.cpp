@@ -37,6 +37,14 @@ TEST_F(Manual, Editing) {
   EXPECT_THAT(store_problems(root), testing::IsEmpty());
 }
 
+TEST_F(Manual, LogsAndQueues) {
+  mount();
+  follow("logs-and-queues.md");
+  EXPECT_THAT(output, testing::HasSubstr(R"("data":{"task":"render"}})"));
+  EXPECT_EQ(output_of("for d in events jobs/pending jobs/done; do ls $d | wc -l; done", mnt), "49\n0\n8\n");
+  EXPECT_TRUE(fs::exists(root / "audit/manifest.jsonc"));
+}
+
 TEST_F(Manual, Backup) {
   mount();
   follow("backup.md");

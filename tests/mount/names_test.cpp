@@ -99,12 +99,13 @@ TEST_F(Naming, ADirectoryBecomesACollectionAndCanBeRemovedWhenEmpty) {
 
 TEST_F(Naming, TheDescriptionChangesTheIndexes) {
   mount().expect_warning("refused pages/.collection.json");
-  mounted().expect_warning("queue");
+
   const fs::path description = mnt / "pages/.collection.json";
   const std::string before = read_file(description);
   EXPECT_EQ(save(description, R"({"engine":"doc","indexes":[{"field":"kind","unique":true}]})"), EBADMSG);
   EXPECT_THAT(errors(), HasSubstr("cannot be unique"));
-  EXPECT_NE(save(description, R"({"engine":"queue"})"), 0);
+  EXPECT_EQ(save(description, R"({"engine":"queue"})"), EBADMSG);
+  EXPECT_THAT(errors(), HasSubstr("the engine cannot change from doc to queue"));
   do_in_pages("rm .collection.json");
   EXPECT_EQ(read_file(description), before);
 

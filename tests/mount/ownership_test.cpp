@@ -61,7 +61,7 @@ TEST_F(Owners, NobodyGainsARightAndRefusalsStayPrivate) {
 TEST_F(Owners, ADaemonThatMayNotChownKeepsGroupAndModeOrRefuses) {
   output_of("chmod 604 " + word(pages.path_of(nth_id(1))));
   const std::string put =
-      "echo '{\"slug\":\"x\"}' | " + as_user(1234, "33") + "/dev/fd/3 put root pages 3<" + program();
+      R"(echo '{"slug":"x"}' | )" + as_user(1234, "33") + "/dev/fd/3 put root pages 3<" + program();
   const RecordId id = id_from(output_of(put, work.path()));
   EXPECT_EQ(output_of("stat -c '%u:%g %a' " + word(pages.path_of(id))), "1234:33 664\n");
 

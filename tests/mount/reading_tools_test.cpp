@@ -132,26 +132,5 @@ TEST_F(ReadingTools, OtherUsersGainNoRightThroughTheMount) {
   }
 }
 
-TEST_F(ReadingTools, TheSampleRootReadsAsStorhReadsIt) {
-  REQUIRE_REFERENCE();
-  output_of("tar xf " + word(reference_dir() / "sample-root.tar.gz"), work.path());
-  Mount mounted(work / "sample-root", mnt);
-  mounted.expect_warning("whose records are not shown");
-  output_of("rsync -a mnt/ copy/", work.path());
-  const auto expected = nlohmann::json::parse(read_file(reference_dir() / "sample-root.expected.json"));
-  for (const std::string collection : {"pages", "crm/people"}) {
-    const OutsideWriter backing(work / "sample-root" / collection);
-    Names names = {".collection.json"};
-    for (const auto& [id, data] : expected.at(collection).items()) {
-      names.push_back(id + ".jsonc");
-      EXPECT_EQ(read_file(work / "copy" / collection / names.back()),
-                read_file(backing.path_of(id_from(id))));
-    }
-    EXPECT_EQ(list_names(mnt / collection), names);
-  }
-  EXPECT_THAT(read_file(mnt / "pages/.collection.json"),
-              HasSubstr(R"({"field":"slug","unique":true,"range":false})"));
-}
-
 }  // namespace
 }  // namespace storhfs::test

@@ -12,9 +12,7 @@ struct Tool {
   std::string script;
 };
 
-void PrintTo(const Tool& tool, std::ostream* out) {
-  *out << tool.name;
-}  // NOLINT(readability-identifier-naming): GoogleTest's name
+std::ostream& operator<<(std::ostream& out, const Tool& tool) { return out << tool.name; }
 
 std::vector<Tool> saving_tools() {
   const std::string vim = R"( -u NONE -i NONE -N -es -V1 -c 'set backupskip= writebackup updatecount=200 )";

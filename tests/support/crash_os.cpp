@@ -22,10 +22,9 @@ void write_image(const DiskImage& image, const fs::path& directory) {
 CrashOs::CrashOs(fs::path root) : root_(std::move(root)) { sync_tree(pin(root_)); }
 
 CrashOs::Inode CrashOs::pin(const fs::path& path) {
-  UniqueFd fd(::open(path.c_str(), O_PATH | O_CLOEXEC));
   struct stat raw{};
-  ::fstat(fd.get(), &raw);
-  pinned_.try_emplace(raw.st_ino, std::move(fd));
+  ::stat(path.c_str(), &raw);
+  if (!pinned_.contains(raw.st_ino)) pinned_[raw.st_ino].reset(::open(path.c_str(), O_PATH | O_CLOEXEC));
   return raw.st_ino;
 }
 
@@ -63,7 +62,7 @@ void CrashOs::add_to(DiskImage& image, const std::string& path, Inode inode,
     image[path] = reached_disk() ? now.bytes : synced.bytes;
     if (grew && image[path] == synced.bytes && reached_disk()) {
       image[path] =
-          now.bytes.substr(0, (now.bytes.size() + synced.bytes.size()) / 3 + (synced.bytes.size() / 3) + 1);
+          now.bytes.substr(0, ((now.bytes.size() + synced.bytes.size()) / 3) + (synced.bytes.size() / 3) + 1);
     }
     return;
   }

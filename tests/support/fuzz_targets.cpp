@@ -1,10 +1,16 @@
 #include "tests/support/fuzz_targets.h"
 
 #include "engine/base/framed_line.h"
+#include "engine/base/hash.h"
 #include "engine/base/text.h"
 #include "engine/doc/index_manifest.h"
 #include "engine/doc/index_update.h"
+#include "engine/engines.h"
+#include "engine/json/compact.h"
 #include "engine/json/encoding.h"
+#include "engine/ledger/envelope.h"
+#include "engine/log/log_manifest.h"
+#include "engine/record_data.h"
 #include "engine/write/journal.h"
 #include "fusefs/cli/mount_options.h"
 
@@ -79,9 +85,42 @@ void fuzz_range_line(std::string_view input) {
 }
 
 void fuzz_framed_line(std::string_view input) {
-  if (const auto payload = unframe_line(input)) holds(input.ends_with(*payload), "the payload ends the line");
+  if (const auto payload = unframe_line(input))
+    holds(checksum_before(*payload) == xxh32(*payload), "the checksum is the payload's");
+  if (const auto joined = find_joined_line(input))
+    holds(unframe_line(input.substr(*joined)).has_value(), "a joined line is good");
+  if (input.ends_with('\r')) return;
   const std::string line = frame_line(input);
   holds(unframe_line(std::string_view(line).substr(0, line.size() - 1)) == input, "a framed line reads back");
+}
+
+void fuzz_ledger_line(std::string_view input) {
+  Os os;
+  const Directory unused(File(os, UniqueFd(), ""));
+  for (const Engine engine : {Engine::kLog, Engine::kQueue}) {
+    const auto step = traits_of(engine).make_format(unused, "")->parse(input);
+    if (!step || !step->data) continue;
+    holds(*step->data == kEmptyData || input.find(*step->data) != std::string_view::npos,
+          "data is part of the line");
+    holds(step->data->ends_with('}') || step->data->ends_with(']'), "data is an object or an array");
+  }
+  if (const auto envelope = Envelope::parse(input, "data"))
+    holds(accepts([&] { compact_json(envelope->data, Dialect::kLine); }), "data is JSON");
+}
+
+void fuzz_log_manifest(std::string_view input) {
+  std::optional<LogManifest> manifest;
+  if (!accepts([&] { manifest.emplace(std::string(input)); }) || !manifest) return;
+  for (const LedgerFile& file : manifest->segments())
+    holds(file.path.find('/') == std::string::npos, "segments stay inside");
+  holds(manifest->rolled({}, manifest->next_number()).segments().size() == manifest->segments().size() + 1,
+        "a roll adds one");
+}
+
+void fuzz_compact(std::string_view input) {
+  std::string compact;
+  if (!accepts([&] { compact = compact_json(input, Dialect::kNew); })) return;
+  holds(compact_json(compact, Dialect::kLine) == compact, "the compact form is strict, and final");
 }
 
 void fuzz_journal(std::string_view input) {
@@ -120,6 +159,11 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"range_line", fuzz_range_line,
        R"({"key":"z-n","value":1.5,"count":1,"ids":[")" + id + R"("],"remove":[]})"},
       {"framed_line", fuzz_framed_line, framed.substr(0, framed.size() - 1)},
+      {"ledger_line", fuzz_ledger_line,
+       R"({"op":"enqueue","id":")" + id + R"(","data":[{}],"payload":{"a":1},"done":true,"ts":1})"},
+      {"log_manifest", fuzz_log_manifest,
+       R"({"nextSegment":3,"sealed":[{"file":"a","index":"b","compacted":true}],"active":{"file":"seg-2.ndjson"}})"},
+      {"compact", fuzz_compact, R"({"a":{"0":1.5e3,"1":[]},"b":"\u2028","a":{},})"},
       {"journal", fuzz_journal, "update " + id + " eq/61/n.jsonc " + id},
       {"id", fuzz_id, id + ".jsonc"},
       {"options", fuzz_options, R"(ro,cache_size=1M,cache_shards=2,unlink_delay=0.5,fsname=a\,b)"},

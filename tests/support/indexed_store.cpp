@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/collection_writer.h"
+#include "engine/doc/document_writer.h"
 #include "engine/engines.h"
 #include "engine/write/durable_tree.h"
 #include "tests/support/storh.h"
@@ -25,17 +26,17 @@ void make_indexed_pages(const fs::path& root, std::uint64_t count) {
   Os os;
   const Directory directory = Directory::open_root(os, root);
   DurableTree tree(directory);
-  traits_of(Engine::kDocuments)
-      .make_writer(tree, "pages")
-      ->describe(Caller(), {Engine::kDocuments, every_index()});
+  DocumentWriter(tree, "pages").describe(Caller(), {Engine::kDocuments, every_index()});
 }
 
 Names store_problems(const fs::path& root, const std::string& collection, bool ask_storh) {
   Os os;
-  Names problems = traits_of(Engine::kDocuments).verify(Directory::open_root(os, root), collection).problems;
+  const Directory directory = Directory::open_root(os, root);
+  const Engine engine = detect_engine(directory, collection).value_or(Engine::kDocuments);
+  Names problems = traits_of(engine).verify(directory, {engine, collection}).problems;
   if (!ask_storh || environment("STORH_SRC").empty()) return problems;
   for (const std::string& line :
-       split_lines(run_storh(root, "foreach ((new DocPerFileStore($root, '" + collection +
+       split_lines(run_storh(root, "foreach ((new " + storh_class(engine) + "($root, '" + collection +
                                        R"('))->verify()['errors'] as $error) echo $error, "\n";)"))) {
     problems.push_back("storh: " + line);
   }

@@ -15,4 +15,9 @@ std::string run_storh(const fs::path& root, const std::string& code) {
   return output_of(storh_command(root, code));
 }
 
+std::string storh_class(Engine engine) {
+  if (engine == Engine::kDocuments) return "DocPerFileStore";
+  return engine == Engine::kLog ? "SegmentedLogStore" : "LogQueue";
+}
+
 }  // namespace storhfs::test

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "engine/description.h"
 #include "tests/support/process.h"
 
 namespace storhfs::test {
 
 /// A command that runs PHP `code` with the real storh loaded and `$root` set.
 std::string storh_command(const fs::path& root, const std::string& code);
+std::string storh_class(Engine engine);
 std::string run_storh(const fs::path& root, const std::string& code);
 
 }  // namespace storhfs::test

@@ -31,4 +31,12 @@ class TestOs : public Os {
   std::atomic<Duration::rep> elapsed_ = 0;
 };
 
+/// For files that nothing is going to crash.
+class UnsyncedOs final : public Os {
+ public:
+  long call(OsCall what, int fd, FunctionRef<long()> syscall) override {
+    return what == OsCall::kSync || what == OsCall::kSyncFilesystem ? 0 : Os::call(what, fd, syscall);
+  }
+};
+
 }  // namespace storhfs::test

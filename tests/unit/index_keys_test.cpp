@@ -27,9 +27,9 @@ TEST(IndexKeys, MatchEveryReferenceRow) {
   for (const std::string& line : lines) {
     const auto row = nlohmann::json::parse(line);
     const Scalar value = scalar_from(row.at("json"));
-    EXPECT_EQ(encode_json(value), row.at("encoded")) << line;
-    EXPECT_EQ(value_key(value), row.at("value_key")) << line;
-    EXPECT_EQ(range_key(value), row.at("range_key")) << line;
+    EXPECT_EQ(encode_json(value), row.at("encoded").get<std::string>()) << line;
+    EXPECT_EQ(value_key(value), row.at("value_key").get<std::string>()) << line;
+    EXPECT_EQ(range_key(value), row.at("range_key").get<std::string>()) << line;
     EXPECT_THAT(
         line, testing::HasSubstr('"' + compound_key(value_key(value), value_key(std::string("page"))) + '"'));
   }

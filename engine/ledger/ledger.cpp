@@ -1,0 +1,162 @@
+#include "engine/ledger/ledger.h"
+
+#include "engine/base/error.h"
+#include "engine/base/framed_line.h"
+#include "engine/record_data.h"
+
+namespace storhfs {
+namespace {
+
+/// Past this many, it is cheaper to check the records that are in use.
+constexpr std::size_t kMostRecordsInInbox = 4096;
+
+void doubt_all(Change& change) {
+  change.doubtful = [](const RecordId&) { return true; };
+  change.records = {};
+}
+
+}  // namespace
+
+std::unique_lock<std::mutex> Ledger::lock_and_load() {
+  std::unique_lock lock(mutex_);
+  if (loaded_) return lock;
+  std::array<IdIndex, kShelves> shelves;
+  replay_.catch_up({},
+                   [&](const RecordId& id, Shelf /*before*/, Shelf after) { shelves.at(after).insert(id); });
+  for (Shelf shelf = 0; shelf < kShelves; ++shelf) ids_.at(shelf).assign(std::move(shelves.at(shelf)));
+  problems_ = replay_.problems();
+  loaded_ = true;
+  report_problems();
+  catch_up_locked({});  // For the events that collect() passed over meanwhile.
+  return lock;
+}
+
+void Ledger::catch_up_locked(const Replay::Scrutiny& scrutiny) {
+  std::erase_if(inboxes_, [](const auto& inbox) { return inbox.expired(); });
+  const auto tell = [&](FunctionRef<void(Inbox&)> news) {
+    for (const auto& weak : inboxes_) {
+      if (const auto inbox = weak.lock()) news(*inbox);
+    }
+  };
+  const bool attributes = replay_.catch_up(scrutiny, [&](const RecordId& id, Shelf before, Shelf after) {
+    if (before != after && after != kGone) ids_.at(after).set(id, true);
+    if (before != after && before != kGone) ids_.at(before).set(id, false);
+    tell([&](Inbox& inbox) {
+      if (inbox.shelf != before && inbox.shelf != after) return;
+      inbox.change.listing = inbox.change.listing || before != after;
+      if (inbox.change.records.size() == kMostRecordsInInbox) doubt_all(inbox.change);
+      if (!inbox.change.doubtful) inbox.change.records.push_back(id);
+    });
+  });
+  if (attributes) tell([](Inbox& inbox) { doubt_all(inbox.change); });
+  if (auto problems = replay_.problems(); problems != problems_) {
+    problems_ = std::move(problems);
+    report_problems();
+    tell([](Inbox& inbox) { inbox.change.listing = true; });  // It may end with an error now.
+  }
+}
+
+void Ledger::report_problems() {
+  const std::string path = format_->defining_file();
+  findings_.set(path, path, replay_.is_gone() ? std::vector<std::string>() : problems_);
+}
+
+void Ledger::catch_up(const Replay::Scrutiny& scrutiny) {
+  const auto lock = lock_and_load();
+  catch_up_locked(scrutiny);
+}
+
+LiveIds& Ledger::ids(Shelf shelf) {
+  if (!loaded_) lock_and_load();
+  return ids_.at(shelf);
+}
+
+std::optional<Ledger::Found> Ledger::find_locked(const RecordId& id) const {
+  // What is known may be an older version.
+  if (const std::string failure = replay_.failure(); !failure.empty()) throw Error(EIO, failure);
+  const LedgerRecord* record = replay_.records().all().find(id);
+  if (record == nullptr) return std::nullopt;
+  return Found{record->shelf, replay_.stat_of(*record), replay_.readers()[record->file].file().path};
+}
+
+std::optional<Ledger::Found> Ledger::find(const RecordId& id) {
+  const auto lock = lock_and_load();
+  return find_locked(id);
+}
+
+std::optional<Ledger::Found> Ledger::find(Shelf shelf, const RecordId& id) {
+  const auto lock = lock_and_load();
+  const LedgerRecord* record = replay_.records().all().find(id);
+  if (record == nullptr || record->shelf != shelf || !replay_.failure().empty()) catch_up_locked({});
+  auto found = find_locked(id);
+  return found && found->shelf == shelf ? found : std::nullopt;
+}
+
+/// Empty if the line is not there any more.
+std::optional<std::string> Ledger::read_data(const LedgerRecord& record, const std::string& path) const {
+  if (record.line_size == 0) return std::string(kEmptyData);
+  const auto file = root_.find_file(path);
+  std::string line(record.line_size, '\0');
+  const auto json =
+      file && file->read_at(record.offset, line) == line.size() ? unframe_line(line) : std::nullopt;
+  const auto step = json && checksum_before(*json) == record.checksum ? format_->parse(*json) : std::nullopt;
+  if (!step || step->id != record.id || !step->data) return std::nullopt;
+  return std::string(*step->data);
+}
+
+ContentPtr Ledger::open(Shelf shelf, const RecordId& id) {
+  constexpr int kAttempts = 4;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    auto lock = lock_and_load();
+    if (attempt == kAttempts - 2) replay_.distrust();
+    catch_up_locked({.thorough = attempt > 0, .all_files = attempt > 0});
+    const auto found = find_locked(id);
+    if (!found || found->shelf != shelf) return nullptr;
+    const LedgerRecord record = *replay_.records().all().find(id);
+    lock.unlock();
+    if (const auto data = read_data(record, found->path))
+      return std::make_shared<Content>(found->stat, record_line(id, *data));
+  }
+  throw Error(EIO, "the line of record " + id.text() + " keeps changing in place, which storh never does");
+}
+
+void Ledger::require_complete() {
+  const auto lock = lock_and_load();
+  // Also if the cause has passed, since the listing was made without what could not be read.
+  const std::string failure = replay_.failure();
+  if (!failure.empty()) catch_up_locked({});
+  if (!failure.empty()) throw Error(EIO, "the listing is incomplete: " + failure);
+  if (const auto missing = replay_.missing_file())
+    throw Error(EIO, "the listing is incomplete: " + *missing + " is missing");
+}
+
+Ledger::Tail Ledger::require_sound(bool locked) {
+  const auto lock = lock_and_load();
+
+  catch_up_locked({.thorough = locked || !problems_.empty()});
+  if (!problems_.empty())
+    throw Error(EIO, "the collection is damaged, and takes no writes: " + problems_.front());
+  const LedgerFileReader& last = replay_.readers().back();
+  return {last.file().path, last.good_size(), last.lacks_newline()};
+}
+
+std::shared_ptr<Ledger::Inbox> Ledger::subscribe(Shelf shelf) {
+  auto inbox = std::make_shared<Inbox>(Inbox{shelf, {}});
+  const std::scoped_lock lock(mutex_);
+  inboxes_.push_back(inbox);
+  return inbox;
+}
+
+std::optional<Change> Ledger::collect(Inbox& inbox, const Replay::Scrutiny& scrutiny) {
+  if (!loaded_) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  catch_up_locked(scrutiny);
+  return std::exchange(inbox.change, {});
+}
+
+bool Ledger::listing_changed(const Inbox& inbox) {
+  const std::scoped_lock lock(mutex_);
+  return inbox.change.listing;
+}
+
+}  // namespace storhfs

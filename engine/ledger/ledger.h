@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include "engine/collection.h"
+#include "engine/findings.h"
+#include "engine/ledger/replay.h"
+
+namespace storhfs {
+
+/// One log or queue, for all who read and write it here. Nothing is read until a record is asked for.
+/// Thread-safe.
+class Ledger : Pinned {
+ public:
+  /// What has changed on one shelf since its holder last asked.
+  struct Inbox {
+    Shelf shelf;
+    Change change;  // Guarded by the ledger's mutex.
+  };
+  struct Found {
+    Shelf shelf;
+    FileStat stat;
+    std::string path;  ///< Of the file that holds it.
+  };
+  /// Where a writer goes on.
+  struct Tail {
+    std::string path;
+    std::uint64_t good_size;
+    bool lacks_newline;
+  };
+
+  Ledger(const Directory& root, Findings& findings, std::unique_ptr<LedgerFormat> format)
+      : root_(root), findings_(findings), format_(std::move(format)), replay_(root, *format_) {}
+
+  [[nodiscard]] LedgerFormat& format() const { return *format_; }
+  [[nodiscard]] LiveIds& ids(Shelf shelf);
+  [[nodiscard]] LiveIds::Bookmark bookmark(Shelf shelf) { return ids_.at(shelf).bookmark(); }
+
+  /// As of the last look at the files.
+  [[nodiscard]] std::optional<Found> find(const RecordId& id);
+  // These two look again, the first only if the record is not on the shelf.
+  [[nodiscard]] std::optional<Found> find(Shelf shelf, const RecordId& id);
+  [[nodiscard]] ContentPtr open(Shelf shelf, const RecordId& id);
+
+  void catch_up(const Replay::Scrutiny& scrutiny = {});
+  /// Throws EIO if records may be missing.
+  void require_complete();
+  /// Looks again, and throws EIO if anything is wrong that appending could make worse.
+  Tail require_sound(bool locked);
+
+  [[nodiscard]] std::shared_ptr<Inbox> subscribe(Shelf shelf);
+  /// Looks again and empties the inbox. Empty, without waiting, while nothing has been read.
+  [[nodiscard]] std::optional<Change> collect(Inbox& inbox, const Replay::Scrutiny& scrutiny);
+  [[nodiscard]] bool listing_changed(const Inbox& inbox);
+
+ private:
+  std::unique_lock<std::mutex> lock_and_load();
+  void report_problems();
+  void catch_up_locked(const Replay::Scrutiny& scrutiny);
+  [[nodiscard]] std::optional<Found> find_locked(const RecordId& id) const;
+  [[nodiscard]] std::optional<std::string> read_data(const LedgerRecord& record,
+                                                     const std::string& path) const;
+
+  const Directory& root_;
+  Findings& findings_;
+  std::unique_ptr<LedgerFormat> format_;
+  std::array<LiveIds, kShelves> ids_;
+  std::atomic<bool> loaded_ = false;
+
+  std::mutex mutex_;  // Guards all below.
+  Replay replay_;
+  std::vector<std::weak_ptr<Inbox>> inboxes_;
+  std::vector<std::string> problems_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,112 @@
+#include "engine/ledger/ledger_collection.h"
+
+#include <unistd.h>
+#include "engine/base/access.h"
+#include "engine/base/error.h"
+#include "engine/base/path.h"
+
+namespace storhfs {
+
+LedgerCollection::LedgerCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches)
+    : root_(store.root()),
+      site_(site),
+      shelf_(site.shelf()),
+      ledger_(store.workspace().ledger(site)),
+      watches_(std::move(watches)) {
+  if (!shelf_) return;
+  watches_->add(ledger_->format().files_directory());
+  watch_last_file();
+  inbox_ = ledger_->subscribe(*shelf_);
+  // A writer may have kept the ledger in memory while nobody watched its files.
+  std::ignore = ledger_->collect(*inbox_, {.thorough = true, .all_files = true});
+}
+
+/// Empty if it is not known; whoever asks for a record is told why.
+std::string LedgerCollection::last_file() const {
+  try {
+    return ledger_->format().files()->back().path;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// An append does not change the directory, which is all that polling would look at.
+void LedgerCollection::watch_last_file() {
+  std::string path = watches_->polls() ? last_file() : "";
+  if (path == watched_file_) return;
+  if (!watched_file_.empty()) watches_->remove(watched_file_);
+  if (!path.empty()) watches_->add(path);
+  watched_file_ = std::move(path);
+}
+
+FileStat LedgerCollection::description_stat() {
+  FileStat stat = root_.open_file(ledger_->format().defining_file(), O_PATH).stat();
+  stat.set_size(Description{site_.engine, {}}.text().size());
+  return stat;
+}
+
+ContentPtr LedgerCollection::description() {
+  return std::make_shared<Content>(description_stat(), Description{site_.engine, {}}.text());
+}
+
+Footprint LedgerCollection::footprint() {
+  Footprint newest;
+  if (!shelf_) return newest;
+  try {
+    for (const std::string& path : {ledger_->format().files_directory(), last_file()}) {
+      if (const auto stat = path.empty() ? std::nullopt : root_.stat_of(path))
+        newest.mtime = std::max(newest.mtime, stat->mtime);
+    }
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+  }
+  return newest;
+}
+
+std::optional<FileStat> LedgerCollection::stat(const RecordId& id) {
+  const auto found = shelf_ ? ledger_->find(*shelf_, id) : std::nullopt;
+  return found ? std::optional(found->stat) : std::nullopt;
+}
+
+void LedgerCollection::require_complete_listing() {
+  if (shelf_) ledger_->require_complete();
+}
+
+void LedgerCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
+                                      unsigned rights) {
+  if (needs_no_check(caller)) return;
+  if (!id) {
+    storhfs::require_access(caller, root_, ledger_->format().defining_file(), rights);
+  } else if (const auto found = shelf_ ? ledger_->find(*shelf_, *id) : std::nullopt) {
+    // Even its name is inside the file.
+    storhfs::require_access(caller, root_, found->path, rights | R_OK);
+    if ((rights & W_OK) != 0) storhfs::require_access(caller, root_, last_file(), W_OK);
+  }
+}
+
+void LedgerCollection::require_listing(const Caller& caller) {
+  if (needs_no_check(caller) || !shelf_) return;
+  const LedgerFiles files = ledger_->format().files();
+  for (const LedgerFile& file : *files) storhfs::require_access(caller, root_, file.path, R_OK);
+}
+
+Change LedgerCollection::absorb(std::span<const WatchEvent> events) {
+  if (!inbox_) return {};
+  const std::string directory = ledger_->format().files_directory();
+  Replay::Scrutiny scrutiny{.thorough = true};
+  for (const WatchEvent& event : events) {
+    const std::string path = join_path(event.path, event.name);
+    if (path == directory) {
+      scrutiny.all_files = true;
+      watches_->add(directory);
+    } else if (event.path == directory) {
+      scrutiny.paths.insert(path);
+    }
+  }
+  const std::string last = last_file();
+  scrutiny.paths.erase(last);  // That one is always looked at.
+  watch_last_file();
+  return ledger_->collect(*inbox_, scrutiny).value_or(Change{.attributes = true});
+}
+
+}  // namespace storhfs

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/engines.h"
+#include "engine/ledger/ledger.h"
+#include "engine/store.h"
+
+namespace storhfs {
+
+/// One shelf of a log or a queue. A queue's own directory has none, and so no records.
+class LedgerCollection final : public Collection {
+ public:
+  LedgerCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches);
+
+  [[nodiscard]] Engine engine() const override { return site_.engine; }
+  ContentPtr description() override;
+  FileStat description_stat() override;
+  Footprint footprint() override;
+
+  std::optional<FileStat> stat(const RecordId& id) override;
+  ContentPtr open(const RecordId& id) override { return shelf_ ? ledger_->open(*shelf_, id) : nullptr; }
+  bool reports_changes(const RecordId& /*id*/) override { return true; }
+  [[nodiscard]] bool stats_from_memory() const override { return true; }
+
+  LiveIds& ids() override { return shelf_ ? ledger_->ids(*shelf_) : no_ids_; }
+  LiveIds::Bookmark bookmark() override { return shelf_ ? ledger_->bookmark(*shelf_) : nullptr; }
+  void require_complete_listing() override;
+
+  void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) override;
+  void require_listing(const Caller& caller) override;
+
+  bool refresh(const RecordId& /*id*/) override { return inbox_ && ledger_->listing_changed(*inbox_); }
+  Change absorb(std::span<const WatchEvent> events) override;
+
+ private:
+  [[nodiscard]] std::string last_file() const;
+  void watch_last_file();
+
+  const Directory& root_;
+  Site site_;
+  std::optional<Shelf> shelf_;
+  std::shared_ptr<Ledger> ledger_;
+  std::shared_ptr<Ledger::Inbox> inbox_;
+  std::shared_ptr<WatchSet> watches_;
+  std::string watched_file_;  // Only absorb() changes it.
+  LiveIds no_ids_;
+};
+
+}  // namespace storhfs

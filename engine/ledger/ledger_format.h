@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+#include "engine/base/directory.h"
+#include "engine/base/pinned.h"
+#include "engine/base/record_id.h"
+
+namespace storhfs {
+
+// Logs and queues are both ledgers: files of framed lines, whose replay says which records there are.
+
+/// Where a record is. A log has one shelf, and a queue one for each state.
+using Shelf = std::uint8_t;
+inline constexpr Shelf kShelves = 3;
+/// Its records all have empty data, so that none of their versions can be taken for another.
+inline constexpr Shelf kDatalessShelf = 2;
+inline constexpr Shelf kGone = kShelves;
+
+/// What one line does.
+struct LedgerStep {
+  /// Empty if the line names no valid id, and is passed over.
+  std::optional<RecordId> id;
+  /// The record's shelf afterwards, by its shelf before.
+  std::array<Shelf, kShelves + 1> shelf_after;
+  /// If set, the record's data from now on: kEmptyData, or a part of the line.
+  std::optional<std::string_view> data;
+  std::optional<WallTime> time;
+
+  static constexpr std::array<Shelf, kShelves + 1> always(Shelf shelf) {
+    return {shelf, shelf, shelf, shelf};
+  }
+};
+
+struct LedgerFile {
+  std::string path;
+  /// Its lines were copied from earlier files, which no longer count.
+  bool compacted = false;
+
+  friend bool operator==(const LedgerFile&, const LedgerFile&) = default;
+};
+using LedgerFiles = std::shared_ptr<const std::vector<LedgerFile>>;
+
+/// What tells one kind of ledger from another. Thread-safe.
+class LedgerFormat : Pinned {
+ public:
+  LedgerFormat() = default;
+  virtual ~LedgerFormat() = default;
+
+  /// The file that makes the directory a collection of this kind.
+  [[nodiscard]] virtual std::string defining_file() const = 0;
+  [[nodiscard]] virtual std::string files_directory() const = 0;
+  /// In the order of replay; the last is appended to. The same pointer while they are the same.
+  [[nodiscard]] virtual LedgerFiles files() = 0;
+  /// Empty for a line at which storh would cut the file.
+  [[nodiscard]] virtual std::optional<LedgerStep> parse(std::string_view json) const = 0;
+  /// Whether storh reads a last line that lacks only its newline.
+  [[nodiscard]] virtual bool reads_unended_line() const = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,92 @@
+#include "engine/ledger/ledger_records.h"
+
+#include "engine/base/framed_line.h"
+#include "engine/record_data.h"
+
+namespace storhfs {
+namespace {
+
+WallTime in_a_later_second(WallTime time, WallTime earlier) {
+  if (earlier == WallTime::min()) return time;
+  return std::max<WallTime>(time,
+                            std::chrono::floor<std::chrono::seconds>(earlier) + std::chrono::seconds(1));
+}
+
+bool same_data(const LedgerRecord& left, const LedgerRecord& right) {
+  return left.checksum == right.checksum && left.data_size == right.data_size;
+}
+
+}  // namespace
+
+WallTime LedgerRecords::last_mtime(const RecordId& id) const {
+  if (const LedgerRecord* record = records_.find(id)) return record->mtime;
+  const auto found = departed_.empty() ? departed_.end() : departed_.find(id);
+  return found == departed_.end() ? WallTime::min() : found->second;
+}
+
+void LedgerRecords::depart(const RecordId& id, WallTime mtime, WallTime now) {
+  if (departed_.size() >= tidy_at_) {
+    std::erase_if(departed_, [&](const auto& entry) { return in_a_later_second(now, entry.second) == now; });
+    tidy_at_ = 2 * (departed_.size() + 1);
+  }
+  if (in_a_later_second(now, mtime) != now) departed_[id] = mtime;
+  records_.erase(id);
+}
+
+void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file, WallTime written,
+                          Observer observer) {
+  const LedgerStep& step = line.step;
+  if (!step.id) return;
+  const WallTime time = step.time.value_or(written);
+  LedgerRecord* const known = records_.find(*step.id);
+  const LedgerRecord before = known != nullptr ? *known : LedgerRecord{.id = *step.id};
+  LedgerRecord after = before;
+  after.shelf = step.shelf_after[before.shelf];
+  ++after.version;
+  if (step.data) {
+    const bool in_line = *step.data != kEmptyData;
+    after.file = file;
+    after.offset = line.offset;
+    after.line_size = in_line ? line.size : 0;
+    after.data_size = static_cast<std::uint32_t>(step.data->size());
+    after.checksum = in_line ? checksum_before(line.json) : 0;
+  }
+  if (after.shelf == kGone) {
+    if (known == nullptr) return;
+    depart(before.id, before.mtime, time);
+  } else {
+    if (known == nullptr || (!same_data(before, after) && after.shelf != kDatalessShelf)) {
+      after.mtime = in_a_later_second(time, last_mtime(before.id));
+    } else if (after.shelf != before.shelf) {
+      after.mtime = std::max(time, before.mtime);
+    }
+    if (known != nullptr) {
+      *known = after;
+    } else {
+      records_.insert(after);
+    }
+  }
+  observer(before.id, before.shelf, after.shelf);
+}
+
+void LedgerRecords::succeed(const LedgerRecords& earlier, Observer observer) {
+  records_.update_each([&](LedgerRecord& record) {
+    const LedgerRecord* before = earlier.records_.find(record.id);
+    if (before != nullptr && before->shelf == record.shelf && same_data(*before, record)) {
+      record.mtime = before->mtime;
+      record.version = before->version;
+      return;
+    }
+    record.mtime = in_a_later_second(record.mtime, earlier.last_mtime(record.id));
+    observer(record.id, before != nullptr ? before->shelf : kGone, record.shelf);
+  });
+  for (const auto& [id, mtime] : earlier.departed_) departed_[id] = std::max(last_mtime(id), mtime);
+  earlier.records_.scan(std::nullopt, [&](const LedgerRecord& before) {
+    if (records_.contains(before.id)) return true;
+    departed_[before.id] = std::max(last_mtime(before.id), before.mtime);
+    observer(before.id, before.shelf, kGone);
+    return true;
+  });
+}
+
+}  // namespace storhfs

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <unordered_map>
+#include "engine/id_index.h"
+#include "engine/ledger/ledger_file_reader.h"
+
+namespace storhfs {
+
+/// Where a record's data is, not the data itself.
+struct LedgerRecord {
+  RecordId id;
+  std::uint32_t file = 0;
+  std::uint64_t offset = 0;
+  WallTime mtime;
+  std::uint32_t line_size = 0;  ///< 0 for kEmptyData, which needs no line.
+  std::uint32_t data_size = 0;
+  std::uint32_t checksum = 0;
+  std::uint16_t version = 0;  ///< Moves with every line about the record, even one that changes nothing.
+  Shelf shelf = kGone;
+};
+
+/// The outcome of a ledger's lines. Not thread-safe.
+///
+/// rsync takes a file for unchanged if its size and its mtime's second are. So each version of a record gets
+/// a later second than the one before, by a rule that a later replay can only raise.
+class LedgerRecords {
+ public:
+  /// Told of each record that shows differently, with its shelf before and after.
+  using Observer = FunctionRef<void(const RecordId& id, Shelf before, Shelf after)>;
+
+  /// `written` is for a line that has no time of its own.
+  void apply(const LedgerFileReader::Line& line, std::uint32_t file, WallTime written, Observer observer);
+  /// After a replay from the start: what is as it was in `earlier` keeps its mtime.
+  void succeed(const LedgerRecords& earlier, Observer observer);
+
+  [[nodiscard]] const SortedById<LedgerRecord, &LedgerRecord::id>& all() const { return records_; }
+
+ private:
+  [[nodiscard]] WallTime last_mtime(const RecordId& id) const;
+  void depart(const RecordId& id, WallTime mtime, WallTime now);
+
+  SortedById<LedgerRecord, &LedgerRecord::id> records_;
+  /// The mtimes of removed records, for as long as a new version could get the same second.
+  std::unordered_map<RecordId, WallTime> departed_;
+  std::size_t tidy_at_ = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/ledger/ledger_writer.h"
+
+namespace storhfs {
+
+class LogWriter final : public LedgerWriter {
+ public:
+  LogWriter(Workspace& workspace, const Site& site, const WriterOptions& options)
+      : LedgerWriter(workspace, site, true), max_segment_bytes_(options.max_segment_bytes) {}
+
+ private:
+  std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
+                        const Stored& stored) override;
+  void create_files(const Ownership& owner) override;
+  [[nodiscard]] std::uint64_t full_size() const override { return max_segment_bytes_; }
+  void start_new_file(const Ownership& owner) override;
+
+  std::uint64_t max_segment_bytes_;
+};
+
+}  // namespace storhfs

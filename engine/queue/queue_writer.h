@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/ledger/ledger_writer.h"
+
+namespace storhfs {
+
+/// Writes to one state of a queue.
+class QueueWriter final : public LedgerWriter {
+ public:
+  QueueWriter(Workspace& workspace, const Site& site, const WriterOptions& /*options*/)
+      : LedgerWriter(workspace, site, false) {}
+
+  void move_to_part(const Caller& caller, const RecordId& id, const std::string& part) override;
+
+ private:
+  std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
+                        const Stored& stored) override;
+  void create_files(const Ownership& owner) override;
+};
+
+}  // namespace storhfs
