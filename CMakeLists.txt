@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(STORHFS_TESTS "Build the tests" OFF)
+option(STORHFS_BENCHMARKS "Build the benchmark of the cache" OFF)
 option(STORHFS_WERROR "Treat warnings as errors" OFF)
 set(STORHFS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -72,6 +73,12 @@ target_link_libraries(storhfs_cli PUBLIC storhfs_kernel storhfs_views PRIVATE sp
 
 add_executable(storhfs fusefs/cli/main.cpp)
 target_link_libraries(storhfs PRIVATE storhfs_cli)
+
+if(STORHFS_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(cache_bench tests/bench/cache_bench.cpp)
+  target_link_libraries(cache_bench PRIVATE storhfs_core benchmark::benchmark)
+endif()
 
 if(STORHFS_TESTS)
   enable_testing()

@@ -53,6 +53,8 @@ class Collection : Pinned {
   // One record. The cost does not depend on how many there are.
   [[nodiscard]] virtual std::optional<FileStat> stat(const RecordId& id) = 0;
   [[nodiscard]] virtual ContentPtr open(const RecordId& id) = 0;
+  /// The same, but it may leave the reading to Content::settled().
+  [[nodiscard]] virtual ContentPtr hold(const RecordId& id) { return open(id); }
   /// Whether absorb() will report this record's next change. If not, nothing about it may be cached.
   [[nodiscard]] virtual bool reports_changes(const RecordId& id) = 0;
 

@@ -35,6 +35,20 @@ ContentPtr Content::of(File file) {
   throw rewritten_in_place(file);
 }
 
+ContentPtr Content::holding(File file) {
+  const FileStat stat = file.stat();
+  return stat.is_regular() ? std::make_shared<Content>(stat, std::move(file)) : nullptr;
+}
+
+ContentPtr Content::settled(ContentPtr content) {
+  if (!content->file_ || content->stat_.size > kLargestCopied) return content;
+  try {
+    return std::make_shared<Content>(content->stat_, content->read_all());
+  } catch (const Error&) {
+    return content;  // Whoever reads it is told.
+  }
+}
+
 std::string Content::read(std::uint64_t offset, std::uint64_t size) const {
   if (offset >= stat_.size) return {};
   size = std::min(size, stat_.size - offset);

@@ -18,8 +18,13 @@ class Content {
   /// Null unless `file` is a regular file. A small one is copied, so that it holds no descriptor and is safe
   /// even from someone who rewrites it in place.
   static std::shared_ptr<const Content> of(File file);
+  /// The same, but it holds the descriptor whatever the size. See settled().
+  static std::shared_ptr<const Content> holding(File file);
   /// Null also if there is nothing at `path`.
   static std::shared_ptr<const Content> at(const Directory& root, const std::string& path);
+
+  /// A copy of a small file that is still held and has not been rewritten in place; otherwise `content`.
+  static std::shared_ptr<const Content> settled(std::shared_ptr<const Content> content);
 
   [[nodiscard]] const FileStat& stat() const { return stat_; }
   /// Throws EIO, rather than mix versions, if a large file was rewritten in place.

@@ -135,8 +135,7 @@ bool Folder::has_subfolder(std::string_view name) {
   if (std::ranges::count(parts(), name) > 0) return true;
   if (!may_show(name)) return false;
   lock.unlock();
-  const auto found = store_.root().stat_of(join_path(path_, name));
-  return found && found->is_directory();
+  return store_.root().find_directory(join_path(path_, name)).has_value();
 }
 
 std::shared_ptr<Folder> Folder::open_subfolder(std::string_view name) {

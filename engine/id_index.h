@@ -22,6 +22,21 @@ class SortedById {
     for (const Item& item : items) insert(item);
   }
 
+  /// Each of a few `parts` is sorted.
+  static SortedById merging(std::span<const std::vector<Item>> parts) {
+    SortedById merged;
+    std::vector<std::span<const Item>> rests(parts.begin(), parts.end());
+    std::erase_if(rests, [](const auto& rest) { return rest.empty(); });
+    while (!rests.empty()) {
+      const auto least = std::ranges::min_element(
+          rests, {}, [](const auto& rest) -> const RecordId& { return id_of(rest[0]); });
+      merged.insert(least->front());
+      *least = least->subspan(1);
+      if (least->empty()) rests.erase(least);
+    }
+    return merged;
+  }
+
   /// Null if there is none. Good until the next change.
   [[nodiscard]] const Item* find(const RecordId& id) const {
     if (is_past_the_end(id)) return nullptr;

@@ -35,6 +35,9 @@ class Os : Pinned {
   /// Runs `syscall`, which acts on `fd` and follows libc's convention. Returns its result, or -errno.
   virtual long call(OsCall what, int fd, FunctionRef<long()> syscall);
 
+  /// How many threads one job may be spread over.
+  [[nodiscard]] virtual std::size_t threads() const;
+
   [[nodiscard]] virtual Instant now() const { return std::chrono::steady_clock::now(); }
   [[nodiscard]] virtual WallTime wall_time() const { return std::chrono::system_clock::now(); }
 };

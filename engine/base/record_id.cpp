@@ -105,10 +105,16 @@ std::string RecordId::text() const {
 }
 
 std::string RecordId::file_name() const {
-  std::string name(kTextSize + kSuffix.size(), '-');
-  write_text(name);
-  kSuffix.copy(&name[kTextSize], kSuffix.size());
+  std::string name;
+  append_file_name(name);
   return name;
+}
+
+void RecordId::append_file_name(std::string& text) const {
+  const std::size_t start = text.size();
+  text.append(kTextSize + kSuffix.size(), '-');
+  write_text(std::span(text).subspan(start));
+  kSuffix.copy(&text[start + kTextSize], kSuffix.size());
 }
 
 Bucket RecordId::bucket() const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include <endian.h>
 #include "engine/base/time.h"
 
 namespace storhfs {
@@ -44,6 +45,7 @@ class RecordId {
 
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string file_name() const;
+  void append_file_name(std::string& text) const;
   [[nodiscard]] Bucket bucket() const;
   [[nodiscard]] std::span<const std::byte> bytes() const { return std::as_bytes(std::span(packed_)); }
   /// 62 bits that stand for the id where it does not fit, such as in a directory offset.
@@ -51,10 +53,19 @@ class RecordId {
 
   friend bool operator==(const RecordId&, const RecordId&) = default;
   friend std::strong_ordering operator<=>(const RecordId& left, const RecordId& right) {
-    return std::memcmp(left.packed_.data(), right.packed_.data(), sizeof left.packed_) <=> 0;
+    // Word by word, which is several times as fast as a call to memcmp.
+    for (const std::size_t at : {0U, 8U}) {
+      if (left.word(at) != right.word(at)) return left.word(at) <=> right.word(at);
+    }
+    return left.word(12) <=> right.word(12);
   }
 
  private:
+  [[nodiscard]] std::uint64_t word(std::size_t at) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &packed_[at], sizeof bits);
+    return be64toh(bits);
+  }
   void write_text(std::span<char> text) const;
 
   std::array<std::uint8_t, 20> packed_{};

@@ -8,6 +8,7 @@
 #include "engine/base/file_stat.h"
 
 namespace storhfs {
+namespace {
 
 void accept_wake_signal() {
   struct sigaction action{};
@@ -18,6 +19,8 @@ void accept_wake_signal() {
   ::sigaddset(&wake, kWakeSignal);
   ::pthread_sigmask(SIG_UNBLOCK, &wake, nullptr);
 }
+
+}  // namespace
 
 WakeTimer::WakeTimer(Duration interval) {
   accept_wake_signal();

@@ -12,9 +12,6 @@ namespace storhfs {
 /// Does nothing but end a blocked system call. By default it is ignored, so nobody means more by it.
 inline constexpr int kWakeSignal = SIGURG;
 
-/// Makes kWakeSignal reach this thread.
-void accept_wake_signal();
-
 /// Wakes this thread at intervals for as long as it exists.
 class WakeTimer : Pinned {
  public:

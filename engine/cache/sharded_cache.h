@@ -3,11 +3,13 @@
 #include <bit>
 #include <cerrno>
 #include <mutex>
-#include <unordered_map>
+
 #include <vector>
 
 #include "engine/base/error.h"
+#include "engine/base/hash_index.h"
 #include "engine/base/os.h"
+#include "engine/base/slab.h"
 #include "engine/cache/eviction_policy.h"
 
 namespace storhfs {
@@ -61,15 +63,15 @@ class ShardedCache {
     const std::uint64_t hash = key.hash();
     Shard& shard = shard_for(hash);
     std::unique_lock lock(shard.mutex);
-    if (const auto found = shard.entries.find(key); found != shard.entries.end()) {
-      Entry& entry = found->second;
+    if (Entry* found = shard.find(key, hash)) {
+      Entry& entry = *found;
       if (entry.item.expires == kNever || entry.item.expires > os_.now()) {
         ++shard.counts.hits;
         shard.policy->hit(entry);
         return entry.item;
       }
       ++shard.counts.expirations;
-      shard.drop(found);
+      shard.drop(entry);
     }
     ++shard.counts.misses;
     const std::uint64_t invalidations = shard.invalidations;
@@ -81,19 +83,18 @@ class ShardedCache {
   }
 
   void invalidate(const Key& key) {
-    Shard& shard = shard_for(key.hash());
+    const std::uint64_t hash = key.hash();
+    Shard& shard = shard_for(hash);
     const std::scoped_lock lock(shard.mutex);
     ++shard.invalidations;
-    if (const auto found = shard.entries.find(key); found != shard.entries.end()) shard.drop(found);
+    if (Entry* entry = shard.find(key, hash)) shard.drop(*entry);
   }
 
   void invalidate_if(FunctionRef<bool(const Key&)> matches) {
     for (Shard& shard : shards_) {
       const std::scoped_lock lock(shard.mutex);
       ++shard.invalidations;
-      for (auto at = shard.entries.begin(); at != shard.entries.end();) {
-        at = matches(at->first) ? shard.drop(at) : std::next(at);
-      }
+      shard.drop_if([&](const Entry& entry) { return matches(entry.key); });
     }
   }
 
@@ -103,16 +104,10 @@ class ShardedCache {
     bool more = false;
     for (Shard& shard : shards_) {
       const std::scoped_lock lock(shard.mutex);
-      for (auto at = shard.entries.begin(); at != shard.entries.end();) {
-        const Instant expires = at->second.item.expires;
-        if (expires <= now) {
-          ++shard.counts.expirations;
-          at = shard.drop(at);
-        } else {
-          more = more || expires != kNever;
-          ++at;
-        }
-      }
+      shard.counts.expirations += shard.drop_if([&](const Entry& entry) {
+        more = more || (entry.item.expires > now && entry.item.expires != kNever);
+        return entry.item.expires <= now;
+      });
     }
     return more;
   }
@@ -136,47 +131,55 @@ class ShardedCache {
 
  private:
   struct Entry : CacheEntry {
-    const Key* key = nullptr;
+    Key key{};
     Item item;
+    std::uint32_t index = 0;
   };
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const { return key.hash(); }
-  };
-  using Map = std::unordered_map<Key, Entry, KeyHash>;
 
  public:
-  /// An entry, the map's link, hash and bucket for it, and the allocator's header.
-  static constexpr std::uint32_t kEntryBytes = sizeof(typename Map::value_type) + (4 * sizeof(void*));
+  static constexpr std::uint32_t kEntryBytes = sizeof(Entry) + HashIndex::kBytesPerValue;
 
  private:
   struct alignas(64) Shard {
     std::mutex mutex;  // Guards all below.
-    Map entries;
+    CacheCounts counts;
+    std::uint64_t invalidations = 0;
+    // What a hit only reads has a line of its own, which other cores can keep.
+    alignas(64) Slab<Entry> entries;
+    HashIndex index;
     std::unique_ptr<EvictionPolicy> policy;
     std::size_t budget = 0;
-    std::uint64_t invalidations = 0;
-    CacheCounts counts;
 
     [[nodiscard]] std::size_t bytes() const { return (entries.size() * kEntryBytes) + policy->own_bytes(); }
 
-    typename Map::iterator drop(typename Map::iterator at) {
-      policy->remove(at->second);
-      return entries.erase(at);
+    Entry* find(const Key& key, std::uint64_t hash) {
+      const auto found = index.find(hash, [&](std::uint32_t at) { return entries[at].key == key; });
+      return found ? &entries[*found] : nullptr;
+    }
+
+    void drop(Entry& entry) {
+      policy->remove(entry);
+      index.erase(entry.hash, entry.index);
+      entries.take(entry.index);
+    }
+
+    std::size_t drop_if(FunctionRef<bool(const Entry&)> matches) {
+      const std::size_t before = entries.size();
+      for (std::uint32_t at = 0; at < entries.limit(); ++at) {
+        if (Entry* entry = entries.find(at); entry != nullptr && matches(*entry)) drop(*entry);
+      }
+      return before - entries.size();
     }
 
     void insert(const Key& key, std::uint64_t hash, const Item& item) {
-      if (budget < kEntryBytes) return;
-      const auto [at, added] = entries.try_emplace(key);
-      if (!added) return;
-      Entry& entry = at->second;
-      entry.hash = hash;
-      entry.bytes = kEntryBytes;
-      entry.key = &at->first;
-      entry.item = item;
-      policy->admit(entry);
-      while (bytes() > budget && !entries.empty()) {
+      if (budget < kEntryBytes || find(key, hash) != nullptr) return;
+      const std::uint32_t at = entries.add({{.hash = hash, .bytes = kEntryBytes}, key, item});
+      entries[at].index = at;
+      index.insert(hash, at);
+      policy->admit(entries[at]);
+      while (bytes() > budget && entries.size() > 0) {
         ++counts.evictions;
-        drop(entries.find(*static_cast<Entry&>(policy->choose_victim()).key));
+        drop(static_cast<Entry&>(policy->choose_victim()));
       }
     }
   };

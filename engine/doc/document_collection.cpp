@@ -30,6 +30,11 @@ ContentPtr DocumentCollection::open(const RecordId& id) {
   return Content::at(store_.root(), paths_.record(id));
 }
 
+ContentPtr DocumentCollection::hold(const RecordId& id) {
+  auto file = store_.root().find_file(paths_.record(id));
+  return file ? Content::holding(std::move(*file)) : nullptr;
+}
+
 void DocumentCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
                                         unsigned rights) {
   if (needs_no_check(caller)) return;

@@ -18,6 +18,7 @@ class DocumentCollection final : public Collection {
 
   std::optional<FileStat> stat(const RecordId& id) override { return tracker_.stat(id); }
   ContentPtr open(const RecordId& id) override;
+  ContentPtr hold(const RecordId& id) override;
   bool reports_changes(const RecordId& id) override { return tracker_.watches(id.bucket()); }
 
   LiveIds& ids() override { return tracker_.ids(); }

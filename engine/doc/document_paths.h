@@ -18,7 +18,12 @@ class DocumentPaths {
   [[nodiscard]] const std::string& data() const { return data_; }
   [[nodiscard]] std::string bucket(Bucket bucket) const { return join_path(data_, bucket.name()); }
   [[nodiscard]] std::string record(const RecordId& id) const {
-    return join_path(bucket(id.bucket()), id.file_name());
+    // Made for each record of a scan, so in one piece.
+    std::string path;
+    path.reserve(data_.size() + 4 + RecordId::kTextSize + RecordId::kSuffix.size());
+    (((path += data_) += '/') += id.bucket().name()) += '/';
+    id.append_file_name(path);
+    return path;
   }
   [[nodiscard]] std::string private_directory() const { return join_path(collection_, layout::kPrivate); }
   [[nodiscard]] std::string indexes() const { return join_path(collection_, layout::kIndexes); }

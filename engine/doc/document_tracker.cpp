@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include "engine/base/parallel.h"
 
 namespace storhfs {
 namespace {
@@ -99,12 +100,26 @@ std::vector<RecordId> DocumentTracker::list(const BucketSet& buckets) {
   return ids;
 }
 
+IdIndex DocumentTracker::list_all() {
+  const BucketSet all = buckets();
+  const std::size_t threads = store_.os().threads();
+  std::vector<std::vector<RecordId>> parts(threads);
+  in_parallel(threads, all.size(), [&](std::size_t number, std::size_t thread) {
+    if (all[number])
+      attempt(number,
+              [&] { list_bucket(store_.root(), paths_, Bucket(number), store_.log(), parts[thread]); });
+  });
+  in_parallel(threads, threads,
+              [&](std::size_t part, std::size_t /*thread*/) { std::ranges::sort(parts[part]); });
+  return IdIndex::merging(parts);
+}
+
 void DocumentTracker::load() {
   {
     const std::scoped_lock lock(update_mutex_);
     listing_ = Listing::kLoading;
   }
-  IdIndex index(list(buckets()));  // Without the lock, so that events keep flowing.
+  IdIndex index = list_all();  // Without the lock, so that events keep flowing.
   const std::scoped_lock lock(update_mutex_);
   ids_.assign(std::move(index));
   listing_ = Listing::kLoaded;

@@ -34,6 +34,7 @@ class DocumentTracker : Pinned {
   void measure(std::size_t directory);
   void attempt(std::size_t directory, FunctionRef<void()> read);
   std::vector<RecordId> list(const BucketSet& buckets);
+  IdIndex list_all();
   void load();
   bool update_ids(const std::vector<RecordId>& records, const BucketSet& stale);
   bool may_exist(const RecordId& id);

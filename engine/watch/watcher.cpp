@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "engine/base/error.h"
+#include "engine/write/durable_tree.h"
 
 namespace storhfs {
 namespace {
@@ -153,6 +154,8 @@ void Watcher::run() {
     const bool poll_due = os_.now() >= next_poll;
     dispatch(poll_due ? Polling::kAll : Polling::kNone, nullptr);
     if (poll_due) next_poll = kNever;
+    // A save of our own makes several events, and waking us for each would slow it down.
+    if (saw_own_write_.exchange(false)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
 }
 
@@ -173,6 +176,7 @@ void Watcher::dispatch(Polling polling, WatchSet* set) {
 void Watcher::read_inotify(Batches& batches) {
   if (!inotify_) return;
   const bool complete = inotify_->read([&](const Inotify::Event& event) {
+    if (is_temporary_name(event.name)) saw_own_write_ = true;
     const std::scoped_lock lock(registry_mutex_);
     for (auto [at, end] = by_descriptor_.equal_range(event.watch); at != end; ++at) {
       if (auto set = at->second.first->weak_from_this().lock()) {

@@ -109,6 +109,7 @@ class Watcher : Pinned {
   std::optional<Inotify> inotify_;
   UniqueFd wakeup_;
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> saw_own_write_ = false;
   std::atomic<std::size_t> polled_ = 0;
   std::atomic<std::uint64_t> overflows_ = 0;
 

@@ -33,7 +33,7 @@ void CollectionLock::place_marker(const Ownership& owner) {
     marker_ = fmt::format("{}.{:08x}", ::getpid(), static_cast<std::uint32_t>(random_bits()));
   // Each time, because storh removes the marker of a process that it may not signal.
   const std::string writers = join_path(collection_, layout::kWriters);
-  if (tree_.root().stat_of(join_path(writers, marker_))) return;
+  if (tree_.root().stat_of_checked_path(join_path(writers, marker_))) return;
   const File marker =
       tree_.directory(writers, owner).open_file(marker_, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
   owner.for_file().give_to(marker, 0);

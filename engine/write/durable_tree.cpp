@@ -69,9 +69,9 @@ bool DurableTree::make_directory(const Directory& parent, const std::string& nam
   });
 }
 
-void DurableTree::sync_entry_once(const File& entry, const Ownership& owner) {
+void DurableTree::sync_entry_once(const File& entry, std::uint64_t inode, const Ownership& owner) {
   if (entry.path().empty()) return;
-  const std::uint64_t inode = entry.stat().inode;
+
   std::unique_lock lock(mutex_);
   if (const auto known = synced_inodes_.find(entry.path());
       known != synced_inodes_.end() && known->second == inode)
@@ -88,7 +88,7 @@ Directory DurableTree::directory(const std::string& path, const Ownership& owner
     make_directory(directory(std::string(parent_path(path)), owner), std::string(base_name(path)), owner);
   }
   Directory opened = found ? std::move(*found) : root_.open_directory(path, O_RDONLY);
-  sync_entry_once(opened, owner);
+  sync_entry_once(opened, opened.stat().inode, owner);
   return opened;
 }
 
@@ -109,8 +109,9 @@ File DurableTree::file(const std::string& path, int flags, const Ownership& owne
     });
   }
   File opened = found ? std::move(*found) : root_.open_file(path, flags);
-  if (!opened.stat().is_regular()) throw Error(EIO, path + " is not a regular file");
-  sync_entry_once(opened, owner);
+  const FileStat stat = opened.stat();
+  if (!stat.is_regular()) throw Error(EIO, path + " is not a regular file");
+  sync_entry_once(opened, stat.inode, owner);
   return opened;
 }
 

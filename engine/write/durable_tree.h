@@ -5,6 +5,7 @@
 
 #include "engine/base/directory.h"
 #include "engine/base/ownership.h"
+#include "engine/write/closer.h"
 
 namespace storhfs {
 
@@ -19,9 +20,11 @@ void sweep_temporary_files(const Directory& root, const std::string& path, Depth
 /// Makes directories and files that outlast a power cut, and that are never seen with the wrong owner.
 class DurableTree : Pinned {
  public:
-  explicit DurableTree(const Directory& root) : root_(root) {}
+  explicit DurableTree(const Directory& root) : root_(root), is_local_(root.on_local_filesystem()) {}
 
   [[nodiscard]] const Directory& root() const { return root_; }
+  [[nodiscard]] bool is_local() const { return is_local_; }
+  [[nodiscard]] Closer& closer() { return closer_; }
 
   // Both make what is missing. `owner` is for the directories.
   Directory directory(const std::string& path, const Ownership& owner);
@@ -31,9 +34,11 @@ class DurableTree : Pinned {
   bool make_directory(const Directory& parent, const std::string& name, const Ownership& owner);
 
  private:
-  void sync_entry_once(const File& entry, const Ownership& owner);
+  void sync_entry_once(const File& entry, std::uint64_t inode, const Ownership& owner);
 
   const Directory& root_;
+  bool is_local_;
+  Closer closer_;
   std::mutex mutex_;
   /// What exists may have been made by someone who did not sync it, so each path is synced once.
   std::unordered_map<std::string, std::uint64_t> synced_inodes_;  // Guarded by mutex_.

@@ -13,7 +13,7 @@ constexpr std::size_t kMostOpenFiles = 64;
 }  // namespace
 
 Staging::Staging(DurableTree& tree, const Ownership& collection, std::size_t files)
-    : tree_(tree), collection_(collection), bulk_(files >= kBulkFiles && tree.root().on_local_filesystem()) {}
+    : tree_(tree), collection_(collection), bulk_(files >= kBulkFiles && tree.is_local()) {}
 
 Staging::~Staging() {
   for (const Step& step : std::span(steps_).subspan(installed_)) {
@@ -38,7 +38,7 @@ void Staging::write(const std::string& path, std::string_view bytes, FunctionRef
     if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
       file.sync();
     } else if (!bulk_) {
-      file.start_sync();
+      if (!unsynced_.empty()) unsynced_.back().start_sync();
       unsynced_.push_back(std::move(file));
     }
   } catch (...) {
@@ -66,12 +66,18 @@ void Staging::sync_filesystems() {
 
 void Staging::prepare() {
   if (bulk_) sync_filesystems();
+  if (unsynced_.size() > 1) unsynced_.back().start_sync();
   for (const File& file : std::exchange(unsynced_, {})) file.sync();
 }
 
 void Staging::install() {
+  std::vector<File> replaced;
   for (; installed_ < steps_.size(); ++installed_) {
     const Step& step = steps_[installed_];
+    // On NFS a file that is open would stay, under another name.
+    if (!bulk_ && tree_.is_local() && replaced.size() < kMostOpenFiles) {
+      if (auto old = step.directory->find_file(step.name, O_PATH)) replaced.push_back(std::move(*old));
+    }
     if (step.temporary.empty()) {
       step.directory->remove_file(step.name);
     } else {
@@ -83,6 +89,7 @@ void Staging::install() {
   } else {
     for (const auto& [path, directory] : directories_) directory.sync();
   }
+  for (File& file : replaced) tree_.closer().close(std::move(file));
 }
 
 }  // namespace storhfs

@@ -48,7 +48,7 @@ Directory StateDirectory::directory(std::string_view below) const {
 
 File StateDirectory::file(std::string_view below, const Ownership& owner,
                           std::string_view first_bytes) const {
-  if (!tree_->root().stat_of(path_of(below))) std::ignore = directory(parent_path(below));
+  if (!tree_->root().stat_of_checked_path(path_of(below))) std::ignore = directory(parent_path(below));
   return tree_->file(path_of(below), O_RDWR, writers_only(owner), first_bytes);
 }
 

@@ -21,6 +21,8 @@ MountOptions mount_options_from(const Arguments& arguments) {
   for (const std::string& list : arguments.values("options")) apply_mount_options(options, list);
   if (arguments.has("single-threaded")) options.session.most_threads = 1;
 
+  if (options.filesystem.zero_open && !options.read_only)
+    throw UsageError("zero_open works only on a read-only mount; write -o ro,zero_open");
   const auto& operands = arguments.operands();
   if (operands.size() != 2) {
     const char* mistake =
@@ -50,13 +52,18 @@ void prepare_process() {
 }  // namespace
 
 int run_mount(const Arguments& arguments) {
-  const MountOptions options = mount_options_from(arguments);
+  MountOptions options = mount_options_from(arguments);
   check_fuse_is_usable(options);
   Background background;
   if (const auto status = options.foreground ? std::nullopt : background.enter()) return *status;
   Log log(make_logger(options.log_level, options.log_file, options.foreground));
+  if (options.filesystem.zero_open && std::ranges::count(options.session.mount_flags, "allow_other") > 0) {
+    log.warn(
+        "zero_open is off, because with allow_other each open must be checked against the store's "
+        "permissions");
+    options.filesystem.zero_open = false;
+  }
   prepare_process();
-
   Os os;
   Store store(os, log, options.root, options.watch);
   Notifier notifier;

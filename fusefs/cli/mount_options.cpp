@@ -86,6 +86,8 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
      [](MountOptions& options, Text, Text value) {
        return store_if(options.filesystem.write.commit, one_of<CommitMode>(value, {"strict", "batch"}));
      }},
+    {"zero_open", "", "with ro: opens cost nothing, but a read that races a replace may fail",
+     [](MountOptions& options, Text, Text) { return options.filesystem.zero_open = true; }},
     {"max_record_size", "SIZE", "the most bytes that a save may have, up to 1G (64M)",
      [](MountOptions& options, Text, Text value) {
        return store_if(options.filesystem.write.max_record_size,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include "engine/content.h"
 #include "fusefs/core/node.h"
 
@@ -11,14 +12,24 @@ class ContentHandle final : public Handle {
   ContentHandle(NodeId node, ContentPtr content) : node_(node), content_(std::move(content)) {}
 
   [[nodiscard]] NodeId node() const { return node_; }
-  [[nodiscard]] const ContentPtr& content() const { return content_; }
+  [[nodiscard]] ContentPtr content() const {
+    const std::scoped_lock lock(mutex_);
+    return content_;
+  }
 
-  std::string read(std::uint64_t offset, std::uint64_t size) override { return content_->read(offset, size); }
+  std::string read(std::uint64_t offset, std::uint64_t size) override {
+    return content()->read(offset, size);
+  }
+  void work_ahead() override {
+    const std::scoped_lock lock(mutex_);
+    content_ = Content::settled(content_);
+  }
   [[nodiscard]] Caching caching() const override { return Caching::kKept; }
 
  private:
   NodeId node_;
-  ContentPtr content_;
+  mutable std::mutex mutex_;
+  ContentPtr content_;  // Guarded by mutex_.
 };
 
 }  // namespace storhfs

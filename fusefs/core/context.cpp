@@ -12,12 +12,14 @@ void Context::start() {
   store.watcher().start();
   scheduler.start();
   write_scheduler.start();
+  if (options.zero_open) read_ahead.start();
 }
 
 void Context::stop() {
   store.watcher().stop();
   scheduler.stop();
   write_scheduler.stop();
+  read_ahead.stop();
   invalidations.stop();
 }
 

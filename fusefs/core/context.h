@@ -2,11 +2,13 @@
 
 #include "engine/store.h"
 #include "fusefs/core/editors.h"
+#include "fusefs/core/first_pages.h"
 #include "fusefs/core/handle_table.h"
 #include "fusefs/core/invalidation_queue.h"
 #include "fusefs/core/lock_waits.h"
 #include "fusefs/core/metadata_cache.h"
 #include "fusefs/core/node_table.h"
+#include "fusefs/core/read_ahead.h"
 #include "fusefs/core/request_counts.h"
 #include "fusefs/core/scratch_space.h"
 
@@ -15,6 +17,7 @@ namespace storhfs {
 struct FilesystemOptions {
   CacheOptions cache;
   std::optional<Duration> cache_ttl;
+  bool zero_open = false;
   WriteOptions write;
 };
 
@@ -27,6 +30,8 @@ struct Context : Pinned {
         scheduler(store.os(), store.log()),
         metadata(options.cache, store.os(), scheduler),
         invalidations(kernel),
+        first_pages(kernel, nodes),
+        read_ahead(kernel, nodes, store.os(), store.log()),
         write_scheduler(store.os(), store.log()),
         refusals(store),
         scratch(store),
@@ -50,12 +55,14 @@ struct Context : Pinned {
   Scheduler scheduler;
   MetadataCache metadata;
   InvalidationQueue invalidations;
+  NodeTable nodes;
+  FirstPages first_pages;
+  ReadAhead read_ahead;
   Scheduler write_scheduler;  ///< Its tasks wait for the disk, and must not hold up the other's.
   Refusals refusals;
   ScratchSpace scratch;
   Editors editors;
   LockWaits lock_waits;
-  NodeTable nodes;
   HandleTable handles;
 };
 

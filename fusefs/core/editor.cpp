@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/access.h"
 #include "engine/base/path.h"
 #include "engine/engines.h"
 #include "engine/json/encoding.h"
@@ -43,16 +44,19 @@ std::shared_ptr<CollectionWriter> Editor::writer() {
 
 std::optional<FileStat> Editor::stored_stat(const Slot& slot) { return writer()->stat(slot); }
 
-FileStat Editor::usual_stat(const Slot& slot) {
+void Editor::require_write(const Caller& caller, const Slot& slot) {
+  if (!needs_no_check(caller)) writer()->require_write(caller, slot);
+}
+
+FileStat Editor::usual_stat(CollectionWriter& engine, const Slot& slot) {
   if (const auto change = slot ? pending_.find(*slot) : std::nullopt; change && change->content)
     return change->content->stat();
-  const auto engine = writer();
-  if (const auto stored = engine->stat(slot)) return *stored;
+  if (const auto stored = engine.stat(slot)) return *stored;
   // In a log or a queue the file that will hold it is there already.
   const Directory& root = services_.store.root();
   const auto holder =
-      engine->site().engine == Engine::kDocuments ? std::nullopt : root.stat_of(engine->backing_path(slot));
-  const FileStat directory = holder ? *holder : root.open_directory(engine->site().collection).stat();
+      engine.site().engine == Engine::kDocuments ? std::nullopt : root.stat_of(engine.backing_path(slot));
+  const FileStat directory = holder ? *holder : root.open_directory(engine.site().collection).stat();
   return {.uid = directory.uid,
           .gid = directory.gid,
           .mode = static_cast<std::uint16_t>(S_IFREG | (directory.mode & DEFFILEMODE))};
@@ -80,17 +84,16 @@ void Editor::check(const Slot& slot, const std::string& bytes) {
   if (put_backs_.expects(slot, bytes, now())) return;
   const std::string text = to_plain_utf8(bytes);
   if (slot) {
-    vet(*slot, text);
+    vet(*writer(), *slot, text);
   } else {
     Description::parse(text);
   }
 }
 
-Editor::Vetted Editor::vet(const RecordId& id, const std::string& text) {
-  const auto engine = writer();
+Editor::Vetted Editor::vet(CollectionWriter& engine, const RecordId& id, const std::string& text) {
   for (int attempt = 0;; ++attempt) {
     const std::uint64_t finished = finished_;
-    Vetted vetted{engine->check(id, text), {}};
+    Vetted vetted{engine.check(id, text), {}};
     try {
       vetted.in_the_way = changes_in_the_way(id, vetted.claims);
       if (finished == finished_ || attempt > 0) return vetted;
@@ -134,15 +137,17 @@ void Editor::save(const Caller& caller, const Slot& slot, const std::string& byt
 
 void Editor::save_record(const Caller& caller, const RecordId& id, std::string text,
                          const AttributeChange& attributes, const How& how) {
-  Vetted vetted = vet(id, text);
+  const Directory& root = services_.store.root();
+  const auto site = find_site(root, path_);
+  const auto engine = writer_for(site.value_or(Site{Engine::kDocuments, path_}));
+  Vetted vetted = vet(*engine, id, text);
   if (!vetted.in_the_way.empty()) {
     carry_out(caller, [&](const Change& change) {
       return change.content || std::ranges::count(vetted.in_the_way, change.id) > 0;
     });
-    vetted = vet(id, text);
+    vetted = vet(*engine, id, text);
   }
-  const Directory& root = services_.store.root();
-  const bool is_collection = find_site(root, path_).has_value();
+  const bool is_collection = site.has_value();
   if (!is_collection && !root.names(join_path(path_, layout::kData)).empty()) {
     throw Error(EEXIST, "this directory has one named data, which a collection needs for its records");
   }
@@ -152,7 +157,7 @@ void Editor::save_record(const Caller& caller, const RecordId& id, std::string t
   const auto waiting = pending_.find(id);
   const bool is_edit = waiting && waiting->content ? waiting->is_edit : how.is_edit;
   if (batched && how.when != When::kNow && is_collection) {
-    FileStat stat = usual_stat(id);
+    FileStat stat = usual_stat(*engine, id);
     stat.atime = stat.mtime = stat.ctime = services_.store.os().wall_time();
     defer({.id = id,
            .content = std::make_shared<Content>(attributes.applied_to(stat), std::move(text)),
@@ -164,7 +169,7 @@ void Editor::save_record(const Caller& caller, const RecordId& id, std::string t
   }
   cancel_removal(id);
   try {
-    commit_one(*writer(), caller,
+    commit_one(*engine, caller,
                {.id = id, .bytes = std::move(text), .attributes = attributes, .is_edit = is_edit});
   } catch (...) {
     tell({id}, false);  // After a failed sync the store may have either version.
@@ -224,7 +229,7 @@ std::string Editor::keep_refused(const Slot& slot, std::string_view bytes, const
                             {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR}};
   try {
     subject.backing_path = writer()->backing_path(slot);
-    subject.owner = Ownership::of(usual_stat(slot));
+    subject.owner = Ownership::of(usual_stat(*writer(), slot));
     subject.owner.mode &= attributes.mode.value_or(ALLPERMS) | S_IRUSR;
   } catch (const Error& failure) {
     services_.store.log().write(LogLevel::kDebug, failure.what());  // Then it is for our own user alone.

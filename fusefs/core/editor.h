@@ -48,8 +48,8 @@ class Editor : Pinned {
   [[nodiscard]] const PendingChanges& pending() const { return pending_; }
   /// For the engine that the directory has now; a plain one would become a document collection.
   [[nodiscard]] std::shared_ptr<CollectionWriter> writer();
-  /// The attributes that the slot has, or would get.
-  [[nodiscard]] FileStat usual_stat(const Slot& slot);
+  /// Throws EACCES.
+  void require_write(const Caller& caller, const Slot& slot);
 
   void require_size(std::uint64_t size) const;
   /// Throws what save() would, as far as that can be told without the lock.
@@ -88,7 +88,9 @@ class Editor : Pinned {
   [[nodiscard]] Instant now() const { return services_.store.os().now(); }
   std::shared_ptr<CollectionWriter> writer_for(const Site& site);
   std::optional<FileStat> stored_stat(const Slot& slot);
-  Vetted vet(const RecordId& id, const std::string& text);
+  /// The attributes that the slot has, or would get.
+  FileStat usual_stat(CollectionWriter& engine, const Slot& slot);
+  Vetted vet(CollectionWriter& engine, const RecordId& id, const std::string& text);
   std::string keep_refused(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
                            const Error& error);
   bool drop_put_back(const Slot& slot, const std::string& bytes);

@@ -1,5 +1,6 @@
 #include "fusefs/core/filesystem.h"
 
+#include <malloc.h>
 #include <climits>
 #include <cstdio>
 
@@ -24,7 +25,15 @@ std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
   return std::get<std::shared_ptr<Node>>(context_.nodes.find(version->parent))->record_node(node, *version);
 }
 
-Opened Filesystem::keep(std::unique_ptr<Handle> handle) {
+void Filesystem::work_ahead(Handle& handle) const {
+  try {
+    handle.work_ahead();
+  } catch (const std::exception& error) {
+    log().write(LogLevel::kDebug, error.what());  // The next request meets it again.
+  }
+}
+
+Opened Filesystem::keep(std::shared_ptr<Handle> handle) {
   const Caching caching = handle->caching();
   return {context_.handles.add(std::move(handle)), caching};
 }
@@ -35,12 +44,37 @@ std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, 
 
 struct statvfs Filesystem::usage() const { return context_.store.root().filesystem_usage(); }
 
-Opened Filesystem::open(const Caller& caller, NodeId node, int flags) {
-  return keep(resolve(node)->open(caller, flags));
+void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send) {
+  const std::shared_ptr<Handle> handle = resolve(node)->open(caller, flags);
+  send(keep(handle));
+  work_ahead(*handle);
 }
 
 std::string Filesystem::read(HandleId handle, std::uint64_t offset, std::uint64_t size) {
   return context_.handles.find(handle)->read(offset, size);
+}
+
+std::string Filesystem::read_unopened(const Caller& caller, NodeId node, std::uint64_t offset,
+                                      std::uint64_t size) {
+  return resolve(node)->read_unopened(caller, offset, size);
+}
+
+void Filesystem::list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send) {
+  const auto listing = context_.handles.find(handle);
+  listing->list(after, sink);
+  send();
+  work_ahead(*listing);
+}
+
+void Filesystem::forget(NodeId node, std::uint64_t lookups) {
+  constexpr std::uint64_t kWorthTrimming = 20'000;
+  context_.nodes.forget(node, lookups);
+  if (++forgotten_ != kWorthTrimming) return;
+  // By itself the allocator gives back only what is free at the end of its heaps.
+  context_.scheduler.after(std::chrono::seconds(1), [this] {
+    forgotten_ = 0;
+    ::malloc_trim(0);
+  });
 }
 
 Opened Filesystem::open_directory(const Caller& caller, NodeId node) {

@@ -17,26 +17,29 @@ class Filesystem : Pinned {
   [[nodiscard]] Log& log() const { return context_.store.log(); }
 
   std::optional<Entry> lookup(const Caller& caller, NodeId directory, std::string_view name);
-  void forget(NodeId node, std::uint64_t lookups) { context_.nodes.forget(node, lookups); }
+  void forget(NodeId node, std::uint64_t lookups);
   Attributes attributes(const Caller& caller, NodeId node);
   Attributes set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
                             std::optional<std::uint64_t> size);
   std::string read_symlink(NodeId node) { return resolve(node)->read_symlink(); }
   [[nodiscard]] struct statvfs usage() const;
 
-  Opened open(const Caller& caller, NodeId node, int flags);
+  /// `send` replies. What is done after it cannot fail.
+  void open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send);
   std::pair<Entry, Opened> create(const Caller& caller, NodeId directory, std::string_view name, mode_t mode,
                                   int flags);
   std::string read(HandleId handle, std::uint64_t offset, std::uint64_t size);
+  /// With `zero_open`, where the kernel reads files that it has not opened.
+  std::string read_unopened(const Caller& caller, NodeId node, std::uint64_t offset, std::uint64_t size);
+  [[nodiscard]] bool needs_opens() const { return !context_.options.zero_open; }
   void write(HandleId handle, std::uint64_t offset, std::string_view bytes);
   void flush(const Caller& caller, HandleId handle) { context_.handles.find(handle)->flush(caller); }
   void sync(const Caller& caller, NodeId node, HandleId handle);
   void release(HandleId handle) { context_.handles.take(handle); }
 
   Opened open_directory(const Caller& caller, NodeId node);
-  void list(HandleId handle, Cookie after, EntrySink& sink) {
-    context_.handles.find(handle)->list(after, sink);
-  }
+  void list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send);
+
   Entry make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode);
   Entry make_symlink(const Caller& caller, NodeId directory, std::string_view name,
                      const std::string& target);
@@ -48,9 +51,11 @@ class Filesystem : Pinned {
 
  private:
   std::shared_ptr<Node> resolve(NodeId node);
-  Opened keep(std::unique_ptr<Handle> handle);
+  Opened keep(std::shared_ptr<Handle> handle);
+  void work_ahead(Handle& handle) const;
 
   Context& context_;
+  std::atomic<std::uint64_t> forgotten_ = 0;
 };
 
 }  // namespace storhfs

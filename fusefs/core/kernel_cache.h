@@ -15,6 +15,8 @@ class KernelCache : Pinned {
 
   /// Never waits, so any thread may call it.
   virtual void drop_attributes(NodeId node) = 0;
+  /// Fills a file's pages. It waits for any read of them that is under way.
+  virtual void store_pages(NodeId /*node*/, std::string_view /*bytes*/) {}
 
   // These wait for locks that the kernel holds during our requests. Only the invalidation queue calls them,
   // on threads that have called prepare_thread().

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include <utility>
 #include "engine/base/error.h"
 
 namespace storhfs {
@@ -79,6 +80,12 @@ void Listing::list(Cookie after, EntrySink& sink) {
   if (reply.empty()) at_end();
 }
 
+void Listing::work_ahead() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(more_records_, false) && !last_reply_.empty())
+    expect(last_reply_.back(), last_reply_.size());
+}
+
 bool Listing::list_first(std::size_t from, Reply& reply) {
   for (std::size_t number = from; number < first_.size(); ++number) {
     if (!reply.add_if_room(first_[number], Cookie{number + 1})) return false;
@@ -91,10 +98,13 @@ bool Listing::list_records(std::optional<RecordId> after, Reply& reply) {
   // Reading the same place again, as at the end, must not need a search.
   last_reply_.clear();
   if (after) last_reply_.push_back(*after);
+  std::string name;
   for (auto page = ids_after(after, kPage); !page.empty(); page = ids_after(page.back(), kPage)) {
     for (const RecordId& id : page) {
-      const std::string name = id.file_name();
-      if (!reply.sink().has_room_for(name)) return false;
+      name.clear();
+      id.append_file_name(name);
+      more_records_ = !reply.sink().has_room_for(name);
+      if (more_records_) return false;
       if (const auto entry = record_entry(id, reply.sink().wants_nodes())) {
         reply.add(name, *entry, cookie_of(id));
         last_reply_.push_back(id);

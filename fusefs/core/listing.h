@@ -22,6 +22,7 @@ class Listing : public Handle {
   };
 
   void list(Cookie after, EntrySink& sink) final;
+  void work_ahead() final;
 
  protected:
   /// `first` is what follows "." and "..". `names` is what other_names() returns now.
@@ -41,6 +42,8 @@ class Listing : public Handle {
   virtual std::optional<Entry> record_entry(const RecordId& /*id*/, bool /*with_node*/) {
     return std::nullopt;
   }
+  /// record_entry() is likely to be asked next for this many records after `after`.
+  virtual void expect(const RecordId& /*after*/, std::size_t /*count*/) {}
   virtual void at_start(bool /*rewound*/) {}
   /// May throw, to end the listing with an error.
   virtual void at_end() {}
@@ -57,6 +60,7 @@ class Listing : public Handle {
 
   std::mutex mutex_;  // Guards all below.
   bool started_ = false;
+  bool more_records_ = false;
   std::vector<Name> first_;
   std::vector<RecordId> last_reply_;
   std::vector<Name> names_;

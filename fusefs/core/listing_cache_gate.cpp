@@ -2,9 +2,11 @@
 
 namespace storhfs {
 
-ListingCacheGate::Pass::Pass(ListingCacheGate& gate, Instant fresh_since) : gate_(gate) {
+ListingCacheGate::Pass::Pass(ListingCacheGate& gate, Instant fresh_since, bool needs_nodes)
+    : gate_(gate), needs_nodes_(needs_nodes) {
   const std::scoped_lock lock(gate_.mutex_);
-  granted_ = gate_.last_read_ >= fresh_since && (!gate_.outdated_ || gate_.granted_ == 0);
+  granted_ = gate_.last_read_ >= fresh_since && (!gate_.outdated_ || gate_.granted_ == 0) &&
+             (!needs_nodes || !gate_.lacks_nodes_);
   if (granted_) ++gate_.granted_;
 }
 
@@ -24,6 +26,17 @@ bool ListingCacheGate::Pass::start(Instant now) {
   gate_.filling_ = true;
   gate_.filler_ = this;
   return gate_.outdated_ && gate_.granted_ > 1;
+}
+
+void ListingCacheGate::Pass::finish() {
+  const std::scoped_lock lock(gate_.mutex_);
+  finished_ = true;
+  if (needs_nodes_) gate_.lacks_nodes_ = false;
+}
+
+void ListingCacheGate::Pass::left_out_node() {
+  const std::scoped_lock lock(gate_.mutex_);
+  gate_.lacks_nodes_ = true;
 }
 
 void ListingCacheGate::listing_changed() {

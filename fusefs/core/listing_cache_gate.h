@@ -19,17 +19,21 @@ class ListingCacheGate : Pinned {
    public:
     /// A listing read from us before `fresh_since` is not used: its entries have timed out, and one
     /// READDIRPLUS is cheaper than a lookup for each.
-    Pass(ListingCacheGate& gate, Instant fresh_since);
+    Pass(ListingCacheGate& gate, Instant fresh_since, bool needs_nodes);
     ~Pass();
 
     [[nodiscard]] bool granted() const { return granted_; }
     /// The reader asks us for the first entry. Returns true if the cache's pages must go.
     [[nodiscard]] bool start(Instant now);
-    void finish() { finished_ = true; }
+    void finish();
+    /// The reader was given a name that the kernel has no node for. Whoever wants attributes must then ask us
+    /// for the listing, or they would need a lookup for each.
+    void left_out_node();
 
    private:
     ListingCacheGate& gate_;
     bool granted_ = false;
+    bool needs_nodes_;
     bool finished_ = false;
   };
 
@@ -40,6 +44,7 @@ class ListingCacheGate : Pinned {
   std::size_t granted_ = 0;
   bool filling_ = false;   // The cache may be unfinished.
   bool outdated_ = false;  // It may be unfinished and older than the listing.
+  bool lacks_nodes_ = false;
   const Pass* filler_ = nullptr;
   Instant last_read_ = kNever;
 };

@@ -27,12 +27,17 @@ class MetadataCache : Pinned {
   using Cache = ShardedCache<Key, FileStat>;
 
   MetadataCache(const CacheOptions& options, const Os& os, Scheduler& scheduler)
-      : os_(os), scheduler_(scheduler), cache_(options, os) {}
+      : os_(os), scheduler_(scheduler), capacity_(options.bytes / Cache::kEntryBytes), cache_(options, os) {}
 
   Space new_space() { return Space{++spaces_}; }
 
   std::optional<Cache::Item> get(const Key& key, std::optional<Duration> ttl,
                                  FunctionRef<std::optional<FileStat>()> read);
+  /// False for a scan so long that it would only push its own entries out, and at some cost.
+  [[nodiscard]] bool could_keep(std::size_t records) const {
+    constexpr std::size_t kCheap = 250'000;
+    return records <= std::max(kCheap, capacity_);
+  }
   void invalidate(const Key& key) { cache_.invalidate(key); }
   void invalidate(Space space, FunctionRef<bool(const RecordId&)> matches);
 
@@ -43,6 +48,7 @@ class MetadataCache : Pinned {
 
   const Os& os_;
   Scheduler& scheduler_;
+  std::size_t capacity_;
   Cache cache_;
   std::atomic<std::uint32_t> spaces_ = 0;
   std::atomic<bool> sweep_scheduled_ = false;

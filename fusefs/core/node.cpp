@@ -36,6 +36,10 @@ void Handle::write(std::uint64_t /*offset*/, std::string_view /*bytes*/) {
   throw Error(EBADF, "not open for writing");
 }
 
+std::string Node::read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) {
+  return open(caller, O_RDONLY)->read(offset, size);
+}
+
 std::string Node::read_symlink() { throw Error(EINVAL, "not a symlink"); }
 
 Attributes Node::set_attributes(const Caller&, const AttributeChange&, std::optional<std::uint64_t>) {

@@ -40,6 +40,8 @@ class Handle : Pinned {
   virtual void flush(const Caller& /*caller*/) {}
   virtual void sync(const Caller& /*caller*/) {}
   virtual void list(Cookie after, EntrySink& sink);
+  /// After the reply to an open or to list(), while the caller is busy with that.
+  virtual void work_ahead() {}
 
   [[nodiscard]] virtual Caching caching() const { return Caching::kDirect; }
 };
@@ -64,6 +66,7 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   virtual Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                                     std::optional<std::uint64_t> size);
   virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);
+  virtual std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size);
   virtual std::string read_symlink();
   virtual void sync(const Caller& /*caller*/) {}
 

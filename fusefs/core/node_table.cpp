@@ -28,31 +28,17 @@ NodeTable::Slot* NodeTable::Shard::find(NodeId node) {
   return slot != nullptr && slot->generation == static_cast<std::uint64_t>(node) >> 32U ? slot : nullptr;
 }
 
-/// The link that leads to the record's slot, or that ends its chain.
-std::uint32_t& NodeTable::Shard::link_to(std::uint64_t hash, NodeId parent, const RecordId& id) {
-  std::uint32_t* link = &chains[(hash >> kShardBits) & (chains.size() - 1)];
-  for (; *link != kEnd; link = &slots[*link].next) {
-    const auto& version = std::get<RecordVersion>(slots[*link].target);
-    if (version.parent == parent && version.id == id) break;
-  }
-  return *link;
+std::optional<std::uint32_t> NodeTable::Shard::find_current(std::uint64_t hash, NodeId parent,
+                                                            const RecordId& id) {
+  return current.find(hash, [&](std::uint32_t index) {
+    const auto& version = std::get<RecordVersion>(slots[index].target);
+    return version.parent == parent && version.id == id;
+  });
 }
 
-void NodeTable::Shard::unchain(std::uint32_t& link) {
-  if (link != kEnd) link = std::exchange(slots[link].next, kUnchained);
-}
-
-void NodeTable::Shard::fit_chains() {
-  if (slots.size() <= chains.size() && slots.size() + 1 >= chains.size() / 8) return;
-  const auto old = std::exchange(chains, std::vector(std::bit_ceil(slots.size() + 1), kEnd));
-  for (std::uint32_t index : old) {
-    while (index != kEnd) {
-      Slot& slot = slots[index];
-      const auto& version = std::get<RecordVersion>(slot.target);
-      auto& head = chains[(record_key_hash(version.parent, version.id) >> kShardBits) & (chains.size() - 1)];
-      index = std::exchange(slot.next, std::exchange(head, index));
-    }
-  }
+void NodeTable::Shard::supersede(std::uint64_t hash, std::uint32_t index) {
+  slots[index].current = false;
+  current.erase(hash, index);
 }
 
 NodeId NodeTable::id_of(Shard& shard, std::uint32_t index) const {
@@ -76,19 +62,21 @@ NodeId NodeTable::remember(const std::shared_ptr<Node>& node) {
   return node->id_;
 }
 
-NodeId NodeTable::remember(const RecordVersion& version) {
+NodeId NodeTable::remember(const RecordVersion& version, bool* superseded) {
   const std::uint64_t hash = record_key_hash(version.parent, version.id);
   Shard& shard = shard_of(hash);
   const std::scoped_lock lock(shard.mutex);
-  std::uint32_t& link = shard.link_to(hash, version.parent, version.id);
-  if (link != kEnd && std::get<RecordVersion>(shard.slots[link].target).stat.same_version(version.stat)) {
-    ++shard.slots[link].lookups;
-    return id_of(shard, link);
+  if (const auto known = shard.find_current(hash, version.parent, version.id)) {
+    if (std::get<RecordVersion>(shard.slots[*known].target).stat.same_version(version.stat)) {
+      ++shard.slots[*known].lookups;
+      return id_of(shard, *known);
+    }
+    shard.supersede(hash, *known);
+    if (superseded != nullptr) *superseded = true;
   }
-  shard.unchain(link);
   const std::uint32_t index = shard.add(version);
-  shard.slots[index].next = std::exchange(link, index);
-  shard.fit_chains();
+  shard.slots[index].current = true;
+  shard.current.insert(hash, index);
   return id_of(shard, index);
 }
 
@@ -102,11 +90,10 @@ void NodeTable::forget(NodeId node, std::uint64_t lookups) {
   if (slot->lookups > 0) return;
   if (const auto* version = std::get_if<RecordVersion>(&slot->target); version == nullptr) {
     std::get<std::shared_ptr<Node>>(slot->target)->id_ = NodeId::kNone;
-  } else if (slot->next != kUnchained) {
-    shard.unchain(shard.link_to(record_key_hash(version->parent, version->id), version->parent, version->id));
+  } else if (slot->current) {
+    shard.supersede(record_key_hash(version->parent, version->id), slot_index(node));
   }
   dropped = shard.slots.take(slot_index(node));
-  shard.fit_chains();
 }
 
 NodeTable::Target NodeTable::find(NodeId node) {
@@ -118,25 +105,56 @@ NodeTable::Target NodeTable::find(NodeId node) {
   return slot->target;
 }
 
-void NodeTable::supersede(NodeId parent, const RecordId& id) {
+bool NodeTable::supersede(NodeId parent, const RecordId& id) {
   const std::uint64_t hash = record_key_hash(parent, id);
   Shard& shard = shard_of(hash);
   const std::scoped_lock lock(shard.mutex);
-  shard.unchain(shard.link_to(hash, parent, id));
+  const auto known = shard.find_current(hash, parent, id);
+  if (known) shard.supersede(hash, *known);
+  return known.has_value();
+}
+
+bool NodeTable::has_current(NodeId parent, const RecordId& id) {
+  const std::uint64_t hash = record_key_hash(parent, id);
+  Shard& shard = shard_of(hash);
+  const std::scoped_lock lock(shard.mutex);
+  return shard.find_current(hash, parent, id).has_value();
+}
+
+bool NodeTable::note_open(NodeId node) {
+  Shard& shard = shard_of(static_cast<std::uint64_t>(node));
+  const std::scoped_lock lock(shard.mutex);
+  Slot* slot = shard.find(node);
+  return slot != nullptr && !std::exchange(slot->opened, true);
+}
+
+void NodeTable::for_each_current(NodeId parent,
+                                 FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit) {
+  for (Shard& shard : shards_) {
+    const std::scoped_lock lock(shard.mutex);
+    for (std::uint32_t index = 0; index < shard.slots.limit(); ++index) {
+      const Slot* slot = shard.slots.find(index);
+      if (slot == nullptr || !slot->current) continue;
+      const auto& version = std::get<RecordVersion>(slot->target);
+      if (version.parent == parent) visit(id_of(shard, index), version, slot->opened);
+    }
+  }
+}
+
+std::vector<std::pair<NodeId, RecordId>> NodeTable::unopened_records(NodeId parent) {
+  std::vector<std::pair<NodeId, RecordId>> found;
+  for_each_current(parent, [&](NodeId node, const RecordVersion& version, bool opened) {
+    if (!opened) found.emplace_back(node, version.id);
+  });
+  return found;
 }
 
 std::vector<RecordVersion> NodeTable::current_records(NodeId parent,
                                                       FunctionRef<bool(const RecordId&)> matches) {
   std::vector<RecordVersion> found;
-  for (Shard& shard : shards_) {
-    const std::scoped_lock lock(shard.mutex);
-    for (std::uint32_t index = 0; index < shard.slots.limit(); ++index) {
-      const Slot* slot = shard.slots.find(index);
-      if (slot == nullptr || slot->next == kUnchained) continue;
-      const auto& version = std::get<RecordVersion>(slot->target);
-      if (version.parent == parent && matches(version.id)) found.push_back(version);
-    }
-  }
+  for_each_current(parent, [&](NodeId /*node*/, const RecordVersion& version, bool /*opened*/) {
+    if (matches(version.id)) found.push_back(version);
+  });
   return found;
 }
 
@@ -154,7 +172,7 @@ void NodeTable::clear() {
     Slab<Slot> dropped;
     const std::scoped_lock lock(shard.mutex);
     std::swap(dropped, shard.slots);
-    shard.chains = {kEnd};
+    shard.current = {};
   }
   root_.reset();
 }

@@ -5,8 +5,9 @@
 #include <variant>
 
 #include "engine/base/function_ref.h"
+#include "engine/base/hash_index.h"
+#include "engine/base/slab.h"
 #include "fusefs/core/node.h"
-#include "fusefs/core/slab.h"
 
 namespace storhfs {
 
@@ -21,15 +22,20 @@ class NodeTable : Pinned {
   // Both count one lookup.
   NodeId remember(const std::shared_ptr<Node>& node);
   /// The same node as before, if the version is the same and has not been superseded.
-  NodeId remember(const RecordVersion& version);
+  /// `superseded` is set if it takes the place of another version.
+  NodeId remember(const RecordVersion& version, bool* superseded = nullptr);
   void forget(NodeId node, std::uint64_t lookups);
 
   /// Throws ESTALE for a node that the kernel cannot know.
   [[nodiscard]] Target find(NodeId node);
 
-  /// Makes the record's next lookup get a new node, even if stat shows no difference.
-  void supersede(NodeId parent, const RecordId& id);
+  /// Makes the record's next lookup get a new node, even if stat shows no difference. False if it had none.
+  bool supersede(NodeId parent, const RecordId& id);
+  [[nodiscard]] bool has_current(NodeId parent, const RecordId& id);
+  /// True the first time for each node.
+  bool note_open(NodeId node);
   /// The records of `parent` that have nodes and have not been superseded.
+  [[nodiscard]] std::vector<std::pair<NodeId, RecordId>> unopened_records(NodeId parent);
   [[nodiscard]] std::vector<RecordVersion> current_records(NodeId parent,
                                                            FunctionRef<bool(const RecordId&)> matches);
 
@@ -39,30 +45,29 @@ class NodeTable : Pinned {
 
  private:
   static constexpr unsigned kShardBits = 4;
-  static constexpr std::uint32_t kEnd = ~std::uint32_t{0};
-  static constexpr std::uint32_t kUnchained = kEnd - 1;
 
   struct Slot {
     Target target;
     std::uint64_t lookups = 0;
-    std::uint32_t generation = 0;     // Tells this use of the slot from earlier ones.
-    std::uint32_t next = kUnchained;  // In the hash chain of current records.
+    std::uint32_t generation = 0;  // Tells this use of the slot from earlier ones.
+    bool current = false;          // A record's node that lookups get.
+    bool opened = false;
   };
 
   struct alignas(64) Shard {
     std::mutex mutex;  // Guards all below. No node is destroyed under it.
     Slab<Slot> slots;
-    std::vector<std::uint32_t> chains = {kEnd};
+    HashIndex current;
     std::uint32_t generation = 0;
 
     std::uint32_t add(Target target);
     Slot* find(NodeId node);
-    std::uint32_t& link_to(std::uint64_t hash, NodeId parent, const RecordId& id);
-    void unchain(std::uint32_t& link);
-    void fit_chains();
+    std::optional<std::uint32_t> find_current(std::uint64_t hash, NodeId parent, const RecordId& id);
+    void supersede(std::uint64_t hash, std::uint32_t index);
   };
 
   Shard& shard_of(std::uint64_t bits) { return shards_[bits % shards_.size()]; }
+  void for_each_current(NodeId parent, FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit);
   NodeId id_of(Shard& shard, std::uint32_t index) const;
 
   std::shared_ptr<Node> root_;

@@ -26,13 +26,13 @@ UniqueFd clone_device(int device) {
 
 // Written by hand because libfuse would use its own descriptor, and log, from a thread that has neither.
 template <typename Body>
-void send_notice(int device, fuse_notify_code code, const Body& body, std::string_view name = {}) {
-  const std::size_t size = sizeof(fuse_out_header) + sizeof body + (name.empty() ? 0 : name.size() + 1);
+void send_notice(int device, fuse_notify_code code, const Body& body, std::string_view tail = {}) {
+  const std::size_t size = sizeof(fuse_out_header) + sizeof body + tail.size();
   const fuse_out_header header{.len = static_cast<std::uint32_t>(size), .error = code, .unique = 0};
   std::string message(size, '\0');
   std::memcpy(message.data(), &header, sizeof header);
   std::memcpy(&message[sizeof header], &body, sizeof body);
-  name.copy(&message[sizeof header + sizeof body], name.size());
+  tail.copy(&message[sizeof header + sizeof body], tail.size());
   // It fails if the kernel has nothing to drop, or is unmounted.
   [[maybe_unused]] const ssize_t ignored = ::write(device, message.data(), size);
 }
@@ -63,6 +63,13 @@ void Notifier::drop_attributes(NodeId node) {
               fuse_notify_inval_inode_out{.ino = static_cast<std::uint64_t>(node), .off = -1});
 }
 
+void Notifier::store_pages(NodeId node, std::string_view bytes) {
+  send_notice(device_.get(), FUSE_NOTIFY_STORE,
+              fuse_notify_store_out{.nodeid = static_cast<std::uint64_t>(node),
+                                    .size = static_cast<std::uint32_t>(bytes.size())},
+              bytes);
+}
+
 void Notifier::drop_pages(NodeId node) {
   send_notice(device_.get(), FUSE_NOTIFY_INVAL_INODE,
               fuse_notify_inval_inode_out{.ino = static_cast<std::uint64_t>(node)});
@@ -72,7 +79,7 @@ void Notifier::drop_entry(NodeId directory, std::string_view name) {
   send_notice(device_.get(), FUSE_NOTIFY_INVAL_ENTRY,
               fuse_notify_inval_entry_out{.parent = static_cast<std::uint64_t>(directory),
                                           .namelen = static_cast<std::uint32_t>(name.size())},
-              name);
+              std::string(name) + '\0');
 }
 
 }  // namespace storhfs

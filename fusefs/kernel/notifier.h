@@ -25,6 +25,7 @@ class Notifier final : public KernelCache {
   void disconnect();
 
   void drop_attributes(NodeId node) override;
+  void store_pages(NodeId node, std::string_view bytes) override;
   void prepare_thread() override;
   void drop_entry(NodeId directory, std::string_view name) override;
   void drop_pages(NodeId node) override;

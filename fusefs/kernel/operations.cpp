@@ -60,7 +60,8 @@ void on_statfs(fuse_req_t raw, fuse_ino_t /*node*/) {
 
 void on_open(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
   serve(raw, "open", [&](auto& request, auto& fs) {
-    request.reply_file(fs.open(request, NodeId{node}, info->flags), *info);
+    fs.open(request, NodeId{node}, info->flags,
+            [&](const Opened& opened) { request.reply_file(opened, *info); });
   });
 }
 
@@ -83,12 +84,27 @@ void on_opendir(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
   });
 }
 
+/// The kernel then never sends this kind of request again.
+void on_needless(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* /*info*/) {
+  fuse_reply_err(raw, ENOSYS);
+}
+
+void on_read_unopened(fuse_req_t raw, fuse_ino_t node, std::size_t size, off_t offset,
+                      fuse_file_info* /*info*/) {
+  serve(raw, "read", [&](auto& request, auto& fs) {
+    request.reply(fs.read_unopened(request, NodeId{node}, static_cast<std::uint64_t>(offset), size));
+  });
+}
+
+void on_fsync_unopened(fuse_req_t raw, fuse_ino_t /*node*/, int /*only_data*/, fuse_file_info* /*info*/) {
+  fuse_reply_err(raw, 0);
+}
+
 template <bool kWithNodes>
 void on_readdir(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t offset, fuse_file_info* info) {
   serve(raw, "readdir", [&](auto& request, auto& fs) {
     DirectoryReply reply(request, size, kWithNodes);
-    fs.list(handle_of(info), static_cast<Cookie>(offset), reply);
-    reply.send();
+    fs.list(handle_of(info), static_cast<Cookie>(offset), reply, [&] { reply.send(); });
   });
 }
 
@@ -173,7 +189,7 @@ void on_rename(fuse_req_t raw, fuse_ino_t parent, const char* name, fuse_ino_t n
 
 }  // namespace
 
-fuse_lowlevel_ops make_operations() {
+fuse_lowlevel_ops make_operations(bool with_opens) {
   fuse_lowlevel_ops operations{};
   operations.init = on_init;
   operations.lookup = on_lookup;
@@ -201,6 +217,11 @@ fuse_lowlevel_ops make_operations() {
   operations.unlink = on_unlink;
   operations.rmdir = on_rmdir;
   operations.rename = on_rename;
+  if (with_opens) return operations;
+  operations.open = operations.flush = on_needless;
+  operations.release = nullptr;
+  operations.read = on_read_unopened;
+  operations.fsync = on_fsync_unopened;
   return operations;
 }
 

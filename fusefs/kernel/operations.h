@@ -15,6 +15,6 @@ struct Server {
   std::atomic<bool> stopping = false;
 };
 
-fuse_lowlevel_ops make_operations();
+fuse_lowlevel_ops make_operations(bool with_opens);
 
 }  // namespace storhfs

@@ -38,7 +38,7 @@ fuse_session* new_session(const SessionOptions& options, Server& server) {
   std::string program = "storhfs";
   std::array<char*, 3> words = {program.data(), flags.data(), nullptr};
   fuse_args arguments = FUSE_ARGS_INIT(2, words.data());
-  const fuse_lowlevel_ops operations = make_operations();
+  const fuse_lowlevel_ops operations = make_operations(server.filesystem.needs_opens());
   fuse_session* session = fuse_session_new(&arguments, &operations, sizeof operations, &server);
   fuse_opt_free_args(&arguments);
   return session;

@@ -10,26 +10,35 @@
 #include <memory>
 
 #include "engine/base/error.h"
-#include "engine/base/wake_signal.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <array>
+#include "engine/base/os.h"
+#include "engine/base/scope_exit.h"
 #include "fusefs/kernel/request_kinds.h"
 
 namespace storhfs {
 
 Workers::Workers(fuse_session* session, RequestCounts& counts, std::size_t most_threads)
-    : session_(session), counts_(counts), most_threads_(most_threads), ended_(::eventfd(0, EFD_CLOEXEC)) {
+    : session_(session),
+      counts_(counts),
+      most_threads_(most_threads),
+      spins_(Os().threads() > 1),
+      ended_(::eventfd(0, EFD_CLOEXEC)) {
   if (!ended_) throw Error::from_os(errno, "create", "an eventfd");
-  accept_wake_signal();  // The threads inherit it.
+  if (::fcntl(fuse_session_fd(session_), F_SETFL, O_NONBLOCK) != 0)
+    throw Error::from_os(errno, "prepare", "/dev/fuse");
   add_thread();
 }
 
 Workers::~Workers() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
-  // Again and again, because a signal that comes just before the read does not end it.
-  while (running_ > 0) {
-    for (std::thread& thread : threads_) ::pthread_kill(thread.native_handle(), kWakeSignal);
-    thread_ended_.wait_for(lock, std::chrono::milliseconds(10));
-  }
+  lock.unlock();
+  turn_.end();
+  ::eventfd_write(ended_.get(), 1);
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -39,33 +48,56 @@ void Workers::add_thread() {
   try {
     threads_.emplace_back([this] { run(); });
   } catch (const std::system_error&) {
-    if (threads_.empty()) throw;
-    return;  // Those that we have will do.
+    if (threads_.empty()) throw;  // Otherwise those that we have will do.
   }
-  ++running_;
-  ++idle_;
 }
 
-void Workers::run() {
-  fuse_buf buffer{};
+bool Workers::receive(fuse_buf& buffer) {
+  // A program's next request comes sooner than a sleeping thread can be woken.
+  constexpr std::chrono::microseconds kSpin{50};
+  const auto spin_until = std::chrono::steady_clock::now() + kSpin;
   while (!stopping_) {
     const int size = fuse_session_receive_buf(session_, &buffer);
-    if (size == -EINTR) continue;
-    if (size <= 0) {
+    if (size > 0) return true;
+    if (size != -EAGAIN && size != -EINTR) {
       if (size < 0) failure_ = -size;
       ::eventfd_write(ended_.get(), 1);
       break;
     }
-    const std::uint32_t opcode = static_cast<const fuse_in_header*>(buffer.mem)->opcode;
-    counts_.add(request_kind(opcode));
-    if (--idle_ == 0 && opcode != FUSE_FORGET && opcode != FUSE_BATCH_FORGET) add_thread();
-    fuse_session_process_buf(session_, &buffer);
-    ++idle_;
+    if (spins_ && std::chrono::steady_clock::now() < spin_until) {
+      ::sched_yield();
+    } else {
+      std::array<pollfd, 2> sources = {{{fuse_session_fd(session_), POLLIN, 0}, {ended_.get(), POLLIN, 0}}};
+      ::poll(sources.data(), sources.size(), -1);
+    }
   }
-  const std::unique_ptr<void, decltype(&std::free)> allocated_by_libfuse(buffer.mem, std::free);
-  const std::scoped_lock lock(mutex_);
-  --running_;
-  thread_ended_.notify_one();
+  return false;
+}
+
+bool Workers::has_other_callers(std::uint32_t caller) {
+  constexpr std::size_t kAlone = 8;
+  in_a_row_ = std::exchange(last_caller_, caller) == caller ? in_a_row_ + 1 : 0;
+  return in_a_row_ < kAlone;
+}
+
+void Workers::run() {
+  fuse_buf buffer{};
+  const ScopeExit release(
+      [&] { const std::unique_ptr<void, decltype(&std::free)> allocated_by_libfuse(buffer.mem, std::free); });
+  for (bool reading = false; (reading || turn_.take()) && receive(buffer);) {
+    const auto& header = *static_cast<const fuse_in_header*>(buffer.mem);
+    counts_.add(request_kind(header.opcode));
+    // The kernel's own requests, such as RELEASE, have no caller.
+    if (header.pid != 0 && has_other_callers(header.pid)) {
+      turn_.pass_on();
+      fuse_session_process_buf(session_, &buffer);
+      reading = false;
+    } else {
+      const std::uint64_t ticket = turn_.keep_while_answering();
+      fuse_session_process_buf(session_, &buffer);
+      reading = turn_.still_held(ticket);
+    }
+  }
 }
 
 }  // namespace storhfs

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
+
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -9,13 +9,15 @@
 #include "engine/base/pinned.h"
 #include "engine/base/unique_fd.h"
 #include "fusefs/core/request_counts.h"
+#include "fusefs/kernel/reading_turn.h"
 
+struct fuse_buf;
 struct fuse_session;
 
 namespace storhfs {
 
-/// The threads that answer requests. One more starts whenever all are busy. libfuse's own loop would do,
-/// but it can only be ended by a signal handler that uses a global, and it cancels its threads.
+/// The threads that answer requests. More start as they are needed. libfuse's own loop wakes a thread for
+/// each request, can only be ended by a signal handler that uses a global, and cancels its threads.
 class Workers : Pinned {
  public:
   Workers(fuse_session* session, RequestCounts& counts, std::size_t most_threads);
@@ -29,19 +31,24 @@ class Workers : Pinned {
  private:
   void add_thread();
   void run();
+  /// False at the end.
+  bool receive(fuse_buf& buffer);
+  bool has_other_callers(std::uint32_t caller);
 
   fuse_session* session_;
   RequestCounts& counts_;
   std::size_t most_threads_;
+  bool spins_;
   UniqueFd ended_;
   std::atomic<int> failure_ = 0;
-  std::atomic<int> idle_ = 0;
   std::atomic<bool> stopping_ = false;
+  ReadingTurn turn_{[this] { add_thread(); }};
+  // Guarded by turn_:
+  std::uint32_t last_caller_ = 0;
+  std::size_t in_a_row_ = 0;
 
-  std::mutex mutex_;  // Guards all below.
-  std::condition_variable thread_ended_;
-  std::vector<std::thread> threads_;
-  std::size_t running_ = 0;
+  std::mutex mutex_;
+  std::vector<std::thread> threads_;  // Guarded by mutex_.
 };
 
 }  // namespace storhfs

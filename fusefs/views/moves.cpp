@@ -15,7 +15,7 @@ using Kind = Place::Kind;
 void save_at(Context& context, const Caller& caller, const Place& to, FunctionRef<std::string()> read,
              const AttributeChange& attributes, Editor::When when) {
   Editor& editor = to.directory->editor();
-  editor.writer()->require_write(caller, to.slot);
+  editor.require_write(caller, to.slot);
   std::string bytes;
   try {
     bytes = read();
@@ -76,7 +76,7 @@ bool is_change_of_state(const Place& from, const Place& to) {
 
 void move_saved(Context& context, const Caller& caller, const Place& from, const Place& to) {
   Editor& editor = from.directory->editor();
-  editor.writer()->require_write(caller, from.slot);
+  editor.require_write(caller, from.slot);
   if (from.slot && is_change_of_state(from, to)) {
     const RecordId id = *from.slot;
     context.lock_waits.run(caller, to.parent->id(), editor, [&](const Caller& waiter) {

@@ -25,7 +25,7 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
   if (opens_for_writing(flags)) records.retry_privately(caller, node_, version_.id);
   const auto collection = records.is_pending(version_.id) ? nullptr : directory().folder().collection();
   if (collection) collection->require_access(caller, version_.id, R_OK);
-  auto content = collection ? collection->open(version_.id) : nullptr;
+  auto content = collection ? collection->hold(version_.id) : nullptr;
   if (!content || !content->stat().same_version(version_.stat)) {
     // Opened again through /proc/self/fd, there is no name to look up, and the retry comes here as well.
     content = records.is_retry(caller, node_, version_.id)
@@ -33,7 +33,19 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
                   : nullptr;
     if (!content) records.retry_privately(caller, node_, version_.id);
   }
+  directory().context().first_pages.offer(node_, content);
   return std::make_unique<ContentHandle>(node_, std::move(content));
+}
+
+std::string SharedRecordFile::read_unopened(const Caller& /*caller*/, std::uint64_t offset,
+                                            std::uint64_t size) {
+  const auto collection = directory().folder().collection();
+  if (collection && offset == 0)
+    directory().context().read_ahead.note_read(node_, version_, directory().identity(), collection);
+  const auto content = collection ? collection->hold(version_.id) : nullptr;
+  if (content && content->stat().same_version(version_.stat)) return content->read(offset, size);
+  directory().records().invalidate(version_.id);
+  throw Error(ESTALE, version_.id.file_name() + " was replaced");
 }
 
 std::shared_ptr<Draft> PrivateFile::draft() {

@@ -36,6 +36,7 @@ class SharedRecordFile final : public SavedNode {
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) override;
 
  private:
   NodeId node_;

@@ -13,7 +13,7 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
   const auto collection = directory_.folder().collection();
   if (!collection) return std::nullopt;
   collection->require_access(caller, id, F_OK);
-  if (may_share(*collection, id)) return shared_entry(*collection, id, directory_.ttl());
+  if (may_share(*collection, id)) return shared_entry(*collection, id, {directory_.ttl()});
   const auto file = directory_.saves().private_file(id);
   return file ? std::optional(uncached_entry(context_, file)) : std::nullopt;
 }
@@ -28,13 +28,13 @@ bool RecordNodes::may_share(Collection& collection, const RecordId& id) {
 }
 
 std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, bool with_node,
-                                       std::optional<Duration> ttl) {
+                                       const Freshness& freshness) {
   const Editor* editor = directory_.find_editor();
   if (const auto change = editor != nullptr ? editor->pending().find(id) : std::nullopt) {
     if (!change->content) return std::nullopt;
   } else if (with_node && may_share(collection, id)) {
     try {
-      return shared_entry(collection, id, ttl);
+      return shared_entry(collection, id, freshness);
     } catch (const Error& error) {
       context_.store.log().write(LogLevel::kDebug, error.what());  // Whoever asks for the record gets it.
     }
@@ -44,8 +44,9 @@ std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& i
 
 std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection& collection,
                                                                      const RecordId& id,
-                                                                     std::optional<Duration> ttl) {
-  if (!collection.stats_from_memory())
+                                                                     const Freshness& freshness) {
+  const auto& ttl = freshness.ttl;
+  if (freshness.use_cache && !collection.stats_from_memory())
     return context_.metadata.get({space_, id}, ttl, [&] { return collection.stat(id); });
   const auto stat = collection.stat(id);
   if (!stat) return std::nullopt;
@@ -53,16 +54,19 @@ std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection&
 }
 
 std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const RecordId& id,
-                                               std::optional<Duration> ttl) {
-  const std::uint64_t rechecks = rechecks_;
-  const auto item = attributes_of(collection, id, ttl);
+                                               const Freshness& freshness) {
+  const std::uint64_t changes = changes_;
+  const auto item = attributes_of(collection, id, freshness);
   if (!item) return std::nullopt;
-  const NodeId node = context_.nodes.remember(RecordVersion{directory_.id(), id, item->value});
+  bool superseded = false;
+  const NodeId node = context_.nodes.remember(RecordVersion{directory_.id(), id, item->value}, &superseded);
+  if (superseded)
+    context_.invalidations.drop_entry(directory_.id(), id.file_name());  // In case our reply is lost.
   Duration valid_for = kUntilInvalidated;
   if (item->expires != kNever)
     valid_for = std::max(Duration::zero(), item->expires - context_.store.os().now());
-  // A recheck that began meanwhile may have passed over this node.
-  if (rechecks != rechecks_) valid_for = Duration::zero();
+  // A change that came meanwhile may have found no node to drop.
+  if (changes != changes_) valid_for = Duration::zero();
   return Entry{node, {directory_.identity().child(id).applied_to(item->value), kUntilInvalidated}, valid_for};
 }
 
@@ -115,13 +119,16 @@ void RecordNodes::end_contest_when_due(const RecordId& id) {
 /// Only the name is dropped. Those who have the old node open go on reading the old version.
 void RecordNodes::invalidate(const RecordId& id) {
   context_.metadata.invalidate({space_, id});
-  context_.nodes.supersede(directory_.id(), id);
-  context_.invalidations.drop_entry(directory_.id(), id.file_name());
+  ++changes_;
+  // The kernel keeps a name only for the current node.
+  if (context_.nodes.supersede(directory_.id(), id))
+    context_.invalidations.drop_entry(directory_.id(), id.file_name());
 }
 
 void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
   context_.metadata.invalidate(space_, doubtful);
-  ++rechecks_;
+
+  ++changes_;
   const auto collection = directory_.folder().collection();
   const auto unchanged = [&](const RecordVersion& version) {
     try {

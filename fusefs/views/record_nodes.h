@@ -22,11 +22,16 @@ class RecordNodes : Pinned {
  public:
   static constexpr Duration kContestTime = std::chrono::seconds(5);
 
+  struct Freshness {
+    std::optional<Duration> ttl;
+    bool use_cache = true;
+  };
+
   explicit RecordNodes(StoreDirectory& directory);
 
   std::optional<Entry> lookup(const Caller& caller, const RecordId& id);
   std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
-                            std::optional<Duration> ttl);
+                            const Freshness& freshness);
 
   /// Makes the kernel come back for a private node.
   [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);
@@ -38,6 +43,8 @@ class RecordNodes : Pinned {
   /// Whether the mount shows something else than the store has.
   [[nodiscard]] bool is_pending(const RecordId& id) const;
 
+  /// Moves whenever an entry that was made earlier may be out of date.
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }
   void apply(const Change& change);
   void invalidate(const RecordId& id);
 
@@ -48,9 +55,9 @@ class RecordNodes : Pinned {
     std::shared_ptr<void> token = std::make_shared<char>();
   };
 
-  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, std::optional<Duration> ttl);
+  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Freshness& freshness);
   std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
-                                                          std::optional<Duration> ttl);
+                                                          const Freshness& freshness);
   bool may_share(Collection& collection, const RecordId& id);
   std::shared_ptr<void> contest(const RecordId& id, std::optional<std::pair<pid_t, NodeId>> sent_back);
   void recheck(FunctionRef<bool(const RecordId&)> doubtful);
@@ -60,7 +67,8 @@ class RecordNodes : Pinned {
   StoreDirectory& directory_;
   Context& context_;
   MetadataCache::Space space_;
-  std::atomic<std::uint64_t> rechecks_ = 0;
+
+  std::atomic<std::uint64_t> changes_ = 0;
 
   std::mutex mutex_;
   std::unordered_map<RecordId, Contest> contests_;  // Guarded by mutex_.

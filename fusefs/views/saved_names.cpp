@@ -65,7 +65,7 @@ ContentPtr SavedNames::read(const Caller& caller, const Slot& slot) {
 Created SavedNames::create(const Caller& caller, const Slot& slot, mode_t mode, int flags) {
   Context& context = directory_.context();
   Editor& editor = directory_.editor();
-  editor.writer()->require_write(caller, slot);
+  editor.require_write(caller, slot);
   if (slot) editor.cancel_removal(*slot);
   recreated(slot);
   ContentPtr replaced;
@@ -98,7 +98,7 @@ void SavedNames::recreated(const Slot& slot) {
 void SavedNames::remove(const Caller& caller, const Slot& slot) {
   Context& context = directory_.context();
   Editor& editor = directory_.editor();
-  editor.writer()->require_write(caller, slot);
+  editor.require_write(caller, slot);
   std::unique_lock lock(mutex_);
   const auto created = created_.extract(slot);
   if (!slot) {

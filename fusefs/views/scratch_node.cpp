@@ -74,8 +74,11 @@ std::shared_ptr<ScratchNode> ScratchNode::at(Context& context, const std::string
 }
 
 std::optional<Entry> ScratchNode::lookup_path(Context& context, const std::string& path) {
-  if (is_temporary_name(base_name(path)) || !context.scratch.stat(path)) return std::nullopt;
-  return at(context, path)->entry();
+  const auto stat = is_temporary_name(base_name(path)) ? std::nullopt : context.scratch.stat(path);
+  if (!stat) return std::nullopt;
+  const auto node = at(context, path);
+  const Attributes attributes = node->shown(stat);
+  return Entry{.node = context.nodes.remember(node), .attributes = attributes};
 }
 
 std::string ScratchNode::path() const {
@@ -120,10 +123,14 @@ void ScratchNode::become(StoreDirectory& directory, const Slot& slot, Content sa
 }
 
 Attributes ScratchNode::attributes() {
-  const auto now = file(O_PATH);
+  const auto found = file(O_PATH);
+  return shown(found ? std::optional(found->stat()) : std::nullopt);
+}
+
+Attributes ScratchNode::shown(const std::optional<FileStat>& now) {
   const std::scoped_lock lock(mutex_);
   if (identity_) return {identity_->applied_to(draft_ ? draft_->stat() : last_stat_), kScratchAttributeTime};
-  if (now) last_stat_ = now->stat();
+  if (now) last_stat_ = *now;
   if (last_stat_.mode == 0) throw Error(ENOENT, "the scratch file is gone");
   return {last_stat_, kScratchAttributeTime};
 }
@@ -145,7 +152,7 @@ Attributes ScratchNode::set_attributes(const Caller& /*caller*/, const Attribute
     // A chown to the owner that it has already is a tool's habit, and must not take a record from its own.
     item.chosen.add({change.mode, needed.uid, needed.gid, change.atime, change.mtime});
   });
-  return attributes();
+  return shown(target->stat());
 }
 
 std::unique_ptr<Handle> ScratchNode::adopt(const Caller& caller, File file, int flags) {

@@ -39,6 +39,7 @@ class ScratchNode final : public WritableDirectory {
  private:
   class OpenFile;
 
+  Attributes shown(const std::optional<FileStat>& now);
   std::shared_ptr<Draft> draft();
   std::shared_ptr<File> file(int flags);
 

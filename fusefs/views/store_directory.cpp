@@ -3,6 +3,7 @@
 #include "engine/base/access.h"
 #include "engine/base/path.h"
 #include "engine/engines.h"
+#include "fusefs/views/listing_hint.h"
 #include "fusefs/views/record_file.h"
 #include "fusefs/views/reserved_names.h"
 #include "fusefs/views/scratch_node.h"
@@ -140,7 +141,8 @@ std::unique_ptr<Handle> StoreDirectory::open_directory(const Caller& caller) {
   require_access(caller, context().store.root(), folder_->path(), R_OK);
   auto collection = folder_->collection();
   if (collection) collection->require_listing(caller);
-  return std::make_unique<StoreListing>(shared(), std::move(collection));
+  const bool names_only = collection && wants_names_only(caller);
+  return std::make_unique<StoreListing>(shared(), std::move(collection), names_only);
 }
 
 std::shared_ptr<Node> StoreDirectory::record_node(NodeId node, const RecordVersion& version) {

@@ -10,17 +10,25 @@ std::vector<Listing::Name> first_names(const StoreDirectory& directory, bool is_
   return {{std::string(kDescriptionName), S_IFREG, directory.identity().child(kDescriptionName).inode()}};
 }
 
+Instant oldest_usable_listing(const StoreDirectory& directory) {
+  const auto ttl = directory.ttl();
+  return ttl ? directory.context().store.os().now() - *ttl : Instant::min();
+}
+
 }  // namespace
 
-StoreListing::StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection)
+StoreListing::StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection,
+                           bool names_only)
     : Listing(directory->identity(), directory->parent_identity(),
               first_names(*directory, collection != nullptr), directory->other_names()),
       directory_(std::move(directory)),
       collection_(std::move(collection)),
       bookmark_(collection_ ? collection_->bookmark() : nullptr),
-      ttl_(directory_->ttl()),
-      cache_pass_(directory_->listing_gate(),
-                  ttl_ ? directory_->context().store.os().now() - *ttl_ : Instant::min()) {}
+      entries_(*directory_, names_only),
+      cache_pass_(directory_->listing_gate(), oldest_usable_listing(*directory_), !names_only) {
+  // Here, since the kernel locks the directory while it reads it, and no change could show meanwhile.
+  if (collection_) std::ignore = collection_->ids();
+}
 
 std::vector<RecordId> StoreListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
   if (!collection_) return {};
@@ -44,7 +52,13 @@ std::optional<RecordId> StoreListing::find_by_fingerprint(std::uint64_t fingerpr
 }
 
 std::optional<Entry> StoreListing::record_entry(const RecordId& id, bool with_node) {
-  return directory_->records().list(*collection_, id, with_node, ttl_);
+  auto entry = entries_.take(*collection_, id, with_node);
+  if (entries_.left_out_node() && cache_pass_.granted()) cache_pass_.left_out_node();
+  return entry;
+}
+
+void StoreListing::expect(const RecordId& after, std::size_t count) {
+  if (collection_ && entries_.is_costly()) entries_.prepare(*collection_, ids_after(after, count));
 }
 
 void StoreListing::at_start(bool rewound) {

@@ -14,7 +14,7 @@ Place WritableDirectory::scratch_place(const Caller& caller, std::string_view na
   if (place.kind == Place::Kind::kScratch) return place;
   const Error error(EPERM, fmt::format("{} cannot be named {}", what, name));
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->editor().writer()->require_write(caller, place.slot);
+    place.directory->editor().require_write(caller, place.slot);
     place.directory->editor().refuse(place.slot, {}, {},
                                      error);  // The tool may have removed the record first.
   }

@@ -104,7 +104,8 @@ FakeKernel::OpenFile FakeKernel::open(const fs::path& path, int flags) {
     const NodeId node = resolve(path, retry);
     if (before_open) before_open();
     try {
-      const HandleId handle = filesystem_.open(caller_, node, flags).handle;
+      HandleId handle{};
+      filesystem_.open(caller_, node, flags, [&](const Opened& opened) { handle = opened.handle; });
       ++inodes_.at(node).references;
       return {node, handle};
     } catch (const Error& error) {
@@ -122,7 +123,7 @@ FakeKernel::OpenFile FakeKernel::open_directory(const fs::path& path) {
 
 std::vector<FakeKernel::Listed> FakeKernel::list(const OpenFile& directory, Cookie after, std::size_t most) {
   Sink sink(most);
-  filesystem_.list(directory.handle, after, sink);
+  filesystem_.list(directory.handle, after, sink, [] {});
   std::vector<Listed> names;
   for (const auto& [listed, entry] : sink.entries) {
     if (entry.node != NodeId::kNone) link({directory.node, listed.name}, entry);

@@ -17,6 +17,7 @@ class TestOs : public Os {
     return Os::call(what, fd, syscall);
   }
 
+  [[nodiscard]] std::size_t threads() const override { return 1; }
   [[nodiscard]] Instant now() const override { return Instant(std::chrono::hours(1) + Duration(elapsed_)); }
   void advance(Duration time) { elapsed_ += time.count(); }
 

@@ -1,0 +1,46 @@
+"""Runs the benchmark's sections. Start it with run.sh."""
+
+import argparse
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from chart import chart
+from harness import STORHFS, Bench
+from live import live
+from reading import against_mergerfs, reading
+from scale import log, scale
+from writing import writing
+
+
+def cache(bench: Bench) -> None:
+    print(flush=True)
+    subprocess.run(
+        [Path(STORHFS).with_name("cache_bench"), f"--benchmark_repetitions={bench.rounds}", "--benchmark_report_aggregates_only"],
+        check=True,
+    )
+
+
+SECTIONS = {"reading": reading, "mergerfs": against_mergerfs, "live": live, "scale": scale, "log": log, "writing": writing, "cache": cache}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tests/bench/run.sh")
+    parser.add_argument("--rounds", type=int, default=3, help="how many to take the median of (3)")
+    parser.add_argument("--chart", type=Path, help="where to write the chart of the reading section")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (all)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory(prefix="storhfs-bench-") as temporary:
+        bench = Bench(Path(os.environ.get("BENCH_DIR", temporary)).resolve(), arguments.rounds)
+        bench.work.mkdir(parents=True, exist_ok=True)
+        for name in arguments.sections or SECTIONS:
+            SECTIONS[name](bench)
+    if arguments.chart and bench.reading:
+        arguments.chart.write_text(chart(bench.reading))
+
+
+if __name__ == "__main__":
+    main()
