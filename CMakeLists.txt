@@ -10,6 +10,10 @@ option(STORHFS_BENCHMARKS "Build the benchmark of the cache" OFF)
 option(STORHFS_WERROR "Treat warnings as errors" OFF)
 set(STORHFS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
+# One compiler run for each layer builds several times as fast as one for each file.
+option(CMAKE_UNITY_BUILD "Compile each layer's sources together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "Sources to compile together; 0 for a whole layer")
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -20,7 +20,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 storhfs=$project/build/storhfs
 "$project/mount-scripts/install-packages.sh"
 echo "Building $storhfs"
-cmake -S "$project" -B "$project/build" -DCMAKE_UNITY_BUILD=ON >/dev/null
+cmake -S "$project" -B "$project/build" >/dev/null
 cmake --build "$project/build" --target storhfs --parallel "$(nproc)" >/dev/null
 
 if (($# == 2)); then

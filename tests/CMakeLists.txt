@@ -7,15 +7,12 @@ target_link_libraries(storhfs_test_support PUBLIC storhfs_cli GTest::gmock nlohm
                       PRIVATE spdlog::spdlog)
 target_compile_definitions(storhfs_test_support PRIVATE STORHFS_PROGRAM="$<TARGET_FILE:storhfs>"
                            STORHFS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# GoogleTest's headers take longer to compile than most test files.
-set_target_properties(storhfs_test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 function(storhfs_tests name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE storhfs_test_support GTest::gtest_main)
-  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
   add_dependencies(${name}_tests storhfs)
   gtest_discover_tests(${name}_tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT ${STORHFS_TEST_TIMEOUT})
 endfunction()

@@ -7,7 +7,8 @@
 set -euo pipefail
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-packages=(libgtest-dev libgmock-dev rsync acl util-linux bsdutils vim neovim nano emacs-nox perl git xfsprogs e2fsprogs)
+packages=(libgtest-dev libgmock-dev libbenchmark-dev rsync acl jq util-linux bsdutils vim neovim nano emacs-nox
+  perl git xfsprogs e2fsprogs)
 if [[ -n ${STORH_SRC-} ]]; then
   packages+=(php-cli)
   STORH_SRC=$(realpath "$STORH_SRC")
@@ -15,17 +16,20 @@ fi
 "$project/mount-scripts/install-packages.sh" "${packages[@]}"
 
 build=$project/build
-options=(-DSTORHFS_TESTS=ON -DCMAKE_UNITY_BUILD=ON)
+options=(-DSTORHFS_TESTS=ON)
 if [[ ${CI-} == true ]]; then
   options+=(-DSTORHFS_WERROR=ON)
 fi
 if [[ -n ${SANITIZE-} ]]; then
   build+=-${SANITIZE%%,*}
   options+=(-DSTORHFS_SANITIZE="$SANITIZE" -DCMAKE_BUILD_TYPE=None)
+else
+  options+=(-DSTORHFS_BENCHMARKS=ON)
 fi
 cmake -S "$project" -B "$build" "${options[@]}" >/dev/null
 cmake --build "$build" --parallel "$(nproc)"
 
 [[ -n ${STORH_SRC-} ]] || echo "STORH_SRC names no storh checkout: the tests against the real storh will be skipped."
 [[ -r /dev/fuse && -w /dev/fuse ]] || echo "/dev/fuse cannot be opened: the mounted tests cannot run."
-ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+# The tests spend much of their time waiting for the disk.
+ctest --test-dir "$build" --parallel "$((2 * $(nproc)))" --output-on-failure --no-tests=error "$@"

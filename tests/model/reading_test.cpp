@@ -90,12 +90,12 @@ TEST_F(CoreReading, ARecordThatCannotBeExaminedIsStillListed) {
 
 TEST_F(CoreReading, AnUnreadableBucketEndsTheListingWithAnError) {
   pages.fill(5);
-  const auto directory = kernel.open_directory("pages");
   const fs::path bucket = pages.path_of(nth_id(2)).parent_path();
   kernel.os().before_call = [&](OsCall what, int fd) {
     return what == OsCall::kList && fs::equivalent("/proc/self/fd/" + std::to_string(fd), bucket) ? EACCES
                                                                                                   : 0;
   };
+  const auto directory = kernel.open_directory("pages");
   const auto entries = kernel.list(directory, Cookie::kStart, 100);
   EXPECT_EQ(entries.size(), 3 + 4);
   EXPECT_EQ(errno_of([&] { kernel.list(directory, entries.back().next, 100); }), EIO);

@@ -39,17 +39,17 @@ TEST(ListingCacheGate, KeepsNewReadersFromAnOutdatedUnfinishedCache) {
   using Pass = ListingCacheGate::Pass;
   ListingCacheGate gate;
   {
-    Pass filler(gate, Instant::min());
+    Pass filler(gate, Instant::min(), true);
     EXPECT_FALSE(filler.start({}));
-    EXPECT_TRUE(Pass(gate, Instant::min()).granted());
+    EXPECT_TRUE(Pass(gate, Instant::min(), true).granted());
     gate.listing_changed();
-    EXPECT_FALSE(Pass(gate, Instant::min()).granted());
+    EXPECT_FALSE(Pass(gate, Instant::min(), true).granted());
     filler.finish();
   }
-  const Pass first(gate, Instant::min());
+  const Pass first(gate, Instant::min(), true);
   EXPECT_TRUE(first.granted());
-  EXPECT_TRUE(Pass(gate, Instant::min()).granted());
-  EXPECT_FALSE(Pass(gate, Instant(Duration(1))).granted());
+  EXPECT_TRUE(Pass(gate, Instant::min(), true).granted());
+  EXPECT_FALSE(Pass(gate, Instant(Duration(1)), true).granted());
 }
 
 }  // namespace
