@@ -38,6 +38,11 @@ struct Footprint {
   std::uint64_t blocks = 0;
 };
 
+class FieldIndexes;
+
+/// Reads many records in turn, on one thread. Empty for one that is gone.
+using BulkRead = std::function<std::optional<std::string>(const RecordId&)>;
+
 /// Records by id, whichever engine keeps them. Thread-safe.
 class Collection : Pinned {
  public:
@@ -55,6 +60,11 @@ class Collection : Pinned {
   [[nodiscard]] virtual ContentPtr open(const RecordId& id) = 0;
   /// The same, but it may leave the reading to Content::settled().
   [[nodiscard]] virtual ContentPtr hold(const RecordId& id) { return open(id); }
+  [[nodiscard]] virtual BulkRead bulk_read() = 0;
+  /// The file whose permissions say who may know what is wrong with the record.
+  [[nodiscard]] virtual std::string backing_path(const RecordId& id) const = 0;
+  /// Null if the engine keeps none.
+  [[nodiscard]] virtual const FieldIndexes* indexes() const { return nullptr; }
   /// Whether absorb() will report this record's next change. If not, nothing about it may be cached.
   [[nodiscard]] virtual bool reports_changes(const RecordId& id) = 0;
 

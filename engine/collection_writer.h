@@ -62,7 +62,8 @@ class CollectionWriter : Pinned {
   /// null. Throws if all failed; records may then be old or new, but are whole.
   virtual std::vector<std::exception_ptr> commit(const Caller& caller,
                                                  std::span<const Mutation> mutations) = 0;
-  virtual void set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) = 0;
+  virtual void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
+                              const AttributeChange& change) = 0;
 
   /// Moves a record to another part of the collection, if it is still in this one. Throws ENOENT if not.
   virtual void move_to_part(const Caller& caller, const RecordId& id, const std::string& part);

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include <set>
 #include "engine/base/directory.h"
 #include "engine/doc/document_check.h"
 #include "engine/doc/document_collection.h"
+#include "engine/doc/document_freezer.h"
 #include "engine/doc/document_writer.h"
 #include "engine/layout.h"
 #include "engine/ledger/ledger_check.h"
 #include "engine/ledger/ledger_collection.h"
+#include "engine/ledger/ledger_freezer.h"
 #include "engine/log/log_format.h"
 #include "engine/log/log_writer.h"
 #include "engine/queue/queue_format.h"
@@ -64,6 +67,7 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .open = open_as<LedgerCollection>,
      .make_writer = writer_as<QueueWriter>,
      .verify = verify_ledger,
+     .make_freezer = make_ledger_freezer,
      .make_format = format_as<QueueFormat>},
     {.engine = Engine::kLog,
      .name = "log",
@@ -73,6 +77,7 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .open = open_as<LedgerCollection>,
      .make_writer = writer_as<LogWriter>,
      .verify = verify_ledger,
+     .make_freezer = make_ledger_freezer,
      .make_format = format_as<LogFormat>},
     {.engine = Engine::kDocuments,
      .name = "doc",
@@ -81,7 +86,8 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .recognises = is_documents,
      .open = open_as<DocumentCollection>,
      .make_writer = writer_as<DocumentWriter>,
-     .verify = verify_documents},
+     .verify = verify_documents,
+     .make_freezer = make_document_freezer},
 }};
 
 }  // namespace
@@ -137,6 +143,24 @@ bool decides_engine(std::string_view entry) {
 std::optional<Engine> engine_named(std::string_view name) {
   const auto* found = std::ranges::find(kEngines, name, &EngineTraits::name);
   return found == kEngines.end() ? std::nullopt : std::optional(found->engine);
+}
+
+bool may_be_folder(std::optional<Engine> parent, std::string_view name) {
+  return !name.starts_with('.') && !RecordId::from_file_name(name) &&
+         (!parent || !traits_of(*parent).owns(name));
+}
+
+std::vector<std::string> find_collections(const Directory& root, const std::string& path) {
+  std::vector<std::string> found;
+  const auto engine = detect_engine(root, path);
+  if (engine) found.push_back(path);
+  std::set<std::string> folders;
+  root.list(path, [&](std::string_view name, EntryType type) {
+    if (type == EntryType::kDirectory && may_be_folder(engine, name)) folders.insert(join_path(path, name));
+  });
+  for (const std::string& folder : folders)
+    std::ranges::move(find_collections(root, folder), std::back_inserter(found));
+  return found;
 }
 
 }  // namespace storhfs

@@ -15,6 +15,8 @@ namespace storhfs {
 class Collection;
 class CollectionWriter;
 class Directory;
+class DirectoryMirror;
+class Freezer;
 class LedgerFormat;
 class Store;
 class WatchSet;
@@ -54,6 +56,7 @@ struct EngineTraits {
   std::unique_ptr<CollectionWriter> (*make_writer)(Workspace& workspace, const Site& site,
                                                    const WriterOptions& options);
   Verdict (*verify)(const Directory& root, const Site& site);
+  std::unique_ptr<Freezer> (*make_freezer)(Workspace& workspace, const Site& site, DirectoryMirror& top);
   /// Null unless it is a ledger.
   std::unique_ptr<LedgerFormat> (*make_format)(const Directory& root, const std::string& path);
 
@@ -72,5 +75,10 @@ std::optional<Site> find_site(const Directory& root, const std::string& path);
 bool may_be_part(std::string_view path);
 /// Whether an entry of this name can bear on what detect_engine() finds.
 bool decides_engine(std::string_view entry);
+
+/// Whether a subdirectory of this name shows, in a collection of this engine or in a plain directory.
+bool may_be_folder(std::optional<Engine> parent, std::string_view name);
+/// The paths of all collections, each before those inside it.
+std::vector<std::string> find_collections(const Directory& root, const std::string& path = "");
 
 }  // namespace storhfs

@@ -101,8 +101,8 @@ void Folder::catch_up() {
 }
 
 bool Folder::may_show(std::string_view name) const {
-  return !name.starts_with('.') && !RecordId::from_file_name(name) &&
-         (!site_ || (site_->part.empty() && !traits_of(site_->engine).owns(name)));
+  return (!site_ || site_->part.empty()) &&
+         may_be_folder(site_ ? std::optional(site_->engine) : std::nullopt, name);
 }
 
 std::span<const std::string_view> Folder::parts() const {

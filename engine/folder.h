@@ -19,6 +19,7 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   /// Set it before any other call. It runs on whichever thread handles the watcher's events.
   void observe(Observer observer) { observer_ = std::move(observer); }
 
+  [[nodiscard]] Store& store() const { return store_; }
   [[nodiscard]] const std::string& path() const { return path_; }
   /// Its mtime rises with every change to the listing. Empty if the directory is gone.
   [[nodiscard]] std::optional<FileStat> stat();

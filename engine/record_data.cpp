@@ -12,46 +12,58 @@ namespace {
 
 class DataWriter final : public JsonVisitor {
  public:
-  DataWriter(std::string_view text, Dialect dialect) : text_(text), dialect_(dialect) {}
+  void key(std::size_t depth, std::string& name, std::size_t offset) override {
+    data_.key(depth, name, offset);
+  }
+
+  void scalar(std::size_t depth, Scalar&& value, std::size_t offset) override {
+    if (depth == 0) {
+      data_.finish();
+    } else {
+      data_.scalar(depth, std::move(value), offset);
+    }
+  }
+
+  void container(std::size_t depth, bool is_object, std::size_t offset) override {
+    if (depth == 0) data_.finish();  // The last wins.
+    data_.container(depth, is_object, offset);
+  }
+
+  std::string finish() {
+    std::string data = data_.finish();
+    if (data.empty()) data = kEmptyData;
+    return data;
+  }
+
+ private:
+  CompactWriter data_;
+};
+
+class OnlyIdAndData final : public JsonVisitor {
+ public:
+  explicit OnlyIdAndData(std::string_view text) : text_(text) {}
 
   void key(std::size_t depth, std::string& name, std::size_t offset) override {
-    if (depth > 1) {
-      if (in_data_) data_.key(depth - 1, name, offset);
-      return;
-    }
-    in_data_ = name == "data";
-    if (in_data_) data_.finish();  // The last wins.
-    if (in_data_ || name == "id" || dialect_ != Dialect::kNew) return;
+    if (depth != 1 || name == "data" || name == "id") return;
     throw ContentError(
         TextPosition::of(text_, offset),
         fmt::format(R"(a log or queue keeps only "id" and "data", so {} would be lost; move it into "data")",
                     shortened(quote_json(name))));
   }
-  void scalar(std::size_t depth, Scalar&& value, std::size_t offset) override {
-    if (in_data_ && depth > 1) data_.scalar(depth - 1, std::move(value), offset);
-  }
-  void container(std::size_t depth, bool is_object, std::size_t offset) override {
-    if (in_data_) data_.container(depth - 1, is_object, offset);
-  }
-
-  std::string finish() {
-    std::string data = data_.finish();
-    return data.empty() ? std::string(kEmptyData) : data;
-  }
 
  private:
   std::string_view text_;
-  Dialect dialect_;
-  bool in_data_ = false;
-  CompactWriter data_;
 };
 
 }  // namespace
 
 std::string compact_record_data(std::string_view text, const RecordId& id, Dialect dialect) {
-  parse_record(text, id, dialect, {});
-  DataWriter writer(text, dialect);
-  walk_jsonc(text, dialect, writer);
+  DataWriter writer;
+  walk_record_data(text, id, dialect, writer);
+  if (dialect == Dialect::kNew) {
+    OnlyIdAndData check(text);
+    walk_jsonc(text, dialect, check);
+  }
   return writer.finish();
 }
 

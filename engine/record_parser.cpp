@@ -98,6 +98,35 @@ class RecordReader final : public JsonVisitor {
   Fields fields_;
 };
 
+class DataSplitter final : public JsonVisitor {
+ public:
+  DataSplitter(RecordReader& record, JsonVisitor& data) : record_(record), data_(data) {}
+
+  void key(std::size_t depth, std::string& name, std::size_t offset) override {
+    if (depth == 1) {
+      in_data_ = name == "data";
+      record_.key(depth, name, offset);
+    } else if (in_data_) {
+      data_.key(depth - 1, name, offset);
+    }
+  }
+
+  void scalar(std::size_t depth, Scalar&& value, std::size_t offset) override {
+    if (depth <= 1) record_.scalar(depth, Scalar(value), offset);
+    if (in_data_) data_.scalar(depth - 1, std::move(value), offset);
+  }
+
+  void container(std::size_t depth, bool is_object, std::size_t offset) override {
+    if (depth <= 1) record_.container(depth, is_object, offset);
+    if (in_data_) data_.container(depth - 1, is_object, offset);
+  }
+
+ private:
+  RecordReader& record_;
+  JsonVisitor& data_;
+  bool in_data_ = false;
+};
+
 }  // namespace
 
 Fields parse_record(std::string_view text, const RecordId& id, Dialect dialect,
@@ -105,6 +134,14 @@ Fields parse_record(std::string_view text, const RecordId& id, Dialect dialect,
   RecordReader reader(text, wanted);
   walk_jsonc(text, dialect, reader);
   return reader.finish(id, dialect);
+}
+
+void walk_record_data(std::string_view text, const RecordId& id, Dialect dialect, JsonVisitor& data) {
+  const IndexDefinitions none;
+  RecordReader reader(text, none);
+  DataSplitter splitter(reader, data);
+  walk_jsonc(text, dialect, splitter);
+  reader.finish(id, dialect);
 }
 
 }  // namespace storhfs

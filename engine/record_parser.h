@@ -21,4 +21,8 @@ using Fields = std::map<std::string, FieldValue, std::less<>>;
 Fields parse_record(std::string_view text, const RecordId& id, Dialect dialect,
                     const IndexDefinitions& wanted);
 
+/// Checks a record file in the same way, and shows `data` to the visitor as a document of its own. If the key
+/// is repeated the visitor gets each, and the last counts.
+void walk_record_data(std::string_view text, const RecordId& id, Dialect dialect, JsonVisitor& data);
+
 }  // namespace storhfs

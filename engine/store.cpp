@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "engine/base/access.h"
 #include "engine/base/error.h"
 #include "engine/base/path.h"
 
@@ -17,6 +18,34 @@ Store::Store(Os& os, Log& log, std::string path, const WatchOptions& watch)
       root_watch_(watcher_.make_set(above_root_, [this](auto events) { follow_replaced_root(events); })) {
   root_watch_->add("", Interest::kEntriesOnly);
   workspace_.findings().observe([this](const std::string& finding) { log_.warn(finding); });
+}
+
+Store::Store(const Store& origin, const std::string& below)
+    : log_(origin.log_),
+      origin_(&origin),
+      path_(join_path(origin.path_, below)),
+      root_(origin.root_.open_directory(below).as_root()),
+      above_root_(origin.root_.open_directory(std::string(parent_path(below)))),
+      watcher_(root_, log_, {WatchMode::kNone}) {
+  workspace_.findings().observe([this](const std::string& finding) { log_.warn(path_ + ": " + finding); });
+}
+
+bool Store::is_present() const {
+  return !is_snapshot() ||
+         above_root_.stat_of(std::string(base_name(path_))).value_or(FileStat()).inode == root_.stat().inode;
+}
+
+void Store::require_present() const {
+  if (!is_present()) throw Error(EIO, "the snapshot " + path_ + " is gone");
+}
+
+std::vector<const Directory*> Store::guarding_roots() const {
+  return is_snapshot() ? std::vector{&root_, &origin_->root_} : std::vector{&root_};
+}
+
+void Store::require_access(const Caller& caller, const std::string& path, unsigned rights) const {
+  if (needs_no_check(caller)) return;
+  for (const Directory* root : guarding_roots()) storhfs::require_access(caller, *root, path, rights);
 }
 
 void Store::follow_replaced_root(std::span<const WatchEvent> events) {

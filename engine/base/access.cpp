@@ -94,4 +94,9 @@ void require_write_in(const Caller& caller, const Directory& root, std::string d
   require_access(caller, root, directory, W_OK | X_OK);
 }
 
+bool mode_lets_read(const Caller& caller, const Ownership& owner) {
+  if (caller.uid() == owner.uid) return (owner.mode & S_IRUSR) != 0;
+  return (owner.mode & (caller.in_group(owner.gid) ? S_IRGRP : S_IROTH)) != 0;
+}
+
 }  // namespace storhfs

@@ -4,6 +4,7 @@
 
 #include "engine/base/caller.h"
 #include "engine/base/directory.h"
+#include "engine/base/ownership.h"
 
 namespace storhfs {
 
@@ -22,5 +23,8 @@ bool may_access(const Caller& caller, const Directory& root, const std::string& 
 
 /// Throws EACCES unless `caller` could make entries in `directory`, or where it would have to be made.
 void require_write_in(const Caller& caller, const Directory& root, std::string directory);
+
+/// By owner, group and mode alone, for what has no file to ask.
+bool mode_lets_read(const Caller& caller, const Ownership& owner);
 
 }  // namespace storhfs

@@ -3,6 +3,8 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include "engine/base/error.h"
 #include "engine/base/pinned.h"
 #include "engine/base/time.h"
 
@@ -24,6 +26,10 @@ class Caller : Pinned {
   [[nodiscard]] virtual bool in_group(gid_t group) const { return group == gid_; }
   /// Whether the caller has given up waiting.
   [[nodiscard]] virtual bool interrupted() const { return false; }
+  /// Throws EINTR if so.
+  void stop_if_interrupted() const {
+    if (interrupted()) throw Error(EINTR, "interrupted");
+  }
 
  private:
   uid_t uid_;

@@ -122,6 +122,12 @@ EntryType Directory::type_of(const char* name, unsigned char listed_type) const 
 }
 
 bool Directory::list(const std::string& path, FunctionRef<void(std::string_view, EntryType)> visit) const {
+  return list_with_inodes(
+      path, [&](std::string_view name, EntryType type, std::uint64_t /*inode*/) { visit(name, type); });
+}
+
+bool Directory::list_with_inodes(const std::string& path,
+                                 FunctionRef<void(std::string_view, EntryType, std::uint64_t)> visit) const {
   const auto listed = find_directory(path, O_RDONLY);
   if (!listed) return false;
   std::vector<char> buffer(std::size_t{32} << 10U);
@@ -136,7 +142,7 @@ bool Directory::list(const std::string& path, FunctionRef<void(std::string_view,
       std::memcpy(&head, &buffer[at], offsetof(dirent64, d_name));
       const char* name = &buffer[at + offsetof(dirent64, d_name)];
       const std::string_view text(name);
-      if (text != "." && text != "..") visit(text, listed->type_of(name, head.d_type));
+      if (text != "." && text != "..") visit(text, listed->type_of(name, head.d_type), head.d_ino);
     }
   }
 }

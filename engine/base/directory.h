@@ -18,6 +18,12 @@ class Directory : public File {
   /// Opens a path of the user's choosing, symlinks and all. Errors name what is inside relative to it.
   static Directory open_root(Os& os, const std::string& path);
 
+  /// The same directory, with errors that name what is inside relative to it.
+  Directory as_root() && {
+    forget_path();
+    return std::move(*this);
+  }
+
   /// Empty if `path` is missing, or leads through a file or a symlink.
   [[nodiscard]] std::optional<File> find_file(const std::string& path, int flags = O_RDONLY) const;
   [[nodiscard]] std::optional<Directory> find_directory(const std::string& path, int flags = O_PATH) const;
@@ -32,6 +38,8 @@ class Directory : public File {
   /// Visits the entries of the directory at `path`, in no order. False if there is no such directory.
   bool list(const std::string& path, FunctionRef<void(std::string_view, EntryType)> visit) const;
 
+  bool list_with_inodes(const std::string& path,
+                        FunctionRef<void(std::string_view, EntryType, std::uint64_t inode)> visit) const;
   [[nodiscard]] std::vector<std::string> names(const std::string& path) const;
 
   // The rest take single names, not paths.

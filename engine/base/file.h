@@ -49,6 +49,7 @@ class File {
   void set_acl(const std::string& acl) const;
 
  protected:
+  void forget_path() { path_.clear(); }
   long checked(OsCall what, std::string_view action, FunctionRef<long()> syscall,
                std::string_view name = {}) const;
 

@@ -33,9 +33,12 @@ struct FileStat {
   [[nodiscard]] bool same_bytes(const FileStat& other) const {
     return inode == other.inode && size == other.size && mtime == other.mtime;
   }
+  /// Taking or dropping a snapshot moves the ctime of every record, and changes nothing else.
+  [[nodiscard]] bool same_but_for_ctime(const FileStat& other) const {
+    return same_bytes(other) && mode == other.mode && uid == other.uid && gid == other.gid;
+  }
   [[nodiscard]] bool same_version(const FileStat& other) const {
-    return same_bytes(other) && ctime == other.ctime && mode == other.mode && uid == other.uid &&
-           gid == other.gid;
+    return same_but_for_ctime(other) && ctime == other.ctime;
   }
 
   /// For content that has no file of its own.

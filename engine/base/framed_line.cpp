@@ -36,7 +36,7 @@ std::optional<std::string_view> unframe_line(std::string_view line) {
 }
 
 std::uint32_t checksum_before(std::string_view payload) {
-  const char* const end = std::prev(payload.data());
+  const char* const end = std::prev(payload.begin());
   std::uint32_t checksum = 0;
   std::from_chars(std::prev(end, kChecksumDigits), end, checksum, 16);
   return checksum;

@@ -53,7 +53,8 @@ class HashIndex {
   /// The high half, since the low bits choose the shard.
   static std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash >> 32U) | 1U; }
   [[nodiscard]] std::size_t home(std::uint32_t tag) const {
-    return std::uint64_t{tag * 0x9e3779b1U} * cells_.size() >> 32U;
+    const std::uint32_t mixed = tag * 0x9e3779b1U;
+    return std::uint64_t{mixed} * cells_.size() >> 32U;
   }
   [[nodiscard]] std::size_t next(std::size_t at) const { return (at + 1) & (cells_.size() - 1); }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "engine/base/hash.h"
 #include "engine/base/random.h"
 
@@ -122,6 +123,22 @@ Bucket RecordId::bucket() const {
   return Bucket((rank_in_group(bits, 4) * kIdDigits.size()) + rank_in_group(bits, 5));
 }
 
+std::chrono::milliseconds RecordId::created() const {
+  constexpr std::size_t kTimeDigits = 12;
+  std::int64_t time = 0;
+  for (std::size_t digit = 0; digit < kTimeDigits; ++digit) {
+    const std::size_t rank =
+        rank_in_group(load_group(packed_, digit / kDigitsPerGroup), digit % kDigitsPerGroup);
+    time = (time * 16) + static_cast<std::int64_t>(rank < 16 ? rank : rank - 6);
+  }
+  return std::chrono::milliseconds(time);
+}
+
 std::uint64_t RecordId::fingerprint() const { return strong_hash(bytes()) >> 2U; }
+
+void sort_unique(std::vector<RecordId>& ids) {
+  if (!std::ranges::is_sorted(ids)) std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+}
 
 }  // namespace storhfs

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include <endian.h>
+#include <vector>
 #include "engine/base/time.h"
 
 namespace storhfs {
@@ -47,6 +48,8 @@ class RecordId {
   [[nodiscard]] std::string file_name() const;
   void append_file_name(std::string& text) const;
   [[nodiscard]] Bucket bucket() const;
+  /// Since 1970.
+  [[nodiscard]] std::chrono::milliseconds created() const;
   [[nodiscard]] std::span<const std::byte> bytes() const { return std::as_bytes(std::span(packed_)); }
   /// 62 bits that stand for the id where it does not fit, such as in a directory offset.
   [[nodiscard]] std::uint64_t fingerprint() const;
@@ -70,6 +73,8 @@ class RecordId {
 
   std::array<std::uint8_t, 20> packed_{};
 };
+
+void sort_unique(std::vector<RecordId>& ids);
 
 }  // namespace storhfs
 

@@ -35,19 +35,34 @@ ContentPtr DocumentCollection::hold(const RecordId& id) {
   return file ? Content::holding(std::move(*file)) : nullptr;
 }
 
+BulkRead DocumentCollection::bulk_read() {
+  auto data = std::make_shared<std::optional<Directory>>(store_.root().find_directory(paths_.data()));
+  return [data = std::move(data)](const RecordId& id) -> std::optional<std::string> {
+    std::string path = id.bucket().name() + '/';
+    id.append_file_name(path);
+    const auto file = *data ? (*data)->find_file(path) : std::nullopt;
+    if (!file) return std::nullopt;
+    const FileStat stat = file->stat();
+    return stat.is_regular() ? std::optional(file->read_start(stat.size)) : std::nullopt;
+  };
+}
+
 void DocumentCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
                                         unsigned rights) {
   if (needs_no_check(caller)) return;
-  storhfs::require_access(caller, store_.root(), id ? paths_.record(*id) : paths_.manifest(), rights);
+  store_.require_access(caller, id ? paths_.record(*id) : paths_.manifest(), rights);
 }
 
 void DocumentCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller)) return;
-  storhfs::require_access(caller, store_.root(), paths_.data(), R_OK | X_OK);
-  const auto data = store_.root().find_directory(paths_.data());
-  if (!data) return;
-  for_each_bucket(tracker_.buckets(),
-                  [&](Bucket bucket) { storhfs::require_access(caller, *data, bucket.name(), R_OK | X_OK); });
+  store_.require_access(caller, paths_.data(), R_OK | X_OK);
+  for (const Directory* root : store_.guarding_roots()) {
+    const auto data = root->find_directory(paths_.data());
+    if (!data) continue;
+    for_each_bucket(tracker_.buckets(), [&](Bucket bucket) {
+      storhfs::require_access(caller, *data, bucket.name(), R_OK | X_OK);
+    });
+  }
 }
 
 }  // namespace storhfs

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/collection.h"
+#include "engine/doc/document_indexes.h"
 #include "engine/doc/document_tracker.h"
 
 namespace storhfs {
@@ -19,6 +20,9 @@ class DocumentCollection final : public Collection {
   std::optional<FileStat> stat(const RecordId& id) override { return tracker_.stat(id); }
   ContentPtr open(const RecordId& id) override;
   ContentPtr hold(const RecordId& id) override;
+  BulkRead bulk_read() override;
+  [[nodiscard]] std::string backing_path(const RecordId& id) const override { return paths_.record(id); }
+  [[nodiscard]] const FieldIndexes* indexes() const override { return &indexes_; }
   bool reports_changes(const RecordId& id) override { return tracker_.watches(id.bucket()); }
 
   LiveIds& ids() override { return tracker_.ids(); }
@@ -34,6 +38,7 @@ class DocumentCollection final : public Collection {
  private:
   Store& store_;
   DocumentPaths paths_;
+  DocumentIndexes indexes_{store_.root(), paths_};
   DocumentTracker tracker_;
 };
 

@@ -5,14 +5,6 @@
 #include "engine/base/parallel.h"
 
 namespace storhfs {
-namespace {
-
-void sort_unique(std::vector<RecordId>& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::ranges::unique(ids).begin(), ids.end());
-}
-
-}  // namespace
 
 DocumentTracker::DocumentTracker(Store& store, const DocumentPaths& paths, std::shared_ptr<WatchSet> watches)
     : store_(store), paths_(paths), watches_(std::move(watches)) {

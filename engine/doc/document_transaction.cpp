@@ -110,8 +110,7 @@ void DocumentTransaction::add(const Mutation& mutation) {
   if (mutation.only_if && !(old && mutation.only_if(old->stat))) return;
   if (old ? mutation.bytes == old->bytes : !mutation.bytes) {
     if (!old) return;
-    old->file.apply(mutation.attributes.changing(old->stat));
-    staging_.keep(path);
+    staging_.change_attributes(old->file, mutation.attributes);
     return;
   }
 

@@ -76,13 +76,22 @@ std::vector<std::exception_ptr> DocumentWriter::commit(const Caller& caller,
   return refusals;
 }
 
-void DocumentWriter::set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) {
-  const auto file = tree_.root().find_file(backing_path(id), O_PATH);
+void DocumentWriter::set_attributes(const Caller& caller, const std::optional<RecordId>& id,
+                                    const AttributeChange& change) {
+  const std::string path = backing_path(id);
+  const auto file = tree_.root().find_file(path, O_PATH);
   const FileStat stat = file ? file->stat() : FileStat();
-  if (file && stat.is_regular()) {
+  if (!file || !stat.is_regular()) {
+    if (id) throw Error(ENOENT, path + " is gone");
+  } else if (stat.links <= 1 || change.changing(stat).empty()) {
     file->apply(change.changing(stat));
-  } else if (id) {
-    throw Error(ENOENT, backing_path(id) + " is gone");
+  } else {
+    locked(caller, [&](const LockedDocuments& documents) {
+      Staging staging(tree_, documents.owner, 1);
+      staging.change_attributes(tree_.root().open_file(path, O_RDONLY), change);
+      staging.prepare();
+      staging.install();
+    });
   }
 }
 

@@ -19,7 +19,8 @@ class DocumentWriter final : public CollectionWriter {
 
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) override;
   std::vector<std::exception_ptr> commit(const Caller& caller, std::span<const Mutation> mutations) override;
-  void set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) override;
+  void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
+                      const AttributeChange& change) override;
 
   void describe(const Caller& caller, const Description& description) override;
   void dissolve(const Caller& caller) override;

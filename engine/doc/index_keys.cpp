@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include "engine/base/hash.h"
 #include "engine/base/text.h"
 #include "engine/json/php_json.h"
@@ -49,6 +50,26 @@ std::string range_key(const Scalar& value) {
 
 std::string compound_key(const std::string& left_value_key, const std::string& right_value_key) {
   return "c-" + xxh128_hex(left_value_key + '\0' + right_value_key);
+}
+
+std::optional<Scalar> value_of_key(std::string_view key) {
+  constexpr std::size_t kHashDigits = 32;
+  const std::string_view digits = key.substr(std::min<std::size_t>(2, key.size()));
+  Scalar value;
+  if (key.starts_with("s-") && digits.size() != kHashDigits) {
+    std::string text;
+    for (std::size_t at = 0; at + 2 <= digits.size(); at += 2) {
+      unsigned char byte = 0;
+      std::from_chars(digits.begin() + at, digits.begin() + at + 2, byte, 16);
+      text += static_cast<char>(byte);
+    }
+    value = std::move(text);
+  } else if (std::int64_t number = 0;
+             std::from_chars(digits.begin(), digits.end(), number).ec == std::errc()) {
+    value = number;
+  }
+  if (value_key(value) != key) return std::nullopt;
+  return value;
 }
 
 }  // namespace storhfs

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
 #include "engine/base/pinned.h"
 #include "engine/json/json_error.h"
 #include "engine/json/scalar.h"
@@ -13,9 +14,10 @@ namespace storhfs {
 inline constexpr std::size_t kMostNesting = 511;
 
 enum class Dialect : std::uint8_t {
-  kNew,     ///< For what is being saved.
-  kStored,  ///< Also the freak input that storh happens to read: `1/**/2`, `1e999`.
-  kLine,    ///< In a log or queue: strict JSON, but for `1e999`.
+  kNew,       ///< For what is being saved.
+  kStored,    ///< Also the freak input that storh happens to read: `1/**/2`, `1e999`.
+  kExported,  ///< As kStored, but not `1e999`, which storh cannot write again.
+  kLine,      ///< In a log or queue: strict JSON, but for `1e999`.
 };
 
 /// `text` with comments and trailing commas turned into spaces, so that offsets still hold.
@@ -35,5 +37,8 @@ class JsonVisitor : Pinned {
 
 /// Reads JSONC as storh does, in memory bounded by the size of `text`. Throws ContentError.
 void walk_jsonc(std::string_view text, Dialect dialect, JsonVisitor& visitor);
+
+/// Empty unless `json` is one string, number, boolean or null.
+std::optional<Scalar> parse_scalar(std::string_view json);
 
 }  // namespace storhfs

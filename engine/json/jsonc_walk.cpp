@@ -127,11 +127,29 @@ class Walk : Pinned {
   After after_ = After::kNothing;
 };
 
+struct ScalarReader final : JsonVisitor {
+  void scalar(std::size_t depth, Scalar&& value, std::size_t /*offset*/) override {
+    if (depth == 0) found = std::move(value);
+  }
+
+  std::optional<Scalar> found;
+};
+
 }  // namespace
 
 void walk_jsonc(std::string_view text, Dialect dialect, JsonVisitor& visitor) {
   const std::string json = to_strict_json(text, dialect);
   Walk(text, json, visitor).run();
+}
+
+std::optional<Scalar> parse_scalar(std::string_view json) {
+  ScalarReader reader;
+  try {
+    Walk(json, json, reader).run();
+  } catch (const ContentError&) {
+    return std::nullopt;
+  }
+  return std::move(reader.found);
 }
 
 }  // namespace storhfs

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -11,8 +12,18 @@ namespace storhfs {
 std::string quote_json(std::string_view text) {
   constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
-  std::string quoted = "\"";
+  const auto is_plain = [](unsigned char byte) {
+    return byte >= 0x20 && byte != '"' && byte != '\\' && byte != 0xe2;
+  };
+  std::string quoted;
+  quoted.reserve(text.size() + 2);
+  quoted += '"';
   for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view plain(text.begin() + at,
+                                 std::find_if_not(text.begin() + at, text.end(), is_plain));
+    quoted += plain;
+    at += plain.size();
+    if (at == text.size()) break;
     const char byte = text[at];
     if (const auto special = kSpecial.find(byte); special != std::string_view::npos) {
       quoted += {'\\', kLetters[special]};
@@ -25,7 +36,8 @@ std::string quote_json(std::string_view text) {
       quoted += byte;
     }
   }
-  return quoted += '"';
+  quoted += '"';
+  return quoted;
 }
 
 std::string php_float(double number, bool all_digits, char exponent_mark) {

@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/framed_line.h"
+#include "engine/ledger/kept_times.h"
 #include "engine/record_data.h"
 
 namespace storhfs {
@@ -24,6 +25,7 @@ std::unique_lock<std::mutex> Ledger::lock_and_load() {
   replay_.catch_up({},
                    [&](const RecordId& id, Shelf /*before*/, Shelf after) { shelves.at(after).insert(id); });
   for (Shelf shelf = 0; shelf < kShelves; ++shelf) ids_.at(shelf).assign(std::move(shelves.at(shelf)));
+  if (is_snapshot_) restore_times(root_, *format_, replay_);
   problems_ = replay_.problems();
   loaded_ = true;
   report_problems();
@@ -84,6 +86,12 @@ std::optional<Ledger::Found> Ledger::find(const RecordId& id) {
   return find_locked(id);
 }
 
+std::optional<LedgerRecord> Ledger::record_of(const RecordId& id) {
+  const auto lock = lock_and_load();
+  const LedgerRecord* record = replay_.records().all().find(id);
+  return record != nullptr ? std::optional(*record) : std::nullopt;
+}
+
 std::optional<Ledger::Found> Ledger::find(Shelf shelf, const RecordId& id) {
   const auto lock = lock_and_load();
   const LedgerRecord* record = replay_.records().all().find(id);
@@ -93,9 +101,9 @@ std::optional<Ledger::Found> Ledger::find(Shelf shelf, const RecordId& id) {
 }
 
 /// Empty if the line is not there any more.
-std::optional<std::string> Ledger::read_data(const LedgerRecord& record, const std::string& path) const {
+std::optional<std::string> Ledger::read_data(const LedgerRecord& record,
+                                             const std::optional<File>& file) const {
   if (record.line_size == 0) return std::string(kEmptyData);
-  const auto file = root_.find_file(path);
   std::string line(record.line_size, '\0');
   const auto json =
       file && file->read_at(record.offset, line) == line.size() ? unframe_line(line) : std::nullopt;
@@ -114,10 +122,27 @@ ContentPtr Ledger::open(Shelf shelf, const RecordId& id) {
     if (!found || found->shelf != shelf) return nullptr;
     const LedgerRecord record = *replay_.records().all().find(id);
     lock.unlock();
-    if (const auto data = read_data(record, found->path))
+    if (const auto data = read_data(record, root_.find_file(found->path)))
       return std::make_shared<Content>(found->stat, record_line(id, *data));
   }
   throw Error(EIO, "the line of record " + id.text() + " keeps changing in place, which storh never does");
+}
+
+BulkRead Ledger::bulk_read(Shelf shelf) {
+  return [this, shelf,
+          file = std::make_shared<std::optional<File>>()](const RecordId& id) -> std::optional<std::string> {
+    auto lock = lock_and_load();
+    const auto found = find_locked(id);
+    if (!found || found->shelf != shelf) return std::nullopt;
+    const LedgerRecord record = *replay_.records().all().find(id);
+    lock.unlock();
+    std::optional<File>& last = *file;
+    if (!last || last->path() != found->path) last = root_.find_file(found->path);
+    if (const auto data = read_data(record, last)) return record_line(id, *data);
+    last.reset();
+    const ContentPtr content = open(shelf, id);
+    return content ? std::optional(content->read_all()) : std::nullopt;
+  };
 }
 
 void Ledger::require_complete() {

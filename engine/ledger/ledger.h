@@ -30,19 +30,27 @@ class Ledger : Pinned {
     bool lacks_newline;
   };
 
-  Ledger(const Directory& root, Findings& findings, std::unique_ptr<LedgerFormat> format)
-      : root_(root), findings_(findings), format_(std::move(format)), replay_(root, *format_) {}
+  Ledger(const Directory& root, Findings& findings, std::unique_ptr<LedgerFormat> format, bool is_snapshot)
+      : root_(root),
+        findings_(findings),
+        format_(std::move(format)),
+        is_snapshot_(is_snapshot),
+        replay_(root, *format_) {}
 
   [[nodiscard]] LedgerFormat& format() const { return *format_; }
+  [[nodiscard]] bool is_loaded() const { return loaded_; }
   [[nodiscard]] LiveIds& ids(Shelf shelf);
   [[nodiscard]] LiveIds::Bookmark bookmark(Shelf shelf) { return ids_.at(shelf).bookmark(); }
 
   /// As of the last look at the files.
   [[nodiscard]] std::optional<Found> find(const RecordId& id);
+  [[nodiscard]] std::optional<LedgerRecord> record_of(const RecordId& id);
   // These two look again, the first only if the record is not on the shelf.
   [[nodiscard]] std::optional<Found> find(Shelf shelf, const RecordId& id);
   [[nodiscard]] ContentPtr open(Shelf shelf, const RecordId& id);
 
+  /// As of the last look, too.
+  [[nodiscard]] BulkRead bulk_read(Shelf shelf);
   void catch_up(const Replay::Scrutiny& scrutiny = {});
   /// Throws EIO if records may be missing.
   void require_complete();
@@ -60,11 +68,12 @@ class Ledger : Pinned {
   void catch_up_locked(const Replay::Scrutiny& scrutiny);
   [[nodiscard]] std::optional<Found> find_locked(const RecordId& id) const;
   [[nodiscard]] std::optional<std::string> read_data(const LedgerRecord& record,
-                                                     const std::string& path) const;
+                                                     const std::optional<File>& file) const;
 
   const Directory& root_;
   Findings& findings_;
   std::unique_ptr<LedgerFormat> format_;
+  bool is_snapshot_;
   std::array<LiveIds, kShelves> ids_;
   std::atomic<bool> loaded_ = false;
 

@@ -8,7 +8,8 @@
 namespace storhfs {
 
 LedgerCollection::LedgerCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches)
-    : root_(store.root()),
+    : store_(store),
+      root_(store.root()),
       site_(site),
       shelf_(site.shelf()),
       ledger_(store.workspace().ledger(site)),
@@ -76,18 +77,18 @@ void LedgerCollection::require_access(const Caller& caller, const std::optional<
                                       unsigned rights) {
   if (needs_no_check(caller)) return;
   if (!id) {
-    storhfs::require_access(caller, root_, ledger_->format().defining_file(), rights);
+    store_.require_access(caller, ledger_->format().defining_file(), rights);
   } else if (const auto found = shelf_ ? ledger_->find(*shelf_, *id) : std::nullopt) {
     // Even its name is inside the file.
-    storhfs::require_access(caller, root_, found->path, rights | R_OK);
-    if ((rights & W_OK) != 0) storhfs::require_access(caller, root_, last_file(), W_OK);
+    store_.require_access(caller, found->path, rights | R_OK);
+    if ((rights & W_OK) != 0) store_.require_access(caller, last_file(), W_OK);
   }
 }
 
 void LedgerCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller) || !shelf_) return;
   const LedgerFiles files = ledger_->format().files();
-  for (const LedgerFile& file : *files) storhfs::require_access(caller, root_, file.path, R_OK);
+  for (const LedgerFile& file : *files) store_.require_access(caller, file.path, R_OK);
 }
 
 Change LedgerCollection::absorb(std::span<const WatchEvent> events) {

@@ -18,6 +18,10 @@ class LedgerCollection final : public Collection {
 
   std::optional<FileStat> stat(const RecordId& id) override;
   ContentPtr open(const RecordId& id) override { return shelf_ ? ledger_->open(*shelf_, id) : nullptr; }
+  BulkRead bulk_read() override { return ledger_->bulk_read(shelf_.value_or(kGone)); }
+  [[nodiscard]] std::string backing_path(const RecordId& /*id*/) const override {
+    return ledger_->format().defining_file();
+  }
   bool reports_changes(const RecordId& /*id*/) override { return true; }
   [[nodiscard]] bool stats_from_memory() const override { return true; }
 
@@ -35,6 +39,7 @@ class LedgerCollection final : public Collection {
   [[nodiscard]] std::string last_file() const;
   void watch_last_file();
 
+  const Store& store_;
   const Directory& root_;
   Site site_;
   std::optional<Shelf> shelf_;

@@ -75,7 +75,7 @@ bool LedgerFileReader::scan(const File& file, const LedgerFormat& format,
     }
     read_to_ = next;
     last_line_ = offset;
-    last_head_.assign(text.data(), payload.data());
+    last_head_.assign(text.begin(), payload.begin());
     checksums_ += checksum_before(payload);
   });
   torn_ = bad.has_value();

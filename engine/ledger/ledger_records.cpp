@@ -6,14 +6,10 @@
 namespace storhfs {
 namespace {
 
-WallTime in_a_later_second(WallTime time, WallTime earlier) {
-  if (earlier == WallTime::min()) return time;
-  return std::max<WallTime>(time,
+WallTime in_a_later_second(WallTime wanted, WallTime earlier) {
+  if (earlier == WallTime::min()) return wanted;
+  return std::max<WallTime>(wanted,
                             std::chrono::floor<std::chrono::seconds>(earlier) + std::chrono::seconds(1));
-}
-
-bool same_data(const LedgerRecord& left, const LedgerRecord& right) {
-  return left.checksum == right.checksum && left.data_size == right.data_size;
 }
 
 }  // namespace
@@ -55,7 +51,7 @@ void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file
     if (known == nullptr) return;
     depart(before.id, before.mtime, time);
   } else {
-    if (known == nullptr || (!same_data(before, after) && after.shelf != kDatalessShelf)) {
+    if (known == nullptr || (!before.same_data(after) && after.shelf != kDatalessShelf)) {
       after.mtime = in_a_later_second(time, last_mtime(before.id));
     } else if (after.shelf != before.shelf) {
       after.mtime = std::max(time, before.mtime);
@@ -72,7 +68,7 @@ void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file
 void LedgerRecords::succeed(const LedgerRecords& earlier, Observer observer) {
   records_.update_each([&](LedgerRecord& record) {
     const LedgerRecord* before = earlier.records_.find(record.id);
-    if (before != nullptr && before->shelf == record.shelf && same_data(*before, record)) {
+    if (before != nullptr && before->shelf == record.shelf && before->same_data(record)) {
       record.mtime = before->mtime;
       record.version = before->version;
       return;

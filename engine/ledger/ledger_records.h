@@ -17,6 +17,10 @@ struct LedgerRecord {
   std::uint32_t checksum = 0;
   std::uint16_t version = 0;  ///< Moves with every line about the record, even one that changes nothing.
   Shelf shelf = kGone;
+
+  [[nodiscard]] bool same_data(const LedgerRecord& other) const {
+    return checksum == other.checksum && data_size == other.data_size;
+  }
 };
 
 /// The outcome of a ledger's lines. Not thread-safe.
@@ -33,6 +37,9 @@ class LedgerRecords {
   /// After a replay from the start: what is as it was in `earlier` keeps its mtime.
   void succeed(const LedgerRecords& earlier, Observer observer);
 
+  void set_mtime(const RecordId& id, WallTime mtime) {
+    if (LedgerRecord* record = records_.find(id)) record->mtime = mtime;
+  }
   [[nodiscard]] const SortedById<LedgerRecord, &LedgerRecord::id>& all() const { return records_; }
 
  private:

@@ -136,7 +136,8 @@ std::vector<std::exception_ptr> LedgerWriter::commit(const Caller& caller,
 }
 
 /// A record has no attributes of its own. The description's owner and mode are those of all the files.
-void LedgerWriter::set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) {
+void LedgerWriter::set_attributes(const Caller& /*caller*/, const std::optional<RecordId>& id,
+                                  const AttributeChange& change) {
   if (id) return;
   const File defining = tree_.root().open_file(backing_path(id), O_PATH);
   const auto needed = AttributeChange{change.mode, change.uid, change.gid}.changing(defining.stat());

@@ -17,7 +17,8 @@ class LedgerWriter : public CollectionWriter {
   void require_sound() final { ledger_->require_sound(false); }
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) final;
   std::vector<std::exception_ptr> commit(const Caller& caller, std::span<const Mutation> mutations) final;
-  void set_attributes(const std::optional<RecordId>& id, const AttributeChange& change) final;
+  void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
+                      const AttributeChange& change) final;
   void describe(const Caller& caller, const Description& description) final;
   void dissolve(const Caller& caller) final;
   void wait_for_lock(const Caller& caller) final;

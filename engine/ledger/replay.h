@@ -24,6 +24,7 @@ class Replay {
   bool catch_up(const Scrutiny& scrutiny, LedgerRecords::Observer observer);
   /// Makes the next catch_up() read from the start.
   void distrust() { distrusted_ = true; }
+  void set_mtime(const RecordId& id, WallTime mtime) { records_.set_mtime(id, mtime); }
 
   [[nodiscard]] const LedgerRecords& records() const { return records_; }
   [[nodiscard]] const std::vector<LedgerFileReader>& readers() const { return readers_; }

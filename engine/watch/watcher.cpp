@@ -46,7 +46,7 @@ void WatchSet::catch_up() { watcher_.dispatch(Watcher::Polling::kOneSet, this); 
 Watcher::Watcher(const Directory& root, Log& log, const WatchOptions& options)
     : os_(root.os()), log_(log), options_(options), wakeup_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wakeup_) throw Error::from_os(errno, "create", "an eventfd");
-  if (options.mode == WatchMode::kPoll) return;
+  if (options.mode == WatchMode::kPoll || options.mode == WatchMode::kNone) return;
   if (options.mode == WatchMode::kAuto && !root.on_local_filesystem()) return;
   try {
     inotify_.emplace();
@@ -95,6 +95,7 @@ WatchCounts Watcher::counts() {
 }
 
 void Watcher::arm(WatchSet& set, const std::string& path, std::optional<Interest> new_interest) {
+  if (options_.mode == WatchMode::kNone) return;
   // The lock covers the kernel call, so that no event can be read before its descriptor is known.
   const std::scoped_lock lock(registry_mutex_);
   if (!new_interest && !set.paths_.contains(path)) return;

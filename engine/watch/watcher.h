@@ -17,7 +17,7 @@
 
 namespace storhfs {
 
-enum class WatchMode : std::uint8_t { kAuto, kInotify, kPoll };
+enum class WatchMode : std::uint8_t { kAuto, kInotify, kPoll, kNone };
 
 struct WatchOptions {
   WatchMode mode = WatchMode::kAuto;

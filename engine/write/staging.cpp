@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <unistd.h>
 #include "engine/base/path.h"
 
 namespace storhfs {
@@ -50,6 +51,22 @@ void Staging::write(const std::string& path, std::string_view bytes, FunctionRef
 
 void Staging::write(const std::string& path, std::string_view bytes) {
   write(path, bytes, [&](const File& file) { collection_.for_file().give_to(file, R_OK); });
+}
+
+void Staging::change_attributes(const File& file, const AttributeChange& change) {
+  const FileStat stat = file.stat();
+  const AttributeChange needed = change.changing(stat);
+  if (stat.links <= 1 || needed.empty()) {
+    file.apply(needed);
+    keep(file.path());
+    return;
+  }
+  const FileStat wanted = needed.applied_to(stat);
+  write(file.path(), file.read_start(stat.size), [&](const File& copy) {
+    copy.set_acl(file.acl());
+    Ownership{wanted.uid, wanted.gid, wanted.permissions() & ACCESSPERMS}.give_to(copy, R_OK);
+    copy.apply({.atime = wanted.atime, .mtime = wanted.mtime});
+  });
 }
 
 void Staging::remove(const std::string& path) {

@@ -18,6 +18,8 @@ class Staging : Pinned {
   void write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress);
   void write(const std::string& path, std::string_view bytes);
   void remove(const std::string& path);
+  /// At once, unless a snapshot has the file too: then a copy takes its place.
+  void change_attributes(const File& file, const AttributeChange& change);
   /// Only makes sure that the entry at `path` is durable.
   void keep(const std::string& path) { directory_of(path); }
 

@@ -69,6 +69,10 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
      [](MountOptions& options, Text, Text value) {
        return store_if(options.filesystem.cache_ttl, parse_seconds(value));
      }},
+    {"view_cache_size", "SIZE", "bytes for what views have read (64M)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.view_cache_bytes, parse_size(value));
+     }},
     {"watch", "MODE", "auto, inotify or poll (auto)",
      [](MountOptions& options, Text, Text value) {
        return store_if(options.watch.mode, one_of<WatchMode>(value, {"auto", "inotify", "poll"}));

@@ -91,15 +91,6 @@ void put_object(CollectionWriter& writer, const RecordId& id, std::string data) 
   }
 }
 
-void find_collections(const Directory& root, const std::string& path, std::vector<std::string>& found) {
-  const auto engine = detect_engine(root, path);
-  if (engine) found.push_back(path);
-  for (const std::string& name : root.names(path)) {
-    if (name.starts_with('.') || (engine && traits_of(*engine).owns(name))) continue;
-    if (root.find_directory(join_path(path, name))) find_collections(root, join_path(path, name), found);
-  }
-}
-
 /// The lock would stop the application, so it is taken only to make sure of a problem: a write in progress
 /// looks like one.
 Verdict verify_live(const Directory& root, const std::string& path, const EngineTraits& traits) {
@@ -168,7 +159,7 @@ int run_verify(const Arguments& arguments) {
   if (operands.size() > 1) {
     paths.push_back(collection_path(operands[1]));
   } else {
-    find_collections(root, "", paths);
+    paths = find_collections(root);
   }
   if (paths.empty()) fmt::print("{} has no collections\n", printable(operands[0]));
   bool sound = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/query/field_cache.h"
 #include "engine/store.h"
 #include "fusefs/core/editors.h"
 #include "fusefs/core/first_pages.h"
@@ -17,6 +18,7 @@ namespace storhfs {
 struct FilesystemOptions {
   CacheOptions cache;
   std::optional<Duration> cache_ttl;
+  std::size_t view_cache_bytes = std::size_t{64} << 20U;
   bool zero_open = false;
   WriteOptions write;
 };
@@ -55,6 +57,9 @@ struct Context : Pinned {
   Scheduler scheduler;
   MetadataCache metadata;
   InvalidationQueue invalidations;
+  FieldBudget view_cache{options.view_cache_bytes};
+  Findings view_mistakes{
+      store.root()};  ///< Apart from the store's, so that they cannot push damage out of sight.
   NodeTable nodes;
   FirstPages first_pages;
   ReadAhead read_ahead;

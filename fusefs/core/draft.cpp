@@ -145,7 +145,7 @@ void Draft::truncate(std::uint64_t size, bool at_open) {
   changed();
 }
 
-void Draft::set_attributes(AttributeChange change) {
+void Draft::set_attributes(const Caller& caller, AttributeChange change) {
   const std::scoped_lock lock(mutex_);
   // Tools that copy a file chown it to whoever they think owns it already.
   const FileStat shown = stat();
@@ -154,7 +154,7 @@ void Draft::set_attributes(AttributeChange change) {
   if (dirty_) {
     chosen_.add(change);
   } else {
-    editor_.set_attributes(slot_, change);
+    editor_.set_attributes(caller, slot_, change);
   }
   const std::scoped_lock stat_lock(stat_mutex_);
   stat_ = change.applied_to(stat_);

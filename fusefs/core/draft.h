@@ -29,7 +29,7 @@ class Draft : Pinned {
   void write(std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
   /// `at_open`: by O_TRUNC or O_CREAT.
   void truncate(std::uint64_t size, bool at_open = false);
-  void set_attributes(AttributeChange change);
+  void set_attributes(const Caller& caller, AttributeChange change);
 
   /// Saves what has changed. Bytes that are merely unfinished are an error only if they are `final`.
   void save(const Caller& caller, FunctionRef<bool()> final);

@@ -203,7 +203,7 @@ void Editor::save_description(const Caller& caller, const Description& descripti
   }
   const auto describer = writer_for({description.engine, path_});
   describer->describe(caller, description);
-  describer->set_attributes(std::nullopt, attributes);
+  describer->set_attributes(caller, std::nullopt, attributes);
   tell({}, false);
 }
 
@@ -247,8 +247,9 @@ std::string Editor::refuse(const Slot& slot, std::string_view bytes, const Attri
   return keep_refused(slot, bytes, attributes, error);
 }
 
-void Editor::set_attributes(const Slot& slot, const AttributeChange& attributes) {
-  if (!slot || !pending_.set_attributes(*slot, attributes)) writer()->set_attributes(slot, attributes);
+void Editor::set_attributes(const Caller& caller, const Slot& slot, const AttributeChange& attributes) {
+  if (!slot || !pending_.set_attributes(*slot, attributes))
+    writer()->set_attributes(caller, slot, attributes);
   if (slot) tell({*slot}, false);
 }
 

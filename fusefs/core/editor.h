@@ -60,7 +60,7 @@ class Editor : Pinned {
   /// Returns the refusal's name. `base` is the version that the save began from.
   std::string refuse(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
                      const Error& error, const ContentPtr& base = nullptr);
-  void set_attributes(const Slot& slot, const AttributeChange& attributes);
+  void set_attributes(const Caller& caller, const Slot& slot, const AttributeChange& attributes);
   void backed_up(const Slot& slot, std::string_view bytes) { put_backs_.backed_up(slot, bytes, now()); }
 
   void remove(const Caller& caller, const RecordId& id, When when = When::kAsConfigured);
@@ -72,6 +72,8 @@ class Editor : Pinned {
 
   /// Carries out all saves, and removals too if `with_removals`.
   void flush(const Caller& caller, bool with_removals);
+  /// All saves, and the removals that are due by `time`.
+  void flush_until(const Caller& caller, Instant time);
   /// Throws, once, the first failure that came too late to report.
   void report_late_failure();
   /// Turns an empty collection into a plain directory.

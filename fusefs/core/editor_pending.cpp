@@ -53,7 +53,11 @@ void Editor::notice_change(const RecordId& id) {
 }
 
 void Editor::flush(const Caller& caller, bool with_removals) {
-  carry_out(caller, [&](const Change& change) { return with_removals || change.content; });
+  flush_until(caller, with_removals ? kNever : Instant::min());
+}
+
+void Editor::flush_until(const Caller& caller, Instant time) {
+  carry_out(caller, [&](const Change& change) { return change.content || change.due <= time; });
 }
 
 void Editor::carry_out(const Caller& caller, FunctionRef<bool(const Change&)> matches) {
@@ -139,11 +143,9 @@ void Editor::wake_at(Instant due) {
       wakes_at_ = kNever;
     }
     const ScopeExit next([&] { wake_at(std::max(pending_.next_due(), now() + kLeastPause)); });
-    const Instant time = now();
     const Caller self;
     try {
-      carry_out(ImpatientCaller(self, kBackgroundPatience),
-                [&](const Change& change) { return change.content || change.due <= time; });
+      flush_until(ImpatientCaller(self, kBackgroundPatience), now());
     } catch (const Error& error) {
       if (error.code() != EINTR) throw;
     }

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <thread>
 #include "engine/base/path.h"
 #include "engine/engines.h"
+#include "engine/snapshot/snapshots.h"
 #include "engine/write/journal.h"
 
 namespace storhfs {
@@ -19,16 +21,32 @@ Editor* Editors::find(const std::string& path) {
   return found == editors_.end() ? nullptr : &found->second;
 }
 
-void Editors::sync(const Caller& caller, const std::string& path) {
+std::vector<Editor*> Editors::at_and_below(const std::string& path) {
   std::vector<Editor*> below;
-  {
-    const std::scoped_lock lock(mutex_);
-    for (auto& [other, editor] : editors_) {
-      if (path.empty() || other == path || other.starts_with(path + '/')) below.push_back(&editor);
-    }
+  const std::scoped_lock lock(mutex_);
+  for (auto& [other, editor] : editors_) {
+    if (path.empty() || other == path || other.starts_with(path + '/')) below.push_back(&editor);
   }
+  return below;
+}
+
+void Editors::sync(const Caller& caller, const std::string& path) {
+  const auto below = at_and_below(path);
   for (Editor* editor : below) editor->flush(caller, true);
   for (Editor* editor : below) editor->report_late_failure();
+}
+
+void Editors::settle(const Caller& caller) {
+  // A removal must wait out its delay, since it may be the first half of a save.
+  const Instant now = services_.store.os().now();
+  Instant last = now;
+  for (Editor* editor : at_and_below("")) {
+    for (const auto& removal : editor->pending().select([](const auto& change) { return !change.content; })) {
+      if (removal.due < now + std::chrono::seconds(2)) last = std::max(last, removal.due);
+    }
+  }
+  std::this_thread::sleep_for(last - now);
+  for (Editor* editor : at_and_below("")) editor->flush_until(caller, last);
 }
 
 void Editors::recover(const std::string& path, Duration patience) {
@@ -55,6 +73,7 @@ void Editors::recover() {
   Store& store = services_.store;
   try {
     StateDirectory(store.tree()).require_known_format();
+    services_.scheduler.after({}, [&store] { Snapshots(store.workspace()).sweep(); });
     const auto damaged = [&](const Error& error) { store.log().warn(error.what()); };
     for (const std::string& path : Journal::collections(store.root(), damaged))
       recover(path, std::chrono::milliseconds(500));

@@ -16,10 +16,13 @@ class Editors : Pinned {
 
   /// Carries out what is pending at `path` and below. Then throws if anything has failed late.
   void sync(const Caller& caller, const std::string& path);
+  /// Returns once the store has what was saved so far, and the removals that fall due within moments.
+  void settle(const Caller& caller);
   /// Puts right what a crash has left. A collection whose lock is busy is seen to in the background.
   void recover();
 
  private:
+  std::vector<Editor*> at_and_below(const std::string& path);
   void recover(const std::string& path, Duration patience);
 
   EditorServices services_;

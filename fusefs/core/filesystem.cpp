@@ -73,7 +73,7 @@ void Filesystem::forget(NodeId node, std::uint64_t lookups) {
   // By itself the allocator gives back only what is free at the end of its heaps.
   context_.scheduler.after(std::chrono::seconds(1), [this] {
     forgotten_ = 0;
-    ::malloc_trim(0);
+    std::ignore = ::malloc_trim(0);
   });
 }
 
@@ -118,6 +118,7 @@ Entry Filesystem::make_symlink(const Caller& caller, NodeId directory, std::stri
 }
 
 Entry Filesystem::link(const Caller& caller, NodeId source, NodeId directory, std::string_view name) {
+  if (resolve(directory)->hides(name)) throw Error(EEXIST, "the name is in use");
   return resolve(directory)->link(caller, *resolve(source), checked_name(name));
 }
 
@@ -133,6 +134,7 @@ void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view
                         std::string_view new_name, unsigned flags) {
   // The kernel has seen to RENAME_NOREPLACE, with a fresh lookup.
   if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
+  if (flags != 0 && resolve(new_directory)->hides(new_name)) throw Error(EEXIST, "the name is in use");
   resolve(directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
 }
 

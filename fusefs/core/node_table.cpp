@@ -121,6 +121,13 @@ bool NodeTable::has_current(NodeId parent, const RecordId& id) {
   return shard.find_current(hash, parent, id).has_value();
 }
 
+bool NodeTable::is_current(NodeId node) {
+  Shard& shard = shard_of(static_cast<std::uint64_t>(node));
+  const std::scoped_lock lock(shard.mutex);
+  const Slot* slot = shard.find(node);
+  return slot != nullptr && slot->current;
+}
+
 bool NodeTable::note_open(NodeId node) {
   Shard& shard = shard_of(static_cast<std::uint64_t>(node));
   const std::scoped_lock lock(shard.mutex);

@@ -32,6 +32,7 @@ class NodeTable : Pinned {
   /// Makes the record's next lookup get a new node, even if stat shows no difference. False if it had none.
   bool supersede(NodeId parent, const RecordId& id);
   [[nodiscard]] bool has_current(NodeId parent, const RecordId& id);
+  [[nodiscard]] bool is_current(NodeId node);
   /// True the first time for each node.
   bool note_open(NodeId node);
   /// The records of `parent` that have nodes and have not been superseded.

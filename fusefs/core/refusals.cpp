@@ -120,9 +120,8 @@ void Refusals::remove(const std::string& name) {
 /// Both as the record was then, and as it is now.
 bool Refusals::may_read(const Caller& caller, const Refusal& refusal) const {
   if (needs_no_check(caller)) return true;
-  mode_t bit = caller.in_group(refusal.owner.gid) ? S_IRGRP : S_IROTH;
-  if (caller.uid() == refusal.owner.uid) bit = S_IRUSR;
-  return (refusal.owner.mode & bit) != 0 && may_access(caller, store_.root(), refusal.backing_path, R_OK);
+  return mode_lets_read(caller, refusal.owner) &&
+         may_access(caller, store_.root(), refusal.backing_path, R_OK);
 }
 
 std::string Refusals::errors_text(const Caller& caller) {

@@ -16,12 +16,10 @@ constexpr std::string_view kStatsName = "stats";
 /// In order of time, with which each line starts.
 std::string errors_text(Context& context, const Caller& caller) {
   constexpr std::size_t kTimeSize = 20;
-  const std::string findings = context.store.workspace().findings().text(caller);
-  const std::string refusals = context.refusals.errors_text(caller);
-  const auto time_of = [](std::string_view line) { return line.substr(0, kTimeSize); };
-  std::vector<std::string_view> lines;
-  std::ranges::merge(split(findings, '\n'), split(refusals, '\n'), std::back_inserter(lines), {}, time_of,
-                     time_of);
+  const std::string all = context.store.workspace().findings().text(caller) +
+                          context.view_mistakes.text(caller) + context.refusals.errors_text(caller);
+  std::vector<std::string_view> lines = split(all, '\n');
+  std::ranges::stable_sort(lines, {}, [](std::string_view line) { return line.substr(0, kTimeSize); });
   std::string text;
   for (const std::string_view line : lines) (text += line) += '\n';
   return text;

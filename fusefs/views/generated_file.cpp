@@ -14,6 +14,12 @@ Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node) {
   return {.node = context.nodes.remember(node), .attributes = attributes};
 }
 
+Entry lasting_entry(Context& context, const std::shared_ptr<Node>& node) {
+  Entry entry = uncached_entry(context, node);
+  entry.valid_for = kUntilInvalidated;
+  return entry;
+}
+
 FileStat made_up_stat(const Context& context, mode_t mode) {
   const WallTime now = context.store.os().wall_time();
   return {.atime = now,

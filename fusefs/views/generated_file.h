@@ -24,6 +24,8 @@ class GeneratedFile : public Node {
 /// An entry that the kernel must ask for again at each use.
 Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node);
 
+/// One that it may keep.
+Entry lasting_entry(Context& context, const std::shared_ptr<Node>& node);
 /// For what has no backing file: ours, and new.
 FileStat made_up_stat(const Context& context, mode_t mode);
 

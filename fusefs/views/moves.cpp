@@ -52,7 +52,7 @@ void copy_saved(Context& context, const Caller& caller, StoreDirectory& director
   if (to.kind == Kind::kScratch) {
     const std::string bytes = content->read_all();
     context.scratch.write_copy(to.scratch_path, bytes, content->stat());
-    directory.editor().backed_up(slot, bytes);
+    if (!directory.store().is_snapshot()) directory.editor().backed_up(slot, bytes);
     scratch_changed(context, to);
     return;
   }
@@ -77,7 +77,9 @@ bool is_change_of_state(const Place& from, const Place& to) {
 void move_saved(Context& context, const Caller& caller, const Place& from, const Place& to) {
   Editor& editor = from.directory->editor();
   editor.require_write(caller, from.slot);
-  if (from.slot && is_change_of_state(from, to)) {
+  if (to.kind == Kind::kSaved && from.slot == to.slot && &editor == &to.directory->editor()) {
+    // Between a collection and its views: both names are the one record, which stays.
+  } else if (from.slot && is_change_of_state(from, to)) {
     const RecordId id = *from.slot;
     context.lock_waits.run(caller, to.parent->id(), editor, [&](const Caller& waiter) {
       editor.move_to_part(waiter, id, to.directory->editor());
@@ -88,7 +90,7 @@ void move_saved(Context& context, const Caller& caller, const Place& from, const
     if (to.kind == Kind::kSaved && from.slot) {
       editor.remove(caller, *from.slot, Editor::When::kNow);
     } else {
-      from.directory->saves().remove(caller, from.slot);
+      from.directory->saves().remove(caller, from.slot, from.parent->id());
     }
   }
   // The kernel moves the record's node there.

@@ -16,7 +16,7 @@ Attributes SharedRecordFile::set_attributes(const Caller& caller, const Attribut
   RecordNodes& records = directory().records();
   if (size || records.is_pending(version_.id)) records.retry_privately(caller, node_, version_.id);
   directory().saves().require_access(caller, slot(), F_OK);
-  directory().editor().set_attributes(slot(), change);
+  directory().editor().set_attributes(caller, slot(), change);
   return shown(change.applied_to(version_.stat));
 }
 
@@ -26,7 +26,7 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
   const auto collection = records.is_pending(version_.id) ? nullptr : directory().folder().collection();
   if (collection) collection->require_access(caller, version_.id, R_OK);
   auto content = collection ? collection->hold(version_.id) : nullptr;
-  if (!content || !content->stat().same_version(version_.stat)) {
+  if (!content || !records.still_shows(node_, version_, content->stat())) {
     // Opened again through /proc/self/fd, there is no name to look up, and the retry comes here as well.
     content = records.is_retry(caller, node_, version_.id)
                   ? directory().context().handles.content_open_on(node_)
@@ -40,10 +40,12 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
 std::string SharedRecordFile::read_unopened(const Caller& /*caller*/, std::uint64_t offset,
                                             std::uint64_t size) {
   const auto collection = directory().folder().collection();
-  if (collection && offset == 0)
+  // Its thread might outlive a snapshot.
+  if (collection && offset == 0 && !directory().store().is_snapshot())
     directory().context().read_ahead.note_read(node_, version_, directory().identity(), collection);
   const auto content = collection ? collection->hold(version_.id) : nullptr;
-  if (content && content->stat().same_version(version_.stat)) return content->read(offset, size);
+  if (content && directory().records().still_shows(node_, version_, content->stat()))
+    return content->read(offset, size);
   directory().records().invalidate(version_.id);
   throw Error(ESTALE, version_.id.file_name() + " was replaced");
 }
@@ -83,9 +85,9 @@ Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChan
     draft()->truncate(*size);
   }
   if (const auto current = draft()) {
-    if (!change.empty()) current->set_attributes(change);
+    if (!change.empty()) current->set_attributes(caller, change);
   } else {
-    directory().editor().set_attributes(slot(), change);
+    directory().editor().set_attributes(caller, slot(), change);
     const std::scoped_lock lock(mutex_);
     stat_ = change.applied_to(stat_);
   }

@@ -18,6 +18,14 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
   return file ? std::optional(uncached_entry(context_, file)) : std::nullopt;
 }
 
+bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {
+  if (!stat.same_but_for_ctime(version.stat)) return false;
+  if (stat.ctime == version.stat.ctime || directory_.folder().polled()) return true;
+  // A new link makes no event, and any other change does.
+  directory_.folder().catch_up();
+  return context_.nodes.is_current(node);
+}
+
 bool RecordNodes::is_pending(const RecordId& id) const {
   const Editor* editor = directory_.find_editor();
   return editor != nullptr && editor->pending().find(id);
@@ -118,6 +126,7 @@ void RecordNodes::end_contest_when_due(const RecordId& id) {
 
 /// Only the name is dropped. Those who have the old node open go on reading the old version.
 void RecordNodes::invalidate(const RecordId& id) {
+  directory_.field_cache().forget(id);
   context_.metadata.invalidate({space_, id});
   ++changes_;
   // The kernel keeps a name only for the current node.
@@ -126,6 +135,7 @@ void RecordNodes::invalidate(const RecordId& id) {
 }
 
 void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
+  directory_.field_cache().forget_if(doubtful);
   context_.metadata.invalidate(space_, doubtful);
 
   ++changes_;

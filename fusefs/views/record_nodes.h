@@ -40,6 +40,8 @@ class RecordNodes : Pinned {
 
   /// For a writer: the record stays contested while the result is held.
   std::shared_ptr<void> keep_contested(const RecordId& id) { return contest(id, std::nullopt); }
+  /// Whether a backing file with `stat` is the version that the node stands for.
+  [[nodiscard]] bool still_shows(NodeId node, const RecordVersion& version, const FileStat& stat);
   /// Whether the mount shows something else than the store has.
   [[nodiscard]] bool is_pending(const RecordId& id) const;
 

@@ -4,41 +4,37 @@
 
 #include "fusefs/views/control_directory.h"
 #include "fusefs/views/generated_file.h"
+#include "fusefs/views/query/steps.h"
+#include "fusefs/views/snapshots_directory.h"
 #include "fusefs/views/store_directory.h"
 
 namespace storhfs {
 namespace {
 
-std::optional<Entry> lookup_control(StoreDirectory& directory, const Caller& /*caller*/,
-                                    std::string_view name) {
-  const auto node = directory.children().find_or_make(name, [&] {
-    return std::make_shared<ControlDirectory>(directory.context(), directory.identity().child(name));
-  });
-  Entry entry = uncached_entry(directory.context(), node);
-  entry.valid_for = kUntilInvalidated;
-  return entry;
+template <typename Kind>
+std::optional<Entry> lookup_own(StoreDirectory& directory, const Caller& /*caller*/, std::string_view name) {
+  return lasting_entry(directory.context(), directory.children().find_or_make(name, [&] {
+    return std::make_shared<Kind>(directory.context(), directory.identity().child(name));
+  }));
 }
 
-// Those without a lookup are only kept from becoming scratch files, which a view of that name would hide.
+std::optional<Entry> lookup_view(StoreDirectory& directory, const Caller& caller, std::string_view name) {
+  const auto site = directory.folder().site();
+  if (!site || !site->shelf()) return std::nullopt;
+  return lookup_step(View(directory.shared()), directory.children(), caller, name);
+}
+
 constexpr auto kReservedNames = std::to_array<ReservedName>({
-    {".storhfs", true, lookup_control},
-    {".snapshots", true},
+    {".storhfs", true, lookup_own<ControlDirectory>},
+    {".snapshots", true, lookup_own<SnapshotsDirectory>},
     {".storh"},
-    {".by"},
-    {".where"},
-    {".after"},
-    {".since"},
-    {".until"},
-    {".order"},
-    {".first"},
-    {".last"},
-    {".count"},
-    {".export.jsonl"},
 });
+constexpr ReservedName kViewStep{.lookup = lookup_view};
 
 }  // namespace
 
 const ReservedName* find_reserved_name(const StoreDirectory& directory, std::string_view name) {
+  if (is_step_name(name)) return &kViewStep;
   const auto* found = std::ranges::find(kReservedNames, name, &ReservedName::name);
   return found == kReservedNames.end() || (found->only_at_root && !directory.is_root()) ? nullptr : found;
 }

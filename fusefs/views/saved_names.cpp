@@ -15,6 +15,14 @@ ContentPtr SavedNames::current(const Slot& slot) {
   return slot ? collection->open(*slot) : collection->description();
 }
 
+bool SavedNames::exists(const RecordId& id) {
+  const Editor* editor = directory_.find_editor();
+  if (const auto change = editor != nullptr ? editor->pending().find(id) : std::nullopt)
+    return change->content != nullptr;
+  const auto collection = directory_.folder().collection();
+  return collection && collection->stat(id);
+}
+
 std::shared_ptr<PrivateFile> SavedNames::private_file(const Slot& slot) {
   try {
     auto content = current(slot);
@@ -95,24 +103,29 @@ void SavedNames::recreated(const Slot& slot) {
   if (!slot) description_remover_ = -1;
 }
 
-void SavedNames::remove(const Caller& caller, const Slot& slot) {
+bool SavedNames::abandon(const Slot& slot) {
+  std::unique_lock lock(mutex_);
+  const auto created = created_.extract(slot);
+  lock.unlock();
+  const auto file = created ? created.mapped().lock() : nullptr;
+  if (!file || !file->being_written()) return false;
+  file->abandon();
+  return true;
+}
+
+void SavedNames::remove(const Caller& caller, const Slot& slot, NodeId parent) {
   Context& context = directory_.context();
   Editor& editor = directory_.editor();
   editor.require_write(caller, slot);
-  std::unique_lock lock(mutex_);
-  const auto created = created_.extract(slot);
+  const bool was_draft = abandon(slot);
   if (!slot) {
+    const std::scoped_lock lock(mutex_);
     description_remover_ = caller.thread();
     description_returns_ = context.store.os().now() + std::chrono::seconds(1);
+    return;
   }
-  lock.unlock();
-  if (const auto file = created ? created.mapped().lock() : nullptr; file && file->being_written()) {
-    file->abandon();
-    if (!current(slot)) return;
-  }
-  if (!slot) return;
-  context.lock_waits.run(caller, directory_.id(), editor,
-                         [&](const Caller& waiter) { editor.remove(waiter, *slot); });
+  if (was_draft && !current(slot)) return;
+  context.lock_waits.run(caller, parent, editor, [&](const Caller& waiter) { editor.remove(waiter, *slot); });
 }
 
 }  // namespace storhfs

@@ -18,17 +18,22 @@ class SavedNames : Pinned {
   std::optional<Entry> lookup(const Caller& caller, const Slot& slot);
   /// A node of its own for what is there now; null if there is nothing.
   std::shared_ptr<PrivateFile> private_file(const Slot& slot);
+  [[nodiscard]] bool exists(const RecordId& id);
   /// Throws ENOENT or EACCES.
   ContentPtr read(const Caller& caller, const Slot& slot);
   void require_access(const Caller& caller, const Slot& slot, unsigned rights);
 
   Created create(const Caller& caller, const Slot& slot, mode_t mode, int flags);
-  void remove(const Caller& caller, const Slot& slot);
+  /// `parent` is the directory, or the view of it, that the request is for.
+  void remove(const Caller& caller, const Slot& slot, NodeId parent);
+
   /// The name was given to a file in some other way than by create().
   void recreated(const Slot& slot);
 
  private:
   ContentPtr current(const Slot& slot);
+  /// Gives up a file that was created and not yet saved. False if there is none.
+  bool abandon(const Slot& slot);
 
   StoreDirectory& directory_;
   std::mutex mutex_;  // Guards all below.

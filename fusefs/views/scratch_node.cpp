@@ -135,11 +135,11 @@ Attributes ScratchNode::shown(const std::optional<FileStat>& now) {
   return {last_stat_, kScratchAttributeTime};
 }
 
-Attributes ScratchNode::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
+Attributes ScratchNode::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
   if (const auto record = draft()) {
     if (size) record->truncate(*size);
-    record->set_attributes(change);
+    record->set_attributes(caller, change);
     return attributes();
   }
   const auto target = file(size ? O_WRONLY : O_PATH);

@@ -35,15 +35,17 @@ std::string stats_json(Context& context) {
   }
   Watcher& watcher = context.store.watcher();
   const WatchCounts watches = watcher.counts();
-  const StatsJson stats = {{"requests", std::move(requests)},
-                           {"cache", cache_json(context)},
-                           {"nodes", context.nodes.size()},
-                           {"handles", context.handles.size()},
-                           {"watch",
-                            {{"mode", watcher.mode() == WatchMode::kPoll ? "poll" : "inotify"},
-                             {"watched", watches.watched},
-                             {"polled", watches.polled},
-                             {"overflows", watches.overflows}}}};
+  const StatsJson stats = {
+      {"requests", std::move(requests)},
+      {"cache", cache_json(context)},
+      {"view_cache", {{"bytes", context.view_cache.used()}, {"budget", context.view_cache.limit()}}},
+      {"nodes", context.nodes.size()},
+      {"handles", context.handles.size()},
+      {"watch",
+       {{"mode", watcher.mode() == WatchMode::kPoll ? "poll" : "inotify"},
+        {"watched", watches.watched},
+        {"polled", watches.polled},
+        {"overflows", watches.overflows}}}};
   return stats.dump(2) + '\n';
 }
 

@@ -3,6 +3,7 @@
 #include "engine/base/access.h"
 #include "engine/base/path.h"
 #include "engine/engines.h"
+#include "engine/snapshot/snapshots.h"
 #include "fusefs/views/listing_hint.h"
 #include "fusefs/views/record_file.h"
 #include "fusefs/views/reserved_names.h"
@@ -12,12 +13,23 @@
 namespace storhfs {
 
 std::shared_ptr<StoreDirectory> StoreDirectory::make_root(Context& context) {
-  return make(context, nullptr, std::make_shared<Folder>(context.store, nullptr, ""));
+  return make(context, {Identity::root(), Identity::root()}, nullptr,
+              std::make_shared<Folder>(context.store, nullptr, ""));
 }
 
-std::shared_ptr<StoreDirectory> StoreDirectory::make(Context& context, std::shared_ptr<StoreDirectory> parent,
+std::shared_ptr<StoreDirectory> StoreDirectory::make_snapshot(Context& context, Identity parent,
+                                                              std::string_view name) {
+  const auto store = std::make_shared<Store>(context.store, Snapshots::path_of(name));
+  return make(context, {parent.child(name), parent, store}, nullptr,
+              std::make_shared<Folder>(*store, nullptr, ""));
+}
+
+std::shared_ptr<StoreDirectory> StoreDirectory::make(Context& context, Position position,
+                                                     std::shared_ptr<StoreDirectory> parent,
                                                      std::shared_ptr<Folder> folder) {
-  auto directory = std::make_shared<StoreDirectory>(context, std::move(parent), std::move(folder));
+  auto directory =
+      std::make_shared<StoreDirectory>(context, std::move(position), std::move(parent), std::move(folder));
+  if (directory->store().is_snapshot()) return directory;
   directory->folder_->observe([weak = std::weak_ptr(directory)](const Change& change) {
     if (const auto alive = weak.lock()) alive->apply(change);
   });
@@ -33,14 +45,26 @@ void StoreDirectory::attach(Editor& editor) {
   editor_ = &editor;
 }
 
+void StoreDirectory::require_writable() const {
+  if (store().is_snapshot()) throw Error(EROFS, "a snapshot can only be read");
+}
+
+void StoreDirectory::sync(const Caller& caller) {
+  if (!store().is_snapshot()) context().editors.sync(caller, folder_->path());
+}
+
 Editor& StoreDirectory::editor() {
+  require_writable();
   if (editor_ == nullptr) attach(context().editors.of(folder_->path()));
   return *editor_;
 }
 
 /// The watcher will tell us too, but whoever made the change must see it at once.
 void StoreDirectory::edited(const std::vector<RecordId>& records, bool listing_changed) {
-  for (const RecordId& id : records) records_.invalidate(id);
+  for (const RecordId& id : records) {
+    records_.invalidate(id);
+    edits_.add(id, store().os().now());
+  }
   const auto collection = folder_->collection();
   if (!listing_changed && (!collection || records.size() != 1)) {
     folder_->catch_up();
@@ -49,18 +73,19 @@ void StoreDirectory::edited(const std::vector<RecordId>& records, bool listing_c
   }
 }
 
-StoreDirectory::StoreDirectory(Context& context, std::shared_ptr<StoreDirectory> parent,
+StoreDirectory::StoreDirectory(Context& context, Position position, std::shared_ptr<StoreDirectory> parent,
                                std::shared_ptr<Folder> folder)
     : WritableDirectory(context),
+      position_(std::move(position)),
       parent_(std::move(parent)),
       folder_(std::move(folder)),
-      identity_(parent_ ? parent_->identity_.child(base_name(folder_->path())) : Identity::root()),
+      field_cache_(std::make_shared<FieldCache>(context.view_cache)),
       scratch_top_(ScratchSpace::top_of(folder_->path())),
       records_(*this) {}
 
 Attributes StoreDirectory::attributes() {
   const auto stat = folder_->stat();
-  if (stat) return {identity_.applied_to(*stat), kUntilInvalidated};
+  if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
   // A store that has vanished must not look empty to a backup.
   if (is_root()) throw Error(EIO, context().store.path() + " is gone");
   throw Error(ENOENT, folder_->path() + " is gone");
@@ -68,6 +93,7 @@ Attributes StoreDirectory::attributes() {
 
 Attributes StoreDirectory::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
                                           std::optional<std::uint64_t> /*size*/) {
+  require_writable();
   const WallTime before = attributes().stat.mtime;
   folder_->set_attributes(change);
   // An earlier mtime may be the very one at which the kernel cached another listing.
@@ -89,6 +115,8 @@ Place StoreDirectory::place_of(std::string_view name) {
     place.kind = Place::Kind::kReserved;
   } else if (folder_->has_subfolder(name)) {
     place.kind = Place::Kind::kFolder;
+  } else if (store().is_snapshot()) {
+    place.kind = Place::Kind::kReserved;
   } else {
     place.scratch_path = join_path(scratch_top_, name);
   }
@@ -112,8 +140,10 @@ std::optional<Entry> StoreDirectory::lookup(const Caller& caller, std::string_vi
 }
 
 Entry StoreDirectory::lookup_subdirectory(std::string_view name) {
-  const auto child = std::static_pointer_cast<StoreDirectory>(
-      children_.find_or_make(name, [&] { return make(context(), shared(), folder_->open_subfolder(name)); }));
+  const auto child = std::static_pointer_cast<StoreDirectory>(children_.find_or_make(name, [&] {
+    return make(context(), {identity().child(name), identity(), position_.snapshot}, shared(),
+                folder_->open_subfolder(name));
+  }));
   if (!child->folder_->stat()) folder_->catch_up();  // It was gone, and the news of its return is on the way.
   if (!child->folder_->stat()) child->folder_->catch_up();
   // The attributes are not to be kept: an invalidation sent before the kernel has made the inode is lost.
@@ -124,8 +154,9 @@ Entry StoreDirectory::lookup_subdirectory(std::string_view name) {
 std::vector<Listing::Name> StoreDirectory::other_names() {
   std::vector<Listing::Name> names;
   for (const std::string& name : folder_->subfolders()) {
-    names.push_back({name, S_IFDIR, identity_.child(name).inode()});
+    names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
+  if (store().is_snapshot()) return names;
   for (Listing::Name& name : context().scratch.list(scratch_top_)) names.push_back(std::move(name));
   // Where both have a name, the store's directory wins.
   std::ranges::sort(names, {}, [](const Listing::Name& name) {
@@ -135,12 +166,18 @@ std::vector<Listing::Name> StoreDirectory::other_names() {
   return names;
 }
 
-std::unique_ptr<Handle> StoreDirectory::open_directory(const Caller& caller) {
+std::shared_ptr<Collection> StoreDirectory::collection_to_list(const Caller& caller) {
   folder_->catch_up();
+  store().require_present();
   attributes();
-  require_access(caller, context().store.root(), folder_->path(), R_OK);
+  store().require_access(caller, folder_->path(), R_OK);
   auto collection = folder_->collection();
   if (collection) collection->require_listing(caller);
+  return collection;
+}
+
+std::unique_ptr<Handle> StoreDirectory::open_directory(const Caller& caller) {
+  auto collection = collection_to_list(caller);
   const bool names_only = collection && wants_names_only(caller);
   return std::make_unique<StoreListing>(shared(), std::move(collection), names_only);
 }

@@ -74,6 +74,7 @@ void StoreListing::at_start(bool rewound) {
 
 void StoreListing::at_end() {
   if (collection_) collection_->require_complete_listing();
+  directory_->store().require_present();
   cache_pass_.finish();
 }
 

@@ -9,8 +9,13 @@
 
 namespace storhfs {
 
+Place WritableDirectory::place_to_change(std::string_view name) {
+  require_writable();
+  return place_of(name);
+}
+
 Place WritableDirectory::scratch_place(const Caller& caller, std::string_view name, std::string_view what) {
-  Place place = place_of(name);
+  Place place = place_to_change(name);
   if (place.kind == Place::Kind::kScratch) return place;
   const Error error(EPERM, fmt::format("{} cannot be named {}", what, name));
   if (place.kind == Place::Kind::kSaved) {
@@ -29,7 +34,7 @@ Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) 
 }
 
 Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
-  if (const Place place = place_of(name); place.kind == Place::Kind::kSaved) {
+  if (const Place place = place_to_change(name); place.kind == Place::Kind::kSaved) {
     return place.directory->saves().create(caller, place.slot, mode, flags);
   }
   const Place place = scratch_place(caller, name, "a file");
@@ -64,15 +69,15 @@ Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view nam
 }
 
 Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_view name) {
-  const Place place = place_of(name);
+  const Place place = place_to_change(name);
   link_file(context_, caller, source, place);
   return entry_of_new(caller, place);
 }
 
 void WritableDirectory::remove_file(const Caller& caller, std::string_view name) {
-  const Place place = place_of(name);
+  const Place place = place_to_change(name);
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->saves().remove(caller, place.slot);
+    place.directory->saves().remove(caller, place.slot, id());
     return;
   }
   context_.scratch.remove(scratch_place(caller, name, "a file").scratch_path, false);
@@ -80,7 +85,7 @@ void WritableDirectory::remove_file(const Caller& caller, std::string_view name)
 }
 
 void WritableDirectory::remove_directory(const Caller& caller, std::string_view name) {
-  const Place place = place_of(name);
+  const Place place = place_to_change(name);
   if (place.kind == Place::Kind::kFolder) {
     remove_folder(caller, *place.directory, place.name);
     return;
@@ -94,7 +99,7 @@ void WritableDirectory::rename(const Caller& caller, std::string_view name, Node
                                std::string_view new_name) {
   auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
   if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
-  move_entry(context_, caller, place_of(name), target->place_of(new_name));
+  move_entry(context_, caller, place_to_change(name), target->place_to_change(new_name));
 }
 
 }  // namespace storhfs

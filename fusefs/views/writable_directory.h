@@ -11,6 +11,8 @@ class WritableDirectory : public Node {
 
   [[nodiscard]] Context& context() const { return context_; }
   virtual Place place_of(std::string_view name) = 0;
+  /// Throws EROFS.
+  virtual void require_writable() const {}
 
   Created create(const Caller& caller, std::string_view name, mode_t mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
@@ -22,6 +24,7 @@ class WritableDirectory : public Node {
               std::string_view new_name) override;
 
  private:
+  Place place_to_change(std::string_view name);
   Place scratch_place(const Caller& caller, std::string_view name, std::string_view what);
   Entry entry_of_new(const Caller& caller, const Place& place);
 

@@ -1,6 +1,7 @@
 // The metadata cache and the id index, without a mount.
 #include <benchmark/benchmark.h>
 #include <malloc.h>
+#include <iostream>
 #include <random>
 #include "engine/id_index.h"
 #include "fusefs/core/metadata_cache.h"
@@ -90,7 +91,7 @@ void index_of_ten_million(benchmark::State& state, bool in_order, bool one_bucke
 }  // namespace
 }  // namespace storhfs::test
 
-int main(int count, char** words) {
+int main(int count, char** words) try {
   using storhfs::CachePolicy;
   namespace test = storhfs::test;
   benchmark::Initialize(&count, words);
@@ -117,4 +118,7 @@ int main(int count, char** words) {
       ->Iterations(1)
       ->Repetitions(1);
   benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -29,8 +29,11 @@ std::vector<LedgerChange> ledger_changes() {
   };
   const auto removing = [](CollectionWriter& writer) { commit_one(writer, Caller(), {.id = nth_id(0)}); };
   const auto claiming = [](CollectionWriter& writer) {
-    if (writer.stat(nth_id(0))) return writer.move_to_part(Caller(), nth_id(0), "processing");
-    writer.recover(Caller());
+    if (writer.stat(nth_id(0))) {
+      writer.move_to_part(Caller(), nth_id(0), "processing");
+    } else {
+      writer.recover(Caller());
+    }
   };
   const std::string large = R"({"a":")" + std::string(400, 'x') + "\"}";
   const Site log{Engine::kLog, "c"};

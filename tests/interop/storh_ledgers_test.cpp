@@ -20,7 +20,7 @@ class LedgersWithStorh : public EditingTest {
 
 TEST_F(LedgersWithStorh, TheSameRecordsGiveTheSameFiles) {
   mount("-o max_segment_bytes=16K");
-  output_of("mkdir ours in; echo '{\"engine\":\"log\"}' >ours/.collection.json; rmdir in", mnt);
+  output_of(R"(mkdir ours; echo '{"engine":"log"}' >ours/.collection.json)", mnt);
   for (std::uint64_t number = 0; number < 250; ++number) {
     const RecordId id = nth_id(number * 7 % 200);
     const std::string text = record_text(

@@ -45,7 +45,7 @@ class Contract : public EditingTest, public testing::WithParamInterface<EngineCa
   static std::string text(std::uint64_t number, std::string_view data) {
     return record_text(nth_id(number), data);
   }
-  [[nodiscard]] std::string lock_file() const {
+  static std::string lock_file() {
     return "c/" + std::string(traits_of(engine_named(engine()).value_or(Engine::kDocuments)).lock_file);
   }
 

@@ -11,7 +11,9 @@ class Manual : public MountTest {
     const std::string blocks =
         output_of("sed -n '/^```sh$/,/^```$/{/^```/!p}' " + word(source_dir() / "docs" / page));
     ASSERT_FALSE(blocks.empty());
-    output = output_of("PATH=$(dirname " + program() + "):$PATH\n" + blocks, work.path());
+    output = output_of(
+        "PATH=$(dirname " + program() + "):" + word(source_dir() / "mount-scripts") + ":$PATH\n" + blocks,
+        work.path());
   }
 
   void SetUp() override {
@@ -45,9 +47,21 @@ TEST_F(Manual, LogsAndQueues) {
   EXPECT_TRUE(fs::exists(root / "audit/manifest.jsonc"));
 }
 
+TEST_F(Manual, Views) {
+  mount();
+  follow("views.md");
+  EXPECT_THAT(output, testing::HasSubstr(R"("slug":"home")"));
+  EXPECT_THAT(output, testing::HasSubstr("\n20\n{\n"));
+  EXPECT_THAT(output, testing::HasSubstr("'after' is no operator"));
+  EXPECT_EQ(read_file(mnt / "pages/.by/status/live/.count"), "20\n");
+  EXPECT_THAT(store_problems(root), testing::IsEmpty());
+}
+
 TEST_F(Manual, Backup) {
   mount();
   follow("backup.md");
+  EXPECT_THAT(output_of("cat pages/.by/slug/home/*", mnt), testing::HasSubstr("Page 0"));
+  EXPECT_THAT(list_names(mnt / ".snapshots"), testing::IsEmpty());
   for (const char* copy : {"restored", "restored-fast"}) {
     EXPECT_EQ(file_tree(work / copy / "pages/data"), file_tree(root / "pages/data"));
     EXPECT_THAT(store_problems(work / copy), testing::IsEmpty());

@@ -1,0 +1,74 @@
+#include "engine/ledger/ledger_freezer.h"
+
+#include <set>
+#include "engine/base/error.h"
+#include "engine/ledger/kept_times.h"
+#include "engine/ledger/ledger.h"
+#include "engine/snapshot/directory_mirror.h"
+#include "engine/workspace.h"
+
+namespace storhfs {
+namespace {
+
+class LedgerFreezer final : public Freezer {
+ public:
+  LedgerFreezer(Workspace& workspace, const Site& site, DirectoryMirror& top)
+      : site_(site), live_(workspace.ledger(site)), top_(top) {
+    const std::string directory = live_->format().files_directory();
+    if (directory != site.collection) segments_.emplace(top.below(base_name(directory)));
+    const auto files = current_files();
+    const auto last = files && segments_ ? workspace.root().stat_of(files->back().path) : std::nullopt;
+    if (last && workspace.root().os().wall_time() - last->mtime < std::chrono::days(7))
+      workspace.lasting_ledger(site)->catch_up();
+  }
+
+  void catch_up(const Caller& /*caller*/) override {
+    const std::string defining(base_name(live_->format().defining_file()));
+    if (!segments_) {
+      top_.follow(defining);
+      return;
+    }
+    top_.link_files([&](std::string_view name) { return name == defining; });
+    const LedgerFiles files = current_files();
+    const bool changed = segments_->changed();
+    if (!files) return;
+    segments_->follow(std::string(base_name(files->back().path)));
+    if (std::exchange(linked_, files) == files && !changed) return;
+    std::set<std::string_view> sealed;
+    for (const LedgerFile& file : *files) sealed.insert(base_name(file.path));
+    sealed.erase(base_name(files->back().path));
+    segments_->link_files([&](std::string_view name) { return sealed.contains(name); });
+  }
+
+  void finish() override {
+    if (!segments_) return;  // A queue's lines have times of their own.
+    segments_->finish();
+    if (live_->is_loaded())
+      keep_times(top_.to(), *traits_of(site_.engine).make_format(top_.to(), site_.collection), *live_);
+  }
+
+ private:
+  /// Null if the manifest is gone or refused. The snapshot then shows the same damage as the mount.
+  [[nodiscard]] LedgerFiles current_files() const {
+    try {
+      return live_->format().files();
+    } catch (const Error& error) {
+      if (error.code() != EIO && error.code() != ENOENT && error.code() != ESTALE) throw;
+      return nullptr;
+    }
+  }
+
+  Site site_;
+  std::shared_ptr<Ledger> live_;
+  DirectoryMirror& top_;
+  std::optional<DirectoryMirror> segments_;
+  LedgerFiles linked_;
+};
+
+}  // namespace
+
+std::unique_ptr<Freezer> make_ledger_freezer(Workspace& workspace, const Site& site, DirectoryMirror& top) {
+  return std::make_unique<LedgerFreezer>(workspace, site, top);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/engines.h"
+#include "engine/snapshot/freezer.h"
+
+namespace storhfs {
+
+/// Links the files that are sealed, and copies the one that is appended to.
+std::unique_ptr<Freezer> make_ledger_freezer(Workspace& workspace, const Site& site, DirectoryMirror& top);
+
+}  // namespace storhfs

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+#include "engine/base/record_id.h"
+#include "engine/json/scalar.h"
+
+namespace storhfs {
+
+/// The field that stands for the record's id, whatever `data` has under that name.
+inline constexpr std::string_view kIdField = "id";
+
+/// What one top-level field of a record holds.
+struct Datum {
+  enum class Kind : std::uint8_t { kMissing, kScalar, kContainer, kCorruptRecord };
+
+  Kind kind = Kind::kMissing;
+  /// For an object or array, its compact JSON.
+  Scalar value;
+
+  static Datum of(Scalar scalar) { return {Kind::kScalar, std::move(scalar)}; }
+  [[nodiscard]] std::size_t bytes() const;
+};
+
+/// storh's order: numbers as numbers, strings as bytes, and all else by its JSON text. Missing counts as
+/// null.
+std::weak_ordering compare(const Datum& left, const Datum& right);
+
+/// One for each of `fields`. Throws ContentError if storh could not read the record.
+std::vector<Datum> read_data(std::string_view text, const RecordId& id, std::span<const std::string> fields);
+/// The names of all its top-level fields. Throws in the same way.
+std::vector<std::string> read_field_names(std::string_view text, const RecordId& id);
+
+}  // namespace storhfs

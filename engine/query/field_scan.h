@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/query/field_cache.h"
+#include "engine/query/record_source.h"
+
+namespace storhfs {
+
+/// Gets some fields of many records, from the cache or else from the records, a batch at a time.
+class FieldScan {
+ public:
+  /// Returns false to end the scan. `data` has one for each field.
+  using Visitor = FunctionRef<bool(const RecordId&, std::span<Datum> data)>;
+
+  FieldScan(const RecordSource& source, FieldCache& cache, const Caller& caller)
+      : source_(&source), cache_(&cache), caller_(&caller) {}
+
+  /// In the order of `ids`, without those that are gone or corrupt. It reads no more than `expected` records
+  /// unless the visitor asks for more. Throws EINTR if the caller gives up.
+  void run(std::span<const RecordId> ids, std::span<const std::string> fields, std::uint64_t expected,
+           Visitor visit) const;
+
+ private:
+  /// A row for each of the first few ids; an empty one for a record that is gone.
+  [[nodiscard]] std::vector<std::vector<Datum>> rows_of(std::span<const RecordId> ids,
+                                                        std::span<const std::string> fields) const;
+
+  const RecordSource* source_;
+  FieldCache* cache_;
+
+  const Caller* caller_;
+};
+
+}  // namespace storhfs

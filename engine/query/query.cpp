@@ -1,0 +1,92 @@
+#include "engine/query/query.h"
+
+#include <algorithm>
+
+namespace storhfs {
+
+bool Condition::matches(const Datum& datum) const {
+  if (datum.kind == Datum::Kind::kCorruptRecord) return false;
+  if (datum.kind == Datum::Kind::kMissing) return op == Operator::kNeq || op == Operator::kMissing;
+  const auto same = [&](const Datum& operand) {
+    return datum.kind == operand.kind && datum.value == operand.value;
+  };
+  switch (op) {
+    case Operator::kEq:
+      return std::ranges::any_of(operands, same);
+    case Operator::kNeq:
+      return !same(operands[0]);
+    case Operator::kGt:
+      return std::is_gt(compare(datum, operands[0]));
+    case Operator::kGte:
+      return std::is_gteq(compare(datum, operands[0]));
+    case Operator::kLt:
+      return std::is_lt(compare(datum, operands[0]));
+    case Operator::kLte:
+      return std::is_lteq(compare(datum, operands[0]));
+    case Operator::kPrefix:
+      return datum.kind == Datum::Kind::kScalar && std::holds_alternative<std::string>(datum.value) &&
+             std::get<std::string>(datum.value).starts_with(std::get<std::string>(operands[0].value));
+    default:
+      return op == Operator::kExists;
+  }
+}
+
+bool Condition::needs_scalar() const {
+  // All arrays stand together in the order, and so do all objects.
+  return !matches({}) && !matches({Datum::Kind::kContainer, "[]"}) &&
+         !matches({Datum::Kind::kContainer, "{}"});
+}
+
+bool Filter::admits(const RecordId& id, WallTime now) const {
+  const auto has_passed = [&](const Moment& moment) {
+    const auto current = std::chrono::floor<std::chrono::milliseconds>(now.time_since_epoch());
+    return id.created() >= (moment.is_ago ? current - moment.value : moment.value);
+  };
+  return id > after && std::ranges::all_of(since, has_passed) && std::ranges::none_of(until, has_passed) &&
+         std::ranges::all_of(conditions, [&](const Condition& condition) {
+           return condition.field != kIdField || condition.matches(Datum::of(id.text()));
+         });
+}
+
+std::vector<std::string> Filter::fields() const {
+  std::vector<std::string> names;
+  for (const Condition& condition : conditions) {
+    if (condition.field != kIdField && std::ranges::count(names, condition.field) == 0)
+      names.push_back(condition.field);
+  }
+  return names;
+}
+
+bool Filter::admits(std::span<const std::string> fields, std::span<const Datum> data) const {
+  return std::ranges::all_of(conditions, [&](const Condition& condition) {
+    return condition.field == kIdField ||
+           condition.matches(
+               data[static_cast<std::size_t>(std::ranges::find(fields, condition.field) - fields.begin())]);
+  });
+}
+
+void Query::add_limit(std::uint64_t count, bool from_end) {
+  stages.back().limit = {count, from_end, order};
+  stages.emplace_back();
+}
+
+bool Query::reads_records() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) {
+    return !stage.filter.fields().empty() || (stage.limit && stage.limit->order != kIdField);
+  });
+}
+
+bool Query::selects_all() const {
+  const Filter& only = stages.front().filter;
+  return !has_limit() && only.conditions.empty() && !only.after && only.since.empty() && only.until.empty();
+}
+
+bool Query::admits(const RecordId& id, std::string_view text, WallTime now) const {
+  return std::ranges::all_of(stages, [&](const Stage& stage) {
+    const auto fields = stage.filter.fields();
+    return stage.filter.admits(id, now) &&
+           (fields.empty() || stage.filter.admits(fields, read_data(text, id, fields)));
+  });
+}
+
+}  // namespace storhfs

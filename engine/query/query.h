@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include "engine/query/datum.h"
+
+namespace storhfs {
+
+enum class Operator : std::uint8_t { kEq, kNeq, kGt, kGte, kLt, kLte, kPrefix, kExists, kMissing };
+
+struct Condition {
+  std::string field;
+  Operator op;
+  /// kEq takes any of them; kExists and kMissing have none, and the rest one.
+  std::vector<Datum> operands;
+
+  [[nodiscard]] bool matches(const Datum& datum) const;
+  /// Whether only a scalar can match, and so only a record that the field's index lists.
+  [[nodiscard]] bool needs_scalar() const;
+};
+
+/// A time, or a time ago.
+struct Moment {
+  std::chrono::milliseconds value;
+  bool is_ago = false;
+};
+
+/// Tests that a record passes or fails whatever the other records are.
+struct Filter {
+  std::vector<Condition> conditions;
+  std::optional<RecordId> after;
+  std::vector<Moment> since;
+  std::vector<Moment> until;
+
+  /// Those that need only the id.
+  [[nodiscard]] bool admits(const RecordId& id, WallTime now) const;
+  /// The fields that the others need, each once.
+  [[nodiscard]] std::vector<std::string> fields() const;
+  /// `data` starts with one for each of `fields`, which start with fields().
+  [[nodiscard]] bool admits(std::span<const std::string> fields, std::span<const Datum> data) const;
+};
+
+struct Limit {
+  std::uint64_t count;
+  bool from_end;
+  std::string order;
+};
+
+/// Filters, each but the last followed by a limit. Each works on what the one before has left.
+struct Query {
+  struct Stage {
+    Filter filter;
+    std::optional<Limit> limit;
+  };
+
+  std::vector<Stage> stages = std::vector<Stage>(1);
+  /// For the limits that are added from now on.
+  std::string order{kIdField};
+
+  Filter& filter() { return stages.back().filter; }
+  void add_limit(std::uint64_t count, bool from_end);
+  [[nodiscard]] bool has_limit() const { return stages.size() > 1; }
+  /// Whether its answer says anything about what records hold.
+  [[nodiscard]] bool reads_records() const;
+  [[nodiscard]] bool selects_all() const;
+  /// Whether a record passes every filter. Throws ContentError for a corrupt one, if it must be read.
+  [[nodiscard]] bool admits(const RecordId& id, std::string_view text, WallTime now) const;
+};
+
+}  // namespace storhfs

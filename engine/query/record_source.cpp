@@ -1,0 +1,65 @@
+#include "engine/query/record_source.h"
+
+#include <atomic>
+#include <mutex>
+#include "engine/base/access.h"
+#include "engine/base/parallel.h"
+
+namespace storhfs {
+
+std::vector<RecordId> RecordSource::ids() const {
+  std::vector<RecordId> all = collection->ids().page(std::nullopt, SIZE_MAX);
+  collection->require_complete_listing();
+  if (pending.empty()) return all;
+  std::erase_if(all, [&](const RecordId& id) { return pending.contains(id); });
+  const auto stored = std::ssize(all);
+  for (const auto& [id, content] : pending) {
+    if (content) all.push_back(id);
+  }
+  std::inplace_merge(all.begin(), all.begin() + stored, all.end());
+  return all;
+}
+
+bool RecordSource::may_read(const Caller& caller, const RecordId& id) const {
+  try {
+    collection->require_access(caller, id, R_OK);
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    return false;
+  }
+  const auto change = pending.find(id);
+  if (change == pending.end() || !change->second || needs_no_check(caller)) return true;
+  return mode_lets_read(caller, Ownership::of(change->second->stat()));
+}
+
+std::size_t RecordSource::read_each(std::span<const RecordId> ids,
+                                    FunctionRef<void(std::size_t, std::string_view)> use,
+                                    std::size_t most_bytes) const {
+  constexpr std::size_t kWorthAThread = 32;
+  const std::size_t threads = std::min(os->threads(), 1 + (ids.size() / kWorthAThread));
+  std::vector<BulkRead> readers(threads);
+  std::vector<std::size_t> stopped_at(threads, ids.size());
+  std::atomic<std::size_t> bytes = 0;
+  in_parallel(threads, ids.size(), [&](std::size_t number, std::size_t thread) {
+    if (number > 0 && bytes >= most_bytes) {
+      stopped_at[thread] = std::min(stopped_at[thread], number);
+      return;
+    }
+    if (!readers[thread]) readers[thread] = collection->bulk_read();
+    const RecordId& id = ids[number];
+    try {
+      const auto change = pending.find(id);
+      if (change != pending.end() && !change->second) return;
+      const auto text = change != pending.end() ? change->second->read_all() : readers[thread](id);
+      if (!text) return;
+      if (most_bytes != SIZE_MAX) bytes += text->size();
+      use(number, *text);
+    } catch (const Error& error) {
+      if (error.code() != EBADMSG && error.code() != EACCES) throw;
+      skipped(id, error);
+    }
+  });
+  return std::ranges::min(stopped_at);
+}
+
+}  // namespace storhfs

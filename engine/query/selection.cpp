@@ -1,0 +1,211 @@
+#include "engine/query/selection.h"
+
+#include <algorithm>
+#include "engine/base/access.h"
+
+namespace storhfs {
+namespace {
+
+/// The records at one end of an order, in memory that goes with their number.
+class Foremost {
+ public:
+  using Item = std::pair<Datum, RecordId>;
+
+  explicit Foremost(const Limit& limit) : count_(limit.count), from_end_(limit.from_end) {}
+
+  /// Stable, since that is safe even where storh's order is not one: among integers and floats above 2^53.
+  void sort(std::vector<Item>& items) const {
+    std::ranges::stable_sort(items, [this](const Item& left, const Item& right) {
+      auto order = compare(left.first, right.first);
+      if (std::is_eq(order)) order = left.second <=> right.second;
+      return from_end_ ? std::is_gt(order) : std::is_lt(order);
+    });
+  }
+
+  void add(Item item) {
+    constexpr std::size_t kSlack = 64;
+    items_.push_back(std::move(item));
+    if (items_.size() > kSlack && (items_.size() - kSlack) / 2 > count_) trim();
+  }
+
+  std::vector<RecordId> finish() {
+    trim();
+    std::vector<RecordId> ids;
+    ids.reserve(items_.size());
+    for (const Item& item : items_) ids.push_back(item.second);
+    sort_unique(ids);
+    return ids;
+  }
+
+ private:
+  void trim() {
+    sort(items_);
+    items_.resize(std::min<std::uint64_t>(items_.size(), count_));
+  }
+
+  std::uint64_t count_;
+  bool from_end_;
+  std::vector<Item> items_;
+};
+
+}  // namespace
+
+std::optional<std::vector<RecordId>> Selection::ask_indexes(
+    FunctionRef<bool(const FieldIndexes&)> ask) const {
+  const FieldCache::Generation generation = cache_->generation();
+  const FieldIndexes* indexes = source_.collection->indexes();
+  if (indexes == nullptr || !ask(*indexes)) return std::nullopt;
+  catch_up_();
+  auto unsure = cache_->changed_since(generation);
+  if (!unsure) return std::nullopt;
+  for (const auto& [id, content] : source_.pending) unsure->push_back(id);
+  return unsure;
+}
+
+std::optional<std::vector<RecordId>> Selection::holders(const Condition& condition) const {
+  std::optional<std::vector<RecordId>> ids;
+  const auto unsure = ask_indexes(
+      [&](const FieldIndexes& indexes) { return (ids = indexes.holders(*caller_, condition)).has_value(); });
+  if (!unsure || !ids) return std::nullopt;
+  ids->insert(ids->end(), unsure->begin(), unsure->end());
+  sort_unique(*ids);
+  return ids;
+}
+
+/// Without the records that it may be wrong about.
+std::optional<FieldIndexes::Ranking> Selection::ranking(const std::string& field) const {
+  std::optional<FieldIndexes::Ranking> ranked;
+  const auto unsure = ask_indexes(
+      [&](const FieldIndexes& indexes) { return (ranked = indexes.ranking(*caller_, field)).has_value(); });
+  if (!unsure || !ranked) return std::nullopt;
+  for (const RecordId& id : *unsure) ranked->erase(id);
+  return ranked;
+}
+
+std::vector<RecordId> Selection::candidates(const Filter& filter) const {
+  // Equality first: it takes one file, and mostly leaves so few that other indexes are not worth reading.
+  constexpr std::size_t kFew = 256;
+  std::vector<Condition> conditions = filter.conditions;
+  std::erase_if(conditions, [](const Condition& condition) { return condition.field == kIdField; });
+  std::ranges::stable_sort(conditions, {}, &Condition::op);
+  std::optional<std::vector<RecordId>> ids;
+  for (const Condition& condition : conditions) {
+    if (ids && ids->size() <= kFew && condition.op != Operator::kEq) break;
+    if (auto listed = condition.needs_scalar() ? holders(condition) : std::nullopt) {
+      if (ids)
+        std::erase_if(*listed, [&](const RecordId& id) { return !std::ranges::binary_search(*ids, id); });
+      ids = std::move(listed);
+    } else if (const auto ranked = ranking(condition.field)) {
+      if (!ids) ids = source_.ids();
+      // A record that the index lacks may have an object or array there, and is read.
+      std::erase_if(*ids, [&](const RecordId& id) {
+        const auto found = ranked->find(id);
+        return found != ranked->end() && !condition.matches(Datum::of(found->second));
+      });
+    }
+  }
+  return ids ? std::move(*ids) : source_.ids();
+}
+
+std::vector<RecordId> Selection::in_id_order(std::vector<RecordId> ids, const Query::Stage& stage) const {
+  const std::uint64_t wanted =
+      std::min<std::uint64_t>(ids.size(), stage.limit ? stage.limit->count : UINT64_MAX);
+  const bool from_end = stage.limit && stage.limit->from_end;
+  if (from_end) std::ranges::reverse(ids);
+  if (const auto fields = stage.filter.fields(); fields.empty() || wanted == 0) {
+    ids.resize(wanted);
+  } else {
+    scan().run(std::exchange(ids, {}), fields, wanted, [&](const RecordId& id, std::span<Datum> data) {
+      if (stage.filter.admits(fields, data) && source_.may_read(*caller_, id)) ids.push_back(id);
+      return ids.size() < wanted;
+    });
+  }
+  if (from_end) std::ranges::reverse(ids);
+  ids.shrink_to_fit();
+  return ids;
+}
+
+std::vector<RecordId> Selection::in_field_order(std::vector<RecordId> ids, const Filter& filter,
+                                                const Limit& limit) const {
+  std::vector<std::string> fields = filter.fields();
+  const auto place = static_cast<std::size_t>(std::ranges::find(fields, limit.order) - fields.begin());
+  if (place == fields.size()) fields.push_back(limit.order);
+  Foremost foremost(limit);
+  const auto offer = [&](const RecordId& id, std::span<Datum> data) {
+    const bool passes = filter.admits(fields, data) && source_.may_read(*caller_, id);
+    if (passes) foremost.add({data[place], id});
+    return passes;
+  };
+  // Those that a range index has are read from its end, until there are enough.
+  if (const auto ranked = ids.size() > limit.count ? ranking(limit.order) : std::nullopt) {
+    std::vector<Foremost::Item> items;
+    std::erase_if(ids, [&](const RecordId& id) {
+      const auto found = ranked->find(id);
+      if (found != ranked->end()) items.emplace_back(Datum::of(found->second), id);
+      return found != ranked->end();
+    });
+    foremost.sort(items);
+    std::vector<RecordId> in_order(items.size());
+    std::ranges::transform(items, in_order.begin(), &Foremost::Item::second);
+    std::uint64_t found = 0;
+    scan().run(in_order, fields, limit.count, [&](const RecordId& id, std::span<Datum> data) {
+      if (offer(id, data) && data[place].value == ranked->at(id)) ++found;
+      return found < limit.count;
+    });
+  }
+  scan().run(ids, fields, ids.size(), [&](const RecordId& id, std::span<Datum> data) {
+    offer(id, data);
+    return true;
+  });
+  return foremost.finish();
+}
+
+std::vector<RecordId> Selection::select(const Query& query) const {
+  std::vector<RecordId> ids = candidates(query.stages.front().filter);
+  for (const Query::Stage& stage : query.stages) {
+    std::erase_if(ids, [&](const RecordId& id) { return !stage.filter.admits(id, now_); });
+    ids = stage.limit && stage.limit->order != kIdField
+              ? in_field_order(std::move(ids), stage.filter, *stage.limit)
+              : in_id_order(std::move(ids), stage);
+  }
+  return ids;
+}
+
+void Selection::for_each_value(const Query& query, const std::string& field,
+                               FunctionRef<void(const Scalar&)> visit) const {
+  const FieldIndexes* indexes = source_.collection->indexes();
+  if (indexes != nullptr && query.selects_all() && source_.pending.empty() && needs_no_check(*caller_) &&
+      field != kIdField) {
+    if (const auto values = indexes->values(*caller_, field)) {
+      for (const Scalar& value : *values) visit(value);
+      return;
+    }
+  }
+  const std::vector<RecordId> ids = select(query);
+  if (field == kIdField) {
+    for (const RecordId& id : ids) visit(id.text());
+    return;
+  }
+  scan().run(ids, std::span(&field, 1), ids.size(), [&](const RecordId& id, std::span<Datum> data) {
+    if (data[0].kind == Datum::Kind::kScalar && source_.may_read(*caller_, id)) visit(data[0].value);
+    return true;
+  });
+}
+
+std::vector<std::string> Selection::likely_fields() const {
+  constexpr std::size_t kSampled = 16;
+  Query newest;
+  newest.add_limit(kSampled, true);
+  std::vector<RecordId> ids = select(newest);
+  std::erase_if(ids, [&](const RecordId& id) { return !source_.may_read(*caller_, id); });
+  std::vector<std::vector<std::string>> names(ids.size());
+  source_.read_each(ids, [&](std::size_t number, std::string_view text) {
+    names[number] = read_field_names(text, ids[number]);
+  });
+  if (const FieldIndexes* indexes = source_.collection->indexes()) names.push_back(indexes->fields());
+  std::vector<std::string> all = {std::string(kIdField)};
+  for (const auto& some : names) all.insert(all.end(), some.begin(), some.end());
+  return all;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,148 @@
+#include "engine/snapshot/directory_mirror.h"
+
+#include <unistd.h>
+#include <unordered_map>
+#include "engine/base/error.h"
+#include "engine/base/lines.h"
+#include "engine/base/ownership.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::size_t kCopyPiece = std::size_t{1} << 20U;
+
+}  // namespace
+
+DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std::string path)
+    : from_(&from), to_(&to), path_(std::move(path)) {
+  if (!path_.empty())
+    std::ignore = to.open_directory(std::string(parent_path(path_)))
+                      .make_directory(std::string(base_name(path_)), S_IRWXU);
+}
+
+void DirectoryMirror::Attributes::give_to(const File& file) const {
+  Ownership owner = Ownership::of(stat);
+  if (!stat.is_directory()) owner.mode &= ACCESSPERMS;
+  if (stat.is_directory() && ::geteuid() != 0) owner.mode |= S_IRWXU;  // Or we could never drop it.
+  try {
+    file.set_acl(acl);
+    owner.give_to(file, 0);
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    file.apply(
+        {.mode = owner.mode & S_IRWXU});  // With another group, its mode would let the wrong people in.
+  }
+  file.apply({.atime = stat.atime, .mtime = stat.mtime});
+  if (!file.on_local_filesystem()) file.sync();
+}
+
+bool DirectoryMirror::changed() {
+  const auto stat = from_->stat_of(path_);
+  if (state_ && !state_->update(stat, from_->os())) return false;
+  if (!state_) state_.emplace(stat, from_->os());
+  if (const auto source = from_->find_directory(path_)) attributes_ = Attributes::of(*source);
+  return true;
+}
+
+void DirectoryMirror::link_or_copy(const Directory& source, const Directory& target,
+                                   const std::string& name) {
+  try {
+    source.link(name, target, name);
+    return;
+  } catch (const Error& error) {
+    if (error.code() == ENOENT) return;
+    // Another user's file, another filesystem, or one without links.
+    if (error.code() != EPERM && error.code() != EXDEV && error.code() != EMLINK &&
+        error.code() != EOPNOTSUPP)
+      throw;
+  }
+  const auto original = source.find_file(name);
+  if (!original) return;
+  const Attributes attributes = Attributes::of(*original);
+  if (!attributes.stat.is_regular()) return;
+  const File copy = target.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  std::string piece(std::min<std::uint64_t>(kCopyPiece, attributes.stat.size), '\0');
+  for (std::uint64_t at = 0; at < attributes.stat.size; at += piece.size())
+    copy.write_at(at, std::string_view(piece).substr(0, original->read_at(at, piece)));
+  attributes.give_to(copy);
+  copied_[name] = attributes.stat;
+}
+
+void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
+  // Our own link keeps an inode's number from being used again, so the same number is the same file.
+  const Directory target = to_->open_directory(path_);
+  std::unordered_map<std::string, std::uint64_t> stale;
+  target.list_with_inodes("", [&](std::string_view name, EntryType type, std::uint64_t inode) {
+    if (type != EntryType::kDirectory && name != followed_.name) stale.emplace(name, inode);
+  });
+  std::vector<std::string> missing;
+  const auto source = from_->find_directory(path_);
+  const auto is_copied = [&](const std::string& name) {
+    const auto copy = copied_.find(name);
+    return source && copy != copied_.end() &&
+           source->stat_of(name).value_or(FileStat()).same_version(copy->second);
+  };
+  from_->list_with_inodes(path_, [&](std::string_view listed, EntryType type, std::uint64_t inode) {
+    if (type != EntryType::kRegular || !wanted(listed)) return;
+    std::string name(listed);
+    if (const auto ours = stale.find(name);
+        ours != stale.end() && (ours->second == inode || is_copied(name))) {
+      stale.erase(ours);
+    } else {
+      missing.push_back(std::move(name));
+    }
+  });
+  for (const auto& [name, inode] : stale) {
+    target.remove_file(name);
+    copied_.erase(name);
+  }
+  for (const std::string& name : missing) {
+    try {
+      if (source) link_or_copy(*source, target, name);
+    } catch (const Error& error) {
+      // Listed twice or gone, while it was being replaced. The directory has then changed, and we come again.
+      if (error.code() != EEXIST && error.code() != ESTALE) throw;
+    }
+  }
+}
+
+void DirectoryMirror::follow(const std::string& name) {
+  const Directory target = to_->open_directory(path_);
+  const auto source = from_->find_file(join_path(path_, name));
+  const Attributes attributes = source ? Attributes::of(*source) : Attributes();
+  const auto still_has_last_line = [&] {
+    std::string line(followed_.last_line.size(), '\0');
+    return source && source->read_at(followed_.whole_lines - line.size(), line) == line.size() &&
+           line == followed_.last_line;
+  };
+  if (name != followed_.name || attributes.stat.inode != followed_.attributes.stat.inode ||
+      !still_has_last_line()) {
+    if (!followed_.name.empty()) target.remove_file(followed_.name);
+    target.remove_file(name);
+    followed_ = {};
+  }
+  if (!source || !attributes.stat.is_regular()) return;
+  followed_.name = name;
+  followed_.attributes = attributes;
+  const File copy = target.open_file(name, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  std::uint64_t size = followed_.whole_lines;  // A writer may have cut what came after them.
+  std::string piece;
+  const auto write_piece = [&] {
+    copy.write_at(size, piece);
+    size += std::exchange(piece, {}).size();
+  };
+  followed_.whole_lines = scan_lines(*source, size, [&](std::string_view line, bool whole) {
+    piece += whole ? (followed_.last_line = line) += '\n' : line;
+    if (piece.size() >= kCopyPiece) write_piece();
+  });
+  write_piece();
+  copy.truncate(size);
+}
+
+void DirectoryMirror::finish() const {
+  if (!followed_.name.empty())
+    followed_.attributes.give_to(to_->open_file(join_path(path_, followed_.name), O_RDONLY));
+  if (attributes_) attributes_->give_to(to_->open_directory(path_, O_RDONLY));
+}
+
+}  // namespace storhfs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/base/caller.h"
+#include "engine/workspace.h"
+
+namespace storhfs {
+
+/// A root's snapshots, each a root of its own in the state directory. Any number of processes may use them.
+class Snapshots {
+ public:
+  explicit Snapshots(Workspace& workspace) : workspace_(&workspace) {}
+
+  /// From the root; without a name, the directory that holds them all.
+  static std::string path_of(std::string_view name = {});
+  /// Sorted.
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] bool has(std::string_view name) const;
+
+  /// It appears whole and durable, or not at all.
+  void take(const Caller& caller, const std::string& name) const;
+  void drop(const Caller& caller, const std::string& name) const;
+  /// Removes what a crash has left, unless someone is at work here.
+  void sweep() const;
+
+ private:
+  /// Under a lock that keeps others from taking our unfinished work for a crash's.
+  void locked(const Caller& caller, FunctionRef<void(const Directory&)> work) const;
+
+  Workspace* workspace_;
+};
+
+}  // namespace storhfs

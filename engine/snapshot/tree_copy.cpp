@@ -1,0 +1,118 @@
+#include "engine/snapshot/tree_copy.h"
+
+#include <algorithm>
+#include <list>
+#include <set>
+#include "engine/base/file_lock.h"
+#include "engine/layout.h"
+
+namespace storhfs {
+
+bool TreeCopy::survey(Branch& branch, const std::string& path) {
+  caller_.stop_if_interrupted();
+  const Directory& root = workspace_.root();
+  const bool entries_changed = branch.mirror.changed();
+  // The first bucket in data/ makes a collection of a plain directory, whose own mtime stays.
+  const auto engine = entries_changed || (!branch.engine && branch.has_data_directory)
+                          ? detect_engine(root, path)
+                          : branch.engine;
+  bool differs = engine != branch.engine;
+  if (differs) {
+    for (const std::string& name : target_.names(path)) branch.mirror.remove(name);
+    branch = {.engine = engine, .mirror = {root, target_, path}};
+    branch.mirror.changed();
+    if (engine) branch.freezer = traits_of(*engine).make_freezer(workspace_, {*engine, path}, branch.mirror);
+  }
+  if (differs || entries_changed) {
+    std::set<std::string> folders;
+    root.list(path, [&](std::string_view name, EntryType type) {
+      if (type == EntryType::kDirectory && may_be_folder(engine, name)) folders.emplace(name);
+    });
+    branch.has_data_directory = folders.contains(std::string(layout::kData));
+    differs |= std::erase_if(branch.below, [&](const auto& entry) {
+                 if (!folders.contains(entry.first)) branch.mirror.remove(entry.first);
+                 return !folders.contains(entry.first);
+               }) > 0;
+    for (const std::string& name : folders) {
+      if (!branch.below.contains(name))
+        branch.below[name] = std::make_unique<Branch>(Branch{.mirror = branch.mirror.below(name)});
+    }
+  }
+  for (const auto& [name, inner] : branch.below) differs |= survey(*inner, join_path(path, name));
+  return differs;
+}
+
+/// The innermost first.
+void TreeCopy::for_each(Branch& branch, const std::string& path,
+                        FunctionRef<void(Branch&, const std::string&)> visit) {
+  for (const auto& [name, inner] : branch.below) for_each(*inner, join_path(path, name), visit);
+  visit(branch, path);
+}
+
+void TreeCopy::catch_up() {
+  for_each(top_, "", [&](Branch& branch, const std::string& /*path*/) {
+    if (branch.freezer) branch.freezer->catch_up(caller_);
+  });
+}
+
+bool TreeCopy::freeze(unsigned attempt) {
+  using namespace std::chrono_literals;
+  const Directory& root = workspace_.root();
+  std::vector<std::pair<std::string, Engine>> collections;
+  for_each(top_, "", [&](Branch& branch, const std::string& path) {
+    if (branch.engine) collections.emplace_back(path, *branch.engine);
+  });
+  std::ranges::stable_partition(collections,
+                                [&](const auto& collection) { return collection.first == contended_; });
+
+  // Only the first lock is waited for without end. The application may hold another while it wants that one,
+  // so the wait for the rest is short, and then all are let go.
+  std::list<FileLock> locks;
+  std::optional<ImpatientCaller> holder;
+  const Instant began = root.os().now();
+  for (const auto& [path, engine] : collections) {
+    const auto open_lock = [&, &at = path, kind = engine] {
+      Ownership owner = Ownership::of(root.open_directory(at).stat());
+      owner.mode |= S_IRWXU;
+      const std::string lock_path = join_path(at, traits_of(kind).lock_file);
+      auto file = root.find_file(lock_path, root.on_local_filesystem() ? O_RDONLY : O_RDWR);
+      return file ? std::move(*file) : workspace_.tree().file(lock_path, O_RDWR, owner);
+    };
+    try {
+      locks.emplace_back(holder ? *holder : caller_, open_lock);
+    } catch (const Error& error) {
+      if ((error.code() != EINTR && error.code() != ENOENT) || caller_.interrupted()) throw;
+      contended_ = path;
+      return false;
+    }
+    if (holder) continue;
+    // After a long wait there is much to catch up with, which is better done without the locks.
+    if (root.os().now() - began > 200ms && attempt < 3) return false;
+    holder.emplace(caller_, 30ms * (1U << std::min(attempt / 16, 5U)));
+  }
+  if (survey(top_, "")) return false;
+  catch_up();
+  return true;
+}
+
+void TreeCopy::run() {
+  const Os& os = target_.os();
+  for (unsigned attempt = 0;; ++attempt) {
+    // Each pass has only what changed during the last to do, so they get shorter while we can keep up.
+    for (Duration last = Duration::max(), least = std::chrono::milliseconds(5);;) {
+      const Instant began = os.now();
+      survey(top_, "");
+      catch_up();
+      const Duration took = os.now() - began;
+      if (took < least || took > last / 4 * 3) break;
+      last = took;
+    }
+    if (freeze(attempt)) break;
+  }
+  for_each(top_, "", [](Branch& branch, const std::string& /*path*/) {
+    if (branch.freezer) branch.freezer->finish();
+    branch.mirror.finish();
+  });
+}
+
+}  // namespace storhfs
