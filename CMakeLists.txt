@@ -73,10 +73,12 @@ target_link_libraries(storhfs_kernel PUBLIC storhfs_core PRIVATE PkgConfig::FUSE
 
 storhfs_layer(storhfs_cli fusefs/cli)
 target_compile_definitions(storhfs_cli PRIVATE STORHFS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(storhfs_cli PUBLIC storhfs_kernel storhfs_views PRIVATE spdlog::spdlog)
+target_link_libraries(storhfs_cli PUBLIC storhfs_kernel storhfs_views PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json)
 
 add_executable(storhfs fusefs/cli/main.cpp)
 target_link_libraries(storhfs PRIVATE storhfs_cli)
+
+include(mount-scripts/install.cmake)
 
 if(STORHFS_BENCHMARKS)
   find_package(benchmark REQUIRED)

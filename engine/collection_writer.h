@@ -25,6 +25,23 @@ struct Mutation {
   std::function<bool(const FileStat&)> only_if;
   /// The writer began from a stored version, and does not mean to bring back a job that has moved on.
   bool is_edit = false;
+  /// If it is refused, so are those after it.
+  bool stops_the_rest = false;
+};
+
+/// What a repair has done.
+struct Repairs {
+  struct Cut {
+    std::string file;
+    std::uint64_t offset;
+    std::uint64_t bytes;
+    std::string copy;
+  };
+
+  std::vector<std::string> quarantined;  ///< Where they are now.
+  std::vector<Cut> cuts;
+  std::uint64_t swept = 0;
+  std::uint64_t requeued = 0;
 };
 
 /// A value that a record wants for itself alone.
@@ -75,6 +92,8 @@ class CollectionWriter : Pinned {
   virtual void wait_for_lock(const Caller& caller) = 0;
   /// Puts right what a writer that died has left.
   virtual void recover(const Caller& caller) = 0;
+  /// What storh's repair() does, but that nothing is lost.
+  virtual Repairs repair(const Caller& caller) = 0;
 
  private:
   Site site_;

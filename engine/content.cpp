@@ -60,8 +60,15 @@ std::string Content::read(std::uint64_t offset, std::uint64_t size) const {
 }
 
 ContentPtr Content::at(const Directory& root, const std::string& path) {
-  auto file = root.find_file(path);
-  return file ? of(std::move(*file)) : nullptr;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      auto file = root.find_file(path);
+      return file ? of(std::move(*file)) : nullptr;
+    } catch (const Error& error) {
+      // On shared storage even an open file can be gone, once another machine has replaced it.
+      if ((error.code() != ESTALE && error.code() != ENOENT) || attempt == kCopyAttempts) throw;
+    }
+  }
 }
 
 }  // namespace storhfs

@@ -7,6 +7,7 @@
 #include "engine/doc/document_check.h"
 #include "engine/doc/document_collection.h"
 #include "engine/doc/document_freezer.h"
+#include "engine/doc/document_statistics.h"
 #include "engine/doc/document_writer.h"
 #include "engine/layout.h"
 #include "engine/ledger/ledger_check.h"
@@ -67,6 +68,7 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .open = open_as<LedgerCollection>,
      .make_writer = writer_as<QueueWriter>,
      .verify = verify_ledger,
+     .measure = measure_ledger,
      .make_freezer = make_ledger_freezer,
      .make_format = format_as<QueueFormat>},
     {.engine = Engine::kLog,
@@ -77,6 +79,7 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .open = open_as<LedgerCollection>,
      .make_writer = writer_as<LogWriter>,
      .verify = verify_ledger,
+     .measure = measure_ledger,
      .make_freezer = make_ledger_freezer,
      .make_format = format_as<LogFormat>},
     {.engine = Engine::kDocuments,
@@ -87,6 +90,7 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .open = open_as<DocumentCollection>,
      .make_writer = writer_as<DocumentWriter>,
      .verify = verify_documents,
+     .measure = measure_documents,
      .make_freezer = make_document_freezer},
 }};
 
@@ -150,17 +154,19 @@ bool may_be_folder(std::optional<Engine> parent, std::string_view name) {
          (!parent || !traits_of(*parent).owns(name));
 }
 
-std::vector<std::string> find_collections(const Directory& root, const std::string& path) {
-  std::vector<std::string> found;
-  const auto engine = detect_engine(root, path);
-  if (engine) found.push_back(path);
+void for_each_folder(const Directory& root, const std::string& path, bool skip_unreadable,
+                     FunctionRef<bool(const std::string&, std::optional<Engine>)> visit) {
   std::set<std::string> folders;
-  root.list(path, [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory && may_be_folder(engine, name)) folders.insert(join_path(path, name));
-  });
-  for (const std::string& folder : folders)
-    std::ranges::move(find_collections(root, folder), std::back_inserter(found));
-  return found;
+  try {
+    const auto engine = detect_engine(root, path);
+    if (!visit(path, engine)) return;
+    root.list(path, [&](std::string_view name, EntryType type) {
+      if (type == EntryType::kDirectory && may_be_folder(engine, name)) folders.insert(join_path(path, name));
+    });
+  } catch (const Error& error) {
+    if (!skip_unreadable || error.code() != EACCES) throw;
+  }
+  for (const std::string& folder : folders) for_each_folder(root, folder, skip_unreadable, visit);
 }
 
 }  // namespace storhfs

@@ -7,11 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include <map>
 #include <span>
+#include "engine/base/function_ref.h"
 #include "engine/description.h"
 
 namespace storhfs {
 
+class Caller;
 class Collection;
 class CollectionWriter;
 class Directory;
@@ -42,6 +45,12 @@ struct Verdict {
   std::vector<std::string> problems;
 };
 
+struct Statistics {
+  std::vector<std::pair<std::string, std::uint64_t>> counts;
+  /// Files in each, for an engine that has buckets.
+  std::map<std::string, std::uint64_t> buckets;
+};
+
 /// One row of the table of engines.
 struct EngineTraits {
   Engine engine;
@@ -55,7 +64,8 @@ struct EngineTraits {
   std::shared_ptr<Collection> (*open)(Store& store, const Site& site, std::shared_ptr<WatchSet> watches);
   std::unique_ptr<CollectionWriter> (*make_writer)(Workspace& workspace, const Site& site,
                                                    const WriterOptions& options);
-  Verdict (*verify)(const Directory& root, const Site& site);
+  Verdict (*verify)(const Caller& caller, const Directory& root, const Site& site);
+  Statistics (*measure)(const Caller& caller, const Directory& root, const Site& site);
   std::unique_ptr<Freezer> (*make_freezer)(Workspace& workspace, const Site& site, DirectoryMirror& top);
   /// Null unless it is a ledger.
   std::unique_ptr<LedgerFormat> (*make_format)(const Directory& root, const std::string& path);
@@ -78,7 +88,9 @@ bool decides_engine(std::string_view entry);
 
 /// Whether a subdirectory of this name shows, in a collection of this engine or in a plain directory.
 bool may_be_folder(std::optional<Engine> parent, std::string_view name);
-/// The paths of all collections, each before those inside it.
-std::vector<std::string> find_collections(const Directory& root, const std::string& path = "");
+/// Visits `path` and the directories that show below it, parents first and by name. It enters those for which
+/// `visit` returns true, and that it may read, unless that is to be an error.
+void for_each_folder(const Directory& root, const std::string& path, bool skip_unreadable,
+                     FunctionRef<bool(const std::string& path, std::optional<Engine>)> visit);
 
 }  // namespace storhfs

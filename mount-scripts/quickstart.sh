@@ -40,10 +40,10 @@ if (($# == 2)); then
   echo "  ls $shown"
 else
   echo "  ls -l $shown/pages | head"
-  echo "  grep -r '\"slug\":\"home\"' $shown"
+  echo "  cat $shown/pages/.by/slug/home/*"
   echo "  cat $shown/pages/.collection.json"
   echo "  ls $shown/events $shown/jobs/pending"
   echo "  rsync -a $shown/ $(printf %q "$demo/backup")/"
 fi
-echo "  cat $shown/.storhfs/stats"
+echo "  $(printf %q "$storhfs") status $shown"
 printf '\nUnmount with:\n\n  fusermount3 -u %s\n' "$shown"

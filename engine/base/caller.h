@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
+#include <string_view>
 #include "engine/base/error.h"
 #include "engine/base/pinned.h"
 #include "engine/base/time.h"
@@ -26,7 +28,9 @@ class Caller : Pinned {
   [[nodiscard]] virtual bool in_group(gid_t group) const { return group == gid_; }
   /// Whether the caller has given up waiting.
   [[nodiscard]] virtual bool interrupted() const { return false; }
-  /// Throws EINTR if so.
+  /// Tells them how long work is getting on; `total` is 0 if it is not known. Only on their own thread.
+  virtual void progress(std::string_view /*task*/, std::uint64_t /*done*/, std::uint64_t /*total*/) const {}
+  /// Throws EINTR if they have.
   void stop_if_interrupted() const {
     if (interrupted()) throw Error(EINTR, "interrupted");
   }

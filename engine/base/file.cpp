@@ -68,6 +68,12 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
   }
 }
 
+void File::copy_from(const File& source, std::uint64_t offset) const {
+  std::string piece(std::size_t{64} << 10U, '\0');
+  for (std::uint64_t done = 0; const std::size_t size = source.read_at(offset + done, piece); done += size)
+    write_at(done, std::string_view(piece).substr(0, size));
+}
+
 bool File::on_local_filesystem() const {
   constexpr std::array<std::uint32_t, 14> kShared = {
       NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, V9FS_MAGIC,        CODA_SUPER_MAGIC,

@@ -33,6 +33,8 @@ class File {
   [[nodiscard]] std::string read_start(std::uint64_t size) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;
 
+  /// Writes, from the start, what `source` has from `offset` on.
+  void copy_from(const File& source, std::uint64_t offset) const;
   void truncate(std::uint64_t size) const;
   void sync() const;
   /// Starts writing the data out, so that several files' syncs overlap.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/doc/index_image.h"
 #include "engine/doc/index_keys.h"
@@ -54,61 +55,71 @@ void check_list(const std::string& path, const std::optional<std::string>& text,
   compare_ids(path + ": the index", expected, {list->ids.begin(), list->ids.end()}, problems);
 }
 
-void check_lists(const Directory& root, const DocumentPaths& paths, const IndexImage& image,
-                 Problems& problems) {
-  std::set<std::string> files;
-  for (const auto& [path, list] : image.lists) files.insert(path);
+void check_lists(const Caller& caller, const Directory& root, const DocumentPaths& paths,
+                 const IndexImage& image, Problems& problems) {
+  std::vector<std::pair<std::string, const IndexImage::List*>> files;
+  files.reserve(image.lists.size());
+  for (const auto& [path, list] : image.lists) files.emplace_back(path, &list);
   for (const auto& [directory, field] : id_list_directories(image.definitions)) {
-    for (const std::string& name : root.names(join_path(paths.entries(), directory))) {
-      if (name.ends_with(".jsonc") && !name.starts_with('.')) files.insert(join_path(directory, name));
-    }
+    root.list(join_path(paths.entries(), directory),
+              [&, &below = directory](std::string_view name, EntryType /*type*/) {
+                std::string path = join_path(below, name);
+                if (name.ends_with(".jsonc") && !name.starts_with('.') && !image.lists.contains(path))
+                  files.emplace_back(std::move(path), nullptr);
+              });
   }
-  for (const std::string& file : files) {
-    const std::string path = join_path(paths.entries(), file);
-    const auto right = image.lists.find(file);
-    check_list(path, read_whole_file(root, path), right == image.lists.end() ? nullptr : &right->second,
-               problems);
-  }
+  const auto entries = root.find_directory(paths.entries());
+  std::vector<Problems> found(root.os().threads());
+  in_parallel(caller, "checking indexes", found.size(), files.size(),
+              [&](std::size_t number, std::size_t thread) {
+                const auto& [file, right] = files[number];
+                const auto text = entries ? read_whole_file(*entries, file) : std::nullopt;
+                if (right == nullptr || text != right->text())
+                  check_list(join_path(paths.entries(), file), text, right, found[thread]);
+              });
+  for (const Problems& some : found) problems.insert(problems.end(), some.begin(), some.end());
+  std::ranges::sort(problems);
 }
 
 void check_range(const Directory& root, const DocumentPaths& paths, const IndexImage& image,
                  const std::string& field, Problems& problems) {
   const std::string where =
       fmt::format("{}: the range index of {}", shown_path(paths.collection()), quote_json(field));
-  struct Sides {
-    std::set<std::string> expected;
-    std::set<std::string> listed;
-  };
-  std::map<std::string, Sides> by_value;
+  // Each value as JSON, with an id that has it.
+  using Pairs = std::vector<std::pair<std::string, RecordId>>;
+  Pairs expected;
   if (const auto entries = image.ranges.find(field); entries != image.ranges.end()) {
-    for (const auto& entry : entries->second)
-      by_value[encode_json(entry.value)].expected.insert(entry.id.text());
+    for (const auto& entry : entries->second) expected.emplace_back(encode_json(entry.value), entry.id);
   }
+  std::ranges::sort(expected);
+  std::set<Pairs::value_type> listed;
   for_each_range_line(root, paths.entries(), field, [&](std::string_view text) {
     const auto line = RangeLine::parse(text);
     if (!line || line->key != range_key(line->value)) {
       problems.push_back(fmt::format("{} has a damaged line: {}", where, shortened(text)));
       return;
     }
-    auto& listed = by_value[encode_json(line->value)].listed;
-    for (const RecordId& id : line->added) listed.insert(id.text());
-    for (const RecordId& id : line->removed) listed.erase(id.text());
+    const std::string value = encode_json(line->value);
+    for (const RecordId& id : line->added) listed.emplace(value, id);
+    for (const RecordId& id : line->removed) listed.erase({value, id});
   });
-  for (const auto& [value, sides] : by_value) {
-    if (sides.expected != sides.listed) {
-      compare_ids(fmt::format("{}, at {},", where, shortened(value)), sides.expected, sides.listed, problems);
-    }
+  Pairs differing;
+  std::ranges::set_symmetric_difference(expected, listed, std::back_inserter(differing));
+  for (const auto& pair : differing) {
+    problems.push_back(fmt::format("{}, at {}, {} record {}", where, shortened(pair.first),
+                                   listed.contains(pair) ? "wrongly lists" : "lacks", pair.second.text()));
   }
 }
 
 }  // namespace
 
-Verdict verify_documents(const Directory& root, const Site& site) {
+Verdict verify_documents(const Caller& caller, const Directory& root, const Site& site) {
   const DocumentPaths paths(site.collection);
-  const IndexImage image = IndexImage::of(root, paths, read_index_manifest(root, paths));
-  Verdict verdict{image.records, image.corrupt};
+  const IndexImage image = IndexImage::of(caller, root, paths, read_index_manifest(root, paths));
+  Verdict verdict{image.records, {}};
+  for (const auto& [path, reason] : image.corrupt) verdict.problems.push_back(reason);
   if (!verdict.problems.empty()) return verdict;  // What the indexes should say of those is not known.
-  check_lists(root, paths, image, verdict.problems);
+  check_lists(caller, root, paths, image, verdict.problems);
   for (const IndexDefinition& index : image.definitions) {
     if (index.range) check_range(root, paths, image, index.field, verdict.problems);
   }

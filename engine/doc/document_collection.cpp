@@ -31,11 +31,18 @@ ContentPtr DocumentCollection::open(const RecordId& id) {
 }
 
 ContentPtr DocumentCollection::hold(const RecordId& id) {
+  if (!store_.tree().is_local()) return open(id);
   auto file = store_.root().find_file(paths_.record(id));
   return file ? Content::holding(std::move(*file)) : nullptr;
 }
 
 BulkRead DocumentCollection::bulk_read() {
+  if (!store_.tree().is_local()) {
+    return [this](const RecordId& id) {
+      const ContentPtr content = open(id);
+      return content ? std::optional(content->read_all()) : std::nullopt;
+    };
+  }
   auto data = std::make_shared<std::optional<Directory>>(store_.root().find_directory(paths_.data()));
   return [data = std::move(data)](const RecordId& id) -> std::optional<std::string> {
     std::string path = id.bucket().name() + '/';

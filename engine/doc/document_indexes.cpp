@@ -1,7 +1,7 @@
 #include "engine/doc/document_indexes.h"
 
 #include <algorithm>
-#include <charconv>
+
 #include "engine/base/error.h"
 #include "engine/base/file_lock.h"
 #include "engine/doc/index_entries.h"
@@ -38,25 +38,6 @@ bool for_each_listed_value(const Caller& caller, const Directory& entries, const
       value = parse_scalar(parse_id_list(*text, path).value);
     if (value) visit(std::move(*value), path);
   });
-}
-
-/// Nearly every line adds one id, and has an integer that needs no parser. False for any other.
-bool rank_plain_line(std::string_view line, FieldIndexes::Ranking& ranking) {
-  constexpr std::string_view kValue = R"(","value":)";
-  constexpr std::string_view kMiddle = R"(,"count":1,"ids":[")";
-  constexpr std::string_view kEnd = R"("],"remove":[]})";
-  const auto start = line.find(kValue);
-  if (start == std::string_view::npos) return false;
-  line.remove_prefix(start + kValue.size());
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(line.begin(), line.end(), number);
-  const std::string_view rest(end, line.end());
-  if (error != std::errc() || rest.size() != kMiddle.size() + RecordId::kTextSize + kEnd.size() ||
-      !rest.starts_with(kMiddle) || !rest.ends_with(kEnd))
-    return false;
-  const auto id = RecordId::parse(rest.substr(kMiddle.size(), RecordId::kTextSize));
-  if (id) ranking.insert_or_assign(*id, number);
-  return id.has_value();
 }
 
 }  // namespace
@@ -140,7 +121,7 @@ std::optional<FieldIndexes::Ranking> DocumentIndexes::ranking(const Caller& call
     std::size_t lines = 0;
     for_each_range_line(entries, "", field, [&](std::string_view text) {
       if (++lines % 4096 == 0) caller.stop_if_interrupted();
-      if (rank_plain_line(text, ranking)) return;
+
       const auto line = RangeLine::parse(text);
       sound = sound && line;
       if (!line) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/access.h"
+#include "engine/doc/document_repair.h"
 #include "engine/doc/index_manifest.h"
 
 namespace storhfs {
@@ -45,7 +46,7 @@ void DocumentWriter::require_write(const Caller& caller, const std::optional<Rec
 
 void DocumentWriter::locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work) {
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
-    const LockedDocuments documents{tree_, paths_, owner, journal};
+    const LockedDocuments documents{caller, tree_, paths_, owner, journal};
     if (const auto& intent = journal.unfinished()) heal_indexes(documents, IndexIntent::parse(*intent));
     work(documents);
   });
@@ -69,6 +70,9 @@ std::vector<std::exception_ptr> DocumentWriter::commit(const Caller& caller,
         transaction.add(mutations[number]);
       } catch (const Error&) {
         refusals[number] = std::current_exception();
+        if (!mutations[number].stops_the_rest) continue;
+        std::ranges::fill(std::span(refusals).subspan(number), std::current_exception());
+        break;
       }
     }
     transaction.commit();
@@ -106,7 +110,7 @@ void DocumentWriter::describe(const Caller& caller, const Description& descripti
     if (before == description.indexes) return;
     const auto image = description.indexes.empty()
                            ? IndexImage()
-                           : IndexImage::of(tree_.root(), paths_, description.indexes);
+                           : IndexImage::of(caller, tree_.root(), paths_, description.indexes);
     image.require_complete();
     for (const IndexDefinition& index : description.indexes) {
       if (index.unique && (!before || std::ranges::count(*before, index) == 0)) image.require_unique(index);
@@ -119,12 +123,20 @@ IndexImage DocumentWriter::reindex(const Caller& caller) {
   IndexImage image;
   // Not locked(): a rebuild must work even where healing cannot, and makes it needless.
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
-    image = IndexImage::of(tree_.root(), paths_, read_index_manifest(tree_.root(), paths_));
+    image = IndexImage::of(caller, tree_.root(), paths_, read_index_manifest(tree_.root(), paths_));
     image.require_complete();
 
-    install_indexes({tree_, paths_, owner, journal}, image, false);
+    install_indexes({caller, tree_, paths_, owner, journal}, image, false);
   });
   return image;
+}
+
+Repairs DocumentWriter::repair(const Caller& caller) {
+  Repairs done;
+  lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
+    done = repair_documents({caller, tree_, paths_, owner, journal});
+  });
+  return done;
 }
 
 void DocumentWriter::dissolve(const Caller& caller) {

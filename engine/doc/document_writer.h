@@ -29,6 +29,7 @@ class DocumentWriter final : public CollectionWriter {
 
   void wait_for_lock(const Caller& caller) override;
   void recover(const Caller& caller) override;
+  Repairs repair(const Caller& caller) override;
 
  private:
   /// Takes the lock, heals what the journal names, and then does `work`.

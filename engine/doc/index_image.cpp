@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/base/parallel.h"
 #include "engine/base/text.h"
 #include "engine/doc/index_keys.h"
 #include "engine/doc/index_reader.h"
@@ -46,26 +47,46 @@ RangeTexts range_texts(const std::vector<IndexImage::RangeEntry>& entries) {
   return texts;
 }
 
+void add_to_image(IndexImage& image, const RecordId& id, IndexEntries entries) {
+  ++image.records;
+  for (auto& [path, file] : entries.lists)
+    image.lists.try_emplace(path, std::move(file)).first->second.ids.push_back(id);
+  for (auto& [field, value] : entries.ranges) image.ranges[field].push_back({std::move(value), id});
+}
+
+void merge_images(IndexImage& whole, IndexImage& part) {
+  whole.records += part.records;
+  whole.bytes += part.bytes;
+  whole.corrupt.merge(part.corrupt);
+  whole.lists.merge(part.lists);  // That leaves those that both have.
+  for (const auto& [path, list] : part.lists) {
+    auto& ids = whole.lists.at(path).ids;
+    const auto added = ids.insert(ids.end(), list.ids.begin(), list.ids.end());
+    std::inplace_merge(ids.begin(), added, ids.end());
+  }
+  for (auto& [field, entries] : part.ranges)
+    std::ranges::move(entries, std::back_inserter(whole.ranges[field]));
+}
+
 }  // namespace
 
-IndexImage IndexImage::of(const Directory& root, const DocumentPaths& paths, IndexDefinitions definitions) {
-  IndexImage image{.definitions = std::move(definitions)};
-  for (const std::string& path : stored_record_paths(root, paths)) {
-    try {
-      const auto record = read_stored_record(root, path, image.definitions);
-      if (!record) continue;
-      ++image.records;
-      IndexEntries entries = IndexEntries::of(record->fields, image.definitions);
-      for (auto& [list_path, file] : entries.lists) {
-        image.lists.try_emplace(list_path, List{std::move(file), {}}).first->second.ids.push_back(record->id);
-      }
-      for (auto& [field, value] : entries.ranges)
-        image.ranges[field].push_back({std::move(value), record->id});
-    } catch (const ContentError& error) {
-      image.corrupt.push_back(reason_with_file(path, error));
-    }
-  }
-  return image;
+IndexImage IndexImage::of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
+                          IndexDefinitions definitions) {
+  const std::vector<std::string> records = stored_record_paths(root, paths);
+  std::vector<IndexImage> parts(root.os().threads());
+  in_parallel(caller, "reading records", parts.size(), records.size(),
+              [&](std::size_t number, std::size_t thread) {
+                IndexImage& part = parts[thread];
+                try {
+                  if (const auto record = read_stored_record(root, records[number], definitions, &part.bytes))
+                    add_to_image(part, record->id, IndexEntries::of(record->fields, definitions));
+                } catch (const ContentError& error) {
+                  part.corrupt.emplace(records[number], reason_with_file(records[number], error));
+                }
+              });
+  for (IndexImage& part : std::span(parts).subspan(1)) merge_images(parts[0], part);
+  parts[0].definitions = std::move(definitions);
+  return std::move(parts[0]);
 }
 
 void IndexImage::require_complete() const {
@@ -73,7 +94,7 @@ void IndexImage::require_complete() const {
   throw Error(EBADMSG,
               fmt::format("cannot build the indexes while {} corrupt; mend or remove {}",
                           corrupt.size() == 1 ? "a record is" : fmt::format("{} records are", corrupt.size()),
-                          corrupt[0]));
+                          corrupt.begin()->second));
 }
 
 void IndexImage::require_unique(const IndexDefinition& index) const {
@@ -95,31 +116,49 @@ void IndexImage::require_unique(const IndexDefinition& index) const {
   }
 }
 
-void IndexImage::write_to(DurableTree& tree, const std::string& path, const Ownership& owner) const {
+std::string IndexImage::List::text() const {
+  std::vector<std::string> texts;
+  texts.reserve(ids.size());
+  for (const RecordId& id : ids) texts.push_back(id.text());
+  return file.text({texts.begin(), texts.end()});
+}
+
+void IndexImage::write_to(const Caller& caller, DurableTree& tree, const std::string& path,
+                          const Ownership& owner) const {
   const Directory top = tree.directory(path, owner);
   const bool sync_at_once = top.on_local_filesystem();
   std::map<std::string, Directory, std::less<>> directories;
-  const auto write = [&](const std::string& below, const std::string& bytes) {
-    const std::string parent(parent_path(below));
-    if (!directories.contains(parent))
+  const auto make_room_for = [&](const std::string& below) {
+    if (const std::string_view parent = parent_path(below); !directories.contains(parent))
       directories.emplace(parent, tree.directory(join_path(path, parent), owner));
-    const File file = directories.at(parent).open_file(std::string(base_name(below)),
-                                                       O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  };
+  const auto write = [&](const std::string& below, const std::string& text) {
+    const File file =
+        directories.find(parent_path(below))
+            ->second.open_file(std::string(base_name(below)), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     owner.for_file().give_to(file, R_OK);
-    file.write_at(0, bytes);
+    file.write_at(0, text);
     if (!sync_at_once) file.sync();
   };
+  std::vector<const List*> all;
   for (const auto& [below, list] : lists) {
-    std::vector<std::string> ids;
-    ids.reserve(list.ids.size());
-    for (const RecordId& id : list.ids) ids.push_back(id.text());
-    write(below, list.file.text({ids.begin(), ids.end()}));
+    make_room_for(below);
+    all.push_back(&list);
   }
-  for (const auto& [field, entries] : ranges) {
-    const RangeTexts texts = range_texts(entries);
-    write(RangeFiles(field).base, texts.base);
-    write(RangeFiles(field).checkpoints, texts.checkpoints);
-  }
+  for (const auto& [field, entries] : ranges) make_room_for(RangeFiles(field).base);
+  in_parallel(caller, "writing indexes", top.os().threads(), ranges.size() + all.size(),
+              [&](std::size_t number, std::size_t /*thread*/) {
+                if (number >= ranges.size()) {
+                  const List& list = *all[number - ranges.size()];
+                  write(list.file.path, list.text());
+                  return;
+                }
+                const auto& [field, entries] =
+                    *std::next(ranges.begin(), static_cast<std::ptrdiff_t>(number));
+                const RangeTexts texts = range_texts(entries);
+                write(RangeFiles(field).base, texts.base);
+                write(RangeFiles(field).checkpoints, texts.checkpoints);
+              });
   if (sync_at_once && !directories.empty()) top.sync_filesystem();
   for (const auto& [below, directory] : directories) directory.sync();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+#include "engine/base/caller.h"
 #include "engine/doc/index_entries.h"
 #include "engine/doc/stored_records.h"
 #include "engine/write/durable_tree.h"
@@ -11,6 +13,8 @@ struct IndexImage {
   struct List {
     IdListFile file;
     std::vector<RecordId> ids;  ///< Sorted.
+
+    [[nodiscard]] std::string text() const;
   };
   struct RangeEntry {
     Scalar value;
@@ -18,19 +22,22 @@ struct IndexImage {
   };
 
   IndexDefinitions definitions;
-  std::map<std::string, List> lists;                      ///< By path under entries/.
+  std::unordered_map<std::string, List> lists;            ///< By path under entries/.
   std::map<std::string, std::vector<RangeEntry>> ranges;  ///< By field.
   std::uint64_t records = 0;
-  std::vector<std::string> corrupt;  ///< A reason for each record that could not be read.
+  std::uint64_t bytes = 0;
+  std::map<std::string, std::string> corrupt;  ///< Why each path could not be read.
 
-  static IndexImage of(const Directory& root, const DocumentPaths& paths, IndexDefinitions definitions);
+  static IndexImage of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
+                       IndexDefinitions definitions);
 
   /// Throws EBADMSG if a record is corrupt, since the image then lacks it.
   void require_complete() const;
   /// Throws EBADMSG if two records share a value of this field.
   void require_unique(const IndexDefinition& index) const;
   /// Writes the files, durably, into a new directory at `path`.
-  void write_to(DurableTree& tree, const std::string& path, const Ownership& owner) const;
+  void write_to(const Caller& caller, DurableTree& tree, const std::string& path,
+                const Ownership& owner) const;
 };
 
 }  // namespace storhfs

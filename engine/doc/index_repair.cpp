@@ -90,7 +90,9 @@ void correct_range(const LockedDocuments& documents, const std::string& field, c
 void heal_indexes(const LockedDocuments& documents, const IndexIntent& intent) {
   const IndexDefinitions definitions = read_index_manifest(documents.root(), documents.paths);
   if (intent.rebuild) {
-    install_indexes(documents, IndexImage::of(documents.root(), documents.paths, definitions), false);
+    const Caller self;
+    install_indexes(documents.for_caller(self),
+                    IndexImage::of(self, documents.root(), documents.paths, definitions), false);
     return;
   }
   // The dead writer's renames must be durable before the indexes vouch for them.
@@ -125,7 +127,7 @@ void install_indexes(const LockedDocuments& documents, const IndexImage& image, 
   const std::string retired = temporary_name();
   try {
     // Built aside, so that the application's queries go on meanwhile.
-    image.write_to(documents.tree, join_path(indexes.path(), fresh), documents.owner);
+    image.write_to(documents.caller, documents.tree, join_path(indexes.path(), fresh), documents.owner);
     Staging staging(documents.tree, documents.owner, 1);
     staging.keep(documents.paths.manifest());
     if (with_manifest) staging.write(documents.paths.manifest(), index_manifest_text(image.definitions));

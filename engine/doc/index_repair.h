@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/caller.h"
 #include "engine/doc/index_image.h"
 #include "engine/doc/index_update.h"
 #include "engine/write/journal.h"
@@ -8,11 +9,16 @@ namespace storhfs {
 
 /// What every change to a document collection works with. Its maker holds the collection's lock.
 struct LockedDocuments {
+  const Caller& caller;
   DurableTree& tree;
   const DocumentPaths& paths;
   Ownership owner;
   const Journal& journal;
 
+  /// For work that must not stop halfway.
+  [[nodiscard]] LockedDocuments for_caller(const Caller& other) const {
+    return {other, tree, paths, owner, journal};
+  }
   [[nodiscard]] const Directory& root() const { return tree.root(); }
 };
 

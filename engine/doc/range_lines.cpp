@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <charconv>
 #include "engine/base/path.h"
 #include "engine/base/text.h"
 #include "engine/doc/index_keys.h"
@@ -48,6 +50,32 @@ class RangeLineReader final : public JsonVisitor {
   bool usable_ = true;
 };
 
+/// Nearly every line adds one id, and has an integer that needs no parser. Empty for any other.
+std::optional<RangeLine> plain_range_line(std::string_view text) {
+  constexpr std::string_view kStart = R"({"key":")";
+  constexpr std::string_view kValue = R"(","value":)";
+  constexpr std::string_view kMiddle = R"(,"count":1,"ids":[")";
+  constexpr std::string_view kEnd = R"("],"remove":[]})";
+  if (!text.starts_with(kStart)) return std::nullopt;
+  text.remove_prefix(kStart.size());
+  const std::string_view key(text.begin(), std::ranges::find_if(text, [](char letter) {
+                               return letter != '-' && (letter < '0' || letter > '9') &&
+                                      (letter < 'a' || letter > 'z');
+                             }));
+  text.remove_prefix(key.size());
+  if (key.empty() || !text.starts_with(kValue) || text.substr(kValue.size()).starts_with('0') ||
+      text.substr(kValue.size()).starts_with('-'))
+    return std::nullopt;
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin() + kValue.size(), text.end(), number);
+  const std::string_view rest(end, text.end());
+  if (error != std::errc() || rest.size() != kMiddle.size() + RecordId::kTextSize + kEnd.size() ||
+      !rest.starts_with(kMiddle) || !rest.ends_with(kEnd))
+    return std::nullopt;
+  const auto id = RecordId::parse(rest.substr(kMiddle.size(), RecordId::kTextSize));
+  return id ? std::optional(RangeLine{std::string(key), number, 1, {*id}, {}}) : std::nullopt;
+}
+
 std::string quoted_ids(const std::vector<RecordId>& ids) {
   std::string list;
   for (const RecordId& id : ids) list += fmt::format("{}\"{}\"", list.empty() ? "" : ",", id.text());
@@ -70,6 +98,7 @@ RangeLine RangeLine::removing(const Scalar& value, const RecordId& id, std::int6
 }
 
 std::optional<RangeLine> RangeLine::parse(std::string_view line) {
+  if (auto plain = plain_range_line(line)) return plain;
   RangeLineReader reader;
   try {
     if (!line.starts_with('{')) return std::nullopt;

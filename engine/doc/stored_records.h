@@ -15,8 +15,9 @@ struct StoredRecord {
   Fields fields;
 };
 
-/// Empty if the file is gone. Throws ContentError if storh would find it corrupt.
+/// Empty if the file is gone. Throws ContentError if storh would find it corrupt. Adds its size to `bytes`.
 std::optional<StoredRecord> read_stored_record(const Directory& root, const std::string& path,
-                                               const IndexDefinitions& wanted);
+                                               const IndexDefinitions& wanted,
+                                               std::uint64_t* bytes = nullptr);
 
 }  // namespace storhfs

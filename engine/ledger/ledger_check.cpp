@@ -1,12 +1,14 @@
 #include "engine/ledger/ledger_check.h"
 
 #include <fmt/core.h>
+#include "engine/base/caller.h"
+#include "engine/base/error.h"
 #include "engine/ledger/envelope.h"
 #include "engine/ledger/replay.h"
 
 namespace storhfs {
 
-Verdict verify_ledger(const Directory& root, const Site& site) {
+Verdict verify_ledger(const Caller& caller, const Directory& root, const Site& site) {
   constexpr std::size_t kMostLinesNamed = 100;
   const auto format = traits_of(site.engine).make_format(root, site.collection);
   Replay replay(root, *format);
@@ -14,6 +16,9 @@ Verdict verify_ledger(const Directory& root, const Site& site) {
   Verdict verdict{replay.records().all().size(), replay.problems()};
   // A replay takes these lines on trust, as storh's does; its scans then throw.
   for (const LedgerFileReader& replayed : replay.readers()) {
+    caller.stop_if_interrupted();
+    caller.progress("checking files", static_cast<std::size_t>(&replayed - replay.readers().data()),
+                    replay.readers().size());
     LedgerFileReader(replayed.file()).read(root, *format, [&](const LedgerFileReader::Line& line) {
       if (verdict.problems.size() >= kMostLinesNamed || (line.step.id && Envelope::parse(line.json, "")))
         return;
@@ -22,6 +27,22 @@ Verdict verify_ledger(const Directory& root, const Site& site) {
     });
   }
   return verdict;
+}
+
+Statistics measure_ledger(const Caller& /*caller*/, const Directory& root, const Site& site) {
+  const EngineTraits& traits = traits_of(site.engine);
+  const auto format = traits.make_format(root, site.collection);
+  Replay replay(root, *format);
+  std::array<std::uint64_t, kShelves> shelves{};
+  replay.catch_up({}, [&](const RecordId& /*id*/, Shelf /*before*/, Shelf after) { ++shelves.at(after); });
+  if (const std::string failure = replay.failure(); !failure.empty()) throw Error(EIO, failure);
+  std::uint64_t bytes = 0;
+  for (const LedgerFileReader& reader : replay.readers()) bytes += reader.stat().value_or(FileStat()).size;
+  Statistics found{
+      {{"records", replay.records().all().size()}, {"bytes", bytes}, {"files", replay.readers().size()}}};
+  for (std::size_t shelf = 0; shelf < traits.parts.size(); ++shelf)
+    found.counts.emplace_back(traits.parts[shelf], shelves.at(shelf));
+  return found;
 }
 
 }  // namespace storhfs

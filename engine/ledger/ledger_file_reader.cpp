@@ -82,6 +82,11 @@ bool LedgerFileReader::scan(const File& file, const LedgerFormat& format,
   return consistent;
 }
 
+std::optional<std::uint64_t> LedgerFileReader::first_bad_line() const {
+  if (!damaged_at_.empty()) return std::ranges::min(damaged_at_);
+  return torn_ ? std::optional(read_to_) : std::nullopt;
+}
+
 void LedgerFileReader::note_damage(std::uint64_t offset) {
   if (damaged_at_.size() < kMostDamageNamed && std::ranges::count(damaged_at_, offset) == 0)
     damaged_at_.push_back(offset);

@@ -32,6 +32,8 @@ class LedgerFileReader {
   [[nodiscard]] const std::optional<FileStat>& stat() const { return stat_; }
   /// Where the good lines end. What follows is a torn tail.
   [[nodiscard]] std::uint64_t good_size() const { return unended_size_.value_or(read_to_); }
+  /// Where storh would cut it; empty if nowhere.
+  [[nodiscard]] std::optional<std::uint64_t> first_bad_line() const;
   [[nodiscard]] bool lacks_newline() const { return unended_size_.has_value(); }
   [[nodiscard]] bool is_missing() const { return !stat_ && failure_.empty(); }
   /// Why the last read() failed; empty if it did not.

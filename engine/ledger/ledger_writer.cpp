@@ -5,7 +5,9 @@
 #include "engine/base/access.h"
 #include "engine/base/text.h"
 #include "engine/layout.h"
+#include "engine/ledger/ledger_repair.h"
 #include "engine/record_data.h"
+#include "engine/write/storh_leftovers.h"
 
 namespace storhfs {
 
@@ -106,7 +108,9 @@ std::vector<std::exception_ptr> LedgerWriter::commit(const Caller& caller,
     try {
       if (!refusals[number]) step(mutations[number]);
     } catch (const Error&) {
-      refusals[number] = std::current_exception();
+      std::ranges::fill(
+          std::span(refusals).subspan(number, mutations[number].stops_the_rest ? std::dynamic_extent : 1),
+          std::current_exception());
     }
   };
   for (std::size_t number = 0; number < mutations.size(); ++number) {
@@ -188,6 +192,17 @@ void LedgerWriter::recover(const Caller& caller) {
     sweep_temporary_files(tree_.root(), ledger_->format().files_directory(), Depth::kTopOnly);
     lock_.discard_journal();
   });
+}
+
+Repairs LedgerWriter::repair(const Caller& caller) {
+  Repairs done;
+  lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {
+    for (const std::string& directory : {site().collection, ledger_->format().files_directory()})
+      done.swept += sweep_storhs_leftovers(tree_.root(), directory, Depth::kTopOnly);
+    done.cuts = cut_bad_lines(caller, tree_, ledger_->format(), owner);
+    if (!done.cuts.empty()) after_cutting(owner, done.cuts);
+  });
+  return done;
 }
 
 }  // namespace storhfs

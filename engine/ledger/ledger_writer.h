@@ -23,6 +23,7 @@ class LedgerWriter : public CollectionWriter {
   void dissolve(const Caller& caller) final;
   void wait_for_lock(const Caller& caller) final;
   void recover(const Caller& caller) final;
+  Repairs repair(const Caller& caller) override;
 
  protected:
   /// A record as the ledger has it.
@@ -47,6 +48,8 @@ class LedgerWriter : public CollectionWriter {
   /// The size from which the last file takes no more lines.
   [[nodiscard]] virtual std::uint64_t full_size() const { return UINT64_MAX; }
   virtual void start_new_file(const Ownership& /*owner*/) {}
+  /// Under the lock, after these files have lost lines.
+  virtual void after_cutting(const Ownership& /*owner*/, std::span<const Repairs::Cut> /*cuts*/) {}
 
  private:
   [[nodiscard]] std::string data_of(const RecordId& id, std::string_view bytes) const;

@@ -49,6 +49,13 @@ ManifestJson empty_active(std::int64_t number) {
 
 ManifestJson or_null(const std::optional<std::string>& id) { return id ? ManifestJson(*id) : ManifestJson(); }
 
+ManifestJson figures_of(const SegmentSummary& summary) {
+  return {{"max", or_null(summary.max)},
+          {"min", or_null(summary.min)},
+          {"records", summary.lines},
+          {"ordered", summary.ordered}};
+}
+
 }  // namespace
 
 SegmentSummary SegmentSummary::of(const File& segment) {
@@ -102,18 +109,24 @@ LogManifest LogManifest::of_new_log() {
 LogManifest LogManifest::rolled(const SegmentSummary& summary, std::int64_t number) const {
   ManifestJson json = manifest_json(text_);
   const std::string& active = segments_.back().path;
-  ManifestJson entry = {{"file", active},
-                        {"index", index_name(active)},
-                        {"max", or_null(summary.max)},
-                        {"min", or_null(summary.min)},
-                        {"records", summary.lines},
-                        {"ordered", summary.ordered}};
+  ManifestJson entry = {{"file", active}, {"index", index_name(active)}};
+  entry.update(figures_of(summary));
   ManifestJson sealed = ManifestJson::array();
   for (ManifestJson& earlier : json["sealed"]) sealed.push_back(std::move(earlier));
   sealed.push_back(std::move(entry));
   json["sealed"] = std::move(sealed);
   json["nextSegment"] = number + 1;
   json["active"] = empty_active(number);
+  return LogManifest(json.dump() + '\n');
+}
+
+LogManifest LogManifest::restated(const std::string& segment, const SegmentSummary& summary) const {
+  ManifestJson json = manifest_json(text_);
+  const auto restate = [&](ManifestJson& entry) {
+    if (file_named_by(entry, "file") == segment) entry.update(figures_of(summary));
+  };
+  for (ManifestJson& entry : json["sealed"]) restate(entry);
+  restate(json["active"]);
   return LogManifest(json.dump() + '\n');
 }
 

@@ -34,6 +34,8 @@ class LogManifest {
   /// With the active segment sealed, and the one with this number active. All else stays as it is.
   [[nodiscard]] LogManifest rolled(const SegmentSummary& summary, std::int64_t number) const;
 
+  /// With new figures for one segment.
+  [[nodiscard]] LogManifest restated(const std::string& segment, const SegmentSummary& summary) const;
   static std::string segment_name(std::int64_t number);
   static std::string index_name(std::string_view segment);
 

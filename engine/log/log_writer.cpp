@@ -34,21 +34,31 @@ void LogWriter::start_new_file(const Ownership& owner) {
   while (root.stat_of(in_segments(LogManifest::segment_name(number)))) ++number;
 
   // Records show the owner and mode of their segment, and must keep them when they are saved again.
-  const auto like = [](const File& model) {
-    return [&model](const File& file) {
-      file.set_acl(model.acl());
-      Ownership::of(model.stat()).give_to(file, R_OK | W_OK);
-    };
-  };
   Staging files(tree(), owner, 2);
-  files.write(in_segments(LogManifest::index_name(active)), summary.sparse_index, like(segment));
-  files.write(in_segments(LogManifest::segment_name(number)), "", like(segment));
+  files.write_like(in_segments(LogManifest::index_name(active)), summary.sparse_index, segment);
+  files.write_like(in_segments(LogManifest::segment_name(number)), "", segment);
   Staging successor(tree(), owner, 1);
-  successor.write(manifest_file.path(), manifest.rolled(summary, number).text(), like(manifest_file));
+  successor.write_like(manifest_file.path(), manifest.rolled(summary, number).text(), manifest_file);
   files.prepare();
   successor.prepare();
   files.install();
   successor.install();
+}
+
+void LogWriter::after_cutting(const Ownership& owner, std::span<const Repairs::Cut> cuts) {
+  const File manifest_file = tree().root().open_file(ledger().format().defining_file(), O_RDONLY);
+  LogManifest manifest = read_log_manifest(manifest_file);
+  Staging staging(tree(), owner, 1);
+  for (const Repairs::Cut& cut : cuts) {
+    const File segment = tree().root().open_file(cut.file, O_RDONLY);
+    const SegmentSummary summary = SegmentSummary::of(segment);
+    manifest = manifest.restated(std::string(base_name(cut.file)), summary);
+    const std::string index = join_path(parent_path(cut.file), LogManifest::index_name(base_name(cut.file)));
+    if (tree().root().stat_of(index)) staging.write_like(index, summary.sparse_index, segment);
+  }
+  staging.write_like(manifest_file.path(), manifest.text(), manifest_file);
+  staging.prepare();
+  staging.install();
 }
 
 }  // namespace storhfs

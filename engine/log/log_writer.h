@@ -15,6 +15,7 @@ class LogWriter final : public LedgerWriter {
   void create_files(const Ownership& owner) override;
   [[nodiscard]] std::uint64_t full_size() const override { return max_segment_bytes_; }
   void start_new_file(const Ownership& owner) override;
+  void after_cutting(const Ownership& owner, std::span<const Repairs::Cut> cuts) override;
 
   std::uint64_t max_segment_bytes_;
 };

@@ -1,6 +1,7 @@
 #include "engine/queue/queue_writer.h"
 
 #include <fmt/core.h>
+#include <map>
 #include "engine/layout.h"
 #include "engine/queue/queue_format.h"
 
@@ -38,6 +39,23 @@ void QueueWriter::move_to_part(const Caller& caller, const RecordId& id, const s
     if (to == kDone) return events.complete();
     return to == kProcessing ? events.claim() : events.requeue();
   });
+}
+
+Repairs QueueWriter::repair(const Caller& caller) {
+  Repairs done = LedgerWriter::repair(caller);
+  append(caller, [&] {
+    const WallTime now = tree().root().os().wall_time();
+    std::multimap<WallTime, RecordId> overdue;
+    for (const RecordId& id : ledger().ids(kProcessing).page(std::nullopt, SIZE_MAX)) {
+      if (const auto job = ledger().record_of(id); job && now - job->mtime >= std::chrono::hours(1))
+        overdue.emplace(job->mtime, id);
+    }
+    done.requeued = overdue.size();
+    std::string lines;
+    for (const auto& [claimed, id] : overdue) lines += JobEvents(id, now).requeue();
+    return lines;
+  });
+  return done;
 }
 
 void QueueWriter::create_files(const Ownership& owner) {

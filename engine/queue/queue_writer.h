@@ -12,6 +12,9 @@ class QueueWriter final : public LedgerWriter {
 
   void move_to_part(const Caller& caller, const RecordId& id, const std::string& part) override;
 
+  /// Also requeues the jobs that were claimed an hour or more ago.
+  Repairs repair(const Caller& caller) override;
+
  private:
   std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
                         const Stored& stored) override;

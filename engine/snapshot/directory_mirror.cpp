@@ -61,9 +61,7 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
   const Attributes attributes = Attributes::of(*original);
   if (!attributes.stat.is_regular()) return;
   const File copy = target.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-  std::string piece(std::min<std::uint64_t>(kCopyPiece, attributes.stat.size), '\0');
-  for (std::uint64_t at = 0; at < attributes.stat.size; at += piece.size())
-    copy.write_at(at, std::string_view(piece).substr(0, original->read_at(at, piece)));
+  copy.copy_from(*original, 0);
   attributes.give_to(copy);
   copied_[name] = attributes.stat;
 }

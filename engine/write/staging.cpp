@@ -53,6 +53,13 @@ void Staging::write(const std::string& path, std::string_view bytes) {
   write(path, bytes, [&](const File& file) { collection_.for_file().give_to(file, R_OK); });
 }
 
+void Staging::write_like(const std::string& path, std::string_view bytes, const File& model) {
+  write(path, bytes, [&](const File& file) {
+    file.set_acl(model.acl());
+    Ownership::of(model.stat()).give_to(file, R_OK | W_OK);
+  });
+}
+
 void Staging::change_attributes(const File& file, const AttributeChange& change) {
   const FileStat stat = file.stat();
   const AttributeChange needed = change.changing(stat);

@@ -17,6 +17,8 @@ class Staging : Pinned {
   /// `dress` sets the new file's attributes; without it the file gets the collection's.
   void write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress);
   void write(const std::string& path, std::string_view bytes);
+  /// With the owner, mode and ACL of `model`.
+  void write_like(const std::string& path, std::string_view bytes, const File& model);
   void remove(const std::string& path);
   /// At once, unless a snapshot has the file too: then a copy takes its place.
   void change_attributes(const File& file, const AttributeChange& change);

@@ -16,6 +16,7 @@ class Arguments {
     char letter;            ///< '\0' if it has none.
     std::string_view name;  ///< Without dashes.
     bool takes_value = false;
+    std::string_view help;
   };
 
   /// -h and --help are always known. Throws UsageError.

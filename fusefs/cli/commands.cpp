@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/base/text.h"
 #include "fusefs/cli/help.h"
+#include "fusefs/cli/report.h"
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
@@ -43,37 +43,37 @@ int dispatch_words(std::span<const std::string> words) {
 }  // namespace
 
 std::vector<Command> command_table() {
+  const Arguments::Flag json{'\0', "json", false, "report as JSON"};
+  // clang-format off
   return {
-      {"demo",
-       "DIR [--records N]",
-       "Make a small store to try the mount on, with N pages (200).",
-       1,
-       1,
-       {{'\0', "records", true}},
-       run_demo},
+      {"status", "MOUNT [--json]", "Show a mount's collections, cache, refused saves, scratch files and snapshots.",
+       1, 1, {json}, run_status, "the mount is dead"},
+      {"unmount", "MOUNT [--lazy] [--if-dead]", "Write what is pending and unmount, even if the daemon has died.",
+       1, 1, {{'z', "lazy", false, "detach it now, even if it is busy"},
+              {'\0', "if-dead", false, "do nothing unless it is a mount whose daemon has died"}},
+       run_unmount, "the mount is busy, or a pending change was refused"},
+      {"demo", "DIR [--records N]", "Make a small store to try the mount on.",
+       1, 1, {{'\0', "records", true, "how many pages it has (200)"}}, run_demo},
       {"id", "", "Print a new UUIDv7, for a record's name.", 0, 0, {}, run_id},
-      {"put",
-       "ROOT COLLECTION [FILE]",
+      {"put", "ROOT COLLECTION [FILE]",
        "Store one JSON object, from FILE or standard input, as a new record, and print its id.",
-       2,
-       3,
-       {},
-       run_put},
-      {"verify",
-       "ROOT [COLLECTION]",
-       "Check that every record can be read and that the indexes agree. Fails if not.",
-       1,
-       2,
-       {},
-       run_verify},
-      {"reindex",
-       "ROOT COLLECTION",
-       "Build a collection's indexes anew from its records.",
-       2,
-       2,
-       {},
-       run_reindex},
+       2, 3, {}, run_put, "the record is refused"},
+      {"import", "ROOT COLLECTION [FILE] [--json]",
+       R"(Store JSONL from FILE or standard input: {"id":…,"data":…} rows, or objects that get new ids.)",
+       2, 3, {json}, run_import, "a row is refused; those before it are stored"},
+      {"export", "ROOT COLLECTION", "Write a collection to standard output as storh's JSONL.",
+       2, 2, {}, run_export, "a corrupt record or a bad line was left out"},
+      {"stats", "ROOT [COLLECTION] [--json]", "Count records and bytes, and show the spread over the buckets.",
+       1, 2, {json}, run_stats},
+      {"verify", "ROOT [COLLECTION] [--json]", "Check that every record can be read and that the indexes agree.",
+       1, 2, {json}, run_verify, "it finds a problem"},
+      {"reindex", "ROOT COLLECTION [--json]", "Build a collection's indexes anew from its records.",
+       2, 2, {json}, run_reindex, "a record is corrupt"},
+      {"repair", "ROOT COLLECTION [--json]",
+       "Quarantine corrupt records and reindex, or cut bad lines and requeue old claims, keeping copies.",
+       2, 2, {json}, run_repair, "a problem remains"},
   };
+  // clang-format on
 }
 
 int run_command_line(std::span<const std::string> words) {
@@ -82,7 +82,7 @@ int run_command_line(std::span<const std::string> words) {
     if (std::fflush(stdout) != 0) throw Error::from_os(errno, "write to", "standard output");
     return status;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "storhfs: {}\n", printable(error.what()));
+    complain(error.what());
     return dynamic_cast<const UsageError*>(&error) != nullptr ? kExitUsage : kExitFailure;
   }
 }

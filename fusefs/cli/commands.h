@@ -9,7 +9,7 @@
 
 namespace storhfs {
 
-/// One row of the table of commands that need no mount.
+/// One row of the table of commands.
 struct Command {
   std::string_view name;
   std::string_view synopsis;
@@ -18,6 +18,8 @@ struct Command {
   std::size_t most_operands;
   std::vector<Arguments::Flag> flags;
   int (*run)(const Arguments& arguments);
+  /// When it exits with 1, besides on any error.
+  std::string_view fails_if;
 };
 
 std::vector<Command> command_table();
@@ -31,5 +33,11 @@ int run_id(const Arguments& arguments);
 int run_put(const Arguments& arguments);
 int run_verify(const Arguments& arguments);
 int run_reindex(const Arguments& arguments);
+int run_repair(const Arguments& arguments);
+int run_stats(const Arguments& arguments);
+int run_export(const Arguments& arguments);
+int run_import(const Arguments& arguments);
+int run_status(const Arguments& arguments);
+int run_unmount(const Arguments& arguments);
 
 }  // namespace storhfs

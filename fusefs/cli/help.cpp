@@ -34,7 +34,7 @@ std::string main_help() {
       "usage: storhfs ROOT MOUNTPOINT [-f] [-d] [-s] [-o option,...]\n"
       "\n"
       "Shows each collection of the storh store at ROOT as one directory of records.\n"
-      "Unmount with: fusermount3 -u MOUNTPOINT\n"
+      "Unmount with: storhfs unmount MOUNTPOINT\n"
       "\n"
       "  -f, --foreground           stay in the foreground\n"
       "  -d, --debug                the same, and log every request\n"
@@ -43,7 +43,7 @@ std::string main_help() {
       "  -V, --version              print the version\n"
       "\n"
       "Options, with their defaults:\n";
-  help += options_help() + "\nCommands that need no mount:\n";
+  help += options_help() + "\nCommands, each with --help:\n";
   for (const Command& command : command_table()) {
     help += fmt::format("  storhfs {} {}\n      {}\n", command.name, command.synopsis, command.summary);
   }
@@ -51,8 +51,15 @@ std::string main_help() {
 }
 
 std::string command_help(const Command& command) {
-  return fmt::format("usage: storhfs {} {}\n\n{}\n{}", command.name, command.synopsis, command.summary,
-                     kExitStatusHelp);
+  std::string help = fmt::format("usage: storhfs {} {}\n\n{}\n{}", command.name, command.synopsis,
+                                 command.summary, command.flags.empty() ? "" : "\n");
+  for (const Arguments::Flag& flag : command.flags) {
+    const std::string letter = flag.letter == '\0' ? "" : fmt::format("-{}, ", flag.letter);
+    help += fmt::format("  {:<16}{}\n",
+                        fmt::format("{}--{}{}", letter, flag.name, flag.takes_value ? " N" : ""), flag.help);
+  }
+  help += kExitStatusHelp;
+  return command.fails_if.empty() ? help : help + fmt::format("It is also 1 if {}.\n", command.fails_if);
 }
 
 std::string version_text() {

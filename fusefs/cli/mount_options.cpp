@@ -134,16 +134,27 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
     {"context", "LABEL", "", pass_on},
     // Always on, never on, or without meaning here; mount(8) and its helpers add them unasked.
     {"defaults", "", "", accept_only},
-    {"default_permissions", "", "", accept_only},
+    {"default_permissions", "", "",
+     [](MountOptions& options, Text, Text) { return options.asks_for_permission_checks = true; }},
     {"nosuid", "", "", accept_only},
     {"nodev", "", "", accept_only},
     {"suid", "", "", accept_only},
     {"dev", "", "", accept_only},
     {"relatime", "", "", accept_only},
     {"nodiratime", "", "", accept_only},
+    {"nofail", "", "", accept_only},
+    {"_netdev", "", "", accept_only},
+    {"auto", "", "", accept_only},
+    {"noauto", "", "", accept_only},
+    {"user", "", "", accept_only},
+    {"nouser", "", "", accept_only},
+    {"users", "", "", accept_only},
 });
 
 void apply_one(MountOptions& options, Text item) {
+  if (item.starts_with("x-") || item.starts_with("X-") || item.starts_with("comment=") ||
+      item.starts_with("user="))
+    return;  // Notes in fstab, for other programs.
   const auto equals = item.find('=');
   const Text name = item.substr(0, equals);
   const Text value = equals == Text::npos ? Text() : item.substr(equals + 1);

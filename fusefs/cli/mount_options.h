@@ -14,11 +14,15 @@ struct MountOptions {
   bool foreground = false;
   bool read_only = false;
   bool nonempty = false;
+  bool asks_for_permission_checks = false;
   LogLevel log_level = LogLevel::kInfo;
   std::string log_file;
   WatchOptions watch;
   FilesystemOptions filesystem;
   SessionOptions session;
+
+  /// Whether a privileged helper has mounted already, and passes the connection in place of a path.
+  [[nodiscard]] bool is_handed_over() const { return mount_point.starts_with("/dev/fd/"); }
 };
 
 /// One row of the table of `-o` options, from which parsing and help both come.

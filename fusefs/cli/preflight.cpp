@@ -91,6 +91,7 @@ std::string checked_root(const std::string& path) {
 
 std::string checked_mount_point(const MountOptions& options) {
   const std::string& given = options.mount_point;
+  if (options.is_handed_over()) return given;
   std::error_code error;
   std::string path = stdfs::canonical(given, error);
   const bool is_directory = !error && stdfs::is_directory(path, error);
@@ -118,6 +119,15 @@ std::string checked_mount_point(const MountOptions& options) {
 }
 
 void check_fuse_is_usable(const MountOptions& options) {
+  const auto& flags = options.session.mount_flags;
+  const auto wide =
+      std::ranges::find_if(flags, [](const std::string& flag) { return flag.starts_with("allow_"); });
+  if (options.is_handed_over()) {
+    if (wide == flags.end() || options.asks_for_permission_checks) return;
+    refuse(EPERM,
+           "with drop_privileges and {}, nobody's permissions would be checked; add default_permissions",
+           *wide);
+  }
   const UniqueFd device(::open("/dev/fuse", O_RDWR | O_CLOEXEC));
   if (!device) {
     const int code = errno;
@@ -126,9 +136,6 @@ void check_fuse_is_usable(const MountOptions& options) {
                ? "run as root, or have root run: chmod 666 /dev/fuse"
                : "run modprobe fuse, or start the container with --device /dev/fuse");
   }
-  const auto& flags = options.session.mount_flags;
-  const auto wide =
-      std::ranges::find_if(flags, [](const std::string& flag) { return flag.starts_with("allow_"); });
   if (wide != flags.end() && ::geteuid() != 0 && !users_may_allow_others()) {
     refuse(EPERM, "only root may use {}; mount as root, or add user_allow_other to /etc/fuse.conf", *wide);
   }

@@ -5,6 +5,7 @@
 #include "fusefs/views/name_listing.h"
 #include "fusefs/views/rejected_directory.h"
 #include "fusefs/views/stats.h"
+#include "fusefs/views/status.h"
 
 namespace storhfs {
 namespace {
@@ -38,10 +39,17 @@ Attributes ControlDirectory::attributes() {
 
 std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_view name) {
   if (name == kRejectedName) return uncached_entry(context_, rejected_);
-  if (name != kStatsName && name != kErrorsName) return std::nullopt;
-  auto content =
-      std::make_shared<Content>(made_up_stat(context_, S_IFREG | 0444),
-                                name == kStatsName ? stats_json(context_) : errors_text(context_, caller));
+  std::string text;
+  if (name == kStatsName) {
+    text = stats_json(context_);
+  } else if (name == kErrorsName) {
+    text = errors_text(context_, caller);
+  } else if (name == "status") {  // Not listed, since it counts every collection.
+    text = status_json(context_, caller);
+  } else {
+    return std::nullopt;
+  }
+  auto content = std::make_shared<Content>(made_up_stat(context_, S_IFREG | 0444), std::move(text));
   return uncached_entry(context_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from chart import chart
+from finding import commands, snapshots, views
 from harness import STORHFS, Bench
 from live import live
 from reading import against_mergerfs, reading
@@ -22,7 +23,18 @@ def cache(bench: Bench) -> None:
     )
 
 
-SECTIONS = {"reading": reading, "mergerfs": against_mergerfs, "live": live, "scale": scale, "log": log, "writing": writing, "cache": cache}
+SECTIONS = {
+    "reading": reading,
+    "mergerfs": against_mergerfs,
+    "live": live,
+    "scale": scale,
+    "log": log,
+    "writing": writing,
+    "views": views,
+    "snapshots": snapshots,
+    "commands": commands,
+    "cache": cache,
+}
 
 
 def main() -> None:

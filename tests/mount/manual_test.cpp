@@ -47,6 +47,14 @@ TEST_F(Manual, LogsAndQueues) {
   EXPECT_TRUE(fs::exists(root / "audit/manifest.jsonc"));
 }
 
+TEST_F(Manual, Maintenance) {
+  mount();
+  follow("maintenance.md");
+  EXPECT_THAT(output, testing::HasSubstr("\ntrue\n"));
+  EXPECT_EQ(file_tree(root / "copy/data"), file_tree(root / "pages/data"));
+  EXPECT_EQ(list_names(mnt / "jobs/pending").size(), 6);
+}
+
 TEST_F(Manual, Views) {
   mount();
   follow("views.md");

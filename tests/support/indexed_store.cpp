@@ -33,7 +33,7 @@ Names store_problems(const fs::path& root, const std::string& collection, bool a
   Os os;
   const Directory directory = Directory::open_root(os, root);
   const Engine engine = detect_engine(directory, collection).value_or(Engine::kDocuments);
-  Names problems = traits_of(engine).verify(directory, {engine, collection}).problems;
+  Names problems = traits_of(engine).verify(Caller(), directory, {engine, collection}).problems;
   if (!ask_storh || environment("STORH_SRC").empty()) return problems;
   for (const std::string& line :
        split_lines(run_storh(root, "foreach ((new " + storh_class(engine) + "($root, '" + collection +

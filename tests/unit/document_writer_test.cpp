@@ -100,7 +100,7 @@ TEST_F(DocumentWriting, RandomBatchesKeepTheIndexesRight) {
     }
     writer.commit(Caller(), batch);
     ASSERT_THAT(problems(), IsEmpty());
-    const auto image = IndexImage::of(root, DocumentPaths("pages"), every_index());
+    const auto image = IndexImage::of(Caller(), root, DocumentPaths("pages"), every_index());
     for (const IndexDefinition& index : every_index()) {
       if (index.unique) image.require_unique(index);
     }

@@ -48,7 +48,7 @@ class LedgerTest : public testing::Test {
     commit_one(*traits_of(Engine::kLog).make_writer(workspace, {Engine::kLog, "log"}, {max_segment_bytes}),
                Caller(), {.id = nth_id(number), .bytes = record_text(nth_id(number))});
   }
-  Names problems() { return traits_of(Engine::kLog).verify(root, {Engine::kLog, "log"}).problems; }
+  Names problems() { return traits_of(Engine::kLog).verify(Caller(), root, {Engine::kLog, "log"}).problems; }
 
   TempDir work;
   OutsideLog log{work / "log"};

@@ -7,6 +7,7 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
 #include "fusefs/cli/preflight.h"
+#include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
 #include "fusefs/views/store_directory.h"
@@ -78,6 +79,7 @@ int run_mount(const Arguments& arguments) {
             context.start();
             log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));
             background.report_ready();
+            if (options.foreground) notify_service_manager("READY=1");
           },
           [&] { context.stop(); });
   context.finish();

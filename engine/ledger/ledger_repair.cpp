@@ -1,0 +1,59 @@
+#include "engine/ledger/ledger_repair.h"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+#include "engine/base/path.h"
+#include "engine/base/random.h"
+#include "engine/ledger/ledger_file_reader.h"
+#include "engine/write/staging.h"
+#include "engine/write/state_directory.h"
+
+namespace storhfs {
+namespace {
+
+std::string keep_tail(DurableTree& tree, const File& file, std::uint64_t offset) {
+  const Directory kept = StateDirectory(tree).directory("cut");
+  const std::string name =
+      fmt::format("{:%Y%m%dT%H%M%S}Z-{:08x}-{}", fmt::gmtime(to_timespec(file.os().wall_time()).tv_sec),
+                  static_cast<std::uint32_t>(random_bits()), base_name(file.path()).substr(0, 200));
+  const File copy = kept.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  copy.copy_from(file, offset);
+  // For its owner alone, since the directories that guard the original do not guard this.
+  const FileStat stat = file.stat();
+  if (::geteuid() == 0) copy.apply({.uid = stat.uid, .gid = stat.gid});
+  copy.sync();
+  kept.sync();
+  return copy.path();
+}
+
+}  // namespace
+
+std::vector<Repairs::Cut> cut_bad_lines(const Caller& caller, DurableTree& tree, LedgerFormat& format,
+                                        const Ownership& owner) {
+  std::vector<Repairs::Cut> cuts;
+  const LedgerFiles files = format.files();
+  for (std::size_t number = 0; number < files->size(); ++number) {
+    if (cuts.empty()) caller.stop_if_interrupted();
+    caller.progress("checking files", number, files->size());
+    LedgerFileReader reader((*files)[number]);
+    reader.read(tree.root(), format, [](const LedgerFileReader::Line& /*line*/) {});
+    if (!reader.failure().empty()) throw Error(EIO, reader.failure());
+    const auto offset = reader.first_bad_line();
+    if (!offset) continue;
+    const File file = tree.root().open_file(reader.file().path, O_RDWR);
+    const FileStat stat = file.stat();
+    cuts.push_back({file.path(), *offset, stat.size - *offset, keep_tail(tree, file, *offset)});
+    if (stat.links == 1 || number + 1 == files->size()) {
+      file.truncate(*offset);  // In place, since the application may have it open.
+      file.sync();
+      continue;
+    }
+    Staging staging(tree, owner, 1);  // A snapshot has this file too.
+    staging.write_like(file.path(), file.read_start(*offset), file);
+    staging.prepare();
+    staging.install();
+  }
+  return cuts;
+}
+
+}  // namespace storhfs

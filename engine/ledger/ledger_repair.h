@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/collection_writer.h"
+#include "engine/ledger/ledger_format.h"
+#include "engine/write/durable_tree.h"
+
+namespace storhfs {
+
+/// Cuts each file at its first bad line, once what goes is safe in the state directory. Only under the lock.
+std::vector<Repairs::Cut> cut_bad_lines(const Caller& caller, DurableTree& tree, LedgerFormat& format,
+                                        const Ownership& owner);
+
+}  // namespace storhfs

@@ -1,0 +1,55 @@
+#include "engine/query/export.h"
+#include <fmt/format.h>
+#include <mutex>
+#include <set>
+#include "engine/base/path.h"
+#include "engine/base/text.h"
+#include "engine/json/json_error.h"
+#include "engine/store.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/logging.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/store_operands.h"
+#include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/usage_error.h"
+
+namespace storhfs {
+
+int run_export(const Arguments& arguments) {
+  const StoreOperands operands(arguments);
+  const Site site = operands.site();
+  if (!site.shelf())
+    throw Error(EINVAL, fmt::format("{0} is a queue; name one of its states, such as {1}",
+                                    shown_path(site.collection), join_path(site.collection, "pending")));
+  Log log(make_logger(LogLevel::kOff, "", true));
+  Store store(operands.root().os(), log, operands.root_path(), {WatchMode::kNone});
+  std::mutex mutex;
+  std::set<std::string> problems;
+  store.workspace().findings().observe([&](const std::string& damage) {
+    const std::scoped_lock lock(mutex);
+    problems.insert(damage);
+  });
+  const auto skipped = [&](const RecordId& id, const Error& error) {
+    const std::scoped_lock lock(mutex);
+    problems.insert(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
+  };
+  const RecordSource source{
+      traits_of(site.engine).open(store, site, store.watcher().make_set(store.root(), {})), &store.os(),
+      skipped};
+  std::vector<RecordId> ids = source.ids();
+  const std::size_t total = ids.size();
+  Export records(source, std::move(ids), {});
+  // It only reads, so a signal may end it at once, even while it waits for a pipe.
+  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
+  for (std::string piece; !(piece = records.next()).empty();) {
+    if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size())
+      throw Error::from_os(errno, "write to", "standard output");
+    if (::isatty(STDOUT_FILENO) == 0) user.progress("exporting", records.done(), total);
+  }
+  user.clear_progress();
+
+  for (const std::string& problem : problems) complain(problem);
+  return problems.empty() ? 0 : kExitFailure;
+}
+
+}  // namespace storhfs

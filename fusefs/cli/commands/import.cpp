@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+#include "engine/base/path.h"
+#include "engine/base/text.h"
+#include "engine/import/importer.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/input.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/store_operands.h"
+#include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/usage_error.h"
+#include "fusefs/core/editor.h"
+
+namespace storhfs {
+namespace {
+
+void import_lines(const Caller& user, Input& input, Importer& importer) {
+  const std::uint64_t size = input.size();
+  try {
+    input.for_each_line(user, WriteOptions().max_record_size,
+                        [&](std::uint64_t number, std::string_view line) {
+                          importer.add(number, line);
+                          user.progress("importing", size > 0 ? input.position() : number, size);
+                        });
+  } catch (const Error& error) {
+    if (error.code() != EINTR) importer.flush();
+    throw;
+  }
+  importer.flush();
+}
+
+}  // namespace
+
+int run_import(const Arguments& arguments) {
+  const TerminalUser user;
+  StoreOperands store(arguments);
+  Input input(arguments.operands().size() > 2 ? arguments.operands()[2] : "-");
+  const auto writer = store.make_writer();
+  Importer importer(*writer, user, store.root().os());
+  std::optional<std::string> failure;
+  try {
+    import_lines(user, input, importer);
+  } catch (const ContentError& error) {
+    failure = reason_with_file(input.name(), error);
+  } catch (const Error& error) {
+    failure = error.what();
+  }
+  user.clear_progress();
+  const Reporter reporter(arguments);
+  reporter.finish({{"stored", importer.stored()},
+                   {"last_line", importer.last_line()},
+                   {"in_doubt", importer.in_doubt()},
+                   {"error", failure ? Report(*failure) : Report()}});
+  if (!failure) {
+    reporter.line(fmt::format("{}: stored {}", shown_path(writer->site().collection),
+                              counted(importer.stored(), "record")));
+    return 0;
+  }
+  complain(*failure);
+  const std::string rest = importer.in_doubt() > 0 ? fmt::format("up to {} after that may be stored too",
+                                                                 counted(importer.in_doubt(), "row"))
+                                                   : "nothing after that is stored";
+  complain(importer.stored() == 0 && importer.in_doubt() == 0
+               ? "nothing is stored"
+               : fmt::format("stored {}, up to line {}; {}", counted(importer.stored(), "record"),
+                             importer.last_line(), rest));
+  return kExitFailure;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+#include "engine/base/path.h"
+#include "engine/base/text.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/store_operands.h"
+#include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/usage_error.h"
+
+namespace storhfs {
+namespace {
+
+/// Over storh's 256, and any in upper case.
+Report bucket_spread(std::map<std::string, std::uint64_t> buckets) {
+  const std::size_t used = buckets.size();
+  for (int number = 0; number < 256; ++number) buckets.try_emplace(fmt::format("{:02x}", number), 0);
+  std::vector<std::pair<std::uint64_t, std::string>> sorted;
+  sorted.reserve(buckets.size());
+  for (const auto& [name, count] : buckets) sorted.emplace_back(count, name);
+  std::ranges::sort(sorted);
+  return {{"used", used},
+          {"min", sorted.front().first},
+          {"median", sorted[sorted.size() / 2].first},
+          {"max", sorted.back().first},
+          {"fullest", sorted.back().second},
+          {"counts", buckets}};
+}
+
+}  // namespace
+
+int run_stats(const Arguments& arguments) {
+  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
+  const StoreOperands store(arguments);
+  const Reporter reporter(arguments);
+  Report all = Report::array();
+  bool complete = true;
+  for (const Site& site : store.collections()) {
+    const EngineTraits& traits = traits_of(site.engine);
+    Report& report = all.emplace_back(Report{{"name", shown_path(site.collection)}, {"engine", traits.name}});
+    Statistics found;
+    try {
+      found = traits.measure(user, store.root(), site);
+    } catch (const Error& error) {
+      report["error"] = error.what();
+      complete = false;
+    }
+    user.clear_progress();
+    if (report.contains("error")) complain(report["error"].get<std::string>());
+    reporter.line(fmt::format("{} ({})", shown_path(site.collection), traits.name));
+    for (const auto& [name, count] : found.counts) {
+      report[name] = count;
+      reporter.line(fmt::format("  {:<11}{}", name, count));
+    }
+    if (found.buckets.empty()) continue;
+    const Report& spread = report["buckets"] = bucket_spread(std::move(found.buckets));
+    reporter.line(fmt::format("  {:<11}{} in use; records in each: least {}, median {}, most {} (in {})",
+                              "buckets", spread["used"].dump(), spread["min"].dump(), spread["median"].dump(),
+                              spread["max"].dump(), spread["fullest"].get<std::string>()));
+  }
+  if (all.empty()) reporter.line(arguments.operands()[0] + " has no collections");
+  reporter.finish({{"collections", all}});
+  return complete ? 0 : kExitFailure;
+}
+
+}  // namespace storhfs

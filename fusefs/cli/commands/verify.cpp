@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+#include "engine/base/file_lock.h"
+#include "engine/base/path.h"
+#include "engine/base/text.h"
+#include "engine/doc/document_writer.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/store_operands.h"
+#include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/usage_error.h"
+
+namespace storhfs {
+namespace {
+
+/// The lock would stop the application, so it is taken only to make sure of a problem: a write in progress
+/// looks like one.
+Verdict verify_live(const Caller& caller, const Directory& root, const Site& site) {
+  const EngineTraits& traits = traits_of(site.engine);
+  const std::string lock_path = join_path(site.collection, traits.lock_file);
+  try {
+    Verdict verdict = traits.verify(caller, root, site);
+    if (verdict.problems.empty() || !root.stat_of(lock_path)) return verdict;
+    const FileLock lock(caller, [&] { return root.open_file(lock_path, O_RDONLY); });
+    return traits.verify(caller, root, site);
+  } catch (const Error& error) {
+    return {0, {error.what()}};
+  }
+}
+
+Report verify_and_report(const TerminalUser& user, const Reporter& reporter, const Directory& root,
+                         const Site& site) {
+  const Verdict verdict = verify_live(user, root, site);
+  user.clear_progress();
+  for (const std::string& problem : verdict.problems) reporter.line(problem);
+  const std::size_t problems = verdict.problems.size();
+  reporter.line(fmt::format("{}: {}, {}", shown_path(site.collection),
+                            problems == 0 ? "ok" : counted(problems, "problem"),
+                            counted(verdict.records, "record")));
+  return {{"name", shown_path(site.collection)},
+          {"engine", traits_of(site.engine).name},
+          {"ok", problems == 0},
+          {"records", verdict.records},
+          {"problems", verdict.problems}};
+}
+
+}  // namespace
+
+int run_verify(const Arguments& arguments) {
+  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
+  const StoreOperands store(arguments);
+  const Reporter reporter(arguments);
+  Report all = Report::array();
+  for (const Site& site : store.collections())
+    all.push_back(verify_and_report(user, reporter, store.root(), site));
+  if (all.empty()) reporter.line(arguments.operands()[0] + " has no collections");
+  const bool sound = std::ranges::all_of(all, [](const Report& each) { return each["ok"] == true; });
+  reporter.finish({{"ok", sound}, {"collections", all}});
+  return sound ? 0 : kExitFailure;
+}
+
+int run_reindex(const Arguments& arguments) {
+  const TerminalUser user;
+  StoreOperands store(arguments);
+  const Site site = store.site();
+  const std::string_view name = shown_path(site.collection);
+  if (site.engine != Engine::kDocuments)
+    throw Error(EPERM, fmt::format("{} is a {}; only document collections have indexes", name,
+                                   traits_of(site.engine).name));
+  const IndexImage image = DocumentWriter(store.workspace().tree(), site.collection).reindex(user);
+  user.clear_progress();
+  const Reporter reporter(arguments);
+  reporter.line(fmt::format("{}: indexed {} of {}", name, counted(image.definitions.size(), "field"),
+                            counted(image.records, "record")));
+  reporter.finish({{"name", name}, {"fields", image.definitions.size()}, {"records", image.records}});
+  return 0;
+}
+
+int run_repair(const Arguments& arguments) {
+  const TerminalUser user;
+  StoreOperands store(arguments);
+  const Site site = store.collections().front();
+  const Repairs done = store.make_writer()->repair(user);
+  user.clear_progress();
+  const Reporter reporter(arguments);
+  Report cuts = Report::array();
+  for (const std::string& path : done.quarantined) reporter.line("moved a corrupt record to " + path);
+  for (const Repairs::Cut& cut : done.cuts) {
+    reporter.line(fmt::format("cut {} from {} at offset {}; they are kept in {}", counted(cut.bytes, "byte"),
+                              cut.file, cut.offset, cut.copy));
+    cuts.push_back({{"file", cut.file}, {"offset", cut.offset}, {"bytes", cut.bytes}, {"copy", cut.copy}});
+  }
+  if (done.swept > 0) reporter.line("removed " + counted(done.swept, "temporary file"));
+  if (done.requeued > 0)
+    reporter.line(fmt::format("requeued {} claimed an hour or more ago", counted(done.requeued, "job")));
+  Report report = verify_and_report(user, reporter, store.root(), site);
+  report.update({{"quarantined", done.quarantined},
+                 {"cuts", cuts},
+                 {"swept", done.swept},
+                 {"requeued", done.requeued}});
+  reporter.finish(report);
+  return report["ok"] == true ? 0 : kExitFailure;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include "engine/base/caller.h"
+#include "engine/base/function_ref.h"
+#include "engine/base/unique_fd.h"
+
+namespace storhfs {
+
+/// A file, or standard input for "-".
+class Input {
+ public:
+  explicit Input(const std::string& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// 0 if it is not known.
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+
+  // Both throw EFBIG past `limit` bytes, and EINTR if the caller gives up.
+  std::string read_all(const Caller& caller, std::uint64_t limit);
+  /// As UTF-8, without their ends, and but for blank ones. Throws ContentError for text that cannot be
+  /// converted.
+  void for_each_line(const Caller& caller, std::uint64_t limit,
+                     FunctionRef<void(std::uint64_t number, std::string_view)> visit);
+
+ private:
+  /// Empty at the end.
+  std::string read_some(const Caller& caller);
+
+  std::string name_;
+  UniqueFd file_;
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,76 @@
+#include "fusefs/cli/store_operands.h"
+
+#include <fmt/format.h>
+#include "engine/base/path.h"
+#include "engine/base/text.h"
+#include "fusefs/cli/preflight.h"
+#include "fusefs/cli/usage_error.h"
+
+namespace storhfs {
+namespace {
+
+/// COLLECTION as a path from the root; "." is the root itself.
+std::string collection_path(const std::string& name) {
+  std::string path;
+  for (const std::string_view part : split(name, '/')) {
+    if (name.starts_with('/') || (part.starts_with('.') && part != ".")) {
+      throw UsageError(fmt::format(
+          "'{}' is no collection's name; give its path inside ROOT, such as pages or crm/people", name));
+    }
+    if (part != ".") path = join_path(path, part);
+  }
+  if (name.empty()) throw UsageError("the collection's name is empty; write . for ROOT itself");
+  return path;
+}
+
+void require_place_for_collection(const Directory& root, const std::string& path) {
+  for (std::string_view inner = path; !inner.empty(); inner = parent_path(inner)) {
+    const auto outer = detect_engine(root, std::string(parent_path(inner)));
+    if (outer && (traits_of(*outer).owns(base_name(inner)) ||
+                  (inner != path && traits_of(*outer).has_part(base_name(inner))))) {
+      throw Error(EPERM, fmt::format("{} is part of the collection {}; choose another name", inner,
+                                     shown_path(parent_path(inner))));
+    }
+  }
+}
+
+}  // namespace
+
+StoreOperands::StoreOperands(const Arguments& arguments)
+    : path_(arguments.operands().size() > 1 ? std::optional(collection_path(arguments.operands()[1]))
+                                            : std::nullopt),
+      root_path_(checked_root(arguments.operands()[0])),
+      root_(Directory::open_root(os_, root_path_)) {}
+
+Site StoreOperands::site() const {
+  const std::string path = path_.value_or("");
+  const auto found = find_site(root_, path);
+  if (!found)
+    throw Error(ENOENT,
+                fmt::format("there is no collection {} in this store; check the name", shown_path(path)));
+  return *found;
+}
+
+std::vector<Site> StoreOperands::collections() const {
+  if (path_) return {{site().engine, site().collection}};
+  std::vector<Site> all;
+  for_each_folder(root_, "", false, [&](const std::string& path, std::optional<Engine> engine) {
+    if (engine) all.push_back({*engine, path});
+    return true;
+  });
+  return all;
+}
+
+std::unique_ptr<CollectionWriter> StoreOperands::make_writer() {
+  const std::string path = path_.value_or("");
+  require_place_for_collection(root_, path);
+  Site site = find_site(root_, path).value_or(Site{Engine::kDocuments, path});
+  const EngineTraits& traits = traits_of(site.engine);
+  if (!site.shelf()) site.part = traits.parts.front();
+  std::string above = site.collection;
+  while (!root_.stat_of(above)) above.resize(parent_path(above).size());
+  workspace_.tree().directory(site.collection, Ownership::of(root_.open_directory(above).stat()));
+  return traits.make_writer(workspace_, site, {});
+}
+
+}  // namespace storhfs

@@ -1,0 +1,60 @@
+#include "fusefs/cli/terminal_user.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <utility>
+
+namespace storhfs {
+namespace {
+
+constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
+constexpr Duration kBetweenDrawings = std::chrono::milliseconds(100);
+
+}  // namespace
+
+TerminalUser::TerminalUser(Signals signals)
+    : has_terminal_(::isatty(STDERR_FILENO) != 0),
+      next_drawing_(std::chrono::steady_clock::now() + kBetweenDrawings) {
+  sigset_t held{};
+  ::sigemptyset(&held);
+  for (const int number : kStopSignals) {
+    if (struct sigaction action{}; ::sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
+      ::sigaddset(&held, number);
+  }
+  ::pthread_sigmask(SIG_BLOCK, signals == Signals::kWait ? &held : nullptr, &earlier_mask_);
+}
+
+TerminalUser::~TerminalUser() {
+  clear_progress();
+  std::ignore = std::fflush(stdout);
+  ::pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
+}
+
+bool TerminalUser::interrupted() const {
+  sigset_t pending{};
+  ::sigpending(&pending);
+  return std::ranges::any_of(kStopSignals, [&](int number) { return ::sigismember(&pending, number) == 1; });
+}
+
+void TerminalUser::progress(std::string_view task, std::uint64_t done, std::uint64_t total) const {
+  constexpr std::uint64_t kWidth = 30;
+  const Instant now = std::chrono::steady_clock::now();
+  if (!has_terminal_ || now < next_drawing_) return;
+  next_drawing_ = now + kBetweenDrawings;
+  drawn_ = true;
+  if (total == 0) {
+    fmt::print(stderr, "\r{} {}\x1b[K", task, done);
+  } else {
+    done = std::min(done, total);
+    fmt::print(stderr, "\r{} [{:<{}}] {}%\x1b[K", task, std::string(done * kWidth / total, '#'), kWidth,
+               done * 100 / total);
+  }
+}
+
+void TerminalUser::clear_progress() const {
+  if (std::exchange(drawn_, false)) std::ignore = std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <csignal>
+#include "engine/base/caller.h"
+
+namespace storhfs {
+
+/// The person at the command line. They get a progress bar if standard error is a terminal. Their Ctrl-C, or
+/// a SIGTERM, waits for a point at which the store is sound, and ends the process when this object ends.
+class TerminalUser final : public Caller {
+ public:
+  enum class Signals : std::uint8_t { kWait, kEndAtOnce };
+
+  explicit TerminalUser(Signals signals = Signals::kWait);
+  ~TerminalUser() override;
+
+  [[nodiscard]] bool interrupted() const override;
+  void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override;
+  /// Before anything else is printed.
+  void clear_progress() const;
+
+ private:
+  sigset_t earlier_mask_{};
+  bool has_terminal_;
+  mutable Instant next_drawing_;
+  mutable bool drawn_ = false;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,40 @@
+# What `cmake --install` and `cpack` put where. mount(8) and systemd look in sbin/ and lib/ whatever the machine.
+install(TARGETS storhfs DESTINATION bin)
+install(PROGRAMS mount-scripts/storhfs-backup DESTINATION bin)
+install(PROGRAMS mount-scripts/mount.storhfs DESTINATION sbin)
+install(FILES docs/storhfs.1 DESTINATION share/man/man1)
+install(FILES mount-scripts/completions/storhfs.bash DESTINATION share/bash-completion/completions RENAME storhfs)
+install(FILES LICENSE DESTINATION share/doc/storhfs RENAME copyright)
+install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/storhfs)
+install(DIRECTORY docs DESTINATION share/doc/storhfs PATTERN "*.1" EXCLUDE)
+
+# The prefix is known only now, since --prefix may differ from the one that was configured.
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")\nset(built \"${PROJECT_BINARY_DIR}/installed\")")
+install(CODE [[
+  get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/." ABSOLUTE)
+  get_filename_component(STORHFS_INSTALLED "${prefix}/bin/storhfs" ABSOLUTE)
+  configure_file("${source}/mount-scripts/storhfs@.service.in" "${built}/storhfs@.service" @ONLY)
+  file(CREATE_LINK mount.storhfs "${built}/mount.fuse.storhfs" SYMBOLIC)
+  file(INSTALL "${built}/storhfs@.service" DESTINATION "${prefix}/lib/systemd/system")
+  file(INSTALL "${built}/mount.fuse.storhfs" DESTINATION "${prefix}/sbin")
+  set(zsh site-functions)
+  if(prefix STREQUAL "/usr" AND EXISTS /etc/debian_version)
+    set(zsh vendor-completions)
+  endif()
+  file(INSTALL "${source}/mount-scripts/completions/_storhfs" DESTINATION "${prefix}/share/zsh/${zsh}")
+]])
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The storhfs project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "mount a storh store as directories of records")
+set(CPACK_PACKAGE_DESCRIPTION "A FUSE filesystem that shows each collection of a storh store as one flat
+directory, so that records can be listed, edited and backed up with ordinary
+tools while the application is live.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fuse3 (>= 3.14), rsync")
+include(CPack)

@@ -1,0 +1,226 @@
+#include "fusefs/cli/commands.h"
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include "engine/base/framed_line.h"
+#include "tests/support/editing.h"
+#include "tests/support/indexed_store.h"
+#include "tests/support/outside_ledger.h"
+#include "tests/support/storh.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Commanding : public EditingTest {
+ protected:
+  [[nodiscard]] Outcome storhfs(const std::string& arguments) const {
+    return run(program() + " " + arguments, work.path());
+  }
+
+  [[nodiscard]] nlohmann::json report(const std::string& arguments) const {
+    return nlohmann::json::parse(storhfs(arguments + " --json 2>/dev/null").output);
+  }
+
+  [[nodiscard]] Outcome import(const std::string& collection, const std::string& rows) const {
+    write_file(work / "rows", rows);
+    return storhfs("import root " + collection + " rows");
+  }
+
+  [[nodiscard]] std::string exported_data(const std::string& collection) const {
+    return storhfs("export root " + collection + " | jq -cj .data").output;
+  }
+};
+
+TEST_F(Commanding, EachHasHelpWithItsExitStatus) {
+  for (const Command& command : command_table()) {
+    const std::string name(command.name);
+    EXPECT_THAT(output_of(program() + " " + name + " --help"),
+                testing::AllOf(HasSubstr("usage: storhfs " + name), HasSubstr("Exit status")));
+    EXPECT_EQ(storhfs(name + " a b c d").status, 2);
+  }
+}
+
+TEST_F(Commanding, StatusShowsWhatAnAdministratorLooksFor) {
+  queue_event(root / "jobs", "enqueue", nth_id(0), R"(,"payload":[1])");
+  mount().expect_warning("refused");
+  do_in_pages("! cp $BAD $R; echo >left; ls -l; ls -l; mkdir ../.snapshots/monday");
+  const nlohmann::json status = report("status mnt");
+  EXPECT_EQ(status["collections"][0],
+            nlohmann::json::parse(R"({"name":"jobs/pending","engine":"queue","records":1})"));
+  EXPECT_EQ(status["collections"][3]["records"], 3);
+  EXPECT_EQ(status["scratch"], nlohmann::json({"pages/left"}));
+  EXPECT_EQ(status["snapshots"], nlohmann::json({"monday"}));
+  EXPECT_EQ(status["watch"]["mode"], "inotify");
+  EXPECT_GT(status["cache"]["entries"], 0);
+  EXPECT_THAT(storhfs("status mnt/").output,
+              testing::AllOf(HasSubstr("3 records"), HasSubstr("% hits"), HasSubstr("expected ',' or '}'")));
+  EXPECT_THAT(storhfs("status root").output, HasSubstr("is not where a storhfs is mounted"));
+}
+
+TEST_F(Commanding, UnmountWritesWhatIsPendingAndSaysWhoIsInTheWay) {
+  mount("-o commit=batch,unlink_delay=600");
+  do_in_pages("rm $OTHER");
+  {
+    const UniqueFd open(::open(shown(nth_id(0)).c_str(), O_RDONLY | O_CLOEXEC));
+    const Outcome busy = storhfs("unmount mnt");
+    EXPECT_EQ(busy.status, 1);
+    EXPECT_THAT(busy.output,
+                HasSubstr(fmt::format("(pid {}) has open {}", ::getpid(), shown(nth_id(0)).string())));
+  }
+  EXPECT_EQ(storhfs("unmount --if-dead mnt").status, 0);
+  do_in_pages("cp $GOOD $R");
+  EXPECT_EQ(storhfs("unmount mnt").status, 0);
+  EXPECT_FALSE(is_mounted(mnt) || is_stored(1));
+  EXPECT_EQ(stored(0), good);
+}
+
+TEST_F(Commanding, UnmountClearsADeadMount) {
+  Mount& dead = mount();
+  dead.daemon().signal(SIGKILL);
+  dead.daemon().wait();
+  EXPECT_THAT(storhfs("status mnt").output, HasSubstr("has died"));
+  EXPECT_EQ(storhfs("unmount ./mnt/").status, 0);
+  EXPECT_FALSE(is_mounted(mnt));
+  dead.crash();
+}
+
+TEST_F(Commanding, TheDaemonTellsSystemdOnceItIsReady) {
+  const UniqueFd socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  (work / "notify").string().copy(&address.sun_path[0], sizeof address.sun_path - 1);
+  ASSERT_EQ(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  mount_with("env NOTIFY_SOCKET=" + word(work / "notify"), "-o nofail,_netdev,x-systemd.automount");
+  std::string message(7, '\0');
+  EXPECT_EQ(::recv(socket.get(), message.data(), message.size(), 0), 7);
+  EXPECT_EQ(message, "READY=1");
+}
+
+TEST_F(Commanding, StatsCountsAndShowsTheSpread) {
+  OutsideLog(root / "events").put(nth_id(0));
+  pages.put(nth_id(7), "{");
+  const nlohmann::json all = report("stats root")["collections"];
+  EXPECT_EQ(all[0]["records"], 1);
+  EXPECT_EQ(all[1]["records"], 3);
+  EXPECT_EQ(all[1]["corrupt"], 1);
+  EXPECT_EQ(all[1]["bytes"], (3 * good.size()) + 1);
+  EXPECT_EQ(all[1]["buckets"]["counts"][nth_id(7).bucket().name()], 1);
+  EXPECT_THAT(storhfs("stats root pages").output,
+              HasSubstr("4 in use; records in each: least 0, median 0, most 1"));
+  pages.remove(nth_id(7));
+}
+
+TEST_F(Commanding, RepairQuarantinesSweepsAndReindexes) {
+  const fs::path bucket = pages.path_of(nth_id(0)).parent_path();
+  for (const char* name : {".2147483647.0badc0de.1.tmp", ".1.0badc0de.1.tmp", ".new.0123456789ab.tmp"})
+    write_file(bucket / name, "");
+  for (const char* bytes : {"{ first", "{ second"}) {
+    pages.put(nth_id(0), bytes);
+    EXPECT_EQ(report("verify root")["ok"], false);
+    const nlohmann::json done = report("repair root pages");
+    EXPECT_EQ(done["ok"], true);
+    EXPECT_EQ(read_file(root / done["quarantined"][0].get<std::string>()), bytes);
+  }
+  EXPECT_EQ(read_file(root / "pages/.storh/corrupt" / nth_id(0).file_name()), "{ first");
+  EXPECT_THAT(list_names(bucket),
+              testing::UnorderedElementsAre(".1.0badc0de.1.tmp", ".new.0123456789ab.tmp"));
+}
+
+TEST_F(Commanding, RepairCutsALogAndKeepsWhatItCut) {
+  OutsideLog events(root / "events");
+  events.put(nth_id(0));
+  const std::string tail = "damage\n" + OutsideLog::put_line(nth_id(1));
+  const fs::path sealed = events.active();
+  append_file(sealed, tail);
+  events.roll();
+  events.put(nth_id(2));
+  fs::create_hard_link(sealed, work / "as in a snapshot");
+  EXPECT_EQ(storhfs("export root events").status, 1);
+  const nlohmann::json done = report("repair root events");
+  EXPECT_EQ(done["records"], 2);
+  EXPECT_EQ(read_file(root / done["cuts"][0]["copy"].get<std::string>()), tail);
+  EXPECT_EQ(read_file(sealed) + tail, read_file(work / "as in a snapshot"));
+  EXPECT_EQ(nlohmann::json::parse(read_file(events.manifest()))["sealed"][0]["records"], 1);
+  EXPECT_THAT(store_problems(root, "events"), IsEmpty());
+}
+
+TEST_F(Commanding, RepairRequeuesOldClaimsOnly) {
+  const std::string id = nth_id(0).text();
+  write_file(root / "jobs/queue.log",
+             frame_line(R"({"op":"enqueue","id":")" + id + R"(","payload":[1],"ts":5})") +
+                 frame_line(R"({"op":"claim","id":")" + id + R"(","ts":6})"));
+  ASSERT_EQ(import("jobs/processing", R"({"fresh":1})").status, 0);
+  append_file(root / "jobs/queue.log", "torn");
+  const nlohmann::json done = report("repair root jobs");
+  EXPECT_EQ(done["requeued"], 1);
+  EXPECT_EQ(done["cuts"][0]["bytes"], 4);
+  EXPECT_EQ(exported_data("jobs/pending") + exported_data("jobs/processing"), R"([1]{"fresh":1})");
+}
+
+TEST_F(Commanding, ImportTakesRowsAndObjectsAsPeopleSaveThem) {
+  const std::string rows =
+      page_text(5) + "\n{\"id\":7,\"é\":1}\n  \n{\"name\":\"n\",\"data\":{\"a\":1}}\n{\"data\":[2]}";
+  write_file(work / "plain", rows);
+  int number = 0;
+  for (const char* way : {"cat plain", R"(printf '\xef\xbb\xbf'; sed 's/$/\r/' plain)",
+                          "iconv -t UTF-16 plain", R"(tr '\n' '\r' <plain)"}) {
+    const std::string name = fmt::format("new/c{}", ++number);
+    EXPECT_EQ(output_of(fmt::format("({}) | {} import root {}", way, program(), name), work.path()),
+              name + ": stored 4 records\n");
+    EXPECT_EQ(
+        exported_data(name),
+        R"({"slug":"page-5","kind":"k0","status":"live","at":0,"rank":5}{"id":7,"é":1}{"name":"n","data":{"a":1}}[2])");
+  }
+}
+
+TEST_F(Commanding, ImportStopsAtABadRowAndSaysWhatIsStored) {
+  for (const auto& [row, reason] : std::map<std::string, std::string>{
+           {"{\"a\" 1}", "rows:4:6: expected ':'"},
+           {"[1]", "rows:4:1: expected one JSON object"},
+           {R"({"slug":"page-1"})", "rows:4:1: the field \"slug\" must be unique"},
+           {R"({"id":"x","data":{}})", "rows:4:7: \"id\" is \"x\""}}) {
+    const Outcome outcome = import("pages", page_text(0, 5) + "\n" + good + row + "\n" + page_text(9));
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.output, testing::AllOf(HasSubstr(reason),
+                                               HasSubstr("stored 2 records, up to line 3; nothing after")));
+    EXPECT_EQ(stored(0), good);
+    EXPECT_FALSE(is_stored(9));
+  }
+}
+
+TEST_F(Commanding, ExportLeavesOutACorruptRecordAndFails) {
+  pages.put(nth_id(7), "{");
+  pages.put(nth_id(8), record_text(nth_id(8), "[1e999]"));
+  const Outcome outcome = storhfs("export root pages >rows");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.output, testing::AllOf(HasSubstr(nth_id(7).file_name()), HasSubstr("too large")));
+  EXPECT_EQ(read_file(work / "rows"), stored(0) + stored(1) + stored(2));
+  for (const std::uint64_t number : {7U, 8U}) pages.remove(nth_id(number));
+}
+
+TEST_F(Commanding, ALongImportShowsProgressOnATerminal) {
+  const std::string feed = "while [[ ! -e enough ]]; do echo '{}'; read -rt 0.05 <> <(:) || true; done | " +
+                           program() + " import root slow";
+  Process importing("exec script -qefc " + word("bash -c " + word(feed)) + " /dev/null", work.path());
+  EXPECT_TRUE(eventually([&] { return importing.output().find("\rimporting ") != std::string::npos; }));
+  write_file(work / "enough", "");
+  EXPECT_THAT(importing.wait().output, HasSubstr("\r\x1b[Kslow: stored"));
+}
+
+TEST_F(Commanding, ExportAndImportAgreeWithStorh) {
+  REQUIRE_STORH();
+  run_storh(root, R"((new DocPerFileStore($root, 'pages'))->exportJsonl("$root/../theirs");)");
+  EXPECT_EQ(storhfs("export root pages | tee ours").output, read_file(work / "theirs"));
+  ASSERT_EQ(storhfs("import root ours theirs").status, 0);
+  run_storh(root, R"((new DocPerFileStore($root, 'theirs'))->importJsonl("$root/../ours");)");
+  EXPECT_EQ(file_tree(root / "ours/data"), file_tree(root / "theirs/data"));
+}
+
+}  // namespace
+
+}  // namespace storhfs::test
