@@ -55,10 +55,11 @@ echo "-- each sees the other"
 # By stat alone, since an open or a listing would look for itself.
 size_is() { [[ $(stat -c %s "$1" 2>/dev/null || echo gone) == "$2" ]]; }
 slowest=0
-for round in 1 2 3 4 5 6 7 8; do
-  from=$((round % 2 + 1)) to=$((2 - round % 2)) name=pages/$(id 0).jsonc
+for round in {2..11}; do
+  from=$((round % 2 + 1)) to=$((2 - round % 2))
+  name=pages/$(id $((100 + from))).jsonc
   ls -l "mnt$to/pages" >/dev/null
-  if ((round == 5)); then rm "mnt$from/$name"; else save "$from" 0 seen $((10 ** round)); fi
+  if ((round / 2 == 4)); then rm "mnt$from/$name"; else save "$from" $((100 + from)) "seen-$from" $((10 ** round)); fi
   began=$(now_ms)
   wait_until size_is "mnt$to/$name" "$(stat -c %s "mnt$from/$name" 2>/dev/null || echo gone)"
   slowest=$(($(now_ms) - began > slowest ? $(now_ms) - began : slowest))

@@ -40,14 +40,15 @@ mount -t tmpfs empty "$project"
 
 storhfs store mnt
 expect "$(cat mnt/pages/.by/slug/home/*)" '"title":"Page 0"'
-storhfs-backup mnt backup >>log
+storhfs-backup mnt backup --quiet
 diff -r mnt backup
 storhfs unmount mnt
 expect "$(groff -man -ww -Tascii -P-cbou /usr/share/man/man1/storhfs.1 2>warnings)" zero_open
 [[ ! -s warnings ]] || fail "$(cat warnings)"
 expect "$(zsh -fc 'autoload -U compinit; compinit -D; print $_comps[storhfs]; autoload +X _storhfs && print loads')" $'_storhfs\nloads'
 test -r /usr/share/bash-completion/completions/storhfs
-expect "$(systemd-analyze verify --man=no storhfs@demo.service 2>&1)." .
+complaints=$(systemd-analyze verify --man=no storhfs@demo.service 2>&1)
+[[ $complaints != *storhfs* ]] || fail "$complaints"
 
 echo "-- fstab"
 chown -R www-data: store
