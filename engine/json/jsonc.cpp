@@ -7,13 +7,16 @@
 namespace storhfs {
 namespace {
 
-constexpr std::string_view kJsonSpace = " \t\r\n";
 constexpr std::string_view kTrimmed(" \t\r\n\v\0", 6);  // What storh drops around a document.
 
+bool is_json_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
+
 std::size_t end_of_string(std::string_view text, std::size_t quote) {
-  std::size_t at = quote + 1;
-  while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2U : 1U;
-  return std::min(at + 1, text.size());
+  for (std::size_t at = quote; (at = text.find('"', at + 1)) != std::string_view::npos;) {
+    const std::size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 0) return at + 1;
+  }
+  return text.size();
 }
 
 /// Where the comment at `at` ends; `at` itself if there is none.
@@ -64,8 +67,7 @@ std::string to_strict_json(std::string_view text, Dialect dialect) {
       continue;
     }
     if ((byte == '}' || byte == ']') && comma != std::string::npos) json[comma] = ' ';
-    if (kJsonSpace.find(byte) == std::string_view::npos)
-      comma = byte == ',' ? json.size() : std::string::npos;
+    if (!is_json_space(byte)) comma = byte == ',' ? json.size() : std::string::npos;
     if (byte == '"') {
       const std::size_t end = end_of_string(text, at);
       json += text.substr(at, end - at);
