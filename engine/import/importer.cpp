@@ -20,6 +20,7 @@ void Importer::add(std::uint64_t line_number, std::string_view line) {
   // Each batch rewrites whole index files, and keeps the application waiting.
   constexpr std::size_t kMostRows = 4000;
   constexpr std::size_t kMostBytes = std::size_t{32} << 20U;
+  if (line.substr(std::min(line.find_first_not_of(" \t"), line.size())).starts_with("//")) return;
   ImportRow row;
   try {
     row = ImportRow::parse(line);

@@ -164,7 +164,8 @@ TEST_F(Commanding, RepairRequeuesOldClaimsOnly) {
 
 TEST_F(Commanding, ImportTakesRowsAndObjectsAsPeopleSaveThem) {
   const std::string rows =
-      page_text(5) + "\n{\"id\":7,\"é\":1}\n  \n{\"name\":\"n\",\"data\":{\"a\":1}}\n{\"data\":[2]}";
+      page_text(5) +
+      "\n{\"id\":7,\"é\":1}\n  \n// A comment.\n{\"name\":\"n\",\"data\":{\"a\":1}}\n{\"data\":[2]}";
   write_file(work / "plain", rows);
   int number = 0;
   for (const char* way : {"cat plain", R"(printf '\xef\xbb\xbf'; sed 's/$/\r/' plain)",

@@ -6,6 +6,7 @@
 #include "engine/doc/index_manifest.h"
 #include "engine/doc/index_update.h"
 #include "engine/engines.h"
+#include "engine/import/import_row.h"
 #include "engine/json/compact.h"
 #include "engine/json/encoding.h"
 #include "engine/ledger/envelope.h"
@@ -13,7 +14,6 @@
 #include "engine/record_data.h"
 #include "engine/write/journal.h"
 #include "fusefs/cli/mount_options.h"
-#include "engine/import/import_row.h"
 #include "fusefs/views/query/spelling.h"
 
 namespace storhfs::test {
@@ -152,14 +152,16 @@ void fuzz_import_row(std::string_view input) {
   const std::array<std::string, 2> fields = {"a", "0"};
   std::vector<Datum> data;
   if (accepts([&] { data = read_data(record_line(id, row.data), id, fields); }))
-    holds(std::is_lt(compare(data[0], data[1])) == std::is_gt(compare(data[1], data[0])), "the order is the same both ways");
+    holds(std::is_lt(compare(data[0], data[1])) == std::is_gt(compare(data[1], data[0])),
+          "the order is the same both ways");
 }
 
 void fuzz_view_name(std::string_view input) {
   accepts([&] { parse_moment(input); });
   const Datum text = Datum::of(std::string(input));
   if (const auto name = spell_value(text.value))
-    holds(Condition{"f", Operator::kEq, parse_operands(*name, Operator::kEq)}.matches(text), "a listed value finds itself");
+    holds(Condition{"f", Operator::kEq, parse_operands(*name, Operator::kEq)}.matches(text),
+          "a listed value finds itself");
 }
 
 }  // namespace
@@ -186,8 +188,8 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"compact", fuzz_compact, R"({"a":{"0":1.5e3,"1":[]},"b":"\u2028","a":{},})"},
       {"journal", fuzz_journal, "update " + id + " eq/61/n.jsonc " + id},
       {"import_row", fuzz_import_row, R"({"id":")" + id + R"(","data":{"a":[1,{"b":"]"}],"0":[[]]}})"},
-{"view_name", fuzz_view_name, "2026-01-02T10:30:15.250+02:00"},
-{"id", fuzz_id, id + ".jsonc"},
+      {"view_name", fuzz_view_name, "2026-01-02T10:30:15.250+02:00"},
+      {"id", fuzz_id, id + ".jsonc"},
       {"options", fuzz_options, R"(ro,cache_size=1M,cache_shards=2,unlink_delay=0.5,fsname=a\,b)"},
   };
 }

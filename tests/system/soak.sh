@@ -17,7 +17,7 @@ page() { echo "$pages"/.by/slug/page-$((RANDOM % 50 + 1))/*; }
 
 read_all() {
   ls -l "$pages" "$mnt/events" "$mnt"/jobs/* >/dev/null 2>&1 || true # A job may move while it is listed.
-  [[ $(cat "$pages"/* | grep -c '}$') -ge 2000 ]]
+  [[ $(cat "$pages"/*.jsonc 2>/dev/null | grep -c '}$') -ge 2000 ]] # An editor may have one in hand.
   (($(cat "$pages/.where/publishedAt/gte/$RANDOM/.count") >= 2000))
   [[ $(wc -l <"$pages/.order/title/.last/$((RANDOM % 9 + 1))/.export.jsonl") -ge 1 ]]
 }

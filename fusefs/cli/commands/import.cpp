@@ -55,14 +55,14 @@ int run_import(const Arguments& arguments) {
                               counted(importer.stored(), "record")));
     return 0;
   }
-  complain(*failure);
   const std::string rest = importer.in_doubt() > 0 ? fmt::format("up to {} after that may be stored too",
                                                                  counted(importer.in_doubt(), "row"))
                                                    : "nothing after that is stored";
-  complain(importer.stored() == 0 && importer.in_doubt() == 0
-               ? "nothing is stored"
-               : fmt::format("stored {}, up to line {}; {}", counted(importer.stored(), "record"),
-                             importer.last_line(), rest));
+  complain(*failure + "; " +
+           (importer.stored() == 0 && importer.in_doubt() == 0
+                ? "nothing is stored"
+                : fmt::format("stored {}, up to line {}; {}", counted(importer.stored(), "record"),
+                              importer.last_line(), rest)));
   return kExitFailure;
 }
 
