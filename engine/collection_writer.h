@@ -25,6 +25,8 @@ struct Mutation {
   std::function<bool(const FileStat&)> only_if;
   /// The writer began from a stored version, and does not mean to bring back a job that has moved on.
   bool is_edit = false;
+  /// It must not take a job out of another state, which could make it run twice.
+  bool keeps_state = false;
   /// If it is refused, so are those after it.
   bool stops_the_rest = false;
 };

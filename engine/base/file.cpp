@@ -70,8 +70,11 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
 
 void File::copy_from(const File& source, std::uint64_t offset) const {
   std::string piece(std::size_t{64} << 10U, '\0');
-  for (std::uint64_t done = 0; const std::size_t size = source.read_at(offset + done, piece); done += size)
+  for (std::uint64_t done = 0;; done += piece.size()) {
+    const std::size_t size = source.read_at(offset + done, piece);
     write_at(done, std::string_view(piece).substr(0, size));
+    if (size < piece.size()) return;
+  }
 }
 
 bool File::on_local_filesystem() const {

@@ -141,4 +141,11 @@ void sort_unique(std::vector<RecordId>& ids) {
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
 }
 
+std::vector<RecordId> merged_ids(const std::vector<RecordId>& left, const std::vector<RecordId>& right) {
+  std::vector<RecordId> merged;
+  merged.reserve(left.size() + right.size());
+  std::ranges::set_union(left, right, std::back_inserter(merged));
+  return merged;
+}
+
 }  // namespace storhfs

@@ -75,6 +75,8 @@ class RecordId {
 };
 
 void sort_unique(std::vector<RecordId>& ids);
+/// Both are sorted.
+std::vector<RecordId> merged_ids(const std::vector<RecordId>& left, const std::vector<RecordId>& right);
 
 }  // namespace storhfs
 

@@ -61,8 +61,7 @@ void merge_images(IndexImage& whole, IndexImage& part) {
   whole.lists.merge(part.lists);  // That leaves those that both have.
   for (const auto& [path, list] : part.lists) {
     auto& ids = whole.lists.at(path).ids;
-    const auto added = ids.insert(ids.end(), list.ids.begin(), list.ids.end());
-    std::inplace_merge(ids.begin(), added, ids.end());
+    ids = merged_ids(ids, list.ids);
   }
   for (auto& [field, entries] : part.ranges)
     std::ranges::move(entries, std::back_inserter(whole.ranges[field]));

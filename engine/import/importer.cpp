@@ -30,7 +30,8 @@ void Importer::add(std::uint64_t line_number, std::string_view line) {
   }
   const RecordId id = row.id ? *row.id : next_id();
   if (ids_.contains(id) || batch_.size() == kMostRows || bytes_ >= kMostBytes) flush();
-  batch_.push_back({.id = id, .bytes = record_line(id, row.data), .stops_the_rest = true});
+  batch_.push_back(
+      {.id = id, .bytes = record_line(id, row.data), .keeps_state = true, .stops_the_rest = true});
   lines_.push_back(line_number);
   ids_.insert(id);
   bytes_ += row.data.size();
@@ -42,6 +43,8 @@ void Importer::flush() {
   ids_.clear();
   bytes_ = 0;
   if (batch.empty()) return;
+  writer_->require_sound();
+  writer_->wait_for_lock(*caller_);  // A failure up to here leaves no doubt.
   std::vector<std::exception_ptr> refusals;
   try {
     refusals = writer_->commit(*caller_, batch);

@@ -151,6 +151,8 @@ void Ledger::require_complete() {
   const std::string failure = replay_.failure();
   if (!failure.empty()) catch_up_locked({});
   if (!failure.empty()) throw Error(EIO, "the listing is incomplete: " + failure);
+  // A snapshot is what backups read, and they may have the last good copy of what a bad line held.
+  if (is_snapshot_ && !problems_.empty()) throw Error(EIO, "the listing is incomplete: " + problems_.front());
   if (const auto missing = replay_.missing_file())
     throw Error(EIO, "the listing is incomplete: " + *missing + " is missing");
 }

@@ -12,12 +12,11 @@ std::vector<RecordId> RecordSource::ids() const {
   collection->require_complete_listing();
   if (pending.empty()) return all;
   std::erase_if(all, [&](const RecordId& id) { return pending.contains(id); });
-  const auto stored = std::ssize(all);
+  std::vector<RecordId> saved;
   for (const auto& [id, content] : pending) {
-    if (content) all.push_back(id);
+    if (content) saved.push_back(id);
   }
-  std::inplace_merge(all.begin(), all.begin() + stored, all.end());
-  return all;
+  return merged_ids(all, saved);
 }
 
 bool RecordSource::may_read(const Caller& caller, const RecordId& id) const {

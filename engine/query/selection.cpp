@@ -13,9 +13,9 @@ class Foremost {
 
   explicit Foremost(const Limit& limit) : count_(limit.count), from_end_(limit.from_end) {}
 
-  /// Stable, since that is safe even where storh's order is not one: among integers and floats above 2^53.
+  /// By heap, which is safe even where storh's order is not one: among integers and floats above 2^53.
   void sort(std::vector<Item>& items) const {
-    std::ranges::stable_sort(items, [this](const Item& left, const Item& right) {
+    std::ranges::partial_sort(items, items.end(), [this](const Item& left, const Item& right) {
       auto order = compare(left.first, right.first);
       if (std::is_eq(order)) order = left.second <=> right.second;
       return from_end_ ? std::is_gt(order) : std::is_lt(order);
@@ -66,7 +66,8 @@ std::optional<std::vector<RecordId>> Selection::holders(const Condition& conditi
   std::optional<std::vector<RecordId>> ids;
   const auto unsure = ask_indexes(
       [&](const FieldIndexes& indexes) { return (ids = indexes.holders(*caller_, condition)).has_value(); });
-  if (!unsure || !ids) return std::nullopt;
+  // Other operators list the index's files, and some filesystems leave out one that is replaced meanwhile.
+  if (!unsure || !ids || (condition.op != Operator::kEq && !unsure->empty())) return std::nullopt;
   ids->insert(ids->end(), unsure->begin(), unsure->end());
   sort_unique(*ids);
   return ids;
@@ -87,7 +88,7 @@ std::vector<RecordId> Selection::candidates(const Filter& filter) const {
   constexpr std::size_t kFew = 256;
   std::vector<Condition> conditions = filter.conditions;
   std::erase_if(conditions, [](const Condition& condition) { return condition.field == kIdField; });
-  std::ranges::stable_sort(conditions, {}, &Condition::op);
+  std::ranges::sort(conditions, {}, &Condition::op);
   std::optional<std::vector<RecordId>> ids;
   for (const Condition& condition : conditions) {
     if (ids && ids->size() <= kFew && condition.op != Operator::kEq) break;

@@ -17,6 +17,9 @@ std::string QueueWriter::lines_for(const Mutation& mutation, const std::optional
         {},
         fmt::format("the job left {}/ while it was open; saving it could make it run twice", site().part));
   }
+  if (mutation.keeps_state && stored.shelf != kGone && stored.shelf != state)
+    throw ContentError(
+        {}, fmt::format("job {} is in {}/ already", mutation.id.text(), layout::kJobStates.at(stored.shelf)));
   if (state == kDone) {
     if (stored.shelf == kDone) throw ContentError({}, "a job that is done keeps no payload");
     return events.complete();

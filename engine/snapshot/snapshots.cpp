@@ -38,10 +38,10 @@ void Snapshots::locked(const Caller& caller, FunctionRef<void(const Directory&)>
   work(all);
 }
 
-void Snapshots::take(const Caller& caller, const std::string& name) const {
-  if (name.starts_with('.')) throw Error(EINVAL, "a snapshot's name cannot start with a dot");
+void Snapshots::take(const Caller& caller, const std::string& title) const {
+  if (title.starts_with('.')) throw Error(EINVAL, "a snapshot's name cannot start with a dot");
   locked(caller, [&](const Directory& all) {
-    if (all.stat_of(name)) throw Error(EEXIST, "there is a snapshot named " + name);
+    if (all.stat_of(title)) throw Error(EEXIST, "there is a snapshot named " + title);
     const std::string unfinished = temporary_name();
     try {
       std::ignore = all.make_directory(unfinished, S_IRWXU);
@@ -49,11 +49,11 @@ void Snapshots::take(const Caller& caller, const std::string& name) const {
       TreeCopy(*workspace_, target, caller).run();
       target.sync_filesystem();
 
-      all.rename(unfinished, all, name);
+      all.rename(unfinished, all, title);
       try {
         all.sync();
       } catch (const Error&) {
-        all.rename(name, all, unfinished);
+        all.rename(title, all, unfinished);
         throw;
       }
     } catch (...) {

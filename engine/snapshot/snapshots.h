@@ -17,7 +17,7 @@ class Snapshots {
   [[nodiscard]] bool has(std::string_view name) const;
 
   /// It appears whole and durable, or not at all.
-  void take(const Caller& caller, const std::string& name) const;
+  void take(const Caller& caller, const std::string& title) const;
   void drop(const Caller& caller, const std::string& name) const;
   /// Removes what a crash has left, unless someone is at work here.
   void sweep() const;

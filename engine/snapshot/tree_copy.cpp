@@ -62,8 +62,7 @@ bool TreeCopy::freeze(unsigned attempt) {
   for_each(top_, "", [&](Branch& branch, const std::string& path) {
     if (branch.engine) collections.emplace_back(path, *branch.engine);
   });
-  std::ranges::stable_partition(collections,
-                                [&](const auto& collection) { return collection.first == contended_; });
+  std::ranges::partition(collections, [&](const auto& collection) { return collection.first == contended_; });
 
   // Only the first lock is waited for without end. The application may hold another while it wants that one,
   // so the wait for the rest is short, and then all are let go.

@@ -80,6 +80,7 @@ int run_command_line(std::span<const std::string> words) {
   try {
     const int status = dispatch_words(words);
     if (std::fflush(stdout) != 0) throw Error::from_os(errno, "write to", "standard output");
+    if (std::ferror(stdout) != 0) throw Error(EIO, "cannot write to standard output; some of it is lost");
     return status;
   } catch (const std::exception& error) {
     complain(error.what());

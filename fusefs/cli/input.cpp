@@ -37,7 +37,8 @@ std::string Input::read_some(const Caller& caller) {
 std::string Input::read_all(const Caller& caller, std::uint64_t limit) {
   std::string bytes;
   for (std::string piece; !(piece = read_some(caller)).empty();) {
-    if ((bytes += piece).size() > limit)
+    bytes += piece;
+    if (bytes.size() > limit)
       throw Error(EFBIG, fmt::format("{} is larger than the limit of {} bytes", name_, limit));
   }
   return bytes;

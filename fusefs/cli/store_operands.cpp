@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "engine/base/path.h"
 #include "engine/base/text.h"
+#include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/usage_error.h"
 
@@ -40,7 +41,14 @@ StoreOperands::StoreOperands(const Arguments& arguments)
     : path_(arguments.operands().size() > 1 ? std::optional(collection_path(arguments.operands()[1]))
                                             : std::nullopt),
       root_path_(checked_root(arguments.operands()[0])),
-      root_(Directory::open_root(os_, root_path_)) {}
+      root_(Directory::open_root(os_, root_path_)) {
+  for (std::string above = root_path_; !above.empty(); above.resize(parent_path(above).size())) {
+    if (find_mount(above))
+      throw Error(EINVAL, fmt::format("{} is in a mount, not a store; give the directory that storh writes "
+                                      "to, which {}/.storhfs/root names",
+                                      root_path_, above));
+  }
+}
 
 Site StoreOperands::site() const {
   const std::string path = path_.value_or("");

@@ -63,7 +63,9 @@ class Editor : Pinned {
   void set_attributes(const Caller& caller, const Slot& slot, const AttributeChange& attributes);
   void backed_up(const Slot& slot, std::string_view bytes) { put_backs_.backed_up(slot, bytes, now()); }
 
-  void remove(const Caller& caller, const RecordId& id, When when = When::kAsConfigured);
+  void remove(const Caller& caller, const RecordId& id);
+  /// At once, since it is elsewhere now. Throws EBUSY, and keeps it, if it is no longer the version `moved`.
+  void remove_moved(const Caller& caller, const RecordId& id, const FileStat& moved);
   void cancel_removal(const RecordId& id);
   /// To another part of the same collection, in one step.
   void move_to_part(const Caller& caller, const RecordId& id, Editor& target);

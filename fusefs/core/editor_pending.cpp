@@ -20,23 +20,31 @@ void Editor::defer(Change change, Duration delay) {
   wake_at(due);
 }
 
-void Editor::remove(const Caller& caller, const RecordId& id, When when) {
+void Editor::remove(const Caller& caller, const RecordId& id) {
   if (const auto change = pending_.find(id); change && change->content) flush(caller, false);
   writer()->require_sound();
   const auto stored = stored_stat(id);
   if (!stored || pending_.find(id)) throw Error(ENOENT, id.file_name() + " is gone");
   const Duration delay = services_.options.unlink_delay;
-  if (when == When::kAsConfigured && delay == Duration::zero()) {
+  if (delay == Duration::zero()) {
     commit_one(*writer(), caller, {.id = id});
     put_backs_.forget(id);
     tell({id}, false);
     return;
   }
-  defer({.id = id, .removed = *stored}, when == When::kNow ? Duration::zero() : delay);
+  defer({.id = id, .removed = *stored}, delay);
+}
+
+void Editor::remove_moved(const Caller& caller, const RecordId& id, const FileStat& moved) {
+  const auto stored = stored_stat(id);
+  if (!stored) return;
+  if (pending_.find(id) || !stored->same_bytes(moved))
+    throw Error(EBUSY,
+                join_path(path_, id.file_name()) + " changed while it was being moved, and stays there too");
+  defer({.id = id, .removed = moved}, Duration::zero());
   try {
-    if (when == When::kNow)
-      carry_out(ImpatientCaller(caller, kBackgroundPatience),
-                [&](const Change& change) { return change.id == id; });
+    carry_out(ImpatientCaller(caller, kBackgroundPatience),
+              [&](const Change& change) { return change.id == id; });
   } catch (const Error& error) {
     if (error.code() != EINTR) throw;  // The background thread will do it.
   }

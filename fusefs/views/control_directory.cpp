@@ -1,5 +1,6 @@
 #include "fusefs/views/control_directory.h"
 
+#include <map>
 #include "engine/base/text.h"
 #include "fusefs/views/generated_file.h"
 #include "fusefs/views/name_listing.h"
@@ -19,10 +20,10 @@ std::string errors_text(Context& context, const Caller& caller) {
   constexpr std::size_t kTimeSize = 20;
   const std::string all = context.store.workspace().findings().text(caller) +
                           context.view_mistakes.text(caller) + context.refusals.errors_text(caller);
-  std::vector<std::string_view> lines = split(all, '\n');
-  std::ranges::stable_sort(lines, {}, [](std::string_view line) { return line.substr(0, kTimeSize); });
+  std::multimap<std::string_view, std::string_view> by_time;
+  for (const std::string_view line : split(all, '\n')) by_time.emplace(line.substr(0, kTimeSize), line);
   std::string text;
-  for (const std::string_view line : lines) (text += line) += '\n';
+  for (const auto& [time, line] : by_time) (text += line) += '\n';
   return text;
 }
 
@@ -44,7 +45,9 @@ std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_
     text = stats_json(context_);
   } else if (name == kErrorsName) {
     text = errors_text(context_, caller);
-  } else if (name == "status") {  // Not listed, since it counts every collection.
+  } else if (name == "root") {  // These two are for our own commands, and not listed.
+    text = context_.store.path() + '\n';
+  } else if (name == "status") {
     text = status_json(context_, caller);
   } else {
     return std::nullopt;

@@ -36,6 +36,8 @@ std::string read_within_limit(const Place& to, const Content& content) {
 
 /// Returns the bytes.
 std::string save_scratch_file(Context& context, const Caller& caller, ScratchNode& source, const Place& to) {
+  source.require_readable(
+      caller);  // First, since a refusal would keep the bytes where the caller can read them.
   std::string bytes;
   const auto read = [&] {
     const auto content = source.content();
@@ -46,15 +48,16 @@ std::string save_scratch_file(Context& context, const Caller& caller, ScratchNod
   return bytes;
 }
 
-void copy_saved(Context& context, const Caller& caller, StoreDirectory& directory, const Slot& slot,
-                const Place& to) {
+/// Returns the version that it copied.
+FileStat copy_saved(Context& context, const Caller& caller, StoreDirectory& directory, const Slot& slot,
+                    const Place& to) {
   const ContentPtr content = directory.saves().read(caller, slot);
   if (to.kind == Kind::kScratch) {
     const std::string bytes = content->read_all();
     context.scratch.write_copy(to.scratch_path, bytes, content->stat());
     if (!directory.store().is_snapshot()) directory.editor().backed_up(slot, bytes);
     scratch_changed(context, to);
-    return;
+    return content->stat();
   }
   const auto read = [&] {
     if (slot != to.slot)
@@ -65,6 +68,7 @@ void copy_saved(Context& context, const Caller& caller, StoreDirectory& director
   // The other collection's application must be able to use it, so only the times go along.
   save_at(context, caller, to, read, {.atime = content->stat().atime, .mtime = content->stat().mtime},
           Editor::When::kNow);
+  return content->stat();
 }
 
 bool is_change_of_state(const Place& from, const Place& to) {
@@ -86,9 +90,10 @@ void move_saved(Context& context, const Caller& caller, const Place& from, const
     });
   } else {
     if (from.slot) editor.writer()->require_sound();
-    copy_saved(context, caller, *from.directory, from.slot, to);
+    if (to.kind == Kind::kSaved) editor.flush(caller, false);
+    const FileStat copied = copy_saved(context, caller, *from.directory, from.slot, to);
     if (to.kind == Kind::kSaved && from.slot) {
-      editor.remove(caller, *from.slot, Editor::When::kNow);
+      editor.remove_moved(caller, *from.slot, copied);
     } else {
       from.directory->saves().remove(caller, from.slot, from.parent->id());
     }

@@ -54,7 +54,8 @@ std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection&
                                                                      const RecordId& id,
                                                                      const Freshness& freshness) {
   const auto& ttl = freshness.ttl;
-  if (freshness.use_cache && !collection.stats_from_memory())
+  // A snapshot is mostly read once and dropped, and would only fill the cache.
+  if (freshness.use_cache && !collection.stats_from_memory() && !directory_.store().is_snapshot())
     return context_.metadata.get({space_, id}, ttl, [&] { return collection.stat(id); });
   const auto stat = collection.stat(id);
   if (!stat) return std::nullopt;

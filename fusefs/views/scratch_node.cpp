@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/base/access.h"
 #include "engine/base/path.h"
 #include "fusefs/views/name_listing.h"
 #include "fusefs/views/store_directory.h"
@@ -91,6 +92,14 @@ std::string ScratchNode::path() const {
 Entry ScratchNode::entry() {
   const Attributes now = attributes();
   return {.node = context().nodes.remember(shared_from_this()), .attributes = now};
+}
+
+void ScratchNode::require_readable(const Caller& caller) const {
+  if (needs_no_check(caller)) return;
+  const File file = context().store.root().open_file(path(), O_PATH);
+  if (file.stat().uid != caller.uid() && !has_access(caller, file, R_OK))
+    throw Error(EACCES,
+                fmt::format("user {} may not read {}, and so not save it", caller.uid(), base_name(path())));
 }
 
 ContentPtr ScratchNode::content() const { return Content::at(context().store.root(), path()); }

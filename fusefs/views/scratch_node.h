@@ -21,6 +21,8 @@ class ScratchNode final : public WritableDirectory {
   [[nodiscard]] AttributeChange chosen_attributes() const {
     return context().scratch.snapshot(*item_).chosen;
   }
+  /// Throws EACCES unless the caller owns it or may read it. A rename needs neither.
+  void require_readable(const Caller& caller) const;
   /// Null unless it is a regular file.
   [[nodiscard]] ContentPtr content() const;
   std::unique_ptr<Handle> adopt(const Caller& caller, File file, int flags);

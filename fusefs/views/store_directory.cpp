@@ -115,8 +115,6 @@ Place StoreDirectory::place_of(std::string_view name) {
     place.kind = Place::Kind::kReserved;
   } else if (folder_->has_subfolder(name)) {
     place.kind = Place::Kind::kFolder;
-  } else if (store().is_snapshot()) {
-    place.kind = Place::Kind::kReserved;
   } else {
     place.scratch_path = join_path(scratch_top_, name);
   }
@@ -131,7 +129,7 @@ std::optional<Entry> StoreDirectory::lookup(const Caller& caller, std::string_vi
     case Place::Kind::kFolder:
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
-      return ScratchNode::lookup_path(context(), place.scratch_path);
+      return store().is_snapshot() ? std::nullopt : ScratchNode::lookup_path(context(), place.scratch_path);
     default:
       const ReservedName* reserved = find_reserved_name(*this, name);
       return reserved != nullptr && reserved->lookup != nullptr ? reserved->lookup(*this, caller, name)

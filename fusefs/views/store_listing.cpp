@@ -36,8 +36,7 @@ std::vector<RecordId> StoreListing::ids_after(const std::optional<RecordId>& aft
   if (editor == nullptr) return collection_->ids().page(after, most);
   // In this order, since a batch reaches the stored ids before it stops being pending.
   const auto pending = editor->pending().saved_after(after, most);
-  std::vector<RecordId> merged;
-  std::ranges::set_union(pending, collection_->ids().page(after, most), std::back_inserter(merged));
+  std::vector<RecordId> merged = merged_ids(pending, collection_->ids().page(after, most));
   merged.resize(std::min(merged.size(), most));
   return merged;
 }

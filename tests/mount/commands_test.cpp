@@ -184,7 +184,7 @@ TEST_F(Commanding, ImportStopsAtABadRowAndSaysWhatIsStored) {
            {"{\"a\" 1}", "rows:4:6: expected ':'"},
            {"[1]", "rows:4:1: expected one JSON object"},
            {R"({"slug":"page-1"})", "rows:4:1: the field \"slug\" must be unique"},
-           {R"({"id":"x","data":{}})", "rows:4:7: \"id\" is \"x\""}}) {
+           {R"({"id":"x","data":{}})", R"(rows:4:7: "id" is "x")"}}) {
     const Outcome outcome = import("pages", page_text(0, 5) + "\n" + good + row + "\n" + page_text(9));
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.output, testing::AllOf(HasSubstr(reason),
@@ -222,6 +222,24 @@ TEST_F(Commanding, ExportAndImportAgreeWithStorh) {
   EXPECT_EQ(file_tree(root / "ours/data"), file_tree(root / "theirs/data"));
 }
 
-}  // namespace
+TEST_F(Commanding, OutputThatIsLostIsAFailure) {
+  for (const char* command :
+       {"export root pages", "verify root --json", "stats root", "put root pages <<<{}"})
+    EXPECT_EQ(storhfs(std::string(command) + " >/dev/full").status, 1) << command;
+}
 
+TEST_F(Commanding, AMountIsNotTakenForAStore) {
+  mount();
+  for (const char* command : {"verify mnt", "stats mnt/pages", "import mnt pages /dev/null"})
+    EXPECT_THAT(storhfs(command).output, HasSubstr("is in a mount, not a store")) << command;
+}
+
+TEST_F(Commanding, ImportDoesNotRunAFinishedJobAgain) {
+  queue_event(root / "jobs", "complete", nth_id(0), R"(,"done":true)");
+  EXPECT_THAT(import("jobs", storhfs("export root jobs/done").output + "{}").output,
+              HasSubstr("is in done/ already; nothing is stored"));
+  EXPECT_EQ(exported_data("jobs/pending"), "");
+}
+
+}  // namespace
 }  // namespace storhfs::test

@@ -72,5 +72,17 @@ TEST_F(Owners, ADaemonThatMayNotChownKeepsGroupAndModeOrRefuses) {
   EXPECT_EQ(owner_and_mode(1), "33:33 604\n");
 }
 
+TEST_F(Owners, NobodySavesAScratchFileThatTheyMayNotRead) {
+  REQUIRE_ROOT();
+  output_of("chmod -R a+rwX root", work.path());
+  mount("-o allow_other").expect_warning("may not read");
+  do_in_pages(as_user(2001) + "install -m 600 $GOOD private");
+  for (const char* target : {"$R", "$NEW"})
+    EXPECT_THAT(in_pages(as_user(2002) + "mv -f private " + target).output,
+                testing::HasSubstr("Permission denied"));
+  EXPECT_EQ(stored(0), page_text(0));
+  EXPECT_EQ(rejected(), "");
+}
+
 }  // namespace
 }  // namespace storhfs::test

@@ -28,7 +28,7 @@ class Snapshot : public EditingTest {
 
   /// Names, bytes, modes, owners and times.
   static std::string contents(const fs::path& directory) {
-    return output_of("find . -type f -printf '%p %s %m %U %T@\\n' -exec cat {} \\; -o -printf '%p %m %U\\n'",
+    return output_of(R"(find . -type f -printf '%p %s %m %U %T@\n' -exec cat {} \; -o -printf '%p %m %U\n')",
                      directory);
   }
 
@@ -89,6 +89,15 @@ TEST_F(Snapshot, DoesNotUpsetReadersOfTheMount) {
   const std::uint64_t opens = mounted.counter("/requests/open");
   do_in_pages("cat *");
   EXPECT_EQ(mounted.counter("/requests/open") - opens, 3 + 1);
+}
+
+TEST_F(Snapshot, ThatIsDroppedLeavesNothingInMemory) {
+  const Mount& mounted = mount();
+  output_of("mkdir .snapshots/s; ls -lR .snapshots/s; ls .snapshots/s/pages/.by/kind/k0; rmdir .snapshots/s",
+            mnt);
+  EXPECT_TRUE(
+      eventually([&] { return mounted.counter("/nodes") < 6 && mounted.counter("/view_cache/bytes") == 0; }));
+  EXPECT_EQ(mounted.counter("/cache/entries"), 0);
 }
 
 TEST_F(Snapshot, ThatIsDroppedDoesNotLookEmpty) {
@@ -202,6 +211,29 @@ TEST_F(Snapshot, TheBackupScriptRefusesWhatIsNoLiveMount) {
   EXPECT_TRUE(fs::exists(work / "copy/kept"));
 }
 
-}  // namespace
+TEST_F(Snapshot, TheBackupScriptNeverWritesOverTheStore) {
+  mount();
+  fs::create_directory_symlink(root, work / "link");
+  for (const char* destination : {"root", ".", "root/inside", "link", "mnt/at-10:30"}) {
+    const Outcome outcome = run(backup_script() + "mnt " + destination + " --dry-run", work.path());
+    EXPECT_EQ(outcome.status, 2) << destination;
+    EXPECT_THAT(outcome.output, HasSubstr("must be apart"));
+  }
+}
 
+TEST_F(Snapshot, TheBackupScriptMissesNoRewriteAndKeepsWhatDamageHides) {
+  mount().expect_warning("bad line");
+  const auto back_up_at = [&](const std::string& text, const char* time) {
+    pages.put(nth_id(0), text);
+    output_of(std::string("touch -d ") + time + " " + word(pages.path_of(nth_id(0))));
+    return run(backup_script() + "mnt copy --delete", work.path()).status;
+  };
+  EXPECT_EQ(back_up_at(good, "@1000.1"), 0);
+  write_file(events.active(), read_file(events.active()).replace(0, 1, "X"));
+  EXPECT_EQ(back_up_at(page_text(0), "@1000.2"), 23);
+  EXPECT_EQ(read_file(work / "copy/pages" / nth_id(0).file_name()), page_text(0));
+  EXPECT_TRUE(fs::exists(work / "copy/events" / nth_id(1).file_name()));
+}
+
+}  // namespace
 }  // namespace storhfs::test

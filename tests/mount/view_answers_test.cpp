@@ -74,9 +74,10 @@ class ViewAnswers : public MountTest {
       std::erase_if(rows, [&](const auto& row) { return row.first <= cursor; });
     } else if (dice.one_in(3)) {
       if (dice.one_in(2)) path += ".order/" + (order = RandomCondition::roll(dice).field) + "/";
-      std::ranges::stable_sort(rows, [&](const auto& left, const auto& right) {
-        return plain_order(left.second.value(order, OrderedJson()),
-                           right.second.value(order, OrderedJson())) < 0;
+      std::ranges::sort(rows, [&](const auto& left, const auto& right) {
+        const int by_field =
+            plain_order(left.second.value(order, OrderedJson()), right.second.value(order, OrderedJson()));
+        return by_field != 0 ? by_field < 0 : left.first < right.first;
       });
       const bool last = dice.one_in(2);
       const std::size_t count = dice.below(kRecords / 2);

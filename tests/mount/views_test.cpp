@@ -121,7 +121,7 @@ TEST_F(Views, LoseNoRecordToAToolThatTakesANameForFree) {
       ::open(shown(nth_id(0)).c_str(), O_WRONLY | O_CLOEXEC));  // Each name then has a node of its own.
   fs::rename(mnt / "pages/.first/1" / nth_id(0).file_name(), shown(nth_id(0)));
   EXPECT_EQ(stored(0), page_text(0));
-  do_in_pages("rm .last/1/*");
+  do_in_pages("rm -r .last/1; ls .last/1/$OTHER");
   EXPECT_FALSE(is_stored(2));
 }
 

@@ -157,7 +157,7 @@ void fuzz_import_row(std::string_view input) {
 }
 
 void fuzz_view_name(std::string_view input) {
-  accepts([&] { parse_moment(input); });
+  accepts([&] { parse_moment(input.substr(0, input.find('\0'))); });  // No file name has one.
   const Datum text = Datum::of(std::string(input));
   if (const auto name = spell_value(text.value))
     holds(Condition{"f", Operator::kEq, parse_operands(*name, Operator::kEq)}.matches(text),

@@ -60,7 +60,7 @@ RandomCondition RandomCondition::roll(Dice& dice) {
 }
 
 std::string RandomCondition::path() const {
-  const std::string step = ".where/" + field + "/" + op + "/";
+  std::string step = ".where/" + field + "/" + op + "/";
   if (op == "exists" || op == "missing") return step;
   if (!value.is_string()) return step + value.dump() + "/";
   std::string name;

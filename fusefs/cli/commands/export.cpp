@@ -42,7 +42,7 @@ int run_export(const Arguments& arguments) {
   // It only reads, so a signal may end it at once, even while it waits for a pipe.
   const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
   for (std::string piece; !(piece = records.next()).empty();) {
-    if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size())
+    if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size() || std::fflush(stdout) != 0)
       throw Error::from_os(errno, "write to", "standard output");
     if (::isatty(STDOUT_FILENO) == 0) user.progress("exporting", records.done(), total);
   }

@@ -51,7 +51,8 @@ int run_import(const Arguments& arguments) {
                    {"in_doubt", importer.in_doubt()},
                    {"error", failure ? Report(*failure) : Report()}});
   if (!failure) {
-    reporter.line(fmt::format("{}: stored {}", shown_path(writer->site().collection),
+    reporter.line(fmt::format("{}: stored {}",
+                              shown_path(join_path(writer->site().collection, writer->site().part)),
                               counted(importer.stored(), "record")));
     return 0;
   }

@@ -14,6 +14,11 @@ class StepDirectory final : public Node {
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
 
+  /// Succeeds and changes nothing: a failure would invite another `rm -r`, which takes further records.
+  void remove_directory(const Caller& /*caller*/, std::string_view name) override {
+    children_.forget(std::string(name));
+  }
+
  private:
   std::shared_ptr<Node> node_for(std::string_view name);
 

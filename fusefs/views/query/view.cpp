@@ -99,8 +99,8 @@ bool View::contains(const Caller& caller, const RecordId& id) const {
 
 void View::report_mistake(const Error& mistake) const {
   const std::string& collection = directory_->folder().path();
-  const std::string path = join_path(collection, path_);
-  context().view_mistakes.set(path, collection, {reason_with_file(path, mistake)});
+  const std::string shown = join_path(collection, path_);
+  context().view_mistakes.set(shown, collection, {reason_with_file(shown, mistake)});
 }
 
 }  // namespace storhfs

@@ -3,7 +3,6 @@
 #include "fusefs/core/draft.h"
 #include "fusefs/views/query/steps.h"
 #include "fusefs/views/query/view_listing.h"
-#include "fusefs/views/scratch_node.h"
 
 namespace storhfs {
 
@@ -22,7 +21,7 @@ bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
 
 std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_view name) {
   const Place place = place_of(name);
-  if (place.kind == Place::Kind::kScratch) return ScratchNode::lookup_path(context(), place.scratch_path);
+  if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
   if (!place.slot) return lookup_step(view_, children_, caller, name);
   // Without a record there may be a file that is being created, or soon will be.
   if (!view_.contains(caller, *place.slot) && !just_saved(caller, *place.slot) && hides(name))
