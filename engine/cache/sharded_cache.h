@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "engine/base/brief_mutex.h"
 #include "engine/base/error.h"
 #include "engine/base/hash_index.h"
 #include "engine/base/os.h"
@@ -141,7 +142,7 @@ class ShardedCache {
 
  private:
   struct alignas(64) Shard {
-    std::mutex mutex;  // Guards all below.
+    BriefMutex mutex;  // Guards all below.
     CacheCounts counts;
     std::uint64_t invalidations = 0;
     // What a hit only reads has a line of its own, which other cores can keep.

@@ -18,7 +18,8 @@ from writing import writing
 def cache(bench: Bench) -> None:
     print(flush=True)
     subprocess.run(
-        [Path(STORHFS).with_name("cache_bench"), f"--benchmark_repetitions={bench.rounds}", "--benchmark_report_aggregates_only"],
+        [Path(STORHFS).with_name("cache_bench"), f"--benchmark_repetitions={bench.rounds}", "--benchmark_report_aggregates_only",
+         "--benchmark_enable_random_interleaving"],
         check=True,
     )
 
