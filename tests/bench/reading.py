@@ -59,10 +59,10 @@ def through_storhfs(bench: Bench, data: Data, options: str = "") -> Iterator[Pat
 
 
 @contextlib.contextmanager
-def through_mergerfs(bench: Bench, data: Data) -> Iterator[Path]:
+def through_mergerfs(bench: Bench, branches: Path) -> Iterator[Path]:
     options = "use_ino,cache.files=full,cache.readdir=true,xattr=nosys,security_capability=false"
     options += "".join(f",cache.{what}=86400" for what in ("attr", "entry", "negative_entry", "statfs"))
-    buckets = ":".join(sorted(map(str, (data.root / "pages/data").iterdir())))
+    buckets = ":".join(sorted(map(str, branches.iterdir())))
     point = bench.work / "mergerfs"
     with serving(["mergerfs", "-f", "-o", options, buckets, point], point):
         yield point
@@ -117,8 +117,11 @@ def reading(bench: Bench) -> None:
 
 def against_mergerfs(bench: Bench) -> None:
     data = documents(bench, 10_000)
+    # Buckets of its own: it leaves a million negative dentries in them, which would slow the other side down.
+    branches = bench.fresh("branches")
+    run(["cp", "-al", f"{data.root}/pages/data/.", branches])
     heading("Reading 10k records: first run / repeat", "", "flat", "storhfs", "mergerfs")
     for task in TASKS[:-1]:
-        sides: list[Side] = [lambda: through_storhfs(bench, data), lambda: through_mergerfs(bench, data)]
+        sides: list[Side] = [lambda: through_storhfs(bench, data), lambda: through_mergerfs(bench, branches)]
         flat, *ratios = compare(bench, task, data, sides)
         row(task.name, ms(flat), *pairs(ratios))
