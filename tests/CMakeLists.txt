@@ -6,7 +6,7 @@ storhfs_layer(storhfs_test_support tests/support)
 target_link_libraries(storhfs_test_support PUBLIC storhfs_cli GTest::gmock nlohmann_json::nlohmann_json
                       PRIVATE spdlog::spdlog)
 target_compile_definitions(storhfs_test_support PRIVATE STORHFS_PROGRAM="$<TARGET_FILE:storhfs>"
-                           STORHFS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+                           STORHFS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" STORHFS_SANITIZE="${STORHFS_SANITIZE}")
 
 function(storhfs_tests name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)

@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/doc/index_keys.h"
 #include "engine/json/php_json.h"
+#include <utility>
 
 namespace storhfs {
 namespace {

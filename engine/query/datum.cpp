@@ -4,6 +4,7 @@
 #include "engine/json/compact.h"
 #include "engine/json/php_json.h"
 #include "engine/record_parser.h"
+#include <utility>
 
 namespace storhfs {
 namespace {

@@ -5,6 +5,7 @@
 #include "engine/base/text.h"
 #include "engine/collection.h"
 #include "engine/snapshot/snapshots.h"
+#include "engine/base/path.h"
 
 namespace storhfs {
 namespace {

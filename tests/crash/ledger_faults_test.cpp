@@ -7,6 +7,7 @@
 #include "tests/support/crash_os.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"
+#include "tests/support/process.h"
 
 namespace storhfs::test {
 namespace {

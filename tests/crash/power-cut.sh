@@ -18,10 +18,11 @@ for ((round = 0; round < rounds; round++)); do
   [[ $(losetup --noheadings --output BACK-FILE "$(findmnt --noheadings --output SOURCE --target "$disk")") == "$(realpath "$work/image")" ]] ||
     fail "$disk is not our image"
   start_writing "$round"
-  xfs_io -x -c shutdown "$disk"
+  # The daemon goes first: an fsync that the shutdown overtakes may return success, which no real cut could report.
   kill -KILL "$daemon"
   finish_writing 2>/dev/null
   crash_daemon
+  xfs_io -x -c shutdown "$disk"
   wait_until umount "$disk" 2>/dev/null
   mount_image
   restart_and_check

@@ -10,7 +10,7 @@ fi
 
 "$project/mount-scripts/install-packages.sh" libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev
 build=$project/build-fuzz
-cmake -S "$project" -B "$build" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON \
+cmake -S "$project" -B "$build" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None \
   -DSTORHFS_TESTS=ON -DSTORHFS_SANITIZE=fuzzer-no-link,address,undefined >/dev/null
 cmake --build "$build" --target fuzzer --parallel "$(nproc)" >/dev/null
 cd "$build"

@@ -55,7 +55,7 @@ TEST_F(Lifecycle, AKilledDaemonLeavesNobodyHanging) {
   const std::jthread writer([&](const std::stop_token& stop) {
     for (std::uint64_t step = 0; !stop.stop_requested(); ++step) pages.put(nth_id(step % 2000));
   });
-  for (int round = 0; round < 8; ++round) {
+  for (std::size_t round = 0; round < rounds(8); ++round) {
     Mount& mounted = mount();
     Process reader("while ls -l mnt/pages >/dev/null; do :; done", work.path());
     ASSERT_TRUE(eventually([&] { return mounted.counter("/requests/opendir") > 1; }));

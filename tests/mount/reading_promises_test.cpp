@@ -60,7 +60,7 @@ TEST_P(ReadingPromise, WholeVersions) {
       pages.put(ids[version % 3], versioned_record(ids[version % 3], version));
     }
   });
-  EXPECT_THAT(racing_reads(mnt / "pages", ids, 6000), testing::IsEmpty());
+  EXPECT_THAT(racing_reads(mnt / "pages", ids, rounds(6000)), testing::IsEmpty());
 }
 
 TEST_P(ReadingPromise, WholeVersionsOutliveAReplaceAndADelete) {

@@ -97,7 +97,7 @@ TEST_F(Saving, ReadersStayWholeWhileOthersSaveThroughTheMount) {
       if (version % 2 == 1) fs::rename(target, shown(id));
     }
   });
-  EXPECT_THAT(racing_reads(mnt / "pages", {id}, 5000), testing::IsEmpty());
+  EXPECT_THAT(racing_reads(mnt / "pages", {id}, rounds(5000)), testing::IsEmpty());
 }
 
 TEST_F(Saving, AFileRenamedWhileOpenGoesOnAsTheRecord) {

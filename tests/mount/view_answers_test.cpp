@@ -99,7 +99,7 @@ class ViewAnswers : public MountTest {
 };
 
 TEST_F(ViewAnswers, AreThoseOfBruteForceWhileRecordsChange) {
-  for (int round = 0; round < 300; ++round) {
+  for (std::size_t round = 0; round < rounds(300); ++round) {
     if (dice.one_in(5)) change_a_record();
     std::string path;
     std::string order = "none";

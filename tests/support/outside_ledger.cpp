@@ -4,6 +4,7 @@
 #include <fstream>
 #include <map>
 #include "engine/base/framed_line.h"
+#include <utility>
 
 namespace storhfs::test {
 

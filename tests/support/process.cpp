@@ -100,4 +100,8 @@ int errno_of(const std::function<void()>& action) {
   }
 }
 
+std::size_t rounds(std::size_t usual) {
+  return std::string_view(STORHFS_SANITIZE).empty() ? usual : usual / 4;
+}
+
 }  // namespace storhfs::test

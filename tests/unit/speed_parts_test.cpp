@@ -8,6 +8,7 @@
 #include "fusefs/views/listing_hint.h"
 #include "tests/support/dice.h"
 #include "tests/support/process.h"
+#include <algorithm>
 
 namespace storhfs::test {
 namespace {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "engine/base/access.h"
 #include "engine/json/json_error.h"
+#include "engine/base/path.h"
 
 namespace storhfs {
 namespace {
