@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
 #include "engine/base/text.h"
 #include "engine/doc/index_keys.h"
 #include "engine/json/php_json.h"
-#include <utility>
 
 namespace storhfs {
 namespace {

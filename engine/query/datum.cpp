@@ -1,10 +1,10 @@
 #include "engine/query/datum.h"
 
 #include <algorithm>
+#include <utility>
 #include "engine/json/compact.h"
 #include "engine/json/php_json.h"
 #include "engine/record_parser.h"
-#include <utility>
 
 namespace storhfs {
 namespace {

@@ -1,7 +1,7 @@
 // What an editor does later: delayed removals, and batches.
+#include "engine/base/path.h"
 #include "engine/base/scope_exit.h"
 #include "fusefs/core/editor.h"
-#include "engine/base/path.h"
 
 namespace storhfs {
 namespace {

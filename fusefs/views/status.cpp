@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 #include "engine/base/access.h"
+#include "engine/base/path.h"
 #include "engine/base/text.h"
 #include "engine/collection.h"
 #include "engine/snapshot/snapshots.h"
-#include "engine/base/path.h"
 
 namespace storhfs {
 namespace {

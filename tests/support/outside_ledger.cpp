@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <fstream>
 #include <map>
-#include "engine/base/framed_line.h"
 #include <utility>
+#include "engine/base/framed_line.h"
 
 namespace storhfs::test {
 

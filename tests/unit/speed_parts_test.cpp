@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <algorithm>
 #include <future>
 #include <map>
 #include "engine/base/error.h"
@@ -8,7 +9,6 @@
 #include "fusefs/views/listing_hint.h"
 #include "tests/support/dice.h"
 #include "tests/support/process.h"
-#include <algorithm>
 
 namespace storhfs::test {
 namespace {

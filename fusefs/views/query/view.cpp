@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "engine/base/access.h"
-#include "engine/json/json_error.h"
 #include "engine/base/path.h"
+#include "engine/json/json_error.h"
 
 namespace storhfs {
 namespace {
