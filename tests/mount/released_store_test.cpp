@@ -1,0 +1,58 @@
+#include "tests/support/indexed_store.h"
+#include "tests/support/mount.h"
+
+#include <gmock/gmock.h>
+
+namespace storhfs::test {
+namespace {
+
+/// A store that a release wrote, with what that release showed of it. See tests/fixtures.
+class ReleasedStore : public MountTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    MountTest::SetUp();
+    fs::remove_all(root);
+    output_of("tar xf " + word(source_dir() / "tests/fixtures" / (GetParam() + ".tar.gz")), work.path());
+  }
+  std::string differences(const std::string& expected, const std::string& shown) {
+    return run("diff -r --no-dereference expected/" + expected + " mnt/" + shown, work.path()).output;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Format, ReleasedStore, testing::Values("format-1"),
+                         [](const auto& format) { return format.param.substr(format.param.find('-') + 1); });
+
+TEST_P(ReleasedStore, ShowsItsRecordsScratchFilesSnapshotsAndRefusals) {
+  mount();
+  EXPECT_EQ(differences("mount", ""), "");
+  EXPECT_EQ(differences("snapshots", ".snapshots"), "");
+  EXPECT_EQ(differences("rejected", ".storhfs/rejected"), "");
+  EXPECT_EQ(differences("errors", ".storhfs/errors"), "");
+  EXPECT_EQ(list_names(mnt / ".snapshots"), Names({"after", "before"}));
+  EXPECT_THAT(list_names(mnt / ".storhfs/rejected"), testing::SizeIs(1));
+}
+
+TEST_P(ReleasedStore, HasItsUnfinishedJournalCarriedOut) {
+  ASSERT_THAT(store_problems(root, "pages", false), testing::Not(testing::IsEmpty()));
+  mount();
+  EXPECT_EQ(read_file(mnt / "pages/.by/slug/start/.count"), "1\n");
+  unmount();
+  for (const char* collection : {"pages", "shop/products", "events", "jobs"})
+    EXPECT_THAT(store_problems(root, collection), testing::IsEmpty()) << collection;
+  EXPECT_EQ(output_of("find . -name '.storhfs-*.new' -o -path './.storhfs/journal/*'", root), "");
+}
+
+TEST_P(ReleasedStore, TakesEveryKindOfChange) {
+  mount();
+  output_of(R"(sed -i 's/"Page 0"/"Start"/' pages/.by/slug/start/*; rm events/.first/1/* pages/notes.txt
+               mv jobs/pending/.first/1/* jobs/done/; rm .storhfs/rejected/*; sync .
+               rmdir .snapshots/before; mkdir .snapshots/new)",
+            mnt);
+  EXPECT_EQ(read_file(mnt / ".snapshots/new/pages/.by/title/Start/.count"), "1\n");
+  EXPECT_EQ(read_file(mnt / "events/.count"), "48\n");
+  EXPECT_EQ(read_file(mnt / "jobs/done/.count"), "3\n");
+  EXPECT_EQ(differences("snapshots/after", ".snapshots/after"), "");
+}
+
+}  // namespace
+}  // namespace storhfs::test
