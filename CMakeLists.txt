@@ -61,19 +61,9 @@ storhfs_layer(storhfs_engine engine)
 target_link_libraries(storhfs_engine PUBLIC Threads::Threads fmt::fmt
                       PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog PkgConfig::XXHASH)
 
-storhfs_layer(storhfs_core fusefs/core)
-target_link_libraries(storhfs_core PUBLIC storhfs_engine)
-
-storhfs_layer(storhfs_views fusefs/views)
-target_link_libraries(storhfs_views PUBLIC storhfs_core PRIVATE nlohmann_json::nlohmann_json)
-
-storhfs_layer(storhfs_kernel fusefs/kernel)
-target_compile_definitions(storhfs_kernel PRIVATE FUSE_USE_VERSION=312)
-target_link_libraries(storhfs_kernel PUBLIC storhfs_core PRIVATE PkgConfig::FUSE)
-
-storhfs_layer(storhfs_cli fusefs/cli)
-target_compile_definitions(storhfs_cli PRIVATE STORHFS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(storhfs_cli PUBLIC storhfs_kernel storhfs_views PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json)
+storhfs_layer(storhfs_cli fusefs)
+target_compile_definitions(storhfs_cli PRIVATE FUSE_USE_VERSION=312 STORHFS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(storhfs_cli PUBLIC storhfs_engine PRIVATE PkgConfig::FUSE spdlog::spdlog nlohmann_json::nlohmann_json)
 
 add_executable(storhfs fusefs/cli/main.cpp)
 target_link_libraries(storhfs PRIVATE storhfs_cli)
@@ -83,7 +73,7 @@ include(mount-scripts/install.cmake)
 if(STORHFS_BENCHMARKS)
   find_package(benchmark REQUIRED)
   add_executable(cache_bench tests/bench/cache_bench.cpp)
-  target_link_libraries(cache_bench PRIVATE storhfs_core benchmark::benchmark)
+  target_link_libraries(cache_bench PRIVATE storhfs_cli benchmark::benchmark)
 endif()
 
 if(STORHFS_TESTS)

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/base/pinned.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

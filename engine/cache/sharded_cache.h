@@ -6,12 +6,12 @@
 
 #include <vector>
 
-#include "engine/base/brief_mutex.h"
-#include "engine/base/error.h"
-#include "engine/base/hash_index.h"
-#include "engine/base/os.h"
-#include "engine/base/slab.h"
 #include "engine/cache/eviction_policy.h"
+#include "engine/os/os.h"
+#include "engine/util/brief_mutex.h"
+#include "engine/util/error.h"
+#include "engine/util/hash_index.h"
+#include "engine/util/slab.h"
 
 namespace storhfs {
 

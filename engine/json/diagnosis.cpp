@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/base/text.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 namespace {

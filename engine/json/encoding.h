@@ -2,7 +2,7 @@
 
 #include <memory>
 #include <string>
-#include "engine/base/pinned.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

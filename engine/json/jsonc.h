@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include <optional>
-#include "engine/base/pinned.h"
 #include "engine/json/json_error.h"
 #include "engine/json/scalar.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

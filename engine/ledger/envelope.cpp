@@ -1,9 +1,9 @@
 #include "engine/ledger/envelope.h"
 
 #include <utility>
+#include "engine/format/record_data.h"
 #include "engine/json/json_error.h"
 #include "engine/json/jsonc.h"
-#include "engine/record_data.h"
 
 namespace storhfs {
 namespace {

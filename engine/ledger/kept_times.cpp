@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 #include <charconv>
-#include "engine/base/error.h"
-#include "engine/base/lines.h"
-#include "engine/base/path.h"
 #include "engine/ledger/ledger.h"
+#include "engine/os/lines.h"
+#include "engine/util/error.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 namespace {

@@ -1,9 +1,9 @@
 #include "engine/ledger/ledger.h"
 
-#include "engine/base/error.h"
-#include "engine/base/framed_line.h"
+#include "engine/format/framed_line.h"
+#include "engine/format/record_data.h"
 #include "engine/ledger/kept_times.h"
-#include "engine/record_data.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include "engine/collection.h"
-#include "engine/findings.h"
+#include "engine/collection/collection.h"
+#include "engine/collection/findings.h"
 #include "engine/ledger/replay.h"
 
 namespace storhfs {

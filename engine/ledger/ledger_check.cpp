@@ -1,10 +1,10 @@
 #include "engine/ledger/ledger_check.h"
 
 #include <fmt/core.h>
-#include "engine/base/caller.h"
-#include "engine/base/error.h"
 #include "engine/ledger/envelope.h"
 #include "engine/ledger/replay.h"
+#include "engine/os/caller.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/engines.h"
+#include "engine/store/engines.h"
 
 namespace storhfs {
 

@@ -1,9 +1,9 @@
 #include "engine/ledger/ledger_collection.h"
 
 #include <unistd.h>
-#include "engine/base/access.h"
-#include "engine/base/error.h"
-#include "engine/base/path.h"
+#include "engine/os/access.h"
+#include "engine/util/error.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/engines.h"
 #include "engine/ledger/ledger.h"
-#include "engine/store.h"
+#include "engine/store/engines.h"
+#include "engine/store/store.h"
 
 namespace storhfs {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 #include <algorithm>
-#include "engine/base/error.h"
-#include "engine/base/framed_line.h"
-#include "engine/base/hash.h"
-#include "engine/base/lines.h"
+#include "engine/format/framed_line.h"
+#include "engine/os/lines.h"
+#include "engine/util/error.h"
+#include "engine/util/hash.h"
 
 namespace storhfs {
 namespace {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "engine/base/directory.h"
-#include "engine/base/pinned.h"
-#include "engine/base/record_id.h"
+#include "engine/format/record_id.h"
+#include "engine/os/directory.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

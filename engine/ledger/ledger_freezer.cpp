@@ -1,11 +1,11 @@
 #include "engine/ledger/ledger_freezer.h"
 
 #include <set>
-#include "engine/base/error.h"
 #include "engine/ledger/kept_times.h"
 #include "engine/ledger/ledger.h"
 #include "engine/snapshot/directory_mirror.h"
-#include "engine/workspace.h"
+#include "engine/store/workspace.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/engines.h"
 #include "engine/snapshot/freezer.h"
+#include "engine/store/engines.h"
 
 namespace storhfs {
 

@@ -1,7 +1,7 @@
 #include "engine/ledger/ledger_records.h"
 
-#include "engine/base/framed_line.h"
-#include "engine/record_data.h"
+#include "engine/format/framed_line.h"
+#include "engine/format/record_data.h"
 
 namespace storhfs {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <unordered_map>
-#include "engine/id_index.h"
+#include "engine/format/id_index.h"
 #include "engine/ledger/ledger_file_reader.h"
 
 namespace storhfs {

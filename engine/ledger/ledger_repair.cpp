@@ -2,11 +2,11 @@
 
 #include <fmt/chrono.h>
 #include <unistd.h>
-#include "engine/base/path.h"
-#include "engine/base/random.h"
+#include "engine/durable/staging.h"
+#include "engine/durable/state_directory.h"
 #include "engine/ledger/ledger_file_reader.h"
-#include "engine/write/staging.h"
-#include "engine/write/state_directory.h"
+#include "engine/util/path.h"
+#include "engine/util/random.h"
 
 namespace storhfs {
 namespace {

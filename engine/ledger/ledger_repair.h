@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/collection_writer.h"
+#include "engine/collection/collection_writer.h"
+#include "engine/durable/durable_tree.h"
 #include "engine/ledger/ledger_format.h"
-#include "engine/write/durable_tree.h"
 
 namespace storhfs {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
-#include "engine/base/access.h"
-#include "engine/base/text.h"
-#include "engine/layout.h"
+#include "engine/durable/storh_leftovers.h"
+#include "engine/format/layout.h"
+#include "engine/format/record_data.h"
 #include "engine/ledger/ledger_repair.h"
-#include "engine/record_data.h"
-#include "engine/write/storh_leftovers.h"
+#include "engine/os/access.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 

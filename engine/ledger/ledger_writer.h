@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/collection_writer.h"
+#include "engine/collection/collection_writer.h"
+#include "engine/durable/journaled_lock.h"
 #include "engine/ledger/ledger.h"
-#include "engine/workspace.h"
-#include "engine/write/journaled_lock.h"
+#include "engine/store/workspace.h"
 
 namespace storhfs {
 

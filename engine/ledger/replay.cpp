@@ -1,8 +1,8 @@
 #include "engine/ledger/replay.h"
 
 #include <utility>
-#include "engine/base/error.h"
-#include "engine/record_data.h"
+#include "engine/format/record_data.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 

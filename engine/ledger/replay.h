@@ -1,8 +1,8 @@
 #pragma once
 
 #include <set>
-#include "engine/content.h"
 #include "engine/ledger/ledger_records.h"
+#include "engine/os/content.h"
 
 namespace storhfs {
 

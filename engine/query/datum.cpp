@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <utility>
+#include "engine/format/record_parser.h"
 #include "engine/json/compact.h"
 #include "engine/json/php_json.h"
-#include "engine/record_parser.h"
 
 namespace storhfs {
 namespace {

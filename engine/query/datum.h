@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "engine/base/record_id.h"
+#include "engine/format/record_id.h"
 #include "engine/json/scalar.h"
 
 namespace storhfs {

@@ -1,7 +1,7 @@
 #include "engine/query/export.h"
 
+#include "engine/format/record_data.h"
 #include "engine/json/json_error.h"
-#include "engine/record_data.h"
 
 namespace storhfs {
 

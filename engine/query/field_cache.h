@@ -8,9 +8,9 @@
 #include <mutex>
 #include <optional>
 #include <unordered_map>
-#include "engine/base/function_ref.h"
-#include "engine/base/pinned.h"
 #include "engine/query/datum.h"
+#include "engine/util/function_ref.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <unordered_map>
-#include "engine/base/caller.h"
+#include "engine/os/caller.h"
 #include "engine/query/query.h"
 
 namespace storhfs {

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <mutex>
-#include "engine/base/access.h"
-#include "engine/base/parallel.h"
+#include "engine/os/access.h"
+#include "engine/os/parallel.h"
 
 namespace storhfs {
 

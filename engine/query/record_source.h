@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include "engine/base/error.h"
-#include "engine/collection.h"
+#include "engine/collection/collection.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 

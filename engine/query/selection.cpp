@@ -1,7 +1,7 @@
 #include "engine/query/selection.h"
 
 #include <algorithm>
-#include "engine/base/access.h"
+#include "engine/os/access.h"
 
 namespace storhfs {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 #include <unordered_map>
-#include "engine/base/error.h"
-#include "engine/base/lines.h"
-#include "engine/base/ownership.h"
+#include "engine/os/lines.h"
+#include "engine/os/ownership.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include "engine/base/directory.h"
-#include "engine/base/path.h"
+#include "engine/os/directory.h"
+#include "engine/util/path.h"
 #include "engine/watch/poll_state.h"
 
 namespace storhfs {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/caller.h"
+#include "engine/os/caller.h"
 
 namespace storhfs {
 

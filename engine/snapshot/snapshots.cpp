@@ -1,9 +1,9 @@
 #include "engine/snapshot/snapshots.h"
 
 #include <algorithm>
-#include "engine/base/file_lock.h"
+#include "engine/durable/state_directory.h"
+#include "engine/os/file_lock.h"
 #include "engine/snapshot/tree_copy.h"
-#include "engine/write/state_directory.h"
 
 namespace storhfs {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/base/caller.h"
-#include "engine/workspace.h"
+#include "engine/os/caller.h"
+#include "engine/store/workspace.h"
 
 namespace storhfs {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <list>
 #include <set>
-#include "engine/base/file_lock.h"
-#include "engine/layout.h"
+#include "engine/format/layout.h"
+#include "engine/os/file_lock.h"
 
 namespace storhfs {
 

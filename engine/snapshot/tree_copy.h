@@ -2,7 +2,7 @@
 
 #include "engine/snapshot/directory_mirror.h"
 #include "engine/snapshot/freezer.h"
-#include "engine/workspace.h"
+#include "engine/store/workspace.h"
 
 namespace storhfs {
 

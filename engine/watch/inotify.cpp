@@ -7,7 +7,7 @@
 #include <cstring>
 #include <vector>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

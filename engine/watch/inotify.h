@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/base/file.h"
+#include "engine/os/file.h"
 #include "engine/watch/watch_event.h"
 
 namespace storhfs {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "engine/base/file_stat.h"
-#include "engine/base/os.h"
+#include "engine/os/file_stat.h"
+#include "engine/os/os.h"
 
 namespace storhfs {
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <cerrno>
 
-#include "engine/base/error.h"
-#include "engine/write/durable_tree.h"
+#include "engine/durable/durable_tree.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

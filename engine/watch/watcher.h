@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/base/directory.h"
-#include "engine/base/log.h"
+#include "engine/os/directory.h"
+#include "engine/util/log.h"
 #include "engine/watch/inotify.h"
 #include "engine/watch/poll_state.h"
 

@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/descriptors.h"
 

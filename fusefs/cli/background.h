@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
 

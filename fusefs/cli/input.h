@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string>
-#include "engine/base/caller.h"
-#include "engine/base/function_ref.h"
-#include "engine/base/unique_fd.h"
+#include "engine/os/caller.h"
+#include "engine/util/function_ref.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
 

@@ -9,8 +9,8 @@
 
 #include <cerrno>
 
-#include "engine/base/error.h"
-#include "engine/base/unique_fd.h"
+#include "engine/util/error.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
 namespace {

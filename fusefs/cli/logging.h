@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "engine/base/log.h"
+#include "engine/util/log.h"
 
 namespace storhfs {
 

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <memory>
 #include <set>
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

@@ -1,7 +1,7 @@
 #include "fusefs/cli/report.h"
 
 #include <fmt/format.h>
-#include "engine/base/text.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 

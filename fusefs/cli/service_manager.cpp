@@ -4,7 +4,7 @@
 #include <sys/un.h>
 #include <cstddef>
 #include <cstdlib>
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
 

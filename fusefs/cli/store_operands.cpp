@@ -1,8 +1,8 @@
 #include "fusefs/cli/store_operands.h"
 
 #include <fmt/format.h>
-#include "engine/base/path.h"
-#include "engine/base/text.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/usage_error.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/collection_writer.h"
-#include "engine/workspace.h"
+#include "engine/collection/collection_writer.h"
+#include "engine/store/workspace.h"
 #include "fusefs/cli/arguments.h"
 
 namespace storhfs {

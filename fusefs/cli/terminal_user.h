@@ -1,7 +1,7 @@
 #pragma once
 
 #include <csignal>
-#include "engine/base/caller.h"
+#include "engine/os/caller.h"
 
 namespace storhfs {
 

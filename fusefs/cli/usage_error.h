@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <climits>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {

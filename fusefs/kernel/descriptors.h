@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
 

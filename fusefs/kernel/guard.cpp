@@ -12,7 +12,7 @@
 #include <cstring>
 #include <vector>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 #include "fusefs/kernel/descriptors.h"
 
 namespace storhfs {

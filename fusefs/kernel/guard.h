@@ -2,8 +2,8 @@
 
 #include <sys/types.h>
 
-#include "engine/base/pinned.h"
-#include "engine/base/unique_fd.h"
+#include "engine/util/pinned.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
 

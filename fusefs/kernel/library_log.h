@@ -3,8 +3,8 @@
 #include <mutex>
 #include <string>
 
-#include "engine/base/log.h"
-#include "engine/base/pinned.h"
+#include "engine/util/log.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

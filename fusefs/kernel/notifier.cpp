@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <string>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 #include "fusefs/kernel/descriptors.h"
 
 namespace storhfs {

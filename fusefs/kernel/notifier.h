@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "engine/base/log.h"
-#include "engine/base/unique_fd.h"
-#include "fusefs/core/kernel_cache.h"
+#include "engine/util/log.h"
+#include "engine/util/unique_fd.h"
 #include "fusefs/kernel/guard.h"
+#include "fusefs/vfs/kernel_cache.h"
 
 namespace storhfs {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "fusefs/core/filesystem.h"
+#include "fusefs/vfs/filesystem.h"
 
 struct fuse_lowlevel_ops;
 

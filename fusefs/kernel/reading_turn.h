@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
-#include "engine/base/pinned.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs {
 

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "fusefs/core/filesystem.h"
 #include "fusefs/kernel/operations.h"
+#include "fusefs/vfs/filesystem.h"
 
 namespace storhfs {
 

@@ -9,14 +9,14 @@
 #include <cstdlib>
 #include <memory>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <array>
-#include "engine/base/os.h"
-#include "engine/base/scope_exit.h"
+#include "engine/os/os.h"
+#include "engine/util/scope_exit.h"
 #include "fusefs/kernel/request_kinds.h"
 
 namespace storhfs {

@@ -6,10 +6,10 @@
 #include <thread>
 #include <vector>
 
-#include "engine/base/pinned.h"
-#include "engine/base/unique_fd.h"
-#include "fusefs/core/request_counts.h"
+#include "engine/util/pinned.h"
+#include "engine/util/unique_fd.h"
 #include "fusefs/kernel/reading_turn.h"
+#include "fusefs/vfs/request_counts.h"
 
 struct fuse_buf;
 struct fuse_session;

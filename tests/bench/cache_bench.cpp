@@ -3,8 +3,8 @@
 #include <malloc.h>
 #include <iostream>
 #include <random>
-#include "engine/id_index.h"
-#include "fusefs/core/metadata_cache.h"
+#include "engine/format/id_index.h"
+#include "fusefs/tree/metadata_cache.h"
 
 namespace storhfs::test {
 namespace {

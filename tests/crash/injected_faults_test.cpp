@@ -1,7 +1,7 @@
 // A failure, and a crash, at every OS call of each kind of change.
 #include <gmock/gmock.h>
 
-#include "engine/doc/document_writer.h"
+#include "engine/documents/document_writer.h"
 #include "tests/support/crash_os.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/storh.h"

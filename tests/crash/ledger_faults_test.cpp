@@ -1,9 +1,9 @@
 // A failure, and a crash, at every OS call of each change to a log or a queue.
 #include <gmock/gmock.h>
-#include "engine/collection_writer.h"
+#include "engine/collection/collection_writer.h"
+#include "engine/durable/journal.h"
 #include "engine/ledger/ledger.h"
-#include "engine/workspace.h"
-#include "engine/write/journal.h"
+#include "engine/store/workspace.h"
 #include "tests/support/crash_os.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"

@@ -5,7 +5,7 @@
 #include <sys/un.h>
 #include <csignal>
 #include <nlohmann/json.hpp>
-#include "engine/base/framed_line.h"
+#include "engine/format/framed_line.h"
 #include "tests/support/editing.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"

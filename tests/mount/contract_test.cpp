@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <future>
-#include "engine/engines.h"
+#include "engine/store/engines.h"
 #include "tests/support/editing.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 #include "tests/support/mount.h"
 #include "tests/support/race.h"
 

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 #include "tests/support/mount.h"
 
 namespace storhfs::test {

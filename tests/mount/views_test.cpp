@@ -1,6 +1,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
-#include "engine/base/os.h"
+#include "engine/os/os.h"
 #include "tests/support/editing.h"
 #include "tests/support/indexed_store.h"
 

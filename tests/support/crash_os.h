@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
 #include "tests/support/test_os.h"

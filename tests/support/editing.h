@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/mount.h"
 

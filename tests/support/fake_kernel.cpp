@@ -1,6 +1,6 @@
 #include "tests/support/fake_kernel.h"
 
-#include "fusefs/views/store_directory.h"
+#include "fusefs/tree/store_directory.h"
 
 namespace storhfs::test {
 

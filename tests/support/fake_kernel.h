@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "fusefs/core/filesystem.h"
+#include "fusefs/vfs/filesystem.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_log.h"
 #include "tests/support/test_os.h"

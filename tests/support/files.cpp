@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "engine/base/error.h"
-#include "engine/base/unique_fd.h"
+#include "engine/util/error.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs::test {
 

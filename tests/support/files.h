@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/base/file_stat.h"
-#include "engine/base/pinned.h"
+#include "engine/os/file_stat.h"
+#include "engine/util/pinned.h"
 
 namespace storhfs::test {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/collection_writer.h"
-#include "engine/doc/document_writer.h"
-#include "engine/engines.h"
-#include "engine/write/durable_tree.h"
+#include "engine/collection/collection_writer.h"
+#include "engine/documents/document_writer.h"
+#include "engine/durable/durable_tree.h"
+#include "engine/store/engines.h"
 #include "tests/support/storh.h"
 
 namespace storhfs::test {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/description.h"
+#include "engine/format/description.h"
 #include "tests/support/outside_writer.h"
 
 namespace storhfs::test {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "engine/base/log.h"
+#include "engine/util/log.h"
 
 namespace storhfs::test {
 

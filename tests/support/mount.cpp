@@ -6,7 +6,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <map>
 #include <utility>
-#include "engine/base/framed_line.h"
+#include "engine/format/framed_line.h"
 
 namespace storhfs::test {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "engine/base/hash.h"
+#include "engine/util/hash.h"
 
 namespace storhfs::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/record_id.h"
+#include "engine/format/record_id.h"
 #include "tests/support/files.h"
 
 namespace storhfs::test {

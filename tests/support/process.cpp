@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "engine/base/error.h"
+#include "engine/util/error.h"
 
 namespace storhfs::test {
 

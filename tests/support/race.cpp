@@ -5,8 +5,8 @@
 #include <future>
 #include <set>
 
-#include "engine/base/error.h"
-#include "engine/base/unique_fd.h"
+#include "engine/util/error.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs::test {
 namespace {

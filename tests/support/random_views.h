@@ -1,7 +1,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include "engine/base/record_id.h"
+#include "engine/format/record_id.h"
 #include "tests/support/dice.h"
 #include "tests/support/files.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/description.h"
+#include "engine/format/description.h"
 #include "tests/support/process.h"
 
 namespace storhfs::test {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <functional>
 
-#include "engine/base/os.h"
+#include "engine/os/os.h"
 
 namespace storhfs::test {
 

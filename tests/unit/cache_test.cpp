@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "engine/base/hash.h"
 #include "engine/cache/sharded_cache.h"
+#include "engine/util/hash.h"
 #include "tests/support/dice.h"
 #include "tests/support/test_os.h"
 

@@ -1,9 +1,9 @@
-#include "engine/base/directory.h"
+#include "engine/os/directory.h"
 
 #include <gmock/gmock.h>
 
-#include "engine/content.h"
-#include "engine/engines.h"
+#include "engine/os/content.h"
+#include "engine/store/engines.h"
 #include "tests/support/process.h"
 
 namespace storhfs::test {

@@ -1,8 +1,8 @@
-#include "engine/doc/document_writer.h"
+#include "engine/documents/document_writer.h"
 
 #include <gmock/gmock.h>
 
-#include "engine/base/framed_line.h"
+#include "engine/format/framed_line.h"
 #include "tests/support/dice.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/process.h"

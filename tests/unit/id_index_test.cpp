@@ -1,10 +1,10 @@
-#include "engine/id_index.h"
+#include "engine/format/id_index.h"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "engine/live_ids.h"
+#include "engine/collection/live_ids.h"
 #include "tests/support/dice.h"
 #include "tests/support/outside_writer.h"
 

@@ -1,4 +1,4 @@
-#include "engine/doc/index_keys.h"
+#include "engine/documents/index/index_keys.h"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "engine/format/record_parser.h"
 #include "engine/json/php_json.h"
-#include "engine/record_parser.h"
 #include "tests/support/dice.h"
 #include "tests/support/outside_writer.h"
 

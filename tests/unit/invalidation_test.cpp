@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "fusefs/core/invalidation_queue.h"
-#include "fusefs/core/listing_cache_gate.h"
+#include "fusefs/vfs/invalidation_queue.h"
+#include "fusefs/vfs/listing_cache_gate.h"
 #include "tests/support/process.h"
 
 namespace storhfs::test {

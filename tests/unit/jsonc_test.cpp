@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/format/record_parser.h"
 #include "engine/json/encoding.h"
-#include "engine/record_parser.h"
 #include "tests/support/dice.h"
 #include "tests/support/fuzz_targets.h"
 #include "tests/support/outside_writer.h"

@@ -1,9 +1,9 @@
 #include "engine/ledger/ledger.h"
 #include <gmock/gmock.h>
-#include "engine/base/framed_line.h"
-#include "engine/collection_writer.h"
+#include "engine/collection/collection_writer.h"
+#include "engine/format/framed_line.h"
 #include "engine/json/compact.h"
-#include "engine/workspace.h"
+#include "engine/store/workspace.h"
 #include "tests/support/dice.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/process.h"

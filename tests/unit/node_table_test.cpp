@@ -1,4 +1,4 @@
-#include "fusefs/core/node_table.h"
+#include "fusefs/vfs/node_table.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "engine/base/record_id.h"
+#include "engine/format/record_id.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 #include "engine/query/selection.h"
 #include <gmock/gmock.h>
 #include "engine/query/export.h"
-#include "engine/store.h"
+#include "engine/store/store.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/memory_log.h"
 #include "tests/support/outside_writer.h"

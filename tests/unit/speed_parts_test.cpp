@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <future>
 #include <map>
-#include "engine/base/error.h"
-#include "engine/base/hash_index.h"
-#include "engine/base/parallel.h"
+#include "engine/os/parallel.h"
+#include "engine/util/error.h"
+#include "engine/util/hash_index.h"
 #include "fusefs/kernel/reading_turn.h"
-#include "fusefs/views/listing_hint.h"
+#include "fusefs/tree/listing_hint.h"
 #include "tests/support/dice.h"
 #include "tests/support/process.h"
 

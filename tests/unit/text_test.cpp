@@ -1,4 +1,4 @@
-#include "engine/base/text.h"
+#include "engine/util/text.h"
 
 #include <gmock/gmock.h>
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "engine/demo_store.h"
 #include "fusefs/cli/commands.h"
+#include "fusefs/cli/demo_store.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/cli/values.h"
 

@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 #include <mutex>
 #include <set>
-#include "engine/base/path.h"
-#include "engine/base/text.h"
 #include "engine/json/json_error.h"
-#include "engine/store.h"
+#include "engine/store/store.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
 #include "fusefs/cli/report.h"

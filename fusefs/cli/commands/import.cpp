@@ -1,14 +1,14 @@
 #include <fmt/format.h>
-#include "engine/base/path.h"
-#include "engine/base/text.h"
-#include "engine/import/importer.h"
+#include "engine/store/importer.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/input.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/core/editor.h"
+#include "fusefs/save/editor.h"
 
 namespace storhfs {
 namespace {

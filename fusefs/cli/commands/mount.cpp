@@ -10,7 +10,7 @@
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
-#include "fusefs/views/store_directory.h"
+#include "fusefs/tree/store_directory.h"
 
 namespace storhfs {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include "engine/base/path.h"
-#include "engine/base/text.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"

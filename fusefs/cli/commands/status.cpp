@@ -1,5 +1,5 @@
 #include <fmt/format.h>
-#include "engine/base/text.h"
+#include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/input.h"
 #include "fusefs/cli/mount_table.h"

@@ -4,7 +4,7 @@
 #include <sys/mount.h>
 #include <sys/wait.h>
 #include <array>
-#include "engine/base/unique_fd.h"
+#include "engine/util/unique_fd.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"

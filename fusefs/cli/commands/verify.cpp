@@ -1,8 +1,8 @@
 #include <fmt/format.h>
-#include "engine/base/file_lock.h"
-#include "engine/base/path.h"
-#include "engine/base/text.h"
-#include "engine/doc/document_writer.h"
+#include "engine/documents/document_writer.h"
+#include "engine/os/file_lock.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"

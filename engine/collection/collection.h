@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "engine/collection/live_ids.h"
+#include "engine/format/description.h"
+#include "engine/os/caller.h"
+#include "engine/os/content.h"
+#include "engine/util/error.h"
+#include "engine/watch/watch_event.h"
+
+namespace storhfs {
+
+/// What is different in a directory of the store.
+struct Change {
+  /// Added, replaced or removed.
+  std::vector<RecordId> records;
+  /// If set, selects records that may have changed unseen.
+  std::function<bool(const RecordId&)> doubtful;
+  /// Subdirectories that may be gone.
+  std::vector<std::string> folders;
+  bool any_folder = false;
+  /// The names in the listing may be different.
+  bool listing = false;
+  /// Only the directory's own attributes need be different.
+  bool attributes = false;
+
+  [[nodiscard]] bool empty() const {
+    return records.empty() && !doubtful && folders.empty() && !any_folder && !listing && !attributes;
+  }
+};
+
+/// The newest time and the disk use of what a collection keeps out of sight.
+struct Footprint {
+  WallTime mtime = WallTime::min();
+  std::uint64_t blocks = 0;
+};
+
+class FieldIndexes;
+
+/// Reads many records in turn, on one thread. Empty for one that is gone.
+using BulkRead = std::function<std::optional<std::string>(const RecordId&)>;
+
+/// Records by id, whichever engine keeps them. Thread-safe.
+class Collection : Pinned {
+ public:
+  Collection() = default;
+  virtual ~Collection() = default;
+
+  [[nodiscard]] virtual Engine engine() const = 0;
+  /// The text of `.collection.json`. Its attributes can be had even if it cannot be read.
+  [[nodiscard]] virtual ContentPtr description() = 0;
+  [[nodiscard]] virtual FileStat description_stat() = 0;
+  [[nodiscard]] virtual Footprint footprint() = 0;
+
+  // One record. The cost does not depend on how many there are.
+  [[nodiscard]] virtual std::optional<FileStat> stat(const RecordId& id) = 0;
+  [[nodiscard]] virtual ContentPtr open(const RecordId& id) = 0;
+  /// The same, but it may leave the reading to Content::settled().
+  [[nodiscard]] virtual ContentPtr hold(const RecordId& id) { return open(id); }
+  [[nodiscard]] virtual BulkRead bulk_read() = 0;
+  /// The file whose permissions say who may know what is wrong with the record.
+  [[nodiscard]] virtual std::string backing_path(const RecordId& id) const = 0;
+  /// Null if the engine keeps none.
+  [[nodiscard]] virtual const FieldIndexes* indexes() const { return nullptr; }
+  /// Whether absorb() will report this record's next change. If not, nothing about it may be cached.
+  [[nodiscard]] virtual bool reports_changes(const RecordId& id) = 0;
+
+  /// Whether stat() is so cheap that caching its answer would only take memory.
+  [[nodiscard]] virtual bool stats_from_memory() const { return false; }
+
+  /// Read from disk at the first call, and kept up to date by absorb().
+  [[nodiscard]] virtual LiveIds& ids() = 0;
+  /// ids().bookmark(), without reading them.
+  [[nodiscard]] virtual LiveIds::Bookmark bookmark() = 0;
+  /// Throws if ids() lacks records that could not be reached.
+  virtual void require_complete_listing() = 0;
+
+  // Both throw EACCES if the backing files would refuse the caller. No id means the description.
+  virtual void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) = 0;
+  virtual void require_listing(const Caller& caller) = 0;
+
+  /// Takes in a change that we made ourselves, ahead of its event. Returns whether ids() changed.
+  virtual bool refresh(const RecordId& id) = 0;
+  /// Takes in the events of the collection's directory and of the paths that it added to the watch set.
+  virtual Change absorb(std::span<const WatchEvent> events) = 0;
+};
+
+}  // namespace storhfs

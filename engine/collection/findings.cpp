@@ -1,0 +1,38 @@
+#include "engine/collection/findings.h"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+#include <algorithm>
+#include "engine/os/access.h"
+#include "engine/util/error.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+
+void Findings::set(const std::string& topic, const std::string& backing_path,
+                   const std::vector<std::string>& messages) {
+  const std::span kept(messages.begin(), std::min(messages.size(), kMost));
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(findings_, [&](const Finding& finding) {
+    return finding.topic == topic && std::ranges::count(kept, finding.message) == 0;
+  });
+  for (const std::string& message : kept) {
+    if (std::ranges::count(findings_, message, &Finding::message) > 0) continue;
+    if (findings_.size() == kMost) findings_.pop_front();
+    findings_.push_back({topic, backing_path, message, root_.os().wall_time()});
+    if (observer_) observer_(message);
+  }
+}
+
+std::string Findings::text(const Caller& caller) const {
+  std::string lines;
+  const std::scoped_lock lock(mutex_);
+  for (const Finding& finding : findings_) {
+    if (!may_access(caller, root_, finding.backing_path, R_OK)) continue;
+    lines += fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}\n", fmt::gmtime(to_timespec(finding.time).tv_sec),
+                         printable(finding.message));
+  }
+  return lines;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+#include "engine/os/caller.h"
+#include "engine/os/directory.h"
+
+namespace storhfs {
+
+/// What reading has found wrong with the store, kept in memory for people to see. Thread-safe.
+class Findings : Pinned {
+ public:
+  static constexpr std::size_t kMost = 500;
+
+  explicit Findings(const Directory& root) : root_(root) {}
+  /// Set it before any other call. It hears of each finding once.
+  void observe(std::function<void(const std::string&)> observer) { observer_ = std::move(observer); }
+
+  /// Takes the place of what was said of `topic`. Only those who may read `backing_path` get to see it.
+  void set(const std::string& topic, const std::string& backing_path,
+           const std::vector<std::string>& messages);
+  /// A line for each, which starts with the time.
+  [[nodiscard]] std::string text(const Caller& caller) const;
+
+ private:
+  struct Finding {
+    std::string topic;
+    std::string backing_path;
+    std::string message;
+    WallTime time;
+  };
+
+  const Directory& root_;
+  std::function<void(const std::string&)> observer_;
+  mutable std::mutex mutex_;
+  std::deque<Finding> findings_;  // Oldest first. Guarded by mutex_.
+};
+
+}  // namespace storhfs

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "engine/format/id_index.h"
+
+namespace storhfs {
+
+/// The ids of a collection, for listings that run while it changes. Thread-safe.
+class LiveIds {
+ public:
+  /// While someone holds a bookmark, this many removed ids can still be found by their fingerprints.
+  static constexpr std::size_t kMostDeparted = 1'000'000;
+  using Bookmark = std::shared_ptr<const void>;
+
+  void assign(IdIndex index);
+  /// Returns whether that changed anything.
+  bool set(const RecordId& id, bool present);
+
+  [[nodiscard]] std::vector<RecordId> page(const std::optional<RecordId>& after, std::size_t most) const;
+  [[nodiscard]] std::vector<RecordId> select(FunctionRef<bool(const RecordId&)> matches) const;
+  [[nodiscard]] std::size_t size() const;
+
+  [[nodiscard]] Bookmark bookmark();
+  /// Takes time in proportion to the number of ids.
+  [[nodiscard]] std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) const;
+
+ private:
+  using Departed = std::deque<RecordId>;
+
+  mutable std::mutex mutex_;  // Guards the two below, and what departed_ points to.
+  IdIndex index_;
+  std::weak_ptr<Departed> departed_;
+};
+
+}  // namespace storhfs

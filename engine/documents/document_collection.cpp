@@ -1,0 +1,75 @@
+#include "engine/documents/document_collection.h"
+
+#include <cerrno>
+
+#include "engine/documents/index/index_manifest.h"
+#include "engine/os/access.h"
+
+namespace storhfs {
+
+FileStat DocumentCollection::description_stat() {
+  const Directory& root = store_.root();
+  try {
+    if (const auto manifest = root.stat_of(paths_.manifest()); manifest && manifest->is_regular())
+      return *manifest;
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+  }
+  FileStat stat = root.open_directory(paths_.collection()).stat();
+  stat.mode = static_cast<std::uint16_t>(S_IFREG | (stat.mode & DEFFILEMODE));
+  return stat;
+}
+
+ContentPtr DocumentCollection::description() {
+  const FileStat stat = description_stat();
+  const Description description{Engine::kDocuments, read_index_manifest(store_.root(), paths_)};
+  return std::make_shared<Content>(stat, description.text());
+}
+
+ContentPtr DocumentCollection::open(const RecordId& id) {
+  return Content::at(store_.root(), paths_.record(id));
+}
+
+ContentPtr DocumentCollection::hold(const RecordId& id) {
+  if (!store_.tree().is_local()) return open(id);
+  auto file = store_.root().find_file(paths_.record(id));
+  return file ? Content::holding(std::move(*file)) : nullptr;
+}
+
+BulkRead DocumentCollection::bulk_read() {
+  if (!store_.tree().is_local()) {
+    return [this](const RecordId& id) {
+      const ContentPtr content = open(id);
+      return content ? std::optional(content->read_all()) : std::nullopt;
+    };
+  }
+  auto data = std::make_shared<std::optional<Directory>>(store_.root().find_directory(paths_.data()));
+  return [data = std::move(data)](const RecordId& id) -> std::optional<std::string> {
+    std::string path = id.bucket().name() + '/';
+    id.append_file_name(path);
+    const auto file = *data ? (*data)->find_file(path) : std::nullopt;
+    if (!file) return std::nullopt;
+    const FileStat stat = file->stat();
+    return stat.is_regular() ? std::optional(file->read_start(stat.size)) : std::nullopt;
+  };
+}
+
+void DocumentCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
+                                        unsigned rights) {
+  if (needs_no_check(caller)) return;
+  store_.require_access(caller, id ? paths_.record(*id) : paths_.manifest(), rights);
+}
+
+void DocumentCollection::require_listing(const Caller& caller) {
+  if (needs_no_check(caller)) return;
+  store_.require_access(caller, paths_.data(), R_OK | X_OK);
+  for (const Directory* root : store_.guarding_roots()) {
+    const auto data = root->find_directory(paths_.data());
+    if (!data) continue;
+    for_each_bucket(tracker_.buckets(), [&](Bucket bucket) {
+      storhfs::require_access(caller, *data, bucket.name(), R_OK | X_OK);
+    });
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,63 @@
+#include "engine/documents/document_freezer.h"
+
+#include "engine/documents/document_paths.h"
+#include "engine/os/parallel.h"
+#include "engine/snapshot/directory_mirror.h"
+#include "engine/store/workspace.h"
+
+namespace storhfs {
+namespace {
+
+class DocumentFreezer final : public Freezer {
+ public:
+  DocumentFreezer(const Directory& root, const Site& site, const DirectoryMirror& top)
+      : root_(root),
+        paths_(site.collection),
+        private_(top.below(layout::kPrivate)),
+        indexes_(top.below(layout::kIndexes)),
+        data_(top.below(layout::kData)) {}
+
+  void catch_up(const Caller& caller) override {
+    private_.changed();
+    if (indexes_.changed())
+      indexes_.link_files([](std::string_view name) { return name == layout::kManifest; });
+    if (data_.changed()) {
+      root_.list(paths_.data(), [&](std::string_view name, EntryType type) {
+        if (type == EntryType::kDirectory && Bucket::parse(name) && !buckets_.contains(name))
+          buckets_.emplace(name, data_.below(name));
+      });
+    }
+    std::vector<DirectoryMirror*> changed;
+    for (auto& [name, bucket] : buckets_) {
+      if (bucket.changed()) changed.push_back(&bucket);
+    }
+    constexpr std::size_t kWorthAThread = 16;
+    in_parallel(std::min(root_.os().threads(), 1 + (changed.size() / kWorthAThread)), changed.size(),
+                [&](std::size_t number, std::size_t thread) {
+                  if (thread == 0) caller.stop_if_interrupted();
+                  changed[number]->link_files(
+                      [](std::string_view name) { return RecordId::from_file_name(name).has_value(); });
+                });
+  }
+
+  void finish() override {
+    for (const auto& [name, bucket] : buckets_) bucket.finish();
+    for (const DirectoryMirror* directory : {&data_, &indexes_, &private_}) directory->finish();
+  }
+
+ private:
+  const Directory& root_;
+  DocumentPaths paths_;
+  DirectoryMirror private_;
+  DirectoryMirror indexes_;
+  DirectoryMirror data_;
+  std::map<std::string, DirectoryMirror, std::less<>> buckets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Freezer> make_document_freezer(Workspace& workspace, const Site& site, DirectoryMirror& top) {
+  return std::make_unique<DocumentFreezer>(workspace.root(), site, top);
+}
+
+}  // namespace storhfs

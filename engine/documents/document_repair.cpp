@@ -1,0 +1,50 @@
+#include "engine/documents/document_repair.h"
+
+#include <fmt/format.h>
+#include "engine/documents/index/index_manifest.h"
+#include "engine/durable/storh_leftovers.h"
+#include "engine/util/random.h"
+
+namespace storhfs {
+namespace {
+
+std::string quarantine(const LockedDocuments& documents, const std::string& path) {
+  const Directory target =
+      documents.tree.directory(join_path(documents.paths.collection(), layout::kQuarantine), documents.owner);
+  const Directory source = documents.root().open_directory(std::string(parent_path(path)), O_RDONLY);
+  const std::string name(base_name(path));
+  std::string free_name = name;
+  while (target.stat_of(free_name)) {
+    free_name = fmt::format(
+        "{}-{:08x}{}", name.substr(0, std::min<std::size_t>(name.size() - RecordId::kSuffix.size(), 200)),
+        static_cast<std::uint32_t>(random_bits()), RecordId::kSuffix);
+  }
+  source.rename(name, target, free_name);
+  target.sync();
+  source.sync();
+  return join_path(target.path(), free_name);
+}
+
+}  // namespace
+
+Repairs repair_documents(const LockedDocuments& documents) {
+  const Directory& root = documents.root();
+  Repairs done;
+  for (const std::string& directory : {documents.paths.data(), documents.paths.indexes()}) {
+    done.swept += sweep_storhs_leftovers(root, directory, Depth::kAll);
+    sweep_temporary_files(root, directory);
+  }
+  const IndexDefinitions definitions = read_index_manifest(root, documents.paths);
+  IndexImage image = IndexImage::of(documents.caller, root, documents.paths, definitions);
+  const Caller self;
+  while (!image.corrupt.empty()) {
+    documents.journal.begin(IndexIntent{.rebuild = true}.text());
+    for (const auto& [path, reason] : image.corrupt) done.quarantined.push_back(quarantine(documents, path));
+    image = IndexImage::of(self, root, documents.paths,
+                           definitions);  // Each may have hidden another of its name.
+  }
+  install_indexes(done.quarantined.empty() ? documents : documents.for_caller(self), image, false);
+  return done;
+}
+
+}  // namespace storhfs

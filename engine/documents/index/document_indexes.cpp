@@ -1,0 +1,156 @@
+#include "engine/documents/index/document_indexes.h"
+
+#include <algorithm>
+
+#include "engine/documents/index/index_entries.h"
+#include "engine/documents/index/index_keys.h"
+#include "engine/documents/index/index_manifest.h"
+#include "engine/documents/index/index_reader.h"
+#include "engine/documents/index/range_lines.h"
+#include "engine/json/jsonc.h"
+#include "engine/os/file_lock.h"
+#include "engine/util/error.h"
+
+namespace storhfs {
+namespace {
+
+/// A bulk writer keeps the lock for minutes, and a scan is then the quicker way.
+constexpr Duration kPatienceWithWriter = std::chrono::milliseconds(50);
+
+void add_listed_ids(const Directory& entries, const std::string& path, std::vector<RecordId>& ids) {
+  const auto text = read_whole_file(entries, path);
+  if (!text) return;
+  for (const std::string_view listed : parse_id_list(*text, path).ids) {
+    if (const auto id = RecordId::parse(listed)) ids.push_back(*id);
+  }
+}
+
+/// Visits each value of an equality index with its file's path. False if the index has no directory.
+bool for_each_listed_value(const Caller& caller, const Directory& entries, const std::string& field,
+                           FunctionRef<void(Scalar&&, const std::string&)> visit) {
+  const std::string directory(parent_path(IdListFile::for_value(field, nullptr).path));
+  return entries.list(directory, [&](std::string_view name, EntryType /*type*/) {
+    if (name.starts_with('.') || !name.ends_with(RecordId::kSuffix)) return;
+    caller.stop_if_interrupted();
+    const std::string path = join_path(directory, name);
+    auto value = value_of_key(name.substr(0, name.size() - RecordId::kSuffix.size()));
+    if (const auto text = value ? std::nullopt : read_whole_file(entries, path))
+      value = parse_scalar(parse_id_list(*text, path).value);
+    if (value) visit(std::move(*value), path);
+  });
+}
+
+}  // namespace
+
+IndexDefinitions DocumentIndexes::definitions() const {
+  try {
+    return read_index_manifest(root_, paths_);
+  } catch (const Error&) {
+    return {};  // The records can still be scanned, and reading the description says what is wrong.
+  }
+}
+
+std::vector<std::string> DocumentIndexes::fields() const {
+  std::vector<std::string> names;
+  for (IndexDefinition& index : definitions()) names.push_back(std::move(index.field));
+  return names;
+}
+
+/// A record is in place a moment before its index entries are.
+void DocumentIndexes::wait_for_writer(const Caller& caller) const {
+  const std::string path = join_path(paths_.collection(), layout::kWriteLock);
+  if (!root_.stat_of(path)) return;
+  const FileLock passed(ImpatientCaller(caller, kPatienceWithWriter),
+                        [&] { return root_.open_file(path, O_RDONLY); });
+}
+
+bool DocumentIndexes::read_index(const Caller& caller, const std::string& field, bool range,
+                                 FunctionRef<bool(const Directory&)> read) const {
+  const auto is_defined = [&] {
+    return std::ranges::any_of(definitions(), [&](const IndexDefinition& index) {
+      return index.field == field && index.range == range;
+    });
+  };
+  try {
+    // Open from before the wait, so that no successor can have its inode number.
+    const auto entries = is_defined() ? root_.find_directory(paths_.entries()) : std::nullopt;
+    if (!entries) return false;
+    wait_for_writer(caller);
+    if (!read(*entries)) return false;
+    wait_for_writer(caller);
+    return root_.stat_of(paths_.entries()).value_or(FileStat()).inode == entries->stat().inode &&
+           is_defined();
+  } catch (const Error&) {
+    caller.stop_if_interrupted();
+    return false;
+  }
+}
+
+std::optional<std::vector<RecordId>> DocumentIndexes::holders(const Caller& caller,
+                                                              const Condition& condition) const {
+  std::vector<RecordId> ids;
+  const bool answered = read_index(caller, condition.field, false, [&](const Directory& entries) {
+    if (condition.op != Operator::kEq) {
+      return for_each_listed_value(caller, entries, condition.field,
+                                   [&](Scalar&& value, const std::string& path) {
+                                     if (condition.matches(Datum::of(std::move(value))))
+                                       add_listed_ids(entries, path, ids);
+                                   });
+    }
+    const auto path_of = [&](const Scalar& value) {
+      return IdListFile::for_value(condition.field, value).path;
+    };
+    for (const Datum& operand : condition.operands) {
+      add_listed_ids(entries, path_of(operand.value), ids);
+      // The two zeros are equal, and have a file each.
+      if (operand.value == Scalar(0.0))
+        add_listed_ids(entries, path_of(-std::get<double>(operand.value)), ids);
+    }
+    return entries.find_directory(std::string(parent_path(path_of(nullptr)))).has_value();
+  });
+  if (!answered) return std::nullopt;
+  sort_unique(ids);
+  return ids;
+}
+
+std::optional<FieldIndexes::Ranking> DocumentIndexes::ranking(const Caller& caller,
+                                                              const std::string& field) const {
+  Ranking ranking;
+  bool sound = true;
+  const bool answered = read_index(caller, field, true, [&](const Directory& entries) {
+    std::size_t lines = 0;
+    for_each_range_line(entries, "", field, [&](std::string_view text) {
+      if (++lines % 4096 == 0) caller.stop_if_interrupted();
+
+      const auto line = RangeLine::parse(text);
+      sound = sound && line;
+      if (!line) return;
+      for (const RecordId& id : line->added) ranking.insert_or_assign(id, line->value);
+      for (const RecordId& id : line->removed) {
+        if (const auto found = ranking.find(id); found != ranking.end() && found->second == line->value)
+          ranking.erase(found);
+      }
+    });
+    return sound && lines > 0;
+  });
+  if (!answered) return std::nullopt;
+  return ranking;
+}
+
+std::optional<std::vector<Scalar>> DocumentIndexes::values(const Caller& caller,
+                                                           const std::string& field) const {
+  std::vector<Scalar> found;
+  if (auto ranked = ranking(caller, field)) {
+    for (auto& [id, value] : *ranked) found.push_back(std::move(value));
+    return found;
+  }
+  const bool answered = read_index(caller, field, false, [&](const Directory& entries) {
+    return for_each_listed_value(caller, entries, field, [&](Scalar&& value, const std::string& /*path*/) {
+      found.push_back(std::move(value));
+    });
+  });
+  if (!answered) return std::nullopt;
+  return found;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,165 @@
+#include "engine/documents/index/index_image.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/documents/index/index_keys.h"
+#include "engine/documents/index/index_reader.h"
+#include "engine/documents/index/range_lines.h"
+#include "engine/json/php_json.h"
+#include "engine/os/parallel.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::size_t kCheckpointStride = 256;
+
+struct RangeTexts {
+  std::string base;
+  std::string checkpoints;
+};
+
+RangeTexts range_texts(const std::vector<IndexImage::RangeEntry>& entries) {
+  struct Sortable {
+    std::string order;
+    const IndexImage::RangeEntry* entry;
+  };
+  std::vector<Sortable> sorted;
+  sorted.reserve(entries.size());
+  for (const auto& entry : entries)
+    sorted.push_back({range_key(entry.value) + '\t' + value_key(entry.value), &entry});
+  std::ranges::sort(sorted, {}, [](const Sortable& each) { return std::tie(each.order, each.entry->id); });
+
+  RangeTexts texts;
+  for (std::size_t number = 0; number < sorted.size(); ++number) {
+    const RangeLine line = RangeLine::adding(sorted[number].entry->value, sorted[number].entry->id);
+    if (number % kCheckpointStride == 0) {
+      texts.checkpoints +=
+          fmt::format(R"({}{{"key":"{}","offset":{}}})", number == 0 ? "" : ",", line.key, texts.base.size());
+    }
+    texts.base += line.text();
+  }
+  texts.checkpoints =
+      fmt::format("{{\"stride\":{},\"checkpoints\":[{}]}}\n", kCheckpointStride, texts.checkpoints);
+  return texts;
+}
+
+void add_to_image(IndexImage& image, const RecordId& id, IndexEntries entries) {
+  ++image.records;
+  for (auto& [path, file] : entries.lists)
+    image.lists.try_emplace(path, std::move(file)).first->second.ids.push_back(id);
+  for (auto& [field, value] : entries.ranges) image.ranges[field].push_back({std::move(value), id});
+}
+
+void merge_images(IndexImage& whole, IndexImage& part) {
+  whole.records += part.records;
+  whole.bytes += part.bytes;
+  whole.corrupt.merge(part.corrupt);
+  whole.lists.merge(part.lists);  // That leaves those that both have.
+  for (const auto& [path, list] : part.lists) {
+    auto& ids = whole.lists.at(path).ids;
+    ids = merged_ids(ids, list.ids);
+  }
+  for (auto& [field, entries] : part.ranges)
+    std::ranges::move(entries, std::back_inserter(whole.ranges[field]));
+}
+
+}  // namespace
+
+IndexImage IndexImage::of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
+                          IndexDefinitions definitions) {
+  const std::vector<std::string> records = stored_record_paths(root, paths);
+  std::vector<IndexImage> parts(root.os().threads());
+  in_parallel(caller, "reading records", parts.size(), records.size(),
+              [&](std::size_t number, std::size_t thread) {
+                IndexImage& part = parts[thread];
+                try {
+                  if (const auto record = read_stored_record(root, records[number], definitions, &part.bytes))
+                    add_to_image(part, record->id, IndexEntries::of(record->fields, definitions));
+                } catch (const ContentError& error) {
+                  part.corrupt.emplace(records[number], reason_with_file(records[number], error));
+                }
+              });
+  for (IndexImage& part : std::span(parts).subspan(1)) merge_images(parts[0], part);
+  parts[0].definitions = std::move(definitions);
+  return std::move(parts[0]);
+}
+
+void IndexImage::require_complete() const {
+  if (corrupt.empty()) return;
+  throw Error(EBADMSG,
+              fmt::format("cannot build the indexes while {} corrupt; mend or remove {}",
+                          corrupt.size() == 1 ? "a record is" : fmt::format("{} records are", corrupt.size()),
+                          corrupt.begin()->second));
+}
+
+void IndexImage::require_unique(const IndexDefinition& index) const {
+  const auto clash = [&](const RecordId& first, const RecordId& second, const std::string& value) {
+    return Error(EBADMSG,
+                 fmt::format("the field {} cannot be unique: records {} and {} both have {}",
+                             quote_json(index.field), first.text(), second.text(), shortened(value)));
+  };
+  for (const auto& [path, list] : lists) {
+    if (list.file.field == index.field && list.ids.size() > 1)
+      throw clash(list.ids[0], list.ids[1], list.file.value);
+  }
+  const auto range = ranges.find(index.field);
+  if (range == ranges.end()) return;
+  std::unordered_map<std::string, RecordId> holders;
+  for (const RangeEntry& entry : range->second) {
+    const auto [holder, first] = holders.emplace(IndexReader::unique_key(index, entry.value), entry.id);
+    if (!first) throw clash(holder->second, entry.id, encode_json(entry.value));
+  }
+}
+
+std::string IndexImage::List::text() const {
+  std::vector<std::string> texts;
+  texts.reserve(ids.size());
+  for (const RecordId& id : ids) texts.push_back(id.text());
+  return file.text({texts.begin(), texts.end()});
+}
+
+void IndexImage::write_to(const Caller& caller, DurableTree& tree, const std::string& path,
+                          const Ownership& owner) const {
+  const Directory top = tree.directory(path, owner);
+  const bool sync_at_once = top.on_local_filesystem();
+  std::map<std::string, Directory, std::less<>> directories;
+  const auto make_room_for = [&](const std::string& below) {
+    if (const std::string_view parent = parent_path(below); !directories.contains(parent))
+      directories.emplace(parent, tree.directory(join_path(path, parent), owner));
+  };
+  const auto write = [&](const std::string& below, const std::string& text) {
+    const File file =
+        directories.find(parent_path(below))
+            ->second.open_file(std::string(base_name(below)), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    owner.for_file().give_to(file, R_OK);
+    file.write_at(0, text);
+    if (!sync_at_once) file.sync();
+  };
+  std::vector<const List*> all;
+  for (const auto& [below, list] : lists) {
+    make_room_for(below);
+    all.push_back(&list);
+  }
+  for (const auto& [field, entries] : ranges) make_room_for(RangeFiles(field).base);
+  in_parallel(caller, "writing indexes", top.os().threads(), ranges.size() + all.size(),
+              [&](std::size_t number, std::size_t /*thread*/) {
+                if (number >= ranges.size()) {
+                  const List& list = *all[number - ranges.size()];
+                  write(list.file.path, list.text());
+                  return;
+                }
+                const auto& [field, entries] =
+                    *std::next(ranges.begin(), static_cast<std::ptrdiff_t>(number));
+                const RangeTexts texts = range_texts(entries);
+                write(RangeFiles(field).base, texts.base);
+                write(RangeFiles(field).checkpoints, texts.checkpoints);
+              });
+  if (sync_at_once && !directories.empty()) top.sync_filesystem();
+  for (const auto& [below, directory] : directories) directory.sync();
+}
+
+}  // namespace storhfs

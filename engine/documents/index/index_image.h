@@ -1,0 +1,43 @@
+#pragma once
+
+#include <unordered_map>
+#include "engine/documents/index/index_entries.h"
+#include "engine/documents/stored_records.h"
+#include "engine/durable/durable_tree.h"
+#include "engine/os/caller.h"
+
+namespace storhfs {
+
+/// A collection's indexes as they should be, worked out from its records.
+struct IndexImage {
+  struct List {
+    IdListFile file;
+    std::vector<RecordId> ids;  ///< Sorted.
+
+    [[nodiscard]] std::string text() const;
+  };
+  struct RangeEntry {
+    Scalar value;
+    RecordId id;
+  };
+
+  IndexDefinitions definitions;
+  std::unordered_map<std::string, List> lists;            ///< By path under entries/.
+  std::map<std::string, std::vector<RangeEntry>> ranges;  ///< By field.
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+  std::map<std::string, std::string> corrupt;  ///< Why each path could not be read.
+
+  static IndexImage of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
+                       IndexDefinitions definitions);
+
+  /// Throws EBADMSG if a record is corrupt, since the image then lacks it.
+  void require_complete() const;
+  /// Throws EBADMSG if two records share a value of this field.
+  void require_unique(const IndexDefinition& index) const;
+  /// Writes the files, durably, into a new directory at `path`.
+  void write_to(const Caller& caller, DurableTree& tree, const std::string& path,
+                const Ownership& owner) const;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,147 @@
+#include "engine/documents/index/index_update.h"
+
+#include <algorithm>
+
+#include "engine/documents/index/index_keys.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kRebuildIntent = "rebuild";
+constexpr std::string_view kUpdateIntent = "update";
+
+}  // namespace
+
+// "update", the records' ids, and then each list's path with its ids; all separated by spaces.
+std::string IndexIntent::text() const {
+  std::string words(rebuild ? kRebuildIntent : kUpdateIntent);
+  for (const RecordId& id : records) (words += ' ') += id.text();
+  for (const auto& [path, ids] : lists) {
+    (words += ' ') += path;
+    for (const RecordId& id : ids) (words += ' ') += id.text();
+  }
+  return words;
+}
+
+IndexIntent IndexIntent::parse(std::string_view text) {
+  const auto words = split(text, ' ');
+  const auto unknown = [&] { return Error(EIO, "the journal holds an unknown intent: " + shortened(text)); };
+  if (words.empty() || (words[0] != kRebuildIntent && words[0] != kUpdateIntent)) throw unknown();
+  IndexIntent intent{.rebuild = words[0] == kRebuildIntent};
+  std::vector<RecordId>* list = nullptr;
+  for (const std::string_view word : std::span(words).subspan(1)) {
+    if (const auto id = RecordId::parse(word)) {
+      intent.records.insert(*id);
+      if (list != nullptr) list->push_back(*id);
+    } else if ((word.starts_with("eq/") || word.starts_with("compound/")) &&
+               word.find("..") == std::string_view::npos) {
+      list = &intent.lists[std::string(word)];
+    } else {
+      throw unknown();
+    }
+  }
+  return intent;
+}
+
+void IndexUpdate::move(const RecordId& id, const IndexEntries& from, const IndexEntries& to) {
+  for (const auto& [path, list] : from.lists) {
+    if (!to.lists.contains(path)) remove(id, path);
+  }
+  for (const auto& [path, list] : to.lists) {
+    if (!from.lists.contains(path)) add(id, list);
+  }
+  const auto has = [](const IndexEntries& entries, const std::string& field, const Scalar& value) {
+    const auto found = entries.ranges.find(field);
+    return found != entries.ranges.end() && value_key(found->second) == value_key(value);
+  };
+  for (const auto& [field, value] : from.ranges) {
+    if (!has(to, field, value)) append(field, RangeLine::removing(value, id));
+  }
+  for (const auto& [field, value] : to.ranges) {
+    if (!has(from, field, value)) append(field, RangeLine::adding(value, id));
+  }
+}
+
+void IndexUpdate::add(const RecordId& id, const IdListFile& list) {
+  records_.insert(id);
+  ListChange& change = lists_[list.path];
+  if (!change.list) change.list = list;
+  change.present[id] = true;
+}
+
+void IndexUpdate::remove(const RecordId& id, const std::string& list_path) {
+  records_.insert(id);
+  lists_[list_path].present[id] = false;
+}
+
+void IndexUpdate::append(const std::string& field, const RangeLine& line) {
+  records_.insert(line.added.begin(), line.added.end());
+  records_.insert(line.removed.begin(), line.removed.end());
+  (line.added.empty() ? ranges_[field].removals : ranges_[field].additions) += line.text();
+}
+
+IndexIntent IndexUpdate::intent() const {
+  IndexIntent intent{.records = records_};
+  for (const auto& [path, change] : lists_) {
+    auto& ids = intent.lists[path];
+    for (const auto& [id, present] : change.present) ids.push_back(id);
+  }
+  return intent;
+}
+
+void IndexUpdate::stage_list(Staging& staging, const std::string& path, const ListChange& change) const {
+  const auto on_disk = read_whole_file(tree_->root(), path);
+  if (!on_disk && !change.list) return;
+  const std::string before = on_disk ? *on_disk : change.list->text({});
+  IdListText list = parse_id_list(before, path);
+  if (!std::ranges::is_sorted(list.ids)) std::ranges::sort(list.ids);
+
+  std::vector<std::string> texts;
+  texts.reserve(change.present.size());  // The views below point into it.
+  std::vector<std::string_view> merged;
+  auto kept = list.ids.begin();
+  for (const auto& [id, present] : change.present) {
+    const std::string_view text = texts.emplace_back(id.text());
+    const auto [first, last] = std::equal_range(kept, list.ids.end(), text);
+    merged.insert(merged.end(), kept, first);
+    if (present) merged.push_back(text);
+    kept = last;
+  }
+  merged.insert(merged.end(), kept, list.ids.end());
+  list.ids = std::move(merged);
+
+  if (list.ids.empty()) {
+    staging.remove(path);
+  } else if (const std::string after = list.text(); after != before) {
+    staging.write(path, after);
+  } else {
+    staging.keep(path);
+  }
+}
+
+void IndexUpdate::stage_lists(Staging& staging) const {
+  for (const auto& [path, change] : lists_) stage_list(staging, join_path(entries_, path), change);
+}
+
+void IndexUpdate::append_range_lines() {
+  for (const auto& [field, change] : ranges_) {
+    File delta = tree_->file(join_path(entries_, RangeFiles(field).delta), O_RDWR, owner_);
+    const std::uint64_t size = delta.stat().size;
+    // Ours must not be joined to a line that the application left torn.
+    char last = '\n';
+    if (size > 0) std::ignore = delta.read_at(size - 1, std::span(&last, 1));
+    const File& file = appended_to_.emplace_back(std::move(delta), size).first;
+    file.write_at(size, (last == '\n' ? "" : "\n") + change.removals + change.additions);
+    file.sync();
+  }
+}
+
+void IndexUpdate::take_back_range_lines() const {
+  for (const auto& [file, size] : appended_to_) {
+    file.truncate(size);
+    file.sync();
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,36 @@
+#include "engine/durable/closer.h"
+
+#include <utility>
+
+namespace storhfs {
+
+Closer::~Closer() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Closer::close(File file) {
+  constexpr std::size_t kMostWaiting = 64;
+  const std::scoped_lock lock(mutex_);
+  if (files_.size() == kMostWaiting) return;
+  if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
+  files_.push_back(std::move(file));
+  changed_.notify_one();
+}
+
+void Closer::run() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    changed_.wait(lock, [&] { return stopping_ || !files_.empty(); });
+    auto files = std::exchange(files_, {});
+    lock.unlock();
+    files.clear();
+    lock.lock();
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,118 @@
+#include "engine/durable/durable_tree.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+
+#include "engine/util/error.h"
+#include "engine/util/path.h"
+#include "engine/util/random.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kTemporaryStart = ".storhfs-";
+constexpr std::string_view kTemporaryEnd = ".new";
+
+/// Has `make` prepare an entry under a temporary name, and then gives it its own.
+bool publish(const Directory& parent, const std::string& new_name,
+             FunctionRef<File(const std::string&)> make) {
+  const std::string temporary = temporary_name();
+  try {
+    make(temporary).sync();
+    if (!parent.rename_if_free(temporary, new_name)) {
+      parent.remove_tree(temporary);
+      return false;
+    }
+  } catch (...) {
+    parent.try_remove_tree(temporary);
+    throw;
+  }
+  parent.sync();
+  return true;
+}
+
+}  // namespace
+
+std::string temporary_name() {
+  return fmt::format("{}{:016x}{}", kTemporaryStart, random_bits(), kTemporaryEnd);
+}
+
+bool is_temporary_name(std::string_view name) {
+  return name.starts_with(kTemporaryStart) && name.ends_with(kTemporaryEnd);
+}
+
+void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth) {
+  std::vector<std::string> leftovers;
+  std::vector<std::string> below;
+  root.list(path, [&](std::string_view name, EntryType type) {
+    if (is_temporary_name(name)) {
+      leftovers.emplace_back(name);
+    } else if (type == EntryType::kDirectory && depth == Depth::kAll) {
+      below.push_back(join_path(path, name));
+    }
+  });
+  for (const std::string& name : leftovers) root.open_directory(path).remove_tree(name);
+  for (const std::string& directory : below) sweep_temporary_files(root, directory);
+}
+
+bool DurableTree::make_directory(const Directory& parent, const std::string& name, const Ownership& owner) {
+  {
+    const std::scoped_lock lock(mutex_);
+    synced_inodes_.erase(join_path(parent.path(), name));
+  }
+  return publish(parent, name, [&](const std::string& temporary) {
+    std::ignore = parent.make_directory(temporary, S_IRWXU);
+    File made = parent.open_file(temporary, O_RDONLY | O_DIRECTORY);
+    owner.give_to(made, R_OK | W_OK | X_OK);
+    return made;
+  });
+}
+
+void DurableTree::sync_entry_once(const File& entry, std::uint64_t inode, const Ownership& owner) {
+  if (entry.path().empty()) return;
+
+  std::unique_lock lock(mutex_);
+  if (const auto known = synced_inodes_.find(entry.path());
+      known != synced_inodes_.end() && known->second == inode)
+    return;
+  lock.unlock();
+  directory(std::string(parent_path(entry.path())), owner).sync();
+  lock.lock();
+  synced_inodes_[entry.path()] = inode;
+}
+
+Directory DurableTree::directory(const std::string& path, const Ownership& owner) {
+  auto found = root_.find_directory(path, O_RDONLY);
+  if (!found && !path.empty()) {
+    make_directory(directory(std::string(parent_path(path)), owner), std::string(base_name(path)), owner);
+  }
+  Directory opened = found ? std::move(*found) : root_.open_directory(path, O_RDONLY);
+  sync_entry_once(opened, opened.stat().inode, owner);
+  return opened;
+}
+
+File DurableTree::file(const std::string& path, int flags, const Ownership& owner,
+                       std::string_view first_bytes) {
+  auto found = root_.find_file(path, flags);
+  if (!found) {
+    const Directory parent = directory(std::string(parent_path(path)), owner);
+    {
+      const std::scoped_lock lock(mutex_);
+      synced_inodes_.erase(path);
+    }
+    publish(parent, std::string(base_name(path)), [&](const std::string& temporary) {
+      File made = parent.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+      owner.for_file().give_to(made, R_OK | W_OK);
+      made.write_at(0, first_bytes);
+      return made;
+    });
+  }
+  File opened = found ? std::move(*found) : root_.open_file(path, flags);
+  const FileStat stat = opened.stat();
+  if (!stat.is_regular()) throw Error(EIO, path + " is not a regular file");
+  sync_entry_once(opened, stat.inode, owner);
+  return opened;
+}
+
+}  // namespace storhfs

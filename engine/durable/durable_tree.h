@@ -1,0 +1,47 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "engine/durable/closer.h"
+#include "engine/os/directory.h"
+#include "engine/os/ownership.h"
+
+namespace storhfs {
+
+/// A name for a file that is not finished. storh takes `*.jsonc` for a record, and may sweep `.*.tmp` by pid
+/// or by an mtime that a restore has set long ago; it leaves these alone.
+std::string temporary_name();
+bool is_temporary_name(std::string_view name);
+enum class Depth : std::uint8_t { kAll, kTopOnly };
+/// Removes such files. Only for a directory whose lock is held.
+void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth = Depth::kAll);
+
+/// Makes directories and files that outlast a power cut, and that are never seen with the wrong owner.
+class DurableTree : Pinned {
+ public:
+  explicit DurableTree(const Directory& root) : root_(root), is_local_(root.on_local_filesystem()) {}
+
+  [[nodiscard]] const Directory& root() const { return root_; }
+  [[nodiscard]] bool is_local() const { return is_local_; }
+  [[nodiscard]] Closer& closer() { return closer_; }
+
+  // Both make what is missing. `owner` is for the directories.
+  Directory directory(const std::string& path, const Ownership& owner);
+  File file(const std::string& path, int flags, const Ownership& owner, std::string_view first_bytes = {});
+
+  /// False if the name is taken.
+  bool make_directory(const Directory& parent, const std::string& name, const Ownership& owner);
+
+ private:
+  void sync_entry_once(const File& entry, std::uint64_t inode, const Ownership& owner);
+
+  const Directory& root_;
+  bool is_local_;
+  Closer closer_;
+  std::mutex mutex_;
+  /// What exists may have been made by someone who did not sync it, so each path is synced once.
+  std::unordered_map<std::string, std::uint64_t> synced_inodes_;  // Guarded by mutex_.
+};
+
+}  // namespace storhfs

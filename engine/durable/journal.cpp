@@ -1,0 +1,81 @@
+#include "engine/durable/journal.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <climits>
+
+#include "engine/format/framed_line.h"
+#include "engine/util/error.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kJournals = "journal";
+
+std::string journal_tag() { return fmt::format("storhfs-journal {} ", StateDirectory::kFormat); }
+
+/// A path may hold a line break, which a framed line may not, but no NUL.
+std::string swap_breaks_and_nuls(std::string text) {
+  for (char& byte : text) {
+    if (byte == '\n' || byte == '\0') byte = byte == '\n' ? '\0' : '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+Journal::Journal(const StateDirectory& state, const std::string& collection, const Ownership& owner)
+    : header_(frame_line(journal_tag() + swap_breaks_and_nuls(collection))),
+      file_(state.file(join_path(kJournals, StateDirectory::key_for(collection)), owner, header_)) {
+  if (const std::uint64_t size = file_.stat().size; size != header_.size()) {
+    unfinished_ = parse(file_.read_start(size), file_.path()).intent;
+    if (!unfinished_) finish();
+  }
+}
+
+void Journal::begin(std::string_view intent) const {
+  file_.write_at(header_.size(), frame_line(intent));
+  file_.sync();
+}
+
+void Journal::finish() const { file_.truncate(header_.size()); }
+
+Journal::Contents Journal::parse(std::string_view text, const std::string& path) {
+  const auto next_line = [&]() -> std::optional<std::string_view> {
+    const auto end = text.find('\n');
+    if (end == std::string_view::npos) return std::nullopt;
+    return unframe_line(std::exchange(text, text.substr(end + 1)).substr(0, end));
+  };
+  const auto header = next_line();
+  if (!header || !header->starts_with(journal_tag())) {
+    throw Error(EIO, path + " is damaged or from a later release; remove it and run storhfs reindex");
+  }
+  Contents contents{swap_breaks_and_nuls(std::string(header->substr(journal_tag().size()))), {}};
+  if (const auto intent = next_line()) contents.intent = *intent;
+  return contents;
+}
+
+void Journal::discard(const Directory& root, const std::string& collection) {
+  if (const auto journals = root.find_directory(StateDirectory::path_of(kJournals))) {
+    journals->remove_file(StateDirectory::key_for(collection));
+  }
+}
+
+std::vector<std::string> Journal::collections(const Directory& root,
+                                              FunctionRef<void(const Error&)> damaged) {
+  std::vector<std::string> found;
+  const std::string directory = StateDirectory::path_of(kJournals);
+  for (const std::string& name : root.names(directory)) {
+    try {
+      const auto file = is_temporary_name(name) ? std::nullopt : root.find_file(join_path(directory, name));
+      if (file) found.push_back(parse(file->read_start(std::size_t{2} * PATH_MAX), file->path()).collection);
+    } catch (const Error& error) {
+      damaged(error);
+    }
+  }
+  return found;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,119 @@
+#include "engine/durable/staging.h"
+
+#include <set>
+
+#include <unistd.h>
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::size_t kBulkFiles = 16;
+constexpr std::size_t kMostOpenFiles = 64;
+
+}  // namespace
+
+Staging::Staging(DurableTree& tree, const Ownership& collection, std::size_t files)
+    : tree_(tree), collection_(collection), bulk_(files >= kBulkFiles && tree.is_local()) {}
+
+Staging::~Staging() {
+  for (const Step& step : std::span(steps_).subspan(installed_)) {
+    if (!step.temporary.empty()) step.directory->try_remove_tree(step.temporary);
+  }
+}
+
+const Directory& Staging::directory_of(const std::string& path) {
+  const std::string_view parent = parent_path(path);
+  if (const auto known = directories_.find(parent); known != directories_.end()) return known->second;
+  Directory directory = tree_.directory(std::string(parent), collection_);
+  return directories_.emplace(parent, std::move(directory)).first->second;
+}
+
+void Staging::write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress) {
+  const Directory& directory = directory_of(path);
+  Step step{&directory, std::string(base_name(path)), temporary_name()};
+  try {
+    File file = directory.open_file(step.temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    file.write_at(0, bytes);
+    dress(file);
+    if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
+      file.sync();
+    } else if (!bulk_) {
+      if (!unsynced_.empty()) unsynced_.back().start_sync();
+      unsynced_.push_back(std::move(file));
+    }
+  } catch (...) {
+    directory.try_remove_tree(step.temporary);
+    throw;
+  }
+  steps_.push_back(std::move(step));
+}
+
+void Staging::write(const std::string& path, std::string_view bytes) {
+  write(path, bytes, [&](const File& file) { collection_.for_file().give_to(file, R_OK); });
+}
+
+void Staging::write_like(const std::string& path, std::string_view bytes, const File& model) {
+  write(path, bytes, [&](const File& file) {
+    file.set_acl(model.acl());
+    Ownership::of(model.stat()).give_to(file, R_OK | W_OK);
+  });
+}
+
+void Staging::change_attributes(const File& file, const AttributeChange& change) {
+  const FileStat stat = file.stat();
+  const AttributeChange needed = change.changing(stat);
+  if (stat.links <= 1 || needed.empty()) {
+    file.apply(needed);
+    keep(file.path());
+    return;
+  }
+  const FileStat wanted = needed.applied_to(stat);
+  write(file.path(), file.read_start(stat.size), [&](const File& copy) {
+    copy.set_acl(file.acl());
+    Ownership{wanted.uid, wanted.gid, wanted.permissions() & ACCESSPERMS}.give_to(copy, R_OK);
+    copy.apply({.atime = wanted.atime, .mtime = wanted.mtime});
+  });
+}
+
+void Staging::remove(const std::string& path) {
+  steps_.push_back({&directory_of(path), std::string(base_name(path)), {}});
+}
+
+/// A bucket or the indexes may be a mount of their own.
+void Staging::sync_filesystems() {
+  std::set<unsigned long> synced;
+  for (const auto& [path, directory] : directories_) {
+    if (synced.insert(directory.filesystem_usage().f_fsid).second) directory.sync_filesystem();
+  }
+}
+
+void Staging::prepare() {
+  if (bulk_) sync_filesystems();
+  if (unsynced_.size() > 1) unsynced_.back().start_sync();
+  for (const File& file : std::exchange(unsynced_, {})) file.sync();
+}
+
+void Staging::install() {
+  std::vector<File> replaced;
+  for (; installed_ < steps_.size(); ++installed_) {
+    const Step& step = steps_[installed_];
+    // On NFS a file that is open would stay, under another name.
+    if (!bulk_ && tree_.is_local() && replaced.size() < kMostOpenFiles) {
+      if (auto old = step.directory->find_file(step.name, O_PATH)) replaced.push_back(std::move(*old));
+    }
+    if (step.temporary.empty()) {
+      step.directory->remove_file(step.name);
+    } else {
+      step.directory->rename(step.temporary, *step.directory, step.name);
+    }
+  }
+  if (bulk_) {
+    sync_filesystems();
+  } else {
+    for (const auto& [path, directory] : directories_) directory.sync();
+  }
+  for (File& file : replaced) tree_.closer().close(std::move(file));
+}
+
+}  // namespace storhfs

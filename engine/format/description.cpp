@@ -1,0 +1,23 @@
+#include "engine/format/description.h"
+
+#include <fmt/core.h>
+
+#include "engine/json/php_json.h"
+#include "engine/store/engines.h"
+
+namespace storhfs {
+
+std::string Description::text() const {
+  std::string json = fmt::format(R"({{"engine":"{}")", traits_of(engine).name);
+  if (engine == Engine::kDocuments) {
+    json += R"(,"indexes":[)";
+    for (const IndexDefinition& index : indexes) {
+      json += fmt::format(R"({}{{"field":{},"unique":{},"range":{}}})", &index == indexes.data() ? "" : ",",
+                          quote_json(index.field), index.unique, index.range);
+    }
+    json += ']';
+  }
+  return json + "}\n";
+}
+
+}  // namespace storhfs

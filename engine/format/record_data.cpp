@@ -1,0 +1,74 @@
+#include "engine/format/record_data.h"
+
+#include <fmt/core.h>
+#include "engine/format/record_parser.h"
+#include "engine/json/compact.h"
+#include "engine/json/json_error.h"
+#include "engine/json/php_json.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+class DataWriter final : public JsonVisitor {
+ public:
+  void key(std::size_t depth, std::string& name, std::size_t offset) override {
+    data_.key(depth, name, offset);
+  }
+
+  void scalar(std::size_t depth, Scalar&& value, std::size_t offset) override {
+    if (depth == 0) {
+      data_.finish();
+    } else {
+      data_.scalar(depth, std::move(value), offset);
+    }
+  }
+
+  void container(std::size_t depth, bool is_object, std::size_t offset) override {
+    if (depth == 0) data_.finish();  // The last wins.
+    data_.container(depth, is_object, offset);
+  }
+
+  std::string finish() {
+    std::string data = data_.finish();
+    if (data.empty()) data = kEmptyData;
+    return data;
+  }
+
+ private:
+  CompactWriter data_;
+};
+
+class OnlyIdAndData final : public JsonVisitor {
+ public:
+  explicit OnlyIdAndData(std::string_view text) : text_(text) {}
+
+  void key(std::size_t depth, std::string& name, std::size_t offset) override {
+    if (depth != 1 || name == "data" || name == "id") return;
+    throw ContentError(
+        TextPosition::of(text_, offset),
+        fmt::format(R"(a log or queue keeps only "id" and "data", so {} would be lost; move it into "data")",
+                    shortened(quote_json(name))));
+  }
+
+ private:
+  std::string_view text_;
+};
+
+}  // namespace
+
+std::string compact_record_data(std::string_view text, const RecordId& id, Dialect dialect) {
+  DataWriter writer;
+  walk_record_data(text, id, dialect, writer);
+  if (dialect == Dialect::kNew) {
+    OnlyIdAndData check(text);
+    walk_jsonc(text, dialect, check);
+  }
+  return writer.finish();
+}
+
+std::string record_line(const RecordId& id, std::string_view data) {
+  return fmt::format("{{\"id\":\"{}\",\"data\":{}}}\n", id.text(), data);
+}
+
+}  // namespace storhfs

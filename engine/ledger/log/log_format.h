@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include "engine/ledger/envelope.h"
+#include "engine/ledger/ledger_format.h"
+#include "engine/ledger/log/log_manifest.h"
+
+namespace storhfs {
+
+/// As Envelope::parse(), but like storh it takes the data of a line in storh's own form on trust.
+std::optional<Envelope> parse_log_line(std::string_view json);
+
+// Framed. `data` is compact.
+std::string log_put_line(const RecordId& id, std::string_view data);
+std::string log_delete_line(const RecordId& id);
+
+class LogFormat final : public LedgerFormat {
+ public:
+  LogFormat(const Directory& root, std::string path) : root_(root), path_(std::move(path)) {}
+
+  [[nodiscard]] std::string defining_file() const override;
+  [[nodiscard]] std::string files_directory() const override;
+  LedgerFiles files() override;
+  [[nodiscard]] std::optional<LedgerStep> parse(std::string_view json) const override;
+  [[nodiscard]] bool reads_unended_line() const override { return true; }
+
+ private:
+  const Directory& root_;
+  std::string path_;
+
+  std::mutex mutex_;              // Guards all below.
+  std::optional<File> manifest_;  // Open, so that no successor can have its inode number.
+  FileStat manifest_stat_;
+  std::uint64_t manifest_hash_ = 0;
+  LedgerFiles files_;
+};
+
+/// Throws EIO, with the reason, if it cannot be used.
+LogManifest read_log_manifest(const File& file);
+
+}  // namespace storhfs

@@ -1,0 +1,64 @@
+#include "engine/ledger/log/log_writer.h"
+
+#include <unistd.h>
+#include "engine/durable/staging.h"
+#include "engine/ledger/log/log_format.h"
+
+namespace storhfs {
+
+std::string LogWriter::lines_for(const Mutation& mutation, const std::optional<std::string>& data,
+                                 const Stored& /*stored*/) {
+  return data ? log_put_line(mutation.id, *data) : log_delete_line(mutation.id);
+}
+
+void LogWriter::create_files(const Ownership& owner) {
+  const LedgerFormat& format = ledger().format();
+  if (tree().root().stat_of(format.defining_file())) return;
+  const LogManifest manifest = LogManifest::of_new_log();
+  tree().directory(format.files_directory(), owner);
+  tree().file(format.defining_file(), O_RDONLY, owner, manifest.text());
+  tree().file(join_path(format.files_directory(), manifest.segments().back().path), O_RDONLY, owner);
+}
+
+void LogWriter::start_new_file(const Ownership& owner) {
+  const Directory& root = tree().root();
+  const auto in_segments = [&](const std::string& name) {
+    return join_path(ledger().format().files_directory(), name);
+  };
+  const File manifest_file = root.open_file(ledger().format().defining_file(), O_RDONLY);
+  const LogManifest manifest = read_log_manifest(manifest_file);
+  const std::string& active = manifest.segments().back().path;
+  const File segment = root.open_file(in_segments(active), O_RDONLY);
+  const SegmentSummary summary = SegmentSummary::of(segment);
+  std::int64_t number = manifest.next_number();
+  while (root.stat_of(in_segments(LogManifest::segment_name(number)))) ++number;
+
+  // Records show the owner and mode of their segment, and must keep them when they are saved again.
+  Staging files(tree(), owner, 2);
+  files.write_like(in_segments(LogManifest::index_name(active)), summary.sparse_index, segment);
+  files.write_like(in_segments(LogManifest::segment_name(number)), "", segment);
+  Staging successor(tree(), owner, 1);
+  successor.write_like(manifest_file.path(), manifest.rolled(summary, number).text(), manifest_file);
+  files.prepare();
+  successor.prepare();
+  files.install();
+  successor.install();
+}
+
+void LogWriter::after_cutting(const Ownership& owner, std::span<const Repairs::Cut> cuts) {
+  const File manifest_file = tree().root().open_file(ledger().format().defining_file(), O_RDONLY);
+  LogManifest manifest = read_log_manifest(manifest_file);
+  Staging staging(tree(), owner, 1);
+  for (const Repairs::Cut& cut : cuts) {
+    const File segment = tree().root().open_file(cut.file, O_RDONLY);
+    const SegmentSummary summary = SegmentSummary::of(segment);
+    manifest = manifest.restated(std::string(base_name(cut.file)), summary);
+    const std::string index = join_path(parent_path(cut.file), LogManifest::index_name(base_name(cut.file)));
+    if (tree().root().stat_of(index)) staging.write_like(index, summary.sparse_index, segment);
+  }
+  staging.write_like(manifest_file.path(), manifest.text(), manifest_file);
+  staging.prepare();
+  staging.install();
+}
+
+}  // namespace storhfs

@@ -1,0 +1,37 @@
+#include "engine/ledger/queue/queue_format.h"
+
+#include <fmt/core.h>
+#include "engine/format/framed_line.h"
+#include "engine/format/layout.h"
+#include "engine/format/record_data.h"
+#include "engine/ledger/envelope.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+
+std::string JobEvents::line(std::string_view op, std::string_view member, std::string_view value) const {
+  return frame_line(fmt::format(R"({{"op":"{}","id":"{}"{}{},"ts":{}}})", op, id_.text(), member, value,
+                                to_timespec(time_).tv_sec));
+}
+
+QueueFormat::QueueFormat(const Directory& /*root*/, const std::string& path)
+    : files_(std::make_shared<std::vector<LedgerFile>>(1, LedgerFile{join_path(path, layout::kQueueLog)})) {}
+
+std::string QueueFormat::files_directory() const { return std::string(parent_path(defining_file())); }
+
+std::optional<LedgerStep> QueueFormat::parse(std::string_view json) const {
+  const auto event = Envelope::parse(json, "payload");
+  const auto id = event ? RecordId::parse(event->id) : std::nullopt;
+  if (!event || !id) return std::nullopt;
+  const auto time = event->time ? std::optional(to_wall_time({*event->time, 0})) : std::nullopt;
+  const std::string& op = event->op;
+  if (op == "enqueue") return LedgerStep{id, LedgerStep::always(kPending), event->data, time};
+  if (op == "claim") return LedgerStep{id, {kProcessing, kProcessing, kDone, kGone}, std::nullopt, time};
+  if (op == "requeue") return LedgerStep{id, {kPending, kPending, kDone, kGone}, std::nullopt, time};
+  if (op == "complete")
+    return LedgerStep{id, LedgerStep::always(event->done ? kDone : kGone), kEmptyData, time};
+  if (op == "purge") return LedgerStep{id, {kPending, kProcessing, kGone, kGone}, kEmptyData, time};
+  return std::nullopt;
+}
+
+}  // namespace storhfs

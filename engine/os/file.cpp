@@ -1,0 +1,156 @@
+#include "engine/os/file.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "engine/util/error.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+constexpr const char* kAclAttribute = "system.posix_acl_access";
+
+}  // namespace
+
+long File::checked(OsCall what, std::string_view action, FunctionRef<long()> syscall,
+                   std::string_view name) const {
+  const long result = os_->call(what, fd(), syscall);
+  if (result < 0) throw Error::from_os(static_cast<int>(-result), action, join_path(path_, name));
+  return result;
+}
+
+std::string File::proc_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
+
+FileStat File::stat() const {
+  struct stat raw{};
+  checked(OsCall::kStat, "stat", [&] { return ::fstat(fd(), &raw); });
+  return FileStat::from(raw);
+}
+
+struct statvfs File::filesystem_usage() const {
+  struct statvfs usage{};
+  checked(OsCall::kStat, "measure the filesystem of", [&] { return ::fstatvfs(fd(), &usage); });
+  return usage;
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) const {
+  std::size_t done = 0;
+  while (done < buffer.size()) {
+    const long count = checked(OsCall::kRead, "read", [&] {
+      return ::pread(fd(), &buffer[done], buffer.size() - done, static_cast<off_t>(offset + done));
+    });
+    if (count == 0) break;
+    done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+std::string File::read_start(std::uint64_t size) const {
+  std::string bytes(size, '\0');
+  bytes.resize(read_at(0, bytes));
+  return bytes;
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const auto count = static_cast<std::size_t>(checked(OsCall::kWrite, "write", [&] {
+      return ::pwrite(fd(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    }));
+    bytes.remove_prefix(count);
+    offset += count;
+  }
+}
+
+void File::copy_from(const File& source, std::uint64_t offset) const {
+  std::string piece(std::size_t{64} << 10U, '\0');
+  for (std::uint64_t done = 0;; done += piece.size()) {
+    const std::size_t size = source.read_at(offset + done, piece);
+    write_at(done, std::string_view(piece).substr(0, size));
+    if (size < piece.size()) return;
+  }
+}
+
+bool File::on_local_filesystem() const {
+  constexpr std::array<std::uint32_t, 14> kShared = {
+      NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, V9FS_MAGIC,        CODA_SUPER_MAGIC,
+      AFS_SUPER_MAGIC, AFS_FS_MAGIC,    OCFS2_SUPER_MAGIC,
+      0x65735546,  // FUSE
+      0xff534d42,  // CIFS
+      0xfe534d42,  // SMB2
+      0x00c36400,  // Ceph
+      0x01161970,  // GFS2
+      0x0bd00bd0,  // Lustre
+      0x47504653,  // GPFS
+  };
+  struct statfs filesystem{};
+  return ::fstatfs(fd(), &filesystem) == 0 &&
+         std::ranges::find(kShared, static_cast<std::uint32_t>(filesystem.f_type)) == kShared.end();
+}
+
+void File::truncate(std::uint64_t size) const {
+  checked(OsCall::kTruncate, "truncate", [&] { return ::ftruncate(fd(), static_cast<off_t>(size)); });
+}
+
+void File::sync() const {
+  checked(OsCall::kSync, "sync", [&] { return ::fsync(fd()); });
+}
+
+void File::start_sync() const { ::sync_file_range(fd(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+void File::sync_filesystem() const {
+  checked(OsCall::kSyncFilesystem, "sync the filesystem of", [&] { return ::syncfs(fd()); });
+}
+
+void File::apply(const AttributeChange& change) const {
+  if (change.uid || change.gid) {
+    checked(OsCall::kSetAttributes, "set the owner of", [&] {
+      return ::fchownat(fd(), "", change.uid.value_or(-1), change.gid.value_or(-1), AT_EMPTY_PATH);
+    });
+  }
+  if (const auto mode = change.mode) {
+    checked(OsCall::kSetAttributes, "set the mode of", [&] {
+      const int result = ::fchmod(fd(), *mode);
+      return result != 0 && errno == EBADF ? ::chmod(proc_path().c_str(), *mode) : result;
+    });
+  }
+  if (change.atime || change.mtime) {
+    const auto or_omit = [](std::optional<WallTime> time) {
+      return time ? to_timespec(*time) : timespec{0, UTIME_OMIT};
+    };
+    const std::array times = {or_omit(change.atime), or_omit(change.mtime)};
+    checked(OsCall::kSetAttributes, "set the times of", [&] {
+      const int result = ::futimens(fd(), times.data());
+      return result != 0 && errno == EBADF ? ::utimensat(AT_FDCWD, proc_path().c_str(), times.data(), 0)
+                                           : result;
+    });
+  }
+}
+
+std::string File::acl() const {
+  std::string raw;
+  const auto fetch = [&] {
+    ssize_t size = ::fgetxattr(fd(), kAclAttribute, raw.data(), raw.size());
+    if (size < 0 && errno == EBADF)
+      size = ::getxattr(proc_path().c_str(), kAclAttribute, raw.data(), raw.size());
+    return size < 0 && (errno == ENODATA || errno == EOPNOTSUPP) ? 0 : size;
+  };
+  raw.resize(static_cast<std::size_t>(checked(OsCall::kStat, "read the ACL of", fetch)));
+  if (!raw.empty()) raw.resize(static_cast<std::size_t>(checked(OsCall::kStat, "read the ACL of", fetch)));
+  return raw;
+}
+
+void File::set_acl(const std::string& acl) const {
+  checked(OsCall::kSetAttributes, "set the ACL of", [&] {
+    if (!acl.empty()) return ::fsetxattr(fd(), kAclAttribute, acl.data(), acl.size(), 0);
+    return ::fremovexattr(fd(), kAclAttribute) != 0 && errno != ENODATA && errno != EOPNOTSUPP ? -1 : 0;
+  });
+}
+
+}  // namespace storhfs

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <sys/statvfs.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "engine/os/file_stat.h"
+#include "engine/os/os.h"
+#include "engine/util/unique_fd.h"
+
+namespace storhfs {
+
+/// An open descriptor whose every call goes through the OS seam and throws Error on failure.
+class File {
+ public:
+  File(Os& os, UniqueFd fd, std::string path) : os_(&os), fd_(std::move(fd)), path_(std::move(path)) {}
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Os& os() const { return *os_; }
+  /// A name for the descriptor itself, for the calls that accept only paths.
+  [[nodiscard]] std::string proc_path() const;
+
+  [[nodiscard]] FileStat stat() const;
+  [[nodiscard]] struct statvfs filesystem_usage() const;
+
+  /// Fills `buffer` unless the file ends first. Returns the count.
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
+  /// The first `size` bytes, or fewer if the file is shorter.
+  [[nodiscard]] std::string read_start(std::uint64_t size) const;
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+
+  /// Writes, from the start, what `source` has from `offset` on.
+  void copy_from(const File& source, std::uint64_t offset) const;
+  void truncate(std::uint64_t size) const;
+  void sync() const;
+  /// Starts writing the data out, so that several files' syncs overlap.
+  void start_sync() const;
+  /// Syncs everything on the filesystem. Only a local one is sure to do it.
+  void sync_filesystem() const;
+  /// False where other machines or a daemon keep the files, behind the kernel's back.
+  [[nodiscard]] bool on_local_filesystem() const;
+
+  /// These two also work on an O_PATH descriptor.
+  void apply(const AttributeChange& change) const;
+  /// Empty if the mode says it all.
+  [[nodiscard]] std::string acl() const;
+  void set_acl(const std::string& acl) const;
+
+ protected:
+  void forget_path() { path_.clear(); }
+  long checked(OsCall what, std::string_view action, FunctionRef<long()> syscall,
+               std::string_view name = {}) const;
+
+ private:
+  Os* os_;
+  UniqueFd fd_;
+  std::string path_;
+};
+
+}  // namespace storhfs

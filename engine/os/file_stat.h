@@ -1,0 +1,68 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "engine/util/time.h"
+
+namespace storhfs {
+
+/// What stat says of a file, in few bytes: the daemon keeps one for every node and cache entry.
+struct FileStat {
+  std::uint64_t inode = 0;
+  std::uint64_t size = 0;
+  WallTime atime;
+  WallTime mtime;
+  WallTime ctime;
+  std::uint32_t blocks = 0;
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::uint16_t mode = 0;
+  std::uint16_t links = 1;
+
+  static FileStat from(const struct stat& raw);
+
+  [[nodiscard]] bool is_directory() const { return S_ISDIR(mode); }
+  [[nodiscard]] bool is_regular() const { return S_ISREG(mode); }
+  [[nodiscard]] mode_t permissions() const { return mode & ALLPERMS; }
+
+  /// Whether the file holds the same bytes, as far as stat can tell. Replacing a file changes the ctime of
+  /// the old one, so that does not count.
+  [[nodiscard]] bool same_bytes(const FileStat& other) const {
+    return inode == other.inode && size == other.size && mtime == other.mtime;
+  }
+  /// Taking or dropping a snapshot moves the ctime of every record, and changes nothing else.
+  [[nodiscard]] bool same_but_for_ctime(const FileStat& other) const {
+    return same_bytes(other) && mode == other.mode && uid == other.uid && gid == other.gid;
+  }
+  [[nodiscard]] bool same_version(const FileStat& other) const {
+    return same_but_for_ctime(other) && ctime == other.ctime;
+  }
+
+  /// For content that has no file of its own.
+  void set_size(std::uint64_t bytes);
+};
+
+/// What a chmod, chown or utimens asks for.
+struct AttributeChange {
+  std::optional<mode_t> mode;
+  std::optional<uid_t> uid;
+  std::optional<gid_t> gid;
+  std::optional<WallTime> atime;
+  std::optional<WallTime> mtime;
+
+  [[nodiscard]] bool empty() const { return !mode && !uid && !gid && !atime && !mtime; }
+  /// Takes over what `later` sets.
+  void add(const AttributeChange& later);
+  /// Without what a file with `stat` has already, and without setuid, setgid and sticky bits for a regular
+  /// one.
+  [[nodiscard]] AttributeChange changing(const FileStat& stat) const;
+  [[nodiscard]] FileStat applied_to(FileStat stat) const;
+};
+
+WallTime to_wall_time(const timespec& time);
+timespec to_timespec(WallTime time);
+
+}  // namespace storhfs

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/util/function_ref.h"
+#include "engine/util/pinned.h"
+#include "engine/util/time.h"
+
+namespace storhfs {
+
+enum class OsCall : std::uint8_t {
+  kOpen,
+  kStat,
+  kList,
+  kRead,
+  kWatch,
+  kLock,
+  kWrite,
+  kTruncate,
+  kSetAttributes,
+  kSync,
+  kSyncFilesystem,
+  kMakeEntry,
+  kRename,
+  kRemove,
+};
+
+/// The one seam between the engine and the operating system. Tests override it to count calls, to make
+/// them fail, and to move the clock.
+class Os : Pinned {
+ public:
+  Os() = default;
+  virtual ~Os() = default;
+
+  /// Runs `syscall`, which acts on `fd` and follows libc's convention. Returns its result, or -errno.
+  virtual long call(OsCall what, int fd, FunctionRef<long()> syscall);
+
+  /// How many threads one job may be spread over.
+  [[nodiscard]] virtual std::size_t threads() const;
+
+  [[nodiscard]] virtual Instant now() const { return std::chrono::steady_clock::now(); }
+  [[nodiscard]] virtual WallTime wall_time() const { return std::chrono::system_clock::now(); }
+};
+
+}  // namespace storhfs

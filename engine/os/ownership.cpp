@@ -1,0 +1,62 @@
+#include "engine/os/ownership.h"
+
+#include <fmt/core.h>
+#include <grp.h>
+#include <pwd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <vector>
+
+#include "engine/util/error.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+bool try_chown(const File& file, const AttributeChange& change) {
+  try {
+    file.apply(change);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != EPERM) throw;
+    return false;
+  }
+}
+
+/// A user with no account here, as from a container, is taken to be in the group of their own files.
+bool is_member(uid_t user, gid_t group) {
+  passwd account{};
+  passwd* found = nullptr;
+  std::vector<char> strings(16384);
+  if (::getpwuid_r(user, &account, strings.data(), strings.size(), &found) != 0 || found == nullptr)
+    return true;
+  int count = 0;
+  ::getgrouplist(account.pw_name, account.pw_gid, nullptr, &count);
+  std::vector<gid_t> groups(static_cast<std::size_t>(count));
+  ::getgrouplist(account.pw_name, account.pw_gid, groups.data(), &count);
+  return std::ranges::find(groups, group) != groups.end();
+}
+
+}  // namespace
+
+void Ownership::give_to(const File& file, unsigned needed) const {
+  const FileStat stat = file.stat();
+  if ((stat.uid != uid || stat.gid != gid) && !try_chown(file, {.uid = uid, .gid = gid})) {
+    const bool group_kept = stat.gid == gid || try_chown(file, {.gid = gid});
+    const mode_t owner_needs = mode >> 6U & needed;
+    const mode_t owner_gets = group_kept && is_member(uid, gid) ? mode >> 3U : mode;
+    const bool group_matters = (mode >> 3U & S_IRWXO) != (mode & S_IRWXO);
+    if ((stat.uid != uid && uid != 0 && (owner_gets & owner_needs) != owner_needs) ||
+        (!group_kept && group_matters)) {
+      throw Error(
+          EACCES,
+          fmt::format("storhfs may not give files in {} to {}:{}, and mode {:o} would then lock them out; "
+                      "run it as that user or as root",
+                      shown_path(parent_path(file.path())), uid, gid, mode));
+    }
+  }
+  if (stat.permissions() != mode) file.apply({.mode = mode});
+}
+
+}  // namespace storhfs

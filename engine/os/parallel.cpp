@@ -1,0 +1,53 @@
+#include "engine/os/parallel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace storhfs {
+
+void in_parallel(std::size_t threads, std::size_t count,
+                 FunctionRef<void(std::size_t number, std::size_t thread)> work) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::exception_ptr> failures(threads);
+  const auto run = [&](std::size_t thread) {
+    try {
+      for (std::size_t number = next++; number < count; number = next++) work(number, thread);
+    } catch (...) {
+      failures[thread] = std::current_exception();
+      next = count;
+    }
+  };
+  {
+    std::vector<std::jthread> helpers;
+    for (std::size_t thread = 1; thread < std::min(threads, count); ++thread) {
+      try {
+        helpers.emplace_back(run, thread);
+      } catch (const std::system_error&) {
+        break;  // Those that we have will do.
+      }
+    }
+    run(0);
+  }
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+void in_parallel(const Caller& caller, std::string_view task, std::size_t threads, std::size_t count,
+                 FunctionRef<void(std::size_t number, std::size_t thread)> work) {
+  constexpr std::size_t kBetweenReports = 256;
+  std::size_t own = 0;
+  in_parallel(std::min(threads, 1 + (count / 32)), count, [&](std::size_t number, std::size_t thread) {
+    if (thread == 0 && ++own % kBetweenReports == 0) {
+      caller.stop_if_interrupted();
+      caller.progress(task, number, count);
+    }
+    work(number, thread);
+  });
+}
+
+}  // namespace storhfs

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include "engine/os/caller.h"
+#include "engine/util/function_ref.h"
+
+namespace storhfs {
+
+/// Runs `work` for each number below `count`, on up to `threads` threads, of which the caller's is one.
+/// `thread` is below `threads`, for state that each keeps. The first exception ends it, and is thrown.
+void in_parallel(std::size_t threads, std::size_t count,
+                 FunctionRef<void(std::size_t number, std::size_t thread)> work);
+
+/// The same for long work, which tells the caller how it is getting on and stops if they give up.
+void in_parallel(const Caller& caller, std::string_view task, std::size_t threads, std::size_t count,
+                 FunctionRef<void(std::size_t number, std::size_t thread)> work);
+
+}  // namespace storhfs

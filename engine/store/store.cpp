@@ -1,0 +1,66 @@
+#include "engine/store/store.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "engine/os/access.h"
+#include "engine/util/error.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+
+Store::Store(Os& os, Log& log, std::string path, const WatchOptions& watch)
+    : log_(log),
+      path_(std::move(path)),
+      root_(Directory::open_root(os, path_)),
+      above_root_(Directory::open_root(os, path_ + "/..")),
+      watcher_(root_, log, watch),
+      root_watch_(watcher_.make_set(above_root_, [this](auto events) { follow_replaced_root(events); })) {
+  root_watch_->add("", Interest::kEntriesOnly);
+  workspace_.findings().observe([this](const std::string& finding) { log_.warn(finding); });
+}
+
+Store::Store(const Store& origin, const std::string& below)
+    : log_(origin.log_),
+      origin_(&origin),
+      path_(join_path(origin.path_, below)),
+      root_(origin.root_.open_directory(below).as_root()),
+      above_root_(origin.root_.open_directory(std::string(parent_path(below)))),
+      watcher_(root_, log_, {WatchMode::kNone}) {
+  workspace_.findings().observe([this](const std::string& finding) { log_.warn(path_ + ": " + finding); });
+}
+
+bool Store::is_present() const {
+  return !is_snapshot() ||
+         above_root_.stat_of(std::string(base_name(path_))).value_or(FileStat()).inode == root_.stat().inode;
+}
+
+void Store::require_present() const {
+  if (!is_present()) throw Error(EIO, "the snapshot " + path_ + " is gone");
+}
+
+std::vector<const Directory*> Store::guarding_roots() const {
+  return is_snapshot() ? std::vector{&root_, &origin_->root_} : std::vector{&root_};
+}
+
+void Store::require_access(const Caller& caller, const std::string& path, unsigned rights) const {
+  if (needs_no_check(caller)) return;
+  for (const Directory* root : guarding_roots()) storhfs::require_access(caller, *root, path, rights);
+}
+
+void Store::follow_replaced_root(std::span<const WatchEvent> events) {
+  const std::string name(base_name(path_));
+  const bool named = std::ranges::find(events, name, &WatchEvent::name) != events.end();
+  if (!named && std::ranges::find(events, WatchEvent::Kind::kUnknown, &WatchEvent::kind) == events.end())
+    return;
+  const auto successor = above_root_.find_directory(name);
+  if (successor ? successor->stat().inode == root_.stat().inode : !named) return;
+  if (successor) {
+    // Atomic for the threads that are using the descriptor.
+    if (::dup3(successor->fd(), root_.fd(), O_CLOEXEC) < 0) throw Error::from_os(errno, "reopen", path_);
+    log_.info(path_ + " was replaced; showing the new directory");
+  }
+  watcher_.renew_all();
+}
+
+}  // namespace storhfs

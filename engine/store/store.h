@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/os/directory.h"
+#include "engine/store/workspace.h"
+#include "engine/util/log.h"
+#include "engine/watch/watcher.h"
+
+namespace storhfs {
+
+/// A storh root and the watcher over it. Everything below is reached by a path from the root, as the
+/// application reaches it, so a directory that is swapped for another is followed.
+class Store : Pinned {
+ public:
+  /// `path` is absolute and has no symlinks.
+  Store(Os& os, Log& log, std::string path, const WatchOptions& watch);
+  /// A snapshot of `origin`, at `below` its root. Nothing in it is watched.
+  Store(const Store& origin, const std::string& below);
+  ~Store() { watcher_.stop(); }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const Directory& root() const { return root_; }
+  [[nodiscard]] Os& os() const { return root_.os(); }
+  [[nodiscard]] Log& log() const { return log_; }
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+  [[nodiscard]] DurableTree& tree() { return workspace_.tree(); }
+  [[nodiscard]] Watcher& watcher() { return watcher_; }
+
+  [[nodiscard]] bool is_snapshot() const { return origin_ != nullptr; }
+  /// False for a snapshot that was dropped.
+  [[nodiscard]] bool is_present() const;
+  /// Throws EIO if not, since it must not look empty to a backup.
+  void require_present() const;
+  /// The trees whose permissions count: a snapshot shows nobody what the store now denies them.
+  [[nodiscard]] std::vector<const Directory*> guarding_roots() const;
+  void require_access(const Caller& caller, const std::string& path, unsigned rights) const;
+
+ private:
+  void follow_replaced_root(std::span<const WatchEvent> events);
+
+  Log& log_;
+  const Store* origin_ = nullptr;
+  std::string path_;
+  Directory root_;
+  Workspace workspace_{root_, is_snapshot()};
+  Directory above_root_;
+  Watcher watcher_;
+  std::shared_ptr<WatchSet> root_watch_;
+};
+
+}  // namespace storhfs

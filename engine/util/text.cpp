@@ -1,0 +1,85 @@
+#include "engine/util/text.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace storhfs {
+namespace {
+
+bool steers_the_display(char32_t value) {
+  return (value >= 0x80 && value < 0xa0) || (value >= 0x2028 && value <= 0x202e) ||
+         (value >= 0x2066 && value <= 0x2069);
+}
+
+}  // namespace
+
+std::optional<CodePoint> first_code_point(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size == 0) return CodePoint{lead, 1};
+  if (size == 1 || size > 4 || size > text.size()) return std::nullopt;
+  char32_t value = lead & (0x7fU >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    const auto byte = static_cast<unsigned char>(next);
+    if ((byte & 0xc0U) != 0x80U) return std::nullopt;
+    value = value << 6U | (byte & 0x3fU);
+  }
+  constexpr std::array<char32_t, 5> kLeast = {0, 0, 0x80, 0x800, 0x10000};
+  if (value < kLeast[size] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000)) return std::nullopt;
+  return CodePoint{value, size};
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const auto point = first_code_point(text);
+    const std::size_t size = point ? point->size : 1;
+    if (text[0] == '\n') {
+      shown += "\\n";
+    } else if (!point || point->value < 0x20 || point->value == 0x7f) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    } else if (steers_the_display(point->value)) {
+      shown += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(point->value));
+    } else {
+      shown += text.substr(0, size);
+    }
+    text.remove_prefix(size);
+  }
+  return shown;
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kHexDigits = "0123456789abcdef";
+  std::string hex;
+  hex.reserve(2 * bytes.size());
+  for (const char byte : bytes) {
+    hex += kHexDigits[static_cast<unsigned char>(byte) >> 4U];
+    hex += kHexDigits[static_cast<unsigned char>(byte) & 15U];
+  }
+  return hex;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
+  }
+  return pieces;
+}
+
+std::string shortened(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return std::string(text);
+  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xc0U) == 0x80U) --size;
+  return std::string(text.substr(0, size)) + "…";
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace storhfs

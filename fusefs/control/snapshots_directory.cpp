@@ -1,0 +1,67 @@
+#include "fusefs/control/snapshots_directory.h"
+
+#include <fmt/format.h>
+#include "engine/os/access.h"
+#include "fusefs/tree/store_directory.h"
+#include "fusefs/vfs/name_listing.h"
+
+namespace storhfs {
+
+Attributes SnapshotsDirectory::attributes() {
+  FileStat stat = context_.store.root().stat();
+  if (const auto own = context_.scratch.stat(Snapshots::path_of())) stat.ctime = stat.mtime = own->mtime;
+  return {identity_.applied_to(stat)};
+}
+
+std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
+  const auto find_or_make = [&] {
+    return std::static_pointer_cast<StoreDirectory>(children_.find_or_make(
+        name, [&] { return StoreDirectory::make_snapshot(context_, identity_, name); }));
+  };
+  if (!snapshots_.has(name)) return std::nullopt;
+  auto top = find_or_make();
+  // Another mount of the store may have dropped it and taken a new one, which is also why the name expires.
+  if (!top->store().is_present()) {
+    children_.forget(std::string(name));
+    top = find_or_make();
+  }
+  const Attributes attributes = top->attributes();
+  return Entry{context_.nodes.remember(top), attributes, std::chrono::seconds(1)};
+}
+
+std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller) {
+  context_.store.require_access(caller, "", R_OK);
+  return std::make_unique<NameListing>(identity_, Identity::root(),
+                                       [snapshots = snapshots_, identity = identity_] {
+                                         std::vector<Listing::Name> names;
+                                         for (const std::string& name : snapshots.names())
+                                           names.push_back({name, S_IFDIR, identity.child(name).inode()});
+                                         return names;
+                                       });
+}
+
+Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view name, mode_t /*mode*/) {
+  context_.store.require_access(caller, "", W_OK | X_OK);
+  try {
+    context_.editors.settle(caller);
+    snapshots_.take(caller, std::string(name));
+  } catch (const Error& error) {
+    if (error.code() != EINTR)
+      context_.view_mistakes.set(std::string(name), "",
+                                 {fmt::format(".snapshots/{}: {}", name, error.what())});
+    throw;
+  }
+  context_.store.log().info(fmt::format("took the snapshot {}", name));
+  const auto entry = lookup(caller, name);
+  if (!entry) throw Error(ENOENT, "the snapshot was dropped at once");
+  return *entry;
+}
+
+void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view name) {
+  context_.store.require_access(caller, "", W_OK | X_OK);
+  snapshots_.drop(caller, std::string(name));
+  children_.forget(std::string(name));
+  context_.store.log().info(fmt::format("dropped the snapshot {}", name));
+}
+
+}  // namespace storhfs

@@ -1,0 +1,64 @@
+#include "fusefs/control/status.h"
+
+#include <nlohmann/json.hpp>
+#include "engine/collection/collection.h"
+#include "engine/os/access.h"
+#include "engine/snapshot/snapshots.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+using StatusJson = nlohmann::ordered_json;
+
+StatusJson collection_status(Store& store, const Caller& caller, const Site& site, const std::string& path) {
+  StatusJson status = {{"name", printable(shown_path(path))}, {"engine", traits_of(site.engine).name}};
+  try {
+    const auto collection =
+        traits_of(site.engine).open(store, site, store.watcher().make_set(store.root(), [](auto /*events*/) {
+        }));
+    collection->require_listing(caller);
+    const std::size_t records = collection->ids().size();
+    collection->require_complete_listing();
+    status["records"] = records;
+  } catch (const Error& error) {
+    status["error"] = printable(error.what());
+  }
+  return status;
+}
+
+}  // namespace
+
+std::string status_json(Context& context, const Caller& caller) {
+  Store& store = context.store;
+  StatusJson collections = StatusJson::array();
+  StatusJson scratch = StatusJson::array();
+  const auto visit = [&](const std::string& path, const std::optional<Site>& site) {
+    if (site && site->shelf()) collections.push_back(collection_status(store, caller, *site, path));
+    for (const Listing::Name& name : context.scratch.list(ScratchSpace::top_of(path)))
+      scratch.push_back(printable(join_path(path, name.text)));
+  };
+  for_each_folder(store.root(), "", true, [&](const std::string& path, std::optional<Engine> engine) {
+    caller.stop_if_interrupted();
+    if (!may_access(caller, store.root(), path, R_OK | X_OK)) return false;
+    visit(path, engine ? std::optional(Site{*engine, path}) : std::nullopt);
+    if (!engine) return true;
+    for (const std::string_view part : traits_of(*engine).parts)
+      visit(join_path(path, part), Site{*engine, path, std::string(part)});
+    return true;
+  });
+  StatusJson snapshots = StatusJson::array();
+  if (may_access(caller, store.root(), "", R_OK) && context.scratch.stat(Snapshots::path_of())) {
+    for (const std::string& name : Snapshots(store.workspace()).names()) snapshots.push_back(printable(name));
+  }
+  const std::string refusals = context.refusals.errors_text(caller);
+  const StatusJson status = {{"root", printable(store.path())},
+                             {"collections", std::move(collections)},
+                             {"refusals", split(refusals, '\n')},
+                             {"scratch", std::move(scratch)},
+                             {"snapshots", std::move(snapshots)}};
+  return status.dump(2) + '\n';
+}
+
+}  // namespace storhfs

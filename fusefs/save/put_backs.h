@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "engine/format/record_id.h"
+#include "engine/util/hash.h"
+
+namespace storhfs {
+
+/// A record, or without an id the collection's description.
+using Slot = std::optional<RecordId>;
+
+/// After a refused save an editor writes its backup back. The record was never harmed, so that could only
+/// undo what the application has written since. This knows such a save by its bytes. Thread-safe.
+class PutBacks {
+ public:
+  static constexpr Duration kWindow = std::chrono::seconds(30);
+
+  /// Someone has made a copy of this version by renaming or linking it.
+  void backed_up(const Slot& slot, std::string_view bytes, Instant now) { note(slot, bytes, now, false); }
+  /// `base` is the version that the refused save began from, if any.
+  void refused(const Slot& slot, std::optional<std::string_view> base, Instant now) {
+    note(slot, base, now, true);
+  }
+
+  void forget(const Slot& slot) {
+    const std::scoped_lock lock(mutex_);
+    slots_.erase(slot);
+  }
+
+  [[nodiscard]] bool expects(const Slot& slot, std::string_view bytes, Instant now) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = slots_.find(slot);
+    return found != slots_.end() && found->second.refused && now < found->second.until &&
+           std::ranges::count(found->second.hashes, strong_hash(bytes)) > 0;
+  }
+
+ private:
+  struct Expected {
+    std::vector<std::uint64_t> hashes;
+    Instant until;
+    bool refused = false;
+  };
+
+  void note(const Slot& slot, std::optional<std::string_view> bytes, Instant now, bool refused) {
+    const std::scoped_lock lock(mutex_);
+    if (slots_.size() >= tidy_at_) {
+      std::erase_if(slots_, [&](const auto& entry) { return entry.second.until <= now; });
+      tidy_at_ = 2 * (slots_.size() + 1);
+    }
+    Expected& expected = slots_[slot];
+    if (!refused || expected.until <= now) expected = {};
+    // The backup, and the base of the latest attempt.
+    expected.hashes.resize(std::min<std::size_t>(expected.hashes.size(), 1));
+    if (bytes) expected.hashes.push_back(strong_hash(*bytes));
+    expected.until = now + kWindow;
+    expected.refused = refused;
+  }
+
+  std::mutex mutex_;  // Guards all below.
+  std::map<Slot, Expected> slots_;
+  std::size_t tidy_at_ = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,157 @@
+#include "fusefs/save/refusals.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "engine/durable/state_directory.h"
+#include "engine/json/json_error.h"
+#include "engine/os/access.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+// Both hold a file for each refusal, under the same name. A reason is its line, a newline and backing_path.
+constexpr std::string_view kRejected = "rejected";
+constexpr std::string_view kReasons = "reasons";
+
+std::string kept_path(std::string_view directory, std::string_view name) {
+  return StateDirectory::path_of(join_path(directory, name));
+}
+
+}  // namespace
+
+void Refusals::load() {
+  if (std::exchange(loaded_, true)) return;
+  const Directory& root = store_.root();
+  try {
+    for (const std::string& name : root.names(StateDirectory::path_of(kReasons))) {
+      const File file = root.open_file(kept_path(kReasons, name), O_RDONLY);
+      const std::string text = file.read_start(std::min<std::uint64_t>(file.stat().size, 65536));
+      const auto line_end = text.find('\n');
+      if (line_end == std::string::npos) continue;
+      const FileStat bytes = root.stat_of(kept_path(kRejected, name)).value_or(FileStat());
+      refusals_.push_back({name, printable(text.substr(0, line_end)), text.substr(line_end + 1),
+                           Ownership::of(file.stat()), bytes.size});
+    }
+  } catch (const Error& error) {
+    store_.log().info(std::string("earlier refusals are not shown: ") + error.what());
+  }
+}
+
+void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes) const {
+  const auto write = [&](std::string_view where, std::string_view content) {
+    const Directory directory = StateDirectory(store_.tree()).directory(where);
+    const File file = directory.open_file(refusal.name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    file.write_at(0, content);
+    refusal.owner.give_to(file, 0);
+    file.sync();
+    directory.sync();
+  };
+  write(kReasons, refusal.line + '\n' + refusal.backing_path);
+  if (!bytes.empty()) write(kRejected, bytes);
+}
+
+void Refusals::remove_from_disk(const std::string& name) const {
+  try {
+    for (const std::string_view where : {kRejected, kReasons}) {
+      if (const auto directory = store_.root().find_directory(StateDirectory::path_of(where)))
+        directory->remove_file(name);
+    }
+  } catch (const Error& error) {
+    store_.log().warn(error.what());
+  }
+}
+
+void Refusals::make_room(std::uint64_t size) {
+  for (const Refusal& refusal : refusals_) size += refusal.size;
+  while (!refusals_.empty() && (refusals_.size() >= kMost || size > kMostBytes)) {
+    size -= refusals_.front().size;
+    remove_from_disk(refusals_.front().name);
+    refusals_.pop_front();
+  }
+}
+
+std::string Refusals::add(const Subject& subject, std::string_view bytes, const Error& error) {
+  using std::chrono::microseconds;
+  const std::scoped_lock lock(mutex_);
+  load();
+  make_room(bytes.size());
+  last_time_ = std::max<WallTime>(last_time_ + microseconds(1), store_.os().wall_time());
+  const timespec time = to_timespec(last_time_);
+  const std::tm utc = fmt::gmtime(time.tv_sec);
+
+  Refusal refusal{
+      .name = fmt::format("{:%Y%m%dT%H%M%S}.{:06}Z-{}", utc, time.tv_nsec / 1000, base_name(subject.path)),
+      .backing_path = subject.backing_path,
+      .owner = subject.owner.for_file(),
+      .size = bytes.size()};
+  std::string reason = reason_with_file(subject.path, error);
+  if (!bytes.empty()) reason += fmt::format(" (kept as .storhfs/{}/{})", kRejected, refusal.name);
+  refusal.line = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", utc, printable(reason));
+  store_.log().warn("refused " + reason);
+  try {
+    keep_on_disk(refusal, bytes);
+  } catch (const Error& failure) {
+    remove_from_disk(refusal.name);
+    store_.log().warn(fmt::format("{}; the refused bytes are kept only until the unmount", failure.what()));
+    const Ownership& owner = refusal.owner;
+    refusal.in_memory =
+        std::make_shared<Content>(FileStat{.atime = last_time_,
+                                           .mtime = last_time_,
+                                           .ctime = last_time_,
+                                           .uid = owner.uid,
+                                           .gid = owner.gid,
+                                           .mode = static_cast<std::uint16_t>(S_IFREG | owner.mode)},
+                                  std::string(bytes));
+  }
+  return refusals_.emplace_back(std::move(refusal)).name;
+}
+
+void Refusals::remove(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  load();
+  if (std::erase_if(refusals_, [&](const Refusal& refusal) { return refusal.name == name; }) > 0)
+    remove_from_disk(name);
+}
+
+/// Both as the record was then, and as it is now.
+bool Refusals::may_read(const Caller& caller, const Refusal& refusal) const {
+  if (needs_no_check(caller)) return true;
+  return mode_lets_read(caller, refusal.owner) &&
+         may_access(caller, store_.root(), refusal.backing_path, R_OK);
+}
+
+std::string Refusals::errors_text(const Caller& caller) {
+  std::string text;
+  const std::scoped_lock lock(mutex_);
+  load();
+  for (const Refusal& refusal : refusals_) {
+    if (may_read(caller, refusal)) (text += refusal.line) += '\n';
+  }
+  return text;
+}
+
+std::vector<std::string> Refusals::names(const Caller& caller) {
+  std::vector<std::string> found;
+  const std::scoped_lock lock(mutex_);
+  load();
+  for (const Refusal& refusal : refusals_) {
+    if (refusal.size > 0 && may_read(caller, refusal)) found.push_back(refusal.name);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+ContentPtr Refusals::open(const Caller& caller, std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  load();
+  const auto refusal = std::ranges::find(refusals_, name, &Refusal::name);
+  if (refusal == refusals_.end() || refusal->size == 0 || !may_read(caller, *refusal)) return nullptr;
+  if (refusal->in_memory) return refusal->in_memory;
+  return Content::at(store_.root(), kept_path(kRejected, name));
+}
+
+}  // namespace storhfs

@@ -1,0 +1,128 @@
+#include "fusefs/save/scratch_space.h"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "engine/durable/state_directory.h"
+#include "engine/util/error.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kScratch = "scratch";
+
+}  // namespace
+
+std::string ScratchSpace::top_of(std::string_view store_path) {
+  return StateDirectory::path_of(join_path(kScratch, StateDirectory::key_for(store_path)));
+}
+
+std::optional<FileStat> ScratchSpace::stat(const std::string& path) const {
+  try {
+    return store_.root().stat_of(path);
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    return std::nullopt;  // We may only read this store.
+  }
+}
+
+std::vector<Listing::Name> ScratchSpace::list(const std::string& path) const {
+  std::vector<Listing::Name> names;
+  if (!stat(path)) return names;
+  for (std::string& name : store_.root().names(path)) {
+    const auto found = is_temporary_name(name) ? std::nullopt : stat(join_path(path, name));
+    if (found) names.push_back({std::move(name), static_cast<mode_t>(found->mode & S_IFMT), found->inode});
+  }
+  return names;
+}
+
+ScratchSpace::Spot ScratchSpace::spot(const std::string& path) const {
+  const std::string parent(parent_path(path));
+  auto directory = store_.root().find_directory(parent);
+  if (!directory && parent_path(parent) == StateDirectory::path_of(kScratch)) {
+    directory = StateDirectory(store_.tree()).directory(join_path(kScratch, base_name(parent)));
+  }
+  if (!directory) throw Error(ENOENT, "the scratch directory is gone");
+  return {std::move(*directory), std::string(base_name(path))};
+}
+
+void ScratchSpace::hand_over(const File& file, const Caller& caller, const FileStat& parent, mode_t mode) {
+  const FileStat stat = file.stat();
+  const bool inherits_group = (parent.mode & S_ISGID) != 0;
+  AttributeChange change;
+  if (::geteuid() == 0) change = {.uid = caller.uid(), .gid = inherits_group ? parent.gid : caller.gid()};
+  if (!S_ISLNK(stat.mode)) change.mode = mode | (inherits_group && stat.is_directory() ? S_ISGID : 0);
+  file.apply(change.changing(stat));
+}
+
+void ScratchSpace::write_copy(const std::string& path, std::string_view bytes, const FileStat& like) {
+  const Spot target = spot(path);
+  const std::string temporary = temporary_name();
+  try {
+    const File file = target.directory.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    file.write_at(0, bytes);
+    Ownership{like.uid, like.gid, like.permissions() & ACCESSPERMS}.give_to(file, 0);
+    file.apply({.atime = like.atime, .mtime = like.mtime});
+    file.sync();
+    target.directory.rename(temporary, target.directory, target.name);
+  } catch (...) {
+    target.directory.try_remove_tree(temporary);
+    throw;
+  }
+  target.directory.open_directory("", O_RDONLY).sync();
+  const std::scoped_lock lock(mutex_);
+  forget(path);
+}
+
+void ScratchSpace::forget(const std::string& path) {
+  if (const auto item = items_.extract(path)) item.mapped()->path.clear();
+}
+
+void ScratchSpace::rename(const std::string& from, const std::string& to) {
+  const Spot source = spot(from);
+  const Spot target = spot(to);
+  const std::scoped_lock lock(mutex_);
+  source.directory.rename(source.name, target.directory, target.name);
+  // Between two links to one file the system does nothing, but the kernel has moved the name.
+  if (from != to && !source.directory.find_directory(source.name)) source.directory.remove_file(source.name);
+  forget(to);
+  std::vector<ItemPtr> moved;
+  if (const auto item = items_.extract(from)) moved.push_back(item.mapped());
+  for (auto below = items_.lower_bound(from + '/');
+       below != items_.end() && below->first.starts_with(from + '/');) {
+    moved.push_back(below->second);
+    below = items_.erase(below);
+  }
+  for (const ItemPtr& item : moved) items_[item->path.replace(0, from.size(), to)] = item;
+}
+
+void ScratchSpace::remove(const std::string& path, bool is_directory) {
+  const Spot target = spot(path);
+  const std::scoped_lock lock(mutex_);
+  if (is_directory) {
+    target.directory.remove_directory(target.name);
+  } else {
+    target.directory.remove_file(target.name);
+  }
+  forget(path);
+}
+
+void ScratchSpace::with_item(const std::string& path, FunctionRef<void(const ItemPtr&)> use) {
+  const std::scoped_lock lock(mutex_);
+  ItemPtr& item = items_[path];
+  if (!item) item = std::make_shared<Item>(Item{.path = path});
+  use(item);
+}
+
+ScratchSpace::Item ScratchSpace::snapshot(const Item& item) const {
+  const std::scoped_lock lock(mutex_);
+  return item;
+}
+
+void ScratchSpace::update(Item& item, FunctionRef<void(Item&)> change) const {
+  const std::scoped_lock lock(mutex_);
+  change(item);
+}
+
+}  // namespace storhfs

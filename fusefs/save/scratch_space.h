@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "engine/store/store.h"
+#include "fusefs/vfs/listing.h"
+
+namespace storhfs {
+
+/// Where the files that are no records are kept: editors' backups, rsync's temporary files. They are
+/// ordinary files in the state directory, which storh never looks at. Paths here are from the store's root.
+class ScratchSpace : Pinned {
+ public:
+  /// A file, directory or symlink that the kernel has seen. It follows renames.
+  struct Item {
+    std::string path;  ///< Empty once it is removed.
+    /// What was set on purpose, and so carries over if it becomes a record.
+    AttributeChange chosen;
+    std::weak_ptr<Node> node;
+  };
+  using ItemPtr = std::shared_ptr<Item>;
+
+  /// A path's directory, opened, and its last name.
+  struct Spot {
+    Directory directory;
+    std::string name;
+  };
+
+  explicit ScratchSpace(Store& store) : store_(store) {}
+
+  /// The directory that holds the scratch files of a directory of the store.
+  static std::string top_of(std::string_view store_path);
+
+  [[nodiscard]] std::optional<FileStat> stat(const std::string& path) const;
+  [[nodiscard]] std::vector<Listing::Name> list(const std::string& path) const;
+  /// Makes the top directory if need be.
+  [[nodiscard]] Spot spot(const std::string& path) const;
+  /// Gives a new file to the caller, as creating it on any filesystem would.
+  static void hand_over(const File& file, const Caller& caller, const FileStat& parent, mode_t mode);
+
+  /// Durably, and in one step.
+  void write_copy(const std::string& path, std::string_view bytes, const FileStat& like);
+  void rename(const std::string& from, const std::string& to);
+  void remove(const std::string& path, bool is_directory);
+
+  /// Runs `use` under the lock that guards all items.
+  void with_item(const std::string& path, FunctionRef<void(const ItemPtr&)> use);
+  [[nodiscard]] Item snapshot(const Item& item) const;
+  void update(Item& item, FunctionRef<void(Item&)> change) const;
+
+ private:
+  void forget(const std::string& path);
+
+  Store& store_;
+  mutable std::mutex mutex_;
+  std::map<std::string, ItemPtr> items_;  // Guarded by mutex_.
+};
+
+}  // namespace storhfs

@@ -1,0 +1,46 @@
+#include "fusefs/tree/entry_source.h"
+
+#include "fusefs/tree/store_directory.h"
+
+namespace storhfs {
+
+EntrySource::EntrySource(StoreDirectory& directory, bool names_only)
+    : directory_(directory), names_only_(names_only), ttl_(directory.ttl()) {}
+
+std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& id, bool with_node) {
+  Context& context = directory_.context();
+  // Then the kernel has the name already, and keeps it until we drop it.
+  const bool known = !ttl_ && context.nodes.has_current(directory_.id(), id);
+  left_out_node_ = left_out_node_ || (names_only_ && !known);
+  if (!worth_caching_) worth_caching_ = context.metadata.could_keep(collection.ids().size());
+  return directory_.records().list(collection, id, with_node && !known && !names_only_,
+                                   {ttl_, *worth_caching_});
+}
+
+std::optional<Entry> EntrySource::take(Collection& collection, const RecordId& id, bool with_node) {
+  // A record that has changed since may have been dropped from the kernel before the kernel had it.
+  if (prepared_.empty() || prepared_.front().first != id || !with_node ||
+      prepared_at_ != directory_.records().changes()) {
+    drop_prepared();
+    return make(collection, id, with_node);
+  }
+  const auto entry = prepared_.front().second;
+  prepared_.pop_front();
+  return entry;
+}
+
+void EntrySource::prepare(Collection& collection, std::span<const RecordId> ids) {
+  if (prepared_.empty()) prepared_at_ = directory_.records().changes();
+  for (const RecordId& id : ids) {
+    if (prepared_.empty() || prepared_.back().first < id)
+      prepared_.emplace_back(id, make(collection, id, true));
+  }
+}
+
+void EntrySource::drop_prepared() {
+  for (; !prepared_.empty(); prepared_.pop_front()) {
+    if (const auto& entry = prepared_.front().second) directory_.context().nodes.forget(entry->node, 1);
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,80 @@
+#include "fusefs/tree/folder_changes.h"
+
+#include <fmt/core.h>
+#include "engine/format/layout.h"
+#include "engine/os/access.h"
+#include "engine/store/engines.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+/// A part lasts as long as its collection, but `rm -r` must get past it.
+void require_empty_part(const Caller& caller, StoreDirectory& parent, const std::string& name) {
+  const auto part = parent.folder().open_subfolder(name);
+  Editor& editor = parent.context().editors.of(part->path());
+  parent.context().lock_waits.run(caller, parent.id(), editor,
+                                  [&](const Caller& waiter) { editor.flush(waiter, true); });
+  const auto jobs = part->collection();
+  if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, part->path() + " has jobs");
+  parent.children().forget(name);
+}
+
+}  // namespace
+
+void make_folder(const Caller& caller, StoreDirectory& parent, const std::string& name, mode_t mode) {
+  if (parent.folder().is_part()) throw Error(EPERM, "a queue's states hold only jobs");
+  Store& store = parent.context().store;
+  require_access(caller, store.root(), parent.folder().path(), W_OK | X_OK);
+  const Directory directory = store.root().open_directory(parent.folder().path(), O_RDONLY);
+  // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
+  Ownership owner = Ownership::of(directory.stat());
+  owner.mode |= S_IRWXU;
+  if ((mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
+  if (directory.stat_of(name) || !store.tree().make_directory(directory, name, owner)) {
+    throw Error(EEXIST, "the store has something named " + name + " that the mount does not show");
+  }
+  parent.folder().catch_up();
+}
+
+void remove_folder(const Caller& caller, StoreDirectory& parent, const std::string& name) {
+  Context& context = parent.context();
+  const Directory& root = context.store.root();
+  const std::string path = join_path(parent.folder().path(), name);
+  require_access(caller, root, parent.folder().path(), W_OK | X_OK);
+  const std::string scratch = ScratchSpace::top_of(path);
+  if (!context.scratch.list(scratch).empty()) throw Error(ENOTEMPTY, path + " has scratch files");
+
+  if (const auto site = find_site(root, path); site && !site->part.empty()) {
+    require_empty_part(caller, parent, name);
+    return;
+  }
+  const auto engine = detect_engine(root, path);
+  for (const std::string_view part :
+       engine ? traits_of(*engine).parts : std::span<const std::string_view>()) {
+    if (!context.scratch.list(ScratchSpace::top_of(join_path(path, part))).empty())
+      throw Error(ENOTEMPTY, path + " has scratch files");
+    context.editors.of(join_path(path, part)).flush(caller, true);
+  }
+  for (const std::string& entry : root.names(path)) {
+    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || traits_of(*engine).owns(entry))))
+      continue;
+    throw Error(ENOTEMPTY, fmt::format("{} has {}", path, entry));
+  }
+  if (engine) {
+    require_access(caller, root, path, W_OK | X_OK);
+    Editor& editor = context.editors.of(path);
+    context.lock_waits.run(caller, parent.id(), editor,
+                           [&](const Caller& waiter) { editor.dissolve(waiter); });
+  }
+  sweep_temporary_files(root, path);
+  const Directory directory = root.open_directory(parent.folder().path(), O_RDONLY);
+  directory.remove_directory(name);
+  directory.sync();
+  if (context.scratch.stat(scratch))
+    context.scratch.spot(scratch).directory.remove_tree(std::string(base_name(scratch)));
+  parent.children().forget(name);  // The kernel may keep the dead inode, and must not get its node again.
+  parent.folder().catch_up();
+}
+
+}  // namespace storhfs

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "fusefs/tree/place.h"
+
+namespace storhfs {
+
+/// rename(2), between any two kinds of place.
+void move_entry(Context& context, const Caller& caller, const Place& from, const Place& to);
+/// link(2). Between scratch files it is a link; to or from a record, a copy.
+void link_file(Context& context, const Caller& caller, Node& source, const Place& to);
+
+}  // namespace storhfs

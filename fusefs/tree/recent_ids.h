@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include "engine/format/record_id.h"
+#include "engine/util/function_ref.h"
+
+namespace storhfs {
+
+/// A note on each of the last few records that something happened to. Thread-safe.
+template <typename Note>
+class RecentIds {
+ public:
+  void add(const RecordId& id, Note note) {
+    const std::scoped_lock lock(mutex_);
+    if (!entries_.empty() && entries_.back() == std::pair(id, note)) return;
+    if (entries_.size() == kMost) entries_.pop_front();
+    entries_.emplace_back(id, note);
+  }
+
+  [[nodiscard]] bool has(const RecordId& id, FunctionRef<bool(Note)> matches) {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(entries_,
+                               [&](const auto& entry) { return entry.first == id && matches(entry.second); });
+  }
+
+ private:
+  static constexpr std::size_t kMost = 256;
+
+  std::mutex mutex_;
+  std::deque<std::pair<RecordId, Note>> entries_;  // Guarded by mutex_.
+};
+
+}  // namespace storhfs

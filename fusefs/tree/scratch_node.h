@@ -1,0 +1,59 @@
+#pragma once
+
+#include "engine/os/content.h"
+#include "fusefs/save/draft.h"
+#include "fusefs/tree/writable_directory.h"
+
+namespace storhfs {
+
+/// A scratch file, directory or symlink. A file that is renamed onto a record while it is open goes on as a
+/// draft of that record.
+class ScratchNode final : public WritableDirectory {
+ public:
+  static std::shared_ptr<ScratchNode> at(Context& context, const std::string& path);
+  static std::optional<Entry> lookup_path(Context& context, const std::string& path);
+  ScratchNode(Context& context, ScratchSpace::ItemPtr item)
+      : WritableDirectory(context), item_(std::move(item)) {}
+
+  /// Throws ENOENT once it is removed.
+  [[nodiscard]] std::string path() const;
+  Entry entry();
+  [[nodiscard]] AttributeChange chosen_attributes() const {
+    return context().scratch.snapshot(*item_).chosen;
+  }
+  /// Throws EACCES unless the caller owns it or may read it. A rename needs neither.
+  void require_readable(const Caller& caller) const;
+  /// Null unless it is a regular file.
+  [[nodiscard]] ContentPtr content() const;
+  std::unique_ptr<Handle> adopt(const Caller& caller, File file, int flags);
+  void become(StoreDirectory& directory, const Slot& slot, Content saved);
+
+  Attributes attributes() override;
+  Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                            std::optional<std::uint64_t> size) override;
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  std::string read_symlink() override;
+
+  Place place_of(std::string_view name) override;
+  std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+
+ private:
+  class OpenFile;
+
+  Attributes shown(const std::optional<FileStat>& now);
+  std::shared_ptr<Draft> draft();
+  std::shared_ptr<File> file(int flags);
+
+  ScratchSpace::ItemPtr item_;
+  std::mutex mutex_;  // Guards all below.
+  std::vector<std::weak_ptr<File>> open_files_;
+  std::shared_ptr<Draft> draft_;
+  std::optional<Identity> identity_;
+  FileStat last_stat_;
+};
+
+/// Tells the directory, and warns later if a file that looks meant for the store is still there.
+void scratch_changed(Context& context, const Place& place);
+
+}  // namespace storhfs

@@ -1,0 +1,199 @@
+#include "fusefs/tree/store_directory.h"
+
+#include "engine/os/access.h"
+#include "engine/snapshot/snapshots.h"
+#include "engine/store/engines.h"
+#include "engine/util/path.h"
+#include "fusefs/cli/reserved_names.h"
+#include "fusefs/tree/listing_hint.h"
+#include "fusefs/tree/record_file.h"
+#include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/store_listing.h"
+
+namespace storhfs {
+
+std::shared_ptr<StoreDirectory> StoreDirectory::make_root(Context& context) {
+  return make(context, {Identity::root(), Identity::root()}, nullptr,
+              std::make_shared<Folder>(context.store, nullptr, ""));
+}
+
+std::shared_ptr<StoreDirectory> StoreDirectory::make_snapshot(Context& context, Identity parent,
+                                                              std::string_view name) {
+  const auto store = std::make_shared<Store>(context.store, Snapshots::path_of(name));
+  return make(context, {parent.child(name), parent, store}, nullptr,
+              std::make_shared<Folder>(*store, nullptr, ""));
+}
+
+std::shared_ptr<StoreDirectory> StoreDirectory::make(Context& context, Position position,
+                                                     std::shared_ptr<StoreDirectory> parent,
+                                                     std::shared_ptr<Folder> folder) {
+  auto directory =
+      std::make_shared<StoreDirectory>(context, std::move(position), std::move(parent), std::move(folder));
+  if (directory->store().is_snapshot()) return directory;
+  directory->folder_->observe([weak = std::weak_ptr(directory)](const Change& change) {
+    if (const auto alive = weak.lock()) alive->apply(change);
+  });
+  if (Editor* editor = context.editors.find(directory->folder_->path())) directory->attach(*editor);
+  return directory;
+}
+
+void StoreDirectory::attach(Editor& editor) {
+  editor.observe(
+      [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, bool listing_changed) {
+        if (const auto alive = weak.lock()) alive->edited(records, listing_changed);
+      });
+  editor_ = &editor;
+}
+
+void StoreDirectory::require_writable() const {
+  if (store().is_snapshot()) throw Error(EROFS, "a snapshot can only be read");
+}
+
+void StoreDirectory::sync(const Caller& caller) {
+  if (!store().is_snapshot()) context().editors.sync(caller, folder_->path());
+}
+
+Editor& StoreDirectory::editor() {
+  require_writable();
+  if (editor_ == nullptr) attach(context().editors.of(folder_->path()));
+  return *editor_;
+}
+
+/// The watcher will tell us too, but whoever made the change must see it at once.
+void StoreDirectory::edited(const std::vector<RecordId>& records, bool listing_changed) {
+  for (const RecordId& id : records) {
+    records_.invalidate(id);
+    edits_.add(id, store().os().now());
+  }
+  const auto collection = folder_->collection();
+  if (!listing_changed && (!collection || records.size() != 1)) {
+    folder_->catch_up();
+  } else if (listing_changed || collection->refresh(records.front())) {
+    folder_->touch();
+  }
+}
+
+StoreDirectory::StoreDirectory(Context& context, Position position, std::shared_ptr<StoreDirectory> parent,
+                               std::shared_ptr<Folder> folder)
+    : WritableDirectory(context),
+      position_(std::move(position)),
+      parent_(std::move(parent)),
+      folder_(std::move(folder)),
+      field_cache_(std::make_shared<FieldCache>(context.view_cache)),
+      scratch_top_(ScratchSpace::top_of(folder_->path())),
+      records_(*this) {}
+
+Attributes StoreDirectory::attributes() {
+  const auto stat = folder_->stat();
+  if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
+  // A store that has vanished must not look empty to a backup.
+  if (is_root()) throw Error(EIO, context().store.path() + " is gone");
+  throw Error(ENOENT, folder_->path() + " is gone");
+}
+
+Attributes StoreDirectory::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
+                                          std::optional<std::uint64_t> /*size*/) {
+  require_writable();
+  const WallTime before = attributes().stat.mtime;
+  folder_->set_attributes(change);
+  // An earlier mtime may be the very one at which the kernel cached another listing.
+  if (change.mtime && *change.mtime < before) context().invalidations.drop_pages(id());
+  return {attributes().stat};
+}
+
+Place StoreDirectory::place_of(std::string_view name) {
+  Place place{.kind = Place::Kind::kScratch,
+              .name = std::string(name),
+              .parent = this,
+              .directory = this,
+              .slot = RecordId::from_file_name(name)};
+  const auto site = place.slot ? std::nullopt : folder_->site();
+  if (place.slot || (name == kDescriptionName && (!site || site->part.empty()))) {
+    place.kind = Place::Kind::kSaved;
+  } else if (find_reserved_name(*this, name) != nullptr || is_temporary_name(name) ||
+             name == kDescriptionName || (site && traits_of(site->engine).owns(name))) {
+    place.kind = Place::Kind::kReserved;
+  } else if (folder_->has_subfolder(name)) {
+    place.kind = Place::Kind::kFolder;
+  } else {
+    place.scratch_path = join_path(scratch_top_, name);
+  }
+  return place;
+}
+
+std::optional<Entry> StoreDirectory::lookup(const Caller& caller, std::string_view name) {
+  const Place place = place_of(name);
+  switch (place.kind) {
+    case Place::Kind::kSaved:
+      return saves_.lookup(caller, place.slot);
+    case Place::Kind::kFolder:
+      return lookup_subdirectory(name);
+    case Place::Kind::kScratch:
+      return store().is_snapshot() ? std::nullopt : ScratchNode::lookup_path(context(), place.scratch_path);
+    default:
+      const ReservedName* reserved = find_reserved_name(*this, name);
+      return reserved != nullptr && reserved->lookup != nullptr ? reserved->lookup(*this, caller, name)
+                                                                : std::nullopt;
+  }
+}
+
+Entry StoreDirectory::lookup_subdirectory(std::string_view name) {
+  const auto child = std::static_pointer_cast<StoreDirectory>(children_.find_or_make(name, [&] {
+    return make(context(), {identity().child(name), identity(), position_.snapshot}, shared(),
+                folder_->open_subfolder(name));
+  }));
+  if (!child->folder_->stat()) folder_->catch_up();  // It was gone, and the news of its return is on the way.
+  if (!child->folder_->stat()) child->folder_->catch_up();
+  // The attributes are not to be kept: an invalidation sent before the kernel has made the inode is lost.
+  const Attributes attributes{child->attributes().stat};
+  return Entry{context().nodes.remember(child), attributes, kUntilInvalidated};
+}
+
+std::vector<Listing::Name> StoreDirectory::other_names() {
+  std::vector<Listing::Name> names;
+  for (const std::string& name : folder_->subfolders()) {
+    names.push_back({name, S_IFDIR, identity().child(name).inode()});
+  }
+  if (store().is_snapshot()) return names;
+  for (Listing::Name& name : context().scratch.list(scratch_top_)) names.push_back(std::move(name));
+  // Where both have a name, the store's directory wins.
+  std::ranges::sort(names, {}, [](const Listing::Name& name) {
+    return std::pair<std::string_view, bool>(name.text, name.type != S_IFDIR);
+  });
+  names.erase(std::ranges::unique(names, {}, &Listing::Name::text).begin(), names.end());
+  return names;
+}
+
+std::shared_ptr<Collection> StoreDirectory::collection_to_list(const Caller& caller) {
+  folder_->catch_up();
+  store().require_present();
+  attributes();
+  store().require_access(caller, folder_->path(), R_OK);
+  auto collection = folder_->collection();
+  if (collection) collection->require_listing(caller);
+  return collection;
+}
+
+std::unique_ptr<Handle> StoreDirectory::open_directory(const Caller& caller) {
+  auto collection = collection_to_list(caller);
+  const bool names_only = collection && wants_names_only(caller);
+  return std::make_unique<StoreListing>(shared(), std::move(collection), names_only);
+}
+
+std::shared_ptr<Node> StoreDirectory::record_node(NodeId node, const RecordVersion& version) {
+  return std::make_shared<SharedRecordFile>(shared(), node, version);
+}
+
+void StoreDirectory::apply(const Change& change) {
+  if (change.listing) listing_gate_.listing_changed();
+  context().invalidations.drop_attributes(id());
+  records_.apply(change);
+  // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
+  for (const std::string& name : change.any_folder ? children_.names() : change.folders) {
+    if (find_reserved_name(*this, name) == nullptr && !folder_->has_subfolder(name)) {
+      context().invalidations.drop_entry(id(), name);
+    }
+  }
+}
+
+}  // namespace storhfs

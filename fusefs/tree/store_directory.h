@@ -1,0 +1,92 @@
+#pragma once
+
+#include "engine/store/folder.h"
+#include "fusefs/tree/context.h"
+#include "fusefs/tree/recent_ids.h"
+#include "fusefs/tree/record_nodes.h"
+#include "fusefs/tree/saved_names.h"
+#include "fusefs/tree/writable_directory.h"
+#include "fusefs/vfs/children.h"
+#include "fusefs/vfs/listing.h"
+#include "fusefs/vfs/listing_cache_gate.h"
+
+namespace storhfs {
+
+/// A directory of the store: a collection, or a plain one.
+class StoreDirectory final : public WritableDirectory {
+ public:
+  static std::shared_ptr<StoreDirectory> make_root(Context& context);
+  static std::shared_ptr<StoreDirectory> make_snapshot(Context& context, Identity parent,
+                                                       std::string_view name);
+
+  /// Where a directory stands in the mount.
+  struct Position {
+    Identity identity;
+    Identity parent_identity;
+    std::shared_ptr<Store> snapshot;  ///< Null in the live store.
+  };
+
+  StoreDirectory(Context& context, Position position, std::shared_ptr<StoreDirectory> parent,
+                 std::shared_ptr<Folder> folder);
+
+  Attributes attributes() override;
+  Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                            std::optional<std::uint64_t> size) override;
+  void sync(const Caller& caller) override;
+  void require_writable() const override;
+  Place place_of(std::string_view name) override;
+  std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version) override;
+
+  [[nodiscard]] std::shared_ptr<StoreDirectory> shared() {
+    return std::static_pointer_cast<StoreDirectory>(shared_from_this());
+  }
+  [[nodiscard]] Folder& folder() const { return *folder_; }
+  [[nodiscard]] Store& store() const { return folder_->store(); }
+  [[nodiscard]] bool is_root() const { return !parent_ && !position_.snapshot; }
+  [[nodiscard]] Identity identity() const { return position_.identity; }
+  [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }
+  [[nodiscard]] Identity identity_of(const Slot& slot) const {
+    return slot ? identity().child(*slot) : identity().child(kDescriptionName);
+  }
+  [[nodiscard]] Editor& editor();
+  /// Null while nothing here was ever changed through the mount.
+  [[nodiscard]] Editor* find_editor() const { return editor_; }
+  [[nodiscard]] SavedNames& saves() { return saves_; }
+  [[nodiscard]] Children& children() { return children_; }
+  [[nodiscard]] RecordNodes& records() { return records_; }
+  [[nodiscard]] FieldCache& field_cache() const { return *field_cache_; }
+  /// When records were changed through the mount.
+  [[nodiscard]] RecentIds<Instant>& edits() { return edits_; }
+  [[nodiscard]] ListingCacheGate& listing_gate() { return listing_gate_; }
+  [[nodiscard]] std::optional<Duration> ttl() const { return context().ttl(folder_->polled()); }
+
+  /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
+  std::shared_ptr<Collection> collection_to_list(const Caller& caller);
+  /// What is listed after the records.
+  std::vector<Listing::Name> other_names();
+
+ private:
+  static std::shared_ptr<StoreDirectory> make(Context& context, Position position,
+                                              std::shared_ptr<StoreDirectory> parent,
+                                              std::shared_ptr<Folder> folder);
+  Entry lookup_subdirectory(std::string_view name);
+  void apply(const Change& change);
+  void attach(Editor& editor);
+  void edited(const std::vector<RecordId>& records, bool listing_changed);
+
+  Position position_;
+  std::shared_ptr<StoreDirectory> parent_;
+  std::shared_ptr<Folder> folder_;
+  std::shared_ptr<FieldCache> field_cache_;
+  RecentIds<Instant> edits_;
+  std::string scratch_top_;
+  Children children_;
+  RecordNodes records_;
+  SavedNames saves_{*this};
+  std::atomic<Editor*> editor_ = nullptr;
+  ListingCacheGate listing_gate_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fusefs/tree/entry_source.h"
+#include "fusefs/tree/store_directory.h"
+
+namespace storhfs {
+
+class StoreListing final : public Listing {
+ public:
+  /// `collection` is null for a plain directory.
+  StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection,
+               bool names_only);
+
+  [[nodiscard]] Caching caching() const override {
+    return cache_pass_.granted() ? Caching::kKept : Caching::kDirect;
+  }
+
+ private:
+  std::vector<Name> other_names() override { return directory_->other_names(); }
+  std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
+  std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
+  std::optional<Entry> record_entry(const RecordId& id, bool with_node) override;
+  void expect(const RecordId& after, std::size_t count) override;
+  void at_start(bool rewound) override;
+  void at_end() override;
+
+  std::shared_ptr<StoreDirectory> directory_;
+  std::shared_ptr<Collection> collection_;
+  LiveIds::Bookmark bookmark_;
+  EntrySource entries_;
+  ListingCacheGate::Pass cache_pass_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,105 @@
+#include "fusefs/tree/writable_directory.h"
+
+#include <fmt/core.h>
+
+#include "fusefs/tree/folder_changes.h"
+#include "fusefs/tree/moves.h"
+#include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/store_directory.h"
+
+namespace storhfs {
+
+Place WritableDirectory::place_to_change(std::string_view name) {
+  require_writable();
+  return place_of(name);
+}
+
+Place WritableDirectory::scratch_place(const Caller& caller, std::string_view name, std::string_view what) {
+  Place place = place_to_change(name);
+  if (place.kind == Place::Kind::kScratch) return place;
+  const Error error(EPERM, fmt::format("{} cannot be named {}", what, name));
+  if (place.kind == Place::Kind::kSaved) {
+    place.directory->editor().require_write(caller, place.slot);
+    place.directory->editor().refuse(place.slot, {}, {},
+                                     error);  // The tool may have removed the record first.
+  }
+  throw Error(error);
+}
+
+Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) {
+  if (place.kind == Place::Kind::kScratch) scratch_changed(context_, place);
+  const auto entry = lookup(caller, place.name);
+  if (!entry) throw Error(ENOENT, place.name + " was removed at once");
+  return *entry;
+}
+
+Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
+  if (const Place place = place_to_change(name); place.kind == Place::Kind::kSaved) {
+    return place.directory->saves().create(caller, place.slot, mode, flags);
+  }
+  const Place place = scratch_place(caller, name, "a file");
+  const auto spot = context_.scratch.spot(place.scratch_path);
+  File file = spot.directory.open_file(spot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  ScratchSpace::hand_over(file, caller, attributes().stat, mode);
+  scratch_changed(context_, place);
+  const auto node = ScratchNode::at(context_, place.scratch_path);
+  auto handle = node->adopt(caller, std::move(file), flags);
+  return {node->entry(), std::move(handle)};
+}
+
+Entry WritableDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
+  const Place place = scratch_place(caller, name, "a directory");
+  if (place.directory != nullptr && !name.starts_with('.')) {
+    make_folder(caller, *place.directory, place.name, mode);
+    return entry_of_new(caller, {.kind = Place::Kind::kFolder, .name = place.name, .parent = this});
+  }
+  const auto spot = context_.scratch.spot(place.scratch_path);
+  if (!spot.directory.make_directory(spot.name, S_IRWXU)) throw Error(EEXIST, place.name + " exists");
+  ScratchSpace::hand_over(spot.directory.open_directory(spot.name), caller, attributes().stat, mode);
+  return entry_of_new(caller, place);
+}
+
+Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view name,
+                                      const std::string& target) {
+  const Place place = scratch_place(caller, name, "a symlink");
+  const auto spot = context_.scratch.spot(place.scratch_path);
+  spot.directory.make_symlink(spot.name, target);
+  ScratchSpace::hand_over(spot.directory.open_file(spot.name, O_PATH), caller, attributes().stat, 0);
+  return entry_of_new(caller, place);
+}
+
+Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_view name) {
+  const Place place = place_to_change(name);
+  link_file(context_, caller, source, place);
+  return entry_of_new(caller, place);
+}
+
+void WritableDirectory::remove_file(const Caller& caller, std::string_view name) {
+  const Place place = place_to_change(name);
+  if (place.kind == Place::Kind::kSaved) {
+    place.directory->saves().remove(caller, place.slot, id());
+    return;
+  }
+  context_.scratch.remove(scratch_place(caller, name, "a file").scratch_path, false);
+  scratch_changed(context_, place);
+}
+
+void WritableDirectory::remove_directory(const Caller& caller, std::string_view name) {
+  const Place place = place_to_change(name);
+  if (place.kind == Place::Kind::kFolder) {
+    remove_folder(caller, *place.directory, place.name);
+    return;
+  }
+  if (place.kind != Place::Kind::kScratch) throw Error(EPERM, place.name + " belongs to the mount");
+  context_.scratch.remove(place.scratch_path, true);
+  scratch_changed(context_, place);
+}
+
+void WritableDirectory::rename(const Caller& caller, std::string_view name, Node& new_parent,
+                               std::string_view new_name) {
+  auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
+  if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
+  move_entry(context_, caller, place_to_change(name), target->place_to_change(new_name));
+}
+
+}  // namespace storhfs

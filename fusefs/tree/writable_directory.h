@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fusefs/tree/place.h"
+
+namespace storhfs {
+
+/// Creating, removing and renaming, for the directories of the store and scratch directories alike.
+class WritableDirectory : public Node {
+ public:
+  explicit WritableDirectory(Context& context) : context_(context) {}
+
+  [[nodiscard]] Context& context() const { return context_; }
+  virtual Place place_of(std::string_view name) = 0;
+  /// Throws EROFS.
+  virtual void require_writable() const {}
+
+  Created create(const Caller& caller, std::string_view name, mode_t mode, int flags) override;
+  Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
+  Entry make_symlink(const Caller& caller, std::string_view name, const std::string& target) override;
+  Entry link(const Caller& caller, Node& source, std::string_view name) override;
+  void remove_file(const Caller& caller, std::string_view name) override;
+  void remove_directory(const Caller& caller, std::string_view name) override;
+  void rename(const Caller& caller, std::string_view name, Node& new_parent,
+              std::string_view new_name) override;
+
+ private:
+  Place place_to_change(std::string_view name);
+  Place scratch_place(const Caller& caller, std::string_view name, std::string_view what);
+  Entry entry_of_new(const Caller& caller, const Place& place);
+
+  Context& context_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "engine/util/function_ref.h"
+#include "fusefs/vfs/node.h"
+
+namespace storhfs {
+
+/// The nodes under a directory that are alive, so that a name keeps leading to the same one.
+class Children {
+ public:
+  std::shared_ptr<Node> find_or_make(std::string_view name, FunctionRef<std::shared_ptr<Node>()> make) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = nodes_.find(name); found != nodes_.end()) {
+      if (auto node = found->second.lock()) return node;
+    }
+    if (nodes_.size() >= tidy_at_) {
+      std::erase_if(nodes_, [](const auto& entry) { return entry.second.expired(); });
+      tidy_at_ = 2 * (nodes_.size() + 1);
+    }
+    auto node = make();
+    nodes_.insert_or_assign(std::string(name), node);
+    return node;
+  }
+
+  void forget(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    nodes_.erase(name);
+  }
+
+  [[nodiscard]] std::vector<std::string> names() {
+    std::vector<std::string> alive;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [name, node] : nodes_) {
+      if (!node.expired()) alive.push_back(name);
+    }
+    return alive;
+  }
+
+ private:
+  std::mutex mutex_;  // Guards all below.
+  std::map<std::string, std::weak_ptr<Node>, std::less<>> nodes_;
+  std::size_t tidy_at_ = 0;
+};
+
+}  // namespace storhfs

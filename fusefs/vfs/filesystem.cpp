@@ -1,0 +1,141 @@
+#include "fusefs/vfs/filesystem.h"
+
+#include <malloc.h>
+#include <climits>
+#include <cstdio>
+
+namespace storhfs {
+namespace {
+
+std::string_view checked_name(std::string_view name) {
+  if (name.size() > NAME_MAX) throw Error(ENAMETOOLONG, "a name is longer than 255 bytes");
+  return name;
+}
+
+}  // namespace
+
+Filesystem::Filesystem(Context& context, std::shared_ptr<Node> root) : context_(context) {
+  context_.nodes.set_root(std::move(root));
+}
+
+std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
+  auto target = context_.nodes.find(node);
+  const auto* version = std::get_if<RecordVersion>(&target);
+  if (version == nullptr) return std::get<std::shared_ptr<Node>>(std::move(target));
+  return std::get<std::shared_ptr<Node>>(context_.nodes.find(version->parent))->record_node(node, *version);
+}
+
+void Filesystem::work_ahead(Handle& handle) const {
+  try {
+    handle.work_ahead();
+  } catch (const std::exception& error) {
+    log().write(LogLevel::kDebug, error.what());  // The next request meets it again.
+  }
+}
+
+Opened Filesystem::keep(std::shared_ptr<Handle> handle) {
+  const Caching caching = handle->caching();
+  return {context_.handles.add(std::move(handle)), caching};
+}
+
+std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, std::string_view name) {
+  return resolve(directory)->lookup(caller, checked_name(name));
+}
+
+struct statvfs Filesystem::usage() const { return context_.store.root().filesystem_usage(); }
+
+void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send) {
+  const std::shared_ptr<Handle> handle = resolve(node)->open(caller, flags);
+  send(keep(handle));
+  work_ahead(*handle);
+}
+
+std::string Filesystem::read(HandleId handle, std::uint64_t offset, std::uint64_t size) {
+  return context_.handles.find(handle)->read(offset, size);
+}
+
+std::string Filesystem::read_unopened(const Caller& caller, NodeId node, std::uint64_t offset,
+                                      std::uint64_t size) {
+  return resolve(node)->read_unopened(caller, offset, size);
+}
+
+void Filesystem::list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send) {
+  const auto listing = context_.handles.find(handle);
+  listing->list(after, sink);
+  send();
+  work_ahead(*listing);
+}
+
+void Filesystem::forget(NodeId node, std::uint64_t lookups) {
+  constexpr std::uint64_t kWorthTrimming = 20'000;
+  context_.nodes.forget(node, lookups);
+  if (++forgotten_ != kWorthTrimming) return;
+  // By itself the allocator gives back only what is free at the end of its heaps.
+  context_.scheduler.after(std::chrono::seconds(1), [this] {
+    forgotten_ = 0;
+    std::ignore = ::malloc_trim(0);
+  });
+}
+
+Opened Filesystem::open_directory(const Caller& caller, NodeId node) {
+  return keep(resolve(node)->open_directory(caller));
+}
+
+Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
+  const bool may_keep = context_.lock_waits.pass(caller, node);
+  Attributes attributes = resolve(node)->attributes();
+  if (!may_keep) attributes.valid_for = Duration::zero();
+  return attributes;
+}
+
+Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
+                                      std::optional<std::uint64_t> size) {
+  return resolve(node)->set_attributes(caller, change, size);
+}
+
+std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directory, std::string_view name,
+                                            mode_t mode, int flags) {
+  Created created = resolve(directory)->create(caller, checked_name(name), mode & ALLPERMS, flags);
+  return {created.entry, keep(std::move(created.handle))};
+}
+
+void Filesystem::write(HandleId handle, std::uint64_t offset, std::string_view bytes) {
+  context_.handles.find(handle)->write(offset, bytes);
+}
+
+void Filesystem::sync(const Caller& caller, NodeId node, HandleId handle) {
+  context_.handles.find(handle)->sync(caller);
+  resolve(node)->sync(caller);
+}
+
+Entry Filesystem::make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode) {
+  return resolve(directory)->make_directory(caller, checked_name(name), mode & ALLPERMS);
+}
+
+Entry Filesystem::make_symlink(const Caller& caller, NodeId directory, std::string_view name,
+                               const std::string& target) {
+  return resolve(directory)->make_symlink(caller, checked_name(name), target);
+}
+
+Entry Filesystem::link(const Caller& caller, NodeId source, NodeId directory, std::string_view name) {
+  if (resolve(directory)->hides(name)) throw Error(EEXIST, "the name is in use");
+  return resolve(directory)->link(caller, *resolve(source), checked_name(name));
+}
+
+void Filesystem::remove_file(const Caller& caller, NodeId directory, std::string_view name) {
+  resolve(directory)->remove_file(caller, name);
+}
+
+void Filesystem::remove_directory(const Caller& caller, NodeId directory, std::string_view name) {
+  resolve(directory)->remove_directory(caller, name);
+}
+
+void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view name, NodeId new_directory,
+                        std::string_view new_name, unsigned flags) {
+  // The kernel has seen to RENAME_NOREPLACE, with a fresh lookup.
+  if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
+  if (flags != 0 && resolve(new_directory)->hides(new_name)) throw Error(EEXIST, "the name is in use");
+  resolve(directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
+}
+
+}  // namespace storhfs

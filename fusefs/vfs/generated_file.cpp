@@ -1,0 +1,33 @@
+#include "fusefs/vfs/generated_file.h"
+
+#include "fusefs/vfs/content_handle.h"
+
+namespace storhfs {
+
+std::unique_ptr<Handle> GeneratedFile::open(const Caller& /*caller*/, int flags) {
+  if (opens_for_writing(flags)) throw Error(EPERM, "this file can only be read");
+  return std::make_unique<ContentHandle>(id(), content_);
+}
+
+Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node) {
+  const Attributes attributes = node->attributes();
+  return {.node = context.nodes.remember(node), .attributes = attributes};
+}
+
+Entry lasting_entry(Context& context, const std::shared_ptr<Node>& node) {
+  Entry entry = uncached_entry(context, node);
+  entry.valid_for = kUntilInvalidated;
+  return entry;
+}
+
+FileStat made_up_stat(const Context& context, mode_t mode) {
+  const WallTime now = context.store.os().wall_time();
+  return {.atime = now,
+          .mtime = now,
+          .ctime = now,
+          .uid = ::geteuid(),
+          .gid = ::getegid(),
+          .mode = static_cast<std::uint16_t>(mode)};
+}
+
+}  // namespace storhfs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/os/content.h"
+#include "fusefs/tree/context.h"
+#include "fusefs/vfs/identity.h"
+
+namespace storhfs {
+
+/// A file with the content that it had when it was looked up. Each lookup makes another, so that size and
+/// bytes always agree.
+class GeneratedFile : public Node {
+ public:
+  GeneratedFile(Identity identity, ContentPtr content)
+      : stat_(identity.applied_to(content->stat())), content_(std::move(content)) {}
+
+  Attributes attributes() override { return {stat_, kUntilInvalidated}; }
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+
+ private:
+  FileStat stat_;
+  ContentPtr content_;
+};
+
+/// An entry that the kernel must ask for again at each use.
+Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node);
+
+/// One that it may keep.
+Entry lasting_entry(Context& context, const std::shared_ptr<Node>& node);
+/// For what has no backing file: ours, and new.
+FileStat made_up_stat(const Context& context, mode_t mode);
+
+}  // namespace storhfs

@@ -1,0 +1,66 @@
+#include "fusefs/vfs/invalidation_queue.h"
+
+#include <utility>
+
+namespace storhfs {
+
+void InvalidationQueue::drop_attributes(NodeId node) {
+  if (node != NodeId::kNone) kernel_.drop_attributes(node);
+}
+
+void InvalidationQueue::drop_entry(NodeId directory, std::string name) {
+  constexpr std::size_t kMostThreads = 32;
+  if (directory == NodeId::kNone) return;
+  const std::scoped_lock lock(mutex_);
+  if (stopping_) return;
+  const auto [names, first] = pending_.try_emplace(directory);
+  names->second.insert(std::move(name));
+  if (!first) return;
+  ready_.push_back(directory);
+  if (threads_.size() < std::min(pending_.size(), kMostThreads)) threads_.emplace_back([this] { run(); });
+  work_.notify_one();
+}
+
+void InvalidationQueue::run() {
+  kernel_.prepare_thread();
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_.wait(lock, [&] { return stopping_ || !ready_.empty(); });
+    if (stopping_) return;
+    const NodeId directory = ready_.front();
+    ready_.pop_front();
+    const auto names = std::exchange(pending_[directory], {});
+    lock.unlock();
+    for (const std::string& name : names) {
+      if (name.empty()) {
+        kernel_.drop_pages(directory);
+      } else {
+        kernel_.drop_entry(directory, name);
+      }
+    }
+    lock.lock();
+    if (pending_[directory].empty()) {
+      pending_.erase(directory);
+      sent_.notify_all();
+    } else {
+      ready_.push_back(directory);
+    }
+  }
+}
+
+void InvalidationQueue::wait_until_sent() {
+  std::unique_lock lock(mutex_);
+  sent_.wait(lock, [&] { return stopping_ || pending_.empty(); });
+}
+
+void InvalidationQueue::stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  auto threads = std::exchange(threads_, {});
+  lock.unlock();
+  work_.notify_all();
+  sent_.notify_all();
+  for (std::thread& thread : threads) thread.join();
+}
+
+}  // namespace storhfs

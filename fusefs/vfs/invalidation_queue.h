@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+#include <unordered_map>
+#include <vector>
+
+#include "fusefs/vfs/kernel_cache.h"
+
+namespace storhfs {
+
+/// Sends invalidations from threads of its own, because each waits for the kernel's lock on a directory,
+/// which a request may hold while it waits for us. A directory that is slow holds up no other.
+class InvalidationQueue : Pinned {
+ public:
+  explicit InvalidationQueue(KernelCache& kernel) : kernel_(kernel) {}
+  ~InvalidationQueue() { stop(); }
+
+  // All do nothing for kNone.
+  void drop_attributes(NodeId node);
+  void drop_entry(NodeId directory, std::string name);
+  void drop_pages(NodeId directory) { drop_entry(directory, {}); }
+
+  /// Waits until the queue is empty. Never call it from a request.
+  void wait_until_sent();
+  /// Call it while requests are still being answered: an invalidation may be waiting for one.
+  void stop();
+
+ private:
+  void run();
+
+  KernelCache& kernel_;
+  std::mutex mutex_;  // Guards all below.
+  std::condition_variable work_;
+  std::condition_variable sent_;
+  /// A directory is here while it is in ready_ or being served. The empty name stands for its pages.
+  std::unordered_map<NodeId, std::set<std::string>> pending_;
+  std::deque<NodeId> ready_;
+  std::vector<std::thread> threads_;
+  bool stopping_ = false;
+};
+
+}  // namespace storhfs

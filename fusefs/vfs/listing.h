@@ -1,0 +1,70 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+#include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/node.h"
+
+namespace storhfs {
+
+/// An open directory: fixed first names, then records in id order, then other names in name order.
+///
+/// A cookie is made from the entry's name, not from its place. So it means the same to every reader, which
+/// the kernel's shared cache of the listing needs, and it still works once the entry is gone.
+class Listing : public Handle {
+ public:
+  struct Name {
+    std::string text;
+    mode_t type;
+    std::uint64_t inode;
+  };
+
+  void list(Cookie after, EntrySink& sink) final;
+  void work_ahead() final;
+
+ protected:
+  /// `first` is what follows "." and "..". `names` is what other_names() returns now.
+  Listing(Identity self, Identity parent, const std::vector<Name>& first, std::vector<Name> names);
+
+  /// For at_start().
+  void set_first_names(const std::vector<Name>& first);
+
+  /// Sorted.
+  virtual std::vector<Name> other_names() = 0;
+  /// In order.
+  virtual std::vector<RecordId> ids_after(const std::optional<RecordId>& /*after*/, std::size_t /*most*/) {
+    return {};
+  }
+  virtual std::optional<RecordId> find_by_fingerprint(std::uint64_t /*fingerprint*/) { return std::nullopt; }
+  /// Empty to leave the record out.
+  virtual std::optional<Entry> record_entry(const RecordId& /*id*/, bool /*with_node*/) {
+    return std::nullopt;
+  }
+  /// record_entry() is likely to be asked next for this many records after `after`.
+  virtual void expect(const RecordId& /*after*/, std::size_t /*count*/) {}
+  virtual void at_start(bool /*rewound*/) {}
+  /// May throw, to end the listing with an error.
+  virtual void at_end() {}
+
+ private:
+  class Reply;
+
+  void take_names(std::vector<Name> names);
+  bool list_first(std::size_t from, Reply& reply);
+  bool list_records(std::optional<RecordId> after, Reply& reply);
+  void list_names(const std::string& after, Reply& reply);
+  RecordId record_at(Cookie cookie);
+  const std::string& name_at(Cookie cookie);
+
+  std::mutex mutex_;  // Guards all below.
+  bool started_ = false;
+  bool more_records_ = false;
+  std::vector<Name> first_;
+  std::vector<RecordId> last_reply_;
+  std::vector<Name> names_;
+  std::unordered_map<Cookie, std::string> names_seen_;
+};
+
+}  // namespace storhfs

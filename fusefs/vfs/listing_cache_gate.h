@@ -1,0 +1,52 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "engine/util/pinned.h"
+#include "engine/util/time.h"
+
+namespace storhfs {
+
+/// Decides which readers of a directory may use the kernel's cache of its listing.
+///
+/// The kernel throws a finished cache away when the directory's mtime moves, but it completes an unfinished
+/// one, and then switches every reader to it in mid-listing. A reader that began after a change would so get
+/// entries from before it. Dropping the cache's pages instead would leave it unfinished for good.
+class ListingCacheGate : Pinned {
+ public:
+  class Pass : Pinned {
+   public:
+    /// A listing read from us before `fresh_since` is not used: its entries have timed out, and one
+    /// READDIRPLUS is cheaper than a lookup for each.
+    Pass(ListingCacheGate& gate, Instant fresh_since, bool needs_nodes);
+    ~Pass();
+
+    [[nodiscard]] bool granted() const { return granted_; }
+    /// The reader asks us for the first entry. Returns true if the cache's pages must go.
+    [[nodiscard]] bool start(Instant now);
+    void finish();
+    /// The reader was given a name that the kernel has no node for. Whoever wants attributes must then ask us
+    /// for the listing, or they would need a lookup for each.
+    void left_out_node();
+
+   private:
+    ListingCacheGate& gate_;
+    bool granted_ = false;
+    bool needs_nodes_;
+    bool finished_ = false;
+  };
+
+  void listing_changed();
+
+ private:
+  std::mutex mutex_;  // Guards all below.
+  std::size_t granted_ = 0;
+  bool filling_ = false;   // The cache may be unfinished.
+  bool outdated_ = false;  // It may be unfinished and older than the listing.
+  bool lacks_nodes_ = false;
+  const Pass* filler_ = nullptr;
+  Instant last_read_ = kNever;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <fcntl.h>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/os/caller.h"
+#include "fusefs/vfs/types.h"
+
+namespace storhfs {
+
+/// Takes the entries of one reply to a listing.
+class EntrySink : Pinned {
+ public:
+  EntrySink() = default;
+  virtual ~EntrySink() = default;
+
+  [[nodiscard]] virtual bool wants_nodes() const = 0;
+  [[nodiscard]] virtual bool has_room_for(std::string_view name) const = 0;
+  /// Without a node, only the type and inode in `entry` matter.
+  virtual void add(const std::string& name, const Entry& entry, Cookie next) = 0;
+};
+
+/// What the kernel may keep of what it reads through a handle.
+enum class Caching : std::uint8_t { kDirect, kUntilReopened, kKept };
+
+/// An open file or directory.
+class Handle : Pinned {
+ public:
+  Handle() = default;
+  virtual ~Handle() = default;
+
+  virtual std::string read(std::uint64_t offset, std::uint64_t size);
+  virtual void write(std::uint64_t offset, std::string_view bytes);
+  /// At each close of a descriptor; more writes may follow.
+  virtual void flush(const Caller& /*caller*/) {}
+  virtual void sync(const Caller& /*caller*/) {}
+  virtual void list(Cookie after, EntrySink& sink);
+  /// After the reply to an open or to list(), while the caller is busy with that.
+  virtual void work_ahead() {}
+
+  [[nodiscard]] virtual Caching caching() const { return Caching::kDirect; }
+};
+
+struct Created {
+  Entry entry;
+  std::unique_ptr<Handle> handle;
+};
+
+inline bool opens_for_writing(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0; }
+
+/// A file or directory of the mount. What a kind of node does not override is refused.
+class Node : public std::enable_shared_from_this<Node>, Pinned {
+ public:
+  Node() = default;
+  virtual ~Node() = default;
+
+  /// kNone while the kernel does not know this node.
+  [[nodiscard]] NodeId id() const { return id_; }
+
+  virtual Attributes attributes() = 0;
+  virtual Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                                    std::optional<std::uint64_t> size);
+  virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);
+  virtual std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size);
+  virtual std::string read_symlink();
+  virtual void sync(const Caller& /*caller*/) {}
+
+  virtual std::optional<Entry> lookup(const Caller& caller, std::string_view name);
+  virtual std::unique_ptr<Handle> open_directory(const Caller& caller);
+  virtual Created create(const Caller& caller, std::string_view name, mode_t mode, int flags);
+  virtual Entry make_directory(const Caller& caller, std::string_view name, mode_t mode);
+  virtual Entry make_symlink(const Caller& caller, std::string_view name, const std::string& target);
+  virtual Entry link(const Caller& caller, Node& source, std::string_view name);
+  virtual void remove_file(const Caller& caller, std::string_view name);
+  virtual void remove_directory(const Caller& caller, std::string_view name);
+  virtual void rename(const Caller& caller, std::string_view name, Node& new_parent,
+                      std::string_view new_name);
+  /// Whether a name is in use although a lookup does not find it.
+  [[nodiscard]] virtual bool hides(std::string_view /*name*/) { return false; }
+  /// The node for a record that this directory put in the table. It lives for one request.
+  virtual std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version);
+
+ private:
+  friend class NodeTable;
+  std::atomic<NodeId> id_ = NodeId::kNone;
+};
+
+}  // namespace storhfs

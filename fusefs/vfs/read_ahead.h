@@ -1,0 +1,64 @@
+#pragma once
+
+#include <mutex>
+#include "engine/collection/collection.h"
+#include "engine/os/scheduler.h"
+#include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/kernel_cache.h"
+#include "fusefs/vfs/node_table.h"
+
+namespace storhfs {
+
+/// With `zero_open`, notices a scan through a directory's records, and gives the kernel the bytes of those
+/// that come next. Programs go by name, or as grep and find do, by inode number. Thread-safe.
+class ReadAhead : Pinned {
+ public:
+  ReadAhead(KernelCache& kernel, NodeTable& nodes, Os& os, Log& log)
+      : kernel_(kernel), nodes_(nodes), reader_(os, log), sender_(os, log) {}
+
+  void start();
+  /// Call it while requests are still being answered: storing may be waiting for one.
+  void stop();
+  void note_read(NodeId node, const RecordVersion& version, Identity directory,
+                 const std::shared_ptr<Collection>& collection);
+
+ private:
+  struct Position {
+    std::uint64_t inode = 0;  ///< 0 in a scan by name.
+    RecordId id;
+    NodeId node = NodeId::kNone;
+
+    friend auto operator<=>(const Position&, const Position&) = default;
+  };
+  struct Scan {
+    NodeId directory = NodeId::kNone;
+    Identity identity = Identity::root();
+    std::weak_ptr<Collection> collection;
+    Position last;
+    // How many reads in a row have risen in each way.
+    std::size_t by_name = 0;
+    std::size_t by_inode = 0;
+  };
+
+  [[nodiscard]] Scan current_scan();
+  void plan(const Scan& scan, bool by_inode);
+  void run();
+  void send(Collection& collection, std::span<const Position> records);
+
+  KernelCache& kernel_;
+  NodeTable& nodes_;
+  Scheduler reader_;
+  Scheduler sender_;  // Apart, since it must keep none of our descriptors. See KernelCache.
+  std::atomic<std::size_t> unsent_ = 0;
+
+  // Only the reader's thread has these.
+  std::vector<Position> plan_;
+  std::pair<NodeId, bool> planned_for_;
+  std::size_t misses_ = 0;
+
+  std::mutex mutex_;  // Guards all below.
+  Scan scan_;
+  bool running_ = false;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,178 @@
+#include "fusefs/views/spelling.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include "engine/json/jsonc.h"
+#include "engine/json/php_json.h"
+#include "engine/util/error.h"
+
+namespace storhfs {
+namespace {
+
+// In the order of Operator.
+constexpr auto kOperatorNames =
+    std::to_array<std::string_view>({"eq", "neq", "gt", "gte", "lt", "lte", "prefix", "exists", "missing"});
+
+[[noreturn]] void misspelt(std::string_view name, std::string_view problem) {
+  throw Error(ENOENT, fmt::format("'{}' {}", name, problem));
+}
+
+/// Any other `%` is itself, so that a value such as `a%20b` can be typed as it is.
+std::string unescaped(std::string_view name) {
+  if (name.starts_with('.')) misspelt(name, "starts with a dot; write that as %2E");
+  std::string text;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const auto code = name.substr(at).starts_with("%2") && at + 2 < name.size()
+                          ? std::string_view("Ff5Ee").find(name[at + 2])
+                          : std::string_view::npos;
+    text += code == std::string_view::npos ? name[at] : std::string_view("//%..")[code];
+    if (code != std::string_view::npos) at += 2;
+  }
+  return text;
+}
+
+bool is_quoted(std::string_view text) {
+  return text.size() >= 2 && text.front() == '"' && text.back() == '"';
+}
+
+std::optional<Scalar> literal_in(std::string_view text) {
+  const bool may_be = text == "true" || text == "false" || text == "null" ||
+                      text.find_first_not_of("0123456789+-.eE") == std::string_view::npos;
+  return may_be ? parse_scalar(text) : std::nullopt;
+}
+
+/// Takes a time apart from the left.
+class TimeText {
+ public:
+  explicit TimeText(std::string_view text) : rest_(text) {}
+
+  bool skip(std::string_view letters) {
+    const bool found = !rest_.empty() && letters.find(rest_[0]) != std::string_view::npos;
+    if (found) rest_.remove_prefix(1);
+    return found;
+  }
+
+  void expect(std::string_view letters) { sound_ = skip(letters) && sound_; }
+
+  unsigned number(std::size_t digits, unsigned most) {
+    unsigned value = 0;
+    const std::string_view field = rest_.substr(0, digits);
+    sound_ = sound_ && field.size() == digits &&
+             std::from_chars(field.begin(), field.end(), value).ptr == field.end() && value <= most;
+    rest_.remove_prefix(field.size());
+    return value;
+  }
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] bool sound() const { return sound_; }
+
+ private:
+  std::string_view rest_;
+  bool sound_ = true;
+};
+
+std::optional<std::chrono::milliseconds> time_of_date(std::string_view name) {
+  namespace chrono = std::chrono;
+  TimeText text(name);
+  const chrono::year year(static_cast<int>(text.number(4, 9999)));
+  text.expect("-");
+  const chrono::month month(text.number(2, 12));
+  text.expect("-");
+  const chrono::year_month_day date(year, month, chrono::day(text.number(2, 31)));
+  chrono::milliseconds time = chrono::sys_days(date).time_since_epoch();
+  if (text.skip("Tt ")) {
+    time += chrono::hours(text.number(2, 23));
+    text.expect(":");
+    time += chrono::minutes(text.number(2, 59));
+    if (text.skip(":")) {
+      time += chrono::seconds(text.number(2, 59));
+      if (text.skip(".")) time += chrono::milliseconds(text.number(3, 999));
+    }
+  }
+  if (const bool east = text.skip("+"); east || text.skip("-")) {
+    chrono::minutes offset = chrono::hours(text.number(2, 23));
+    if (text.skip(":") || !text.at_end()) offset += chrono::minutes(text.number(2, 59));
+    time += east ? -offset : offset;
+  } else {
+    text.skip("Zz");
+  }
+  return text.sound() && text.at_end() && date.ok() ? std::optional(time) : std::nullopt;
+}
+
+}  // namespace
+
+std::string parse_field(std::string_view name) {
+  if (name.find_first_not_of(" \t\r\n\v") == std::string_view::npos) misspelt(name, "is no field's name");
+  return unescaped(name);
+}
+
+Operator parse_operator(std::string_view name) {
+  const auto* found = std::ranges::find(kOperatorNames, name);
+  if (found == kOperatorNames.end())
+    misspelt(name, fmt::format("is no operator; use one of {}", fmt::join(kOperatorNames, ", ")));
+  return static_cast<Operator>(found - kOperatorNames.begin());
+}
+
+std::vector<Datum> parse_operands(std::string_view name, Operator op) {
+  const std::string text = unescaped(name);
+  if (is_quoted(text)) return {Datum::of(text.substr(1, text.size() - 2))};
+  const auto literal = op == Operator::kPrefix ? std::nullopt : literal_in(text);
+  if (!literal) return {Datum::of(text)};
+  if (op != Operator::kEq) return {Datum::of(*literal)};
+  return {Datum::of(*literal), Datum::of(text)};
+}
+
+std::uint64_t parse_limit(std::string_view name) {
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(name.begin(), name.end(), count);
+  if (error != std::errc() || end != name.end())
+    misspelt(name, "is no count; give a whole number, such as 10");
+  return count;
+}
+
+RecordId parse_cursor(std::string_view name) {
+  const auto id = name.ends_with(RecordId::kSuffix) ? RecordId::from_file_name(name) : RecordId::parse(name);
+  if (!id) misspelt(name, "is no record's id");
+  return *id;
+}
+
+Moment parse_moment(std::string_view name) {
+  constexpr std::array<std::int64_t, 5> kSeconds = {1, 60, 3600, 86'400, 604'800};
+  std::uint32_t count = 0;
+  const auto [end, error] = std::from_chars(name.begin(), name.end(), count);
+  if (const auto unit = error == std::errc() && name.end() - end == 1 ? std::string_view("smhdw").find(*end)
+                                                                      : std::string_view::npos;
+      unit != std::string_view::npos)
+    return {std::chrono::seconds(count * kSeconds[unit]), true};
+  const auto time = time_of_date(name);
+  if (!time)
+    misspelt(name,
+             "is no time; write 2026-01-02, 2026-01-02T10:30, 2026-01-02T10:30+02:00, or 90m, 2h or 2d ago");
+  return {*time};
+}
+
+std::span<const std::string_view> operator_names() { return kOperatorNames; }
+
+std::optional<std::string> spell_field(std::string_view field) {
+  std::string name;
+  for (const char letter : field) {
+    if (letter == '/' || letter == '%' || (letter == '.' && name.empty())) {
+      name += fmt::format("%{:02X}", static_cast<int>(letter));
+    } else {
+      name += letter;
+    }
+  }
+  if (name.empty() || name.size() > NAME_MAX || name.find('\0') != std::string::npos) return std::nullopt;
+  return name;
+}
+
+std::optional<std::string> spell_value(const Scalar& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (text == nullptr) return encode_json(value);
+  return spell_field(text->empty() || is_quoted(*text) || literal_in(*text) ? '"' + *text + '"' : *text);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,126 @@
+#include "fusefs/views/steps.h"
+
+#include <algorithm>
+#include <set>
+#include "fusefs/vfs/generated_file.h"
+#include "fusefs/views/export_file.h"
+#include "fusefs/views/spelling.h"
+#include "fusefs/views/step_directory.h"
+
+namespace storhfs {
+namespace {
+
+using Offers = std::vector<std::string>;
+
+bool apply_by(Query& query, Step::Arguments words) {
+  std::string field = parse_field(words[0]);
+  if (words.size() < 2) return false;
+  query.filter().conditions.push_back(
+      {std::move(field), Operator::kEq, parse_operands(words[1], Operator::kEq)});
+  return true;
+}
+
+bool apply_where(Query& query, Step::Arguments words) {
+  std::string field = parse_field(words[0]);
+  if (words.size() < 2) return false;
+  Condition condition{std::move(field), parse_operator(words[1]), {}};
+  if (condition.op != Operator::kExists && condition.op != Operator::kMissing) {
+    if (words.size() < 3) return false;
+    condition.operands = parse_operands(words[2], condition.op);
+  }
+  query.filter().conditions.push_back(std::move(condition));
+  return true;
+}
+
+bool apply_after(Query& query, Step::Arguments words) {
+  query.filter().after = std::max(query.filter().after, std::optional(parse_cursor(words[0])));
+  return true;
+}
+
+template <std::vector<Moment> Filter::* kBounds>
+bool apply_time(Query& query, Step::Arguments words) {
+  (query.filter().*kBounds).push_back(parse_moment(words[0]));
+  return true;
+}
+
+bool apply_order(Query& query, Step::Arguments words) {
+  query.order = parse_field(words[0]);
+  return true;
+}
+
+template <bool kFromEnd>
+bool apply_limit(Query& query, Step::Arguments words) {
+  query.add_limit(parse_limit(words[0]), kFromEnd);
+  return true;
+}
+
+Offers spelt_fields(const std::vector<std::string>& fields) {
+  Offers names;
+  for (const std::string& field : fields) {
+    if (auto name = spell_field(field)) names.push_back(std::move(*name));
+  }
+  return names;
+}
+
+Offers offer_fields(const View& view, const Caller& caller, Step::Arguments /*words*/) {
+  return spelt_fields(view.selection(caller).likely_fields());
+}
+
+Offers offer_values(const View& view, const Caller& caller, const std::string& field) {
+  std::set<std::string> names;
+  view.selection(caller).for_each_value(view.query(), parse_field(field), [&](const Scalar& value) {
+    if (auto name = spell_value(value)) names.insert(std::move(*name));
+  });
+  return {names.begin(), names.end()};
+}
+
+Offers offer_by(const View& view, const Caller& caller, Step::Arguments words) {
+  if (!words.empty()) return offer_values(view, caller, words[0]);
+  const auto collection = view.directory().collection_to_list(caller);
+  const FieldIndexes* indexes = collection ? collection->indexes() : nullptr;
+  if (indexes == nullptr) return {};
+  collection->require_access(caller, std::nullopt, R_OK);
+  return spelt_fields(indexes->fields());
+}
+
+Offers offer_where(const View& view, const Caller& caller, Step::Arguments words) {
+  if (words.empty()) return offer_fields(view, caller, words);
+  if (words.size() == 1) return {operator_names().begin(), operator_names().end()};
+  // Under the other operators each value would lead to most records, and `find` would never end.
+  return parse_operator(words[1]) == Operator::kEq ? offer_values(view, caller, words[0]) : Offers();
+}
+
+std::shared_ptr<Node> count_file(const View& view, const Caller& caller) {
+  const std::string text = std::to_string(view.select(caller)->ids.size()) + '\n';
+  return std::make_shared<GeneratedFile>(
+      view.identity(), std::make_shared<Content>(made_up_stat(view.context(), S_IFREG | 0444), text));
+}
+
+constexpr auto kSteps = std::to_array<Step>({
+    {".by", apply_by, offer_by},
+    {".where", apply_where, offer_where},
+    {".after", apply_after},
+    {".since", apply_time<&Filter::since>},
+    {".until", apply_time<&Filter::until>},
+    {".order", apply_order, offer_fields},
+    {".first", apply_limit<false>},
+    {".last", apply_limit<true>},
+    {.name = ".count", .file = count_file},
+    {.name = ".export.jsonl", .file = make_export_file},
+});
+
+}  // namespace
+
+bool is_step_name(std::string_view name) { return std::ranges::count(kSteps, name, &Step::name) > 0; }
+
+std::optional<Entry> lookup_step(const View& view, Children& children, const Caller& caller,
+                                 std::string_view name) {
+  const auto* step = std::ranges::find(kSteps, name, &Step::name);
+  if (step == kSteps.end()) return std::nullopt;
+  if (step->file != nullptr) return uncached_entry(view.context(), step->file(view.below(name), caller));
+  return lasting_entry(view.context(), children.find_or_make(name, [&] {
+    return std::make_shared<StepDirectory>(view.below(name), *step);
+  }));
+}
+
+}  // namespace storhfs

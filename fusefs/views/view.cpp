@@ -1,0 +1,107 @@
+#include "fusefs/views/view.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "engine/json/json_error.h"
+#include "engine/os/access.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+/// Callers who may read different records get different answers.
+std::string question_of(const std::string& path, const Caller& caller) {
+  return needs_no_check(caller) ? path : fmt::format("{}:{}/{}", caller.uid(), caller.gid(), path);
+}
+
+}  // namespace
+
+View View::below(std::string_view name) const {
+  View inner = *this;
+  inner.path_ = join_path(path_, name);
+  inner.identity_ = identity_.child(name);
+  inner.parent_identity_ = identity_;
+  return inner;
+}
+
+std::size_t View::depth() const { return static_cast<std::size_t>(std::ranges::count(path_, '/')) + 1; }
+
+RecordSource View::source(const Caller& caller) const {
+  RecordSource records{directory_->collection_to_list(caller), &context().store.os()};
+  if (!records.collection) throw Error(ENOENT, directory_->folder().path() + " is no collection any more");
+  records.skipped = [directory = directory_, collection = records.collection](const RecordId& id,
+                                                                              const Error& error) {
+    const Store& store = directory->store();
+    const std::string top = store.is_snapshot() ? join_path(".snapshots", base_name(store.path())) : "";
+    const std::string shown = join_path(join_path(top, directory->folder().path()), id.file_name());
+    directory->context().store.workspace().findings().set(
+        shown, collection->backing_path(id), {reason_with_file(shown, error) + " (views skip it)"});
+  };
+  if (const Editor* editor = directory_->find_editor()) {
+    for (const auto& change : editor->pending().select([](const auto& /*change*/) { return true; }))
+      records.pending[change.id] = change.content;
+  }
+  if (const auto ttl = directory_->ttl()) directory_->field_cache().expire(records.os->now(), *ttl);
+  return records;
+}
+
+Selection View::selection(const Caller& caller) const {
+  return {source(caller), directory_->field_cache(), caller,
+          [directory = directory_] { directory->folder().catch_up(); }};
+}
+
+std::shared_ptr<const FieldCache::Answer> View::select(const Caller& caller) const {
+  FieldCache& cache = directory_->field_cache();
+  const FieldCache::Generation generation = cache.generation();
+  std::vector<RecordId> ids = selection(caller).select(query_);
+  directory_->store().require_present();
+  auto answer = std::make_shared<const FieldCache::Answer>(question_of(path_, caller), generation,
+                                                           context().store.os().now(), std::move(ids));
+  if (query_.has_limit()) cache.keep(answer);
+  return answer;
+}
+
+Export View::start_export(const Caller& caller) const {
+  std::vector<RecordId> ids = selection(caller).select(query_);
+  RecordSource records = source(caller);
+  std::erase_if(ids, [&](const RecordId& id) {
+    caller.stop_if_interrupted();
+    return !records.may_read(caller, id);
+  });
+  return {std::move(records), std::move(ids), query_};
+}
+
+bool View::passes_filters(const Caller& caller, const RecordId& id) const {
+  const WallTime now = context().store.os().wall_time();
+  if (!query_.reads_records()) return query_.admits(id, {}, now);
+  try {
+    const ContentPtr content = directory_->saves().read(caller, id);
+    return (needs_no_check(caller) || !directory_->records().is_pending(id) ||
+            mode_lets_read(caller, Ownership::of(content->stat()))) &&
+           query_.admits(id, content->read_all(), now);
+  } catch (const Error& error) {
+    if (error.code() != ENOENT && error.code() != EACCES && error.code() != EBADMSG) throw;
+    return false;
+  }
+}
+
+bool View::contains(const Caller& caller, const RecordId& id) const {
+  using namespace std::chrono_literals;
+  if (!passes_filters(caller, id)) return false;
+  if (!query_.has_limit()) return true;
+  FieldCache& cache = directory_->field_cache();
+  if (const auto last = cache.answer_to(question_of(path_, caller))) {
+    const Duration age = context().store.os().now() - last->time;
+    const bool has_it = std::ranges::binary_search(last->ids, id);
+    if (has_it ? age < 5s : age < 1s && last->generation == cache.generation()) return has_it;
+  }
+  return std::ranges::binary_search(select(caller)->ids, id);
+}
+
+void View::report_mistake(const Error& mistake) const {
+  const std::string& collection = directory_->folder().path();
+  const std::string shown = join_path(collection, path_);
+  context().view_mistakes.set(shown, collection, {reason_with_file(shown, mistake)});
+}
+
+}  // namespace storhfs

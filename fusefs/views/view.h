@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/query/export.h"
+#include "engine/query/selection.h"
+#include "fusefs/tree/store_directory.h"
+
+namespace storhfs {
+
+/// A collection, and the path of steps that was taken under it.
+class View {
+ public:
+  explicit View(std::shared_ptr<StoreDirectory> directory)
+      : directory_(std::move(directory)), identity_(directory_->identity()), parent_identity_(identity_) {}
+
+  /// One name further down, with the same query.
+  [[nodiscard]] View below(std::string_view name) const;
+  [[nodiscard]] Query& query() { return query_; }
+  [[nodiscard]] const Query& query() const { return query_; }
+  [[nodiscard]] StoreDirectory& directory() const { return *directory_; }
+  [[nodiscard]] Context& context() const { return directory_->context(); }
+  [[nodiscard]] Identity identity() const { return identity_; }
+  [[nodiscard]] Identity parent_identity() const { return parent_identity_; }
+  [[nodiscard]] std::size_t depth() const;
+  /// The collection's, and not to be kept.
+  [[nodiscard]] Attributes attributes() const {
+    return {identity_.applied_to(directory_->attributes().stat)};
+  }
+
+  // These throw unless the caller may list the collection.
+  [[nodiscard]] Selection selection(const Caller& caller) const;
+  [[nodiscard]] std::shared_ptr<const FieldCache::Answer> select(const Caller& caller) const;
+  [[nodiscard]] Export start_export(const Caller& caller) const;
+
+  /// A record that a limit has only just dropped still counts, so that what was listed can be opened.
+  [[nodiscard]] bool contains(const Caller& caller, const RecordId& id) const;
+  /// Tells `.storhfs/errors` why this path leads nowhere.
+  void report_mistake(const Error& mistake) const;
+
+ private:
+  [[nodiscard]] RecordSource source(const Caller& caller) const;
+  [[nodiscard]] bool passes_filters(const Caller& caller, const RecordId& id) const;
+
+  std::shared_ptr<StoreDirectory> directory_;
+  Query query_;
+  std::string path_;
+  Identity identity_;
+  Identity parent_identity_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,61 @@
+#include "fusefs/views/view_directory.h"
+
+#include "fusefs/save/draft.h"
+#include "fusefs/views/steps.h"
+#include "fusefs/views/view_listing.h"
+
+namespace storhfs {
+
+Place ViewDirectory::place_of(std::string_view name) {
+  Place place = view_.directory().place_of(name);
+  place.parent = this;
+  if (!place.slot && place.kind != Place::Kind::kScratch) place.kind = Place::Kind::kReserved;
+  return place;
+}
+
+bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
+  const Instant lately = context().store.os().now() - std::chrono::seconds(2);
+  return view_.directory().edits().has(id, [&](Instant time) { return time > lately; }) &&
+         visitors_.has(id, [&](pid_t visitor) { return same_process(visitor, caller.thread()); });
+}
+
+std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_view name) {
+  const Place place = place_of(name);
+  if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
+  if (!place.slot) return lookup_step(view_, children_, caller, name);
+  // Without a record there may be a file that is being created, or soon will be.
+  if (!view_.contains(caller, *place.slot) && !just_saved(caller, *place.slot) && hides(name))
+    return std::nullopt;
+  visitors_.add(*place.slot, caller.thread());
+  auto entry = view_.directory().saves().lookup(caller, place.slot);
+  if (entry) entry->valid_for = Duration::zero();
+  return entry;
+}
+
+std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller) {
+  return std::make_unique<ViewListing>(view_, caller);
+}
+
+/// Only for a name that a lookup has just failed to find.
+bool ViewDirectory::hides(std::string_view name) {
+  const auto id = RecordId::from_file_name(name);
+  return id && view_.directory().saves().exists(*id);
+}
+
+Created ViewDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
+  if (const auto id = RecordId::from_file_name(name); id && hides(name)) {
+    // An editor may save it again, but whoever takes the name for free must not lose what it holds.
+    if ((flags & O_EXCL) != 0 || (flags & O_TRUNC) == 0)
+      throw Error(EEXIST, "the record exists, outside this view");
+    view_.directory().saves().require_access(caller, id, W_OK);
+    visitors_.add(*id, caller.thread());
+  }
+  return WritableDirectory::create(caller, name, mode, flags);
+}
+
+Entry ViewDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
+  if (!name.starts_with('.')) throw Error(EPERM, "a view holds only records");
+  return WritableDirectory::make_directory(caller, name, mode);
+}
+
+}  // namespace storhfs
