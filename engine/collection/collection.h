@@ -14,21 +14,22 @@
 namespace storhfs {
 
 /// What is different in a directory of the store.
-struct Change {
+struct DirectoryChange {
   /// Added, replaced or removed.
   std::vector<RecordId> records;
   /// If set, selects records that may have changed unseen.
   std::function<bool(const RecordId&)> doubtful;
   /// Subdirectories that may be gone.
-  std::vector<std::string> folders;
-  bool any_folder = false;
+  std::vector<std::string> subdirectories;
+  bool any_subdirectory = false;
   /// The names in the listing may be different.
   bool listing = false;
   /// Only the directory's own attributes need be different.
   bool attributes = false;
 
   [[nodiscard]] bool empty() const {
-    return records.empty() && !doubtful && folders.empty() && !any_folder && !listing && !attributes;
+    return records.empty() && !doubtful && subdirectories.empty() && !any_subdirectory && !listing &&
+           !attributes;
   }
 };
 
@@ -85,7 +86,7 @@ class Collection : Pinned {
   /// Takes in a change that we made ourselves, ahead of its event. Returns whether ids() changed.
   virtual bool refresh(const RecordId& id) = 0;
   /// Takes in the events of the collection's directory and of the paths that it added to the watch set.
-  virtual Change absorb(std::span<const WatchEvent> events) = 0;
+  virtual DirectoryChange absorb(std::span<const WatchEvent> events) = 0;
 };
 
 }  // namespace storhfs

@@ -12,9 +12,9 @@ ContentError UniqueClaim::clash_with(const RecordId& other) const {
                                 quote_json(field), other.text(), shortened(value))};
 }
 
-void CollectionWriter::move_to_part(const Caller& /*caller*/, const RecordId& /*id*/,
-                                    const std::string& part) {
-  throw Error(EPERM, "this collection has no part named " + part);
+void CollectionWriter::move_to_state(const Caller& /*caller*/, const RecordId& /*id*/,
+                                     const std::string& state) {
+  throw Error(EPERM, "this collection has no state named " + state);
 }
 
 void commit_all(CollectionWriter& writer, const Caller& caller, std::span<const Mutation> mutations) {

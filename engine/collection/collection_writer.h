@@ -84,8 +84,8 @@ class CollectionWriter : Pinned {
   virtual void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                               const AttributeChange& change) = 0;
 
-  /// Moves a record to another part of the collection, if it is still in this one. Throws ENOENT if not.
-  virtual void move_to_part(const Caller& caller, const RecordId& id, const std::string& part);
+  /// Moves a record to another state of the collection, if it is still in this one. Throws ENOENT if not.
+  virtual void move_to_state(const Caller& caller, const RecordId& id, const std::string& state);
   /// Creates the collection or changes its indexes.
   virtual void describe(const Caller& caller, const Description& description) = 0;
   /// Removes the engine's files and leaves a plain directory. Throws ENOTEMPTY if they hold anything.

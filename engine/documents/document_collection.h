@@ -33,7 +33,7 @@ class DocumentCollection final : public Collection {
   void require_listing(const Caller& caller) override;
 
   bool refresh(const RecordId& id) override { return tracker_.refresh(id); }
-  Change absorb(std::span<const WatchEvent> events) override { return tracker_.absorb(events); }
+  DirectoryChange absorb(std::span<const WatchEvent> events) override { return tracker_.absorb(events); }
 
  private:
   Store& store_;

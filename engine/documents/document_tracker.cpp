@@ -173,8 +173,8 @@ bool DocumentTracker::refresh(const RecordId& id) {
   return update_ids({id}, {});
 }
 
-Change DocumentTracker::absorb(std::span<const WatchEvent> events) {
-  Change change;
+DirectoryChange DocumentTracker::absorb(std::span<const WatchEvent> events) {
+  DirectoryChange change;
   std::vector<RecordId> entries;
   BucketSet stale;
   BucketSet touched;

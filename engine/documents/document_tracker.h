@@ -24,7 +24,7 @@ class DocumentTracker : Pinned {
   void require_complete_listing();
 
   bool refresh(const RecordId& id);
-  Change absorb(std::span<const WatchEvent> events);
+  DirectoryChange absorb(std::span<const WatchEvent> events);
 
  private:
   enum class Listing : std::uint8_t { kUnread, kLoading, kLoaded };

@@ -17,8 +17,8 @@ Staging::Staging(DurableTree& tree, const Ownership& collection, std::size_t fil
     : tree_(tree), collection_(collection), bulk_(files >= kBulkFiles && tree.is_local()) {}
 
 Staging::~Staging() {
-  for (const Step& step : std::span(steps_).subspan(installed_)) {
-    if (!step.temporary.empty()) step.directory->try_remove_tree(step.temporary);
+  for (const Replacement& replacement : std::span(replacements_).subspan(installed_)) {
+    if (!replacement.temporary.empty()) replacement.directory->try_remove_tree(replacement.temporary);
   }
 }
 
@@ -31,9 +31,9 @@ const Directory& Staging::directory_of(const std::string& path) {
 
 void Staging::write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress) {
   const Directory& directory = directory_of(path);
-  Step step{&directory, std::string(base_name(path)), temporary_name()};
+  Replacement replacement{&directory, std::string(base_name(path)), temporary_name()};
   try {
-    File file = directory.open_file(step.temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    File file = directory.open_file(replacement.temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     file.write_at(0, bytes);
     dress(file);
     if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
@@ -43,10 +43,10 @@ void Staging::write(const std::string& path, std::string_view bytes, FunctionRef
       unsynced_.push_back(std::move(file));
     }
   } catch (...) {
-    directory.try_remove_tree(step.temporary);
+    directory.try_remove_tree(replacement.temporary);
     throw;
   }
-  steps_.push_back(std::move(step));
+  replacements_.push_back(std::move(replacement));
 }
 
 void Staging::write(const std::string& path, std::string_view bytes) {
@@ -77,7 +77,7 @@ void Staging::change_attributes(const File& file, const AttributeChange& change)
 }
 
 void Staging::remove(const std::string& path) {
-  steps_.push_back({&directory_of(path), std::string(base_name(path)), {}});
+  replacements_.push_back({&directory_of(path), std::string(base_name(path)), {}});
 }
 
 /// A bucket or the indexes may be a mount of their own.
@@ -96,16 +96,17 @@ void Staging::prepare() {
 
 void Staging::install() {
   std::vector<File> replaced;
-  for (; installed_ < steps_.size(); ++installed_) {
-    const Step& step = steps_[installed_];
+  for (; installed_ < replacements_.size(); ++installed_) {
+    const Replacement& replacement = replacements_[installed_];
     // On NFS a file that is open would stay, under another name.
     if (!bulk_ && tree_.is_local() && replaced.size() < kMostOpenFiles) {
-      if (auto old = step.directory->find_file(step.name, O_PATH)) replaced.push_back(std::move(*old));
+      if (auto old = replacement.directory->find_file(replacement.name, O_PATH))
+        replaced.push_back(std::move(*old));
     }
-    if (step.temporary.empty()) {
-      step.directory->remove_file(step.name);
+    if (replacement.temporary.empty()) {
+      replacement.directory->remove_file(replacement.name);
     } else {
-      step.directory->rename(step.temporary, *step.directory, step.name);
+      replacement.directory->rename(replacement.temporary, *replacement.directory, replacement.name);
     }
   }
   if (bulk_) {

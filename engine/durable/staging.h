@@ -32,7 +32,7 @@ class Staging : Pinned {
   [[nodiscard]] bool changed_anything() const { return installed_ > 0; }
 
  private:
-  struct Step {
+  struct Replacement {
     const Directory* directory;
     std::string name;
     std::string temporary;  ///< Empty for a removal.
@@ -45,7 +45,7 @@ class Staging : Pinned {
   Ownership collection_;
   bool bulk_;
   std::map<std::string, Directory, std::less<>> directories_;
-  std::vector<Step> steps_;
+  std::vector<Replacement> replacements_;
   std::vector<File> unsynced_;
   std::size_t installed_ = 0;
 };

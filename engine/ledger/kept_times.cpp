@@ -18,7 +18,7 @@ std::string kept_times_path(const LedgerFormat& format) {
 
 void keep_times(const Directory& root, LedgerFormat& format, Ledger& live) {
   Replay replay(root, format);
-  replay.catch_up({}, [](const RecordId&, Shelf, Shelf) {});
+  replay.catch_up({}, [](const RecordId&, StateNumber, StateNumber) {});
   live.catch_up();
   std::string lines;
   replay.records().all().scan(std::nullopt, [&](const LedgerRecord& frozen) {

@@ -11,7 +11,7 @@ namespace {
 /// Past this many, it is cheaper to check the records that are in use.
 constexpr std::size_t kMostRecordsInInbox = 4096;
 
-void doubt_all(Change& change) {
+void doubt_all(DirectoryChange& change) {
   change.doubtful = [](const RecordId&) { return true; };
   change.records = {};
 }
@@ -21,10 +21,12 @@ void doubt_all(Change& change) {
 std::unique_lock<std::mutex> Ledger::lock_and_load() {
   std::unique_lock lock(mutex_);
   if (loaded_) return lock;
-  std::array<IdIndex, kShelves> shelves;
-  replay_.catch_up({},
-                   [&](const RecordId& id, Shelf /*before*/, Shelf after) { shelves.at(after).insert(id); });
-  for (Shelf shelf = 0; shelf < kShelves; ++shelf) ids_.at(shelf).assign(std::move(shelves.at(shelf)));
+  std::array<IdIndex, kMostStates> states;
+  replay_.catch_up({}, [&](const RecordId& id, StateNumber /*before*/, StateNumber after) {
+    states.at(after).insert(id);
+  });
+  for (StateNumber state = 0; state < kMostStates; ++state)
+    ids_.at(state).assign(std::move(states.at(state)));
   if (is_snapshot_) restore_times(root_, *format_, replay_);
   problems_ = replay_.problems();
   loaded_ = true;
@@ -40,16 +42,17 @@ void Ledger::catch_up_locked(const Replay::Scrutiny& scrutiny) {
       if (const auto inbox = weak.lock()) news(*inbox);
     }
   };
-  const bool attributes = replay_.catch_up(scrutiny, [&](const RecordId& id, Shelf before, Shelf after) {
-    if (before != after && after != kGone) ids_.at(after).set(id, true);
-    if (before != after && before != kGone) ids_.at(before).set(id, false);
-    tell([&](Inbox& inbox) {
-      if (inbox.shelf != before && inbox.shelf != after) return;
-      inbox.change.listing = inbox.change.listing || before != after;
-      if (inbox.change.records.size() == kMostRecordsInInbox) doubt_all(inbox.change);
-      if (!inbox.change.doubtful) inbox.change.records.push_back(id);
-    });
-  });
+  const bool attributes =
+      replay_.catch_up(scrutiny, [&](const RecordId& id, StateNumber before, StateNumber after) {
+        if (before != after && after != kGone) ids_.at(after).set(id, true);
+        if (before != after && before != kGone) ids_.at(before).set(id, false);
+        tell([&](Inbox& inbox) {
+          if (inbox.state != before && inbox.state != after) return;
+          inbox.change.listing = inbox.change.listing || before != after;
+          if (inbox.change.records.size() == kMostRecordsInInbox) doubt_all(inbox.change);
+          if (!inbox.change.doubtful) inbox.change.records.push_back(id);
+        });
+      });
   if (attributes) tell([](Inbox& inbox) { doubt_all(inbox.change); });
   if (auto problems = replay_.problems(); problems != problems_) {
     problems_ = std::move(problems);
@@ -68,9 +71,9 @@ void Ledger::catch_up(const Replay::Scrutiny& scrutiny) {
   catch_up_locked(scrutiny);
 }
 
-LiveIds& Ledger::ids(Shelf shelf) {
+LiveIds& Ledger::ids(StateNumber state) {
   if (!loaded_) lock_and_load();
-  return ids_.at(shelf);
+  return ids_.at(state);
 }
 
 std::optional<Ledger::Found> Ledger::find_locked(const RecordId& id) const {
@@ -78,7 +81,7 @@ std::optional<Ledger::Found> Ledger::find_locked(const RecordId& id) const {
   if (const std::string failure = replay_.failure(); !failure.empty()) throw Error(EIO, failure);
   const LedgerRecord* record = replay_.records().all().find(id);
   if (record == nullptr) return std::nullopt;
-  return Found{record->shelf, replay_.stat_of(*record), replay_.readers()[record->file].file().path};
+  return Found{record->state, replay_.stat_of(*record), replay_.readers()[record->file].file().path};
 }
 
 std::optional<Ledger::Found> Ledger::find(const RecordId& id) {
@@ -92,12 +95,12 @@ std::optional<LedgerRecord> Ledger::record_of(const RecordId& id) {
   return record != nullptr ? std::optional(*record) : std::nullopt;
 }
 
-std::optional<Ledger::Found> Ledger::find(Shelf shelf, const RecordId& id) {
+std::optional<Ledger::Found> Ledger::find(StateNumber state, const RecordId& id) {
   const auto lock = lock_and_load();
   const LedgerRecord* record = replay_.records().all().find(id);
-  if (record == nullptr || record->shelf != shelf || !replay_.failure().empty()) catch_up_locked({});
+  if (record == nullptr || record->state != state || !replay_.failure().empty()) catch_up_locked({});
   auto found = find_locked(id);
-  return found && found->shelf == shelf ? found : std::nullopt;
+  return found && found->state == state ? found : std::nullopt;
 }
 
 /// Empty if the line is not there any more.
@@ -107,19 +110,20 @@ std::optional<std::string> Ledger::read_data(const LedgerRecord& record,
   std::string line(record.line_size, '\0');
   const auto json =
       file && file->read_at(record.offset, line) == line.size() ? unframe_line(line) : std::nullopt;
-  const auto step = json && checksum_before(*json) == record.checksum ? format_->parse(*json) : std::nullopt;
-  if (!step || step->id != record.id || !step->data) return std::nullopt;
-  return std::string(*step->data);
+  const auto effect =
+      json && checksum_before(*json) == record.checksum ? format_->parse(*json) : std::nullopt;
+  if (!effect || effect->id != record.id || !effect->data) return std::nullopt;
+  return std::string(*effect->data);
 }
 
-ContentPtr Ledger::open(Shelf shelf, const RecordId& id) {
+ContentPtr Ledger::open(StateNumber state, const RecordId& id) {
   constexpr int kAttempts = 4;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     auto lock = lock_and_load();
     if (attempt == kAttempts - 2) replay_.distrust();
     catch_up_locked({.thorough = attempt > 0, .all_files = attempt > 0});
     const auto found = find_locked(id);
-    if (!found || found->shelf != shelf) return nullptr;
+    if (!found || found->state != state) return nullptr;
     const LedgerRecord record = *replay_.records().all().find(id);
     lock.unlock();
     if (const auto data = read_data(record, root_.find_file(found->path)))
@@ -128,19 +132,19 @@ ContentPtr Ledger::open(Shelf shelf, const RecordId& id) {
   throw Error(EIO, "the line of record " + id.text() + " keeps changing in place, which storh never does");
 }
 
-BulkRead Ledger::bulk_read(Shelf shelf) {
-  return [this, shelf,
+BulkRead Ledger::bulk_read(StateNumber state) {
+  return [this, state,
           file = std::make_shared<std::optional<File>>()](const RecordId& id) -> std::optional<std::string> {
     auto lock = lock_and_load();
     const auto found = find_locked(id);
-    if (!found || found->shelf != shelf) return std::nullopt;
+    if (!found || found->state != state) return std::nullopt;
     const LedgerRecord record = *replay_.records().all().find(id);
     lock.unlock();
     std::optional<File>& last = *file;
     if (!last || last->path() != found->path) last = root_.find_file(found->path);
     if (const auto data = read_data(record, last)) return record_line(id, *data);
     last.reset();
-    const ContentPtr content = open(shelf, id);
+    const ContentPtr content = open(state, id);
     return content ? std::optional(content->read_all()) : std::nullopt;
   };
 }
@@ -167,14 +171,14 @@ Ledger::Tail Ledger::require_sound(bool locked) {
   return {last.file().path, last.good_size(), last.lacks_newline()};
 }
 
-std::shared_ptr<Ledger::Inbox> Ledger::subscribe(Shelf shelf) {
-  auto inbox = std::make_shared<Inbox>(Inbox{shelf, {}});
+std::shared_ptr<Ledger::Inbox> Ledger::subscribe(StateNumber state) {
+  auto inbox = std::make_shared<Inbox>(Inbox{state, {}});
   const std::scoped_lock lock(mutex_);
   inboxes_.push_back(inbox);
   return inbox;
 }
 
-std::optional<Change> Ledger::collect(Inbox& inbox, const Replay::Scrutiny& scrutiny) {
+std::optional<DirectoryChange> Ledger::collect(Inbox& inbox, const Replay::Scrutiny& scrutiny) {
   if (!loaded_) return std::nullopt;
   const std::scoped_lock lock(mutex_);
   catch_up_locked(scrutiny);

@@ -13,13 +13,13 @@ namespace storhfs {
 /// Thread-safe.
 class Ledger : Pinned {
  public:
-  /// What has changed on one shelf since its holder last asked.
+  /// What has changed in one state since its holder last asked.
   struct Inbox {
-    Shelf shelf;
-    Change change;  // Guarded by the ledger's mutex.
+    StateNumber state;
+    DirectoryChange change;  // Guarded by the ledger's mutex.
   };
   struct Found {
-    Shelf shelf;
+    StateNumber state;
     FileStat stat;
     std::string path;  ///< Of the file that holds it.
   };
@@ -39,27 +39,27 @@ class Ledger : Pinned {
 
   [[nodiscard]] LedgerFormat& format() const { return *format_; }
   [[nodiscard]] bool is_loaded() const { return loaded_; }
-  [[nodiscard]] LiveIds& ids(Shelf shelf);
-  [[nodiscard]] LiveIds::Bookmark bookmark(Shelf shelf) { return ids_.at(shelf).bookmark(); }
+  [[nodiscard]] LiveIds& ids(StateNumber state);
+  [[nodiscard]] LiveIds::Bookmark bookmark(StateNumber state) { return ids_.at(state).bookmark(); }
 
   /// As of the last look at the files.
   [[nodiscard]] std::optional<Found> find(const RecordId& id);
   [[nodiscard]] std::optional<LedgerRecord> record_of(const RecordId& id);
-  // These two look again, the first only if the record is not on the shelf.
-  [[nodiscard]] std::optional<Found> find(Shelf shelf, const RecordId& id);
-  [[nodiscard]] ContentPtr open(Shelf shelf, const RecordId& id);
+  // These two look again, the first only if the record is not in that state.
+  [[nodiscard]] std::optional<Found> find(StateNumber state, const RecordId& id);
+  [[nodiscard]] ContentPtr open(StateNumber state, const RecordId& id);
 
   /// As of the last look, too.
-  [[nodiscard]] BulkRead bulk_read(Shelf shelf);
+  [[nodiscard]] BulkRead bulk_read(StateNumber state);
   void catch_up(const Replay::Scrutiny& scrutiny = {});
   /// Throws EIO if records may be missing.
   void require_complete();
   /// Looks again, and throws EIO if anything is wrong that appending could make worse.
   Tail require_sound(bool locked);
 
-  [[nodiscard]] std::shared_ptr<Inbox> subscribe(Shelf shelf);
+  [[nodiscard]] std::shared_ptr<Inbox> subscribe(StateNumber state);
   /// Looks again and empties the inbox. Empty, without waiting, while nothing has been read.
-  [[nodiscard]] std::optional<Change> collect(Inbox& inbox, const Replay::Scrutiny& scrutiny);
+  [[nodiscard]] std::optional<DirectoryChange> collect(Inbox& inbox, const Replay::Scrutiny& scrutiny);
   [[nodiscard]] bool listing_changed(const Inbox& inbox);
 
  private:
@@ -74,7 +74,7 @@ class Ledger : Pinned {
   Findings& findings_;
   std::unique_ptr<LedgerFormat> format_;
   bool is_snapshot_;
-  std::array<LiveIds, kShelves> ids_;
+  std::array<LiveIds, kMostStates> ids_;
   std::atomic<bool> loaded_ = false;
 
   std::mutex mutex_;  // Guards all below.

@@ -12,7 +12,7 @@ Verdict verify_ledger(const Caller& caller, const Directory& root, const Site& s
   constexpr std::size_t kMostLinesNamed = 100;
   const auto format = traits_of(site.engine).make_format(root, site.collection);
   Replay replay(root, *format);
-  replay.catch_up({}, [](const RecordId&, Shelf, Shelf) {});
+  replay.catch_up({}, [](const RecordId&, StateNumber, StateNumber) {});
   Verdict verdict{replay.records().all().size(), replay.problems()};
   // A replay takes these lines on trust, as storh's does; its scans then throw.
   for (const LedgerFileReader& replayed : replay.readers()) {
@@ -20,10 +20,10 @@ Verdict verify_ledger(const Caller& caller, const Directory& root, const Site& s
     caller.progress("checking files", static_cast<std::size_t>(&replayed - replay.readers().data()),
                     replay.readers().size());
     LedgerFileReader(replayed.file()).read(root, *format, [&](const LedgerFileReader::Line& line) {
-      if (verdict.problems.size() >= kMostLinesNamed || (line.step.id && Envelope::parse(line.json, "")))
+      if (verdict.problems.size() >= kMostLinesNamed || (line.effect.id && Envelope::parse(line.json, "")))
         return;
       verdict.problems.push_back(fmt::format("{}: the line at offset {} has {}", replayed.file().path,
-                                             line.offset, line.step.id ? "broken JSON" : "no valid id"));
+                                             line.offset, line.effect.id ? "broken JSON" : "no valid id"));
     });
   }
   return verdict;
@@ -33,15 +33,16 @@ Statistics measure_ledger(const Caller& /*caller*/, const Directory& root, const
   const EngineTraits& traits = traits_of(site.engine);
   const auto format = traits.make_format(root, site.collection);
   Replay replay(root, *format);
-  std::array<std::uint64_t, kShelves> shelves{};
-  replay.catch_up({}, [&](const RecordId& /*id*/, Shelf /*before*/, Shelf after) { ++shelves.at(after); });
+  std::array<std::uint64_t, kMostStates> states{};
+  replay.catch_up(
+      {}, [&](const RecordId& /*id*/, StateNumber /*before*/, StateNumber after) { ++states.at(after); });
   if (const std::string failure = replay.failure(); !failure.empty()) throw Error(EIO, failure);
   std::uint64_t bytes = 0;
   for (const LedgerFileReader& reader : replay.readers()) bytes += reader.stat().value_or(FileStat()).size;
   Statistics found{
       {{"records", replay.records().all().size()}, {"bytes", bytes}, {"files", replay.readers().size()}}};
-  for (std::size_t shelf = 0; shelf < traits.parts.size(); ++shelf)
-    found.counts.emplace_back(traits.parts[shelf], shelves.at(shelf));
+  for (std::size_t state = 0; state < traits.states.size(); ++state)
+    found.counts.emplace_back(traits.states[state], states.at(state));
   return found;
 }
 

@@ -11,13 +11,13 @@ LedgerCollection::LedgerCollection(Store& store, const Site& site, std::shared_p
     : store_(store),
       root_(store.root()),
       site_(site),
-      shelf_(site.shelf()),
+      state_(site.state_number()),
       ledger_(store.workspace().ledger(site)),
       watches_(std::move(watches)) {
-  if (!shelf_) return;
+  if (!state_) return;
   watches_->add(ledger_->format().files_directory());
   watch_last_file();
-  inbox_ = ledger_->subscribe(*shelf_);
+  inbox_ = ledger_->subscribe(*state_);
   // A writer may have kept the ledger in memory while nobody watched its files.
   std::ignore = ledger_->collect(*inbox_, {.thorough = true, .all_files = true});
 }
@@ -52,7 +52,7 @@ ContentPtr LedgerCollection::description() {
 
 Footprint LedgerCollection::footprint() {
   Footprint newest;
-  if (!shelf_) return newest;
+  if (!state_) return newest;
   try {
     for (const std::string& path : {ledger_->format().files_directory(), last_file()}) {
       if (const auto stat = path.empty() ? std::nullopt : root_.stat_of(path))
@@ -65,12 +65,12 @@ Footprint LedgerCollection::footprint() {
 }
 
 std::optional<FileStat> LedgerCollection::stat(const RecordId& id) {
-  const auto found = shelf_ ? ledger_->find(*shelf_, id) : std::nullopt;
+  const auto found = state_ ? ledger_->find(*state_, id) : std::nullopt;
   return found ? std::optional(found->stat) : std::nullopt;
 }
 
 void LedgerCollection::require_complete_listing() {
-  if (shelf_) ledger_->require_complete();
+  if (state_) ledger_->require_complete();
 }
 
 void LedgerCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
@@ -78,7 +78,7 @@ void LedgerCollection::require_access(const Caller& caller, const std::optional<
   if (needs_no_check(caller)) return;
   if (!id) {
     store_.require_access(caller, ledger_->format().defining_file(), rights);
-  } else if (const auto found = shelf_ ? ledger_->find(*shelf_, *id) : std::nullopt) {
+  } else if (const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt) {
     // Even its name is inside the file.
     store_.require_access(caller, found->path, rights | R_OK);
     if ((rights & W_OK) != 0) store_.require_access(caller, last_file(), W_OK);
@@ -86,12 +86,12 @@ void LedgerCollection::require_access(const Caller& caller, const std::optional<
 }
 
 void LedgerCollection::require_listing(const Caller& caller) {
-  if (needs_no_check(caller) || !shelf_) return;
+  if (needs_no_check(caller) || !state_) return;
   const LedgerFiles files = ledger_->format().files();
   for (const LedgerFile& file : *files) store_.require_access(caller, file.path, R_OK);
 }
 
-Change LedgerCollection::absorb(std::span<const WatchEvent> events) {
+DirectoryChange LedgerCollection::absorb(std::span<const WatchEvent> events) {
   if (!inbox_) return {};
   const std::string directory = ledger_->format().files_directory();
   Replay::Scrutiny scrutiny{.thorough = true};
@@ -107,7 +107,7 @@ Change LedgerCollection::absorb(std::span<const WatchEvent> events) {
   const std::string last = last_file();
   scrutiny.paths.erase(last);  // That one is always looked at.
   watch_last_file();
-  return ledger_->collect(*inbox_, scrutiny).value_or(Change{.attributes = true});
+  return ledger_->collect(*inbox_, scrutiny).value_or(DirectoryChange{.attributes = true});
 }
 
 }  // namespace storhfs

@@ -6,7 +6,7 @@
 
 namespace storhfs {
 
-/// One shelf of a log or a queue. A queue's own directory has none, and so no records.
+/// One state of a log or a queue. A queue's own directory has none, and so no records.
 class LedgerCollection final : public Collection {
  public:
   LedgerCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches);
@@ -17,23 +17,23 @@ class LedgerCollection final : public Collection {
   Footprint footprint() override;
 
   std::optional<FileStat> stat(const RecordId& id) override;
-  ContentPtr open(const RecordId& id) override { return shelf_ ? ledger_->open(*shelf_, id) : nullptr; }
-  BulkRead bulk_read() override { return ledger_->bulk_read(shelf_.value_or(kGone)); }
+  ContentPtr open(const RecordId& id) override { return state_ ? ledger_->open(*state_, id) : nullptr; }
+  BulkRead bulk_read() override { return ledger_->bulk_read(state_.value_or(kGone)); }
   [[nodiscard]] std::string backing_path(const RecordId& /*id*/) const override {
     return ledger_->format().defining_file();
   }
   bool reports_changes(const RecordId& /*id*/) override { return true; }
   [[nodiscard]] bool stats_from_memory() const override { return true; }
 
-  LiveIds& ids() override { return shelf_ ? ledger_->ids(*shelf_) : no_ids_; }
-  LiveIds::Bookmark bookmark() override { return shelf_ ? ledger_->bookmark(*shelf_) : nullptr; }
+  LiveIds& ids() override { return state_ ? ledger_->ids(*state_) : no_ids_; }
+  LiveIds::Bookmark bookmark() override { return state_ ? ledger_->bookmark(*state_) : nullptr; }
   void require_complete_listing() override;
 
   void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) override;
   void require_listing(const Caller& caller) override;
 
   bool refresh(const RecordId& /*id*/) override { return inbox_ && ledger_->listing_changed(*inbox_); }
-  Change absorb(std::span<const WatchEvent> events) override;
+  DirectoryChange absorb(std::span<const WatchEvent> events) override;
 
  private:
   [[nodiscard]] std::string last_file() const;
@@ -42,7 +42,7 @@ class LedgerCollection final : public Collection {
   const Store& store_;
   const Directory& root_;
   Site site_;
-  std::optional<Shelf> shelf_;
+  std::optional<StateNumber> state_;
   std::shared_ptr<Ledger> ledger_;
   std::shared_ptr<Ledger::Inbox> inbox_;
   std::shared_ptr<WatchSet> watches_;

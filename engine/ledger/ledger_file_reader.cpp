@@ -64,8 +64,8 @@ bool LedgerFileReader::scan(const File& file, const LedgerFormat& format,
     }
     // With its checksum right it was written whole, so it is never a torn tail.
     const std::string_view payload = json.value_or("");
-    if (const auto step = format.parse(payload)) {
-      visit({offset, static_cast<std::uint32_t>(text.size()), payload, *step});
+    if (const auto effect = format.parse(payload)) {
+      visit({offset, static_cast<std::uint32_t>(text.size()), payload, *effect});
     } else {
       note_damage(offset);
     }

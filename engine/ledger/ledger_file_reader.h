@@ -15,7 +15,7 @@ class LedgerFileReader {
     std::uint64_t offset;
     std::uint32_t size;  ///< Without its newline.
     std::string_view json;
-    LedgerStep step;
+    LineEffect effect;
   };
   enum class News : std::uint8_t { kNone, kGrown, kAttributes, kRewritten };
 

@@ -13,25 +13,25 @@ namespace storhfs {
 
 // Logs and queues are both ledgers: files of framed lines, whose replay says which records there are.
 
-/// Where a record is. A log has one shelf, and a queue one for each state.
-using Shelf = std::uint8_t;
-inline constexpr Shelf kShelves = 3;
+/// Where a record is: a queue has three states, and all records of a log are in state 0.
+using StateNumber = std::uint8_t;
+inline constexpr StateNumber kMostStates = 3;
 /// Its records all have empty data, so that none of their versions can be taken for another.
-inline constexpr Shelf kDatalessShelf = 2;
-inline constexpr Shelf kGone = kShelves;
+inline constexpr StateNumber kDatalessState = 2;
+inline constexpr StateNumber kGone = kMostStates;
 
 /// What one line does.
-struct LedgerStep {
+struct LineEffect {
   /// Empty if the line names no valid id, and is passed over.
   std::optional<RecordId> id;
-  /// The record's shelf afterwards, by its shelf before.
-  std::array<Shelf, kShelves + 1> shelf_after;
+  /// The record's state afterwards, by its state before.
+  std::array<StateNumber, kMostStates + 1> state_after;
   /// If set, the record's data from now on: kEmptyData, or a part of the line.
   std::optional<std::string_view> data;
   std::optional<WallTime> time;
 
-  static constexpr std::array<Shelf, kShelves + 1> always(Shelf shelf) {
-    return {shelf, shelf, shelf, shelf};
+  static constexpr std::array<StateNumber, kMostStates + 1> always(StateNumber state) {
+    return {state, state, state, state};
   }
 };
 
@@ -56,7 +56,7 @@ class LedgerFormat : Pinned {
   /// In the order of replay; the last is appended to. The same pointer while they are the same.
   [[nodiscard]] virtual LedgerFiles files() = 0;
   /// Empty for a line at which storh would cut the file.
-  [[nodiscard]] virtual std::optional<LedgerStep> parse(std::string_view json) const = 0;
+  [[nodiscard]] virtual std::optional<LineEffect> parse(std::string_view json) const = 0;
   /// Whether storh reads a last line that lacks only its newline.
   [[nodiscard]] virtual bool reads_unended_line() const = 0;
 };

@@ -31,29 +31,29 @@ void LedgerRecords::depart(const RecordId& id, WallTime mtime, WallTime now) {
 
 void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file, WallTime written,
                           Observer observer) {
-  const LedgerStep& step = line.step;
-  if (!step.id) return;
-  const WallTime time = step.time.value_or(written);
-  LedgerRecord* const known = records_.find(*step.id);
-  const LedgerRecord before = known != nullptr ? *known : LedgerRecord{.id = *step.id};
+  const LineEffect& effect = line.effect;
+  if (!effect.id) return;
+  const WallTime time = effect.time.value_or(written);
+  LedgerRecord* const known = records_.find(*effect.id);
+  const LedgerRecord before = known != nullptr ? *known : LedgerRecord{.id = *effect.id};
   LedgerRecord after = before;
-  after.shelf = step.shelf_after[before.shelf];
+  after.state = effect.state_after[before.state];
   ++after.version;
-  if (step.data) {
-    const bool in_line = *step.data != kEmptyData;
+  if (effect.data) {
+    const bool in_line = *effect.data != kEmptyData;
     after.file = file;
     after.offset = line.offset;
     after.line_size = in_line ? line.size : 0;
-    after.data_size = static_cast<std::uint32_t>(step.data->size());
+    after.data_size = static_cast<std::uint32_t>(effect.data->size());
     after.checksum = in_line ? checksum_before(line.json) : 0;
   }
-  if (after.shelf == kGone) {
+  if (after.state == kGone) {
     if (known == nullptr) return;
     depart(before.id, before.mtime, time);
   } else {
-    if (known == nullptr || (!before.same_data(after) && after.shelf != kDatalessShelf)) {
+    if (known == nullptr || (!before.same_data(after) && after.state != kDatalessState)) {
       after.mtime = in_a_later_second(time, last_mtime(before.id));
-    } else if (after.shelf != before.shelf) {
+    } else if (after.state != before.state) {
       after.mtime = std::max(time, before.mtime);
     }
     if (known != nullptr) {
@@ -62,25 +62,25 @@ void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file
       records_.insert(after);
     }
   }
-  observer(before.id, before.shelf, after.shelf);
+  observer(before.id, before.state, after.state);
 }
 
 void LedgerRecords::succeed(const LedgerRecords& earlier, Observer observer) {
   records_.update_each([&](LedgerRecord& record) {
     const LedgerRecord* before = earlier.records_.find(record.id);
-    if (before != nullptr && before->shelf == record.shelf && before->same_data(record)) {
+    if (before != nullptr && before->state == record.state && before->same_data(record)) {
       record.mtime = before->mtime;
       record.version = before->version;
       return;
     }
     record.mtime = in_a_later_second(record.mtime, earlier.last_mtime(record.id));
-    observer(record.id, before != nullptr ? before->shelf : kGone, record.shelf);
+    observer(record.id, before != nullptr ? before->state : kGone, record.state);
   });
   for (const auto& [id, mtime] : earlier.departed_) departed_[id] = std::max(last_mtime(id), mtime);
   earlier.records_.scan(std::nullopt, [&](const LedgerRecord& before) {
     if (records_.contains(before.id)) return true;
     departed_[before.id] = std::max(last_mtime(before.id), before.mtime);
-    observer(before.id, before.shelf, kGone);
+    observer(before.id, before.state, kGone);
     return true;
   });
 }

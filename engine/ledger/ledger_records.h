@@ -16,7 +16,7 @@ struct LedgerRecord {
   std::uint32_t data_size = 0;
   std::uint32_t checksum = 0;
   std::uint16_t version = 0;  ///< Moves with every line about the record, even one that changes nothing.
-  Shelf shelf = kGone;
+  StateNumber state = kGone;
 
   [[nodiscard]] bool same_data(const LedgerRecord& other) const {
     return checksum == other.checksum && data_size == other.data_size;
@@ -29,8 +29,8 @@ struct LedgerRecord {
 /// a later second than the one before, by a rule that a later replay can only raise.
 class LedgerRecords {
  public:
-  /// Told of each record that shows differently, with its shelf before and after.
-  using Observer = FunctionRef<void(const RecordId& id, Shelf before, Shelf after)>;
+  /// Told of each record that shows differently, with its state before and after.
+  using Observer = FunctionRef<void(const RecordId& id, StateNumber before, StateNumber after)>;
 
   /// `written` is for a line that has no time of its own.
   void apply(const LedgerFileReader::Line& line, std::uint32_t file, WallTime written, Observer observer);

@@ -14,7 +14,7 @@ namespace storhfs {
 LedgerWriter::LedgerWriter(Workspace& workspace, const Site& site, bool with_marker)
     : CollectionWriter(site),
       tree_(workspace.tree()),
-      shelf_(site.shelf()),
+      state_(site.state_number()),
       ledger_(workspace.ledger(site)),
       lock_(tree_, site.collection, traits_of(site.engine).lock_file, with_marker) {}
 
@@ -26,7 +26,7 @@ std::string LedgerWriter::backing_path(const std::optional<RecordId>& id) const 
 
 std::optional<FileStat> LedgerWriter::stat(const std::optional<RecordId>& id) {
   if (!id) return tree_.root().stat_of(backing_path(id));
-  const auto found = shelf_ ? ledger_->find(*shelf_, *id) : std::nullopt;
+  const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt;
   return found ? std::optional(found->stat) : std::nullopt;
 }
 
@@ -40,7 +40,7 @@ void LedgerWriter::require_write(const Caller& caller, const std::optional<Recor
 }
 
 std::string LedgerWriter::data_of(const RecordId& id, std::string_view bytes) const {
-  if (!shelf_) throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");
+  if (!state_) throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");
   return compact_record_data(bytes, id, Dialect::kNew);
 }
 
@@ -52,12 +52,12 @@ std::vector<UniqueClaim> LedgerWriter::check(const RecordId& id, std::string_vie
 
 std::string LedgerWriter::lines_for(const Mutation& mutation, const std::optional<std::string>& data) {
   const auto found = ledger_->find(mutation.id);
-  const bool here = found && found->shelf == shelf_;
+  const bool here = found && found->state == state_;
   if (!here && (!data || mutation.only_if)) return {};
   if (here && mutation.only_if && !mutation.only_if(found->stat)) return {};
-  Stored stored{found ? found->shelf : kGone};
+  Stored stored{found ? found->state : kGone};
   if (found && data && found->stat.size == kRecordLineBesidesData + data->size()) {
-    const ContentPtr content = ledger_->open(found->shelf, mutation.id);
+    const ContentPtr content = ledger_->open(found->state, mutation.id);
     stored.same_data = content && content->read_all() == record_line(mutation.id, *data);
   }
   return here && stored.same_data ? std::string() : lines_for(mutation, data, stored);
@@ -104,9 +104,9 @@ std::vector<std::exception_ptr> LedgerWriter::commit(const Caller& caller,
                                                      std::span<const Mutation> mutations) {
   std::vector<std::exception_ptr> refusals(mutations.size());
   std::vector<std::optional<std::string>> data(mutations.size());
-  const auto attempt = [&](std::size_t number, FunctionRef<void(const Mutation&)> step) {
+  const auto attempt = [&](std::size_t number, FunctionRef<void(const Mutation&)> effect) {
     try {
-      if (!refusals[number]) step(mutations[number]);
+      if (!refusals[number]) effect(mutations[number]);
     } catch (const Error&) {
       std::ranges::fill(
           std::span(refusals).subspan(number, mutations[number].stops_the_rest ? std::dynamic_extent : 1),
@@ -166,8 +166,8 @@ void LedgerWriter::dissolve(const Caller& caller) {
   require_sound();
   lock_.without_journal(caller, [&](const Ownership& /*owner*/) {
     ledger_->require_sound(true);
-    for (Shelf shelf = 0; shelf < kShelves; ++shelf) {
-      if (const std::size_t records = ledger_->ids(shelf).size(); records > 0)
+    for (StateNumber state = 0; state < kMostStates; ++state) {
+      if (const std::size_t records = ledger_->ids(state).size(); records > 0)
         throw Error(ENOTEMPTY, "the collection still has " + counted(records, "record"));
     }
     const Directory collection = tree_.root().open_directory(site().collection, O_RDONLY);

@@ -12,7 +12,7 @@ class LedgerWriter : public CollectionWriter {
  public:
   [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const final;
   std::optional<FileStat> stat(const std::optional<RecordId>& id) final;
-  ContentPtr read(const RecordId& id) final { return shelf_ ? ledger_->open(*shelf_, id) : nullptr; }
+  ContentPtr read(const RecordId& id) final { return state_ ? ledger_->open(*state_, id) : nullptr; }
   void require_write(const Caller& caller, const std::optional<RecordId>& id) final;
   void require_sound() final { ledger_->require_sound(false); }
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) final;
@@ -28,7 +28,7 @@ class LedgerWriter : public CollectionWriter {
  protected:
   /// A record as the ledger has it.
   struct Stored {
-    Shelf shelf = kGone;
+    StateNumber state = kGone;
     bool same_data = false;  ///< As the mutation's.
   };
 
@@ -40,7 +40,7 @@ class LedgerWriter : public CollectionWriter {
   void append(const Caller& caller, FunctionRef<std::string()> lines);
 
   /// The framed lines that carry out a mutation; none if it changes nothing. Without `data` it is a removal
-  /// of a record that is on our shelf.
+  /// of a record that is in our state.
   virtual std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
                                 const Stored& stored) = 0;
   /// Makes the files of an empty collection, unless they are there.
@@ -57,7 +57,7 @@ class LedgerWriter : public CollectionWriter {
   void append_locked(const Ownership& owner, const Ledger::Tail& tail, std::string lines);
 
   DurableTree& tree_;
-  std::optional<Shelf> shelf_;
+  std::optional<StateNumber> state_;
   std::shared_ptr<Ledger> ledger_;
   JournaledLock lock_;
   bool directories_synced_ = false;  // Guarded by lock_.

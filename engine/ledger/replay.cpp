@@ -71,7 +71,7 @@ void Replay::start_over(LedgerFiles files, LedgerRecords::Observer observer) {
     troubled_.clear();
     readers_ = {files_->begin(), files_->end()};
     for (std::size_t file = 0; file < readers_.size(); ++file)
-      read(file, [](const RecordId&, Shelf, Shelf) {});
+      read(file, [](const RecordId&, StateNumber, StateNumber) {});
     // A compaction may have taken a file away under us.
     files = troubled_.empty() ? files_ : current_files();
   } while (files != files_);

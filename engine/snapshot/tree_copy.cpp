@@ -24,16 +24,16 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
     if (engine) branch.freezer = traits_of(*engine).make_freezer(workspace_, {*engine, path}, branch.mirror);
   }
   if (differs || entries_changed) {
-    std::set<std::string> folders;
+    std::set<std::string> subdirectories;
     root.list(path, [&](std::string_view name, EntryType type) {
-      if (type == EntryType::kDirectory && may_be_folder(engine, name)) folders.emplace(name);
+      if (type == EntryType::kDirectory && may_be_shown(engine, name)) subdirectories.emplace(name);
     });
-    branch.has_data_directory = folders.contains(std::string(layout::kData));
+    branch.has_data_directory = subdirectories.contains(std::string(layout::kData));
     differs |= std::erase_if(branch.below, [&](const auto& entry) {
-                 if (!folders.contains(entry.first)) branch.mirror.remove(entry.first);
-                 return !folders.contains(entry.first);
+                 if (!subdirectories.contains(entry.first)) branch.mirror.remove(entry.first);
+                 return !subdirectories.contains(entry.first);
                }) > 0;
-    for (const std::string& name : folders) {
+    for (const std::string& name : subdirectories) {
       if (!branch.below.contains(name))
         branch.below[name] = std::make_unique<Branch>(Branch{.mirror = branch.mirror.below(name)});
     }

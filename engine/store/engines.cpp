@@ -63,7 +63,7 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
      .name = "queue",
      .own_names = {layout::kQueueLog, layout::kQueueLock},
      .lock_file = layout::kQueueLock,
-     .parts = layout::kJobStates,
+     .states = layout::kJobStates,
      .recognises = is_queue,
      .open = open_as<LedgerCollection>,
      .make_writer = writer_as<QueueWriter>,
@@ -96,14 +96,14 @@ constexpr std::array<EngineTraits, 3> kEngines = {{
 
 }  // namespace
 
-std::optional<std::uint8_t> Site::shelf() const {
-  const auto parts = traits_of(engine).parts;
-  if (part.empty() && !parts.empty()) return std::nullopt;
-  return static_cast<std::uint8_t>(std::ranges::find(parts, part) - parts.begin());
+std::optional<std::uint8_t> Site::state_number() const {
+  const auto states = traits_of(engine).states;
+  if (state.empty() && !states.empty()) return std::nullopt;
+  return static_cast<std::uint8_t>(std::ranges::find(states, state) - states.begin());
 }
 
-bool EngineTraits::has_part(std::string_view entry) const {
-  return std::ranges::find(parts, entry) != parts.end();
+bool EngineTraits::has_state(std::string_view entry) const {
+  return std::ranges::find(states, entry) != states.end();
 }
 
 bool EngineTraits::owns(std::string_view entry) const {
@@ -123,16 +123,16 @@ std::optional<Engine> detect_engine(const Directory& root, const std::string& pa
   return std::nullopt;
 }
 
-bool may_be_part(std::string_view path) {
+bool may_be_state(std::string_view path) {
   return std::ranges::any_of(kEngines,
-                             [&](const EngineTraits& traits) { return traits.has_part(base_name(path)); });
+                             [&](const EngineTraits& traits) { return traits.has_state(base_name(path)); });
 }
 
 std::optional<Site> find_site(const Directory& root, const std::string& path) {
-  if (may_be_part(path)) {
+  if (may_be_state(path)) {
     const std::string parent(parent_path(path));
     const auto outer = detect_engine(root, parent);
-    if (outer && traits_of(*outer).has_part(base_name(path)))
+    if (outer && traits_of(*outer).has_state(base_name(path)))
       return Site{*outer, parent, std::string(base_name(path))};
   }
   const auto engine = detect_engine(root, path);
@@ -149,24 +149,26 @@ std::optional<Engine> engine_named(std::string_view name) {
   return found == kEngines.end() ? std::nullopt : std::optional(found->engine);
 }
 
-bool may_be_folder(std::optional<Engine> parent, std::string_view name) {
+bool may_be_shown(std::optional<Engine> parent, std::string_view name) {
   return !name.starts_with('.') && !RecordId::from_file_name(name) &&
          (!parent || !traits_of(*parent).owns(name));
 }
 
-void for_each_folder(const Directory& root, const std::string& path, bool skip_unreadable,
-                     FunctionRef<bool(const std::string&, std::optional<Engine>)> visit) {
-  std::set<std::string> folders;
+void for_each_directory(const Directory& root, const std::string& path, bool skip_unreadable,
+                        FunctionRef<bool(const std::string&, std::optional<Engine>)> visit) {
+  std::set<std::string> subdirectories;
   try {
     const auto engine = detect_engine(root, path);
     if (!visit(path, engine)) return;
     root.list(path, [&](std::string_view name, EntryType type) {
-      if (type == EntryType::kDirectory && may_be_folder(engine, name)) folders.insert(join_path(path, name));
+      if (type == EntryType::kDirectory && may_be_shown(engine, name))
+        subdirectories.insert(join_path(path, name));
     });
   } catch (const Error& error) {
     if (!skip_unreadable || error.code() != EACCES) throw;
   }
-  for (const std::string& folder : folders) for_each_folder(root, folder, skip_unreadable, visit);
+  for (const std::string& subdirectory : subdirectories)
+    for_each_directory(root, subdirectory, skip_unreadable, visit);
 }
 
 }  // namespace storhfs

@@ -87,7 +87,7 @@ void make_ledger(Workspace& workspace, const Site& site, std::uint64_t count,
   make_directories(workspace.root(), site.collection);
   const auto writer = traits_of(site.engine).make_writer(workspace, site, {});
   writer->describe(Caller(), {site.engine, {}});
-  Dice dice(join_path(site.collection, site.part));
+  Dice dice(join_path(site.collection, site.state));
   std::vector<Mutation> mutations;
   for (std::uint64_t number = 1; number <= count; ++number) {
     const std::uint64_t random_high = dice.roll();

@@ -4,7 +4,7 @@
 
 #include "fusefs/control/control_directory.h"
 #include "fusefs/control/snapshots_directory.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/views/steps.h"
 
@@ -12,15 +12,15 @@ namespace storhfs {
 namespace {
 
 template <typename Kind>
-std::optional<Entry> lookup_own(StoreDirectory& directory, const Caller& /*caller*/, std::string_view name) {
+std::optional<Entry> lookup_own(DirectoryNode& directory, const Caller& /*caller*/, std::string_view name) {
   return lasting_entry(directory.context(), directory.children().find_or_make(name, [&] {
     return std::make_shared<Kind>(directory.context(), directory.identity().child(name));
   }));
 }
 
-std::optional<Entry> lookup_view(StoreDirectory& directory, const Caller& caller, std::string_view name) {
-  const auto site = directory.folder().site();
-  if (!site || !site->shelf()) return std::nullopt;
+std::optional<Entry> lookup_view(DirectoryNode& directory, const Caller& caller, std::string_view name) {
+  const auto site = directory.watched().site();
+  if (!site || !site->state_number()) return std::nullopt;
   return lookup_step(View(directory.shared()), directory.children(), caller, name);
 }
 
@@ -33,7 +33,7 @@ constexpr ReservedName kViewStep{.lookup = lookup_view};
 
 }  // namespace
 
-const ReservedName* find_reserved_name(const StoreDirectory& directory, std::string_view name) {
+const ReservedName* find_reserved_name(const DirectoryNode& directory, std::string_view name) {
   if (is_step_name(name)) return &kViewStep;
   const auto* found = std::ranges::find(kReservedNames, name, &ReservedName::name);
   return found == kReservedNames.end() || (found->only_at_root && !directory.is_root()) ? nullptr : found;

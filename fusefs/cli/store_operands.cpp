@@ -28,7 +28,7 @@ void require_place_for_collection(const Directory& root, const std::string& path
   for (std::string_view inner = path; !inner.empty(); inner = parent_path(inner)) {
     const auto outer = detect_engine(root, std::string(parent_path(inner)));
     if (outer && (traits_of(*outer).owns(base_name(inner)) ||
-                  (inner != path && traits_of(*outer).has_part(base_name(inner))))) {
+                  (inner != path && traits_of(*outer).has_state(base_name(inner))))) {
       throw Error(EPERM, fmt::format("{} is part of the collection {}; choose another name", inner,
                                      shown_path(parent_path(inner))));
     }
@@ -62,7 +62,7 @@ Site StoreOperands::site() const {
 std::vector<Site> StoreOperands::collections() const {
   if (path_) return {{site().engine, site().collection}};
   std::vector<Site> all;
-  for_each_folder(root_, "", false, [&](const std::string& path, std::optional<Engine> engine) {
+  for_each_directory(root_, "", false, [&](const std::string& path, std::optional<Engine> engine) {
     if (engine) all.push_back({*engine, path});
     return true;
   });
@@ -74,7 +74,7 @@ std::unique_ptr<CollectionWriter> StoreOperands::make_writer() {
   require_place_for_collection(root_, path);
   Site site = find_site(root_, path).value_or(Site{Engine::kDocuments, path});
   const EngineTraits& traits = traits_of(site.engine);
-  if (!site.shelf()) site.part = traits.parts.front();
+  if (!site.state_number()) site.state = traits.states.front();
   std::string above = site.collection;
   while (!root_.stat_of(above)) above.resize(parent_path(above).size());
   workspace_.tree().directory(site.collection, Ownership::of(root_.open_directory(above).stat()));

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include "engine/os/access.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/vfs/name_listing.h"
 
 namespace storhfs {
@@ -15,8 +15,8 @@ Attributes SnapshotsDirectory::attributes() {
 
 std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
   const auto find_or_make = [&] {
-    return std::static_pointer_cast<StoreDirectory>(children_.find_or_make(
-        name, [&] { return StoreDirectory::make_snapshot(context_, identity_, name); }));
+    return std::static_pointer_cast<DirectoryNode>(children_.find_or_make(
+        name, [&] { return DirectoryNode::make_snapshot(context_, identity_, name); }));
   };
   if (!snapshots_.has(name)) return std::nullopt;
   auto top = find_or_make();

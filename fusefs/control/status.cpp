@@ -35,17 +35,17 @@ std::string status_json(Context& context, const Caller& caller) {
   StatusJson collections = StatusJson::array();
   StatusJson scratch = StatusJson::array();
   const auto visit = [&](const std::string& path, const std::optional<Site>& site) {
-    if (site && site->shelf()) collections.push_back(collection_status(store, caller, *site, path));
+    if (site && site->state_number()) collections.push_back(collection_status(store, caller, *site, path));
     for (const Listing::Name& name : context.scratch.list(ScratchSpace::top_of(path)))
       scratch.push_back(printable(join_path(path, name.text)));
   };
-  for_each_folder(store.root(), "", true, [&](const std::string& path, std::optional<Engine> engine) {
+  for_each_directory(store.root(), "", true, [&](const std::string& path, std::optional<Engine> engine) {
     caller.stop_if_interrupted();
     if (!may_access(caller, store.root(), path, R_OK | X_OK)) return false;
     visit(path, engine ? std::optional(Site{*engine, path}) : std::nullopt);
     if (!engine) return true;
-    for (const std::string_view part : traits_of(*engine).parts)
-      visit(join_path(path, part), Site{*engine, path, std::string(part)});
+    for (const std::string_view state : traits_of(*engine).states)
+      visit(join_path(path, state), Site{*engine, path, std::string(state)});
     return true;
   });
   StatusJson snapshots = StatusJson::array();

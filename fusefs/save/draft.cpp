@@ -12,8 +12,8 @@ bool is_unfinished(const Error& error) {
 
 }  // namespace
 
-Draft::Draft(Editor& editor, const Slot& slot, ContentPtr base, const FileStat& stat)
-    : editor_(editor), slot_(slot), base_(std::move(base)), stat_(stat) {}
+Draft::Draft(Editor& editor, const SavedName& saved_name, ContentPtr base, const FileStat& stat)
+    : editor_(editor), saved_name_(saved_name), base_(std::move(base)), stat_(stat) {}
 
 FileStat Draft::stat() const {
   const std::scoped_lock lock(stat_mutex_);
@@ -36,7 +36,7 @@ void Draft::closed() {
   try {
     if (!dirty_ || failure_ || abandoned_) return;
     try {
-      editor_.check(slot_, bytes());
+      editor_.check(saved_name_, bytes());
     } catch (const ContentError& error) {
       refuse(error);
       return;
@@ -68,7 +68,7 @@ void Draft::changed() {
 /// A draft has one entry among the refusals, for its latest bytes.
 void Draft::refuse(const Error& error) {
   const std::string earlier =
-      std::exchange(refusal_, editor_.refuse(slot_, bytes_.value_or(""), chosen_, error, base_));
+      std::exchange(refusal_, editor_.refuse(saved_name_, bytes_.value_or(""), chosen_, error, base_));
   if (!earlier.empty()) editor_.services().refusals.remove(earlier);
   const std::scoped_lock lock(stat_mutex_);
   settled_ = true;
@@ -118,7 +118,7 @@ void Draft::check_early(std::string_view written) {
   if (bytes_checked_ > kFreeBytes + ((may_be_last ? 4 : 1) * bytes().size())) return;
   bytes_checked_ += bytes().size();
   try {
-    editor_.check(slot_, bytes());
+    editor_.check(saved_name_, bytes());
   } catch (const ContentError& error) {
     if (!error.unfinished()) throw;
   }
@@ -154,7 +154,7 @@ void Draft::set_attributes(const Caller& caller, AttributeChange change) {
   if (dirty_) {
     chosen_.add(change);
   } else {
-    editor_.set_attributes(caller, slot_, change);
+    editor_.set_attributes(caller, saved_name_, change);
   }
   const std::scoped_lock stat_lock(stat_mutex_);
   stat_ = change.applied_to(stat_);
@@ -177,7 +177,7 @@ void Draft::save(const Caller& caller, FunctionRef<bool()> final) {
   }
   if (!dirty_ || abandoned_) return;
   try {
-    editor_.save(caller, slot_, bytes(), chosen_, {Editor::When::kAsConfigured, base_ != nullptr});
+    editor_.save(caller, saved_name_, bytes(), chosen_, {Editor::When::kAsConfigured, base_ != nullptr});
   } catch (const Error& error) {
     if (is_unfinished(error) && !final()) return;
     if (!std::exchange(failure_, std::current_exception())) refuse(error);

@@ -10,7 +10,7 @@ namespace storhfs {
 class Draft : Pinned {
  public:
   /// `base` is what the record holds now; null if it is new or cannot be read.
-  Draft(Editor& editor, const Slot& slot, ContentPtr base, const FileStat& stat);
+  Draft(Editor& editor, const SavedName& saved_name, ContentPtr base, const FileStat& stat);
 
   // None of these waits for a save in progress.
   [[nodiscard]] FileStat stat() const;
@@ -45,7 +45,7 @@ class Draft : Pinned {
   [[noreturn]] void fail_for_good(const Error& error);
 
   Editor& editor_;
-  const Slot slot_;
+  const SavedName saved_name_;
   std::atomic<bool> abandoned_ = false;
 
   std::mutex mutex_;  // Guards the next group, and is held during a save.

@@ -42,20 +42,23 @@ std::shared_ptr<CollectionWriter> Editor::writer() {
   return writer_for(find_site(services_.store.root(), path_).value_or(Site{Engine::kDocuments, path_}));
 }
 
-std::optional<FileStat> Editor::stored_stat(const Slot& slot) { return writer()->stat(slot); }
-
-void Editor::require_write(const Caller& caller, const Slot& slot) {
-  if (!needs_no_check(caller)) writer()->require_write(caller, slot);
+std::optional<FileStat> Editor::stored_stat(const SavedName& saved_name) {
+  return writer()->stat(saved_name);
 }
 
-FileStat Editor::usual_stat(CollectionWriter& engine, const Slot& slot) {
-  if (const auto change = slot ? pending_.find(*slot) : std::nullopt; change && change->content)
+void Editor::require_write(const Caller& caller, const SavedName& saved_name) {
+  if (!needs_no_check(caller)) writer()->require_write(caller, saved_name);
+}
+
+FileStat Editor::usual_stat(CollectionWriter& engine, const SavedName& saved_name) {
+  if (const auto change = saved_name ? pending_.find(*saved_name) : std::nullopt; change && change->content)
     return change->content->stat();
-  if (const auto stored = engine.stat(slot)) return *stored;
+  if (const auto stored = engine.stat(saved_name)) return *stored;
   // In a log or a queue the file that will hold it is there already.
   const Directory& root = services_.store.root();
-  const auto holder =
-      engine.site().engine == Engine::kDocuments ? std::nullopt : root.stat_of(engine.backing_path(slot));
+  const auto holder = engine.site().engine == Engine::kDocuments
+                          ? std::nullopt
+                          : root.stat_of(engine.backing_path(saved_name));
   const FileStat directory = holder ? *holder : root.open_directory(engine.site().collection).stat();
   return {.uid = directory.uid,
           .gid = directory.gid,
@@ -80,11 +83,11 @@ std::vector<RecordId> Editor::changes_in_the_way(const RecordId& id, const std::
   return in_the_way;
 }
 
-void Editor::check(const Slot& slot, const std::string& bytes) {
-  if (put_backs_.expects(slot, bytes, now())) return;
+void Editor::check(const SavedName& saved_name, const std::string& bytes) {
+  if (put_backs_.expects(saved_name, bytes, now())) return;
   const std::string text = to_plain_utf8(bytes);
-  if (slot) {
-    vet(*writer(), *slot, text);
+  if (saved_name) {
+    vet(*writer(), *saved_name, text);
   } else {
     Description::parse(text);
   }
@@ -104,16 +107,16 @@ Editor::Vetted Editor::vet(CollectionWriter& engine, const RecordId& id, const s
   }
 }
 
-bool Editor::drop_put_back(const Slot& slot, const std::string& bytes) {
-  if (!put_backs_.expects(slot, bytes, now())) return false;
-  put_backs_.forget(slot);
-  if (!slot) return true;
-  cancel_removal(*slot);
-  const auto change = pending_.find(*slot);
-  const auto current = change ? change->content : writer()->read(*slot);
+bool Editor::drop_put_back(const SavedName& saved_name, const std::string& bytes) {
+  if (!put_backs_.expects(saved_name, bytes, now())) return false;
+  put_backs_.forget(saved_name);
+  if (!saved_name) return true;
+  cancel_removal(*saved_name);
+  const auto change = pending_.find(*saved_name);
+  const auto current = change ? change->content : writer()->read(*saved_name);
   if (!current || current->read_all() != bytes) {
     keep_refused(
-        slot, bytes, {},
+        saved_name, bytes, {},
         Error(
             ESTALE,
             "the backup from before a refused save was not put back, because the record has changed since"));
@@ -121,18 +124,18 @@ bool Editor::drop_put_back(const Slot& slot, const std::string& bytes) {
   return true;
 }
 
-void Editor::save(const Caller& caller, const Slot& slot, const std::string& bytes,
+void Editor::save(const Caller& caller, const SavedName& saved_name, const std::string& bytes,
                   const AttributeChange& attributes, const How& how) {
   require_size(bytes.size());
-  if (drop_put_back(slot, bytes)) return;
+  if (drop_put_back(saved_name, bytes)) return;
   std::string text = to_plain_utf8(bytes);
   require_size(text.size());
-  if (slot) {
-    save_record(caller, *slot, std::move(text), attributes, how);
+  if (saved_name) {
+    save_record(caller, *saved_name, std::move(text), attributes, how);
   } else {
     save_description(caller, Description::parse(text), attributes);
   }
-  put_backs_.forget(slot);
+  put_backs_.forget(saved_name);
 }
 
 void Editor::save_record(const Caller& caller, const RecordId& id, std::string text,
@@ -185,7 +188,7 @@ void Editor::save_description(const Caller& caller, const Description& descripti
   const EngineTraits& wanted = traits_of(description.engine);
   if (engine != description.engine) {
     for (const std::string& name : services_.store.root().names(path_)) {
-      if ((wanted.owns(name) || wanted.has_part(name)) &&
+      if ((wanted.owns(name) || wanted.has_state(name)) &&
           !services_.store.root().names(join_path(path_, name)).empty()) {
         throw Error(EEXIST, fmt::format("this directory has one named {}, which a {} collection needs", name,
                                         wanted.name));
@@ -207,11 +210,11 @@ void Editor::save_description(const Caller& caller, const Description& descripti
   tell({}, false);
 }
 
-void Editor::move_to_part(const Caller& caller, const RecordId& id, Editor& target) {
+void Editor::move_to_state(const Caller& caller, const RecordId& id, Editor& target) {
   flush(caller, false);
   target.flush(caller, false);
   if (pending_.find(id)) throw Error(ENOENT, id.file_name() + " is gone");
-  writer()->move_to_part(caller, id, target.writer()->site().part);
+  writer()->move_to_state(caller, id, target.writer()->site().state);
   target.cancel_removal(id);
   tell({id}, false);
   target.tell({id}, false);
@@ -222,14 +225,14 @@ void Editor::dissolve(const Caller& caller) {
   if (detect_engine(services_.store.root(), path_)) writer()->dissolve(caller);
 }
 
-std::string Editor::keep_refused(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
-                                 const Error& error) {
-  Refusals::Subject subject{join_path(path_, slot ? slot->file_name() : kDescriptionName),
+std::string Editor::keep_refused(const SavedName& saved_name, std::string_view bytes,
+                                 const AttributeChange& attributes, const Error& error) {
+  Refusals::Subject subject{join_path(path_, saved_name ? saved_name->file_name() : kDescriptionName),
                             path_,
                             {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR}};
   try {
-    subject.backing_path = writer()->backing_path(slot);
-    subject.owner = Ownership::of(usual_stat(*writer(), slot));
+    subject.backing_path = writer()->backing_path(saved_name);
+    subject.owner = Ownership::of(usual_stat(*writer(), saved_name));
     subject.owner.mode &= attributes.mode.value_or(ALLPERMS) | S_IRUSR;
   } catch (const Error& failure) {
     services_.store.log().write(LogLevel::kDebug, failure.what());  // Then it is for our own user alone.
@@ -237,20 +240,21 @@ std::string Editor::keep_refused(const Slot& slot, std::string_view bytes, const
   return services_.refusals.add(subject, bytes, error);
 }
 
-std::string Editor::refuse(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
-                           const Error& error, const ContentPtr& base) {
-  if (slot) cancel_removal(*slot);
+std::string Editor::refuse(const SavedName& saved_name, std::string_view bytes,
+                           const AttributeChange& attributes, const Error& error, const ContentPtr& base) {
+  if (saved_name) cancel_removal(*saved_name);
   const auto base_bytes = base && base->stat().size <= services_.options.max_record_size
                               ? std::optional(base->read_all())
                               : std::nullopt;
-  put_backs_.refused(slot, base_bytes, now());
-  return keep_refused(slot, bytes, attributes, error);
+  put_backs_.refused(saved_name, base_bytes, now());
+  return keep_refused(saved_name, bytes, attributes, error);
 }
 
-void Editor::set_attributes(const Caller& caller, const Slot& slot, const AttributeChange& attributes) {
-  if (!slot || !pending_.set_attributes(*slot, attributes))
-    writer()->set_attributes(caller, slot, attributes);
-  if (slot) tell({*slot}, false);
+void Editor::set_attributes(const Caller& caller, const SavedName& saved_name,
+                            const AttributeChange& attributes) {
+  if (!saved_name || !pending_.set_attributes(*saved_name, attributes))
+    writer()->set_attributes(caller, saved_name, attributes);
+  if (saved_name) tell({*saved_name}, false);
 }
 
 }  // namespace storhfs

@@ -49,26 +49,28 @@ class Editor : Pinned {
   /// For the engine that the directory has now; a plain one would become a document collection.
   [[nodiscard]] std::shared_ptr<CollectionWriter> writer();
   /// Throws EACCES.
-  void require_write(const Caller& caller, const Slot& slot);
+  void require_write(const Caller& caller, const SavedName& saved_name);
 
   void require_size(std::uint64_t size) const;
   /// Throws what save() would, as far as that can be told without the lock.
-  void check(const Slot& slot, const std::string& bytes);
+  void check(const SavedName& saved_name, const std::string& bytes);
   /// Whoever catches its failure calls refuse().
-  void save(const Caller& caller, const Slot& slot, const std::string& bytes,
+  void save(const Caller& caller, const SavedName& saved_name, const std::string& bytes,
             const AttributeChange& attributes, const How& how);
   /// Returns the refusal's name. `base` is the version that the save began from.
-  std::string refuse(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
+  std::string refuse(const SavedName& saved_name, std::string_view bytes, const AttributeChange& attributes,
                      const Error& error, const ContentPtr& base = nullptr);
-  void set_attributes(const Caller& caller, const Slot& slot, const AttributeChange& attributes);
-  void backed_up(const Slot& slot, std::string_view bytes) { put_backs_.backed_up(slot, bytes, now()); }
+  void set_attributes(const Caller& caller, const SavedName& saved_name, const AttributeChange& attributes);
+  void backed_up(const SavedName& saved_name, std::string_view bytes) {
+    put_backs_.backed_up(saved_name, bytes, now());
+  }
 
   void remove(const Caller& caller, const RecordId& id);
   /// At once, since it is elsewhere now. Throws EBUSY, and keeps it, if it is no longer the version `moved`.
   void remove_moved(const Caller& caller, const RecordId& id, const FileStat& moved);
   void cancel_removal(const RecordId& id);
   /// To another part of the same collection, in one step.
-  void move_to_part(const Caller& caller, const RecordId& id, Editor& target);
+  void move_to_state(const Caller& caller, const RecordId& id, Editor& target);
   /// Cancels the removal if someone else has written the record since.
   void notice_change(const RecordId& id);
 
@@ -91,13 +93,13 @@ class Editor : Pinned {
 
   [[nodiscard]] Instant now() const { return services_.store.os().now(); }
   std::shared_ptr<CollectionWriter> writer_for(const Site& site);
-  std::optional<FileStat> stored_stat(const Slot& slot);
-  /// The attributes that the slot has, or would get.
-  FileStat usual_stat(CollectionWriter& engine, const Slot& slot);
+  std::optional<FileStat> stored_stat(const SavedName& saved_name);
+  /// The attributes that the name has, or would get.
+  FileStat usual_stat(CollectionWriter& engine, const SavedName& saved_name);
   Vetted vet(CollectionWriter& engine, const RecordId& id, const std::string& text);
-  std::string keep_refused(const Slot& slot, std::string_view bytes, const AttributeChange& attributes,
-                           const Error& error);
-  bool drop_put_back(const Slot& slot, const std::string& bytes);
+  std::string keep_refused(const SavedName& saved_name, std::string_view bytes,
+                           const AttributeChange& attributes, const Error& error);
+  bool drop_put_back(const SavedName& saved_name, const std::string& bytes);
   std::vector<RecordId> changes_in_the_way(const RecordId& id, const std::vector<UniqueClaim>& claims);
   void save_record(const Caller& caller, const RecordId& id, std::string text,
                    const AttributeChange& attributes, const How& how);

@@ -12,7 +12,7 @@
 namespace storhfs {
 
 /// A record, or without an id the collection's description.
-using Slot = std::optional<RecordId>;
+using SavedName = std::optional<RecordId>;
 
 /// After a refused save an editor writes its backup back. The record was never harmed, so that could only
 /// undo what the application has written since. This knows such a save by its bytes. Thread-safe.
@@ -21,20 +21,22 @@ class PutBacks {
   static constexpr Duration kWindow = std::chrono::seconds(30);
 
   /// Someone has made a copy of this version by renaming or linking it.
-  void backed_up(const Slot& slot, std::string_view bytes, Instant now) { note(slot, bytes, now, false); }
+  void backed_up(const SavedName& saved_name, std::string_view bytes, Instant now) {
+    note(saved_name, bytes, now, false);
+  }
   /// `base` is the version that the refused save began from, if any.
-  void refused(const Slot& slot, std::optional<std::string_view> base, Instant now) {
-    note(slot, base, now, true);
+  void refused(const SavedName& saved_name, std::optional<std::string_view> base, Instant now) {
+    note(saved_name, base, now, true);
   }
 
-  void forget(const Slot& slot) {
+  void forget(const SavedName& saved_name) {
     const std::scoped_lock lock(mutex_);
-    slots_.erase(slot);
+    slots_.erase(saved_name);
   }
 
-  [[nodiscard]] bool expects(const Slot& slot, std::string_view bytes, Instant now) {
+  [[nodiscard]] bool expects(const SavedName& saved_name, std::string_view bytes, Instant now) {
     const std::scoped_lock lock(mutex_);
-    const auto found = slots_.find(slot);
+    const auto found = slots_.find(saved_name);
     return found != slots_.end() && found->second.refused && now < found->second.until &&
            std::ranges::count(found->second.hashes, strong_hash(bytes)) > 0;
   }
@@ -46,13 +48,13 @@ class PutBacks {
     bool refused = false;
   };
 
-  void note(const Slot& slot, std::optional<std::string_view> bytes, Instant now, bool refused) {
+  void note(const SavedName& saved_name, std::optional<std::string_view> bytes, Instant now, bool refused) {
     const std::scoped_lock lock(mutex_);
     if (slots_.size() >= tidy_at_) {
       std::erase_if(slots_, [&](const auto& entry) { return entry.second.until <= now; });
       tidy_at_ = 2 * (slots_.size() + 1);
     }
-    Expected& expected = slots_[slot];
+    Expected& expected = slots_[saved_name];
     if (!refused || expected.until <= now) expected = {};
     // The backup, and the base of the latest attempt.
     expected.hashes.resize(std::min<std::size_t>(expected.hashes.size(), 1));
@@ -62,7 +64,7 @@ class PutBacks {
   }
 
   std::mutex mutex_;  // Guards all below.
-  std::map<Slot, Expected> slots_;
+  std::map<SavedName, Expected> slots_;
   std::size_t tidy_at_ = 0;
 };
 

@@ -1,10 +1,10 @@
 #include "fusefs/tree/entry_source.h"
 
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 
 namespace storhfs {
 
-EntrySource::EntrySource(StoreDirectory& directory, bool names_only)
+EntrySource::EntrySource(DirectoryNode& directory, bool names_only)
     : directory_(directory), names_only_(names_only), ttl_(directory.ttl()) {}
 
 std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& id, bool with_node) {

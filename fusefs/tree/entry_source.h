@@ -9,7 +9,7 @@ namespace storhfs {
 /// thread-safe.
 class EntrySource : Pinned {
  public:
-  EntrySource(StoreDirectory& directory, bool names_only);
+  EntrySource(DirectoryNode& directory, bool names_only);
   ~EntrySource() { drop_prepared(); }
 
   /// Empty to leave the record out.
@@ -24,7 +24,7 @@ class EntrySource : Pinned {
   std::optional<Entry> make(Collection& collection, const RecordId& id, bool with_node);
   void drop_prepared();
 
-  StoreDirectory& directory_;
+  DirectoryNode& directory_;
   bool names_only_;
   std::optional<Duration> ttl_;
   std::optional<bool> worth_caching_;

@@ -15,18 +15,19 @@ using Kind = Place::Kind;
 void save_at(Context& context, const Caller& caller, const Place& to, FunctionRef<std::string()> read,
              const AttributeChange& attributes, Editor::When when) {
   Editor& editor = to.directory->editor();
-  editor.require_write(caller, to.slot);
+  editor.require_write(caller, to.saved_name);
   std::string bytes;
   try {
     bytes = read();
     context.lock_waits.run(caller, to.parent->id(), editor, [&](const Caller& waiter) {
-      editor.save(waiter, to.slot, bytes, attributes, {when, false});
+      editor.save(waiter, to.saved_name, bytes, attributes, {when, false});
     });
   } catch (const Error& error) {
-    if (error.code() != ESTALE && error.code() != EINTR) editor.refuse(to.slot, bytes, attributes, error);
+    if (error.code() != ESTALE && error.code() != EINTR)
+      editor.refuse(to.saved_name, bytes, attributes, error);
     throw;
   }
-  to.directory->saves().recreated(to.slot);
+  to.directory->saves().recreated(to.saved_name);
 }
 
 std::string read_within_limit(const Place& to, const Content& content) {
@@ -49,18 +50,18 @@ std::string save_scratch_file(Context& context, const Caller& caller, ScratchNod
 }
 
 /// Returns the version that it copied.
-FileStat copy_saved(Context& context, const Caller& caller, StoreDirectory& directory, const Slot& slot,
-                    const Place& to) {
-  const ContentPtr content = directory.saves().read(caller, slot);
+FileStat copy_saved(Context& context, const Caller& caller, DirectoryNode& directory,
+                    const SavedName& saved_name, const Place& to) {
+  const ContentPtr content = directory.saves().read(caller, saved_name);
   if (to.kind == Kind::kScratch) {
     const std::string bytes = content->read_all();
     context.scratch.write_copy(to.scratch_path, bytes, content->stat());
-    if (!directory.store().is_snapshot()) directory.editor().backed_up(slot, bytes);
+    if (!directory.store().is_snapshot()) directory.editor().backed_up(saved_name, bytes);
     scratch_changed(context, to);
     return content->stat();
   }
   const auto read = [&] {
-    if (slot != to.slot)
+    if (saved_name != to.saved_name)
       throw ContentError(
           {}, "a record cannot be given another name, since its id is inside it; copy it and change the id");
     return read_within_limit(to, *content);
@@ -72,30 +73,30 @@ FileStat copy_saved(Context& context, const Caller& caller, StoreDirectory& dire
 }
 
 bool is_change_of_state(const Place& from, const Place& to) {
-  if (to.kind != Kind::kSaved || !from.slot || from.slot != to.slot) return false;
-  const auto source = from.directory->folder().site();
-  const auto target = to.directory->folder().site();
-  return source && target && !target->part.empty() && source->collection == target->collection;
+  if (to.kind != Kind::kSaved || !from.saved_name || from.saved_name != to.saved_name) return false;
+  const auto source = from.directory->watched().site();
+  const auto target = to.directory->watched().site();
+  return source && target && !target->state.empty() && source->collection == target->collection;
 }
 
 void move_saved(Context& context, const Caller& caller, const Place& from, const Place& to) {
   Editor& editor = from.directory->editor();
-  editor.require_write(caller, from.slot);
-  if (to.kind == Kind::kSaved && from.slot == to.slot && &editor == &to.directory->editor()) {
+  editor.require_write(caller, from.saved_name);
+  if (to.kind == Kind::kSaved && from.saved_name == to.saved_name && &editor == &to.directory->editor()) {
     // Between a collection and its views: both names are the one record, which stays.
-  } else if (from.slot && is_change_of_state(from, to)) {
-    const RecordId id = *from.slot;
+  } else if (from.saved_name && is_change_of_state(from, to)) {
+    const RecordId id = *from.saved_name;
     context.lock_waits.run(caller, to.parent->id(), editor, [&](const Caller& waiter) {
-      editor.move_to_part(waiter, id, to.directory->editor());
+      editor.move_to_state(waiter, id, to.directory->editor());
     });
   } else {
-    if (from.slot) editor.writer()->require_sound();
+    if (from.saved_name) editor.writer()->require_sound();
     if (to.kind == Kind::kSaved) editor.flush(caller, false);
-    const FileStat copied = copy_saved(context, caller, *from.directory, from.slot, to);
-    if (to.kind == Kind::kSaved && from.slot) {
-      editor.remove_moved(caller, *from.slot, copied);
+    const FileStat copied = copy_saved(context, caller, *from.directory, from.saved_name, to);
+    if (to.kind == Kind::kSaved && from.saved_name) {
+      editor.remove_moved(caller, *from.saved_name, copied);
     } else {
-      from.directory->saves().remove(caller, from.slot, from.parent->id());
+      from.directory->saves().remove(caller, from.saved_name, from.parent->id());
     }
   }
   // The kernel moves the record's node there.
@@ -107,7 +108,8 @@ void move_scratch(Context& context, const Caller& caller, const Place& from, con
   if (!stat) throw Error(ENOENT, from.name + " is gone");
   if (to.kind == Kind::kSaved) {
     const auto source = ScratchNode::at(context, from.scratch_path);
-    source->become(*to.directory, to.slot, Content(*stat, save_scratch_file(context, caller, *source, to)));
+    source->become(*to.directory, to.saved_name,
+                   Content(*stat, save_scratch_file(context, caller, *source, to)));
     context.scratch.remove(from.scratch_path, false);
   } else if (stat->is_directory() && to.directory != nullptr && !to.name.starts_with('.')) {
     throw Error(EXDEV, "a scratch directory must be copied into the store");
@@ -118,9 +120,9 @@ void move_scratch(Context& context, const Caller& caller, const Place& from, con
   scratch_changed(context, {.kind = Kind::kScratch, .parent = from.parent, .directory = from.directory});
 }
 
-[[noreturn]] void refuse_folder_move(Context& context, const Place& from, const Place& to) {
-  const std::string path = join_path(from.directory->folder().path(), from.name);
-  if (const auto site = find_site(context.store.root(), path); site && !site->part.empty())
+[[noreturn]] void refuse_directory_move(Context& context, const Place& from, const Place& to) {
+  const std::string path = join_path(from.directory->watched().path(), from.name);
+  if (const auto site = find_site(context.store.root(), path); site && !site->state.empty())
     throw Error(EPERM, path + " is part of a queue");
   // mv would copy a collection and then delete it, with whatever the application wrote in between.
   if (to.kind != Kind::kScratch || !context.store.root().names(path).empty()) {
@@ -134,9 +136,9 @@ void move_scratch(Context& context, const Caller& caller, const Place& from, con
 }  // namespace
 
 void move_entry(Context& context, const Caller& caller, const Place& from, const Place& to) {
-  if (from.kind == Kind::kFolder) refuse_folder_move(context, from, to);
+  if (from.kind == Kind::kSubdirectory) refuse_directory_move(context, from, to);
   if (from.kind == Kind::kReserved) throw Error(EPERM, from.name + " belongs to the mount");
-  if (to.kind == Kind::kReserved || to.kind == Kind::kFolder)
+  if (to.kind == Kind::kReserved || to.kind == Kind::kSubdirectory)
     throw Error(EPERM, "the name " + to.name + " is taken");
   if (from.kind == Kind::kSaved) {
     move_saved(context, caller, from, to);
@@ -146,11 +148,11 @@ void move_entry(Context& context, const Caller& caller, const Place& from, const
 }
 
 void link_file(Context& context, const Caller& caller, Node& source, const Place& to) {
-  if (to.kind == Kind::kReserved || to.kind == Kind::kFolder)
+  if (to.kind == Kind::kReserved || to.kind == Kind::kSubdirectory)
     throw Error(EPERM, "the name " + to.name + " is taken");
   auto* scratch = dynamic_cast<ScratchNode*>(&source);
   if (auto* saved = dynamic_cast<SavedNode*>(&source)) {
-    copy_saved(context, caller, saved->directory(), saved->slot(), to);
+    copy_saved(context, caller, saved->directory(), saved->saved_name(), to);
   } else if (scratch == nullptr) {
     throw Error(EPERM, "this file cannot be linked");
   } else if (to.kind == Kind::kSaved) {

@@ -4,23 +4,23 @@
 
 namespace storhfs {
 
-class StoreDirectory;
+class DirectoryNode;
 
 /// What a name in a directory stands for, whether or not anything has that name yet.
 struct Place {
   enum class Kind : std::uint8_t {
-    kSaved,     ///< A record or `.collection.json`: what is written there is a save.
-    kFolder,    ///< A directory of the store.
-    kScratch,   ///< Anything else.
-    kReserved,  ///< Taken by the mount or by the engine.
+    kSaved,         ///< A record or `.collection.json`: what is written there is a save.
+    kSubdirectory,  ///< A directory of the store.
+    kScratch,       ///< Anything else.
+    kReserved,      ///< Taken by the mount or by the engine.
   };
 
   Kind kind;
   std::string name;
   Node* parent;
   /// The same as `parent`; null inside a scratch directory.
-  StoreDirectory* directory = nullptr;
-  Slot slot;
+  DirectoryNode* directory = nullptr;
+  SavedName saved_name;
   std::string scratch_path;
 };
 

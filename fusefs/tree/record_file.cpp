@@ -15,15 +15,15 @@ Attributes SharedRecordFile::set_attributes(const Caller& caller, const Attribut
                                             std::optional<std::uint64_t> size) {
   RecordNodes& records = directory().records();
   if (size || records.is_pending(version_.id)) records.retry_privately(caller, node_, version_.id);
-  directory().saves().require_access(caller, slot(), F_OK);
-  directory().editor().set_attributes(caller, slot(), change);
+  directory().saves().require_access(caller, saved_name(), F_OK);
+  directory().editor().set_attributes(caller, saved_name(), change);
   return shown(change.applied_to(version_.stat));
 }
 
 std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) {
   RecordNodes& records = directory().records();
   if (opens_for_writing(flags)) records.retry_privately(caller, node_, version_.id);
-  const auto collection = records.is_pending(version_.id) ? nullptr : directory().folder().collection();
+  const auto collection = records.is_pending(version_.id) ? nullptr : directory().watched().collection();
   if (collection) collection->require_access(caller, version_.id, R_OK);
   auto content = collection ? collection->hold(version_.id) : nullptr;
   if (!content || !records.still_shows(node_, version_, content->stat())) {
@@ -39,7 +39,7 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
 
 std::string SharedRecordFile::read_unopened(const Caller& /*caller*/, std::uint64_t offset,
                                             std::uint64_t size) {
-  const auto collection = directory().folder().collection();
+  const auto collection = directory().watched().collection();
   // Its thread might outlive a snapshot.
   if (collection && offset == 0 && !directory().store().is_snapshot())
     directory().context().read_ahead.note_read(node_, version_, directory().identity(), collection);
@@ -60,7 +60,7 @@ std::shared_ptr<Draft> PrivateFile::start_draft(bool from_nothing) {
   const std::scoped_lock lock(mutex_);
   if (draft_) return draft_;
   if (failure_ && !from_nothing) std::rethrow_exception(failure_);
-  return draft_ = std::make_shared<Draft>(editor, slot(), content_, stat_);
+  return draft_ = std::make_shared<Draft>(editor, saved_name(), content_, stat_);
 }
 
 bool PrivateFile::being_written() {
@@ -75,7 +75,7 @@ Attributes PrivateFile::attributes() {
 
 Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
-  directory().saves().require_access(caller, slot(), F_OK);
+  directory().saves().require_access(caller, saved_name(), F_OK);
   if (size && !draft()) {
     // truncate(2): no close will follow.
     const auto handle = open(caller, O_WRONLY | (size == 0 ? O_TRUNC : 0));
@@ -87,7 +87,7 @@ Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChan
   if (const auto current = draft()) {
     if (!change.empty()) current->set_attributes(caller, change);
   } else {
-    directory().editor().set_attributes(caller, slot(), change);
+    directory().editor().set_attributes(caller, saved_name(), change);
     const std::scoped_lock lock(mutex_);
     stat_ = change.applied_to(stat_);
   }
@@ -97,7 +97,7 @@ Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChan
 std::unique_ptr<Handle> PrivateFile::open_draft(const Caller& caller, int flags) {
   const bool truncates = (flags & O_TRUNC) != 0;
   const auto current = start_draft(truncates);
-  const Slot& record = slot();
+  const SavedName& record = saved_name();
   auto handle = std::make_unique<DraftHandle>(
       current, caller.thread(), flags, record ? directory().records().keep_contested(*record) : nullptr);
   if (truncates) current->truncate(0, true);
@@ -124,10 +124,10 @@ std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
     throw Error(being_written() ? ENOENT : ESTALE, "the record is not saved yet");
   }
   if (opens_for_writing(flags) || drafted) {
-    directory().saves().require_access(caller, slot(), reads | (opens_for_writing(flags) ? W_OK : 0));
+    directory().saves().require_access(caller, saved_name(), reads | (opens_for_writing(flags) ? W_OK : 0));
     return open_draft(caller, flags);
   }
-  directory().saves().require_access(caller, slot(), R_OK);
+  directory().saves().require_access(caller, saved_name(), R_OK);
   lock.lock();
   if (failure_) std::rethrow_exception(failure_);
   return std::make_unique<ContentHandle>(id(), content_);

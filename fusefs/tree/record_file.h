@@ -1,35 +1,35 @@
 #pragma once
 
 #include "fusefs/save/draft.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 
 namespace storhfs {
 
 /// A node of a record or of `.collection.json`.
 class SavedNode : public Node {
  public:
-  SavedNode(std::shared_ptr<StoreDirectory> directory, const Slot& slot)
-      : directory_(std::move(directory)), slot_(slot) {}
+  SavedNode(std::shared_ptr<DirectoryNode> directory, const SavedName& saved_name)
+      : directory_(std::move(directory)), saved_name_(saved_name) {}
 
-  [[nodiscard]] StoreDirectory& directory() const { return *directory_; }
-  [[nodiscard]] const Slot& slot() const { return slot_; }
+  [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
+  [[nodiscard]] const SavedName& saved_name() const { return saved_name_; }
 
   void sync(const Caller& caller) override;
 
  protected:
   [[nodiscard]] Attributes shown(const FileStat& stat) const {
-    return {directory_->identity_of(slot_).applied_to(stat), kUntilInvalidated};
+    return {directory_->identity_of(saved_name_).applied_to(stat), kUntilInvalidated};
   }
 
  private:
-  std::shared_ptr<StoreDirectory> directory_;
-  Slot slot_;
+  std::shared_ptr<DirectoryNode> directory_;
+  SavedName saved_name_;
 };
 
 /// One version of a record, for all who looked it up while it was the current one. It is never written.
 class SharedRecordFile final : public SavedNode {
  public:
-  SharedRecordFile(std::shared_ptr<StoreDirectory> directory, NodeId node, const RecordVersion& version)
+  SharedRecordFile(std::shared_ptr<DirectoryNode> directory, NodeId node, const RecordVersion& version)
       : SavedNode(std::move(directory), version.id), node_(node), version_(version) {}
 
   Attributes attributes() override { return shown(version_.stat); }
@@ -47,12 +47,12 @@ class SharedRecordFile final : public SavedNode {
 /// readers seeing the size or the pages of the draft.
 class PrivateFile final : public SavedNode {
  public:
-  PrivateFile(std::shared_ptr<StoreDirectory> directory, const Slot& slot, ContentPtr content)
-      : SavedNode(std::move(directory), slot), stat_(content->stat()), content_(std::move(content)) {}
+  PrivateFile(std::shared_ptr<DirectoryNode> directory, const SavedName& saved_name, ContentPtr content)
+      : SavedNode(std::move(directory), saved_name), stat_(content->stat()), content_(std::move(content)) {}
   /// One that cannot be read, but can be replaced.
-  PrivateFile(std::shared_ptr<StoreDirectory> directory, const Slot& slot, const FileStat& stat,
+  PrivateFile(std::shared_ptr<DirectoryNode> directory, const SavedName& saved_name, const FileStat& stat,
               std::exception_ptr failure)
-      : SavedNode(std::move(directory), slot), stat_(stat) {
+      : SavedNode(std::move(directory), saved_name), stat_(stat) {
     failure_ = std::move(failure);
   }
 

@@ -1,16 +1,16 @@
 #include "fusefs/tree/record_nodes.h"
 
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/record_file.h"
-#include "fusefs/tree/store_directory.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
 
-RecordNodes::RecordNodes(StoreDirectory& directory)
+RecordNodes::RecordNodes(DirectoryNode& directory)
     : directory_(directory), context_(directory.context()), space_(context_.metadata.new_space()) {}
 
 std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id) {
-  const auto collection = directory_.folder().collection();
+  const auto collection = directory_.watched().collection();
   if (!collection) return std::nullopt;
   collection->require_access(caller, id, F_OK);
   if (may_share(*collection, id)) return shared_entry(*collection, id, {directory_.ttl()});
@@ -20,9 +20,9 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
 
 bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {
   if (!stat.same_but_for_ctime(version.stat)) return false;
-  if (stat.ctime == version.stat.ctime || directory_.folder().polled()) return true;
+  if (stat.ctime == version.stat.ctime || directory_.watched().polled()) return true;
   // A new link makes no event, and any other change does.
-  directory_.folder().catch_up();
+  directory_.watched().catch_up();
   return context_.nodes.is_current(node);
 }
 
@@ -140,7 +140,7 @@ void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
   context_.metadata.invalidate(space_, doubtful);
 
   ++changes_;
-  const auto collection = directory_.folder().collection();
+  const auto collection = directory_.watched().collection();
   const auto unchanged = [&](const RecordVersion& version) {
     try {
       const auto stat = collection ? collection->stat(version.id) : std::nullopt;
@@ -154,7 +154,7 @@ void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
   }
 }
 
-void RecordNodes::apply(const Change& change) {
+void RecordNodes::apply(const DirectoryChange& change) {
   for (const RecordId& id : change.records) invalidate(id);
   if (change.doubtful) recheck(change.doubtful);
   Editor* editor = directory_.find_editor();

@@ -10,7 +10,7 @@
 
 namespace storhfs {
 
-class StoreDirectory;
+class DirectoryNode;
 
 /// Hands out the nodes of one directory's records, and takes them back when the records change.
 ///
@@ -27,7 +27,7 @@ class RecordNodes : Pinned {
     bool use_cache = true;
   };
 
-  explicit RecordNodes(StoreDirectory& directory);
+  explicit RecordNodes(DirectoryNode& directory);
 
   std::optional<Entry> lookup(const Caller& caller, const RecordId& id);
   std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
@@ -47,7 +47,7 @@ class RecordNodes : Pinned {
 
   /// Moves whenever an entry that was made earlier may be out of date.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
-  void apply(const Change& change);
+  void apply(const DirectoryChange& change);
   void invalidate(const RecordId& id);
 
  private:
@@ -66,7 +66,7 @@ class RecordNodes : Pinned {
   bool contested(const RecordId& id);
   void end_contest_when_due(const RecordId& id);
 
-  StoreDirectory& directory_;
+  DirectoryNode& directory_;
   Context& context_;
   MetadataCache::Space space_;
 

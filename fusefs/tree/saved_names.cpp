@@ -6,86 +6,89 @@
 
 namespace storhfs {
 
-ContentPtr SavedNames::current(const Slot& slot) {
+ContentPtr SavedNames::current(const SavedName& saved_name) {
   const Editor* editor = directory_.find_editor();
-  if (const auto change = slot && editor != nullptr ? editor->pending().find(*slot) : std::nullopt)
+  if (const auto change =
+          saved_name && editor != nullptr ? editor->pending().find(*saved_name) : std::nullopt)
     return change->content;
-  const auto collection = directory_.folder().collection();
+  const auto collection = directory_.watched().collection();
   if (!collection) return nullptr;
-  return slot ? collection->open(*slot) : collection->description();
+  return saved_name ? collection->open(*saved_name) : collection->description();
 }
 
 bool SavedNames::exists(const RecordId& id) {
   const Editor* editor = directory_.find_editor();
   if (const auto change = editor != nullptr ? editor->pending().find(id) : std::nullopt)
     return change->content != nullptr;
-  const auto collection = directory_.folder().collection();
+  const auto collection = directory_.watched().collection();
   return collection && collection->stat(id);
 }
 
-std::shared_ptr<PrivateFile> SavedNames::private_file(const Slot& slot) {
+std::shared_ptr<PrivateFile> SavedNames::private_file(const SavedName& saved_name) {
   try {
-    auto content = current(slot);
-    return content ? std::make_shared<PrivateFile>(directory_.shared(), slot, std::move(content)) : nullptr;
+    auto content = current(saved_name);
+    return content ? std::make_shared<PrivateFile>(directory_.shared(), saved_name, std::move(content))
+                   : nullptr;
   } catch (const Error&) {
-    const auto collection = directory_.folder().collection();
+    const auto collection = directory_.watched().collection();
     if (!collection) throw;
-    const auto stat = slot ? collection->stat(*slot) : collection->description_stat();
-    return stat ? std::make_shared<PrivateFile>(directory_.shared(), slot, *stat, std::current_exception())
+    const auto stat = saved_name ? collection->stat(*saved_name) : collection->description_stat();
+    return stat ? std::make_shared<PrivateFile>(directory_.shared(), saved_name, *stat,
+                                                std::current_exception())
                 : nullptr;
   }
 }
 
-std::optional<Entry> SavedNames::lookup(const Caller& caller, const Slot& slot) {
+std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& saved_name) {
   Context& context = directory_.context();
   std::shared_ptr<PrivateFile> file;
-  if (slot) {
-    if (auto entry = directory_.records().lookup(caller, *slot)) return entry;
+  if (saved_name) {
+    if (auto entry = directory_.records().lookup(caller, *saved_name)) return entry;
   } else {
     std::unique_lock lock(mutex_);
     if (caller.thread() == description_remover_ && context.store.os().now() < description_returns_)
       return std::nullopt;
     lock.unlock();
-    file = private_file(slot);
+    file = private_file(saved_name);
   }
   if (!file) {
     std::unique_lock lock(mutex_);
-    if (const auto found = created_.find(slot); found != created_.end()) file = found->second.lock();
+    if (const auto found = created_.find(saved_name); found != created_.end()) file = found->second.lock();
     lock.unlock();
     if (!file || !file->being_written()) return std::nullopt;
   }
   return uncached_entry(context, file);
 }
 
-void SavedNames::require_access(const Caller& caller, const Slot& slot, unsigned rights) {
+void SavedNames::require_access(const Caller& caller, const SavedName& saved_name, unsigned rights) {
   if (needs_no_check(caller)) return;
-  const auto collection = directory_.folder().collection();
-  if (collection) collection->require_access(caller, slot, rights);
+  const auto collection = directory_.watched().collection();
+  if (collection) collection->require_access(caller, saved_name, rights);
 }
 
-ContentPtr SavedNames::read(const Caller& caller, const Slot& slot) {
-  require_access(caller, slot, R_OK);
-  auto content = current(slot);
+ContentPtr SavedNames::read(const Caller& caller, const SavedName& saved_name) {
+  require_access(caller, saved_name, R_OK);
+  auto content = current(saved_name);
   if (!content) throw Error(ENOENT, "nothing is saved under this name");
   return content;
 }
 
-Created SavedNames::create(const Caller& caller, const Slot& slot, mode_t mode, int flags) {
+Created SavedNames::create(const Caller& caller, const SavedName& saved_name, mode_t mode, int flags) {
   Context& context = directory_.context();
   Editor& editor = directory_.editor();
-  editor.require_write(caller, slot);
-  if (slot) editor.cancel_removal(*slot);
-  recreated(slot);
+  editor.require_write(caller, saved_name);
+  if (saved_name) editor.cancel_removal(*saved_name);
+  recreated(saved_name);
   ContentPtr replaced;
   try {
-    replaced = current(slot);
+    replaced = current(saved_name);
   } catch (const Error& error) {
     context.store.log().write(LogLevel::kDebug, error.what());  // What cannot be read can still be replaced.
   }
   // While it is open it shows as the creator's, so that the kernel lets them set its mode and times.
   const FileStat stat = AttributeChange{.uid = caller.uid(), .gid = caller.gid()}.applied_to(
       made_up_stat(context, S_IFREG | (mode & ACCESSPERMS)));
-  const auto file = std::make_shared<PrivateFile>(directory_.shared(), slot, stat, nullptr);
+  const auto file = std::make_shared<PrivateFile>(directory_.shared(), saved_name, stat, nullptr);
   auto handle = file->open_new(caller, flags, std::move(replaced));
   {
     const std::scoped_lock lock(mutex_);
@@ -93,19 +96,19 @@ Created SavedNames::create(const Caller& caller, const Slot& slot, mode_t mode, 
       std::erase_if(created_, [](const auto& entry) { return entry.second.expired(); });
       tidy_at_ = 2 * (created_.size() + 1);
     }
-    created_[slot] = file;
+    created_[saved_name] = file;
   }
   return {uncached_entry(context, file), std::move(handle)};
 }
 
-void SavedNames::recreated(const Slot& slot) {
+void SavedNames::recreated(const SavedName& saved_name) {
   const std::scoped_lock lock(mutex_);
-  if (!slot) description_remover_ = -1;
+  if (!saved_name) description_remover_ = -1;
 }
 
-bool SavedNames::abandon(const Slot& slot) {
+bool SavedNames::abandon(const SavedName& saved_name) {
   std::unique_lock lock(mutex_);
-  const auto created = created_.extract(slot);
+  const auto created = created_.extract(saved_name);
   lock.unlock();
   const auto file = created ? created.mapped().lock() : nullptr;
   if (!file || !file->being_written()) return false;
@@ -113,19 +116,20 @@ bool SavedNames::abandon(const Slot& slot) {
   return true;
 }
 
-void SavedNames::remove(const Caller& caller, const Slot& slot, NodeId parent) {
+void SavedNames::remove(const Caller& caller, const SavedName& saved_name, NodeId parent) {
   Context& context = directory_.context();
   Editor& editor = directory_.editor();
-  editor.require_write(caller, slot);
-  const bool was_draft = abandon(slot);
-  if (!slot) {
+  editor.require_write(caller, saved_name);
+  const bool was_draft = abandon(saved_name);
+  if (!saved_name) {
     const std::scoped_lock lock(mutex_);
     description_remover_ = caller.thread();
     description_returns_ = context.store.os().now() + std::chrono::seconds(1);
     return;
   }
-  if (was_draft && !current(slot)) return;
-  context.lock_waits.run(caller, parent, editor, [&](const Caller& waiter) { editor.remove(waiter, *slot); });
+  if (was_draft && !current(saved_name)) return;
+  context.lock_waits.run(caller, parent, editor,
+                         [&](const Caller& waiter) { editor.remove(waiter, *saved_name); });
 }
 
 }  // namespace storhfs

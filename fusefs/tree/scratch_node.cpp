@@ -4,7 +4,7 @@
 
 #include "engine/os/access.h"
 #include "engine/util/path.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/vfs/name_listing.h"
 
 namespace storhfs {
@@ -122,13 +122,13 @@ std::shared_ptr<File> ScratchNode::file(int flags) {
   return nullptr;
 }
 
-void ScratchNode::become(StoreDirectory& directory, const Slot& slot, Content saved) {
+void ScratchNode::become(DirectoryNode& directory, const SavedName& saved_name, Content saved) {
   const std::scoped_lock lock(mutex_);
-  identity_ = directory.identity_of(slot);
+  identity_ = directory.identity_of(saved_name);
   const FileStat stat = last_stat_ = saved.stat();
   if (std::ranges::all_of(open_files_, &std::weak_ptr<File>::expired)) return;
-  draft_ =
-      std::make_shared<Draft>(directory.editor(), slot, std::make_shared<Content>(std::move(saved)), stat);
+  draft_ = std::make_shared<Draft>(directory.editor(), saved_name,
+                                   std::make_shared<Content>(std::move(saved)), stat);
 }
 
 Attributes ScratchNode::attributes() {
@@ -204,10 +204,10 @@ std::unique_ptr<Handle> ScratchNode::open_directory(const Caller& /*caller*/) {
 
 void scratch_changed(Context& context, const Place& place) {
   if (place.directory == nullptr) return;
-  place.directory->folder().touch();
+  place.directory->watched().touch();
   if (!place.name.ends_with(".json") && !place.name.ends_with(".jsonc")) return;
   context.scheduler.after(kLingerTime, [&context, path = place.scratch_path,
-                                        shown = join_path(place.directory->folder().path(), place.name)] {
+                                        shown = join_path(place.directory->watched().path(), place.name)] {
     if (const auto stat = context.scratch.stat(path); stat && stat->is_regular()) {
       context.store.log().once(
           LogLevel::kWarning, path,

@@ -26,7 +26,7 @@ class ScratchNode final : public WritableDirectory {
   /// Null unless it is a regular file.
   [[nodiscard]] ContentPtr content() const;
   std::unique_ptr<Handle> adopt(const Caller& caller, File file, int flags);
-  void become(StoreDirectory& directory, const Slot& slot, Content saved);
+  void become(DirectoryNode& directory, const SavedName& saved_name, Content saved);
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,

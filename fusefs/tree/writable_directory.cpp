@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "fusefs/tree/folder_changes.h"
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/moves.h"
 #include "fusefs/tree/scratch_node.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
 
@@ -19,8 +19,8 @@ Place WritableDirectory::scratch_place(const Caller& caller, std::string_view na
   if (place.kind == Place::Kind::kScratch) return place;
   const Error error(EPERM, fmt::format("{} cannot be named {}", what, name));
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->editor().require_write(caller, place.slot);
-    place.directory->editor().refuse(place.slot, {}, {},
+    place.directory->editor().require_write(caller, place.saved_name);
+    place.directory->editor().refuse(place.saved_name, {}, {},
                                      error);  // The tool may have removed the record first.
   }
   throw Error(error);
@@ -35,7 +35,7 @@ Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) 
 
 Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
   if (const Place place = place_to_change(name); place.kind == Place::Kind::kSaved) {
-    return place.directory->saves().create(caller, place.slot, mode, flags);
+    return place.directory->saves().create(caller, place.saved_name, mode, flags);
   }
   const Place place = scratch_place(caller, name, "a file");
   const auto spot = context_.scratch.spot(place.scratch_path);
@@ -50,8 +50,8 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
 Entry WritableDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
   const Place place = scratch_place(caller, name, "a directory");
   if (place.directory != nullptr && !name.starts_with('.')) {
-    make_folder(caller, *place.directory, place.name, mode);
-    return entry_of_new(caller, {.kind = Place::Kind::kFolder, .name = place.name, .parent = this});
+    make_subdirectory(caller, *place.directory, place.name, mode);
+    return entry_of_new(caller, {.kind = Place::Kind::kSubdirectory, .name = place.name, .parent = this});
   }
   const auto spot = context_.scratch.spot(place.scratch_path);
   if (!spot.directory.make_directory(spot.name, S_IRWXU)) throw Error(EEXIST, place.name + " exists");
@@ -77,7 +77,7 @@ Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_vi
 void WritableDirectory::remove_file(const Caller& caller, std::string_view name) {
   const Place place = place_to_change(name);
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->saves().remove(caller, place.slot, id());
+    place.directory->saves().remove(caller, place.saved_name, id());
     return;
   }
   context_.scratch.remove(scratch_place(caller, name, "a file").scratch_path, false);
@@ -86,8 +86,8 @@ void WritableDirectory::remove_file(const Caller& caller, std::string_view name)
 
 void WritableDirectory::remove_directory(const Caller& caller, std::string_view name) {
   const Place place = place_to_change(name);
-  if (place.kind == Place::Kind::kFolder) {
-    remove_folder(caller, *place.directory, place.name);
+  if (place.kind == Place::Kind::kSubdirectory) {
+    remove_subdirectory(caller, *place.directory, place.name);
     return;
   }
   if (place.kind != Place::Kind::kScratch) throw Error(EPERM, place.name + " belongs to the mount");

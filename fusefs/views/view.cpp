@@ -28,12 +28,12 @@ std::size_t View::depth() const { return static_cast<std::size_t>(std::ranges::c
 
 RecordSource View::source(const Caller& caller) const {
   RecordSource records{directory_->collection_to_list(caller), &context().store.os()};
-  if (!records.collection) throw Error(ENOENT, directory_->folder().path() + " is no collection any more");
+  if (!records.collection) throw Error(ENOENT, directory_->watched().path() + " is no collection any more");
   records.skipped = [directory = directory_, collection = records.collection](const RecordId& id,
                                                                               const Error& error) {
     const Store& store = directory->store();
     const std::string top = store.is_snapshot() ? join_path(".snapshots", base_name(store.path())) : "";
-    const std::string shown = join_path(join_path(top, directory->folder().path()), id.file_name());
+    const std::string shown = join_path(join_path(top, directory->watched().path()), id.file_name());
     directory->context().store.workspace().findings().set(
         shown, collection->backing_path(id), {reason_with_file(shown, error) + " (views skip it)"});
   };
@@ -47,7 +47,7 @@ RecordSource View::source(const Caller& caller) const {
 
 Selection View::selection(const Caller& caller) const {
   return {source(caller), directory_->field_cache(), caller,
-          [directory = directory_] { directory->folder().catch_up(); }};
+          [directory = directory_] { directory->watched().catch_up(); }};
 }
 
 std::shared_ptr<const FieldCache::Answer> View::select(const Caller& caller) const {
@@ -99,7 +99,7 @@ bool View::contains(const Caller& caller, const RecordId& id) const {
 }
 
 void View::report_mistake(const Error& mistake) const {
-  const std::string& collection = directory_->folder().path();
+  const std::string& collection = directory_->watched().path();
   const std::string shown = join_path(collection, path_);
   context().view_mistakes.set(shown, collection, {reason_with_file(shown, mistake)});
 }

@@ -2,21 +2,21 @@
 
 #include "engine/query/export.h"
 #include "engine/query/selection.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 
 namespace storhfs {
 
 /// A collection, and the path of steps that was taken under it.
 class View {
  public:
-  explicit View(std::shared_ptr<StoreDirectory> directory)
+  explicit View(std::shared_ptr<DirectoryNode> directory)
       : directory_(std::move(directory)), identity_(directory_->identity()), parent_identity_(identity_) {}
 
   /// One name further down, with the same query.
   [[nodiscard]] View below(std::string_view name) const;
   [[nodiscard]] Query& query() { return query_; }
   [[nodiscard]] const Query& query() const { return query_; }
-  [[nodiscard]] StoreDirectory& directory() const { return *directory_; }
+  [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
   [[nodiscard]] Context& context() const { return directory_->context(); }
   [[nodiscard]] Identity identity() const { return identity_; }
   [[nodiscard]] Identity parent_identity() const { return parent_identity_; }
@@ -40,7 +40,7 @@ class View {
   [[nodiscard]] RecordSource source(const Caller& caller) const;
   [[nodiscard]] bool passes_filters(const Caller& caller, const RecordId& id) const;
 
-  std::shared_ptr<StoreDirectory> directory_;
+  std::shared_ptr<DirectoryNode> directory_;
   Query query_;
   std::string path_;
   Identity identity_;

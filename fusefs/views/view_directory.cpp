@@ -9,7 +9,7 @@ namespace storhfs {
 Place ViewDirectory::place_of(std::string_view name) {
   Place place = view_.directory().place_of(name);
   place.parent = this;
-  if (!place.slot && place.kind != Place::Kind::kScratch) place.kind = Place::Kind::kReserved;
+  if (!place.saved_name && place.kind != Place::Kind::kScratch) place.kind = Place::Kind::kReserved;
   return place;
 }
 
@@ -22,12 +22,12 @@ bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
 std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_view name) {
   const Place place = place_of(name);
   if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
-  if (!place.slot) return lookup_step(view_, children_, caller, name);
+  if (!place.saved_name) return lookup_step(view_, children_, caller, name);
   // Without a record there may be a file that is being created, or soon will be.
-  if (!view_.contains(caller, *place.slot) && !just_saved(caller, *place.slot) && hides(name))
+  if (!view_.contains(caller, *place.saved_name) && !just_saved(caller, *place.saved_name) && hides(name))
     return std::nullopt;
-  visitors_.add(*place.slot, caller.thread());
-  auto entry = view_.directory().saves().lookup(caller, place.slot);
+  visitors_.add(*place.saved_name, caller.thread());
+  auto entry = view_.directory().saves().lookup(caller, place.saved_name);
   if (entry) entry->valid_for = Duration::zero();
   return entry;
 }

@@ -16,7 +16,7 @@ struct LedgerChange {
   std::string name;
   Site site;
   std::function<void(CollectionWriter&)> change;
-  /// Record 0's shelf and data.
+  /// Record 0's state and data.
   std::string after;
 };
 
@@ -31,7 +31,7 @@ std::vector<LedgerChange> ledger_changes() {
   const auto removing = [](CollectionWriter& writer) { commit_one(writer, Caller(), {.id = nth_id(0)}); };
   const auto claiming = [](CollectionWriter& writer) {
     if (writer.stat(nth_id(0))) {
-      writer.move_to_part(Caller(), nth_id(0), "processing");
+      writer.move_to_state(Caller(), nth_id(0), "processing");
     } else {
       writer.recover(Caller());
     }
@@ -58,8 +58,8 @@ class LedgerFault : public testing::TestWithParam<LedgerChange> {
       ledger->catch_up();
       const auto found = ledger->find(nth_id(0));
       if (!found) return "";
-      const std::string text = ledger->open(found->shelf, nth_id(0))->read_all();
-      return std::to_string(found->shelf) + text.substr(52, text.size() - 54);
+      const std::string text = ledger->open(found->state, nth_id(0))->read_all();
+      return std::to_string(found->state) + text.substr(52, text.size() - 54);
     }
 
     Directory root;

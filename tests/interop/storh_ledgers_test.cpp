@@ -86,7 +86,7 @@ TEST_F(LedgersWithStorh, FourMixedWorkersDrainTenThousandJobsExactlyOnce) {
                                     Process(php)};
   std::multiset<std::string> done;
   for (Process& worker : workers) {
-    const Outcome outcome = worker.wait();
+    const Finished outcome = worker.wait();
     ASSERT_EQ(outcome.status, 0) << outcome.output;
     EXPECT_FALSE(outcome.output.empty());
     for (const std::string& line : split_lines(outcome.output)) done.insert(line);

@@ -19,7 +19,7 @@ using testing::IsEmpty;
 
 class Commanding : public EditingTest {
  protected:
-  [[nodiscard]] Outcome storhfs(const std::string& arguments) const {
+  [[nodiscard]] Finished storhfs(const std::string& arguments) const {
     return run(program() + " " + arguments, work.path());
   }
 
@@ -27,7 +27,7 @@ class Commanding : public EditingTest {
     return nlohmann::json::parse(storhfs(arguments + " --json 2>/dev/null").output);
   }
 
-  [[nodiscard]] Outcome import(const std::string& collection, const std::string& rows) const {
+  [[nodiscard]] Finished import(const std::string& collection, const std::string& rows) const {
     write_file(work / "rows", rows);
     return storhfs("import root " + collection + " rows");
   }
@@ -68,7 +68,7 @@ TEST_F(Commanding, UnmountWritesWhatIsPendingAndSaysWhoIsInTheWay) {
   do_in_pages("rm $OTHER");
   {
     const UniqueFd open(::open(shown(nth_id(0)).c_str(), O_RDONLY | O_CLOEXEC));
-    const Outcome busy = storhfs("unmount mnt");
+    const Finished busy = storhfs("unmount mnt");
     EXPECT_EQ(busy.status, 1);
     EXPECT_THAT(busy.output,
                 HasSubstr(fmt::format("(pid {}) has open {}", ::getpid(), shown(nth_id(0)).string())));
@@ -185,7 +185,7 @@ TEST_F(Commanding, ImportStopsAtABadRowAndSaysWhatIsStored) {
            {"[1]", "rows:4:1: expected one JSON object"},
            {R"({"slug":"page-1"})", "rows:4:1: the field \"slug\" must be unique"},
            {R"({"id":"x","data":{}})", R"(rows:4:7: "id" is "x")"}}) {
-    const Outcome outcome = import("pages", page_text(0, 5) + "\n" + good + row + "\n" + page_text(9));
+    const Finished outcome = import("pages", page_text(0, 5) + "\n" + good + row + "\n" + page_text(9));
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.output, testing::AllOf(HasSubstr(reason),
                                                HasSubstr("stored 2 records, up to line 3; nothing after")));
@@ -197,7 +197,7 @@ TEST_F(Commanding, ImportStopsAtABadRowAndSaysWhatIsStored) {
 TEST_F(Commanding, ExportLeavesOutACorruptRecordAndFails) {
   pages.put(nth_id(7), "{");
   pages.put(nth_id(8), record_text(nth_id(8), "[1e999]"));
-  const Outcome outcome = storhfs("export root pages >rows");
+  const Finished outcome = storhfs("export root pages >rows");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.output, testing::AllOf(HasSubstr(nth_id(7).file_name()), HasSubstr("too large")));
   EXPECT_EQ(read_file(work / "rows"), stored(0) + stored(1) + stored(2));

@@ -70,7 +70,7 @@ class Contract : public EditingTest, public testing::WithParamInterface<EngineCa
     std::erase(names, ".collection.json");
     return names;
   }
-  [[nodiscard]] Outcome shell(const std::string& script) const {
+  [[nodiscard]] Finished shell(const std::string& script) const {
     return run(prelude() + script, directory());
   }
 

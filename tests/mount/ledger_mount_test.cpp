@@ -76,7 +76,7 @@ TEST_F(Logs, DamageIsReportedInThreePlacesAndNothingIsCut) {
   log.put(nth_id(1));
   const std::string damaged = read_file(log.active());
   EXPECT_TRUE(eventually([&] { return errors().find(place) != std::string::npos; }));
-  const Outcome verified = run(program() + " verify root", work.path());
+  const Finished verified = run(program() + " verify root", work.path());
   EXPECT_EQ(verified.status, 1);
   EXPECT_THAT(verified.output, HasSubstr(place));
   EXPECT_EQ(save(event(2), record_text(nth_id(2))), EIO);
@@ -94,7 +94,7 @@ class Queues : public EditingTest {
     queue_event(root / "jobs", "enqueue", nth_id(0), R"(,"payload":{"n":1})");
     mount("-o unlink_delay=0");
   }
-  [[nodiscard]] Outcome in_jobs(const std::string& script) const {
+  [[nodiscard]] Finished in_jobs(const std::string& script) const {
     return run(prelude() + script, mnt / "jobs");
   }
   /// Where jobs are after `script`, and the events that it wrote.

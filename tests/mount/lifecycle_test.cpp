@@ -15,7 +15,7 @@ class Lifecycle : public MountTest {
   }
 
   void expect_refusal(const std::string& command, const std::string& cause, int status = 1) {
-    const Outcome outcome = run(command, work.path());
+    const Finished outcome = run(command, work.path());
     EXPECT_EQ(outcome.status, status) << command;
     EXPECT_THAT(split_lines(outcome.output),
                 testing::ElementsAre(testing::AllOf(HasSubstr(cause), HasSubstr("; "))));

@@ -134,7 +134,7 @@ TEST_F(Naming, CommandsWorkWithoutAMount) {
 
   pages.put(nth_id(0), "{");
   for (const char* command : {"verify root", "reindex root pages"}) {
-    const Outcome outcome = run(storhfs + command, work.path());
+    const Finished outcome = run(storhfs + command, work.path());
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.output, HasSubstr(nth_id(0).file_name() + ":1:2: the file ends"));
   }

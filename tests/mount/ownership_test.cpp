@@ -14,7 +14,7 @@ class Owners : public EditingTest {
     output_of("rm -r .storhfs; chown -R 33:33 .; chmod -R u=rwX,g=rwX,o=rX .", root);
   }
 
-  Outcome as(unsigned uid, const std::string& script) const {
+  Finished as(unsigned uid, const std::string& script) const {
     return in_pages(as_user(uid, uid == 1234 ? "33" : "") + "bash -ec " + word(script));
   }
   [[nodiscard]] std::string owner_and_mode(std::uint64_t number) const {

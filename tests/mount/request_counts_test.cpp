@@ -65,7 +65,7 @@ TEST_F(Requests, WithZeroOpenAReaderGetsAWholeVersionOrEstale) {
 }
 
 TEST_F(Requests, ZeroOpenNeedsRoAndGivesWayToAllowOther) {
-  const Outcome refused = run(program() + " root mnt -o zero_open", work.path());
+  const Finished refused = run(program() + " root mnt -o zero_open", work.path());
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.output, testing::HasSubstr("-o ro,zero_open"));
   REQUIRE_ROOT();

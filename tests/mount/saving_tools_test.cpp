@@ -71,7 +71,7 @@ TEST_P(SavingTool, ARefusedSaveChangesNothingAndLosesNothingAndLeavesNoGap) {
     for (; !stop.stop_requested(); std::this_thread::yield()) gap = gap || !fs::exists(path);
   });
 
-  const Outcome refused = in_pages("export SRC=$BAD\n" + GetParam().script);
+  const Finished refused = in_pages("export SRC=$BAD\n" + GetParam().script);
   EXPECT_TRUE(refused.status != 0 || refused.output.find("Bad message") != std::string::npos)
       << refused.output;
   do_in_pages("sync .");
@@ -80,7 +80,7 @@ TEST_P(SavingTool, ARefusedSaveChangesNothingAndLosesNothingAndLeavesNoGap) {
   EXPECT_EQ(rejected(), bad);
   EXPECT_THAT(errors(), testing::HasSubstr(".jsonc:1:82: expected ',' or '}'"));
 
-  const Outcome saved = in_pages("export SRC=$GOOD\n" + GetParam().script);
+  const Finished saved = in_pages("export SRC=$GOOD\n" + GetParam().script);
   EXPECT_EQ(saved.status, 0) << saved.output;
   EXPECT_EQ(stored(0), good);
   EXPECT_EQ(read_file(shown(nth_id(0))), good);

@@ -103,7 +103,7 @@ TEST_F(Snapshot, ThatIsDroppedLeavesNothingInMemory) {
 TEST_F(Snapshot, ThatIsDroppedDoesNotLookEmpty) {
   mount().expect_warning("is gone");
   fs::create_directory(frozen);
-  const Outcome listed = run("cd .snapshots/s/pages; rmdir " + word(frozen) + "; ls", mnt);
+  const Finished listed = run("cd .snapshots/s/pages; rmdir " + word(frozen) + "; ls", mnt);
   EXPECT_THAT(listed.output, HasSubstr("Input/output error"));
   fs::create_directory(frozen);
   EXPECT_EQ(list_names(frozen / "pages"), pages.expected_listing());
@@ -198,7 +198,7 @@ TEST_F(Snapshot, TheBackupScriptRefusesWhatIsNoLiveMount) {
   write_file(work / "copy/kept", "");
   Mount& mounted = mount();
   const auto refusal = [&](const std::string& path) {
-    const Outcome outcome = run(backup_script() + path + " copy --delete", work.path());
+    const Finished outcome = run(backup_script() + path + " copy --delete", work.path());
     EXPECT_EQ(outcome.status, 1);
     return outcome.output;
   };
@@ -215,7 +215,7 @@ TEST_F(Snapshot, TheBackupScriptNeverWritesOverTheStore) {
   mount();
   fs::create_directory_symlink(root, work / "link");
   for (const char* destination : {"root", ".", "root/inside", "link", "mnt/at-10:30"}) {
-    const Outcome outcome = run(backup_script() + "mnt " + destination + " --dry-run", work.path());
+    const Finished outcome = run(backup_script() + "mnt " + destination + " --dry-run", work.path());
     EXPECT_EQ(outcome.status, 2) << destination;
     EXPECT_THAT(outcome.output, HasSubstr("must be apart"));
   }

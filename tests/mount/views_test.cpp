@@ -134,7 +134,7 @@ TEST_F(Views, TellNobodyWhatAnUnreadableRecordHolds) {
       ".export.jsonl; test -e .by/rank/1/" +
       nth_id(1).file_name();
   EXPECT_EQ(run(script, mnt).status, 0);
-  const Outcome other = run(as_user(1234) + "bash -c " + word(script), mnt);
+  const Finished other = run(as_user(1234) + "bash -c " + word(script), mnt);
   EXPECT_EQ(other.status, 1);
   EXPECT_EQ(other.output, ".by/slug:\npage-0\npage-2\n\n.by/slug/page-1:\n1\n" + stored(0) + stored(2) +
                               stored(0) + stored(2));

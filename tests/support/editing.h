@@ -14,7 +14,7 @@ class EditingTest : public MountTest {
 
   /// Runs a script in the mounted `pages`. $R and $OTHER are pages 0 and 1, $NEW is page 9's name, which is
   /// free. $GOOD and $BAD are files outside with a new version of $R, whole and broken.
-  [[nodiscard]] Outcome in_pages(const std::string& script) const {
+  [[nodiscard]] Finished in_pages(const std::string& script) const {
     return run(prelude() + script, mnt / "pages");
   }
   /// The same for a script that must succeed.

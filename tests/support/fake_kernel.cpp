@@ -1,6 +1,6 @@
 #include "tests/support/fake_kernel.h"
 
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 
 namespace storhfs::test {
 
@@ -24,7 +24,7 @@ FakeKernel::FakeKernel(const fs::path& root, const WatchOptions& watch, const Fi
     : caller_(::geteuid(), ::getegid(), 1),
       store_(os_, log_.log(), root, watch),
       context_(store_, *this, requests_, options),
-      filesystem_(context_, StoreDirectory::make_root(context_)) {
+      filesystem_(context_, DirectoryNode::make_root(context_)) {
   inodes_[NodeId::kRoot].references = 1;
 }
 

@@ -100,11 +100,11 @@ void fuzz_ledger_line(std::string_view input) {
   Os os;
   const Directory unused(File(os, UniqueFd(), ""));
   for (const Engine engine : {Engine::kLog, Engine::kQueue}) {
-    const auto step = traits_of(engine).make_format(unused, "")->parse(input);
-    if (!step || !step->data) continue;
-    holds(*step->data == kEmptyData || input.find(*step->data) != std::string_view::npos,
+    const auto effect = traits_of(engine).make_format(unused, "")->parse(input);
+    if (!effect || !effect->data) continue;
+    holds(*effect->data == kEmptyData || input.find(*effect->data) != std::string_view::npos,
           "data is part of the line");
-    holds(step->data->ends_with('}') || step->data->ends_with(']'), "data is an object or an array");
+    holds(effect->data->ends_with('}') || effect->data->ends_with(']'), "data is an object or an array");
   }
   if (const auto envelope = Envelope::parse(input, "data"))
     holds(accepts([&] { compact_json(envelope->data, Dialect::kLine); }), "data is JSON");

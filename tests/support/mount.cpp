@@ -45,7 +45,7 @@ Mount::~Mount() {
   }
 }
 
-void Mount::check_log(const Outcome& outcome) const {
+void Mount::check_log(const Finished& outcome) const {
   EXPECT_EQ(outcome.status, 0) << outcome.output;
   for (const std::string& text : expected_warnings_) EXPECT_THAT(outcome.output, testing::HasSubstr(text));
   for (const std::string& line : split_lines(outcome.output)) {

@@ -34,7 +34,7 @@ class Mount : Pinned {
   [[nodiscard]] std::string watch_mode() const;
 
  private:
-  void check_log(const Outcome& outcome) const;
+  void check_log(const Finished& outcome) const;
 
   fs::path path_;
   Process daemon_;

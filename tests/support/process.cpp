@@ -48,17 +48,17 @@ void Process::signal(int number) {
   if (running()) ::kill(pid_, number);
 }
 
-Outcome Process::wait() {
+Finished Process::wait() {
   reap(0);
   return {status_.value_or(-1), output()};
 }
 
-Outcome run(const std::string& script, const fs::path& directory) {
+Finished run(const std::string& script, const fs::path& directory) {
   return Process(script, directory).wait();
 }
 
 std::string output_of(const std::string& script, const fs::path& directory) {
-  const Outcome outcome = run("set -e\n" + script, directory);
+  const Finished outcome = run("set -e\n" + script, directory);
   if (outcome.status != 0) {
     throw Error(EIO,
                 script + "\nended with status " + std::to_string(outcome.status) + ":\n" + outcome.output);

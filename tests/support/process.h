@@ -10,7 +10,7 @@
 
 namespace storhfs::test {
 
-struct Outcome {
+struct Finished {
   int status;          ///< As a shell reports it.
   std::string output;  ///< Both streams.
 };
@@ -25,7 +25,7 @@ class Process : Pinned {
   [[nodiscard]] bool running();
   [[nodiscard]] std::string output() const { return read_file(scratch_ / "output"); }
   void signal(int number);
-  Outcome wait();
+  Finished wait();
 
  private:
   bool reap(int flags);
@@ -35,7 +35,7 @@ class Process : Pinned {
   std::optional<int> status_;
 };
 
-Outcome run(const std::string& script, const fs::path& directory = "/");
+Finished run(const std::string& script, const fs::path& directory = "/");
 /// The output of a script that must succeed.
 std::string output_of(const std::string& script, const fs::path& directory = "/");
 /// One word for the shell.

@@ -33,8 +33,8 @@ class LedgerTest : public testing::Test {
     held = workspace.ledger({engine, engine == Engine::kLog ? "log" : "jobs"});
     return *held;
   }
-  std::string data(std::uint64_t number, Shelf shelf = 0) {
-    const ContentPtr content = held->open(shelf, nth_id(number));
+  std::string data(std::uint64_t number, StateNumber state = 0) {
+    const ContentPtr content = held->open(state, nth_id(number));
     if (!content) return "none";
     const std::string text = content->read_all();
     EXPECT_EQ(held->find(nth_id(number)).value_or(Ledger::Found()).stat.size, text.size());

@@ -34,8 +34,8 @@ std::optional<OwnLine> in_storhs_form(std::string_view json) {
   return std::nullopt;
 }
 
-LedgerStep log_step(std::string_view id, std::optional<std::string_view> data) {
-  return {RecordId::parse(id), LedgerStep::always(data ? 0 : kGone), data, std::nullopt};
+LineEffect log_effect(std::string_view id, std::optional<std::string_view> data) {
+  return {RecordId::parse(id), LineEffect::always(data ? 0 : kGone), data, std::nullopt};
 }
 
 std::string manifest_bytes(const File& file) {
@@ -92,13 +92,13 @@ LedgerFiles LogFormat::files() {
   return files_;
 }
 
-std::optional<LedgerStep> LogFormat::parse(std::string_view json) const {
+std::optional<LineEffect> LogFormat::parse(std::string_view json) const {
   if (const auto own = in_storhs_form(json)) {
-    if (const LedgerStep step = log_step(own->id, own->data); step.id) return step;
+    if (const LineEffect effect = log_effect(own->id, own->data); effect.id) return effect;
   }
   const auto envelope = Envelope::parse(json, "data");
   if (!envelope) return std::nullopt;
-  return log_step(envelope->id, envelope->op == "delete" ? std::nullopt : std::optional(envelope->data));
+  return log_effect(envelope->id, envelope->op == "delete" ? std::nullopt : std::optional(envelope->data));
 }
 
 }  // namespace storhfs

@@ -21,7 +21,7 @@ class LogFormat final : public LedgerFormat {
   [[nodiscard]] std::string defining_file() const override;
   [[nodiscard]] std::string files_directory() const override;
   LedgerFiles files() override;
-  [[nodiscard]] std::optional<LedgerStep> parse(std::string_view json) const override;
+  [[nodiscard]] std::optional<LineEffect> parse(std::string_view json) const override;
   [[nodiscard]] bool reads_unended_line() const override { return true; }
 
  private:

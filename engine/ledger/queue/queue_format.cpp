@@ -19,18 +19,18 @@ QueueFormat::QueueFormat(const Directory& /*root*/, const std::string& path)
 
 std::string QueueFormat::files_directory() const { return std::string(parent_path(defining_file())); }
 
-std::optional<LedgerStep> QueueFormat::parse(std::string_view json) const {
+std::optional<LineEffect> QueueFormat::parse(std::string_view json) const {
   const auto event = Envelope::parse(json, "payload");
   const auto id = event ? RecordId::parse(event->id) : std::nullopt;
   if (!event || !id) return std::nullopt;
   const auto time = event->time ? std::optional(to_wall_time({*event->time, 0})) : std::nullopt;
   const std::string& op = event->op;
-  if (op == "enqueue") return LedgerStep{id, LedgerStep::always(kPending), event->data, time};
-  if (op == "claim") return LedgerStep{id, {kProcessing, kProcessing, kDone, kGone}, std::nullopt, time};
-  if (op == "requeue") return LedgerStep{id, {kPending, kPending, kDone, kGone}, std::nullopt, time};
+  if (op == "enqueue") return LineEffect{id, LineEffect::always(kPending), event->data, time};
+  if (op == "claim") return LineEffect{id, {kProcessing, kProcessing, kDone, kGone}, std::nullopt, time};
+  if (op == "requeue") return LineEffect{id, {kPending, kPending, kDone, kGone}, std::nullopt, time};
   if (op == "complete")
-    return LedgerStep{id, LedgerStep::always(event->done ? kDone : kGone), kEmptyData, time};
-  if (op == "purge") return LedgerStep{id, {kPending, kProcessing, kGone, kGone}, kEmptyData, time};
+    return LineEffect{id, LineEffect::always(event->done ? kDone : kGone), kEmptyData, time};
+  if (op == "purge") return LineEffect{id, {kPending, kProcessing, kGone, kGone}, kEmptyData, time};
   return std::nullopt;
 }
 

@@ -5,9 +5,9 @@
 namespace storhfs {
 
 // In the order of layout::kJobStates.
-inline constexpr Shelf kPending = 0;
-inline constexpr Shelf kProcessing = 1;
-inline constexpr Shelf kDone = kDatalessShelf;
+inline constexpr StateNumber kPending = 0;
+inline constexpr StateNumber kProcessing = 1;
+inline constexpr StateNumber kDone = kDatalessState;
 
 /// The framed lines about one job at one time.
 class JobEvents {
@@ -39,7 +39,7 @@ class QueueFormat final : public LedgerFormat {
   [[nodiscard]] std::string defining_file() const override { return files_->front().path; }
   [[nodiscard]] std::string files_directory() const override;
   LedgerFiles files() override { return files_; }
-  [[nodiscard]] std::optional<LedgerStep> parse(std::string_view json) const override;
+  [[nodiscard]] std::optional<LineEffect> parse(std::string_view json) const override;
   [[nodiscard]] bool reads_unended_line() const override { return false; }
 
  private:

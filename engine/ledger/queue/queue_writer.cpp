@@ -10,34 +10,34 @@ namespace storhfs {
 std::string QueueWriter::lines_for(const Mutation& mutation, const std::optional<std::string>& data,
                                    const Stored& stored) {
   const JobEvents events(mutation.id, tree().root().os().wall_time());
-  const auto state = site().shelf();
+  const auto state = site().state_number();
   if (!data) return state == kDone ? events.purge() : events.drop();
-  if (mutation.is_edit && stored.shelf != state) {
+  if (mutation.is_edit && stored.state != state) {
     throw ContentError(
         {},
-        fmt::format("the job left {}/ while it was open; saving it could make it run twice", site().part));
+        fmt::format("the job left {}/ while it was open; saving it could make it run twice", site().state));
   }
-  if (mutation.keeps_state && stored.shelf != kGone && stored.shelf != state)
+  if (mutation.keeps_state && stored.state != kGone && stored.state != state)
     throw ContentError(
-        {}, fmt::format("job {} is in {}/ already", mutation.id.text(), layout::kJobStates.at(stored.shelf)));
+        {}, fmt::format("job {} is in {}/ already", mutation.id.text(), layout::kJobStates.at(stored.state)));
   if (state == kDone) {
-    if (stored.shelf == kDone) throw ContentError({}, "a job that is done keeps no payload");
+    if (stored.state == kDone) throw ContentError({}, "a job that is done keeps no payload");
     return events.complete();
   }
   if (state == kPending) return events.enqueue(*data);
-  return stored.shelf == kPending && stored.same_data ? events.claim()
+  return stored.state == kPending && stored.same_data ? events.claim()
                                                       : events.enqueue(*data) + events.claim();
 }
 
-void QueueWriter::move_to_part(const Caller& caller, const RecordId& id, const std::string& part) {
-  const auto from = site().shelf();
-  const auto to = Site{site().engine, site().collection, part}.shelf();
+void QueueWriter::move_to_state(const Caller& caller, const RecordId& id, const std::string& state) {
+  const auto from = site().state_number();
+  const auto to = Site{site().engine, site().collection, state}.state_number();
   if (from == kDone)
     throw Error(EPERM, "a job that is done has no payload to run with; write a new file in pending/");
   append(caller, [&] {
     const auto found = ledger().find(id);
-    if (!found || found->shelf != from)
-      throw Error(ENOENT, fmt::format("job {} has left {}/", id.text(), site().part));
+    if (!found || found->state != from)
+      throw Error(ENOENT, fmt::format("job {} has left {}/", id.text(), site().state));
     const JobEvents events(id, tree().root().os().wall_time());
     if (to == kDone) return events.complete();
     return to == kProcessing ? events.claim() : events.requeue();

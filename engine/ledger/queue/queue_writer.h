@@ -10,7 +10,7 @@ class QueueWriter final : public LedgerWriter {
   QueueWriter(Workspace& workspace, const Site& site, const WriterOptions& /*options*/)
       : LedgerWriter(workspace, site, false) {}
 
-  void move_to_part(const Caller& caller, const RecordId& id, const std::string& part) override;
+  void move_to_state(const Caller& caller, const RecordId& id, const std::string& state) override;
 
   /// Also requeues the jobs that were claimed an hour or more ago.
   Repairs repair(const Caller& caller) override;

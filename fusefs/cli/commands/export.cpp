@@ -18,7 +18,7 @@ namespace storhfs {
 int run_export(const Arguments& arguments) {
   const StoreOperands operands(arguments);
   const Site site = operands.site();
-  if (!site.shelf())
+  if (!site.state_number())
     throw Error(EINVAL, fmt::format("{0} is a queue; name one of its states, such as {1}",
                                     shown_path(site.collection), join_path(site.collection, "pending")));
   Log log(make_logger(LogLevel::kOff, "", true));

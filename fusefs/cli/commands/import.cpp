@@ -52,7 +52,7 @@ int run_import(const Arguments& arguments) {
                    {"error", failure ? Report(*failure) : Report()}});
   if (!failure) {
     reporter.line(fmt::format("{}: stored {}",
-                              shown_path(join_path(writer->site().collection, writer->site().part)),
+                              shown_path(join_path(writer->site().collection, writer->site().state)),
                               counted(importer.stored(), "record")));
     return 0;
   }

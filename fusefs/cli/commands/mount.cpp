@@ -10,7 +10,7 @@
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 
 namespace storhfs {
 namespace {
@@ -70,7 +70,7 @@ int run_mount(const Arguments& arguments) {
   Notifier notifier;
   RequestCounts requests(request_kinds());
   Context context(store, notifier, requests, options.filesystem);
-  Filesystem filesystem(context, StoreDirectory::make_root(context));
+  Filesystem filesystem(context, DirectoryNode::make_root(context));
   if (!options.read_only) context.editors.recover();
   Session(filesystem, notifier, options.mount_point, options.session)
       .serve(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/store/folder.h"
+#include "engine/store/watched_directory.h"
 #include "fusefs/tree/context.h"
 #include "fusefs/tree/recent_ids.h"
 #include "fusefs/tree/record_nodes.h"
@@ -13,11 +13,11 @@
 namespace storhfs {
 
 /// A directory of the store: a collection, or a plain one.
-class StoreDirectory final : public WritableDirectory {
+class DirectoryNode final : public WritableDirectory {
  public:
-  static std::shared_ptr<StoreDirectory> make_root(Context& context);
-  static std::shared_ptr<StoreDirectory> make_snapshot(Context& context, Identity parent,
-                                                       std::string_view name);
+  static std::shared_ptr<DirectoryNode> make_root(Context& context);
+  static std::shared_ptr<DirectoryNode> make_snapshot(Context& context, Identity parent,
+                                                      std::string_view name);
 
   /// Where a directory stands in the mount.
   struct Position {
@@ -26,8 +26,8 @@ class StoreDirectory final : public WritableDirectory {
     std::shared_ptr<Store> snapshot;  ///< Null in the live store.
   };
 
-  StoreDirectory(Context& context, Position position, std::shared_ptr<StoreDirectory> parent,
-                 std::shared_ptr<Folder> folder);
+  DirectoryNode(Context& context, Position position, std::shared_ptr<DirectoryNode> parent,
+                std::shared_ptr<WatchedDirectory> watched);
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
@@ -39,16 +39,16 @@ class StoreDirectory final : public WritableDirectory {
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
   std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version) override;
 
-  [[nodiscard]] std::shared_ptr<StoreDirectory> shared() {
-    return std::static_pointer_cast<StoreDirectory>(shared_from_this());
+  [[nodiscard]] std::shared_ptr<DirectoryNode> shared() {
+    return std::static_pointer_cast<DirectoryNode>(shared_from_this());
   }
-  [[nodiscard]] Folder& folder() const { return *folder_; }
-  [[nodiscard]] Store& store() const { return folder_->store(); }
+  [[nodiscard]] WatchedDirectory& watched() const { return *watched_; }
+  [[nodiscard]] Store& store() const { return watched_->store(); }
   [[nodiscard]] bool is_root() const { return !parent_ && !position_.snapshot; }
   [[nodiscard]] Identity identity() const { return position_.identity; }
   [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }
-  [[nodiscard]] Identity identity_of(const Slot& slot) const {
-    return slot ? identity().child(*slot) : identity().child(kDescriptionName);
+  [[nodiscard]] Identity identity_of(const SavedName& saved_name) const {
+    return saved_name ? identity().child(*saved_name) : identity().child(kDescriptionName);
   }
   [[nodiscard]] Editor& editor();
   /// Null while nothing here was ever changed through the mount.
@@ -60,7 +60,7 @@ class StoreDirectory final : public WritableDirectory {
   /// When records were changed through the mount.
   [[nodiscard]] RecentIds<Instant>& edits() { return edits_; }
   [[nodiscard]] ListingCacheGate& listing_gate() { return listing_gate_; }
-  [[nodiscard]] std::optional<Duration> ttl() const { return context().ttl(folder_->polled()); }
+  [[nodiscard]] std::optional<Duration> ttl() const { return context().ttl(watched_->polled()); }
 
   /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
   std::shared_ptr<Collection> collection_to_list(const Caller& caller);
@@ -68,17 +68,17 @@ class StoreDirectory final : public WritableDirectory {
   std::vector<Listing::Name> other_names();
 
  private:
-  static std::shared_ptr<StoreDirectory> make(Context& context, Position position,
-                                              std::shared_ptr<StoreDirectory> parent,
-                                              std::shared_ptr<Folder> folder);
+  static std::shared_ptr<DirectoryNode> make(Context& context, Position position,
+                                             std::shared_ptr<DirectoryNode> parent,
+                                             std::shared_ptr<WatchedDirectory> watched);
   Entry lookup_subdirectory(std::string_view name);
-  void apply(const Change& change);
+  void apply(const DirectoryChange& change);
   void attach(Editor& editor);
   void edited(const std::vector<RecordId>& records, bool listing_changed);
 
   Position position_;
-  std::shared_ptr<StoreDirectory> parent_;
-  std::shared_ptr<Folder> folder_;
+  std::shared_ptr<DirectoryNode> parent_;
+  std::shared_ptr<WatchedDirectory> watched_;
   std::shared_ptr<FieldCache> field_cache_;
   RecentIds<Instant> edits_;
   std::string scratch_top_;

@@ -1,4 +1,4 @@
-#include "fusefs/tree/folder_changes.h"
+#include "fusefs/tree/subdirectories.h"
 
 #include <fmt/core.h>
 #include "engine/format/layout.h"
@@ -9,24 +9,24 @@
 namespace storhfs {
 namespace {
 
-/// A part lasts as long as its collection, but `rm -r` must get past it.
-void require_empty_part(const Caller& caller, StoreDirectory& parent, const std::string& name) {
-  const auto part = parent.folder().open_subfolder(name);
-  Editor& editor = parent.context().editors.of(part->path());
+/// A state lasts as long as its collection, but `rm -r` must get past it.
+void require_empty_state(const Caller& caller, DirectoryNode& parent, const std::string& name) {
+  const auto state = parent.watched().open_subdirectory(name);
+  Editor& editor = parent.context().editors.of(state->path());
   parent.context().lock_waits.run(caller, parent.id(), editor,
                                   [&](const Caller& waiter) { editor.flush(waiter, true); });
-  const auto jobs = part->collection();
-  if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, part->path() + " has jobs");
+  const auto jobs = state->collection();
+  if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, state->path() + " has jobs");
   parent.children().forget(name);
 }
 
 }  // namespace
 
-void make_folder(const Caller& caller, StoreDirectory& parent, const std::string& name, mode_t mode) {
-  if (parent.folder().is_part()) throw Error(EPERM, "a queue's states hold only jobs");
+void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
+  if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
   Store& store = parent.context().store;
-  require_access(caller, store.root(), parent.folder().path(), W_OK | X_OK);
-  const Directory directory = store.root().open_directory(parent.folder().path(), O_RDONLY);
+  require_access(caller, store.root(), parent.watched().path(), W_OK | X_OK);
+  const Directory directory = store.root().open_directory(parent.watched().path(), O_RDONLY);
   // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
   Ownership owner = Ownership::of(directory.stat());
   owner.mode |= S_IRWXU;
@@ -34,27 +34,27 @@ void make_folder(const Caller& caller, StoreDirectory& parent, const std::string
   if (directory.stat_of(name) || !store.tree().make_directory(directory, name, owner)) {
     throw Error(EEXIST, "the store has something named " + name + " that the mount does not show");
   }
-  parent.folder().catch_up();
+  parent.watched().catch_up();
 }
 
-void remove_folder(const Caller& caller, StoreDirectory& parent, const std::string& name) {
+void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name) {
   Context& context = parent.context();
   const Directory& root = context.store.root();
-  const std::string path = join_path(parent.folder().path(), name);
-  require_access(caller, root, parent.folder().path(), W_OK | X_OK);
+  const std::string path = join_path(parent.watched().path(), name);
+  require_access(caller, root, parent.watched().path(), W_OK | X_OK);
   const std::string scratch = ScratchSpace::top_of(path);
   if (!context.scratch.list(scratch).empty()) throw Error(ENOTEMPTY, path + " has scratch files");
 
-  if (const auto site = find_site(root, path); site && !site->part.empty()) {
-    require_empty_part(caller, parent, name);
+  if (const auto site = find_site(root, path); site && !site->state.empty()) {
+    require_empty_state(caller, parent, name);
     return;
   }
   const auto engine = detect_engine(root, path);
-  for (const std::string_view part :
-       engine ? traits_of(*engine).parts : std::span<const std::string_view>()) {
-    if (!context.scratch.list(ScratchSpace::top_of(join_path(path, part))).empty())
+  for (const std::string_view state :
+       engine ? traits_of(*engine).states : std::span<const std::string_view>()) {
+    if (!context.scratch.list(ScratchSpace::top_of(join_path(path, state))).empty())
       throw Error(ENOTEMPTY, path + " has scratch files");
-    context.editors.of(join_path(path, part)).flush(caller, true);
+    context.editors.of(join_path(path, state)).flush(caller, true);
   }
   for (const std::string& entry : root.names(path)) {
     if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || traits_of(*engine).owns(entry))))
@@ -68,13 +68,13 @@ void remove_folder(const Caller& caller, StoreDirectory& parent, const std::stri
                            [&](const Caller& waiter) { editor.dissolve(waiter); });
   }
   sweep_temporary_files(root, path);
-  const Directory directory = root.open_directory(parent.folder().path(), O_RDONLY);
+  const Directory directory = root.open_directory(parent.watched().path(), O_RDONLY);
   directory.remove_directory(name);
   directory.sync();
   if (context.scratch.stat(scratch))
     context.scratch.spot(scratch).directory.remove_tree(std::string(base_name(scratch)));
   parent.children().forget(name);  // The kernel may keep the dead inode, and must not get its node again.
-  parent.folder().catch_up();
+  parent.watched().catch_up();
 }
 
 }  // namespace storhfs

@@ -1,43 +1,43 @@
-#include "fusefs/tree/store_directory.h"
+#include "fusefs/tree/directory_node.h"
 
 #include "engine/os/access.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "fusefs/cli/reserved_names.h"
+#include "fusefs/tree/directory_listing.h"
 #include "fusefs/tree/listing_hint.h"
 #include "fusefs/tree/record_file.h"
 #include "fusefs/tree/scratch_node.h"
-#include "fusefs/tree/store_listing.h"
 
 namespace storhfs {
 
-std::shared_ptr<StoreDirectory> StoreDirectory::make_root(Context& context) {
+std::shared_ptr<DirectoryNode> DirectoryNode::make_root(Context& context) {
   return make(context, {Identity::root(), Identity::root()}, nullptr,
-              std::make_shared<Folder>(context.store, nullptr, ""));
+              std::make_shared<WatchedDirectory>(context.store, nullptr, ""));
 }
 
-std::shared_ptr<StoreDirectory> StoreDirectory::make_snapshot(Context& context, Identity parent,
-                                                              std::string_view name) {
+std::shared_ptr<DirectoryNode> DirectoryNode::make_snapshot(Context& context, Identity parent,
+                                                            std::string_view name) {
   const auto store = std::make_shared<Store>(context.store, Snapshots::path_of(name));
   return make(context, {parent.child(name), parent, store}, nullptr,
-              std::make_shared<Folder>(*store, nullptr, ""));
+              std::make_shared<WatchedDirectory>(*store, nullptr, ""));
 }
 
-std::shared_ptr<StoreDirectory> StoreDirectory::make(Context& context, Position position,
-                                                     std::shared_ptr<StoreDirectory> parent,
-                                                     std::shared_ptr<Folder> folder) {
+std::shared_ptr<DirectoryNode> DirectoryNode::make(Context& context, Position position,
+                                                   std::shared_ptr<DirectoryNode> parent,
+                                                   std::shared_ptr<WatchedDirectory> watched) {
   auto directory =
-      std::make_shared<StoreDirectory>(context, std::move(position), std::move(parent), std::move(folder));
+      std::make_shared<DirectoryNode>(context, std::move(position), std::move(parent), std::move(watched));
   if (directory->store().is_snapshot()) return directory;
-  directory->folder_->observe([weak = std::weak_ptr(directory)](const Change& change) {
+  directory->watched_->observe([weak = std::weak_ptr(directory)](const DirectoryChange& change) {
     if (const auto alive = weak.lock()) alive->apply(change);
   });
-  if (Editor* editor = context.editors.find(directory->folder_->path())) directory->attach(*editor);
+  if (Editor* editor = context.editors.find(directory->watched_->path())) directory->attach(*editor);
   return directory;
 }
 
-void StoreDirectory::attach(Editor& editor) {
+void DirectoryNode::attach(Editor& editor) {
   editor.observe(
       [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, bool listing_changed) {
         if (const auto alive = weak.lock()) alive->edited(records, listing_changed);
@@ -45,88 +45,88 @@ void StoreDirectory::attach(Editor& editor) {
   editor_ = &editor;
 }
 
-void StoreDirectory::require_writable() const {
+void DirectoryNode::require_writable() const {
   if (store().is_snapshot()) throw Error(EROFS, "a snapshot can only be read");
 }
 
-void StoreDirectory::sync(const Caller& caller) {
-  if (!store().is_snapshot()) context().editors.sync(caller, folder_->path());
+void DirectoryNode::sync(const Caller& caller) {
+  if (!store().is_snapshot()) context().editors.sync(caller, watched_->path());
 }
 
-Editor& StoreDirectory::editor() {
+Editor& DirectoryNode::editor() {
   require_writable();
-  if (editor_ == nullptr) attach(context().editors.of(folder_->path()));
+  if (editor_ == nullptr) attach(context().editors.of(watched_->path()));
   return *editor_;
 }
 
 /// The watcher will tell us too, but whoever made the change must see it at once.
-void StoreDirectory::edited(const std::vector<RecordId>& records, bool listing_changed) {
+void DirectoryNode::edited(const std::vector<RecordId>& records, bool listing_changed) {
   for (const RecordId& id : records) {
     records_.invalidate(id);
     edits_.add(id, store().os().now());
   }
-  const auto collection = folder_->collection();
+  const auto collection = watched_->collection();
   if (!listing_changed && (!collection || records.size() != 1)) {
-    folder_->catch_up();
+    watched_->catch_up();
   } else if (listing_changed || collection->refresh(records.front())) {
-    folder_->touch();
+    watched_->touch();
   }
 }
 
-StoreDirectory::StoreDirectory(Context& context, Position position, std::shared_ptr<StoreDirectory> parent,
-                               std::shared_ptr<Folder> folder)
+DirectoryNode::DirectoryNode(Context& context, Position position, std::shared_ptr<DirectoryNode> parent,
+                             std::shared_ptr<WatchedDirectory> watched)
     : WritableDirectory(context),
       position_(std::move(position)),
       parent_(std::move(parent)),
-      folder_(std::move(folder)),
+      watched_(std::move(watched)),
       field_cache_(std::make_shared<FieldCache>(context.view_cache)),
-      scratch_top_(ScratchSpace::top_of(folder_->path())),
+      scratch_top_(ScratchSpace::top_of(watched_->path())),
       records_(*this) {}
 
-Attributes StoreDirectory::attributes() {
-  const auto stat = folder_->stat();
+Attributes DirectoryNode::attributes() {
+  const auto stat = watched_->stat();
   if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
   // A store that has vanished must not look empty to a backup.
   if (is_root()) throw Error(EIO, context().store.path() + " is gone");
-  throw Error(ENOENT, folder_->path() + " is gone");
+  throw Error(ENOENT, watched_->path() + " is gone");
 }
 
-Attributes StoreDirectory::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
-                                          std::optional<std::uint64_t> /*size*/) {
+Attributes DirectoryNode::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
+                                         std::optional<std::uint64_t> /*size*/) {
   require_writable();
   const WallTime before = attributes().stat.mtime;
-  folder_->set_attributes(change);
+  watched_->set_attributes(change);
   // An earlier mtime may be the very one at which the kernel cached another listing.
   if (change.mtime && *change.mtime < before) context().invalidations.drop_pages(id());
   return {attributes().stat};
 }
 
-Place StoreDirectory::place_of(std::string_view name) {
+Place DirectoryNode::place_of(std::string_view name) {
   Place place{.kind = Place::Kind::kScratch,
               .name = std::string(name),
               .parent = this,
               .directory = this,
-              .slot = RecordId::from_file_name(name)};
-  const auto site = place.slot ? std::nullopt : folder_->site();
-  if (place.slot || (name == kDescriptionName && (!site || site->part.empty()))) {
+              .saved_name = RecordId::from_file_name(name)};
+  const auto site = place.saved_name ? std::nullopt : watched_->site();
+  if (place.saved_name || (name == kDescriptionName && (!site || site->state.empty()))) {
     place.kind = Place::Kind::kSaved;
   } else if (find_reserved_name(*this, name) != nullptr || is_temporary_name(name) ||
              name == kDescriptionName || (site && traits_of(site->engine).owns(name))) {
     place.kind = Place::Kind::kReserved;
-  } else if (folder_->has_subfolder(name)) {
-    place.kind = Place::Kind::kFolder;
+  } else if (watched_->has_subdirectory(name)) {
+    place.kind = Place::Kind::kSubdirectory;
   } else {
     place.scratch_path = join_path(scratch_top_, name);
   }
   return place;
 }
 
-std::optional<Entry> StoreDirectory::lookup(const Caller& caller, std::string_view name) {
+std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_view name) {
   const Place place = place_of(name);
   switch (place.kind) {
     case Place::Kind::kSaved:
-      return saves_.lookup(caller, place.slot);
-    case Place::Kind::kFolder:
+      return saves_.lookup(caller, place.saved_name);
+    case Place::Kind::kSubdirectory:
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
       return store().is_snapshot() ? std::nullopt : ScratchNode::lookup_path(context(), place.scratch_path);
@@ -137,21 +137,22 @@ std::optional<Entry> StoreDirectory::lookup(const Caller& caller, std::string_vi
   }
 }
 
-Entry StoreDirectory::lookup_subdirectory(std::string_view name) {
-  const auto child = std::static_pointer_cast<StoreDirectory>(children_.find_or_make(name, [&] {
+Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
+  const auto child = std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
     return make(context(), {identity().child(name), identity(), position_.snapshot}, shared(),
-                folder_->open_subfolder(name));
+                watched_->open_subdirectory(name));
   }));
-  if (!child->folder_->stat()) folder_->catch_up();  // It was gone, and the news of its return is on the way.
-  if (!child->folder_->stat()) child->folder_->catch_up();
+  if (!child->watched_->stat())
+    watched_->catch_up();  // It was gone, and the news of its return is on the way.
+  if (!child->watched_->stat()) child->watched_->catch_up();
   // The attributes are not to be kept: an invalidation sent before the kernel has made the inode is lost.
   const Attributes attributes{child->attributes().stat};
   return Entry{context().nodes.remember(child), attributes, kUntilInvalidated};
 }
 
-std::vector<Listing::Name> StoreDirectory::other_names() {
+std::vector<Listing::Name> DirectoryNode::other_names() {
   std::vector<Listing::Name> names;
-  for (const std::string& name : folder_->subfolders()) {
+  for (const std::string& name : watched_->subdirectories()) {
     names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
   if (store().is_snapshot()) return names;
@@ -164,33 +165,33 @@ std::vector<Listing::Name> StoreDirectory::other_names() {
   return names;
 }
 
-std::shared_ptr<Collection> StoreDirectory::collection_to_list(const Caller& caller) {
-  folder_->catch_up();
+std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& caller) {
+  watched_->catch_up();
   store().require_present();
   attributes();
-  store().require_access(caller, folder_->path(), R_OK);
-  auto collection = folder_->collection();
+  store().require_access(caller, watched_->path(), R_OK);
+  auto collection = watched_->collection();
   if (collection) collection->require_listing(caller);
   return collection;
 }
 
-std::unique_ptr<Handle> StoreDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller) {
   auto collection = collection_to_list(caller);
   const bool names_only = collection && wants_names_only(caller);
-  return std::make_unique<StoreListing>(shared(), std::move(collection), names_only);
+  return std::make_unique<DirectoryListing>(shared(), std::move(collection), names_only);
 }
 
-std::shared_ptr<Node> StoreDirectory::record_node(NodeId node, const RecordVersion& version) {
+std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersion& version) {
   return std::make_shared<SharedRecordFile>(shared(), node, version);
 }
 
-void StoreDirectory::apply(const Change& change) {
+void DirectoryNode::apply(const DirectoryChange& change) {
   if (change.listing) listing_gate_.listing_changed();
   context().invalidations.drop_attributes(id());
   records_.apply(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
-  for (const std::string& name : change.any_folder ? children_.names() : change.folders) {
-    if (find_reserved_name(*this, name) == nullptr && !folder_->has_subfolder(name)) {
+  for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
+    if (find_reserved_name(*this, name) == nullptr && !watched_->has_subdirectory(name)) {
       context().invalidations.drop_entry(id(), name);
     }
   }

@@ -1,24 +1,24 @@
-#include "fusefs/tree/store_listing.h"
+#include "fusefs/tree/directory_listing.h"
 
 #include <algorithm>
 
 namespace storhfs {
 namespace {
 
-std::vector<Listing::Name> first_names(const StoreDirectory& directory, bool is_collection) {
-  if (!is_collection || directory.folder().is_part()) return {};
+std::vector<Listing::Name> first_names(const DirectoryNode& directory, bool is_collection) {
+  if (!is_collection || directory.watched().is_state()) return {};
   return {{std::string(kDescriptionName), S_IFREG, directory.identity().child(kDescriptionName).inode()}};
 }
 
-Instant oldest_usable_listing(const StoreDirectory& directory) {
+Instant oldest_usable_listing(const DirectoryNode& directory) {
   const auto ttl = directory.ttl();
   return ttl ? directory.context().store.os().now() - *ttl : Instant::min();
 }
 
 }  // namespace
 
-StoreListing::StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection,
-                           bool names_only)
+DirectoryListing::DirectoryListing(std::shared_ptr<DirectoryNode> directory,
+                                   std::shared_ptr<Collection> collection, bool names_only)
     : Listing(directory->identity(), directory->parent_identity(),
               first_names(*directory, collection != nullptr), directory->other_names()),
       directory_(std::move(directory)),
@@ -30,7 +30,7 @@ StoreListing::StoreListing(std::shared_ptr<StoreDirectory> directory, std::share
   if (collection_) std::ignore = collection_->ids();
 }
 
-std::vector<RecordId> StoreListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
+std::vector<RecordId> DirectoryListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
   if (!collection_) return {};
   const Editor* editor = directory_->find_editor();
   if (editor == nullptr) return collection_->ids().page(after, most);
@@ -41,7 +41,7 @@ std::vector<RecordId> StoreListing::ids_after(const std::optional<RecordId>& aft
   return merged;
 }
 
-std::optional<RecordId> StoreListing::find_by_fingerprint(std::uint64_t fingerprint) {
+std::optional<RecordId> DirectoryListing::find_by_fingerprint(std::uint64_t fingerprint) {
   if (const Editor* editor = directory_->find_editor()) {
     for (const RecordId& id : editor->pending().saved_after(std::nullopt, SIZE_MAX)) {
       if (id.fingerprint() == fingerprint) return id;
@@ -50,28 +50,28 @@ std::optional<RecordId> StoreListing::find_by_fingerprint(std::uint64_t fingerpr
   return collection_ ? collection_->ids().find_by_fingerprint(fingerprint) : std::nullopt;
 }
 
-std::optional<Entry> StoreListing::record_entry(const RecordId& id, bool with_node) {
+std::optional<Entry> DirectoryListing::record_entry(const RecordId& id, bool with_node) {
   auto entry = entries_.take(*collection_, id, with_node);
   if (entries_.left_out_node() && cache_pass_.granted()) cache_pass_.left_out_node();
   return entry;
 }
 
-void StoreListing::expect(const RecordId& after, std::size_t count) {
+void DirectoryListing::expect(const RecordId& after, std::size_t count) {
   if (collection_ && entries_.is_costly()) entries_.prepare(*collection_, ids_after(after, count));
 }
 
-void StoreListing::at_start(bool rewound) {
-  if (rewound) directory_->folder().catch_up();
+void DirectoryListing::at_start(bool rewound) {
+  if (rewound) directory_->watched().catch_up();
   Context& context = directory_->context();
   if (cache_pass_.start(context.store.os().now())) context.invalidations.drop_pages(directory_->id());
-  auto current = directory_->folder().collection();
+  auto current = directory_->watched().collection();
   if (current == collection_) return;
   collection_ = std::move(current);
   bookmark_ = collection_ ? collection_->bookmark() : nullptr;
   set_first_names(first_names(*directory_, collection_ != nullptr));
 }
 
-void StoreListing::at_end() {
+void DirectoryListing::at_end() {
   if (collection_) collection_->require_complete_listing();
   directory_->store().require_present();
   cache_pass_.finish();

@@ -1,4 +1,4 @@
-#include "engine/store/folder.h"
+#include "engine/store/watched_directory.h"
 
 #include <fmt/core.h>
 
@@ -25,7 +25,7 @@ std::optional<Site> site_if_readable(const Directory& root, const std::string& p
 
 }  // namespace
 
-std::unique_lock<std::mutex> Folder::lock_and_start() {
+std::unique_lock<std::mutex> WatchedDirectory::lock_and_start() {
   std::unique_lock lock(mutex_);
   if (watches_) return lock;
   try {
@@ -38,28 +38,28 @@ std::unique_lock<std::mutex> Folder::lock_and_start() {
   return lock;
 }
 
-void Folder::adopt_engine() {
+void WatchedDirectory::adopt_engine() {
   auto watches = store_.watcher().make_set(store_.root(), [weak = weak_from_this()](auto events) {
-    if (const auto folder = weak.lock()) folder->handle(events);
+    if (const auto watched = weak.lock()) watched->handle(events);
   });
   watches->add(path_);
   // The first bucket in data/ makes a plain directory a collection.
   watches->add(join_path(path_, layout::kData));
-  if (may_be_part(path_)) watches->add(std::string(parent_path(path_)));
+  if (may_be_state(path_)) watches->add(std::string(parent_path(path_)));
   auto site = site_if_readable(store_.root(), path_);
   auto collection = site ? traits_of(site->engine).open(store_, *site, watches) : nullptr;
   watches_ = std::move(watches);
   site_ = std::move(site);
   collection_ = std::move(collection);
-  subfolders_.reset();
+  subdirectories_.reset();
 }
 
-void Folder::refresh_stat(bool listing_changed) {
+void WatchedDirectory::refresh_stat(bool listing_changed) {
   stat_ = store_.root().stat_of(site_ ? site_->collection : path_);
   if (stat_ && (!stat_->is_directory() || stat_->links == 0)) stat_.reset();
   if (!stat_) return;
   const Footprint hidden = collection_ ? collection_->footprint() : Footprint();
-  if (site_ && !site_->part.empty()) stat_->mtime = WallTime::min();  // That is its parent's.
+  if (site_ && !site_->state.empty()) stat_->mtime = WallTime::min();  // That is its parent's.
   shown_mtime_ = std::max({shown_mtime_ + Duration(listing_changed ? 1 : 0), stat_->mtime,
                            hidden.mtime == overridden_mtime_ ? WallTime::min() : hidden.mtime});
   stat_->mtime = shown_mtime_;
@@ -68,51 +68,52 @@ void Folder::refresh_stat(bool listing_changed) {
       std::min<std::uint64_t>(stat_->blocks + hidden.blocks, std::numeric_limits<std::uint32_t>::max()));
 }
 
-std::optional<FileStat> Folder::stat() {
+std::optional<FileStat> WatchedDirectory::stat() {
   const auto lock = lock_and_start();
   return stat_;
 }
 
-std::optional<Site> Folder::site() {
+std::optional<Site> WatchedDirectory::site() {
   const auto lock = lock_and_start();
   return site_;
 }
 
-bool Folder::is_part() {
+bool WatchedDirectory::is_state() {
   const auto lock = lock_and_start();
-  return site_ && !site_->part.empty();
+  return site_ && !site_->state.empty();
 }
 
-std::shared_ptr<Collection> Folder::collection() {
+std::shared_ptr<Collection> WatchedDirectory::collection() {
   const auto lock = lock_and_start();
   return collection_;
 }
 
-bool Folder::polled() {
+bool WatchedDirectory::polled() {
   const auto lock = lock_and_start();
   return watches_->polls();
 }
 
-void Folder::catch_up() {
+void WatchedDirectory::catch_up() {
   auto lock = lock_and_start();
   const auto watches = watches_;
   lock.unlock();
   watches->catch_up();
 }
 
-bool Folder::may_show(std::string_view name) const {
-  return (!site_ || site_->part.empty()) &&
-         may_be_folder(site_ ? std::optional(site_->engine) : std::nullopt, name);
+bool WatchedDirectory::may_show(std::string_view name) const {
+  return (!site_ || site_->state.empty()) &&
+         may_be_shown(site_ ? std::optional(site_->engine) : std::nullopt, name);
 }
 
-std::span<const std::string_view> Folder::parts() const {
-  return site_ && site_->part.empty() ? traits_of(site_->engine).parts : std::span<const std::string_view>();
+std::span<const std::string_view> WatchedDirectory::states() const {
+  return site_ && site_->state.empty() ? traits_of(site_->engine).states
+                                       : std::span<const std::string_view>();
 }
 
-std::vector<std::string> Folder::read_subfolders() {
-  std::vector<std::string> names(parts().begin(), parts().end());
+std::vector<std::string> WatchedDirectory::read_subdirectories() {
+  std::vector<std::string> names(states().begin(), states().end());
   store_.root().list(path_, [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory && may_show(name) && std::ranges::count(parts(), name) == 0) {
+    if (type == EntryType::kDirectory && may_show(name) && std::ranges::count(states(), name) == 0) {
       names.emplace_back(name);
     } else if (!name.starts_with(layout::kPrivate) && !name.ends_with(".tmp") && !decides_engine(name)) {
       store_.log().once(LogLevel::kInfo, "unrelated " + path_,
@@ -124,22 +125,22 @@ std::vector<std::string> Folder::read_subfolders() {
   return names;
 }
 
-std::vector<std::string> Folder::subfolders() {
+std::vector<std::string> WatchedDirectory::subdirectories() {
   const auto lock = lock_and_start();
-  if (!subfolders_) subfolders_ = read_subfolders();
-  return *subfolders_;
+  if (!subdirectories_) subdirectories_ = read_subdirectories();
+  return *subdirectories_;
 }
 
-bool Folder::has_subfolder(std::string_view name) {
+bool WatchedDirectory::has_subdirectory(std::string_view name) {
   auto lock = lock_and_start();
-  if (std::ranges::count(parts(), name) > 0) return true;
+  if (std::ranges::count(states(), name) > 0) return true;
   if (!may_show(name)) return false;
   lock.unlock();
   return store_.root().find_directory(join_path(path_, name)).has_value();
 }
 
-std::shared_ptr<Folder> Folder::open_subfolder(std::string_view name) {
-  auto child = std::make_shared<Folder>(store_, shared_from_this(), join_path(path_, name));
+std::shared_ptr<WatchedDirectory> WatchedDirectory::open_subdirectory(std::string_view name) {
+  auto child = std::make_shared<WatchedDirectory>(store_, shared_from_this(), join_path(path_, name));
   const auto lock = lock_and_start();
   if (opened_.size() >= tidy_at_) {
     std::erase_if(opened_, [](const auto& entry) { return entry.second.expired(); });
@@ -149,65 +150,65 @@ std::shared_ptr<Folder> Folder::open_subfolder(std::string_view name) {
   return child;
 }
 
-void Folder::renew_below(const std::string& name) {
+void WatchedDirectory::renew_below(const std::string& name) {
   for (auto [at, end] = opened_.equal_range(name); at != end; ++at) {
     const auto child = at->second.lock();
     if (!child) continue;
     const std::scoped_lock lock(child->mutex_);
     if (child->watches_) child->watches_->renew();
-    for (const auto& [grandchild, folder] : child->opened_) child->renew_below(grandchild);
+    for (const auto& [grandchild, watched] : child->opened_) child->renew_below(grandchild);
   }
 }
 
-Change Folder::absorb_own(std::span<const WatchEvent> events) {
+DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events) {
   const std::string data = join_path(path_, layout::kData);
-  Change change;
+  DirectoryChange change;
   bool detect = false;
   for (const WatchEvent& event : events) {
     const bool about_self = event.name.empty();
     if (event.path == data) detect = detect || !site_ || event.kind == WatchEvent::Kind::kUnknown;
     if (event.kind == WatchEvent::Kind::kContent && !about_self) continue;
     if (event.path != path_) {
-      // A part is what its parent makes it.
+      // A state is what its parent makes it.
       if (event.path == parent_path(path_) && (about_self || decides_engine(event.name)))
         detect = change.attributes = true;
       continue;
     }
     change.attributes = true;
-    change.any_folder = change.any_folder || about_self;
+    change.any_subdirectory = change.any_subdirectory || about_self;
     detect = detect || about_self || decides_engine(event.name);
     if (about_self || event.name == layout::kData) watches_->add(data);
     if (event.is_directory && !about_self && may_show(event.name)) {
-      change.folders.push_back(event.name);
+      change.subdirectories.push_back(event.name);
       change.listing = true;
-      subfolders_.reset();
+      subdirectories_.reset();
       renew_below(event.name);
     }
   }
   if (detect && site_if_readable(store_.root(), path_) != site_) {
     adopt_engine();
     change.doubtful = [](const RecordId&) { return true; };
-    change.any_folder = change.listing = true;
+    change.any_subdirectory = change.listing = true;
   }
-  if (change.any_folder && subfolders_) {
-    const auto before = std::exchange(subfolders_, std::nullopt);
+  if (change.any_subdirectory && subdirectories_) {
+    const auto before = std::exchange(subdirectories_, std::nullopt);
     try {
-      subfolders_ = read_subfolders();
+      subdirectories_ = read_subdirectories();
     } catch (const Error& error) {
       store_.log().write(LogLevel::kDebug, error.what());  // The next listing meets it again.
     }
-    change.listing = change.listing || subfolders_ != before;
+    change.listing = change.listing || subdirectories_ != before;
   }
   return change;
 }
 
-void Folder::handle(std::span<const WatchEvent> events) {
+void WatchedDirectory::handle(std::span<const WatchEvent> events) {
   std::unique_lock lock(mutex_);
   if (!watches_) return;
-  Change change = absorb_own(events);
+  DirectoryChange change = absorb_own(events);
   if (const auto collection = collection_; collection && !change.doubtful) {
     lock.unlock();  // A rescan must not hold up lookups.
-    Change inner = collection->absorb(events);
+    DirectoryChange inner = collection->absorb(events);
     change.records = std::move(inner.records);
     change.doubtful = std::move(inner.doubtful);
     change.listing = change.listing || inner.listing;
@@ -220,7 +221,7 @@ void Folder::handle(std::span<const WatchEvent> events) {
   if (observer_) observer_(change);
 }
 
-void Folder::touch() {
+void WatchedDirectory::touch() {
   auto lock = lock_and_start();
   shown_mtime_ = std::max(shown_mtime_ + Duration(1), store_.os().wall_time());
   if (stat_) stat_->ctime = stat_->mtime = shown_mtime_;
@@ -228,10 +229,10 @@ void Folder::touch() {
   if (observer_) observer_({.listing = true});
 }
 
-void Folder::set_attributes(const AttributeChange& change) {
+void WatchedDirectory::set_attributes(const AttributeChange& change) {
   catch_up();
   const auto lock = lock_and_start();
-  if (!site_ || site_->part.empty()) {
+  if (!site_ || site_->state.empty()) {
     const Directory directory = store_.root().open_directory(path_);
     directory.apply(change.changing(directory.stat()));
   }

@@ -1,15 +1,15 @@
 #pragma once
 
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/entry_source.h"
-#include "fusefs/tree/store_directory.h"
 
 namespace storhfs {
 
-class StoreListing final : public Listing {
+class DirectoryListing final : public Listing {
  public:
   /// `collection` is null for a plain directory.
-  StoreListing(std::shared_ptr<StoreDirectory> directory, std::shared_ptr<Collection> collection,
-               bool names_only);
+  DirectoryListing(std::shared_ptr<DirectoryNode> directory, std::shared_ptr<Collection> collection,
+                   bool names_only);
 
   [[nodiscard]] Caching caching() const override {
     return cache_pass_.granted() ? Caching::kKept : Caching::kDirect;
@@ -24,7 +24,7 @@ class StoreListing final : public Listing {
   void at_start(bool rewound) override;
   void at_end() override;
 
-  std::shared_ptr<StoreDirectory> directory_;
+  std::shared_ptr<DirectoryNode> directory_;
   std::shared_ptr<Collection> collection_;
   LiveIds::Bookmark bookmark_;
   EntrySource entries_;

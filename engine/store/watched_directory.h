@@ -7,13 +7,14 @@
 
 namespace storhfs {
 
-/// A directory of the store as the mount shows it: perhaps a collection, perhaps with more folders inside.
-/// It stands for a path, and follows whatever comes to be there. Nothing is read until it is asked for.
-class Folder : public std::enable_shared_from_this<Folder>, Pinned {
+/// A directory of the store as the mount shows it: perhaps a collection, perhaps with more subdirectories
+/// inside. It stands for a path, and follows whatever comes to be there. Nothing is read until it is asked
+/// for.
+class WatchedDirectory : public std::enable_shared_from_this<WatchedDirectory>, Pinned {
  public:
-  using Observer = std::function<void(const Change&)>;
+  using Observer = std::function<void(const DirectoryChange&)>;
 
-  Folder(Store& store, std::shared_ptr<Folder> parent, std::string path)
+  WatchedDirectory(Store& store, std::shared_ptr<WatchedDirectory> parent, std::string path)
       : store_(store), parent_(std::move(parent)), path_(std::move(path)) {}
 
   /// Set it before any other call. It runs on whichever thread handles the watcher's events.
@@ -26,16 +27,16 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   /// Empty for a plain directory.
   [[nodiscard]] std::optional<Site> site();
   /// Whether it is one of a queue's states, and so in the mount only.
-  [[nodiscard]] bool is_part();
+  [[nodiscard]] bool is_state();
   /// Null for a plain directory.
   [[nodiscard]] std::shared_ptr<Collection> collection();
   /// Whether changes are found by polling, which misses a file that is rewritten in place.
   [[nodiscard]] bool polled();
 
   /// Sorted.
-  [[nodiscard]] std::vector<std::string> subfolders();
-  [[nodiscard]] bool has_subfolder(std::string_view name);
-  [[nodiscard]] std::shared_ptr<Folder> open_subfolder(std::string_view name);
+  [[nodiscard]] std::vector<std::string> subdirectories();
+  [[nodiscard]] bool has_subdirectory(std::string_view name);
+  [[nodiscard]] std::shared_ptr<WatchedDirectory> open_subdirectory(std::string_view name);
 
   /// Returns once the observer has heard of every change made before the call.
   void catch_up();
@@ -48,15 +49,15 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   std::unique_lock<std::mutex> lock_and_start();
   void adopt_engine();
   void refresh_stat(bool listing_changed);
-  std::vector<std::string> read_subfolders();
+  std::vector<std::string> read_subdirectories();
   [[nodiscard]] bool may_show(std::string_view name) const;
-  [[nodiscard]] std::span<const std::string_view> parts() const;
+  [[nodiscard]] std::span<const std::string_view> states() const;
   void handle(std::span<const WatchEvent> events);
-  Change absorb_own(std::span<const WatchEvent> events);
+  DirectoryChange absorb_own(std::span<const WatchEvent> events);
   void renew_below(const std::string& name);
 
   Store& store_;
-  std::shared_ptr<Folder> parent_;  // Only the parent learns that this directory was replaced.
+  std::shared_ptr<WatchedDirectory> parent_;  // Only the parent learns that this directory was replaced.
   std::string path_;
   Observer observer_;
 
@@ -67,8 +68,8 @@ class Folder : public std::enable_shared_from_this<Folder>, Pinned {
   std::optional<FileStat> stat_;
   WallTime shown_mtime_ = WallTime::min();
   WallTime overridden_mtime_ = WallTime::min();  // The footprint's, when the mtime was last set.
-  std::optional<std::vector<std::string>> subfolders_;
-  std::multimap<std::string, std::weak_ptr<Folder>, std::less<>> opened_;
+  std::optional<std::vector<std::string>> subdirectories_;
+  std::multimap<std::string, std::weak_ptr<WatchedDirectory>, std::less<>> opened_;
   std::size_t tidy_at_ = 0;
 };
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fusefs/tree/directory_node.h"
+
+namespace storhfs {
+
+void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode);
+/// Removes an empty plain directory or an empty collection.
+void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name);
+
+}  // namespace storhfs
