@@ -1,0 +1,59 @@
+#pragma once
+
+#include "engine/util/pinned.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#ifdef __clang__
+#define STORHFS_LOCKING(attribute) __attribute__((attribute))
+#else
+#define STORHFS_LOCKING(attribute)
+#endif
+
+#define CAPABILITY STORHFS_LOCKING(capability("mutex"))
+#define SCOPED_CAPABILITY STORHFS_LOCKING(scoped_lockable)
+#define GUARDED_BY(mutex) STORHFS_LOCKING(guarded_by(mutex))
+#define REQUIRES(...) STORHFS_LOCKING(requires_capability(__VA_ARGS__))
+#define ACQUIRE(...) STORHFS_LOCKING(acquire_capability(__VA_ARGS__))
+#define RELEASE(...) STORHFS_LOCKING(release_capability(__VA_ARGS__))
+
+namespace storhfs {
+
+/// A mutex that clang's -Wthread-safety understands. Mark what it protects with GUARDED_BY.
+class CAPABILITY Mutex : Pinned {
+ public:
+  Mutex() = default;
+  void lock() ACQUIRE() { native_.lock(); }
+  void unlock() RELEASE() { native_.unlock(); }
+
+ private:
+  friend class Lock;
+  std::mutex native_;
+};
+
+/// Holds a Mutex until the scope ends.
+class SCOPED_CAPABILITY Lock : Pinned {
+ public:
+  explicit Lock(Mutex& mutex) ACQUIRE(mutex) : native_(mutex.native_) {}
+  ~Lock() RELEASE() = default;
+
+  void lock() ACQUIRE() { native_.lock(); }
+  void unlock() RELEASE() { native_.unlock(); }
+
+  // Call both in a loop that tests the condition: the compiler cannot check a predicate in a lambda.
+  void wait(std::condition_variable& signal) {
+    signal.wait(native_);  // NOLINT(bugprone-spuriously-wake-up-functions,cert-con36-c,cert-con54-cpp)
+  }
+  /// Returns false if the time ran out.
+  bool wait_for(std::condition_variable& signal, std::chrono::nanoseconds time) {
+    // NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c,cert-con54-cpp)
+    return signal.wait_for(native_, time) == std::cv_status::no_timeout;
+  }
+
+ private:
+  std::unique_lock<std::mutex> native_;
+};
+
+}  // namespace storhfs
