@@ -21,10 +21,7 @@ WallTime LedgerRecords::last_mtime(const RecordId& id) const {
 }
 
 void LedgerRecords::depart(const RecordId& id, WallTime mtime, WallTime now) {
-  if (departed_.size() >= tidy_at_) {
-    std::erase_if(departed_, [&](const auto& entry) { return in_a_later_second(now, entry.second) == now; });
-    tidy_at_ = 2 * (departed_.size() + 1);
-  }
+  sweeper_.sweep(departed_, [&](WallTime last) { return in_a_later_second(now, last) == now; });
   if (in_a_later_second(now, mtime) != now) departed_[id] = mtime;
   records_.erase(id);
 }

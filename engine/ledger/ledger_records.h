@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include "engine/format/id_index.h"
 #include "engine/ledger/ledger_file_reader.h"
+#include "engine/util/sweeper.h"
 
 namespace storhfs {
 
@@ -49,7 +50,7 @@ class LedgerRecords {
   SortedById<LedgerRecord, &LedgerRecord::id> records_;
   /// The mtimes of removed records, for as long as a new version could get the same second.
   std::unordered_map<RecordId, WallTime> departed_;
-  std::size_t tidy_at_ = 0;
+  Sweeper sweeper_;
 };
 
 }  // namespace storhfs

@@ -142,10 +142,7 @@ bool WatchedDirectory::has_subdirectory(std::string_view name) {
 std::shared_ptr<WatchedDirectory> WatchedDirectory::open_subdirectory(std::string_view name) {
   auto child = std::make_shared<WatchedDirectory>(store_, shared_from_this(), join_path(path_, name));
   const auto lock = lock_and_start();
-  if (opened_.size() >= tidy_at_) {
-    std::erase_if(opened_, [](const auto& entry) { return entry.second.expired(); });
-    tidy_at_ = 2 * (opened_.size() + 1);
-  }
+  sweeper_.sweep_expired(opened_);
   opened_.emplace(name, child);
   return child;
 }

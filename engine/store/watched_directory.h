@@ -4,6 +4,7 @@
 
 #include "engine/collection/collection.h"
 #include "engine/store/store.h"
+#include "engine/util/sweeper.h"
 
 namespace storhfs {
 
@@ -70,7 +71,7 @@ class WatchedDirectory : public std::enable_shared_from_this<WatchedDirectory>, 
   WallTime overridden_mtime_ = WallTime::min();  // The footprint's, when the mtime was last set.
   std::optional<std::vector<std::string>> subdirectories_;
   std::multimap<std::string, std::weak_ptr<WatchedDirectory>, std::less<>> opened_;
-  std::size_t tidy_at_ = 0;
+  Sweeper sweeper_;
 };
 
 }  // namespace storhfs

@@ -8,6 +8,7 @@
 
 #include "engine/format/record_id.h"
 #include "engine/util/hash.h"
+#include "engine/util/sweeper.h"
 
 namespace storhfs {
 
@@ -50,10 +51,7 @@ class PutBacks {
 
   void note(const SavedName& saved_name, std::optional<std::string_view> bytes, Instant now, bool refused) {
     const std::scoped_lock lock(mutex_);
-    if (slots_.size() >= tidy_at_) {
-      std::erase_if(slots_, [&](const auto& entry) { return entry.second.until <= now; });
-      tidy_at_ = 2 * (slots_.size() + 1);
-    }
+    sweeper_.sweep(slots_, [&](const Expected& each) { return each.until <= now; });
     Expected& expected = slots_[saved_name];
     if (!refused || expected.until <= now) expected = {};
     // The backup, and the base of the latest attempt.
@@ -65,7 +63,7 @@ class PutBacks {
 
   std::mutex mutex_;  // Guards all below.
   std::map<SavedName, Expected> slots_;
-  std::size_t tidy_at_ = 0;
+  Sweeper sweeper_;
 };
 
 }  // namespace storhfs

@@ -92,10 +92,7 @@ Created SavedNames::create(const Caller& caller, const SavedName& saved_name, mo
   auto handle = file->open_new(caller, flags, std::move(replaced));
   {
     const std::scoped_lock lock(mutex_);
-    if (created_.size() >= tidy_at_) {
-      std::erase_if(created_, [](const auto& entry) { return entry.second.expired(); });
-      tidy_at_ = 2 * (created_.size() + 1);
-    }
+    sweeper_.sweep_expired(created_);
     created_[saved_name] = file;
   }
   return {uncached_entry(context, file), std::move(handle)};

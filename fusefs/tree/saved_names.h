@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "engine/util/sweeper.h"
 #include "fusefs/tree/context.h"
 
 namespace storhfs {
@@ -39,7 +40,7 @@ class SavedNames : Pinned {
   std::mutex mutex_;  // Guards all below.
   /// Files that were created and not yet saved. Whoever else wants the name must find it taken.
   std::map<SavedName, std::weak_ptr<PrivateFile>> created_;
-  std::size_t tidy_at_ = 0;
+  Sweeper sweeper_;
   /// The description cannot be removed, but a tool that removes it to create it anew must find it gone.
   pid_t description_remover_ = -1;
   Instant description_returns_;

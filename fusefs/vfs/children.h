@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/util/function_ref.h"
+#include "engine/util/sweeper.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {
@@ -17,10 +18,7 @@ class Children {
     if (const auto found = nodes_.find(name); found != nodes_.end()) {
       if (auto node = found->second.lock()) return node;
     }
-    if (nodes_.size() >= tidy_at_) {
-      std::erase_if(nodes_, [](const auto& entry) { return entry.second.expired(); });
-      tidy_at_ = 2 * (nodes_.size() + 1);
-    }
+    sweeper_.sweep_expired(nodes_);
     auto node = make();
     nodes_.insert_or_assign(std::string(name), node);
     return node;
@@ -43,7 +41,7 @@ class Children {
  private:
   std::mutex mutex_;  // Guards all below.
   std::map<std::string, std::weak_ptr<Node>, std::less<>> nodes_;
-  std::size_t tidy_at_ = 0;
+  Sweeper sweeper_;
 };
 
 }  // namespace storhfs
