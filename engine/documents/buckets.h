@@ -3,7 +3,7 @@
 #include <bitset>
 #include <vector>
 
-#include "engine/documents/document_paths.h"
+#include "engine/format/document_paths.h"
 #include "engine/os/directory.h"
 #include "engine/util/log.h"
 

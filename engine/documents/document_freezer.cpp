@@ -1,6 +1,6 @@
 #include "engine/documents/document_freezer.h"
 
-#include "engine/documents/document_paths.h"
+#include "engine/format/document_paths.h"
 #include "engine/os/parallel.h"
 #include "engine/snapshot/directory_mirror.h"
 #include "engine/store/workspace.h"

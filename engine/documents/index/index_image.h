@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 #include "engine/documents/index/index_entries.h"
-#include "engine/documents/stored_records.h"
 #include "engine/durable/durable_tree.h"
+#include "engine/format/stored_records.h"
 #include "engine/os/caller.h"
 
 namespace storhfs {

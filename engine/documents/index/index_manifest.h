@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/documents/document_paths.h"
 #include "engine/format/description.h"
+#include "engine/format/document_paths.h"
 #include "engine/os/directory.h"
 
 namespace storhfs {

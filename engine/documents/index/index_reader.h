@@ -3,8 +3,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "engine/documents/document_paths.h"
 #include "engine/documents/index/index_entries.h"
+#include "engine/format/document_paths.h"
 #include "engine/os/directory.h"
 
 namespace storhfs {

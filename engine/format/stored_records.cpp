@@ -1,4 +1,4 @@
-#include "engine/documents/stored_records.h"
+#include "engine/format/stored_records.h"
 
 #include <algorithm>
 

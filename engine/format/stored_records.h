@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/documents/document_paths.h"
+#include "engine/format/document_paths.h"
 #include "engine/format/record_parser.h"
 #include "engine/os/directory.h"
 
