@@ -2,17 +2,17 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 set(STORHFS_TEST_TIMEOUT 300 CACHE STRING "Seconds that one test may take")
 
-storhfs_layer(storhfs_test_support tests/support)
-target_link_libraries(storhfs_test_support PUBLIC storhfs_cli GTest::gmock nlohmann_json::nlohmann_json
+storhfs_layer(tests/support cli)
+target_link_libraries(storhfs_support PUBLIC GTest::gmock nlohmann_json::nlohmann_json
                       PRIVATE spdlog::spdlog)
-target_compile_definitions(storhfs_test_support PRIVATE STORHFS_PROGRAM="$<TARGET_FILE:storhfs>"
+target_compile_definitions(storhfs_support PRIVATE STORHFS_PROGRAM="$<TARGET_FILE:storhfs>"
                            STORHFS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" STORHFS_SANITIZE="${STORHFS_SANITIZE}")
 
 function(storhfs_tests name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_executable(${name}_tests ${sources})
-  target_link_libraries(${name}_tests PRIVATE storhfs_test_support GTest::gtest_main)
+  target_link_libraries(${name}_tests PRIVATE storhfs_support GTest::gtest_main)
   add_dependencies(${name}_tests storhfs)
   gtest_discover_tests(${name}_tests DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT ${STORHFS_TEST_TIMEOUT})
 endfunction()

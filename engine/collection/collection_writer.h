@@ -5,13 +5,13 @@
 #include <span>
 #include <vector>
 
+#include "engine/collection/reports.h"
 #include "engine/format/description.h"
 #include "engine/format/record_id.h"
 #include "engine/json/json_error.h"
 #include "engine/os/caller.h"
 #include "engine/os/content.h"
 #include "engine/os/file_stat.h"
-#include "engine/store/engines.h"
 
 namespace storhfs {
 
@@ -31,19 +31,8 @@ struct Mutation {
   bool stops_the_rest = false;
 };
 
-/// What a repair has done.
-struct Repairs {
-  struct Cut {
-    std::string file;
-    std::uint64_t offset;
-    std::uint64_t bytes;
-    std::string copy;
-  };
-
-  std::vector<std::string> quarantined;  ///< Where they are now.
-  std::vector<Cut> cuts;
-  std::uint64_t swept = 0;
-  std::uint64_t requeued = 0;
+struct WriterOptions {
+  std::uint64_t max_segment_bytes = std::uint64_t{1} << 20U;
 };
 
 /// A value that a record wants for itself alone.

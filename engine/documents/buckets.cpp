@@ -1,8 +1,8 @@
 #include "engine/documents/buckets.h"
 
-#include <fmt/core.h>
+#include "engine/format/temporary_name.h"
 
-#include "engine/durable/durable_tree.h"
+#include <fmt/core.h>
 
 namespace storhfs {
 namespace {

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "engine/store/engines.h"
+#include "engine/collection/reports.h"
+#include "engine/format/engine_layout.h"
+#include "engine/os/caller.h"
+#include "engine/os/directory.h"
 
 namespace storhfs {
 

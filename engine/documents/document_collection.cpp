@@ -8,7 +8,7 @@
 namespace storhfs {
 
 FileStat DocumentCollection::description_stat() {
-  const Directory& root = store_.root();
+  const Directory& root = source_.root();
   try {
     if (const auto manifest = root.stat_of(paths_.manifest()); manifest && manifest->is_regular())
       return *manifest;
@@ -22,28 +22,28 @@ FileStat DocumentCollection::description_stat() {
 
 ContentPtr DocumentCollection::description() {
   const FileStat stat = description_stat();
-  const Description description{Engine::kDocuments, read_index_manifest(store_.root(), paths_)};
+  const Description description{Engine::kDocuments, read_index_manifest(source_.root(), paths_)};
   return std::make_shared<Content>(stat, description.text());
 }
 
 ContentPtr DocumentCollection::open(const RecordId& id) {
-  return Content::at(store_.root(), paths_.record(id));
+  return Content::at(source_.root(), paths_.record(id));
 }
 
 ContentPtr DocumentCollection::hold(const RecordId& id) {
-  if (!store_.tree().is_local()) return open(id);
-  auto file = store_.root().find_file(paths_.record(id));
+  if (!source_.is_local()) return open(id);
+  auto file = source_.root().find_file(paths_.record(id));
   return file ? Content::holding(std::move(*file)) : nullptr;
 }
 
 BulkRead DocumentCollection::bulk_read() {
-  if (!store_.tree().is_local()) {
+  if (!source_.is_local()) {
     return [this](const RecordId& id) {
       const ContentPtr content = open(id);
       return content ? std::optional(content->read_all()) : std::nullopt;
     };
   }
-  auto data = std::make_shared<std::optional<Directory>>(store_.root().find_directory(paths_.data()));
+  auto data = std::make_shared<std::optional<Directory>>(source_.root().find_directory(paths_.data()));
   return [data = std::move(data)](const RecordId& id) -> std::optional<std::string> {
     std::string path = id.bucket().name() + '/';
     id.append_file_name(path);
@@ -57,13 +57,13 @@ BulkRead DocumentCollection::bulk_read() {
 void DocumentCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
                                         unsigned rights) {
   if (needs_no_check(caller)) return;
-  store_.require_access(caller, id ? paths_.record(*id) : paths_.manifest(), rights);
+  source_.require_access(caller, id ? paths_.record(*id) : paths_.manifest(), rights);
 }
 
 void DocumentCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller)) return;
-  store_.require_access(caller, paths_.data(), R_OK | X_OK);
-  for (const Directory* root : store_.guarding_roots()) {
+  source_.require_access(caller, paths_.data(), R_OK | X_OK);
+  for (const Directory* root : source_.guarding_roots()) {
     const auto data = root->find_directory(paths_.data());
     if (!data) continue;
     for_each_bucket(tracker_.buckets(), [&](Bucket bucket) {

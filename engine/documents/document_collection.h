@@ -9,8 +9,8 @@ namespace storhfs {
 /// One file for each record, in buckets.
 class DocumentCollection final : public Collection {
  public:
-  DocumentCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches)
-      : store_(store), paths_(site.collection), tracker_(store, paths_, std::move(watches)) {}
+  DocumentCollection(const Source& source, const Site& site, std::shared_ptr<WatchSet> watches)
+      : source_(source), paths_(site.collection), tracker_(source, paths_, std::move(watches)) {}
 
   [[nodiscard]] Engine engine() const override { return Engine::kDocuments; }
   ContentPtr description() override;
@@ -36,9 +36,9 @@ class DocumentCollection final : public Collection {
   DirectoryChange absorb(std::span<const WatchEvent> events) override { return tracker_.absorb(events); }
 
  private:
-  Store& store_;
+  const Source& source_;
   DocumentPaths paths_;
-  DocumentIndexes indexes_{store_.root(), paths_};
+  DocumentIndexes indexes_{source_.root(), paths_};
   DocumentTracker tracker_;
 };
 

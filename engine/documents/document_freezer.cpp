@@ -3,7 +3,6 @@
 #include "engine/format/document_paths.h"
 #include "engine/os/parallel.h"
 #include "engine/snapshot/directory_mirror.h"
-#include "engine/store/workspace.h"
 
 namespace storhfs {
 namespace {
@@ -56,8 +55,9 @@ class DocumentFreezer final : public Freezer {
 
 }  // namespace
 
-std::unique_ptr<Freezer> make_document_freezer(Workspace& workspace, const Site& site, DirectoryMirror& top) {
-  return std::make_unique<DocumentFreezer>(workspace.root(), site, top);
+std::unique_ptr<Freezer> make_document_freezer(const Directory& root, const Site& site,
+                                               DirectoryMirror& top) {
+  return std::make_unique<DocumentFreezer>(root, site, top);
 }
 
 }  // namespace storhfs

@@ -6,8 +6,9 @@
 
 namespace storhfs {
 
-DocumentTracker::DocumentTracker(Store& store, const DocumentPaths& paths, std::shared_ptr<WatchSet> watches)
-    : store_(store), paths_(paths), watches_(std::move(watches)) {
+DocumentTracker::DocumentTracker(const Source& source, const DocumentPaths& paths,
+                                 std::shared_ptr<WatchSet> watches)
+    : source_(source), paths_(paths), watches_(std::move(watches)) {
   survey({});
 }
 
@@ -32,7 +33,7 @@ Footprint DocumentTracker::footprint() {
 }
 
 std::optional<FileStat> DocumentTracker::stat(const RecordId& id) {
-  const Directory& root = store_.root();
+  const Directory& root = source_.root();
   const std::string path = paths_.record(id);
   auto found = watches(id.bucket()) ? root.stat_of_checked_path(path) : root.stat_of(path);
   if (found && !found->is_regular()) found.reset();
@@ -54,8 +55,8 @@ void DocumentTracker::attempt(std::size_t directory, FunctionRef<void()> read) {
 void DocumentTracker::measure(std::size_t directory) {
   std::optional<FileStat> found;
   try {
-    found =
-        store_.root().stat_of(directory == kDataDirectory ? paths_.data() : paths_.bucket(Bucket(directory)));
+    found = source_.root().stat_of(directory == kDataDirectory ? paths_.data()
+                                                               : paths_.bucket(Bucket(directory)));
   } catch (const Error& error) {
     if (error.code() != EACCES) throw;
   }
@@ -68,7 +69,7 @@ void DocumentTracker::measure(std::size_t directory) {
 BucketSet DocumentTracker::survey(const BucketSet& suspects) {
   const BucketSet before = buckets();
   BucketSet present = before;
-  attempt(kDataDirectory, [&] { present = list_buckets(store_.root(), paths_, store_.log()); });
+  attempt(kDataDirectory, [&] { present = list_buckets(source_.root(), paths_, source_.log()); });
   measure(kDataDirectory);
   const BucketSet stale = (suspects & present) | (before ^ present);
   for_each_bucket(stale, [&](Bucket bucket) {
@@ -87,19 +88,19 @@ BucketSet DocumentTracker::survey(const BucketSet& suspects) {
 std::vector<RecordId> DocumentTracker::list(const BucketSet& buckets) {
   std::vector<RecordId> ids;
   for_each_bucket(buckets, [&](Bucket bucket) {
-    attempt(bucket.number(), [&] { list_bucket(store_.root(), paths_, bucket, store_.log(), ids); });
+    attempt(bucket.number(), [&] { list_bucket(source_.root(), paths_, bucket, source_.log(), ids); });
   });
   return ids;
 }
 
 IdIndex DocumentTracker::list_all() {
   const BucketSet all = buckets();
-  const std::size_t threads = store_.os().threads();
+  const std::size_t threads = source_.os().threads();
   std::vector<std::vector<RecordId>> parts(threads);
   in_parallel(threads, all.size(), [&](std::size_t number, std::size_t thread) {
     if (all[number])
       attempt(number,
-              [&] { list_bucket(store_.root(), paths_, Bucket(number), store_.log(), parts[thread]); });
+              [&] { list_bucket(source_.root(), paths_, Bucket(number), source_.log(), parts[thread]); });
   });
   in_parallel(threads, threads,
               [&](std::size_t part, std::size_t /*thread*/) { std::ranges::sort(parts[part]); });

@@ -3,8 +3,9 @@
 #include <map>
 
 #include "engine/collection/collection.h"
+#include "engine/collection/source.h"
 #include "engine/documents/buckets.h"
-#include "engine/store/store.h"
+#include "engine/watch/watcher.h"
 
 namespace storhfs {
 
@@ -12,7 +13,7 @@ namespace storhfs {
 class DocumentTracker : Pinned {
  public:
   /// Watches every bucket, and lists none.
-  DocumentTracker(Store& store, const DocumentPaths& paths, std::shared_ptr<WatchSet> watches);
+  DocumentTracker(const Source& source, const DocumentPaths& paths, std::shared_ptr<WatchSet> watches);
 
   [[nodiscard]] bool watches(Bucket bucket);
   [[nodiscard]] BucketSet buckets();
@@ -39,7 +40,7 @@ class DocumentTracker : Pinned {
   bool update_ids(const std::vector<RecordId>& records, const BucketSet& stale);
   bool may_exist(const RecordId& id);
 
-  Store& store_;
+  const Source& source_;
   const DocumentPaths& paths_;
   std::shared_ptr<WatchSet> watches_;
   LiveIds ids_;

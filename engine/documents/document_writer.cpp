@@ -119,7 +119,7 @@ void DocumentWriter::describe(const Caller& caller, const Description& descripti
   });
 }
 
-IndexImage DocumentWriter::reindex(const Caller& caller) {
+Reindexed DocumentWriter::reindex(const Caller& caller) {
   IndexImage image;
   // Not locked(): a rebuild must work even where healing cannot, and makes it needless.
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
@@ -128,7 +128,7 @@ IndexImage DocumentWriter::reindex(const Caller& caller) {
 
     install_indexes({caller, tree_, paths_, owner, journal}, image, false);
   });
-  return image;
+  return {image.definitions.size(), image.records};
 }
 
 Repairs DocumentWriter::repair(const Caller& caller) {

@@ -2,15 +2,12 @@
 
 #include "engine/documents/document_transaction.h"
 #include "engine/durable/journaled_lock.h"
-#include "engine/store/workspace.h"
 
 namespace storhfs {
 
 class DocumentWriter final : public CollectionWriter {
  public:
   DocumentWriter(DurableTree& tree, const std::string& path);
-  DocumentWriter(Workspace& workspace, const Site& site, const WriterOptions& /*options*/)
-      : DocumentWriter(workspace.tree(), site.collection) {}
 
   [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override;
   std::optional<FileStat> stat(const std::optional<RecordId>& id) override;
@@ -24,8 +21,8 @@ class DocumentWriter final : public CollectionWriter {
 
   void describe(const Caller& caller, const Description& description) override;
   void dissolve(const Caller& caller) override;
-  /// Builds the indexes anew, and returns what they now hold.
-  IndexImage reindex(const Caller& caller);
+  /// Builds the indexes anew.
+  Reindexed reindex(const Caller& caller);
 
   void wait_for_lock(const Caller& caller) override;
   void recover(const Caller& caller) override;

@@ -1,18 +1,12 @@
 #include "engine/durable/durable_tree.h"
 
-#include <fmt/core.h>
-
 #include <cerrno>
 
 #include "engine/util/error.h"
 #include "engine/util/path.h"
-#include "engine/util/random.h"
 
 namespace storhfs {
 namespace {
-
-constexpr std::string_view kTemporaryStart = ".storhfs-";
-constexpr std::string_view kTemporaryEnd = ".new";
 
 /// Has `make` prepare an entry under a temporary name, and then gives it its own.
 bool publish(const Directory& parent, const std::string& new_name,
@@ -33,14 +27,6 @@ bool publish(const Directory& parent, const std::string& new_name,
 }
 
 }  // namespace
-
-std::string temporary_name() {
-  return fmt::format("{}{:016x}{}", kTemporaryStart, random_bits(), kTemporaryEnd);
-}
-
-bool is_temporary_name(std::string_view name) {
-  return name.starts_with(kTemporaryStart) && name.ends_with(kTemporaryEnd);
-}
 
 void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth) {
   std::vector<std::string> leftovers;

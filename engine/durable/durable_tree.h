@@ -4,15 +4,12 @@
 #include <unordered_map>
 
 #include "engine/durable/closer.h"
+#include "engine/format/temporary_name.h"
 #include "engine/os/directory.h"
 #include "engine/os/ownership.h"
 
 namespace storhfs {
 
-/// A name for a file that is not finished. storh takes `*.jsonc` for a record, and may sweep `.*.tmp` by pid
-/// or by an mtime that a restore has set long ago; it leaves these alone.
-std::string temporary_name();
-bool is_temporary_name(std::string_view name);
 enum class Depth : std::uint8_t { kAll, kTopOnly };
 /// Removes such files. Only for a directory whose lock is held.
 void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth = Depth::kAll);

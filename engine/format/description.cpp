@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include "engine/json/php_json.h"
-#include "engine/store/engines.h"
 
 namespace storhfs {
 
 std::string Description::text() const {
-  std::string json = fmt::format(R"({{"engine":"{}")", traits_of(engine).name);
+  std::string json = fmt::format(R"({{"engine":"{}")", layout_of(engine).name);
   if (engine == Engine::kDocuments) {
     json += R"(,"indexes":[)";
     for (const IndexDefinition& index : indexes) {

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "engine/format/engine_layout.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace storhfs {
-
-enum class Engine : std::uint8_t { kDocuments, kLog, kQueue };
 
 struct IndexDefinition {
   std::string field;

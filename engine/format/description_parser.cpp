@@ -6,7 +6,6 @@
 #include "engine/format/description.h"
 #include "engine/json/jsonc.h"
 #include "engine/json/php_json.h"
-#include "engine/store/engines.h"
 #include "engine/util/text.h"
 
 namespace storhfs {

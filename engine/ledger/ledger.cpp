@@ -27,7 +27,7 @@ std::unique_lock<std::mutex> Ledger::lock_and_load() {
   });
   for (StateNumber state = 0; state < kMostStates; ++state)
     ids_.at(state).assign(std::move(states.at(state)));
-  if (is_snapshot_) restore_times(root_, *format_, replay_);
+  if (liveness_ == Liveness::kFrozen) restore_times(root_, *format_, replay_);
   problems_ = replay_.problems();
   loaded_ = true;
   report_problems();
@@ -156,7 +156,8 @@ void Ledger::require_complete() {
   if (!failure.empty()) catch_up_locked({});
   if (!failure.empty()) throw Error(EIO, "the listing is incomplete: " + failure);
   // A snapshot is what backups read, and they may have the last good copy of what a bad line held.
-  if (is_snapshot_ && !problems_.empty()) throw Error(EIO, "the listing is incomplete: " + problems_.front());
+  if (liveness_ == Liveness::kFrozen && !problems_.empty())
+    throw Error(EIO, "the listing is incomplete: " + problems_.front());
   if (const auto missing = replay_.missing_file())
     throw Error(EIO, "the listing is incomplete: " + *missing + " is missing");
 }

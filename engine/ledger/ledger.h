@@ -9,6 +9,9 @@
 
 namespace storhfs {
 
+/// Whether a root may still change, or is a snapshot.
+enum class Liveness : std::uint8_t { kLive, kFrozen };
+
 /// One log or queue, for all who read and write it here. Nothing is read until a record is asked for.
 /// Thread-safe.
 class Ledger : Pinned {
@@ -30,11 +33,11 @@ class Ledger : Pinned {
     bool lacks_newline;
   };
 
-  Ledger(const Directory& root, Findings& findings, std::unique_ptr<LedgerFormat> format, bool is_snapshot)
+  Ledger(const Directory& root, Findings& findings, std::unique_ptr<LedgerFormat> format, Liveness liveness)
       : root_(root),
         findings_(findings),
         format_(std::move(format)),
-        is_snapshot_(is_snapshot),
+        liveness_(liveness),
         replay_(root, *format_) {}
 
   [[nodiscard]] LedgerFormat& format() const { return *format_; }
@@ -73,7 +76,7 @@ class Ledger : Pinned {
   const Directory& root_;
   Findings& findings_;
   std::unique_ptr<LedgerFormat> format_;
-  bool is_snapshot_;
+  Liveness liveness_;
   std::array<LiveIds, kMostStates> ids_;
   std::atomic<bool> loaded_ = false;
 

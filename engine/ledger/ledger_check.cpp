@@ -8,10 +8,10 @@
 
 namespace storhfs {
 
-Verdict verify_ledger(const Caller& caller, const Directory& root, const Site& site) {
+Verdict verify_ledger(const Caller& caller, const Directory& root, LedgerFormat& format) {
   constexpr std::size_t kMostLinesNamed = 100;
-  const auto format = traits_of(site.engine).make_format(root, site.collection);
-  Replay replay(root, *format);
+
+  Replay replay(root, format);
   replay.catch_up({}, [](const RecordId&, StateNumber, StateNumber) {});
   Verdict verdict{replay.records().all().size(), replay.problems()};
   // A replay takes these lines on trust, as storh's does; its scans then throw.
@@ -19,7 +19,7 @@ Verdict verify_ledger(const Caller& caller, const Directory& root, const Site& s
     caller.stop_if_interrupted();
     caller.progress("checking files", static_cast<std::size_t>(&replayed - replay.readers().data()),
                     replay.readers().size());
-    LedgerFileReader(replayed.file()).read(root, *format, [&](const LedgerFileReader::Line& line) {
+    LedgerFileReader(replayed.file()).read(root, format, [&](const LedgerFileReader::Line& line) {
       if (verdict.problems.size() >= kMostLinesNamed || (line.effect.id && Envelope::parse(line.json, "")))
         return;
       verdict.problems.push_back(fmt::format("{}: the line at offset {} has {}", replayed.file().path,
@@ -29,20 +29,19 @@ Verdict verify_ledger(const Caller& caller, const Directory& root, const Site& s
   return verdict;
 }
 
-Statistics measure_ledger(const Caller& /*caller*/, const Directory& root, const Site& site) {
-  const EngineTraits& traits = traits_of(site.engine);
-  const auto format = traits.make_format(root, site.collection);
-  Replay replay(root, *format);
-  std::array<std::uint64_t, kMostStates> states{};
+Statistics measure_ledger(const Directory& root, LedgerFormat& format,
+                          std::span<const std::string_view> states) {
+  Replay replay(root, format);
+  std::array<std::uint64_t, kMostStates> counts{};
   replay.catch_up(
-      {}, [&](const RecordId& /*id*/, StateNumber /*before*/, StateNumber after) { ++states.at(after); });
+      {}, [&](const RecordId& /*id*/, StateNumber /*before*/, StateNumber after) { ++counts.at(after); });
   if (const std::string failure = replay.failure(); !failure.empty()) throw Error(EIO, failure);
   std::uint64_t bytes = 0;
   for (const LedgerFileReader& reader : replay.readers()) bytes += reader.stat().value_or(FileStat()).size;
   Statistics found{
       {{"records", replay.records().all().size()}, {"bytes", bytes}, {"files", replay.readers().size()}}};
-  for (std::size_t state = 0; state < traits.states.size(); ++state)
-    found.counts.emplace_back(traits.states[state], states.at(state));
+  for (std::size_t state = 0; state < states.size(); ++state)
+    found.counts.emplace_back(states[state], counts.at(state));
   return found;
 }
 

@@ -7,12 +7,13 @@
 
 namespace storhfs {
 
-LedgerCollection::LedgerCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches)
-    : store_(store),
-      root_(store.root()),
+LedgerCollection::LedgerCollection(const Source& source, const Site& site, std::shared_ptr<Ledger> ledger,
+                                   std::shared_ptr<WatchSet> watches)
+    : source_(source),
+      root_(source.root()),
       site_(site),
       state_(site.state_number()),
-      ledger_(store.workspace().ledger(site)),
+      ledger_(std::move(ledger)),
       watches_(std::move(watches)) {
   if (!state_) return;
   watches_->add(ledger_->format().files_directory());
@@ -77,18 +78,18 @@ void LedgerCollection::require_access(const Caller& caller, const std::optional<
                                       unsigned rights) {
   if (needs_no_check(caller)) return;
   if (!id) {
-    store_.require_access(caller, ledger_->format().defining_file(), rights);
+    source_.require_access(caller, ledger_->format().defining_file(), rights);
   } else if (const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt) {
     // Even its name is inside the file.
-    store_.require_access(caller, found->path, rights | R_OK);
-    if ((rights & W_OK) != 0) store_.require_access(caller, last_file(), W_OK);
+    source_.require_access(caller, found->path, rights | R_OK);
+    if ((rights & W_OK) != 0) source_.require_access(caller, last_file(), W_OK);
   }
 }
 
 void LedgerCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller) || !state_) return;
   const LedgerFiles files = ledger_->format().files();
-  for (const LedgerFile& file : *files) store_.require_access(caller, file.path, R_OK);
+  for (const LedgerFile& file : *files) source_.require_access(caller, file.path, R_OK);
 }
 
 DirectoryChange LedgerCollection::absorb(std::span<const WatchEvent> events) {

@@ -1,15 +1,16 @@
 #pragma once
 
+#include "engine/collection/source.h"
 #include "engine/ledger/ledger.h"
-#include "engine/store/engines.h"
-#include "engine/store/store.h"
+#include "engine/watch/watcher.h"
 
 namespace storhfs {
 
 /// One state of a log or a queue. A queue's own directory has none, and so no records.
 class LedgerCollection final : public Collection {
  public:
-  LedgerCollection(Store& store, const Site& site, std::shared_ptr<WatchSet> watches);
+  LedgerCollection(const Source& source, const Site& site, std::shared_ptr<Ledger> ledger,
+                   std::shared_ptr<WatchSet> watches);
 
   [[nodiscard]] Engine engine() const override { return site_.engine; }
   ContentPtr description() override;
@@ -39,7 +40,7 @@ class LedgerCollection final : public Collection {
   [[nodiscard]] std::string last_file() const;
   void watch_last_file();
 
-  const Store& store_;
+  const Source& source_;
   const Directory& root_;
   Site site_;
   std::optional<StateNumber> state_;

@@ -4,7 +4,6 @@
 #include "engine/ledger/kept_times.h"
 #include "engine/ledger/ledger.h"
 #include "engine/snapshot/directory_mirror.h"
-#include "engine/store/workspace.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -12,14 +11,14 @@ namespace {
 
 class LedgerFreezer final : public Freezer {
  public:
-  LedgerFreezer(Workspace& workspace, const Site& site, DirectoryMirror& top)
-      : site_(site), live_(workspace.ledger(site)), top_(top) {
+  LedgerFreezer(Ledgers& ledgers, const Site& site, DirectoryMirror& top)
+      : ledgers_(ledgers), site_(site), live_(ledgers.of(site)), top_(top) {
     const std::string directory = live_->format().files_directory();
     if (directory != site.collection) segments_.emplace(top.below(base_name(directory)));
     const auto files = current_files();
-    const auto last = files && segments_ ? workspace.root().stat_of(files->back().path) : std::nullopt;
-    if (last && workspace.root().os().wall_time() - last->mtime < std::chrono::days(7))
-      workspace.lasting_ledger(site)->catch_up();
+    const auto last = files && segments_ ? ledgers.root().stat_of(files->back().path) : std::nullopt;
+    if (last && ledgers.root().os().wall_time() - last->mtime < std::chrono::days(7))
+      ledgers.keep(site)->catch_up();
   }
 
   void catch_up(const Caller& /*caller*/) override {
@@ -43,8 +42,7 @@ class LedgerFreezer final : public Freezer {
   void finish() override {
     if (!segments_) return;  // A queue's lines have times of their own.
     segments_->finish();
-    if (live_->is_loaded())
-      keep_times(top_.to(), *traits_of(site_.engine).make_format(top_.to(), site_.collection), *live_);
+    if (live_->is_loaded()) keep_times(top_.to(), *ledgers_.format_in(top_.to(), site_), *live_);
   }
 
  private:
@@ -58,6 +56,7 @@ class LedgerFreezer final : public Freezer {
     }
   }
 
+  const Ledgers& ledgers_;
   Site site_;
   std::shared_ptr<Ledger> live_;
   DirectoryMirror& top_;
@@ -67,8 +66,8 @@ class LedgerFreezer final : public Freezer {
 
 }  // namespace
 
-std::unique_ptr<Freezer> make_ledger_freezer(Workspace& workspace, const Site& site, DirectoryMirror& top) {
-  return std::make_unique<LedgerFreezer>(workspace, site, top);
+std::unique_ptr<Freezer> make_ledger_freezer(Ledgers& ledgers, const Site& site, DirectoryMirror& top) {
+  return std::make_unique<LedgerFreezer>(ledgers, site, top);
 }
 
 }  // namespace storhfs

@@ -11,12 +11,13 @@
 
 namespace storhfs {
 
-LedgerWriter::LedgerWriter(Workspace& workspace, const Site& site, bool with_marker)
+LedgerWriter::LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger,
+                           bool with_marker)
     : CollectionWriter(site),
-      tree_(workspace.tree()),
+      tree_(tree),
       state_(site.state_number()),
-      ledger_(workspace.ledger(site)),
-      lock_(tree_, site.collection, traits_of(site.engine).lock_file, with_marker) {}
+      ledger_(std::move(ledger)),
+      lock_(tree_, site.collection, layout_of(site.engine).lock_file, with_marker) {}
 
 std::string LedgerWriter::backing_path(const std::optional<RecordId>& id) const {
   if (!id) return ledger_->format().defining_file();
@@ -173,7 +174,7 @@ void LedgerWriter::dissolve(const Caller& caller) {
     const Directory collection = tree_.root().open_directory(site().collection, O_RDONLY);
     collection.remove_tree(std::string(layout::kPrivate));
     // The defining file is the first, and must be gone for good before what it names.
-    for (const std::string_view name : traits_of(site().engine).own_names) {
+    for (const std::string_view name : layout_of(site().engine).own_names) {
       if (!name.empty()) collection.remove_tree(std::string(name));
       collection.sync();
     }

@@ -3,7 +3,6 @@
 #include "engine/collection/collection_writer.h"
 #include "engine/durable/journaled_lock.h"
 #include "engine/ledger/ledger.h"
-#include "engine/store/workspace.h"
 
 namespace storhfs {
 
@@ -32,7 +31,7 @@ class LedgerWriter : public CollectionWriter {
     bool same_data = false;  ///< As the mutation's.
   };
 
-  LedgerWriter(Workspace& workspace, const Site& site, bool with_marker);
+  LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger, bool with_marker);
 
   [[nodiscard]] DurableTree& tree() const { return tree_; }
   [[nodiscard]] Ledger& ledger() const { return *ledger_; }

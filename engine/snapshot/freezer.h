@@ -1,6 +1,10 @@
 #pragma once
 
+#include "engine/format/engine_layout.h"
 #include "engine/os/caller.h"
+
+#include <functional>
+#include <memory>
 
 namespace storhfs {
 
@@ -15,5 +19,9 @@ class Freezer : Pinned {
   /// Once the lock is released.
   virtual void finish() = 0;
 };
+
+class DirectoryMirror;
+
+using FreezerMaker = std::function<std::unique_ptr<Freezer>(const Site& site, DirectoryMirror& top)>;
 
 }  // namespace storhfs

@@ -17,20 +17,20 @@ std::string Snapshots::path_of(std::string_view name) {
 }
 
 std::vector<std::string> Snapshots::names() const {
-  std::vector<std::string> found = workspace_->root().names(path_of());
+  std::vector<std::string> found = tree_->root().names(path_of());
   std::erase_if(found, [&](const std::string& name) { return !has(name); });
   return found;
 }
 
 bool Snapshots::has(std::string_view name) const {
-  return !name.starts_with('.') && workspace_->root().find_directory(path_of(name));
+  return !name.starts_with('.') && tree_->root().find_directory(path_of(name));
 }
 
 void Snapshots::locked(const Caller& caller, FunctionRef<void(const Directory&)> work) const {
-  const StateDirectory state(workspace_->tree());
+  const StateDirectory state(*tree_);
   const Directory all = state.directory(kSnapshots);
   const FileLock lock(caller, [&] {
-    return state.file(join_path(kSnapshots, ".lock"), Ownership::of(workspace_->root().stat()), {});
+    return state.file(join_path(kSnapshots, ".lock"), Ownership::of(tree_->root().stat()), {});
   });
   for (const std::string& name : all.names("")) {
     if (is_temporary_name(name) && all.find_directory(name)) all.try_remove_tree(name);
@@ -46,7 +46,7 @@ void Snapshots::take(const Caller& caller, const std::string& title) const {
     try {
       std::ignore = all.make_directory(unfinished, S_IRWXU);
       const Directory target = all.open_directory(unfinished, O_RDONLY).as_root();
-      TreeCopy(*workspace_, target, caller).run();
+      TreeCopy(*tree_, make_freezer_, target, caller).run();
       target.sync_filesystem();
 
       all.rename(unfinished, all, title);
@@ -75,7 +75,7 @@ void Snapshots::drop(const Caller& caller, const std::string& name) const {
 
 void Snapshots::sweep() const {
   try {
-    if (std::ranges::none_of(workspace_->root().names(path_of()), is_temporary_name)) return;
+    if (std::ranges::none_of(tree_->root().names(path_of()), is_temporary_name)) return;
     const Caller self;
     locked(ImpatientCaller(self, {}), [](const Directory& /*all*/) {});
   } catch (const Error& error) {

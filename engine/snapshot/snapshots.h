@@ -1,14 +1,16 @@
 #pragma once
 
+#include "engine/durable/durable_tree.h"
 #include "engine/os/caller.h"
-#include "engine/store/workspace.h"
+#include "engine/snapshot/freezer.h"
 
 namespace storhfs {
 
 /// A root's snapshots, each a root of its own in the state directory. Any number of processes may use them.
 class Snapshots {
  public:
-  explicit Snapshots(Workspace& workspace) : workspace_(&workspace) {}
+  Snapshots(DurableTree& tree, FreezerMaker make_freezer)
+      : tree_(&tree), make_freezer_(std::move(make_freezer)) {}
 
   /// From the root; without a name, the directory that holds them all.
   static std::string path_of(std::string_view name = {});
@@ -26,7 +28,8 @@ class Snapshots {
   /// Under a lock that keeps others from taking our unfinished work for a crash's.
   void locked(const Caller& caller, FunctionRef<void(const Directory&)> work) const;
 
-  Workspace* workspace_;
+  DurableTree* tree_;
+  FreezerMaker make_freezer_;
 };
 
 }  // namespace storhfs

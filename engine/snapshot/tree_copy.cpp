@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 #include <set>
+#include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/file_lock.h"
 
@@ -10,7 +11,7 @@ namespace storhfs {
 
 bool TreeCopy::survey(Branch& branch, const std::string& path) {
   caller_.stop_if_interrupted();
-  const Directory& root = workspace_.root();
+  const Directory& root = tree_.root();
   const bool entries_changed = branch.mirror.changed();
   // The first bucket in data/ makes a collection of a plain directory, whose own mtime stays.
   const auto engine = entries_changed || (!branch.engine && branch.has_data_directory)
@@ -21,7 +22,7 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
     for (const std::string& name : target_.names(path)) branch.mirror.remove(name);
     branch = {.engine = engine, .mirror = {root, target_, path}};
     branch.mirror.changed();
-    if (engine) branch.freezer = traits_of(*engine).make_freezer(workspace_, {*engine, path}, branch.mirror);
+    if (engine) branch.freezer = make_freezer_({*engine, path}, branch.mirror);
   }
   if (differs || entries_changed) {
     std::set<std::string> subdirectories;
@@ -57,7 +58,7 @@ void TreeCopy::catch_up() {
 
 bool TreeCopy::freeze(unsigned attempt) {
   using namespace std::chrono_literals;
-  const Directory& root = workspace_.root();
+  const Directory& root = tree_.root();
   std::vector<std::pair<std::string, Engine>> collections;
   for_each(top_, "", [&](Branch& branch, const std::string& path) {
     if (branch.engine) collections.emplace_back(path, *branch.engine);
@@ -73,9 +74,9 @@ bool TreeCopy::freeze(unsigned attempt) {
     const auto open_lock = [&, &at = path, kind = engine] {
       Ownership owner = Ownership::of(root.open_directory(at).stat());
       owner.mode |= S_IRWXU;
-      const std::string lock_path = join_path(at, traits_of(kind).lock_file);
+      const std::string lock_path = join_path(at, layout_of(kind).lock_file);
       auto file = root.find_file(lock_path, root.on_local_filesystem() ? O_RDONLY : O_RDWR);
-      return file ? std::move(*file) : workspace_.tree().file(lock_path, O_RDWR, owner);
+      return file ? std::move(*file) : tree_.file(lock_path, O_RDWR, owner);
     };
     try {
       locks.emplace_back(holder ? *holder : caller_, open_lock);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/durable/durable_tree.h"
 #include "engine/snapshot/directory_mirror.h"
 #include "engine/snapshot/freezer.h"
-#include "engine/store/workspace.h"
 
 namespace storhfs {
 
@@ -11,8 +11,8 @@ namespace storhfs {
 class TreeCopy : Pinned {
  public:
   /// `target` is empty.
-  TreeCopy(Workspace& workspace, const Directory& target, const Caller& caller)
-      : workspace_(workspace), target_(target), caller_(caller) {}
+  TreeCopy(DurableTree& tree, FreezerMaker make_freezer, const Directory& target, const Caller& caller)
+      : tree_(tree), make_freezer_(std::move(make_freezer)), target_(target), caller_(caller) {}
 
   void run();
 
@@ -33,10 +33,11 @@ class TreeCopy : Pinned {
   /// False if it could not have all locks at once, soon enough.
   bool freeze(unsigned attempt);
 
-  Workspace& workspace_;
+  DurableTree& tree_;
+  FreezerMaker make_freezer_;
   const Directory& target_;
   const Caller& caller_;
-  Branch top_{.mirror = {workspace_.root(), target_, ""}};
+  Branch top_{.mirror = {tree_.root(), target_, ""}};
   std::string contended_;
 };
 

@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "engine/os/access.h"
+#include "engine/store/engines.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -39,13 +40,8 @@ void Store::require_present() const {
   if (!is_present()) throw Error(EIO, "the snapshot " + path_ + " is gone");
 }
 
-std::vector<const Directory*> Store::guarding_roots() const {
-  return is_snapshot() ? std::vector{&root_, &origin_->root_} : std::vector{&root_};
-}
-
-void Store::require_access(const Caller& caller, const std::string& path, unsigned rights) const {
-  if (needs_no_check(caller)) return;
-  for (const Directory* root : guarding_roots()) storhfs::require_access(caller, *root, path, rights);
+std::shared_ptr<Collection> Store::open(const Site& site, std::shared_ptr<WatchSet> watches) {
+  return traits_of(site.engine).open(workspace_, source_, site, std::move(watches));
 }
 
 void Store::follow_replaced_root(std::span<const WatchEvent> events) {

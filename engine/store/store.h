@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/collection/collection.h"
+#include "engine/collection/source.h"
 #include "engine/os/directory.h"
 #include "engine/store/workspace.h"
 #include "engine/util/log.h"
@@ -21,6 +23,7 @@ class Store : Pinned {
   [[nodiscard]] const Directory& root() const { return root_; }
   [[nodiscard]] Os& os() const { return root_.os(); }
   [[nodiscard]] Log& log() const { return log_; }
+  [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] Workspace& workspace() { return workspace_; }
   [[nodiscard]] DurableTree& tree() { return workspace_.tree(); }
   [[nodiscard]] Watcher& watcher() { return watcher_; }
@@ -30,9 +33,9 @@ class Store : Pinned {
   [[nodiscard]] bool is_present() const;
   /// Throws EIO if not, since it must not look empty to a backup.
   void require_present() const;
-  /// The trees whose permissions count: a snapshot shows nobody what the store now denies them.
-  [[nodiscard]] std::vector<const Directory*> guarding_roots() const;
-  void require_access(const Caller& caller, const std::string& path, unsigned rights) const;
+
+  /// For reading. Changes reach it through `watches`.
+  [[nodiscard]] std::shared_ptr<Collection> open(const Site& site, std::shared_ptr<WatchSet> watches);
 
  private:
   void follow_replaced_root(std::span<const WatchEvent> events);
@@ -41,7 +44,8 @@ class Store : Pinned {
   const Store* origin_ = nullptr;
   std::string path_;
   Directory root_;
-  Workspace workspace_{root_, is_snapshot()};
+  Source source_{root_, log_, is_snapshot() ? &origin_->root_ : nullptr};
+  Workspace workspace_{root_, is_snapshot() ? Liveness::kFrozen : Liveness::kLive};
   Directory above_root_;
   Watcher watcher_;
   std::shared_ptr<WatchSet> root_watch_;

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <limits>
 
+#include "engine/format/detection.h"
 #include "engine/format/layout.h"
-#include "engine/store/engines.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -47,7 +47,7 @@ void WatchedDirectory::adopt_engine() {
   watches->add(join_path(path_, layout::kData));
   if (may_be_state(path_)) watches->add(std::string(parent_path(path_)));
   auto site = site_if_readable(store_.root(), path_);
-  auto collection = site ? traits_of(site->engine).open(store_, *site, watches) : nullptr;
+  auto collection = site ? store_.open(*site, watches) : nullptr;
   watches_ = std::move(watches);
   site_ = std::move(site);
   collection_ = std::move(collection);
@@ -106,7 +106,7 @@ bool WatchedDirectory::may_show(std::string_view name) const {
 }
 
 std::span<const std::string_view> WatchedDirectory::states() const {
-  return site_ && site_->state.empty() ? traits_of(site_->engine).states
+  return site_ && site_->state.empty() ? layout_of(site_->engine).states
                                        : std::span<const std::string_view>();
 }
 

@@ -1,24 +1,20 @@
 #include "engine/store/workspace.h"
 
-#include "engine/ledger/ledger.h"
+#include "engine/store/engines.h"
 
 namespace storhfs {
 
-std::shared_ptr<Ledger> Workspace::ledger(const Site& site) {
-  const std::scoped_lock lock(mutex_);
-  auto& known = ledgers_[{site.engine, site.collection}];
-  auto ledger = known.lock();
-  if (!ledger)
-    known = ledger = std::make_shared<Ledger>(
-        root(), findings_, traits_of(site.engine).make_format(root(), site.collection), is_snapshot_);
-  return ledger;
-}
+Workspace::Workspace(const Directory& root, Liveness liveness)
+    : tree_(root),
+      findings_(root),
+      ledgers_(root, findings_, liveness, [](const Directory& under, const Site& site) {
+        return traits_of(site.engine).make_format(under, site.collection);
+      }) {}
 
-std::shared_ptr<Ledger> Workspace::lasting_ledger(const Site& site) {
-  auto found = ledger(site);
-  const std::scoped_lock lock(mutex_);
-  lasting_.insert(found);
-  return found;
+Snapshots Workspace::snapshots() {
+  return {tree_, [this](const Site& site, DirectoryMirror& top) {
+            return traits_of(site.engine).make_freezer(*this, site, top);
+          }};
 }
 
 }  // namespace storhfs

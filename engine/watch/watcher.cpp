@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-#include "engine/durable/durable_tree.h"
+#include "engine/format/temporary_name.h"
 #include "engine/util/error.h"
 
 namespace storhfs {

@@ -7,6 +7,7 @@
 #include "engine/documents/buckets.h"
 #include "engine/documents/document_writer.h"
 #include "engine/format/record_data.h"
+#include "engine/store/engines.h"
 #include "engine/util/hash.h"
 
 namespace storhfs {

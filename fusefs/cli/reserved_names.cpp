@@ -13,7 +13,7 @@ namespace {
 
 template <typename Kind>
 std::optional<Entry> lookup_own(DirectoryNode& directory, const Caller& /*caller*/, std::string_view name) {
-  return lasting_entry(directory.context(), directory.children().find_or_make(name, [&] {
+  return lasting_entry(directory.context().nodes, directory.children().find_or_make(name, [&] {
     return std::make_shared<Kind>(directory.context(), directory.identity().child(name));
   }));
 }
@@ -24,19 +24,14 @@ std::optional<Entry> lookup_view(DirectoryNode& directory, const Caller& caller,
   return lookup_step(View(directory.shared()), directory.children(), caller, name);
 }
 
-constexpr auto kReservedNames = std::to_array<ReservedName>({
-    {".storhfs", true, lookup_own<ControlDirectory>},
-    {".snapshots", true, lookup_own<SnapshotsDirectory>},
-    {".storh"},
-});
-constexpr ReservedName kViewStep{.lookup = lookup_view};
-
 }  // namespace
 
-const ReservedName* find_reserved_name(const DirectoryNode& directory, std::string_view name) {
-  if (is_step_name(name)) return &kViewStep;
-  const auto* found = std::ranges::find(kReservedNames, name, &ReservedName::name);
-  return found == kReservedNames.end() || (found->only_at_root && !directory.is_root()) ? nullptr : found;
+ReservedNames reserved_names() {
+  ReservedNames names = {{".storhfs", true, lookup_own<ControlDirectory>},
+                         {".snapshots", true, lookup_own<SnapshotsDirectory>},
+                         {".storh"}};
+  for (const Step& step : step_table()) names.push_back({step.name, false, lookup_view});
+  return names;
 }
 
 }  // namespace storhfs

@@ -1,6 +1,8 @@
 #include "fusefs/cli/store_operands.h"
 
 #include <fmt/format.h>
+#include "engine/format/detection.h"
+#include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_table.h"
@@ -27,8 +29,8 @@ std::string collection_path(const std::string& name) {
 void require_place_for_collection(const Directory& root, const std::string& path) {
   for (std::string_view inner = path; !inner.empty(); inner = parent_path(inner)) {
     const auto outer = detect_engine(root, std::string(parent_path(inner)));
-    if (outer && (traits_of(*outer).owns(base_name(inner)) ||
-                  (inner != path && traits_of(*outer).has_state(base_name(inner))))) {
+    if (outer && (layout_of(*outer).owns(base_name(inner)) ||
+                  (inner != path && layout_of(*outer).has_state(base_name(inner))))) {
       throw Error(EPERM, fmt::format("{} is part of the collection {}; choose another name", inner,
                                      shown_path(parent_path(inner))));
     }
@@ -74,7 +76,7 @@ std::unique_ptr<CollectionWriter> StoreOperands::make_writer() {
   require_place_for_collection(root_, path);
   Site site = find_site(root_, path).value_or(Site{Engine::kDocuments, path});
   const EngineTraits& traits = traits_of(site.engine);
-  if (!site.state_number()) site.state = traits.states.front();
+  if (!site.state_number()) site.state = layout_of(site.engine).states.front();
   std::string above = site.collection;
   while (!root_.stat_of(above)) above.resize(parent_path(above).size());
   workspace_.tree().directory(site.collection, Ownership::of(root_.open_directory(above).stat()));

@@ -35,11 +35,11 @@ ControlDirectory::ControlDirectory(Context& context, Identity identity)
       rejected_(std::make_shared<RejectedDirectory>(context, identity, identity.child(kRejectedName))) {}
 
 Attributes ControlDirectory::attributes() {
-  return {identity_.applied_to(made_up_stat(context_, S_IFDIR | 0555)), kUntilInvalidated};
+  return {identity_.applied_to(made_up_stat(context_.store.os(), S_IFDIR | 0555)), kUntilInvalidated};
 }
 
 std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_view name) {
-  if (name == kRejectedName) return uncached_entry(context_, rejected_);
+  if (name == kRejectedName) return uncached_entry(context_.nodes, rejected_);
   std::string text;
   if (name == kStatsName) {
     text = stats_json(context_);
@@ -52,8 +52,10 @@ std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_
   } else {
     return std::nullopt;
   }
-  auto content = std::make_shared<Content>(made_up_stat(context_, S_IFREG | 0444), std::move(text));
-  return uncached_entry(context_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
+  auto content =
+      std::make_shared<Content>(made_up_stat(context_.store.os(), S_IFREG | 0444), std::move(text));
+  return uncached_entry(context_.nodes,
+                        std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 
 std::unique_ptr<Handle> ControlDirectory::open_directory(const Caller& /*caller*/) {

@@ -6,13 +6,14 @@
 namespace storhfs {
 
 Attributes RejectedDirectory::attributes() {
-  return {identity_.applied_to(made_up_stat(context_, S_IFDIR | 0755)), kUntilInvalidated};
+  return {identity_.applied_to(made_up_stat(context_.store.os(), S_IFDIR | 0755)), kUntilInvalidated};
 }
 
 std::optional<Entry> RejectedDirectory::lookup(const Caller& caller, std::string_view name) {
   auto content = context_.refusals.open(caller, name);
   if (!content) return std::nullopt;
-  return uncached_entry(context_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
+  return uncached_entry(context_.nodes,
+                        std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 
 std::unique_ptr<Handle> RejectedDirectory::open_directory(const Caller& caller) {

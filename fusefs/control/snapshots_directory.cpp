@@ -30,7 +30,7 @@ std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::s
 }
 
 std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller) {
-  context_.store.require_access(caller, "", R_OK);
+  context_.store.source().require_access(caller, "", R_OK);
   return std::make_unique<NameListing>(identity_, Identity::root(),
                                        [snapshots = snapshots_, identity = identity_] {
                                          std::vector<Listing::Name> names;
@@ -41,7 +41,7 @@ std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller)
 }
 
 Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view name, mode_t /*mode*/) {
-  context_.store.require_access(caller, "", W_OK | X_OK);
+  context_.store.source().require_access(caller, "", W_OK | X_OK);
   try {
     context_.editors.settle(caller);
     snapshots_.take(caller, std::string(name));
@@ -58,7 +58,7 @@ Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view 
 }
 
 void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view name) {
-  context_.store.require_access(caller, "", W_OK | X_OK);
+  context_.store.source().require_access(caller, "", W_OK | X_OK);
   snapshots_.drop(caller, std::string(name));
   children_.forget(std::string(name));
   context_.store.log().info(fmt::format("dropped the snapshot {}", name));

@@ -10,7 +10,7 @@ namespace storhfs {
 class SnapshotsDirectory final : public Node {
  public:
   SnapshotsDirectory(Context& context, Identity identity)
-      : context_(context), identity_(identity), snapshots_(context.store.workspace()) {}
+      : context_(context), identity_(identity), snapshots_(context.store.workspace().snapshots()) {}
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include "engine/collection/collection.h"
+#include "engine/format/detection.h"
 #include "engine/os/access.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
@@ -13,11 +14,9 @@ namespace {
 using StatusJson = nlohmann::ordered_json;
 
 StatusJson collection_status(Store& store, const Caller& caller, const Site& site, const std::string& path) {
-  StatusJson status = {{"name", printable(shown_path(path))}, {"engine", traits_of(site.engine).name}};
+  StatusJson status = {{"name", printable(shown_path(path))}, {"engine", layout_of(site.engine).name}};
   try {
-    const auto collection =
-        traits_of(site.engine).open(store, site, store.watcher().make_set(store.root(), [](auto /*events*/) {
-        }));
+    const auto collection = store.open(site, store.watcher().make_set(store.root(), [](auto /*events*/) {}));
     collection->require_listing(caller);
     const std::size_t records = collection->ids().size();
     collection->require_complete_listing();
@@ -44,13 +43,14 @@ std::string status_json(Context& context, const Caller& caller) {
     if (!may_access(caller, store.root(), path, R_OK | X_OK)) return false;
     visit(path, engine ? std::optional(Site{*engine, path}) : std::nullopt);
     if (!engine) return true;
-    for (const std::string_view state : traits_of(*engine).states)
+    for (const std::string_view state : layout_of(*engine).states)
       visit(join_path(path, state), Site{*engine, path, std::string(state)});
     return true;
   });
   StatusJson snapshots = StatusJson::array();
   if (may_access(caller, store.root(), "", R_OK) && context.scratch.stat(Snapshots::path_of())) {
-    for (const std::string& name : Snapshots(store.workspace()).names()) snapshots.push_back(printable(name));
+    for (const std::string& name : store.workspace().snapshots().names())
+      snapshots.push_back(printable(name));
   }
   const std::string refusals = context.refusals.errors_text(caller);
   const StatusJson status = {{"root", printable(store.path())},

@@ -7,6 +7,7 @@
 #include "fusefs/kernel/library_log.h"
 #include "fusefs/kernel/notifier.h"
 #include "fusefs/kernel/operations.h"
+#include "fusefs/vfs/request_counts.h"
 
 struct fuse_session;
 

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
@@ -185,7 +186,7 @@ void Editor::save_description(const Caller& caller, const Description& descripti
                               const AttributeChange& attributes) {
   flush(caller, true);
   const auto engine = detect_engine(services_.store.root(), path_);
-  const EngineTraits& wanted = traits_of(description.engine);
+  const EngineLayout& wanted = layout_of(description.engine);
   if (engine != description.engine) {
     for (const std::string& name : services_.store.root().names(path_)) {
       if ((wanted.owns(name) || wanted.has_state(name)) &&
@@ -201,7 +202,7 @@ void Editor::save_description(const Caller& caller, const Description& descripti
     } catch (const Error& error) {
       if (error.code() != ENOTEMPTY) throw;
       throw ContentError({}, fmt::format("the engine cannot change from {} to {}: {}",
-                                         traits_of(*engine).name, wanted.name, error.what()));
+                                         layout_of(*engine).name, wanted.name, error.what()));
     }
   }
   const auto describer = writer_for({description.engine, path_});

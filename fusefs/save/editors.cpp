@@ -4,8 +4,8 @@
 
 #include <thread>
 #include "engine/durable/journal.h"
+#include "engine/format/detection.h"
 #include "engine/snapshot/snapshots.h"
-#include "engine/store/engines.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -73,7 +73,7 @@ void Editors::recover() {
   Store& store = services_.store;
   try {
     StateDirectory(store.tree()).require_known_format();
-    services_.scheduler.after({}, [&store] { Snapshots(store.workspace()).sweep(); });
+    services_.scheduler.after({}, [&store] { store.workspace().snapshots().sweep(); });
     const auto damaged = [&](const Error& error) { store.log().warn(error.what()); };
     for (const std::string& path : Journal::collections(store.root(), damaged))
       recover(path, std::chrono::milliseconds(500));

@@ -6,6 +6,8 @@
 #include "fusefs/save/lock_waits.h"
 #include "fusefs/save/scratch_space.h"
 #include "fusefs/tree/metadata_cache.h"
+#include "fusefs/tree/reserved_name.h"
+#include "fusefs/vfs/filesystem.h"
 #include "fusefs/vfs/first_pages.h"
 #include "fusefs/vfs/handle_table.h"
 #include "fusefs/vfs/invalidation_queue.h"
@@ -25,8 +27,10 @@ struct FilesystemOptions {
 
 /// What the nodes of one mount share.
 struct Context : Pinned {
-  Context(Store& mounted, KernelCache& kernel, const RequestCounts& counts, const FilesystemOptions& chosen)
+  Context(Store& mounted, KernelCache& kernel, const RequestCounts& counts, const FilesystemOptions& chosen,
+          ReservedNames names)
       : store(mounted),
+        reserved_names(std::move(names)),
         requests(counts),
         options(chosen),
         scheduler(store.os(), store.log()),
@@ -52,6 +56,7 @@ struct Context : Pinned {
   [[nodiscard]] std::optional<Duration> ttl(bool polled) const;
 
   Store& store;
+  const ReservedNames reserved_names;
   const RequestCounts& requests;
   const FilesystemOptions options;
   Scheduler scheduler;
@@ -69,6 +74,9 @@ struct Context : Pinned {
   Editors editors;
   LockWaits lock_waits;
   HandleTable handles;
+  Filesystem filesystem{
+      store.root(), store.log(), scheduler,
+      nodes,        handles,     options.zero_open ? Filesystem::Opens::kUnseen : Filesystem::Opens::kSeen};
 };
 
 }  // namespace storhfs

@@ -2,9 +2,7 @@
 
 #include "engine/os/access.h"
 #include "engine/snapshot/snapshots.h"
-#include "engine/store/engines.h"
 #include "engine/util/path.h"
-#include "fusefs/cli/reserved_names.h"
 #include "fusefs/tree/directory_listing.h"
 #include "fusefs/tree/listing_hint.h"
 #include "fusefs/tree/record_file.h"
@@ -101,6 +99,12 @@ Attributes DirectoryNode::set_attributes(const Caller& /*caller*/, const Attribu
   return {attributes().stat};
 }
 
+const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {
+  const ReservedNames& names = context().reserved_names;
+  const auto found = std::ranges::find(names, name, &ReservedName::name);
+  return found == names.end() || (found->only_at_root && !is_root()) ? nullptr : &*found;
+}
+
 Place DirectoryNode::place_of(std::string_view name) {
   Place place{.kind = Place::Kind::kScratch,
               .name = std::string(name),
@@ -110,8 +114,8 @@ Place DirectoryNode::place_of(std::string_view name) {
   const auto site = place.saved_name ? std::nullopt : watched_->site();
   if (place.saved_name || (name == kDescriptionName && (!site || site->state.empty()))) {
     place.kind = Place::Kind::kSaved;
-  } else if (find_reserved_name(*this, name) != nullptr || is_temporary_name(name) ||
-             name == kDescriptionName || (site && traits_of(site->engine).owns(name))) {
+  } else if (find_reserved_name(name) != nullptr || is_temporary_name(name) || name == kDescriptionName ||
+             (site && layout_of(site->engine).owns(name))) {
     place.kind = Place::Kind::kReserved;
   } else if (watched_->has_subdirectory(name)) {
     place.kind = Place::Kind::kSubdirectory;
@@ -131,7 +135,7 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
     case Place::Kind::kScratch:
       return store().is_snapshot() ? std::nullopt : ScratchNode::lookup_path(context(), place.scratch_path);
     default:
-      const ReservedName* reserved = find_reserved_name(*this, name);
+      const ReservedName* reserved = find_reserved_name(name);
       return reserved != nullptr && reserved->lookup != nullptr ? reserved->lookup(*this, caller, name)
                                                                 : std::nullopt;
   }
@@ -169,7 +173,7 @@ std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& call
   watched_->catch_up();
   store().require_present();
   attributes();
-  store().require_access(caller, watched_->path(), R_OK);
+  store().source().require_access(caller, watched_->path(), R_OK);
   auto collection = watched_->collection();
   if (collection) collection->require_listing(caller);
   return collection;
@@ -191,7 +195,7 @@ void DirectoryNode::apply(const DirectoryChange& change) {
   records_.apply(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
-    if (find_reserved_name(*this, name) == nullptr && !watched_->has_subdirectory(name)) {
+    if (find_reserved_name(name) == nullptr && !watched_->has_subdirectory(name)) {
       context().invalidations.drop_entry(id(), name);
     }
   }

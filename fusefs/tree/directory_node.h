@@ -71,6 +71,7 @@ class DirectoryNode final : public WritableDirectory {
   static std::shared_ptr<DirectoryNode> make(Context& context, Position position,
                                              std::shared_ptr<DirectoryNode> parent,
                                              std::shared_ptr<WatchedDirectory> watched);
+  [[nodiscard]] const ReservedName* find_reserved_name(std::string_view name) const;
   Entry lookup_subdirectory(std::string_view name);
   void apply(const DirectoryChange& change);
   void attach(Editor& editor);

@@ -1,6 +1,6 @@
 #include "fusefs/tree/moves.h"
 
-#include "engine/store/engines.h"
+#include "engine/format/detection.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/record_file.h"
 #include "fusefs/tree/scratch_node.h"

@@ -15,7 +15,7 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
   collection->require_access(caller, id, F_OK);
   if (may_share(*collection, id)) return shared_entry(*collection, id, {directory_.ttl()});
   const auto file = directory_.saves().private_file(id);
-  return file ? std::optional(uncached_entry(context_, file)) : std::nullopt;
+  return file ? std::optional(uncached_entry(context_.nodes, file)) : std::nullopt;
 }
 
 bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {

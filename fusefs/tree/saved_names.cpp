@@ -57,7 +57,7 @@ std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& s
     lock.unlock();
     if (!file || !file->being_written()) return std::nullopt;
   }
-  return uncached_entry(context, file);
+  return uncached_entry(context.nodes, file);
 }
 
 void SavedNames::require_access(const Caller& caller, const SavedName& saved_name, unsigned rights) {
@@ -87,7 +87,7 @@ Created SavedNames::create(const Caller& caller, const SavedName& saved_name, mo
   }
   // While it is open it shows as the creator's, so that the kernel lets them set its mode and times.
   const FileStat stat = AttributeChange{.uid = caller.uid(), .gid = caller.gid()}.applied_to(
-      made_up_stat(context, S_IFREG | (mode & ACCESSPERMS)));
+      made_up_stat(context.store.os(), S_IFREG | (mode & ACCESSPERMS)));
   const auto file = std::make_shared<PrivateFile>(directory_.shared(), saved_name, stat, nullptr);
   auto handle = file->open_new(caller, flags, std::move(replaced));
   {
@@ -95,7 +95,7 @@ Created SavedNames::create(const Caller& caller, const SavedName& saved_name, mo
     sweeper_.sweep_expired(created_);
     created_[saved_name] = file;
   }
-  return {uncached_entry(context, file), std::move(handle)};
+  return {uncached_entry(context.nodes, file), std::move(handle)};
 }
 
 void SavedNames::recreated(const SavedName& saved_name) {

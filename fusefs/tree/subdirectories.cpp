@@ -1,9 +1,9 @@
 #include "fusefs/tree/subdirectories.h"
 
 #include <fmt/core.h>
+#include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/access.h"
-#include "engine/store/engines.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -51,13 +51,13 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
   }
   const auto engine = detect_engine(root, path);
   for (const std::string_view state :
-       engine ? traits_of(*engine).states : std::span<const std::string_view>()) {
+       engine ? layout_of(*engine).states : std::span<const std::string_view>()) {
     if (!context.scratch.list(ScratchSpace::top_of(join_path(path, state))).empty())
       throw Error(ENOTEMPTY, path + " has scratch files");
     context.editors.of(join_path(path, state)).flush(caller, true);
   }
   for (const std::string& entry : root.names(path)) {
-    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || traits_of(*engine).owns(entry))))
+    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || layout_of(*engine).owns(entry))))
       continue;
     throw Error(ENOTEMPTY, fmt::format("{} has {}", path, entry));
   }

@@ -33,6 +33,13 @@ Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) 
   return *entry;
 }
 
+Attributes WritableDirectory::attributes_for(const Caller& caller) {
+  const bool may_keep = context_.lock_waits.pass(caller, id());
+  Attributes shown = attributes();
+  if (!may_keep) shown.valid_for = Duration::zero();
+  return shown;
+}
+
 Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
   if (const Place place = place_to_change(name); place.kind == Place::Kind::kSaved) {
     return place.directory->saves().create(caller, place.saved_name, mode, flags);

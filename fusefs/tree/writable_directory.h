@@ -14,6 +14,7 @@ class WritableDirectory : public Node {
   /// Throws EROFS.
   virtual void require_writable() const {}
 
+  Attributes attributes_for(const Caller& caller) override;
   Created create(const Caller& caller, std::string_view name, mode_t mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   Entry make_symlink(const Caller& caller, std::string_view name, const std::string& target) override;

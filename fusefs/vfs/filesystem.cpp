@@ -14,15 +14,11 @@ std::string_view checked_name(std::string_view name) {
 
 }  // namespace
 
-Filesystem::Filesystem(Context& context, std::shared_ptr<Node> root) : context_(context) {
-  context_.nodes.set_root(std::move(root));
-}
-
 std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
-  auto target = context_.nodes.find(node);
+  auto target = nodes_.find(node);
   const auto* version = std::get_if<RecordVersion>(&target);
   if (version == nullptr) return std::get<std::shared_ptr<Node>>(std::move(target));
-  return std::get<std::shared_ptr<Node>>(context_.nodes.find(version->parent))->record_node(node, *version);
+  return std::get<std::shared_ptr<Node>>(nodes_.find(version->parent))->record_node(node, *version);
 }
 
 void Filesystem::work_ahead(Handle& handle) const {
@@ -35,14 +31,14 @@ void Filesystem::work_ahead(Handle& handle) const {
 
 Opened Filesystem::keep(std::shared_ptr<Handle> handle) {
   const Caching caching = handle->caching();
-  return {context_.handles.add(std::move(handle)), caching};
+  return {handles_.add(std::move(handle)), caching};
 }
 
 std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, std::string_view name) {
   return resolve(directory)->lookup(caller, checked_name(name));
 }
 
-struct statvfs Filesystem::usage() const { return context_.store.root().filesystem_usage(); }
+struct statvfs Filesystem::usage() const { return store_.filesystem_usage(); }
 
 void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send) {
   const std::shared_ptr<Handle> handle = resolve(node)->open(caller, flags);
@@ -51,7 +47,7 @@ void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<
 }
 
 std::string Filesystem::read(HandleId handle, std::uint64_t offset, std::uint64_t size) {
-  return context_.handles.find(handle)->read(offset, size);
+  return handles_.find(handle)->read(offset, size);
 }
 
 std::string Filesystem::read_unopened(const Caller& caller, NodeId node, std::uint64_t offset,
@@ -60,7 +56,7 @@ std::string Filesystem::read_unopened(const Caller& caller, NodeId node, std::ui
 }
 
 void Filesystem::list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send) {
-  const auto listing = context_.handles.find(handle);
+  const auto listing = handles_.find(handle);
   listing->list(after, sink);
   send();
   work_ahead(*listing);
@@ -68,10 +64,10 @@ void Filesystem::list(HandleId handle, Cookie after, EntrySink& sink, FunctionRe
 
 void Filesystem::forget(NodeId node, std::uint64_t lookups) {
   constexpr std::uint64_t kWorthTrimming = 20'000;
-  context_.nodes.forget(node, lookups);
+  nodes_.forget(node, lookups);
   if (++forgotten_ != kWorthTrimming) return;
   // By itself the allocator gives back only what is free at the end of its heaps.
-  context_.scheduler.after(std::chrono::seconds(1), [this] {
+  scheduler_.after(std::chrono::seconds(1), [this] {
     forgotten_ = 0;
     std::ignore = ::malloc_trim(0);
   });
@@ -82,10 +78,7 @@ Opened Filesystem::open_directory(const Caller& caller, NodeId node) {
 }
 
 Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
-  const bool may_keep = context_.lock_waits.pass(caller, node);
-  Attributes attributes = resolve(node)->attributes();
-  if (!may_keep) attributes.valid_for = Duration::zero();
-  return attributes;
+  return resolve(node)->attributes_for(caller);
 }
 
 Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
@@ -100,11 +93,11 @@ std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directo
 }
 
 void Filesystem::write(HandleId handle, std::uint64_t offset, std::string_view bytes) {
-  context_.handles.find(handle)->write(offset, bytes);
+  handles_.find(handle)->write(offset, bytes);
 }
 
 void Filesystem::sync(const Caller& caller, NodeId node, HandleId handle) {
-  context_.handles.find(handle)->sync(caller);
+  handles_.find(handle)->sync(caller);
   resolve(node)->sync(caller);
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "fusefs/tree/context.h"
+#include "engine/os/directory.h"
+#include "engine/os/scheduler.h"
+#include "fusefs/vfs/handle_table.h"
+#include "fusefs/vfs/node_table.h"
 
 namespace storhfs {
 
@@ -12,9 +15,14 @@ struct Opened {
 /// The filesystem as plain calls, one for each request. Failures are thrown as Error.
 class Filesystem : Pinned {
  public:
-  Filesystem(Context& context, std::shared_ptr<Node> root);
+  /// With kUnseen the kernel reads files without opening them, as `zero_open` asks.
+  enum class Opens : std::uint8_t { kSeen, kUnseen };
 
-  [[nodiscard]] Log& log() const { return context_.store.log(); }
+  Filesystem(const Directory& store, Log& log, Scheduler& scheduler, NodeTable& nodes, HandleTable& handles,
+             Opens opens)
+      : store_(store), log_(log), scheduler_(scheduler), nodes_(nodes), handles_(handles), opens_(opens) {}
+
+  [[nodiscard]] Log& log() const { return log_; }
 
   std::optional<Entry> lookup(const Caller& caller, NodeId directory, std::string_view name);
   void forget(NodeId node, std::uint64_t lookups);
@@ -31,11 +39,11 @@ class Filesystem : Pinned {
   std::string read(HandleId handle, std::uint64_t offset, std::uint64_t size);
   /// With `zero_open`, where the kernel reads files that it has not opened.
   std::string read_unopened(const Caller& caller, NodeId node, std::uint64_t offset, std::uint64_t size);
-  [[nodiscard]] bool needs_opens() const { return !context_.options.zero_open; }
+  [[nodiscard]] bool needs_opens() const { return opens_ == Opens::kSeen; }
   void write(HandleId handle, std::uint64_t offset, std::string_view bytes);
-  void flush(const Caller& caller, HandleId handle) { context_.handles.find(handle)->flush(caller); }
+  void flush(const Caller& caller, HandleId handle) { handles_.find(handle)->flush(caller); }
   void sync(const Caller& caller, NodeId node, HandleId handle);
-  void release(HandleId handle) { context_.handles.take(handle); }
+  void release(HandleId handle) { handles_.take(handle); }
 
   Opened open_directory(const Caller& caller, NodeId node);
   void list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send);
@@ -54,7 +62,12 @@ class Filesystem : Pinned {
   Opened keep(std::shared_ptr<Handle> handle);
   void work_ahead(Handle& handle) const;
 
-  Context& context_;
+  const Directory& store_;
+  Log& log_;
+  Scheduler& scheduler_;
+  NodeTable& nodes_;
+  HandleTable& handles_;
+  Opens opens_;
   std::atomic<std::uint64_t> forgotten_ = 0;
 };
 

@@ -9,19 +9,19 @@ std::unique_ptr<Handle> GeneratedFile::open(const Caller& /*caller*/, int flags)
   return std::make_unique<ContentHandle>(id(), content_);
 }
 
-Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node) {
+Entry uncached_entry(NodeTable& nodes, const std::shared_ptr<Node>& node) {
   const Attributes attributes = node->attributes();
-  return {.node = context.nodes.remember(node), .attributes = attributes};
+  return {.node = nodes.remember(node), .attributes = attributes};
 }
 
-Entry lasting_entry(Context& context, const std::shared_ptr<Node>& node) {
-  Entry entry = uncached_entry(context, node);
+Entry lasting_entry(NodeTable& nodes, const std::shared_ptr<Node>& node) {
+  Entry entry = uncached_entry(nodes, node);
   entry.valid_for = kUntilInvalidated;
   return entry;
 }
 
-FileStat made_up_stat(const Context& context, mode_t mode) {
-  const WallTime now = context.store.os().wall_time();
+FileStat made_up_stat(const Os& os, mode_t mode) {
+  const WallTime now = os.wall_time();
   return {.atime = now,
           .mtime = now,
           .ctime = now,

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/os/content.h"
-#include "fusefs/tree/context.h"
 #include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/node_table.h"
 
 namespace storhfs {
 
@@ -22,11 +22,11 @@ class GeneratedFile : public Node {
 };
 
 /// An entry that the kernel must ask for again at each use.
-Entry uncached_entry(Context& context, const std::shared_ptr<Node>& node);
+Entry uncached_entry(NodeTable& nodes, const std::shared_ptr<Node>& node);
 
 /// One that it may keep.
-Entry lasting_entry(Context& context, const std::shared_ptr<Node>& node);
+Entry lasting_entry(NodeTable& nodes, const std::shared_ptr<Node>& node);
 /// For what has no backing file: ours, and new.
-FileStat made_up_stat(const Context& context, mode_t mode);
+FileStat made_up_stat(const Os& os, mode_t mode);
 
 }  // namespace storhfs

@@ -63,6 +63,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   [[nodiscard]] NodeId id() const { return id_; }
 
   virtual Attributes attributes() = 0;
+  /// The same, when the kernel asks for nothing else.
+  virtual Attributes attributes_for(const Caller& /*caller*/) { return attributes(); }
   virtual Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                                     std::optional<std::uint64_t> size);
   virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);

@@ -44,7 +44,7 @@ class ExportFile final : public Node {
  public:
   explicit ExportFile(View view)
       : view_(std::move(view)),
-        stat_(view_.identity().applied_to(made_up_stat(view_.context(), S_IFREG | 0444))) {}
+        stat_(view_.identity().applied_to(made_up_stat(view_.context().store.os(), S_IFREG | 0444))) {}
 
   Attributes attributes() override { return {stat_, kUntilInvalidated}; }
 

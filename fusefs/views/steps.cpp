@@ -93,7 +93,8 @@ Offers offer_where(const View& view, const Caller& caller, Step::Arguments words
 std::shared_ptr<Node> count_file(const View& view, const Caller& caller) {
   const std::string text = std::to_string(view.select(caller)->ids.size()) + '\n';
   return std::make_shared<GeneratedFile>(
-      view.identity(), std::make_shared<Content>(made_up_stat(view.context(), S_IFREG | 0444), text));
+      view.identity(),
+      std::make_shared<Content>(made_up_stat(view.context().store.os(), S_IFREG | 0444), text));
 }
 
 constexpr auto kSteps = std::to_array<Step>({
@@ -111,14 +112,15 @@ constexpr auto kSteps = std::to_array<Step>({
 
 }  // namespace
 
-bool is_step_name(std::string_view name) { return std::ranges::count(kSteps, name, &Step::name) > 0; }
+std::span<const Step> step_table() { return kSteps; }
 
 std::optional<Entry> lookup_step(const View& view, Children& children, const Caller& caller,
                                  std::string_view name) {
   const auto* step = std::ranges::find(kSteps, name, &Step::name);
   if (step == kSteps.end()) return std::nullopt;
-  if (step->file != nullptr) return uncached_entry(view.context(), step->file(view.below(name), caller));
-  return lasting_entry(view.context(), children.find_or_make(name, [&] {
+  if (step->file != nullptr)
+    return uncached_entry(view.context().nodes, step->file(view.below(name), caller));
+  return lasting_entry(view.context().nodes, children.find_or_make(name, [&] {
     return std::make_shared<StepDirectory>(view.below(name), *step);
   }));
 }

@@ -18,7 +18,7 @@ struct Step {
   std::shared_ptr<Node> (*file)(const View& view, const Caller& caller) = nullptr;
 };
 
-bool is_step_name(std::string_view name);
+std::span<const Step> step_table();
 /// `children` are those of the node that stands for `view`.
 std::optional<Entry> lookup_step(const View& view, Children& children, const Caller& caller,
                                  std::string_view name);

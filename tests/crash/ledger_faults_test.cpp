@@ -3,6 +3,7 @@
 #include "engine/collection/collection_writer.h"
 #include "engine/durable/journal.h"
 #include "engine/ledger/ledger.h"
+#include "engine/store/engines.h"
 #include "engine/store/workspace.h"
 #include "tests/support/crash_os.h"
 #include "tests/support/indexed_store.h"
@@ -54,7 +55,7 @@ class LedgerFault : public testing::TestWithParam<LedgerChange> {
     Opened(Os& os, const fs::path& path) : root(Directory::open_root(os, path)) {}
 
     std::string state() {
-      const auto ledger = workspace.ledger(GetParam().site);
+      const auto ledger = workspace.ledgers().of(GetParam().site);
       ledger->catch_up();
       const auto found = ledger->find(nth_id(0));
       if (!found) return "";

@@ -24,7 +24,7 @@ class SnapshotFault : public testing::Test {
   static void take(Os& os, const fs::path& path) {
     const Directory directory = Directory::open_root(os, path);
     Workspace workspace(directory);
-    Snapshots(workspace).take(Caller(), "s");
+    workspace.snapshots().take(Caller(), "s");
   }
 
   /// The files of the snapshot in an image; none if it is not there.
@@ -57,7 +57,7 @@ TEST_F(SnapshotFault, ACrashAtAnyCallLeavesAllOrNothing) {
   for (const DiskImage& image : os.crash_images(dice)) EXPECT_EQ(snapshot_in(image), whole);
   const Directory directory = Directory::open_root(os, root.path());
   Workspace workspace(directory);
-  Snapshots(workspace).drop(Caller(), "s");
+  workspace.snapshots().drop(Caller(), "s");
   for (const DiskImage& image : os.crash_images(dice)) EXPECT_THAT(snapshot_in(image), testing::IsEmpty());
 }
 

@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <future>
-#include "engine/store/engines.h"
 #include "tests/support/editing.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"
@@ -46,7 +45,7 @@ class Contract : public EditingTest, public testing::WithParamInterface<EngineCa
     return record_text(nth_id(number), data);
   }
   static std::string lock_file() {
-    return "c/" + std::string(traits_of(engine_named(engine()).value_or(Engine::kDocuments)).lock_file);
+    return "c/" + std::string(layout_of(engine_named(engine()).value_or(Engine::kDocuments)).lock_file);
   }
 
   void application_puts(std::uint64_t number, const std::string& data) const {

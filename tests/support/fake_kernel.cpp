@@ -1,5 +1,6 @@
 #include "tests/support/fake_kernel.h"
 
+#include "fusefs/cli/reserved_names.h"
 #include "fusefs/tree/directory_node.h"
 
 namespace storhfs::test {
@@ -23,8 +24,8 @@ class FakeKernel::Sink final : public EntrySink {
 FakeKernel::FakeKernel(const fs::path& root, const WatchOptions& watch, const FilesystemOptions& options)
     : caller_(::geteuid(), ::getegid(), 1),
       store_(os_, log_.log(), root, watch),
-      context_(store_, *this, requests_, options),
-      filesystem_(context_, DirectoryNode::make_root(context_)) {
+      context_(store_, *this, requests_, options, reserved_names()) {
+  context_.nodes.set_root(DirectoryNode::make_root(context_));
   inodes_[NodeId::kRoot].references = 1;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "fusefs/tree/context.h"
 #include "fusefs/vfs/filesystem.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_log.h"
@@ -85,7 +86,7 @@ class FakeKernel final : KernelCache {
   std::mutex mutex_;
   std::set<DentryKey> dropped_entries_;  // Guarded by mutex_.
   Context context_;
-  Filesystem filesystem_;
+  Filesystem& filesystem_ = context_.filesystem;
   std::map<NodeId, Inode> inodes_;
   std::map<DentryKey, Dentry> dentries_;
 };

@@ -5,6 +5,7 @@
 #include "engine/collection/collection_writer.h"
 #include "engine/documents/document_writer.h"
 #include "engine/durable/durable_tree.h"
+#include "engine/format/detection.h"
 #include "engine/store/engines.h"
 #include "tests/support/storh.h"
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/format/detection.h"
 #include "engine/os/content.h"
-#include "engine/store/engines.h"
 #include "tests/support/process.h"
 
 namespace storhfs::test {

@@ -3,6 +3,7 @@
 #include "engine/collection/collection_writer.h"
 #include "engine/format/framed_line.h"
 #include "engine/json/compact.h"
+#include "engine/store/engines.h"
 #include "engine/store/workspace.h"
 #include "tests/support/dice.h"
 #include "tests/support/outside_ledger.h"
@@ -30,7 +31,7 @@ class LedgerTest : public testing::Test {
   /// As a new process would find it.
   Ledger& reopen(Engine engine = Engine::kLog) {
     held.reset();
-    held = workspace.ledger({engine, engine == Engine::kLog ? "log" : "jobs"});
+    held = workspace.ledgers().of({engine, engine == Engine::kLog ? "log" : "jobs"});
     return *held;
   }
   std::string data(std::uint64_t number, StateNumber state = 0) {

@@ -17,8 +17,7 @@ class Selecting : public testing::Test {
 
   void SetUp() override {
     make_indexed_pages(root.path(), kRecords);
-    collection = traits_of(Engine::kDocuments)
-                     .open(store, {Engine::kDocuments, "pages"}, store.watcher().make_set(store.root(), {}));
+    collection = store.open({Engine::kDocuments, "pages"}, store.watcher().make_set(store.root(), {}));
     os.before_call = [this](OsCall what, int fd) {
       if (what == OsCall::kRead &&
           fs::read_symlink("/proc/self/fd/" + std::to_string(fd)).string().find("/data/") !=

@@ -7,8 +7,9 @@ namespace storhfs {
 /// Writes to one state of a queue.
 class QueueWriter final : public LedgerWriter {
  public:
-  QueueWriter(Workspace& workspace, const Site& site, const WriterOptions& /*options*/)
-      : LedgerWriter(workspace, site, false) {}
+  QueueWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger,
+              const WriterOptions& /*options*/)
+      : LedgerWriter(tree, site, std::move(ledger), false) {}
 
   void move_to_state(const Caller& caller, const RecordId& id, const std::string& state) override;
 

@@ -33,9 +33,8 @@ int run_export(const Arguments& arguments) {
     const std::scoped_lock lock(mutex);
     problems.insert(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
   };
-  const RecordSource source{
-      traits_of(site.engine).open(store, site, store.watcher().make_set(store.root(), {})), &store.os(),
-      skipped};
+  const RecordSource source{store.open(site, store.watcher().make_set(store.root(), {})), &store.os(),
+                            skipped};
   std::vector<RecordId> ids = source.ids();
   const std::size_t total = ids.size();
   Export records(source, std::move(ids), {});

@@ -7,6 +7,7 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
 #include "fusefs/cli/preflight.h"
+#include "fusefs/cli/reserved_names.h"
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
@@ -69,10 +70,10 @@ int run_mount(const Arguments& arguments) {
   Store store(os, log, options.root, options.watch);
   Notifier notifier;
   RequestCounts requests(request_kinds());
-  Context context(store, notifier, requests, options.filesystem);
-  Filesystem filesystem(context, DirectoryNode::make_root(context));
+  Context context(store, notifier, requests, options.filesystem, reserved_names());
+  context.nodes.set_root(DirectoryNode::make_root(context));
   if (!options.read_only) context.editors.recover();
-  Session(filesystem, notifier, options.mount_point, options.session)
+  Session(context.filesystem, notifier, options.mount_point, options.session)
       .serve(
           requests,
           [&] {

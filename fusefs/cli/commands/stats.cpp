@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
@@ -35,18 +36,18 @@ int run_stats(const Arguments& arguments) {
   Report all = Report::array();
   bool complete = true;
   for (const Site& site : store.collections()) {
-    const EngineTraits& traits = traits_of(site.engine);
-    Report& report = all.emplace_back(Report{{"name", shown_path(site.collection)}, {"engine", traits.name}});
+    const std::string_view engine = layout_of(site.engine).name;
+    Report& report = all.emplace_back(Report{{"name", shown_path(site.collection)}, {"engine", engine}});
     Statistics found;
     try {
-      found = traits.measure(user, store.root(), site);
+      found = traits_of(site.engine).measure(user, store.root(), site);
     } catch (const Error& error) {
       report["error"] = error.what();
       complete = false;
     }
     user.clear_progress();
     if (report.contains("error")) complain(report["error"].get<std::string>());
-    reporter.line(fmt::format("{} ({})", shown_path(site.collection), traits.name));
+    reporter.line(fmt::format("{} ({})", shown_path(site.collection), engine));
     for (const auto& [name, count] : found.counts) {
       report[name] = count;
       reporter.line(fmt::format("  {:<11}{}", name, count));

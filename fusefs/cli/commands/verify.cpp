@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include "engine/documents/document_writer.h"
 #include "engine/os/file_lock.h"
+#include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
@@ -16,7 +16,7 @@ namespace {
 /// looks like one.
 Verdict verify_live(const Caller& caller, const Directory& root, const Site& site) {
   const EngineTraits& traits = traits_of(site.engine);
-  const std::string lock_path = join_path(site.collection, traits.lock_file);
+  const std::string lock_path = site.lock_path();
   try {
     Verdict verdict = traits.verify(caller, root, site);
     if (verdict.problems.empty() || !root.stat_of(lock_path)) return verdict;
@@ -37,7 +37,7 @@ Report verify_and_report(const TerminalUser& user, const Reporter& reporter, con
                             problems == 0 ? "ok" : counted(problems, "problem"),
                             counted(verdict.records, "record")));
   return {{"name", shown_path(site.collection)},
-          {"engine", traits_of(site.engine).name},
+          {"engine", layout_of(site.engine).name},
           {"ok", problems == 0},
           {"records", verdict.records},
           {"problems", verdict.problems}};
@@ -63,15 +63,16 @@ int run_reindex(const Arguments& arguments) {
   StoreOperands store(arguments);
   const Site site = store.site();
   const std::string_view name = shown_path(site.collection);
-  if (site.engine != Engine::kDocuments)
+  const auto reindex = traits_of(site.engine).reindex;
+  if (reindex == nullptr)
     throw Error(EPERM, fmt::format("{} is a {}; only document collections have indexes", name,
-                                   traits_of(site.engine).name));
-  const IndexImage image = DocumentWriter(store.workspace().tree(), site.collection).reindex(user);
+                                   layout_of(site.engine).name));
+  const Reindexed done = reindex(user, store.workspace(), site);
   user.clear_progress();
   const Reporter reporter(arguments);
-  reporter.line(fmt::format("{}: indexed {} of {}", name, counted(image.definitions.size(), "field"),
-                            counted(image.records, "record")));
-  reporter.finish({{"name", name}, {"fields", image.definitions.size()}, {"records", image.records}});
+  reporter.line(fmt::format("{}: indexed {} of {}", name, counted(done.fields, "field"),
+                            counted(done.records, "record")));
+  reporter.finish({{"name", name}, {"fields", done.fields}, {"records", done.records}});
   return 0;
 }
 

@@ -1,0 +1,48 @@
+#include "engine/format/engine_layout.h"
+
+#include "engine/format/layout.h"
+#include "engine/util/path.h"
+
+#include <algorithm>
+
+namespace storhfs {
+namespace {
+
+constexpr std::array<EngineLayout, 3> kLayouts = {{
+    {Engine::kDocuments, "doc", {layout::kData}, layout::kWriteLock},
+    {Engine::kLog, "log", {layout::kManifest, layout::kSegments, layout::kLogLock}, layout::kLogLock},
+    {Engine::kQueue,
+     "queue",
+     {layout::kQueueLog, layout::kQueueLock},
+     layout::kQueueLock,
+     layout::kJobStates},
+}};
+
+}  // namespace
+
+bool EngineLayout::has_state(std::string_view entry) const { return std::ranges::count(states, entry) > 0; }
+
+bool EngineLayout::owns(std::string_view entry) const { return std::ranges::count(own_names, entry) > 0; }
+
+std::span<const EngineLayout> engine_layouts() { return kLayouts; }
+
+const EngineLayout& layout_of(Engine engine) {
+  return *std::ranges::find(kLayouts, engine, &EngineLayout::engine);
+}
+
+std::optional<Engine> engine_named(std::string_view name) {
+  const auto* found = std::ranges::find(kLayouts, name, &EngineLayout::name);
+  return found == kLayouts.end() ? std::nullopt : std::optional(found->engine);
+}
+
+std::string Site::path() const { return join_path(collection, state); }
+
+std::string Site::lock_path() const { return join_path(collection, layout_of(engine).lock_file); }
+
+std::optional<std::uint8_t> Site::state_number() const {
+  const auto states = layout_of(engine).states;
+  if (state.empty() && !states.empty()) return std::nullopt;
+  return static_cast<std::uint8_t>(std::ranges::find(states, state) - states.begin());
+}
+
+}  // namespace storhfs

@@ -1,0 +1,21 @@
+#include "engine/ledger/ledgers.h"
+
+namespace storhfs {
+
+std::shared_ptr<Ledger> Ledgers::of(const Site& site) {
+  const Lock lock(mutex_);
+  auto& known = in_use_[{site.engine, site.collection}];
+  auto ledger = known.lock();
+  if (!ledger)
+    known = ledger = std::make_shared<Ledger>(root_, findings_, make_format_(root_, site), liveness_);
+  return ledger;
+}
+
+std::shared_ptr<Ledger> Ledgers::keep(const Site& site) {
+  auto found = of(site);
+  const Lock lock(mutex_);
+  kept_.insert(found);
+  return found;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "fusefs/vfs/node.h"
+
+#include <functional>
+#include <vector>
+
+namespace storhfs {
+
+class DirectoryNode;
+
+/// A name that the mount gives a meaning of its own.
+struct ReservedName {
+  std::string_view name;
+  bool only_at_root = false;
+  /// Empty for a name that is only kept free.
+  std::function<std::optional<Entry>(DirectoryNode& directory, const Caller& caller, std::string_view name)>
+      lookup;
+};
+
+using ReservedNames = std::vector<ReservedName>;
+
+}  // namespace storhfs
