@@ -27,7 +27,7 @@ DocumentWriter::DocumentWriter(DurableTree& tree, const std::string& path)
       tree_(tree),
       paths_(path),
       indexes_(tree.root(), paths_),
-      lock_(tree, path, layout::kWriteLock, true) {}
+      lock_(tree, site()) {}
 
 std::string DocumentWriter::backing_path(const std::optional<RecordId>& id) const {
   return id ? paths_.record(*id) : paths_.manifest();

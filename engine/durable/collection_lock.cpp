@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/durable/state_directory.h"
+#include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/file_lock.h"
 #include "engine/util/error.h"
@@ -10,18 +12,39 @@
 
 namespace storhfs {
 
-CollectionLock::CollectionLock(DurableTree& tree, std::string collection, std::string_view lock_file,
-                               bool with_marker)
-    : tree_(tree),
-      collection_(std::move(collection)),
-      lock_path_(join_path(collection_, lock_file)),
-      with_marker_(with_marker) {}
+EngineChanged::EngineChanged(const Site& site)
+    : Error(EBUSY, fmt::format("{} is no {} collection any more; try again", shown_path(site.collection),
+                               layout_of(site.engine).name)) {}
+
+LockPtr lock_engines(const Caller& caller, DurableTree& tree) {
+  return StateDirectory(tree).lock(caller, "engines.lock");
+}
+
+LockPtr lock_collection(const Caller& caller, DurableTree& tree, const Site& site) {
+  const Directory& root = tree.root();
+  const Site whole{site.engine, site.collection};
+  LockPtr lock = FileLock::take(caller, root, site.lock_path(), [&] {
+    const LockPtr engines = lock_engines(caller, tree);
+    const Ownership owner = collection_ownership(root, site.collection);
+    if (find_site(root, site.collection).value_or(Site{Engine::kDocuments, site.collection}) != whole)
+      throw EngineChanged(site);
+    tree.file(site.lock_path(), O_RDONLY, owner);
+  });
+  if (detect_engine(root, site.collection) != site.engine) throw EngineChanged(site);
+  return lock;
+}
+
+Ownership collection_ownership(const Directory& root, const std::string& collection) {
+  Ownership owner = Ownership::of(root.open_directory(collection).stat());
+  owner.mode |= S_IRWXU;  // A restore may have made the directory read-only.
+  return owner;
+}
 
 CollectionLock::~CollectionLock() {
   try {
     const auto writers = marker_.empty()
                              ? std::nullopt
-                             : tree_.root().find_directory(join_path(collection_, layout::kWriters));
+                             : tree_.root().find_directory(join_path(site_.collection, layout::kWriters));
     if (writers) writers->remove_file(marker_);
   } catch (const std::exception&) {
     return;  // storh removes the marker of a process that has ended.
@@ -32,7 +55,7 @@ void CollectionLock::place_marker(const Ownership& owner) {
   if (marker_.empty())
     marker_ = fmt::format("{}.{:08x}", ::getpid(), static_cast<std::uint32_t>(random_bits()));
   // Each time, because storh removes the marker of a process that it may not signal.
-  const std::string writers = join_path(collection_, layout::kWriters);
+  const std::string writers = join_path(site_.collection, layout::kWriters);
   if (tree_.root().stat_of_checked_path(join_path(writers, marker_))) return;
   const File marker =
       tree_.directory(writers, owner).open_file(marker_, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
@@ -40,14 +63,10 @@ void CollectionLock::place_marker(const Ownership& owner) {
 }
 
 void CollectionLock::with(const Caller& caller, FunctionRef<void(const Ownership&)> work) {
-  Ownership owner{};
-  const FileLock lock(caller, [&] {
-    owner = Ownership::of(tree_.root().open_directory(collection_).stat());
-    owner.mode |= S_IRWXU;  // A restore may have made the directory read-only.
-    return tree_.file(lock_path_, O_RDWR, owner);
-  });
-  const std::scoped_lock memory(mutex_);
-  if (with_marker_) place_marker(owner);
+  const LockPtr lock = lock_collection(caller, tree_, site_);
+  const Ownership owner = collection_ownership(tree_.root(), site_.collection);
+  const Lock memory(mutex_);
+  if (site_.engine != Engine::kQueue) place_marker(owner);
   work(owner);
 }
 

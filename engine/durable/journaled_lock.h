@@ -4,17 +4,14 @@
 #include "engine/durable/journal.h"
 #include "engine/util/path.h"
 
+#include <atomic>
+
 namespace storhfs {
 
 /// A collection's lock with its journal, which exists for as long as this writer may leave anything behind.
 class JournaledLock : Pinned {
  public:
-  JournaledLock(DurableTree& tree, const std::string& collection, std::string_view lock_file,
-                bool with_marker)
-      : tree_(tree),
-        collection_(collection),
-        lock_path_(join_path(collection, lock_file)),
-        lock_(tree, collection, lock_file, with_marker) {}
+  JournaledLock(DurableTree& tree, const Site& site) : tree_(tree), site_(site), lock_(tree, site) {}
   ~JournaledLock();
 
   void with_journal(const Caller& caller, FunctionRef<void(const Ownership&, const Journal&)> work);
@@ -26,10 +23,9 @@ class JournaledLock : Pinned {
 
  private:
   DurableTree& tree_;
-  std::string collection_;
-  std::string lock_path_;
+  Site site_;
   CollectionLock lock_;
-  bool has_journal_ = false;  // Guarded by lock_.
+  std::atomic<bool> has_journal_ = false;
 };
 
 }  // namespace storhfs

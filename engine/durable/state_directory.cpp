@@ -46,6 +46,12 @@ Directory StateDirectory::directory(std::string_view below) const {
   return tree_->directory(path_of(below), owner);
 }
 
+LockPtr StateDirectory::lock(const Caller& caller, std::string_view below) const {
+  const Directory& root = tree_->root();
+  return FileLock::take(caller, root, path_of(below),
+                        [&] { std::ignore = file(below, Ownership::of(root.stat()), {}); });
+}
+
 File StateDirectory::file(std::string_view below, const Ownership& owner,
                           std::string_view first_bytes) const {
   if (!tree_->root().stat_of_checked_path(path_of(below))) std::ignore = directory(parent_path(below));

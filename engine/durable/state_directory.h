@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/durable/durable_tree.h"
+#include "engine/os/file_lock.h"
 
 namespace storhfs {
 
@@ -23,6 +24,9 @@ class StateDirectory {
   // Both make what is missing.
   [[nodiscard]] Directory directory(std::string_view below) const;
   [[nodiscard]] File file(std::string_view below, const Ownership& owner, std::string_view first_bytes) const;
+
+  /// The lock on a file in here, which is made if need be.
+  [[nodiscard]] LockPtr lock(const Caller& caller, std::string_view below) const;
 
   /// Shuts out everyone who may not write to a directory with this ownership.
   static Ownership writers_only(Ownership owner);

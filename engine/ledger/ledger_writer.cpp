@@ -11,13 +11,12 @@
 
 namespace storhfs {
 
-LedgerWriter::LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger,
-                           bool with_marker)
+LedgerWriter::LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger)
     : CollectionWriter(site),
       tree_(tree),
       state_(site.state_number()),
       ledger_(std::move(ledger)),
-      lock_(tree_, site.collection, layout_of(site.engine).lock_file, with_marker) {}
+      lock_(tree, site) {}
 
 std::string LedgerWriter::backing_path(const std::optional<RecordId>& id) const {
   if (!id) return ledger_->format().defining_file();

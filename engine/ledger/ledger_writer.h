@@ -31,7 +31,7 @@ class LedgerWriter : public CollectionWriter {
     bool same_data = false;  ///< As the mutation's.
   };
 
-  LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger, bool with_marker);
+  LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger);
 
   [[nodiscard]] DurableTree& tree() const { return tree_; }
   [[nodiscard]] Ledger& ledger() const { return *ledger_; }

@@ -5,12 +5,17 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
 #include "engine/util/error.h"
 #include "engine/util/pinned.h"
 #include "engine/util/time.h"
 
 namespace storhfs {
+
+class FileLock;
+using LockPtr = std::shared_ptr<const FileLock>;
 
 /// Who an operation is done for.
 class Caller : Pinned {
@@ -26,11 +31,15 @@ class Caller : Pinned {
   [[nodiscard]] pid_t thread() const { return thread_; }
 
   [[nodiscard]] virtual bool in_group(gid_t group) const { return group == gid_; }
-  /// Whether the caller has given up waiting.
+  /// Whether a signal has told the caller to stop.
   [[nodiscard]] virtual bool interrupted() const { return false; }
+  /// When they stop waiting for a lock, which then throws LockBusy.
+  [[nodiscard]] virtual Instant lock_deadline() const { return kNever; }
+  /// The lock on the file at `path`, if they hold it already.
+  [[nodiscard]] virtual LockPtr held_lock(const std::string& /*path*/) const { return nullptr; }
   /// Tells them how long work is getting on; `total` is 0 if it is not known. Only on their own thread.
   virtual void progress(std::string_view /*task*/, std::uint64_t /*done*/, std::uint64_t /*total*/) const {}
-  /// Throws EINTR if they have.
+  /// Throws EINTR if they are interrupted.
   void stop_if_interrupted() const {
     if (interrupted()) throw Error(EINTR, "interrupted");
   }
@@ -41,21 +50,36 @@ class Caller : Pinned {
   pid_t thread_;
 };
 
-/// Stands for another caller, but gives up waiting after `patience`.
-class ImpatientCaller final : public Caller {
+/// Stands for another caller, and differs only in what a subclass overrides.
+class ProxyCaller : public Caller {
  public:
-  ImpatientCaller(const Caller& caller, Duration patience)
-      : Caller(caller.uid(), caller.gid(), caller.thread()),
-        caller_(caller),
-        deadline_(std::chrono::steady_clock::now() + patience) {}
+  explicit ProxyCaller(const Caller* caller)
+      : Caller(caller->uid(), caller->gid(), caller->thread()), caller_(*caller) {}
 
   [[nodiscard]] bool in_group(gid_t group) const override { return caller_.in_group(group); }
-  [[nodiscard]] bool interrupted() const override {
-    return std::chrono::steady_clock::now() >= deadline_ || caller_.interrupted();
+  [[nodiscard]] bool interrupted() const override { return caller_.interrupted(); }
+  [[nodiscard]] Instant lock_deadline() const override { return caller_.lock_deadline(); }
+  [[nodiscard]] LockPtr held_lock(const std::string& path) const override { return caller_.held_lock(path); }
+  void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override {
+    caller_.progress(task, done, total);
   }
 
  private:
   const Caller& caller_;
+};
+
+/// Waits for locks until `patience` from now has passed.
+class CallerWithPatience final : public ProxyCaller {
+ public:
+  static constexpr Duration kEndless = Duration::max();
+
+  CallerWithPatience(const Caller& caller, Duration patience)
+      : ProxyCaller(&caller),
+        deadline_(patience == kEndless ? kNever : std::chrono::steady_clock::now() + patience) {}
+
+  [[nodiscard]] Instant lock_deadline() const override { return deadline_; }
+
+ private:
   Instant deadline_;
 };
 

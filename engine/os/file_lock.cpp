@@ -21,24 +21,53 @@ bool take_lock(const File& file, int flags) {
   return result == 0;
 }
 
+std::optional<File> open_lock_file(const Directory& root, const std::string& path) {
+  try {
+    // NFS grants an exclusive lock only on a descriptor that may write.
+    if (!root.on_local_filesystem()) return root.find_file(path, O_RDWR);
+  } catch (const Error& error) {
+    if (error.code() != EACCES && error.code() != EROFS) throw;
+  }
+  return root.find_file(path, O_RDONLY);
+}
+
+void wait_for_lock(const Caller& caller, const Directory& root, const File& file) {
+  if (take_lock(file, LOCK_NB)) return;
+  std::optional<WakeTimer> timer;
+  while (!caller.interrupted()) {
+    if (std::chrono::steady_clock::now() >= caller.lock_deadline()) throw LockBusy(root, file.path());
+    // Blocking, not polling: a busy application frees the lock only for moments.
+    if (!timer) timer.emplace(std::chrono::milliseconds(20));
+    if (take_lock(file, 0)) return;
+  }
+  throw Error(EINTR, "interrupted while another process held " + file.path());
+}
+
 }  // namespace
 
-FileLock::FileLock(const Caller& caller, FunctionRef<File()> open) : file_(open()) {
-  // The collection may have been removed by whoever held the lock.
-  for (wait(caller); file_.stat().links == 0; wait(caller)) file_ = open();
+LockPtr FileLock::take_existing(const Caller& caller, const Directory& root, const std::string& path) {
+  // Whoever held the lock last may have removed the file.
+  for (LockPtr lock = caller.held_lock(path);;) {
+    if (const FileStat stat = lock ? lock->file_.stat() : FileStat{.links = 0}; stat.links > 0) {
+      if (!stat.is_regular()) throw Error(EIO, path + " is not a regular file");
+      return lock;
+    }
+    auto file = open_lock_file(root, path);
+    if (!file) return nullptr;
+    wait_for_lock(caller, root, *file);
+    lock = std::make_shared<FileLock>(std::move(*file));
+  }
+}
+
+LockPtr FileLock::take(const Caller& caller, const Directory& root, const std::string& path,
+                       FunctionRef<void()> create) {
+  while (true) {
+    if (LockPtr lock = take_existing(caller, root, path)) return lock;
+    create();
+  }
 }
 
 // A copy of the descriptor, which a new thread's table has for a moment, must not keep the lock.
 FileLock::~FileLock() { ::flock(file_.fd(), LOCK_UN); }
-
-void FileLock::wait(const Caller& caller) const {
-  if (take_lock(file_, LOCK_NB)) return;
-  // Blocking, not polling: a busy application frees the lock only for moments.
-  const WakeTimer timer(std::chrono::milliseconds(20));
-  while (!caller.interrupted()) {
-    if (take_lock(file_, 0)) return;
-  }
-  throw Error(EINTR, "interrupted while another process held " + file_.path());
-}
 
 }  // namespace storhfs

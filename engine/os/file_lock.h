@@ -1,21 +1,57 @@
 #pragma once
 
 #include "engine/os/caller.h"
-#include "engine/os/file.h"
+#include "engine/os/directory.h"
+
+#include <stdexcept>
 
 namespace storhfs {
+
+/// Someone else holds a lock, and the caller's patience has run out. It is no Error, because nothing has
+/// failed: the same work can be done again once the lock is free.
+class LockBusy : public std::runtime_error {
+ public:
+  LockBusy(const Directory& root, const std::string& path) : std::runtime_error(path), root_(&root) {}
+
+  [[nodiscard]] const Directory& root() const { return *root_; }
+  /// Of the lock file.
+  [[nodiscard]] std::string path() const { return what(); }
+
+ private:
+  const Directory* root_;
+};
 
 /// An exclusive flock, as storh takes them.
 class FileLock : Pinned {
  public:
-  /// Waits for the lock on what `open` returns, for as long as the caller does: then throws EINTR.
-  FileLock(const Caller& caller, FunctionRef<File()> open);
+  /// Waits for the lock on the file at `path`, unless the caller holds it already. Returns null if there is
+  /// no such file. Throws LockBusy at the caller's deadline, and EINTR if the caller is interrupted.
+  [[nodiscard]] static LockPtr take_existing(const Caller& caller, const Directory& root,
+                                             const std::string& path);
+  /// The same, but calls `create` if the file is missing.
+  [[nodiscard]] static LockPtr take(const Caller& caller, const Directory& root, const std::string& path,
+                                    FunctionRef<void()> create);
+
+  explicit FileLock(File locked) : file_(std::move(locked)) {}
   ~FileLock();
 
- private:
-  void wait(const Caller& caller) const;
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
 
+ private:
   File file_;
+};
+
+/// A caller who holds `lock`, so that work done for them does not wait for it again. `lock` may be null.
+class CallerWithLock final : public ProxyCaller {
+ public:
+  CallerWithLock(const Caller& caller, LockPtr lock) : ProxyCaller(&caller), lock_(std::move(lock)) {}
+
+  [[nodiscard]] LockPtr held_lock(const std::string& path) const override {
+    return lock_ && lock_->path() == path ? lock_ : ProxyCaller::held_lock(path);
+  }
+
+ private:
+  LockPtr lock_;
 };
 
 }  // namespace storhfs

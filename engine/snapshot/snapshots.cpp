@@ -29,9 +29,7 @@ bool Snapshots::has(std::string_view name) const {
 void Snapshots::locked(const Caller& caller, FunctionRef<void(const Directory&)> work) const {
   const StateDirectory state(*tree_);
   const Directory all = state.directory(kSnapshots);
-  const FileLock lock(caller, [&] {
-    return state.file(join_path(kSnapshots, ".lock"), Ownership::of(tree_->root().stat()), {});
-  });
+  const LockPtr lock = state.lock(caller, join_path(kSnapshots, ".lock"));
   for (const std::string& name : all.names("")) {
     if (is_temporary_name(name) && all.find_directory(name)) all.try_remove_tree(name);
   }
@@ -77,9 +75,11 @@ void Snapshots::sweep() const {
   try {
     if (std::ranges::none_of(tree_->root().names(path_of()), is_temporary_name)) return;
     const Caller self;
-    locked(ImpatientCaller(self, {}), [](const Directory& /*all*/) {});
+    locked(CallerWithPatience(self, {}), [](const Directory& /*all*/) {});
+  } catch (const LockBusy&) {
+    return;
   } catch (const Error& error) {
-    if (error.code() != EINTR && error.code() != EACCES) throw;
+    if (error.code() != EACCES) throw;
   }
 }
 

@@ -1,11 +1,10 @@
 #include "engine/snapshot/tree_copy.h"
 
 #include <algorithm>
-#include <list>
 #include <set>
+#include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
-#include "engine/os/file_lock.h"
 
 namespace storhfs {
 
@@ -67,24 +66,23 @@ bool TreeCopy::freeze(unsigned attempt) {
 
   // Only the first lock is waited for without end. The application may hold another while it wants that one,
   // so the wait for the rest is short, and then all are let go.
-  std::list<FileLock> locks;
-  std::optional<ImpatientCaller> holder;
+  std::vector<LockPtr> locks;
+  std::optional<CallerWithPatience> holder;
   const Instant began = root.os().now();
   for (const auto& [path, engine] : collections) {
-    const auto open_lock = [&, &at = path, kind = engine] {
-      Ownership owner = Ownership::of(root.open_directory(at).stat());
-      owner.mode |= S_IRWXU;
-      const std::string lock_path = join_path(at, layout_of(kind).lock_file);
-      auto file = root.find_file(lock_path, root.on_local_filesystem() ? O_RDONLY : O_RDWR);
-      return file ? std::move(*file) : tree_.file(lock_path, O_RDWR, owner);
-    };
+    LockPtr lock;
     try {
-      locks.emplace_back(holder ? *holder : caller_, open_lock);
+      lock = lock_collection(holder ? *holder : caller_, tree_, {engine, path});
+    } catch (const LockBusy&) {
+      if (!holder) throw;
     } catch (const Error& error) {
-      if ((error.code() != EINTR && error.code() != ENOENT) || caller_.interrupted()) throw;
+      if (error.code() != ENOENT && error.code() != EBUSY) throw;  // The next survey sees what is there now.
+    }
+    if (!lock) {
       contended_ = path;
       return false;
     }
+    locks.push_back(std::move(lock));
     if (holder) continue;
     // After a long wait there is much to catch up with, which is better done without the locks.
     if (root.os().now() - began > 200ms && attempt < 3) return false;

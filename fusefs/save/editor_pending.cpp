@@ -1,4 +1,5 @@
 // What an editor does later: delayed removals, and batches.
+#include "engine/os/file_lock.h"
 #include "engine/util/path.h"
 #include "engine/util/scope_exit.h"
 #include "fusefs/save/editor.h"
@@ -44,10 +45,10 @@ void Editor::remove_moved(const Caller& caller, const RecordId& id, const FileSt
                 join_path(path_, id.file_name()) + " changed while it was being moved, and stays there too");
   defer({.id = id, .removed = moved}, Duration::zero());
   try {
-    carry_out(ImpatientCaller(caller, kBackgroundPatience),
+    carry_out(CallerWithPatience(caller, kBackgroundPatience),
               [&](const Change& change) { return change.id == id; });
-  } catch (const Error& error) {
-    if (error.code() != EINTR) throw;  // The background thread will do it.
+  } catch (const LockBusy&) {
+    return;  // The background thread will do it.
   }
 }
 
@@ -75,6 +76,8 @@ void Editor::carry_out(const Caller& caller, FunctionRef<bool(const Change&)> ma
   std::unique_lock lock(mutex_);
   while (!carried_out_.wait_for(lock, std::chrono::milliseconds(20), [&] { return !carrying_out_; })) {
     if (caller.interrupted()) throw Error(EINTR, "interrupted while an earlier change waited for the lock");
+    if (std::chrono::steady_clock::now() >= caller.lock_deadline())
+      throw LockBusy(services_.store.root(), path_);
   }
   carrying_out_ = true;
   lock.unlock();
@@ -154,9 +157,9 @@ void Editor::wake_at(Instant due) {
     const ScopeExit next([&] { wake_at(std::max(pending_.next_due(), now() + kLeastPause)); });
     const Caller self;
     try {
-      flush_until(ImpatientCaller(self, kBackgroundPatience), now());
-    } catch (const Error& error) {
-      if (error.code() != EINTR) throw;
+      flush_until(CallerWithPatience(self, kBackgroundPatience), now());
+    } catch (const LockBusy&) {
+      return;
     }
   });
 }

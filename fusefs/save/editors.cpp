@@ -5,6 +5,7 @@
 #include <thread>
 #include "engine/durable/journal.h"
 #include "engine/format/detection.h"
+#include "engine/os/file_lock.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
 
@@ -57,15 +58,13 @@ void Editors::recover(const std::string& path, Duration patience) {
       return;
     }
     const Caller self;
-    of(path).writer()->recover(ImpatientCaller(self, patience));
+    of(path).writer()->recover(CallerWithPatience(self, patience));
     store.log().info(fmt::format("checked {} for what an earlier storhfs left unfinished", shown_path(path)));
+  } catch (const LockBusy&) {
+    constexpr Duration kPause = std::chrono::milliseconds(100);
+    services_.scheduler.after(kPause, [this, path, kPause] { recover(path, kPause); });
   } catch (const Error& error) {
-    if (error.code() == EINTR) {
-      constexpr Duration kPause = std::chrono::milliseconds(100);
-      services_.scheduler.after(kPause, [this, path, kPause] { recover(path, kPause); });
-    } else {
-      store.log().warn(fmt::format("cannot recover {}: {}", shown_path(path), error.what()));
-    }
+    store.log().warn(fmt::format("cannot recover {}: {}", shown_path(path), error.what()));
   }
 }
 

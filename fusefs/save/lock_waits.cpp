@@ -1,5 +1,7 @@
 #include "fusefs/save/lock_waits.h"
 
+#include "engine/os/file_lock.h"
+
 namespace storhfs {
 namespace {
 
@@ -19,10 +21,10 @@ void LockWaits::run(const Caller& caller, NodeId directory, Editor& editor,
     return;
   }
   try {
-    work(ImpatientCaller(caller, kPatienceInKernelLock));
+    work(CallerWithPatience(caller, kPatienceInKernelLock));
     return;
-  } catch (const Error& error) {
-    if (error.code() != EINTR || caller.interrupted()) throw;
+  } catch (const LockBusy&) {
+    caller.stop_if_interrupted();
   }
   lock.lock();
   waits_[caller.thread()] = {directory, &editor, os_.now() + kTimeToComeBack};

@@ -58,10 +58,8 @@ std::vector<std::string> DocumentIndexes::fields() const {
 
 /// A record is in place a moment before its index entries are.
 void DocumentIndexes::wait_for_writer(const Caller& caller) const {
-  const std::string path = join_path(paths_.collection(), layout::kWriteLock);
-  if (!root_.stat_of(path)) return;
-  const FileLock passed(ImpatientCaller(caller, kPatienceWithWriter),
-                        [&] { return root_.open_file(path, O_RDONLY); });
+  std::ignore = FileLock::take_existing(CallerWithPatience(caller, kPatienceWithWriter), root_,
+                                        join_path(paths_.collection(), layout::kWriteLock));
 }
 
 bool DocumentIndexes::read_index(const Caller& caller, const std::string& field, bool range,
@@ -80,6 +78,8 @@ bool DocumentIndexes::read_index(const Caller& caller, const std::string& field,
     wait_for_writer(caller);
     return root_.stat_of(paths_.entries()).value_or(FileStat()).inode == entries->stat().inode &&
            is_defined();
+  } catch (const LockBusy&) {
+    return false;
   } catch (const Error&) {
     caller.stop_if_interrupted();
     return false;

@@ -7,7 +7,7 @@ namespace storhfs {
 class LogWriter final : public LedgerWriter {
  public:
   LogWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger, const WriterOptions& options)
-      : LedgerWriter(tree, site, std::move(ledger), true), max_segment_bytes_(options.max_segment_bytes) {}
+      : LedgerWriter(tree, site, std::move(ledger)), max_segment_bytes_(options.max_segment_bytes) {}
 
  private:
   std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,

@@ -9,7 +9,7 @@ class QueueWriter final : public LedgerWriter {
  public:
   QueueWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger,
               const WriterOptions& /*options*/)
-      : LedgerWriter(tree, site, std::move(ledger), false) {}
+      : LedgerWriter(tree, site, std::move(ledger)) {}
 
   void move_to_state(const Caller& caller, const RecordId& id, const std::string& state) override;
 

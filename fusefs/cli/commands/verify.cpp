@@ -16,12 +16,12 @@ namespace {
 /// looks like one.
 Verdict verify_live(const Caller& caller, const Directory& root, const Site& site) {
   const EngineTraits& traits = traits_of(site.engine);
-  const std::string lock_path = site.lock_path();
+
   try {
     Verdict verdict = traits.verify(caller, root, site);
-    if (verdict.problems.empty() || !root.stat_of(lock_path)) return verdict;
-    const FileLock lock(caller, [&] { return root.open_file(lock_path, O_RDONLY); });
-    return traits.verify(caller, root, site);
+    if (verdict.problems.empty()) return verdict;
+    const LockPtr lock = FileLock::take_existing(caller, root, site.lock_path());
+    return lock ? traits.verify(caller, root, site) : verdict;
   } catch (const Error& error) {
     return {0, {error.what()}};
   }
