@@ -17,14 +17,6 @@ namespace {
 /// A bulk writer keeps the lock for minutes, and a scan is then the quicker way.
 constexpr Duration kPatienceWithWriter = std::chrono::milliseconds(50);
 
-void add_listed_ids(const Directory& entries, const std::string& path, std::vector<RecordId>& ids) {
-  const auto text = read_whole_file(entries, path);
-  if (!text) return;
-  for (const std::string_view listed : parse_id_list(*text, path).ids) {
-    if (const auto id = RecordId::parse(listed)) ids.push_back(*id);
-  }
-}
-
 /// Visits each value of an equality index with its file's path. False if the index has no directory.
 bool for_each_listed_value(const Caller& caller, const Directory& entries, const std::string& field,
                            FunctionRef<void(Scalar&&, const std::string&)> visit) {

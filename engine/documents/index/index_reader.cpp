@@ -31,6 +31,14 @@ IdListText parse_id_list(std::string_view text, const std::string& path) {
   return std::move(*list);
 }
 
+void add_listed_ids(const Directory& root, const std::string& path, std::vector<RecordId>& ids) {
+  const auto text = read_whole_file(root, path);
+  if (!text) return;
+  for (const std::string_view listed : parse_id_list(*text, path).ids) {
+    if (const auto id = RecordId::parse(listed)) ids.push_back(*id);
+  }
+}
+
 std::string IndexReader::unique_key(const IndexDefinition& index, const Scalar& value) {
   // In a range index storh compares the values themselves, and -0.0 equals 0.0.
   return value_key(index.range && value == Scalar(0.0) ? Scalar(0.0) : value);
@@ -62,7 +70,7 @@ void IndexReader::refresh(RangeHolders& holders, const IndexDefinition& index) c
 std::vector<RecordId> IndexReader::holders(const IndexDefinition& index, const Scalar& value) {
   std::vector<RecordId> ids;
   if (index.range) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     RangeHolders holders = std::exchange(ranges_[index.field], {});  // Half a refresh must not stay.
     refresh(holders, index);
     if (const auto found = holders.by_value.find(unique_key(index, value)); found != holders.by_value.end())
@@ -70,12 +78,7 @@ std::vector<RecordId> IndexReader::holders(const IndexDefinition& index, const S
     ranges_[index.field] = std::move(holders);
     return ids;
   }
-  const std::string path = join_path(paths_.entries(), IdListFile::for_value(index.field, value).path);
-  const auto text = read_whole_file(root_, path);
-  if (!text) return ids;
-  for (const std::string_view listed : parse_id_list(*text, path).ids) {
-    if (const auto id = RecordId::parse(listed)) ids.push_back(*id);
-  }
+  add_listed_ids(root_, join_path(paths_.entries(), IdListFile::for_value(index.field, value).path), ids);
   return ids;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 
 #include "engine/documents/index/index_entries.h"
 #include "engine/format/document_paths.h"
 #include "engine/os/directory.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -13,6 +13,9 @@ namespace storhfs {
 std::optional<std::string> read_whole_file(const Directory& root, const std::string& path);
 /// Throws EIO, naming `path`, if `text` is no id list.
 IdListText parse_id_list(std::string_view text, const std::string& path);
+
+/// Appends the ids in the list at `path`, if there is one.
+void add_listed_ids(const Directory& root, const std::string& path, std::vector<RecordId>& ids);
 
 /// Answers questions from a collection's index files. Thread-safe.
 class IndexReader : Pinned {
@@ -46,8 +49,8 @@ class IndexReader : Pinned {
 
   const Directory& root_;
   const DocumentPaths& paths_;
-  std::mutex mutex_;
-  std::map<std::string, RangeHolders> ranges_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::map<std::string, RangeHolders> ranges_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs
