@@ -14,15 +14,14 @@ std::optional<std::string> unique_key_in(const Fields& fields, const IndexDefini
   return IndexReader::unique_key(index, found->second.value);
 }
 
-/// storh trusts its cache while a record's size and whole-second mtime stay the same.
-std::optional<WallTime> mtime_after(WallTime earlier, WallTime written) {
+}  // namespace
+
+WallTime mtime_after(WallTime earlier, WallTime written) {
   const auto second = std::chrono::floor<std::chrono::seconds>(earlier);
   const auto ahead = second - std::chrono::floor<std::chrono::seconds>(written);
-  if (ahead < Duration::zero() || ahead > std::chrono::hours(24)) return std::nullopt;
+  if (ahead < Duration::zero() || ahead > std::chrono::hours(24)) return written;
   return second + std::chrono::seconds(1);
 }
-
-}  // namespace
 
 std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefinitions& definitions,
                                        const RecordId& id, std::string_view text, const Fields& fields,
@@ -50,90 +49,89 @@ DocumentTransaction::DocumentTransaction(const LockedDocuments& documents, Index
       staging_(documents.tree, documents.owner, size),
       update_(documents.tree, documents.paths, documents.owner) {}
 
-std::optional<DocumentTransaction::OldRecord> DocumentTransaction::read_old(const Mutation& mutation) const {
-  auto file = documents_.root().find_file(documents_.paths.record(mutation.id));
-  if (!file) return std::nullopt;
-  const FileStat stat = file->stat();
-  if (!stat.is_regular()) throw Error(EIO, file->path() + " is not a regular file");
-  OldRecord old{std::move(*file), stat, {}, Fields()};
-  if (!definitions_.empty() || (mutation.bytes && mutation.bytes->size() == stat.size))
-    old.bytes = old.file.read_start(stat.size);
-  try {
-    if (!definitions_.empty())
-      old.fields = parse_record(old.bytes, mutation.id, Dialect::kStored, definitions_);
-  } catch (const ContentError&) {
-    old.fields.reset();
-  }
-  return old;
+ContentPtr DocumentTransaction::read(const RecordId& id) {
+  const std::string path = documents_.paths.record(id);
+  auto file = documents_.root().find_file(path);
+  if (!file) return old_ = nullptr;
+  old_ = Content::holding(std::move(*file));
+  if (!old_) throw Error(EIO, path + " is not a regular file");
+  return old_;
 }
 
-void DocumentTransaction::check_unique(const Mutation& mutation, const Fields& fields,
+DocumentTransaction::OldEntries DocumentTransaction::old_entries(const RecordId& id) const {
+  if (!old_ || definitions_.empty()) return {};
+  try {
+    return {parse_record(old_->read_all(), id, Dialect::kStored, definitions_), {}};
+  } catch (const ContentError&) {
+    return {{}, indexes_.traces_of(id, definitions_)};
+  }
+}
+
+void DocumentTransaction::check_unique(const RecordId& id, std::string_view bytes, const Fields& fields,
                                        const Fields& old_fields) {
-  if (!mutation.bytes) return;
-  for (const UniqueClaim& claim :
-       unique_claims(indexes_, definitions_, mutation.id, *mutation.bytes, fields, old_fields)) {
+  for (const UniqueClaim& claim : unique_claims(indexes_, definitions_, id, bytes, fields, old_fields)) {
     const auto changed = new_holders_.find({claim.field, claim.key});
     if (const auto holder = changed != new_holders_.end() ? changed->second : claim.holder)
       throw claim.clash_with(*holder);
   }
 }
 
-void DocumentTransaction::track_unique(const RecordId& id, const Fields& fields, const Fields& old_fields) {
+void DocumentTransaction::update_indexes(const RecordId& id, const Fields& fields, const OldEntries& old) {
+  for (const std::string& list : old.traces.lists) update_.remove(id, list);
+  for (const auto& [field, value] : old.traces.ranges) update_.append(field, RangeLine::removing(value, id));
+  update_.move(id, IndexEntries::of(old.fields, definitions_), IndexEntries::of(fields, definitions_));
   for (const IndexDefinition& index : definitions_) {
-    if (const auto key = unique_key_in(old_fields, index)) new_holders_[{index.field, *key}] = std::nullopt;
+    if (const auto key = unique_key_in(old.fields, index)) new_holders_[{index.field, *key}] = std::nullopt;
     if (const auto key = unique_key_in(fields, index)) new_holders_[{index.field, *key}] = id;
   }
 }
 
-void DocumentTransaction::dress(const File& file, const Mutation& mutation,
-                                const std::optional<OldRecord>& old) const {
-  const AttributeChange& chosen = mutation.attributes;
-  const Ownership usual = old ? Ownership::of(old->stat) : documents_.owner.for_file();
-  if (old) file.set_acl(old->file.acl());
+void DocumentTransaction::dress(const File& file, const RecordId& id, const Put& change) const {
+  const AttributeChange& chosen = change.attributes;
+  const Ownership usual = old_ ? Ownership::of(old_->stat()) : documents_.owner.for_file();
+  if (old_) file.set_acl(old_->held_file().acl());
   Ownership{chosen.uid.value_or(usual.uid), chosen.gid.value_or(usual.gid),
             chosen.mode.value_or(usual.mode) & ACCESSPERMS}
       .give_to(file, R_OK);
 
-  AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime};
-  const auto deleted = deleted_.find(mutation.id);
-  if (!times.mtime && (old || deleted != deleted_.end())) {
-    times.mtime = mtime_after(old ? old->stat.mtime : deleted->second, file.stat().mtime);
+  AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime ? chosen.mtime : change.shown_mtime};
+  const auto deleted = deleted_.find(id);
+  if (!chosen.mtime && (old_ || deleted != deleted_.end())) {
+    const WallTime written = change.shown_mtime ? *change.shown_mtime : file.stat().mtime;
+    if (const WallTime safe = mtime_after(old_ ? old_->stat().mtime : deleted->second, written);
+        safe != written)
+      times.mtime = safe;
   }
   file.apply(times);
 }
 
-void DocumentTransaction::add(const Mutation& mutation) {
-  const std::string path = documents_.paths.record(mutation.id);
+void DocumentTransaction::put(const RecordId& id, const Put& change, std::string_view bytes) {
   const Fields fields =
-      mutation.bytes ? parse_record(*mutation.bytes, mutation.id, Dialect::kNew, definitions_) : Fields();
-  const auto old = read_old(mutation);
-  if (mutation.only_if && !(old && mutation.only_if(old->stat))) return;
-  if (old ? mutation.bytes == old->bytes : !mutation.bytes) {
-    if (!old) return;
-    staging_.change_attributes(old->file, mutation.attributes);
-    return;
-  }
-
-  const Fields old_fields = old && old->fields ? *old->fields : Fields();
-  check_unique(mutation, fields, old_fields);
-  const auto traces =
-      old && !old->fields ? indexes_.traces_of(mutation.id, definitions_) : IndexReader::Traces();
-  if (mutation.bytes) {
-    staging_.write(path, *mutation.bytes, [&](const File& file) { dress(file, mutation, old); });
-  } else if (old) {
-    staging_.remove(path);
-    deleted_[mutation.id] = old->stat.mtime;
-  }
-
-  for (const std::string& list : traces.lists) update_.remove(mutation.id, list);
-  for (const auto& [field, value] : traces.ranges)
-    update_.append(field, RangeLine::removing(value, mutation.id));
-  update_.move(mutation.id, IndexEntries::of(old_fields, definitions_),
-               IndexEntries::of(fields, definitions_));
-  track_unique(mutation.id, fields, old_fields);
+      definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_);
+  const OldEntries old = old_entries(id);
+  check_unique(id, bytes, fields, old.fields);
+  staging_.write(documents_.paths.record(id), bytes, [&](const File& file) { dress(file, id, change); });
+  update_indexes(id, fields, old);
 }
 
-void DocumentTransaction::commit() {
+void DocumentTransaction::keep(const RecordId& /*id*/, const AttributeChange& attributes) {
+  staging_.change_attributes(old_->held_file(), attributes);
+}
+
+void DocumentTransaction::remove(const RecordId& id) {
+  const OldEntries old = old_entries(id);
+  staging_.remove(documents_.paths.record(id));
+  deleted_[id] = old_->stat().mtime;
+  update_indexes(id, {}, old);
+}
+
+std::optional<Version> DocumentTransaction::written(const RecordId& id, std::string_view bytes) {
+  const auto stat = documents_.root().stat_of_checked_path(documents_.paths.record(id));
+  return stat ? std::optional(Version::of(*stat, bytes)) : std::nullopt;
+}
+
+void DocumentTransaction::finish() {
+  old_ = nullptr;  // Or its last close, which is slow, would be ours and not the closer's.
   update_.stage_lists(staging_);
   staging_.prepare();
   if (update_.empty()) {

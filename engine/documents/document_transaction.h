@@ -2,7 +2,8 @@
 
 #include <unordered_map>
 
-#include "engine/collection/collection_writer.h"
+#include "engine/collection/transaction.h"
+#include "engine/collection/unique_claim.h"
 #include "engine/documents/index/index_repair.h"
 
 namespace storhfs {
@@ -15,28 +16,34 @@ std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefiniti
                                        const RecordId& id, std::string_view text, const Fields& fields,
                                        const Fields& old_fields);
 
-/// One group of changes to a document collection, under its lock.
-class DocumentTransaction : Pinned {
+/// The mtime for a record that is written at `written` and replaces one with the mtime `earlier`. storh
+/// trusts its cache while a record's size and whole-second mtime stay the same, so the second must differ.
+WallTime mtime_after(WallTime earlier, WallTime written);
+
+class DocumentTransaction final : public Transaction {
  public:
   DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes, DeletedTimes& deleted,
                       std::size_t size);
 
-  /// If it throws, the mutation is left out.
-  void add(const Mutation& mutation);
-  void commit();
+  ContentPtr read(const RecordId& id) override;
+  void put(const RecordId& id, const Put& change, std::string_view bytes) override;
+  void keep(const RecordId& id, const AttributeChange& attributes) override;
+  void remove(const RecordId& id) override;
+  void finish() override;
+  std::optional<Version> written(const RecordId& id, std::string_view bytes) override;
 
  private:
-  struct OldRecord {
-    File file;
-    FileStat stat;
-    std::string bytes;
-    std::optional<Fields> fields;  ///< Empty if it is corrupt.
+  /// Where the record that was read last stands in the indexes.
+  struct OldEntries {
+    Fields fields;
+    IndexReader::Traces traces;  ///< In place of the fields, if it is corrupt.
   };
 
-  [[nodiscard]] std::optional<OldRecord> read_old(const Mutation& mutation) const;
-  void check_unique(const Mutation& mutation, const Fields& fields, const Fields& old_fields);
-  void track_unique(const RecordId& id, const Fields& fields, const Fields& old_fields);
-  void dress(const File& file, const Mutation& mutation, const std::optional<OldRecord>& old) const;
+  [[nodiscard]] OldEntries old_entries(const RecordId& id) const;
+  void check_unique(const RecordId& id, std::string_view bytes, const Fields& fields,
+                    const Fields& old_fields);
+  void update_indexes(const RecordId& id, const Fields& fields, const OldEntries& old);
+  void dress(const File& file, const RecordId& id, const Put& change) const;
 
   const LockedDocuments& documents_;
   IndexReader& indexes_;
@@ -44,6 +51,7 @@ class DocumentTransaction : Pinned {
   IndexDefinitions definitions_;
   Staging staging_;
   IndexUpdate update_;
+  ContentPtr old_;  // What read() returned last.
   /// Unique values that changed hands in this transaction, by field and key; empty if given up.
   std::map<std::pair<std::string, std::string>, std::optional<RecordId>> new_holders_;
 };

@@ -23,8 +23,7 @@ std::optional<std::string> first_kept_file(const Directory& root, const std::str
 }  // namespace
 
 DocumentWriter::DocumentWriter(DurableTree& tree, const std::string& path)
-    : CollectionWriter({Engine::kDocuments, path}),
-      tree_(tree),
+    : CollectionWriter(tree, {Engine::kDocuments, path}),
       paths_(path),
       indexes_(tree.root(), paths_),
       lock_(tree, site()) {}
@@ -34,56 +33,49 @@ std::string DocumentWriter::backing_path(const std::optional<RecordId>& id) cons
 }
 
 std::optional<FileStat> DocumentWriter::stat(const std::optional<RecordId>& id) {
-  const auto found = tree_.root().stat_of(backing_path(id));
+  const auto found = tree().root().stat_of(backing_path(id));
   return found && found->is_regular() ? found : std::nullopt;
 }
 
-ContentPtr DocumentWriter::read(const RecordId& id) { return Content::at(tree_.root(), paths_.record(id)); }
+ContentPtr DocumentWriter::read(const RecordId& id) { return Content::at(tree().root(), paths_.record(id)); }
 
 void DocumentWriter::require_write(const Caller& caller, const std::optional<RecordId>& id) {
-  require_write_in(caller, tree_.root(), std::string(parent_path(backing_path(id))));
+  require_write_in(caller, tree().root(), std::string(parent_path(backing_path(id))));
 }
 
 void DocumentWriter::locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work) {
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
-    const LockedDocuments documents{caller, tree_, paths_, owner, journal};
+    const LockedDocuments documents{caller, tree(), paths_, owner, journal};
     if (const auto& intent = journal.unfinished()) heal_indexes(documents, IndexIntent::parse(*intent));
     work(documents);
   });
 }
 
 std::vector<UniqueClaim> DocumentWriter::check(const RecordId& id, std::string_view bytes) {
-  const IndexDefinitions definitions = read_index_manifest(tree_.root(), paths_);
+  const IndexDefinitions definitions = read_index_manifest(tree().root(), paths_);
   return unique_claims(indexes_, definitions, id, bytes, parse_record(bytes, id, Dialect::kNew, definitions),
                        {});
 }
 
-std::vector<std::exception_ptr> DocumentWriter::commit(const Caller& caller,
-                                                       std::span<const Mutation> mutations) {
-  std::vector<std::exception_ptr> refusals(mutations.size());
+std::optional<std::string> DocumentWriter::stored_form(const RecordId& id, std::string_view bytes) const {
+  parse_record(bytes, id, Dialect::kNew, {});
+  return std::nullopt;
+}
+
+void DocumentWriter::transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) {
   locked(caller, [&](const LockedDocuments& documents) {
-    const WallTime recent = tree_.root().os().wall_time() - std::chrono::seconds(2);
+    const Lock lock(mutex_);
+    const WallTime recent = tree().root().os().wall_time() - std::chrono::seconds(2);
     std::erase_if(deleted_, [&](const auto& deleted) { return deleted.second < recent; });
-    DocumentTransaction transaction(documents, indexes_, deleted_, mutations.size());
-    for (std::size_t number = 0; number < mutations.size(); ++number) {
-      try {
-        transaction.add(mutations[number]);
-      } catch (const Error&) {
-        refusals[number] = std::current_exception();
-        if (!mutations[number].stops_the_rest) continue;
-        std::ranges::fill(std::span(refusals).subspan(number), std::current_exception());
-        break;
-      }
-    }
-    transaction.commit();
+    DocumentTransaction transaction(documents, indexes_, deleted_, size);
+    work(transaction);
   });
-  return refusals;
 }
 
 void DocumentWriter::set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                                     const AttributeChange& change) {
   const std::string path = backing_path(id);
-  const auto file = tree_.root().find_file(path, O_PATH);
+  const auto file = tree().root().find_file(path, O_PATH);
   const FileStat stat = file ? file->stat() : FileStat();
   if (!file || !stat.is_regular()) {
     if (id) throw Error(ENOENT, path + " is gone");
@@ -91,8 +83,8 @@ void DocumentWriter::set_attributes(const Caller& caller, const std::optional<Re
     file->apply(change.changing(stat));
   } else {
     locked(caller, [&](const LockedDocuments& documents) {
-      Staging staging(tree_, documents.owner, 1);
-      staging.change_attributes(tree_.root().open_file(path, O_RDONLY), change);
+      Staging staging(tree(), documents.owner, 1);
+      staging.change_attributes(tree().root().open_file(path, O_RDONLY), change);
       staging.prepare();
       staging.install();
     });
@@ -103,14 +95,14 @@ void DocumentWriter::describe(const Caller& caller, const Description& descripti
   locked(caller, [&](const LockedDocuments& documents) {
     std::optional<IndexDefinitions> before;
     try {
-      before = read_index_manifest(tree_.root(), paths_);
+      before = read_index_manifest(tree().root(), paths_);
     } catch (const Error& error) {
       if (error.code() != EIO) throw;  // Saving a description is the way to mend a damaged manifest.
     }
     if (before == description.indexes) return;
     const auto image = description.indexes.empty()
                            ? IndexImage()
-                           : IndexImage::of(caller, tree_.root(), paths_, description.indexes);
+                           : IndexImage::of(caller, tree().root(), paths_, description.indexes);
     image.require_complete();
     for (const IndexDefinition& index : description.indexes) {
       if (index.unique && (!before || std::ranges::count(*before, index) == 0)) image.require_unique(index);
@@ -123,10 +115,10 @@ Reindexed DocumentWriter::reindex(const Caller& caller) {
   IndexImage image;
   // Not locked(): a rebuild must work even where healing cannot, and makes it needless.
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
-    image = IndexImage::of(caller, tree_.root(), paths_, read_index_manifest(tree_.root(), paths_));
+    image = IndexImage::of(caller, tree().root(), paths_, read_index_manifest(tree().root(), paths_));
     image.require_complete();
 
-    install_indexes({caller, tree_, paths_, owner, journal}, image, false);
+    install_indexes({caller, tree(), paths_, owner, journal}, image, false);
   });
   return {image.definitions.size(), image.records};
 }
@@ -134,14 +126,14 @@ Reindexed DocumentWriter::reindex(const Caller& caller) {
 Repairs DocumentWriter::repair(const Caller& caller) {
   Repairs done;
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
-    done = repair_documents({caller, tree_, paths_, owner, journal});
+    done = repair_documents({caller, tree(), paths_, owner, journal});
   });
   return done;
 }
 
 void DocumentWriter::dissolve(const Caller& caller) {
   lock_.without_journal(caller, [&](const Ownership& /*owner*/) {
-    const Directory& root = tree_.root();
+    const Directory& root = tree().root();
     for (const std::string& directory :
          {paths_.data(), join_path(paths_.collection(), layout::kQuarantine)}) {
       if (const auto kept = first_kept_file(root, directory))
@@ -158,14 +150,10 @@ void DocumentWriter::dissolve(const Caller& caller) {
   });
 }
 
-void DocumentWriter::wait_for_lock(const Caller& caller) {
-  lock_.without_journal(caller, [](const Ownership& /*owner*/) {});
-}
-
 void DocumentWriter::recover(const Caller& caller) {
   locked(caller, [&](const LockedDocuments& /*documents*/) {
-    sweep_temporary_files(tree_.root(), paths_.data());
-    sweep_temporary_files(tree_.root(), paths_.indexes());
+    sweep_temporary_files(tree().root(), paths_.data());
+    sweep_temporary_files(tree().root(), paths_.indexes());
     lock_.discard_journal();
   });
 }

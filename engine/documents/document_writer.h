@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/collection/collection_writer.h"
 #include "engine/documents/document_transaction.h"
 #include "engine/durable/journaled_lock.h"
 
@@ -15,7 +16,7 @@ class DocumentWriter final : public CollectionWriter {
   void require_write(const Caller& caller, const std::optional<RecordId>& id) override;
 
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) override;
-  std::vector<std::exception_ptr> commit(const Caller& caller, std::span<const Mutation> mutations) override;
+
   void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                       const AttributeChange& change) override;
 
@@ -24,19 +25,21 @@ class DocumentWriter final : public CollectionWriter {
   /// Builds the indexes anew.
   Reindexed reindex(const Caller& caller);
 
-  void wait_for_lock(const Caller& caller) override;
   void recover(const Caller& caller) override;
   Repairs repair(const Caller& caller) override;
 
  private:
+  [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
+                                                       std::string_view bytes) const override;
+  void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) override;
   /// Takes the lock, heals what the journal names, and then does `work`.
   void locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work);
 
-  DurableTree& tree_;
   DocumentPaths paths_;
   IndexReader indexes_;
   JournaledLock lock_;
-  DeletedTimes deleted_;  // Guarded by lock_.
+  Mutex mutex_;  // Taken under storh's lock, so never waited for.
+  DeletedTimes deleted_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

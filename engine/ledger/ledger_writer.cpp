@@ -11,9 +11,18 @@
 
 namespace storhfs {
 
+namespace {
+
+/// The reverse of record_line().
+std::string_view data_in_record_line(std::string_view line) {
+  constexpr std::size_t kAfterData = std::string_view("}\n").size();
+  return line.substr(kRecordLineBesidesData - kAfterData, line.size() - kRecordLineBesidesData);
+}
+
+}  // namespace
+
 LedgerWriter::LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger)
-    : CollectionWriter(site),
-      tree_(tree),
+    : CollectionWriter(tree, site),
       state_(site.state_number()),
       ledger_(std::move(ledger)),
       lock_(tree, site) {}
@@ -25,7 +34,7 @@ std::string LedgerWriter::backing_path(const std::optional<RecordId>& id) const 
 }
 
 std::optional<FileStat> LedgerWriter::stat(const std::optional<RecordId>& id) {
-  if (!id) return tree_.root().stat_of(backing_path(id));
+  if (!id) return tree().root().stat_of(backing_path(id));
   const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt;
   return found ? std::optional(found->stat) : std::nullopt;
 }
@@ -33,40 +42,27 @@ std::optional<FileStat> LedgerWriter::stat(const std::optional<RecordId>& id) {
 void LedgerWriter::require_write(const Caller& caller, const std::optional<RecordId>& id) {
   if (needs_no_check(caller)) return;
   if (id) {
-    require_access(caller, tree_.root(), ledger_->format().files()->back().path, W_OK);
+    require_access(caller, tree().root(), ledger_->format().files()->back().path, W_OK);
   } else {
-    require_write_in(caller, tree_.root(), site().collection);
+    require_write_in(caller, tree().root(), site().collection);
   }
 }
 
-std::string LedgerWriter::data_of(const RecordId& id, std::string_view bytes) const {
+std::optional<std::string> LedgerWriter::stored_form(const RecordId& id, std::string_view bytes) const {
   if (!state_) throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");
-  return compact_record_data(bytes, id, Dialect::kNew);
+  return record_line(id, compact_record_data(bytes, id, Dialect::kNew));
 }
 
 std::vector<UniqueClaim> LedgerWriter::check(const RecordId& id, std::string_view bytes) {
-  std::ignore = data_of(id, bytes);
+  std::ignore = stored_form(id, bytes);
   require_sound();
   return {};
 }
 
-std::string LedgerWriter::lines_for(const Mutation& mutation, const std::optional<std::string>& data) {
-  const auto found = ledger_->find(mutation.id);
-  const bool here = found && found->state == state_;
-  if (!here && (!data || mutation.only_if)) return {};
-  if (here && mutation.only_if && !mutation.only_if(found->stat)) return {};
-  Stored stored{found ? found->state : kGone};
-  if (found && data && found->stat.size == kRecordLineBesidesData + data->size()) {
-    const ContentPtr content = ledger_->open(found->state, mutation.id);
-    stored.same_data = content && content->read_all() == record_line(mutation.id, *data);
-  }
-  return here && stored.same_data ? std::string() : lines_for(mutation, data, stored);
-}
-
 void LedgerWriter::append_locked(const Ownership& owner, const Ledger::Tail& tail, std::string lines) {
-  const File file = tree_.file(tail.path, O_RDWR, owner);
+  const File file = tree().file(tail.path, O_RDWR, owner);
   // Whoever named this file in the manifest may have failed before they synced that.
-  if (!directories_synced_) tree_.directory(site().collection, owner).sync();
+  if (!directories_synced_) tree().directory(site().collection, owner).sync();
   directories_synced_ = true;
   if (file.stat().size > tail.good_size) {
     file.truncate(tail.good_size);
@@ -100,55 +96,77 @@ void LedgerWriter::append(const Caller& caller, FunctionRef<std::string()> lines
   ledger_->catch_up();
 }
 
-std::vector<std::exception_ptr> LedgerWriter::commit(const Caller& caller,
-                                                     std::span<const Mutation> mutations) {
-  std::vector<std::exception_ptr> refusals(mutations.size());
-  std::vector<std::optional<std::string>> data(mutations.size());
-  const auto attempt = [&](std::size_t number, FunctionRef<void(const Mutation&)> effect) {
-    try {
-      if (!refusals[number]) effect(mutations[number]);
-    } catch (const Error&) {
-      std::ranges::fill(
-          std::span(refusals).subspan(number, mutations[number].stops_the_rest ? std::dynamic_extent : 1),
-          std::current_exception());
-    }
-  };
-  for (std::size_t number = 0; number < mutations.size(); ++number) {
-    attempt(number, [&](const Mutation& mutation) {
-      if (mutation.bytes) data[number] = data_of(mutation.id, *mutation.bytes);
-    });
+/// Gathers the lines of each mutation, and appends them together.
+class LedgerWriter::Appending final : public Transaction {
+ public:
+  Appending(LedgerWriter& writer, const Ownership& owner)
+      : writer_(writer), ledger_(*writer.ledger_), owner_(owner), tail_(ledger_.require_sound(true)) {}
+
+  ContentPtr read(const RecordId& id) override {
+    const auto found = ledger_.find(id);
+    return found && found->state == writer_.state_ ? ledger_.open(found->state, id) : nullptr;
   }
-  // One file's worth at a time.
-  for (std::size_t next = 0; next < mutations.size();) {
-    const std::size_t first = next;
-    try {
-      append(caller, [&] {
-        const std::uint64_t size = ledger_->require_sound(true).good_size;
-        std::string lines;
-        for (; next < mutations.size() && (lines.empty() || size + lines.size() < full_size()); ++next)
-          attempt(next, [&](const Mutation& mutation) { lines += lines_for(mutation, data[next]); });
-        return lines;
-      });
-    } catch (const Error& error) {
-      // What is done already is passed over when an interrupted batch is tried again.
-      if (first == 0 || error.code() == EINTR) throw;
-      std::ranges::fill(std::span(refusals).subspan(first), std::current_exception());
-      break;
-    }
+
+  void put(const RecordId& id, const Put& change, std::string_view bytes) override {
+    const auto found = ledger_.find(id);
+    const ContentPtr alike =
+        found && found->stat.size == bytes.size() ? ledger_.open(found->state, id) : nullptr;
+    const Stored stored{found ? found->state : kGone, alike && alike->read_all() == bytes};
+    lines_.push_back(writer_.lines_to_put(id, data_in_record_line(bytes), change.job_rule, stored));
   }
-  return refusals;
+
+  void keep(const RecordId& /*id*/, const AttributeChange& /*attributes*/) override {}  // Lines have none.
+  void remove(const RecordId& id) override { lines_.push_back(writer_.lines_to_remove(id)); }
+  void move(const RecordId& id, const std::string& state) override {
+    lines_.push_back(writer_.lines_to_move(id, state));
+  }
+
+  /// One file's worth at a time.
+  void finish() override {
+    for (auto next = lines_.begin();; tail_ = ledger_.require_sound(true)) {
+      std::string piece;
+      while (next != lines_.end() && (piece.empty() || tail_.good_size + piece.size() < writer_.full_size()))
+        piece += *next++;
+      writer_.append_locked(owner_, tail_, std::move(piece));
+      if (next == lines_.end()) break;
+    }
+    ledger_.catch_up();
+  }
+
+  std::optional<Version> written(const RecordId& id, std::string_view bytes) override {
+    const auto found = ledger_.find(id);
+    if (!found) return std::nullopt;
+    return found->state == kDatalessState ? Version::of(found->stat, record_line(id, kEmptyData))
+                                          : Version::of(found->stat, bytes);
+  }
+
+ private:
+  LedgerWriter& writer_;
+  Ledger& ledger_;
+  Ownership owner_;
+  Ledger::Tail tail_;
+  std::vector<std::string> lines_;
+};
+
+void LedgerWriter::transact(const Caller& caller, std::size_t /*size*/,
+                            FunctionRef<void(Transaction&)> work) {
+  require_sound();  // The application need not wait while the files are first read.
+  lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {
+    Appending transaction(*this, owner);
+    work(transaction);
+  });
 }
 
 /// A record has no attributes of its own. The description's owner and mode are those of all the files.
 void LedgerWriter::set_attributes(const Caller& /*caller*/, const std::optional<RecordId>& id,
                                   const AttributeChange& change) {
   if (id) return;
-  const File defining = tree_.root().open_file(backing_path(id), O_PATH);
+  const File defining = tree().root().open_file(backing_path(id), O_PATH);
   const auto needed = AttributeChange{change.mode, change.uid, change.gid}.changing(defining.stat());
   if (needed.empty()) return;
   const LedgerFiles files = ledger_->format().files();
   for (const LedgerFile& each : *files) {
-    const auto file = tree_.root().find_file(each.path, O_PATH);
+    const auto file = tree().root().find_file(each.path, O_PATH);
     if (file && file->stat().is_regular()) file->apply(needed);
   }
   defining.apply(needed);
@@ -156,10 +174,8 @@ void LedgerWriter::set_attributes(const Caller& /*caller*/, const std::optional<
 
 void LedgerWriter::describe(const Caller& caller, const Description& /*description*/) {
   // Before the lock, whose marker would make the directory a document collection for a moment.
-  Ownership owner = Ownership::of(tree_.root().open_directory(site().collection).stat());
-  owner.mode |= S_IRWXU;
-  create_files(owner);
-  wait_for_lock(caller);
+  create_files(collection_ownership(tree().root(), site().collection));
+  lock_.without_journal(caller, [](const Ownership& /*owner*/) {});
 }
 
 void LedgerWriter::dissolve(const Caller& caller) {
@@ -170,7 +186,7 @@ void LedgerWriter::dissolve(const Caller& caller) {
       if (const std::size_t records = ledger_->ids(state).size(); records > 0)
         throw Error(ENOTEMPTY, "the collection still has " + counted(records, "record"));
     }
-    const Directory collection = tree_.root().open_directory(site().collection, O_RDONLY);
+    const Directory collection = tree().root().open_directory(site().collection, O_RDONLY);
     collection.remove_tree(std::string(layout::kPrivate));
     // The defining file is the first, and must be gone for good before what it names.
     for (const std::string_view name : layout_of(site().engine).own_names) {
@@ -181,15 +197,11 @@ void LedgerWriter::dissolve(const Caller& caller) {
   });
 }
 
-void LedgerWriter::wait_for_lock(const Caller& caller) {
-  lock_.without_journal(caller, [](const Ownership& /*owner*/) {});
-}
-
 void LedgerWriter::recover(const Caller& caller) {
   append(caller, [] { return std::string(); });  // A running storh would append to a torn tail.
   lock_.without_journal(caller, [&](const Ownership& /*owner*/) {
-    sweep_temporary_files(tree_.root(), site().collection, Depth::kTopOnly);
-    sweep_temporary_files(tree_.root(), ledger_->format().files_directory(), Depth::kTopOnly);
+    sweep_temporary_files(tree().root(), site().collection, Depth::kTopOnly);
+    sweep_temporary_files(tree().root(), ledger_->format().files_directory(), Depth::kTopOnly);
     lock_.discard_journal();
   });
 }
@@ -198,8 +210,8 @@ Repairs LedgerWriter::repair(const Caller& caller) {
   Repairs done;
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {
     for (const std::string& directory : {site().collection, ledger_->format().files_directory()})
-      done.swept += sweep_storhs_leftovers(tree_.root(), directory, Depth::kTopOnly);
-    done.cuts = cut_bad_lines(caller, tree_, ledger_->format(), owner);
+      done.swept += sweep_storhs_leftovers(tree().root(), directory, Depth::kTopOnly);
+    done.cuts = cut_bad_lines(caller, tree(), ledger_->format(), owner);
     if (!done.cuts.empty()) after_cutting(owner, done.cuts);
   });
   return done;

@@ -15,12 +15,12 @@ class LedgerWriter : public CollectionWriter {
   void require_write(const Caller& caller, const std::optional<RecordId>& id) final;
   void require_sound() final { ledger_->require_sound(false); }
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) final;
-  std::vector<std::exception_ptr> commit(const Caller& caller, std::span<const Mutation> mutations) final;
+
   void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                       const AttributeChange& change) final;
   void describe(const Caller& caller, const Description& description) final;
   void dissolve(const Caller& caller) final;
-  void wait_for_lock(const Caller& caller) final;
+
   void recover(const Caller& caller) final;
   Repairs repair(const Caller& caller) override;
 
@@ -28,20 +28,22 @@ class LedgerWriter : public CollectionWriter {
   /// A record as the ledger has it.
   struct Stored {
     StateNumber state = kGone;
-    bool same_data = false;  ///< As the mutation's.
+    bool same_data = false;  ///< As the put's.
   };
 
   LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger);
 
-  [[nodiscard]] DurableTree& tree() const { return tree_; }
   [[nodiscard]] Ledger& ledger() const { return *ledger_; }
   /// Under the lock, appends what `lines` returns, and makes it durable.
   void append(const Caller& caller, FunctionRef<std::string()> lines);
 
-  /// The framed lines that carry out a mutation; none if it changes nothing. Without `data` it is a removal
-  /// of a record that is in our state.
-  virtual std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
-                                const Stored& stored) = 0;
+  // The framed lines that carry out a mutation. A record that is removed or moved is in our state.
+  virtual std::string lines_to_put(const RecordId& id, std::string_view data, JobRule rule,
+                                   const Stored& stored) = 0;
+  virtual std::string lines_to_remove(const RecordId& id) = 0;
+  virtual std::string lines_to_move(const RecordId& /*id*/, const std::string& state) {
+    throw Error(EPERM, "a log has no state named " + state);
+  }
   /// Makes the files of an empty collection, unless they are there.
   virtual void create_files(const Ownership& owner) = 0;
   /// The size from which the last file takes no more lines.
@@ -51,15 +53,17 @@ class LedgerWriter : public CollectionWriter {
   virtual void after_cutting(const Ownership& /*owner*/, std::span<const Repairs::Cut> /*cuts*/) {}
 
  private:
-  [[nodiscard]] std::string data_of(const RecordId& id, std::string_view bytes) const;
-  std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data);
+  class Appending;
+
+  [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
+                                                       std::string_view bytes) const final;
+  void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) final;
   void append_locked(const Ownership& owner, const Ledger::Tail& tail, std::string lines);
 
-  DurableTree& tree_;
   std::optional<StateNumber> state_;
   std::shared_ptr<Ledger> ledger_;
   JournaledLock lock_;
-  bool directories_synced_ = false;  // Guarded by lock_.
+  std::atomic<bool> directories_synced_ = false;
 };
 
 }  // namespace storhfs

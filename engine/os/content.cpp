@@ -49,6 +49,11 @@ ContentPtr Content::settled(ContentPtr content) {
   }
 }
 
+const File& Content::held_file() const {
+  if (!file_) throw std::logic_error("this content holds no file");
+  return *file_;
+}
+
 std::string Content::read(std::uint64_t offset, std::uint64_t size) const {
   if (offset >= stat_.size) return {};
   size = std::min(size, stat_.size - offset);

@@ -27,6 +27,8 @@ class Content {
   static std::shared_ptr<const Content> settled(std::shared_ptr<const Content> content);
 
   [[nodiscard]] const FileStat& stat() const { return stat_; }
+  /// Only for what holding() made.
+  [[nodiscard]] const File& held_file() const;
   /// Throws EIO, rather than mix versions, if a large file was rewritten in place.
   [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t size) const;
   [[nodiscard]] std::string read_all() const { return read(0, stat_.size); }

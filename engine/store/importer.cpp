@@ -30,8 +30,7 @@ void Importer::add(std::uint64_t line_number, std::string_view line) {
   }
   const RecordId id = row.id ? *row.id : next_id();
   if (ids_.contains(id) || batch_.size() == kMostRows || bytes_ >= kMostBytes) flush();
-  batch_.push_back(
-      {.id = id, .bytes = record_line(id, row.data), .keeps_state = true, .stops_the_rest = true});
+  batch_.push_back({id, Put{.bytes = record_line(id, row.data), .job_rule = JobRule::kNotElsewhere}});
   lines_.push_back(line_number);
   ids_.insert(id);
   bytes_ += row.data.size();
@@ -43,18 +42,17 @@ void Importer::flush() {
   ids_.clear();
   bytes_ = 0;
   if (batch.empty()) return;
-  writer_->require_sound();
-  writer_->wait_for_lock(*caller_);  // A failure up to here leaves no doubt.
-  std::vector<std::exception_ptr> refusals;
+  const CallerWithLock holder(*caller_, writer_->lock(*caller_));  // A failure up to here leaves no doubt.
+  std::vector<Outcome> outcomes;
   try {
-    refusals = writer_->commit(*caller_, batch);
+    outcomes = writer_->commit(holder, batch, AfterRefusal::kRefuseTheRest);
   } catch (const Error&) {
     in_doubt_ = batch.size();
     throw;
   }
   for (std::size_t number = 0; number < batch.size(); ++number) {
     try {
-      if (refusals[number]) std::rethrow_exception(refusals[number]);
+      require_success(outcomes[number]);
     } catch (const ContentError& error) {
       throw ContentError({lines[number], 1}, error.problem());
     }

@@ -94,7 +94,7 @@ void make_ledger(Workspace& workspace, const Site& site, std::uint64_t count,
     const std::uint64_t random_high = dice.roll();
     const RecordId id =
         RecordId::make(WallTime(kDemoStart + std::chrono::minutes(number)), random_high, dice.roll());
-    mutations.push_back({.id = id, .bytes = record_line(id, make_data(number, dice))});
+    mutations.push_back({id, Put{record_line(id, make_data(number, dice))}});
   }
   commit_all(*writer, Caller(), mutations);
 }

@@ -174,7 +174,7 @@ void Editor::save_record(const Caller& caller, const RecordId& id, std::string t
   cancel_removal(id);
   try {
     commit_one(*engine, caller,
-               {.id = id, .bytes = std::move(text), .attributes = attributes, .is_edit = is_edit});
+               {id, Put{std::move(text), attributes, is_edit ? JobRule::kHere : JobRule::kAnywhere}});
   } catch (...) {
     tell({id}, false);  // After a failed sync the store may have either version.
     throw;
@@ -215,7 +215,10 @@ void Editor::move_to_state(const Caller& caller, const RecordId& id, Editor& tar
   flush(caller, false);
   target.flush(caller, false);
   if (pending_.find(id)) throw Error(ENOENT, id.file_name() + " is gone");
-  writer()->move_to_state(caller, id, target.writer()->site().state);
+  const Mutation move{id, MoveToState{target.writer()->site().state}, Expected::any_version()};
+  const Outcome outcome = writer()->commit(caller, std::span(&move, 1)).front();
+  if (std::holds_alternative<Conflict>(outcome)) throw Error(ENOENT, id.file_name() + " is gone");
+  require_success(outcome);
   target.cancel_removal(id);
   tell({id}, false);
   target.tell({id}, false);

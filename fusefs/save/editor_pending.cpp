@@ -87,29 +87,28 @@ void Editor::carry_out(const Caller& caller, FunctionRef<bool(const Change&)> ma
     carried_out_.notify_all();
   });
 
+  const CallerWithLock holder(caller, writer()->lock(caller));
   const std::vector<Change> changes = pending_.select(matches);
   if (changes.empty()) return;
   std::vector<Mutation> mutations;
   std::vector<RecordId> ids;
   for (const Change& change : changes) {
     ids.push_back(change.id);
-    Mutation& mutation = mutations.emplace_back(
-        Mutation{.id = change.id, .attributes = change.attributes, .is_edit = change.is_edit});
     if (change.content) {
-      mutation.bytes = change.content->read_all();
-      continue;
+      mutations.push_back({change.id, Put{change.content->read_all(), change.attributes,
+                                          change.is_edit ? JobRule::kHere : JobRule::kAnywhere}});
+    } else {
+      auto stored = Version::of(writer()->read(change.id));
+      if (stored) stored->stat = change.removed;
+      mutations.push_back({change.id, Remove{}, Expected::exactly(stored)});
     }
-    // Asked under the lock: the name may be made again while we wait for that.
-    mutation.only_if = [&](const FileStat& stored) {
-      const auto current = pending_.find(change.id);
-      return current && current->serial == change.serial && stored.same_bytes(change.removed);
-    };
   }
   std::vector<std::exception_ptr> failures;
   try {
-    failures = writer()->commit(caller, mutations);
-  } catch (const Error& error) {
-    if (error.code() == EINTR) throw;
+    for (const Outcome& outcome : writer()->commit(holder, mutations))
+      failures.push_back(std::holds_alternative<Refused>(outcome) ? std::get<Refused>(outcome).reason
+                                                                  : nullptr);
+  } catch (const Error&) {
     failures.assign(changes.size(), std::current_exception());
   }
   tell(ids, false);  // Before they stop being pending, so that no older version shows in between.

@@ -43,7 +43,7 @@ bool LockWaits::pass(const Caller& caller, NodeId directory) {
   Wait wait = own->second;
   waits_.erase(own);
   lock.unlock();
-  wait.editor->writer()->wait_for_lock(caller);
+  std::ignore = wait.editor->writer()->lock(caller);
   wait.expires = os_.now() + kTimeToComeBack;
   wait.over = true;
   lock.lock();

@@ -12,25 +12,25 @@ namespace {
 using testing::IsEmpty;
 
 /// Record 0's bytes, or "" if it is not there.
-using Version = std::string;
+using RecordBytes = std::string;
 
 struct Scenario {
   std::string name;
-  Version before;
-  Version after;
+  RecordBytes before;
+  RecordBytes after;
   std::function<void(DocumentWriter&)> change;
 };
 
 std::ostream& operator<<(std::ostream& out, const Scenario& scenario) { return out << scenario.name; }
 
 std::vector<Scenario> scenarios() {
-  const auto setting = [](const Version& version) {
+  const auto setting = [](const RecordBytes& version) {
     return [version](DocumentWriter& writer) {
       commit_one(writer, Caller(),
-                 {.id = nth_id(0), .bytes = version.empty() ? std::nullopt : std::optional(version)});
+                 version.empty() ? Mutation{nth_id(0), Remove{}} : Mutation{nth_id(0), Put{version}});
     };
   };
-  const Version moved =
+  const RecordBytes moved =
       record_text(nth_id(0), R"({"slug":"moved","kind":"k1","status":"live","at":1,"rank":77})");
   return {{"Edit", page_text(0), moved, setting(moved)},
           {"Insert", "", moved, setting(moved)},
@@ -54,12 +54,12 @@ class InjectedFault : public testing::TestWithParam<Scenario> {
   InjectedFault() {
     make_indexed_pages(work / "start", 2);
     OpenStore store(quick, work / "start");
-    if (GetParam().before.empty()) commit_one(store.writer, Caller(), {.id = nth_id(0)});
+    if (GetParam().before.empty()) commit_one(store.writer, Caller(), {nth_id(0), Remove{}});
     if (GetParam().before.empty()) fs::remove(record_in(work / "start").parent_path());
   }
 
   static fs::path record_in(const fs::path& root) { return OutsideWriter(root / "pages").path_of(nth_id(0)); }
-  static Version version_in(const fs::path& root) {
+  static RecordBytes version_in(const fs::path& root) {
     return fs::exists(record_in(root)) ? read_file(record_in(root)) : "";
   }
 
@@ -70,7 +70,7 @@ class InjectedFault : public testing::TestWithParam<Scenario> {
   }
 
   /// Starts again, as a mount does.
-  void expect_healed(const fs::path& root, const testing::Matcher<Version>& version) {
+  void expect_healed(const fs::path& root, const testing::Matcher<RecordBytes>& version) {
     OpenStore store(quick, root);
     if (!Journal::collections(store.root, [](const Error& error) { FAIL() << error.what(); }).empty())
       store.writer.recover(Caller());
@@ -103,7 +103,7 @@ class InjectedFault : public testing::TestWithParam<Scenario> {
     return stores;
   }
 
-  static testing::Matcher<Version> outcome(bool acknowledged) {
+  static testing::Matcher<RecordBytes> outcome(bool acknowledged) {
     return testing::AnyOf(GetParam().after, acknowledged ? GetParam().after : GetParam().before);
   }
 

@@ -26,13 +26,13 @@ std::ostream& operator<<(std::ostream& out, const LedgerChange& change) { return
 std::vector<LedgerChange> ledger_changes() {
   const auto saving = [](const std::string& data) {
     return [data](CollectionWriter& writer) {
-      commit_one(writer, Caller(), {.id = nth_id(0), .bytes = record_text(nth_id(0), data)});
+      commit_one(writer, Caller(), {nth_id(0), Put{record_text(nth_id(0), data)}});
     };
   };
-  const auto removing = [](CollectionWriter& writer) { commit_one(writer, Caller(), {.id = nth_id(0)}); };
+  const auto removing = [](CollectionWriter& writer) { commit_one(writer, Caller(), {nth_id(0), Remove{}}); };
   const auto claiming = [](CollectionWriter& writer) {
     if (writer.stat(nth_id(0))) {
-      writer.move_to_state(Caller(), nth_id(0), "processing");
+      commit_one(writer, Caller(), {nth_id(0), MoveToState{"processing"}});
     } else {
       writer.recover(Caller());
     }

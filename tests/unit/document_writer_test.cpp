@@ -19,7 +19,7 @@ class DocumentWriting : public testing::Test {
   DocumentWriting() { make_indexed_pages(work.path(), 3); }
 
   void put(std::uint64_t number, const std::string& bytes) {
-    commit_one(writer, Caller(), {.id = nth_id(number), .bytes = bytes});
+    commit_one(writer, Caller(), {nth_id(number), Put{bytes}});
   }
   Names problems() { return store_problems(work.path(), "pages", false); }
 
@@ -47,7 +47,7 @@ TEST_F(DocumentWriting, TouchesOnlyTheFilesWhoseValuesChanged) {
 TEST_F(DocumentWriting, ABatchWritesEachIndexFileOnce) {
   std::vector<Mutation> batch;
   for (std::uint64_t number = 10; number < 60; ++number)
-    batch.push_back({.id = nth_id(number), .bytes = page_text(number)});
+    batch.push_back({nth_id(number), Put{page_text(number)}});
   std::size_t list_writes = 0;
   os.before_call = [&](OsCall what, int fd) {
     if (what == OsCall::kWrite &&
@@ -56,7 +56,7 @@ TEST_F(DocumentWriting, ABatchWritesEachIndexFileOnce) {
       ++list_writes;
     return 0;
   };
-  EXPECT_THAT(writer.commit(Caller(), batch), testing::Each(testing::IsFalse()));
+  EXPECT_THAT(writer.commit(Caller(), batch), testing::Each(testing::VariantWith<Applied>(testing::_)));
   os.before_call = nullptr;
   EXPECT_EQ(list_writes, 1);
   EXPECT_THAT(problems(), IsEmpty());
@@ -79,7 +79,7 @@ TEST_F(DocumentWriting, ACorruptRecordIsMendedOrRemovedWithItsIndexEntries) {
   pages.put(nth_id(1), "");
   EXPECT_THAT(problems(), testing::SizeIs(2));
   put(0, page_text(0, 5));
-  commit_one(writer, Caller(), {.id = nth_id(1)});
+  commit_one(writer, Caller(), {nth_id(1), Remove{}});
   EXPECT_THAT(problems(), IsEmpty());
 }
 
@@ -94,11 +94,11 @@ TEST_F(DocumentWriting, RandomBatchesKeepTheIndexesRight) {
       for (const IndexDefinition& index : every_index()) {
         if (!dice.one_in(3)) data += '"' + index.field + "\":" + dice.pick(values) + ',';
       }
-      batch.push_back(
-          {.id = nth_id(number),
-           .bytes = dice.one_in(5) ? std::nullopt : std::optional(record_text(nth_id(number), data + '}'))});
+      batch.push_back(dice.one_in(5)
+                          ? Mutation{nth_id(number), Remove{}}
+                          : Mutation{nth_id(number), Put{record_text(nth_id(number), data + '}')}});
     }
-    writer.commit(Caller(), batch);
+    std::ignore = writer.commit(Caller(), batch);
     ASSERT_THAT(problems(), IsEmpty());
     const auto image = IndexImage::of(Caller(), root, DocumentPaths("pages"), every_index());
     for (const IndexDefinition& index : every_index()) {

@@ -47,7 +47,7 @@ class LedgerTest : public testing::Test {
   }
   void save(std::uint64_t number, std::uint64_t max_segment_bytes = 1U << 20U) {
     commit_one(*traits_of(Engine::kLog).make_writer(workspace, {Engine::kLog, "log"}, {max_segment_bytes}),
-               Caller(), {.id = nth_id(number), .bytes = record_text(nth_id(number))});
+               Caller(), {nth_id(number), Put{record_text(nth_id(number))}});
   }
   Names problems() { return traits_of(Engine::kLog).verify(Caller(), root, {Engine::kLog, "log"}).problems; }
 

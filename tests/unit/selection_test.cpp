@@ -108,10 +108,12 @@ TEST_F(Selecting, StaysWithinItsBudgetAndGivesItBack) {
 }
 
 TEST_F(Selecting, StopsWhenTheCallerGivesUp) {
-  const Caller self;
+  struct InterruptedCaller final : Caller {
+    [[nodiscard]] bool interrupted() const override { return true; }
+  };
   EXPECT_EQ(errno_of([&] {
               cost(where("other", Operator::kEq, 1), *std::make_shared<FieldCache>(budget),
-                   ImpatientCaller(self, {}));
+                   InterruptedCaller());
             }),
             EINTR);
   EXPECT_EQ(reads, 0);

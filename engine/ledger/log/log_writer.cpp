@@ -6,10 +6,12 @@
 
 namespace storhfs {
 
-std::string LogWriter::lines_for(const Mutation& mutation, const std::optional<std::string>& data,
-                                 const Stored& /*stored*/) {
-  return data ? log_put_line(mutation.id, *data) : log_delete_line(mutation.id);
+std::string LogWriter::lines_to_put(const RecordId& id, std::string_view data, JobRule /*rule*/,
+                                    const Stored& /*stored*/) {
+  return log_put_line(id, data);
 }
+
+std::string LogWriter::lines_to_remove(const RecordId& id) { return log_delete_line(id); }
 
 void LogWriter::create_files(const Ownership& owner) {
   const LedgerFormat& format = ledger().format();

@@ -10,8 +10,9 @@ class LogWriter final : public LedgerWriter {
       : LedgerWriter(tree, site, std::move(ledger)), max_segment_bytes_(options.max_segment_bytes) {}
 
  private:
-  std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
-                        const Stored& stored) override;
+  std::string lines_to_put(const RecordId& id, std::string_view data, JobRule rule,
+                           const Stored& stored) override;
+  std::string lines_to_remove(const RecordId& id) override;
   void create_files(const Ownership& owner) override;
   [[nodiscard]] std::uint64_t full_size() const override { return max_segment_bytes_; }
   void start_new_file(const Ownership& owner) override;

@@ -7,41 +7,38 @@
 
 namespace storhfs {
 
-std::string QueueWriter::lines_for(const Mutation& mutation, const std::optional<std::string>& data,
-                                   const Stored& stored) {
-  const JobEvents events(mutation.id, tree().root().os().wall_time());
+std::string QueueWriter::lines_to_put(const RecordId& id, std::string_view data, JobRule rule,
+                                      const Stored& stored) {
+  const JobEvents events = events_of(id);
   const auto state = site().state_number();
-  if (!data) return state == kDone ? events.purge() : events.drop();
-  if (mutation.is_edit && stored.state != state) {
+  if (rule == JobRule::kHere && stored.state != state) {
     throw ContentError(
         {},
         fmt::format("the job left {}/ while it was open; saving it could make it run twice", site().state));
   }
-  if (mutation.keeps_state && stored.state != kGone && stored.state != state)
+  if (rule == JobRule::kNotElsewhere && stored.state != kGone && stored.state != state)
     throw ContentError(
-        {}, fmt::format("job {} is in {}/ already", mutation.id.text(), layout::kJobStates.at(stored.state)));
+        {}, fmt::format("job {} is in {}/ already", id.text(), layout::kJobStates.at(stored.state)));
   if (state == kDone) {
-    if (stored.state == kDone) throw ContentError({}, "a job that is done keeps no payload");
+    if (stored.state == kDone && !stored.same_data)
+      throw ContentError({}, "a job that is done keeps no payload");
     return events.complete();
   }
-  if (state == kPending) return events.enqueue(*data);
+  if (state == kPending) return events.enqueue(data);
   return stored.state == kPending && stored.same_data ? events.claim()
-                                                      : events.enqueue(*data) + events.claim();
+                                                      : events.enqueue(data) + events.claim();
 }
 
-void QueueWriter::move_to_state(const Caller& caller, const RecordId& id, const std::string& state) {
-  const auto from = site().state_number();
-  const auto to = Site{site().engine, site().collection, state}.state_number();
-  if (from == kDone)
+std::string QueueWriter::lines_to_remove(const RecordId& id) {
+  return site().state_number() == kDone ? events_of(id).purge() : events_of(id).drop();
+}
+
+std::string QueueWriter::lines_to_move(const RecordId& id, const std::string& state) {
+  if (site().state_number() == kDone)
     throw Error(EPERM, "a job that is done has no payload to run with; write a new file in pending/");
-  append(caller, [&] {
-    const auto found = ledger().find(id);
-    if (!found || found->state != from)
-      throw Error(ENOENT, fmt::format("job {} has left {}/", id.text(), site().state));
-    const JobEvents events(id, tree().root().os().wall_time());
-    if (to == kDone) return events.complete();
-    return to == kProcessing ? events.claim() : events.requeue();
-  });
+  const auto to = Site{site().engine, site().collection, state}.state_number();
+  if (to == kDone) return events_of(id).complete();
+  return to == kProcessing ? events_of(id).claim() : events_of(id).requeue();
 }
 
 Repairs QueueWriter::repair(const Caller& caller) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ledger/ledger_writer.h"
+#include "engine/ledger/queue/queue_format.h"
 
 namespace storhfs {
 
@@ -11,14 +12,15 @@ class QueueWriter final : public LedgerWriter {
               const WriterOptions& /*options*/)
       : LedgerWriter(tree, site, std::move(ledger)) {}
 
-  void move_to_state(const Caller& caller, const RecordId& id, const std::string& state) override;
-
   /// Also requeues the jobs that were claimed an hour or more ago.
   Repairs repair(const Caller& caller) override;
 
  private:
-  std::string lines_for(const Mutation& mutation, const std::optional<std::string>& data,
-                        const Stored& stored) override;
+  std::string lines_to_put(const RecordId& id, std::string_view data, JobRule rule,
+                           const Stored& stored) override;
+  std::string lines_to_remove(const RecordId& id) override;
+  std::string lines_to_move(const RecordId& id, const std::string& state) override;
+  [[nodiscard]] JobEvents events_of(const RecordId& id) const { return {id, tree().root().os().wall_time()}; }
   void create_files(const Ownership& owner) override;
 };
 

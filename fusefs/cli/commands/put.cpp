@@ -33,7 +33,7 @@ void put_object(const Caller& caller, CollectionWriter& writer, const RecordId& 
   data.resize(data.find_last_not_of(" \t\r\n") + 1);
   const std::string start = fmt::format(R"({{"id":"{}","data":)", id.text());
   try {
-    commit_one(writer, caller, {.id = id, .bytes = start + data + '\n'});
+    commit_one(writer, caller, {id, Put{start + data + '\n'}});
   } catch (const ContentError& error) {
     TextPosition position = error.position();
     if (position.line == 1) position.column -= std::min(position.column - 1, start.size());

@@ -1,0 +1,14 @@
+#include "engine/collection/mutation.h"
+
+#include "engine/util/error.h"
+
+namespace storhfs {
+
+std::optional<Version> require_success(const Outcome& outcome) {
+  if (const auto* applied = std::get_if<Applied>(&outcome)) return applied->after;
+  if (const auto* unchanged = std::get_if<Unchanged>(&outcome)) return unchanged->stored;
+  if (const auto* refused = std::get_if<Refused>(&outcome)) std::rethrow_exception(refused->reason);
+  throw Error(EBUSY, "someone else has changed the record meanwhile");
+}
+
+}  // namespace storhfs

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "engine/collection/version.h"
+#include "engine/format/record_id.h"
+
+#include <exception>
+#include <variant>
+
+namespace storhfs {
+
+/// What a mutation must find in the store. Otherwise it is a Conflict, and changes nothing.
+class Expected {
+ public:
+  static Expected anything() { return {Rule::kAnything, std::nullopt}; }
+  static Expected any_version() { return {Rule::kAnyVersion, std::nullopt}; }
+  /// An empty `version` means that there is no such record.
+  static Expected exactly(const std::optional<Version>& version) { return {Rule::kExactly, version}; }
+
+  [[nodiscard]] bool admits(const std::optional<Version>& stored) const {
+    return rule_ == Rule::kExactly ? stored == version_ : rule_ == Rule::kAnything || stored.has_value();
+  }
+
+ private:
+  enum class Rule : std::uint8_t { kAnything, kAnyVersion, kExactly };
+
+  Expected(Rule rule, const std::optional<Version>& version) : rule_(rule), version_(version) {}
+
+  Rule rule_;
+  std::optional<Version> version_;
+};
+
+/// Where a job may be when it is put. Taking a job back from a worker could make it run twice.
+enum class JobRule : std::uint8_t {
+  kAnywhere,
+  kNotElsewhere,  ///< It is new, or in this state already.
+  kHere,          ///< The writer began from the job in this state.
+};
+
+struct Put {
+  std::string bytes;
+  /// What the writer set on purpose. The rest stays as it is, or comes from the collection.
+  AttributeChange attributes;
+  JobRule job_rule = JobRule::kAnywhere;
+  /// The mtime that the mount has already shown for these bytes. It is kept where that is safe.
+  std::optional<WallTime> shown_mtime;
+};
+
+struct Remove {};
+
+/// Takes a job to another state of its queue.
+struct MoveToState {
+  std::string state;
+};
+
+/// One change to one record.
+struct Mutation {
+  RecordId id;
+  std::variant<Remove, Put, MoveToState> action;
+  Expected expected = Expected::anything();
+};
+
+// What became of a mutation. An empty version means that the record is not there.
+
+struct Applied {
+  std::optional<Version> before;
+  std::optional<Version> after;
+};
+
+/// The store had the mutation's bytes already, or lacked the record that was to be removed.
+struct Unchanged {
+  std::optional<Version> stored;
+};
+
+/// The store did not have what the mutation expected.
+struct Conflict {
+  std::optional<Version> stored;
+};
+
+struct Refused {
+  /// Always an Error.
+  std::exception_ptr reason;
+};
+
+using Outcome = std::variant<Applied, Unchanged, Conflict, Refused>;
+
+/// The version that a successful mutation left. Throws a refusal's reason, and EBUSY for a conflict.
+std::optional<Version> require_success(const Outcome& outcome);
+
+}  // namespace storhfs

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/collection/mutation.h"
+#include "engine/util/error.h"
+
+namespace storhfs {
+
+/// An engine's share of one commit. It exists only under the collection's lock.
+class Transaction : Pinned {
+ public:
+  Transaction() = default;
+  virtual ~Transaction() = default;
+
+  /// The stored record, or null. Each of the next four acts on the record that was read last. If one of them
+  /// throws an Error, that mutation is left out and the others go on.
+  virtual ContentPtr read(const RecordId& id) = 0;
+  /// `bytes` is the put's record as the engine will store it.
+  virtual void put(const RecordId& id, const Put& change, std::string_view bytes) = 0;
+  /// For a put whose bytes are there already.
+  virtual void keep(const RecordId& id, const AttributeChange& attributes) = 0;
+  virtual void remove(const RecordId& id) = 0;
+  virtual void move(const RecordId& /*id*/, const std::string& state) {
+    throw Error(EPERM, "this collection has no state named " + state);
+  }
+
+  /// Makes all changes, durably.
+  virtual void finish() = 0;
+  /// The version that put() or keep() left, once finish() has returned.
+  virtual std::optional<Version> written(const RecordId& id, std::string_view bytes) = 0;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,49 @@
+#include "engine/durable/pending_notice.h"
+
+#include "engine/durable/state_directory.h"
+#include "engine/util/hash.h"
+
+#include <fcntl.h>
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kNoticeFile = "pending.lock";
+
+/// Returns the type that the kernel leaves in the request.
+int byte_lock(const File& file, int command, short type, off_t byte) {
+  struct flock request{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  const long result =
+      file.os().call(OsCall::kLock, file.fd(), [&] { return ::fcntl(file.fd(), command, &request); });
+  if (result < 0) throw Error::from_os(static_cast<int>(-result), "lock", file.path());
+  return request.l_type;
+}
+
+}  // namespace
+
+// 31 bits, which every network filesystem can lock. Two directories that share a byte only lose some speed.
+PendingNotice::PendingNotice(DurableTree& tree, std::string_view directory)
+    : tree_(tree), byte_(static_cast<off_t>(strong_hash(directory) >> 33U)) {}
+
+PendingNotice::Posted PendingNotice::post() {
+  const Lock lock(mutex_);
+  if (Posted known = posted_.lock()) return known;
+  const auto file = std::make_shared<const File>(
+      StateDirectory(tree_).file(kNoticeFile, Ownership::of(tree_.root().stat()), {}));
+  byte_lock(*file, F_OFD_SETLK, F_RDLCK, byte_);
+  posted_ = file;
+  return file;
+}
+
+bool PendingNotice::posted_by_others() {
+  const auto asked_through = [&](const File& file) {
+    return byte_lock(file, F_OFD_GETLK, F_WRLCK, byte_) != F_UNLCK;
+  };
+  const Lock lock(mutex_);
+  // The kernel leaves out the locks of the descriptor that asks.
+  if (const Posted own = posted_.lock()) return asked_through(*own);
+  const auto file = tree_.root().find_file(StateDirectory::path_of(kNoticeFile));
+  return file && asked_through(*file);
+}
+
+}  // namespace storhfs
