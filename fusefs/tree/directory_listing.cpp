@@ -18,14 +18,14 @@ Instant oldest_usable_listing(const DirectoryNode& directory) {
 }  // namespace
 
 DirectoryListing::DirectoryListing(std::shared_ptr<DirectoryNode> directory,
-                                   std::shared_ptr<Collection> collection, bool names_only)
+                                   std::shared_ptr<Collection> collection)
     : Listing(directory->identity(), directory->parent_identity(),
               first_names(*directory, collection != nullptr), directory->other_names()),
       directory_(std::move(directory)),
       collection_(std::move(collection)),
       bookmark_(collection_ ? collection_->bookmark() : nullptr),
-      entries_(*directory_, names_only),
-      cache_pass_(directory_->listing_gate(), oldest_usable_listing(*directory_), !names_only) {
+      entries_(*directory_),
+      cache_pass_(directory_->listing_gate(), oldest_usable_listing(*directory_)) {
   // Here, since the kernel locks the directory while it reads it, and no change could show meanwhile.
   if (collection_) std::ignore = collection_->ids();
 }
@@ -51,9 +51,7 @@ std::optional<RecordId> DirectoryListing::find_by_fingerprint(std::uint64_t fing
 }
 
 std::optional<Entry> DirectoryListing::record_entry(const RecordId& id, bool with_node) {
-  auto entry = entries_.take(*collection_, id, with_node);
-  if (entries_.left_out_node() && cache_pass_.granted()) cache_pass_.left_out_node();
-  return entry;
+  return entries_.take(*collection_, id, with_node);
 }
 
 void DirectoryListing::expect(const RecordId& after, std::size_t count) {

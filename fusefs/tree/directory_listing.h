@@ -8,8 +8,7 @@ namespace storhfs {
 class DirectoryListing final : public Listing {
  public:
   /// `collection` is null for a plain directory.
-  DirectoryListing(std::shared_ptr<DirectoryNode> directory, std::shared_ptr<Collection> collection,
-                   bool names_only);
+  DirectoryListing(std::shared_ptr<DirectoryNode> directory, std::shared_ptr<Collection> collection);
 
   [[nodiscard]] Caching caching() const override {
     return cache_pass_.granted() ? Caching::kKept : Caching::kDirect;

@@ -4,7 +4,6 @@
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_listing.h"
-#include "fusefs/tree/listing_hint.h"
 #include "fusefs/tree/record_file.h"
 #include "fusefs/tree/scratch_node.h"
 
@@ -180,9 +179,7 @@ std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& call
 }
 
 std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller) {
-  auto collection = collection_to_list(caller);
-  const bool names_only = collection && wants_names_only(caller);
-  return std::make_unique<DirectoryListing>(shared(), std::move(collection), names_only);
+  return std::make_unique<DirectoryListing>(shared(), collection_to_list(caller));
 }
 
 std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersion& version) {

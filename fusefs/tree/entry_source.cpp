@@ -4,17 +4,15 @@
 
 namespace storhfs {
 
-EntrySource::EntrySource(DirectoryNode& directory, bool names_only)
-    : directory_(directory), names_only_(names_only), ttl_(directory.ttl()) {}
+EntrySource::EntrySource(DirectoryNode& directory) : directory_(directory), ttl_(directory.ttl()) {}
 
 std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& id, bool with_node) {
   Context& context = directory_.context();
   // Then the kernel has the name already, and keeps it until we drop it.
   const bool known = !ttl_ && context.nodes.has_current(directory_.id(), id);
-  left_out_node_ = left_out_node_ || (names_only_ && !known);
+
   if (!worth_caching_) worth_caching_ = context.metadata.could_keep(collection.ids().size());
-  return directory_.records().list(collection, id, with_node && !known && !names_only_,
-                                   {ttl_, *worth_caching_});
+  return directory_.records().list(collection, id, with_node && !known, {ttl_, *worth_caching_});
 }
 
 std::optional<Entry> EntrySource::take(Collection& collection, const RecordId& id, bool with_node) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 
+#include "engine/util/mutex.h"
 #include "engine/util/pinned.h"
 #include "engine/util/time.h"
 
@@ -19,34 +19,31 @@ class ListingCacheGate : Pinned {
    public:
     /// A listing read from us before `fresh_since` is not used: its entries have timed out, and one
     /// READDIRPLUS is cheaper than a lookup for each.
-    Pass(ListingCacheGate& gate, Instant fresh_since, bool needs_nodes);
+    Pass(ListingCacheGate& gate, Instant fresh_since);
     ~Pass();
 
     [[nodiscard]] bool granted() const { return granted_; }
     /// The reader asks us for the first entry. Returns true if the cache's pages must go.
     [[nodiscard]] bool start(Instant now);
     void finish();
-    /// The reader was given a name that the kernel has no node for. Whoever wants attributes must then ask us
-    /// for the listing, or they would need a lookup for each.
-    void left_out_node();
 
    private:
     ListingCacheGate& gate_;
     bool granted_ = false;
-    bool needs_nodes_;
+
     bool finished_ = false;
   };
 
   void listing_changed();
 
  private:
-  std::mutex mutex_;  // Guards all below.
-  std::size_t granted_ = 0;
-  bool filling_ = false;   // The cache may be unfinished.
-  bool outdated_ = false;  // It may be unfinished and older than the listing.
-  bool lacks_nodes_ = false;
-  const Pass* filler_ = nullptr;
-  Instant last_read_ = kNever;
+  Mutex mutex_;
+  std::size_t granted_ GUARDED_BY(mutex_) = 0;
+  bool filling_ GUARDED_BY(mutex_) = false;   // The cache may be unfinished.
+  bool outdated_ GUARDED_BY(mutex_) = false;  // It may be unfinished and older than the listing.
+
+  const Pass* filler_ GUARDED_BY(mutex_) = nullptr;
+  Instant last_read_ GUARDED_BY(mutex_) = kNever;
 };
 
 }  // namespace storhfs

@@ -24,11 +24,13 @@ class Requests : public MountTest {
   }
 };
 
-TEST_F(Requests, APlainLsMakesNoNodesAndFindThenNeedsNoLookups) {
-  mount();
-  EXPECT_LT(cost("/cache/misses", "ls pages"), 5);
-  EXPECT_LT(mounted().counter("/nodes"), 20);
-  EXPECT_LT(cost("/requests/lookup", "find pages -size +0"), 20);
+TEST_F(Requests, AListingIsTheSameForEveryProgramAndFindThenNeedsNoLookups) {
+  for (const char* listing : {"ls pages", "ls --color=auto pages", "echo pages/*"}) {
+    mount();
+    output_of(listing, mnt);
+    EXPECT_GE(mounted().counter("/nodes"), kRecords) << listing;
+    EXPECT_LT(cost("/requests/lookup", "find pages -size +0"), 20) << listing;
+  }
 }
 
 TEST_F(Requests, AFirstReadNeedsOnlyTheOpen) {

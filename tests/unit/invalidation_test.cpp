@@ -39,17 +39,17 @@ TEST(ListingCacheGate, KeepsNewReadersFromAnOutdatedUnfinishedCache) {
   using Pass = ListingCacheGate::Pass;
   ListingCacheGate gate;
   {
-    Pass filler(gate, Instant::min(), true);
+    Pass filler(gate, Instant::min());
     EXPECT_FALSE(filler.start({}));
-    EXPECT_TRUE(Pass(gate, Instant::min(), true).granted());
+    EXPECT_TRUE(Pass(gate, Instant::min()).granted());
     gate.listing_changed();
-    EXPECT_FALSE(Pass(gate, Instant::min(), true).granted());
+    EXPECT_FALSE(Pass(gate, Instant::min()).granted());
     filler.finish();
   }
-  const Pass first(gate, Instant::min(), true);
+  const Pass first(gate, Instant::min());
   EXPECT_TRUE(first.granted());
-  EXPECT_TRUE(Pass(gate, Instant::min(), true).granted());
-  EXPECT_FALSE(Pass(gate, Instant(Duration(1)), true).granted());
+  EXPECT_TRUE(Pass(gate, Instant::min()).granted());
+  EXPECT_FALSE(Pass(gate, Instant(Duration(1))).granted());
 }
 
 }  // namespace

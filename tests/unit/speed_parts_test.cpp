@@ -6,7 +6,6 @@
 #include "engine/util/error.h"
 #include "engine/util/hash_index.h"
 #include "fusefs/kernel/reading_turn.h"
-#include "fusefs/tree/listing_hint.h"
 #include "tests/support/dice.h"
 #include "tests/support/process.h"
 
@@ -40,16 +39,6 @@ TEST(InParallel, DoesEachNumberOnceAndPassesAFailureOn) {
     if (number == 500) throw Error(ENOSPC, "full");
   };
   EXPECT_EQ(errno_of([&] { in_parallel(3, 1000, fail_once); }), ENOSPC);
-}
-
-TEST(ListingHint, OnlyAnLsThatNeedsNoAttributesIsPlain) {
-  const auto plain = [](std::string line) {
-    std::ranges::replace(line, ' ', '\0');
-    return is_plain_ls(line + '\0');
-  };
-  for (const char* line : {"ls", "/bin/ls -1a pages", "ls -f -- pages"}) EXPECT_TRUE(plain(line)) << line;
-  for (const char* line : {"ls -l", "ls -at", "ls --color=auto", "find pages", "tools"})
-    EXPECT_FALSE(plain(line)) << line;
 }
 
 TEST(ReadingTurn, PassesToAnotherThreadDuringASlowAnswer) {
