@@ -132,14 +132,19 @@ Repairs DocumentWriter::repair(const Caller& caller) {
 }
 
 void DocumentWriter::dissolve(const Caller& caller) {
-  lock_.without_journal(caller, [&](const Ownership& /*owner*/) {
-    const Directory& root = tree().root();
+  give_way(caller, [&](const Ownership& /*owner*/) {
     for (const std::string& directory :
          {paths_.data(), join_path(paths_.collection(), layout::kQuarantine)}) {
-      if (const auto kept = first_kept_file(root, directory))
+      if (const auto kept = first_kept_file(tree().root(), directory))
         throw Error(ENOTEMPTY, "the collection still has " + *kept);
     }
-    const Directory collection = root.open_directory(paths_.collection(), O_RDONLY);
+  });
+}
+
+void DocumentWriter::give_way(const Caller& caller, FunctionRef<void(const Ownership&)> heir) {
+  lock_.without_journal(caller, [&](const Ownership& owner) {
+    heir(owner);
+    const Directory collection = tree().root().open_directory(paths_.collection(), O_RDONLY);
     collection.remove_tree(std::string(layout::kData));
     // In one step, so that a crash cannot leave indexes without their manifest.
     const std::string retired = temporary_name();

@@ -22,6 +22,8 @@ class DocumentWriter final : public CollectionWriter {
 
   void describe(const Caller& caller, const Description& description) override;
   void dissolve(const Caller& caller) override;
+  /// Under the lock, has `heir` take over the records, and then removes all of the engine's files.
+  void give_way(const Caller& caller, FunctionRef<void(const Ownership&)> heir);
   /// Builds the indexes anew.
   Reindexed reindex(const Caller& caller);
 

@@ -22,6 +22,12 @@ void LogWriter::create_files(const Ownership& owner) {
   tree().file(join_path(format.files_directory(), manifest.segments().back().path), O_RDONLY, owner);
 }
 
+void LogWriter::create_with(const Ownership& owner, std::string_view lines) {
+  const std::string first = LogManifest::of_new_log().segments().back().path;
+  tree().file(join_path(ledger().format().files_directory(), first), O_RDONLY, owner, lines);
+  create_files(owner);
+}
+
 void LogWriter::start_new_file(const Ownership& owner) {
   const Directory& root = tree().root();
   const auto in_segments = [&](const std::string& name) {

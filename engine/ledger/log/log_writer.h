@@ -9,6 +9,9 @@ class LogWriter final : public LedgerWriter {
   LogWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger, const WriterOptions& options)
       : LedgerWriter(tree, site, std::move(ledger)), max_segment_bytes_(options.max_segment_bytes) {}
 
+  /// Makes a new log that has these framed lines from the moment that it exists.
+  void create_with(const Ownership& owner, std::string_view lines);
+
  private:
   std::string lines_to_put(const RecordId& id, std::string_view data, JobRule rule,
                            const Stored& stored) override;

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/collection/collection_writer.h"
+#include "engine/store/workspace.h"
+#include "engine/util/mutex.h"
+
+#include <atomic>
+
+namespace storhfs {
+
+/// Writes to whichever collection a directory holds at the moment. The first record makes a plain directory a
+/// document collection. Thread-safe.
+class DirectoryWriter : Pinned {
+ public:
+  DirectoryWriter(Workspace& workspace, std::string path, const WriterOptions& options)
+      : workspace_(workspace), path_(std::move(path)), options_(options) {}
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const Directory& root() const { return workspace_.root(); }
+  [[nodiscard]] bool is_collection() const;
+  /// For the engine that the directory has now.
+  [[nodiscard]] std::shared_ptr<CollectionWriter> current();
+
+  // As CollectionWriter's, but they start again if the engine changes under them.
+  [[nodiscard]] LockPtr lock(const Caller& caller);
+  [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations);
+  [[nodiscard]] Outcome commit(const Caller& caller, const Mutation& mutation) {
+    return commit(caller, std::span(&mutation, 1)).front();
+  }
+
+  /// Makes the directory what `description` says. Another engine takes over only from an empty collection, or
+  /// as a log from the documents that our first record has just made.
+  void describe(const Caller& caller, const Description& description, const AttributeChange& attributes);
+  /// Turns an empty collection into a plain directory.
+  void dissolve(const Caller& caller);
+
+ private:
+  std::shared_ptr<CollectionWriter> writer_for(const Site& site);
+  void with_current(FunctionRef<void(CollectionWriter&)> work);
+  void require_free_names(const EngineLayout& wanted) const;
+  void make_way_for(const Caller& caller, Engine wanted);
+
+  Workspace& workspace_;
+  std::string path_;
+  WriterOptions options_;
+  std::atomic<Instant> first_record_at_ = Instant::min();
+  Mutex mutex_;
+  std::shared_ptr<CollectionWriter> writer_ GUARDED_BY(mutex_);
+};
+
+}  // namespace storhfs
