@@ -35,6 +35,8 @@ class Caller : Pinned {
   [[nodiscard]] virtual bool interrupted() const { return false; }
   /// When they stop waiting for a lock, which then throws LockBusy.
   [[nodiscard]] virtual Instant lock_deadline() const { return kNever; }
+  /// Whether this is a request that was put aside to wait, and is now run again.
+  [[nodiscard]] virtual bool has_waited() const { return false; }
   /// The lock on the file at `path`, if they hold it already.
   [[nodiscard]] virtual LockPtr held_lock(const std::string& /*path*/) const { return nullptr; }
   /// Tells them how long work is getting on; `total` is 0 if it is not known. Only on their own thread.
@@ -59,6 +61,7 @@ class ProxyCaller : public Caller {
   [[nodiscard]] bool in_group(gid_t group) const override { return caller_.in_group(group); }
   [[nodiscard]] bool interrupted() const override { return caller_.interrupted(); }
   [[nodiscard]] Instant lock_deadline() const override { return caller_.lock_deadline(); }
+  [[nodiscard]] bool has_waited() const override { return caller_.has_waited(); }
   [[nodiscard]] LockPtr held_lock(const std::string& path) const override { return caller_.held_lock(path); }
   void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override {
     caller_.progress(task, done, total);
