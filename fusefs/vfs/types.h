@@ -10,6 +10,9 @@ namespace storhfs {
 /// What the kernel calls a file by. Not st_ino: a record gets a new node for each version.
 enum class NodeId : std::uint64_t { kNone = 0, kRoot = 1, kLast = UINT64_MAX };
 enum class HandleId : std::uint64_t {};
+/// The kernel's name for a process's table of descriptors, or for one open file.
+enum class LockOwner : std::uint64_t {};
+
 /// Where a listing goes on after an entry.
 enum class Cookie : std::uint64_t { kStart = 0, kLast = INT64_MAX };
 
