@@ -32,7 +32,7 @@ Store::Store(const Store& origin, const std::string& below)
 }
 
 bool Store::is_present() const {
-  return !is_snapshot() ||
+  return origin_ == nullptr ||
          above_root_.stat_of(std::string(base_name(path_))).value_or(FileStat()).inode == root_.stat().inode;
 }
 

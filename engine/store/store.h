@@ -28,7 +28,6 @@ class Store : Pinned {
   [[nodiscard]] DurableTree& tree() { return workspace_.tree(); }
   [[nodiscard]] Watcher& watcher() { return watcher_; }
 
-  [[nodiscard]] bool is_snapshot() const { return origin_ != nullptr; }
   /// False for a snapshot that was dropped.
   [[nodiscard]] bool is_present() const;
   /// Throws EIO if not, since it must not look empty to a backup.
@@ -44,8 +43,8 @@ class Store : Pinned {
   const Store* origin_ = nullptr;
   std::string path_;
   Directory root_;
-  Source source_{root_, log_, is_snapshot() ? &origin_->root_ : nullptr};
-  Workspace workspace_{root_, is_snapshot() ? Liveness::kFrozen : Liveness::kLive};
+  Source source_{root_, log_, origin_ != nullptr ? &origin_->root_ : nullptr};
+  Workspace workspace_{root_, origin_ != nullptr ? Liveness::kFrozen : Liveness::kLive};
   Directory above_root_;
   Watcher watcher_;
   std::shared_ptr<WatchSet> root_watch_;

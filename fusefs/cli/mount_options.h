@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
+#include "fusefs/cli/mounted_store.h"
 #include "fusefs/kernel/session.h"
-#include "fusefs/tree/context.h"
 
 namespace storhfs {
 

@@ -1,22 +1,37 @@
 #pragma once
 
-#include "fusefs/tree/context.h"
+#include "fusefs/save/refusals.h"
 #include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/node_table.h"
+
+#include <functional>
 
 namespace storhfs {
+
+/// A file in `.storhfs/`, whose text is made at each lookup.
+struct ControlFile {
+  enum class Listed : std::uint8_t { kYes, kNo };
+
+  std::string_view name;
+  Listed listed;
+  std::function<std::string(const Caller&)> text;
+};
 
 /// `.storhfs/` in the mount: what the daemon has to say.
 class ControlDirectory final : public Node {
  public:
-  ControlDirectory(Context& context, Identity identity);
+  ControlDirectory(const Os& os, NodeTable& nodes, Identity identity, std::vector<ControlFile> files,
+                   Refusals& refusals);
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
 
  private:
-  Context& context_;
+  const Os& os_;
+  NodeTable& nodes_;
   Identity identity_;
+  std::vector<ControlFile> files_;
   std::shared_ptr<Node> rejected_;
 };
 

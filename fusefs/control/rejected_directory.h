@@ -1,15 +1,16 @@
 #pragma once
 
-#include "fusefs/tree/context.h"
+#include "fusefs/save/refusals.h"
 #include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/node_table.h"
 
 namespace storhfs {
 
 /// `.storhfs/rejected/`: the bytes of refused saves. Each caller sees those of records that they may read.
 class RejectedDirectory final : public Node {
  public:
-  RejectedDirectory(Context& context, Identity parent, Identity identity)
-      : context_(context), parent_(parent), identity_(identity) {}
+  RejectedDirectory(const Os& os, NodeTable& nodes, Refusals& refusals, Identity parent, Identity identity)
+      : os_(os), nodes_(nodes), refusals_(refusals), parent_(parent), identity_(identity) {}
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
@@ -17,7 +18,9 @@ class RejectedDirectory final : public Node {
   void remove_file(const Caller& caller, std::string_view name) override;
 
  private:
-  Context& context_;
+  const Os& os_;
+  NodeTable& nodes_;
+  Refusals& refusals_;
   Identity parent_;
   Identity identity_;
 };

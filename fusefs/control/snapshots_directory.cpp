@@ -2,21 +2,26 @@
 
 #include <fmt/format.h>
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/vfs/name_listing.h"
 
 namespace storhfs {
 
 Attributes SnapshotsDirectory::attributes() {
-  FileStat stat = context_.store.root().stat();
-  if (const auto own = context_.scratch.stat(Snapshots::path_of())) stat.ctime = stat.mtime = own->mtime;
+  FileStat stat = volume_.store.root().stat();
+  if (const auto own = volume_.writable().scratch().stat(Snapshots::path_of()))
+    stat.ctime = stat.mtime = own->mtime;
   return {identity_.applied_to(stat)};
 }
 
 std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
   const auto find_or_make = [&] {
-    return std::static_pointer_cast<DirectoryNode>(children_.find_or_make(
-        name, [&] { return DirectoryNode::make_snapshot(context_, identity_, name); }));
+    return std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
+      return DirectoryNode::make_top(
+          {identity_.child(name), identity_,
+           volume_.snapshot(Snapshots::path_of(name), join_path(".snapshots", name))});
+    }));
   };
   if (!snapshots_.has(name)) return std::nullopt;
   auto top = find_or_make();
@@ -26,11 +31,11 @@ std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::s
     top = find_or_make();
   }
   const Attributes attributes = top->attributes();
-  return Entry{context_.nodes.remember(top), attributes, std::chrono::seconds(1)};
+  return Entry{volume_.kernel.nodes.remember(top), attributes, std::chrono::seconds(1)};
 }
 
 std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller) {
-  context_.store.source().require_access(caller, "", R_OK);
+  volume_.store.source().require_access(caller, "", R_OK);
   return std::make_unique<NameListing>(identity_, Identity::root(),
                                        [snapshots = snapshots_, identity = identity_] {
                                          std::vector<Listing::Name> names;
@@ -41,27 +46,28 @@ std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller)
 }
 
 Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view name, mode_t /*mode*/) {
-  context_.store.source().require_access(caller, "", W_OK | X_OK);
+  volume_.store.source().require_access(caller, "", W_OK | X_OK);
   try {
-    context_.editors.settle(caller);
-    snapshots_.take(caller, std::string(name));
+    // Starting again would throw the copy away. The kernel lets in only one such request at a time.
+    const CallerWithPatience patient(caller, CallerWithPatience::kEndless);
+    volume_.writable().settle(patient);
+    snapshots_.take(patient, std::string(name));
   } catch (const Error& error) {
     if (error.code() != EINTR)
-      context_.view_mistakes.set(std::string(name), "",
-                                 {fmt::format(".snapshots/{}: {}", name, error.what())});
+      mistakes_.set(std::string(name), "", {fmt::format(".snapshots/{}: {}", name, error.what())});
     throw;
   }
-  context_.store.log().info(fmt::format("took the snapshot {}", name));
+  volume_.store.log().info(fmt::format("took the snapshot {}", name));
   const auto entry = lookup(caller, name);
   if (!entry) throw Error(ENOENT, "the snapshot was dropped at once");
   return *entry;
 }
 
 void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view name) {
-  context_.store.source().require_access(caller, "", W_OK | X_OK);
+  volume_.store.source().require_access(caller, "", W_OK | X_OK);
   snapshots_.drop(caller, std::string(name));
   children_.forget(std::string(name));
-  context_.store.log().info(fmt::format("dropped the snapshot {}", name));
+  volume_.store.log().info(fmt::format("dropped the snapshot {}", name));
 }
 
 }  // namespace storhfs

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/snapshot/snapshots.h"
-#include "fusefs/tree/context.h"
+#include "fusefs/tree/volume.h"
 #include "fusefs/vfs/children.h"
 
 namespace storhfs {
@@ -9,8 +9,11 @@ namespace storhfs {
 /// `.snapshots/`, where mkdir takes a snapshot and rmdir drops one, for those who may write to the root.
 class SnapshotsDirectory final : public Node {
  public:
-  SnapshotsDirectory(Context& context, Identity identity)
-      : context_(context), identity_(identity), snapshots_(context.store.workspace().snapshots()) {}
+  SnapshotsDirectory(const Volume& volume, Findings& mistakes, Identity identity)
+      : volume_(volume),
+        mistakes_(mistakes),
+        identity_(identity),
+        snapshots_(volume.store.workspace().snapshots()) {}
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
@@ -19,7 +22,8 @@ class SnapshotsDirectory final : public Node {
   void remove_directory(const Caller& caller, std::string_view name) override;
 
  private:
-  Context& context_;
+  const Volume& volume_;
+  Findings& mistakes_;
   Identity identity_;
   Snapshots snapshots_;
   Children children_;

@@ -12,35 +12,35 @@ StatsJson cache_counts_json(const CacheCounts& counts) {
           {"misses", counts.misses},   {"evictions", counts.evictions}, {"expirations", counts.expirations}};
 }
 
-StatsJson cache_json(Context& context) {
+StatsJson cache_json(const StatsSources& sources) {
   CacheCounts total;
   StatsJson shards = StatsJson::array();
-  for (const CacheCounts& counts : context.metadata.counts_by_shard()) {
+  for (const CacheCounts& counts : sources.metadata.counts_by_shard()) {
     total += counts;
     shards.push_back(cache_counts_json(counts));
   }
   StatsJson cache = cache_counts_json(total);
-  cache["policy"] = name_of(context.options.cache.policy);
-  cache["budget"] = context.options.cache.bytes;
+  cache["policy"] = name_of(sources.metadata_options.policy);
+  cache["budget"] = sources.metadata_options.bytes;
   cache["shards"] = std::move(shards);
   return cache;
 }
 
 }  // namespace
 
-std::string stats_json(Context& context) {
+std::string stats_json(const StatsSources& sources) {
   StatsJson requests = StatsJson::object();
-  for (std::size_t kind = 0; kind < context.requests.kinds().size(); ++kind) {
-    requests[std::string(context.requests.kinds()[kind])] = context.requests.count(kind);
+  for (std::size_t kind = 0; kind < sources.requests.kinds().size(); ++kind) {
+    requests[std::string(sources.requests.kinds()[kind])] = sources.requests.count(kind);
   }
-  Watcher& watcher = context.store.watcher();
+  Watcher& watcher = sources.watcher;
   const WatchCounts watches = watcher.counts();
   const StatsJson stats = {
       {"requests", std::move(requests)},
-      {"cache", cache_json(context)},
-      {"view_cache", {{"bytes", context.view_cache.used()}, {"budget", context.view_cache.limit()}}},
-      {"nodes", context.nodes.size()},
-      {"handles", context.handles.size()},
+      {"cache", cache_json(sources)},
+      {"view_cache", {{"bytes", sources.view_cache.used()}, {"budget", sources.view_cache.limit()}}},
+      {"nodes", sources.kernel.nodes.size()},
+      {"handles", sources.kernel.handles.size()},
       {"watch",
        {{"mode", watcher.mode() == WatchMode::kPoll ? "poll" : "inotify"},
         {"watched", watches.watched},

@@ -29,13 +29,13 @@ StatusJson collection_status(Store& store, const Caller& caller, const Site& sit
 
 }  // namespace
 
-std::string status_json(Context& context, const Caller& caller) {
-  Store& store = context.store;
+std::string status_json(const Caller& caller, Store& store, const ScratchSpace& scratch_space,
+                        Refusals& refused) {
   StatusJson collections = StatusJson::array();
   StatusJson scratch = StatusJson::array();
   const auto visit = [&](const std::string& path, const std::optional<Site>& site) {
     if (site && site->state_number()) collections.push_back(collection_status(store, caller, *site, path));
-    for (const Listing::Name& name : context.scratch.list(ScratchSpace::top_of(path)))
+    for (const Listing::Name& name : scratch_space.list(ScratchSpace::top_of(path)))
       scratch.push_back(printable(join_path(path, name.text)));
   };
   for_each_directory(store.root(), "", true, [&](const std::string& path, std::optional<Engine> engine) {
@@ -48,11 +48,11 @@ std::string status_json(Context& context, const Caller& caller) {
     return true;
   });
   StatusJson snapshots = StatusJson::array();
-  if (may_access(caller, store.root(), "", R_OK) && context.scratch.stat(Snapshots::path_of())) {
+  if (may_access(caller, store.root(), "", R_OK) && scratch_space.stat(Snapshots::path_of())) {
     for (const std::string& name : store.workspace().snapshots().names())
       snapshots.push_back(printable(name));
   }
-  const std::string refusals = context.refusals.errors_text(caller);
+  const std::string refusals = refused.errors_text(caller);
   const StatusJson status = {{"root", printable(store.path())},
                              {"collections", std::move(collections)},
                              {"refusals", split(refusals, '\n')},

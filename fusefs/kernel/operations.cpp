@@ -1,23 +1,11 @@
 // libfuse's callbacks. Each unpacks its arguments, makes one call and sends one reply.
 #include "fusefs/kernel/operations.h"
 
-#include "fusefs/kernel/request.h"
+#include "fusefs/kernel/lock_operations.h"
+#include "fusefs/kernel/serving.h"
 
 namespace storhfs {
 namespace {
-
-void serve(fuse_req_t raw, std::string_view operation,
-           FunctionRef<void(const Request&, Filesystem&)> answer) {
-  const Request request(raw);
-  int code = 0;
-  try {
-    answer(request, request.filesystem());
-    return;
-  } catch (const std::exception& error) {
-    code = request.errno_for(operation, error);
-  }
-  fuse_reply_err(raw, code);  // Only now: a draft may keep the exception, and the next request may free it.
-}
 
 HandleId handle_of(const fuse_file_info* info) { return HandleId{info->fh}; }
 
@@ -47,8 +35,8 @@ void on_forget(fuse_req_t raw, fuse_ino_t node, std::uint64_t lookups) {
 }
 
 void on_getattr(fuse_req_t raw, fuse_ino_t node, fuse_file_info* /*info*/) {
-  serve(raw, "getattr",
-        [&](auto& request, auto& fs) { request.reply(fs.attributes(request, NodeId{node})); });
+  serve_or_wait(raw, "getattr", KernelLock::kNoDirectory,
+                [=](auto& request, auto& fs) { request.reply(fs.attributes(request, NodeId{node})); });
 }
 
 void on_statfs(fuse_req_t raw, fuse_ino_t /*node*/) {
@@ -108,22 +96,15 @@ void on_readdir(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t off
   });
 }
 
-/// For the requests whose answer is only "done".
-void serve_plain(fuse_req_t raw, std::string_view operation,
-                 FunctionRef<void(const Request&, Filesystem&)> act) {
-  serve(raw, operation, [&](auto& request, auto& fs) {
-    act(request, fs);
-    request.reply_done();
-  });
-}
-
-void on_setattr(fuse_req_t raw, fuse_ino_t node, struct stat* values, int which, fuse_file_info* /*info*/) {
-  serve(raw, "setattr", [&](auto& request, auto& fs) {
-    const auto size = (which & FUSE_SET_ATTR_SIZE) != 0
-                          ? std::optional(static_cast<std::uint64_t>(values->st_size))
-                          : std::nullopt;
-    request.reply(fs.set_attributes(request, NodeId{node}, to_attribute_change(*values, which), size));
-  });
+void on_setattr(fuse_req_t raw, fuse_ino_t node, struct stat* values, int which, fuse_file_info* info) {
+  const auto size = (which & FUSE_SET_ATTR_SIZE) != 0
+                        ? std::optional(static_cast<std::uint64_t>(values->st_size))
+                        : std::nullopt;
+  const auto handle = info != nullptr ? std::optional(handle_of(info)) : std::nullopt;
+  serve_or_wait(raw, "setattr", KernelLock::kNoDirectory,
+                [=, change = to_attribute_change(*values, which)](auto& request, auto& fs) {
+                  request.reply(fs.set_attributes(request, NodeId{node}, change, size, handle));
+                });
 }
 
 void on_readlink(fuse_req_t raw, fuse_ino_t node) {
@@ -144,13 +125,21 @@ void on_write(fuse_req_t raw, fuse_ino_t /*node*/, const char* bytes, std::size_
   });
 }
 
-void on_flush(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* info) {
-  serve_plain(raw, "close", [&](auto& request, auto& fs) { fs.flush(request, handle_of(info)); });
+void on_flush(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
+  serve_or_wait(
+      raw, "close", KernelLock::kNoDirectory,
+      [node, handle = handle_of(info), closer = LockOwner{info->lock_owner}](auto& request, auto& fs) {
+        fs.flush(request, NodeId{node}, handle, closer);
+        request.reply_done();
+      });
 }
 
+template <KernelLock kKernelLock>
 void on_fsync(fuse_req_t raw, fuse_ino_t node, int /*only_data*/, fuse_file_info* info) {
-  serve_plain(raw, "fsync",
-              [&](auto& request, auto& fs) { fs.sync(request, NodeId{node}, handle_of(info)); });
+  serve_or_wait(raw, "fsync", kKernelLock, [node, handle = handle_of(info)](auto& request, auto& fs) {
+    fs.sync(request, NodeId{node}, handle);
+    request.reply_done();
+  });
 }
 
 void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) {
@@ -166,25 +155,33 @@ void on_symlink(fuse_req_t raw, const char* target, fuse_ino_t parent, const cha
 }
 
 void on_link(fuse_req_t raw, fuse_ino_t source, fuse_ino_t parent, const char* name) {
-  serve(raw, "link", [&](auto& request, auto& fs) {
+  serve_or_wait(raw, "link", KernelLock::kDirectory, [=, name = std::string(name)](auto& request, auto& fs) {
     request.reply(fs.link(request, NodeId{source}, NodeId{parent}, name));
   });
 }
 
 void on_unlink(fuse_req_t raw, fuse_ino_t parent, const char* name) {
-  serve_plain(raw, "unlink", [&](auto& request, auto& fs) { fs.remove_file(request, NodeId{parent}, name); });
+  serve_or_wait(raw, "unlink", KernelLock::kDirectory,
+                [=, name = std::string(name)](auto& request, auto& fs) {
+                  fs.remove_file(request, NodeId{parent}, name);
+                  request.reply_done();
+                });
 }
 
 void on_rmdir(fuse_req_t raw, fuse_ino_t parent, const char* name) {
-  serve_plain(raw, "rmdir",
-              [&](auto& request, auto& fs) { fs.remove_directory(request, NodeId{parent}, name); });
+  serve_or_wait(raw, "rmdir", KernelLock::kDirectory, [=, name = std::string(name)](auto& request, auto& fs) {
+    fs.remove_directory(request, NodeId{parent}, name);
+    request.reply_done();
+  });
 }
 
 void on_rename(fuse_req_t raw, fuse_ino_t parent, const char* name, fuse_ino_t new_parent,
                const char* new_name, unsigned flags) {
-  serve_plain(raw, "rename", [&](auto& request, auto& fs) {
-    fs.rename(request, NodeId{parent}, name, NodeId{new_parent}, new_name, flags);
-  });
+  serve_or_wait(raw, "rename", KernelLock::kDirectory,
+                [=, name = std::string(name), new_name = std::string(new_name)](auto& request, auto& fs) {
+                  fs.rename(request, NodeId{parent}, name, NodeId{new_parent}, new_name, flags);
+                  request.reply_done();
+                });
 }
 
 }  // namespace
@@ -209,15 +206,18 @@ fuse_lowlevel_ops make_operations(bool with_opens) {
   operations.create = on_create;
   operations.write = on_write;
   operations.flush = on_flush;
-  operations.fsync = on_fsync;
-  operations.fsyncdir = on_fsync;
+  operations.fsync = on_fsync<KernelLock::kNoDirectory>;
+  operations.fsyncdir = on_fsync<KernelLock::kDirectory>;
   operations.mkdir = on_mkdir;
   operations.symlink = on_symlink;
   operations.link = on_link;
   operations.unlink = on_unlink;
   operations.rmdir = on_rmdir;
   operations.rename = on_rename;
-  if (with_opens) return operations;
+  if (with_opens) {
+    add_lock_operations(operations);
+    return operations;
+  }
   operations.open = operations.flush = on_needless;
   operations.release = nullptr;
   operations.read = on_read_unopened;

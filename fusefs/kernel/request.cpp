@@ -12,8 +12,8 @@ double to_seconds(Duration duration) { return std::chrono::duration<double>(dura
 
 /// Failures that are an everyday answer rather than a fault, or that were logged as refusals.
 bool is_everyday(int code) {
-  constexpr std::array kEveryday = {ENOENT, ESTALE,       EEXIST, ENOTEMPTY, ENOTDIR, EISDIR,
-                                    EINTR,  ENAMETOOLONG, EXDEV,  EBADMSG,   EFBIG};
+  constexpr std::array kEveryday = {ENOENT,       ESTALE, EEXIST,  ENOTEMPTY, ENOTDIR, EISDIR, EINTR,
+                                    ENAMETOOLONG, EXDEV,  EBADMSG, EFBIG,     EAGAIN,  EBUSY};
   return std::ranges::find(kEveryday, code) != kEveryday.end();
 }
 
@@ -49,10 +49,12 @@ fuse_entry_param to_entry_param(const Entry& entry) {
           .entry_timeout = to_seconds(entry.valid_for)};
 }
 
-Request::Request(fuse_req_t request)
+Request::Request(fuse_req_t request, Stage stage, LockPtr lock)
     : Caller(fuse_req_ctx(request)->uid, fuse_req_ctx(request)->gid, fuse_req_ctx(request)->pid),
       request_(request),
-      server_(*static_cast<Server*>(fuse_req_userdata(request))) {}
+      server_(*static_cast<Server*>(fuse_req_userdata(request))),
+      stage_(stage),
+      lock_(std::move(lock)) {}
 
 bool Request::in_group(gid_t group) const {
   if (group == gid()) return true;
@@ -66,7 +68,9 @@ bool Request::in_group(gid_t group) const {
   return std::ranges::find(*groups_, group) != groups_->end();
 }
 
-bool Request::interrupted() const { return server_.stopping || fuse_req_interrupted(request_) != 0; }
+bool Request::interrupted() const {
+  return stage_ == Stage::kKilled || server_.stopping || fuse_req_interrupted(request_) != 0;
+}
 
 void Request::reply(const std::optional<Entry>& entry) const {
   // The kernel is never told to remember that a name is missing, so a new record is found at once.

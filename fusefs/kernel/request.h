@@ -17,11 +17,20 @@ fuse_entry_param to_entry_param(const Entry& entry);
 /// answer, the lookups and handles in it are taken back.
 class Request final : public Caller {
  public:
-  explicit Request(fuse_req_t request);
+  enum class Stage : std::uint8_t { kNew, kResumed, kKilled };
+
+  /// `lock` is the one that a resumed request has waited for.
+  explicit Request(fuse_req_t request, Stage stage = Stage::kNew, LockPtr lock = nullptr);
 
   [[nodiscard]] bool in_group(gid_t group) const override;
   [[nodiscard]] bool interrupted() const override;
 
+  /// A request never waits for a lock on its thread. See WaitingRoom.
+  [[nodiscard]] Instant lock_deadline() const override { return Instant::min(); }
+  [[nodiscard]] bool has_waited() const override { return stage_ == Stage::kResumed; }
+  [[nodiscard]] LockPtr held_lock(const std::string& path) const override {
+    return lock_ && lock_->path() == path ? lock_ : nullptr;
+  }
   [[nodiscard]] Filesystem& filesystem() const { return server_.filesystem; }
   [[nodiscard]] fuse_req_t raw() const { return request_; }
 
@@ -38,6 +47,8 @@ class Request final : public Caller {
  private:
   fuse_req_t request_;
   Server& server_;
+  Stage stage_;
+  LockPtr lock_;
   mutable std::optional<std::vector<gid_t>> groups_;
 };
 

@@ -36,6 +36,9 @@ constexpr auto kKindOfOpcode = std::to_array<std::pair<std::uint32_t, std::strin
     {FUSE_SYMLINK, "symlink"},
     {FUSE_READLINK, "readlink"},
     {FUSE_GETXATTR, "getxattr"},
+    {FUSE_GETLK, "getlk"},
+    {FUSE_SETLK, "setlk"},
+    {FUSE_SETLKW, "setlkw"},
     {FUSE_INTERRUPT, "interrupt"},
     {0, "other"},
 });

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "engine/util/scope_exit.h"
 #include "fusefs/kernel/descriptors.h"
 #include "fusefs/kernel/workers.h"
 
@@ -84,12 +85,17 @@ void Session::serve(RequestCounts& counts, FunctionRef<void()> on_ready, Functio
   Pipe connected = Pipe::make();
   server_.on_init = [&] { connected.write_end.reset(); };
   const Workers workers(session_.get(), counts, options_.most_threads);
+  // However we leave, and while the workers still answer.
+  const ScopeExit stop([&] {
+    server_.stopping = true;  // Interrupts every request that waits.
+    server_.filesystem.waiting_room().close();
+    on_stop();
+  });
   if (comes_first(connected.read_end.get(), {workers.ended_fd(), signals_.get()})) {
     on_ready();
     comes_first(workers.ended_fd(), {signals_.get(), -1});
   }
-  server_.stopping = true;  // Ends the waits for storh's lock.
-  on_stop();
+
   if (workers.failure() != 0) throw Error::from_os(workers.failure(), "read", "/dev/fuse");
 }
 

@@ -30,20 +30,22 @@ Workers::Workers(fuse_session* session, RequestCounts& counts, std::size_t most_
   if (!ended_) throw Error::from_os(errno, "create", "an eventfd");
   if (::fcntl(fuse_session_fd(session_), F_SETFL, O_NONBLOCK) != 0)
     throw Error::from_os(errno, "prepare", "/dev/fuse");
+  counts_.add_idle_workers(static_cast<std::ptrdiff_t>(most_threads));
   add_thread();
 }
 
 Workers::~Workers() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   stopping_ = true;
+  std::vector<std::thread> threads = std::move(threads_);
   lock.unlock();
   turn_.end();
   ::eventfd_write(ended_.get(), 1);
-  for (std::thread& thread : threads_) thread.join();
+  for (std::thread& thread : threads) thread.join();
 }
 
 void Workers::add_thread() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (stopping_ || threads_.size() >= most_threads_) return;
   try {
     threads_.emplace_back([this] { run(); });
@@ -87,6 +89,8 @@ void Workers::run() {
   for (bool reading = false; (reading || turn_.take()) && receive(buffer);) {
     const auto& header = *static_cast<const fuse_in_header*>(buffer.mem);
     counts_.add(request_kind(header.opcode));
+    counts_.add_idle_workers(-1);
+    const ScopeExit answered([&] { counts_.add_idle_workers(1); });
     // The kernel's own requests, such as RELEASE, have no caller.
     if (header.pid != 0 && has_other_callers(header.pid)) {
       turn_.pass_on();

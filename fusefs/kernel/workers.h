@@ -2,10 +2,10 @@
 
 #include <atomic>
 
-#include <mutex>
 #include <thread>
 #include <vector>
 
+#include "engine/util/mutex.h"
 #include "engine/util/pinned.h"
 #include "engine/util/unique_fd.h"
 #include "fusefs/kernel/reading_turn.h"
@@ -43,12 +43,12 @@ class Workers : Pinned {
   std::atomic<int> failure_ = 0;
   std::atomic<bool> stopping_ = false;
   ReadingTurn turn_{[this] { add_thread(); }};
-  // Guarded by turn_:
+  // Only the thread that has the turn uses these two.
   std::uint32_t last_caller_ = 0;
   std::size_t in_a_row_ = 0;
 
-  std::mutex mutex_;
-  std::vector<std::thread> threads_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::vector<std::thread> threads_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

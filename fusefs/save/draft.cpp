@@ -1,6 +1,8 @@
 #include "fusefs/save/draft.h"
 
-#include <fmt/core.h>
+#include "engine/json/json_error.h"
+#include "engine/util/hash.h"
+#include "fusefs/save/write_options.h"
 
 namespace storhfs {
 namespace {
@@ -12,213 +14,294 @@ bool is_unfinished(const Error& error) {
 
 }  // namespace
 
-Draft::Draft(Editor& editor, const SavedName& saved_name, ContentPtr base, const FileStat& stat)
-    : editor_(editor), saved_name_(saved_name), base_(std::move(base)), stat_(stat) {}
+Draft::Draft(const DraftServices& services, NameLocks::Key key, std::shared_ptr<DraftTarget> target,
+             ContentPtr base, const FileStat& stat)
+    : services_(services),
+      key_(std::move(key)),
+      target_(std::move(target)),
+      state_(State::kNew),
+      stat_(stat) {
+  if (base) start_from(std::move(base));
+}
+
+void Draft::start_from(ContentPtr base) {
+  stat_.set_size(base_size_ = base->stat().size);
+  base_ = std::move(base);
+  bytes_.reset();
+  growth_ = Growth::kAppended;
+  state_ = State::kClean;
+  age_ = Age::kSettled;
+}
+
+Draft::State Draft::state() const {
+  const Lock lock(mutex_);
+  return state_;
+}
 
 FileStat Draft::stat() const {
-  const std::scoped_lock lock(stat_mutex_);
+  const Lock lock(mutex_);
   return stat_;
 }
 
-bool Draft::under_way() const {
-  const std::scoped_lock lock(stat_mutex_);
-  return handles_ > 0 && !settled_;
+bool Draft::is_unsaved_file() const {
+  const Lock lock(mutex_);
+  return handles_ > 0 && age_ == Age::kUnsettled && !orphaned_because_;
 }
 
-void Draft::opened() {
-  const std::scoped_lock lock(stat_mutex_);
-  ++handles_;
+DraftBytes& Draft::bytes() {
+  if (bytes_) return *bytes_;
+  DraftBytes& copy = bytes_.emplace(services_.budget);
+  if (const auto* opened = std::get_if<ContentPtr>(&base_)) {
+    require_record_size(base_size_, services_.max_record_size);
+    copy.assign(**opened);
+  }
+  return copy;
 }
 
-void Draft::closed() {
-  if (const std::scoped_lock lock(stat_mutex_); --handles_ > 0) return;
-  const std::scoped_lock lock(mutex_);
+pid_t Draft::opener() const {
+  const Lock lock(mutex_);
+  return opener_;
+}
+
+void Draft::open(pid_t opener, Opening opening) {
+  const Lock lock(mutex_);
+  if (handles_++ == 0) opener_ = opener;
+  if (opening == Opening::kAsItIs) return;
+  empty_out();
+  state_ = State::kEmptied;
+}
+
+void Draft::close() {
+  const Lock lock(mutex_);
+  if (--handles_ > 0 || state_ == State::kClean || state_ == State::kRefused || state_ == State::kSpoiled)
+    return;
+  if (orphaned_because_ && state_ != State::kEdited && state_ != State::kStrayed)
+    return;  // Nothing was written.
   try {
-    if (!dirty_ || failure_ || abandoned_) return;
     try {
-      editor_.check(saved_name_, bytes());
-    } catch (const ContentError& error) {
+      if (is_spoiled()) std::rethrow_exception(spoiled_by_);
+      if (orphaned_because_) throw Error(ESTALE, *orphaned_because_);
+      DraftTarget& target = *target_;
+      bytes().with_all([&](std::string_view all) { target.check(all); });
+      if (state_ == State::kEdited) throw Error(EIO, "still open for writing when the mount ended");
+    } catch (const Error& error) {
       refuse(error);
-      return;
     }
-    refuse(Error(EIO, "still open for writing when the mount ended"));
   } catch (const std::exception& error) {
-    editor_.services().store.log().warn(error.what());
+    services_.log.warn(error.what());
   }
-}
-
-std::string& Draft::bytes() {
-  if (!bytes_) {
-    if (base_) editor_.require_size(base_->stat().size);
-    bytes_ = base_ ? base_->read_all() : std::string();
-  }
-  return *bytes_;
-}
-
-void Draft::changed() {
-  dirty_ = true;
-  chosen_.mtime.reset();
-  if (!doomed_) failure_ = nullptr;
-  const std::uint64_t size = bytes().size();
-  const std::scoped_lock lock(stat_mutex_);
-  stat_.set_size(size);
-  stat_.mtime = stat_.ctime = editor_.services().store.os().wall_time();
-}
-
-/// A draft has one entry among the refusals, for its latest bytes.
-void Draft::refuse(const Error& error) {
-  const std::string earlier =
-      std::exchange(refusal_, editor_.refuse(saved_name_, bytes_.value_or(""), chosen_, error, base_));
-  if (!earlier.empty()) editor_.services().refusals.remove(earlier);
-  const std::scoped_lock lock(stat_mutex_);
-  settled_ = true;
-}
-
-/// Only inside a catch block.
-void Draft::fail_for_good(const Error& error) {
-  doomed_ = true;
-  failure_ = std::current_exception();
-  refuse(error);
-  throw;
 }
 
 std::string Draft::read(std::uint64_t offset, std::uint64_t size) {
-  const std::scoped_lock lock(mutex_);
-  if (!bytes_ && base_) return base_->read(offset, size);
-  return offset < bytes().size() ? bytes().substr(offset, size) : std::string();
+  const Lock lock(mutex_);
+  const auto* opened = std::get_if<ContentPtr>(&base_);
+  return !bytes_ && opened != nullptr ? (*opened)->read(offset, size) : bytes().read(offset, size);
+}
+
+void Draft::changed() {
+  state_ = is_spoiled() ? State::kStrayed : State::kEdited;
+  chosen_.mtime.reset();
+  stat_.set_size(bytes().size());
+  stat_.mtime = stat_.ctime = services_.os.wall_time();
 }
 
 void Draft::write(std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes) {
-  const std::scoped_lock lock(mutex_);
-  const bool was_doomed = doomed_;
+  const Lock lock(mutex_);
+  const bool was_spoiled = is_spoiled();
   try {
-    std::string& text = this->bytes();
+    DraftBytes& text = this->bytes();
     const std::uint64_t offset = offset_unless_appending.value_or(text.size());
-    only_grows_ = only_grows_ && offset == text.size();
-    editor_.require_size(offset + bytes.size());
-    text.resize(std::max<std::uint64_t>(text.size(), offset + bytes.size()));
-    text.replace(offset, bytes.size(), bytes);
-    written_ = true;
+    if (offset_unless_appending)
+      growth_ = std::max(growth_, offset == text.size() ? Growth::kInOrder : Growth::kOverwritten);
+    require_record_size(offset + bytes.size(), services_.max_record_size);
+    text.write(offset, bytes);
     changed();
-    if (!was_doomed && only_grows_ && !abandoned_) check_early(bytes);
+    if (!was_spoiled && growth_ != Growth::kOverwritten && !orphaned_because_) check_early(bytes);
   } catch (const Error& error) {
-    if (!was_doomed) fail_for_good(error);
+    if (!was_spoiled) spoil(error);
   }
-  if (!was_doomed) return;
-  unreported_ = true;  // A writer that goes on regardless gets its bytes kept at the close.
-  std::rethrow_exception(failure_);
+  if (was_spoiled) std::rethrow_exception(spoiled_by_);
 }
 
 void Draft::check_early(std::string_view written) {
   // After a full buffer more is coming, and a writer that is stopped now would not hand it over.
   if (written.size() % 4096 == 0) return;
-  // Each check reads it all, so their total is kept in proportion to the size.
+  // Each check reads all bytes, so the total of the checks is kept in proportion to the size.
   constexpr std::uint64_t kFreeBytes = std::uint64_t{1} << 20U;
   const bool may_be_last = written.ends_with("}\n") || written.ends_with('}');
   if (bytes_checked_ > kFreeBytes + ((may_be_last ? 4 : 1) * bytes().size())) return;
   bytes_checked_ += bytes().size();
   try {
-    editor_.check(saved_name_, bytes());
+    DraftTarget& target = *target_;
+    bytes().with_all([&](std::string_view all) { target.check(all); });
   } catch (const ContentError& error) {
     if (!error.unfinished()) throw;
   }
 }
 
-void Draft::truncate(std::uint64_t size, bool at_open) {
-  const std::scoped_lock lock(mutex_);
+/// What follows is another save, so an earlier refusal stands.
+void Draft::empty_out() {
+  bytes_.emplace(services_.budget);
+  growth_ = Growth::kInOrder;
+  bytes_checked_ = 0;
+  refusal_.clear();
+  state_ = State::kEdited;
+  changed();
+}
+
+void Draft::truncate(std::uint64_t size) {
+  const Lock lock(mutex_);
   if (size == 0) {
-    bytes_.emplace();
-    only_grows_ = true;
-    doomed_ = unreported_ = false;
-    bytes_checked_ = 0;
-    refusal_.clear();  // What follows is another save, and the earlier refusal stands.
+    empty_out();
+    return;
   }
   try {
-    editor_.require_size(size);
-    if (size > 0 && size == bytes().size()) return;
-    only_grows_ = only_grows_ && size <= bytes().size();
+    require_record_size(size, services_.max_record_size);
+    if (size == bytes().size()) return;
+    growth_ = std::max(growth_, size < bytes().size() ? Growth::kInOrder : Growth::kOverwritten);
     bytes().resize(size);
   } catch (const Error& error) {
-    fail_for_good(error);
+    spoil(error);
   }
-  written_ = !at_open;
   changed();
 }
 
 void Draft::set_attributes(const Caller& caller, AttributeChange change) {
-  const std::scoped_lock lock(mutex_);
+  const NameLocks::Held name(services_.names, key_);
+  const Lock lock(mutex_);
   // Tools that copy a file chown it to whoever they think owns it already.
-  const FileStat shown = stat();
-  if (change.uid == shown.uid) change.uid.reset();
-  if (change.gid == shown.gid) change.gid.reset();
-  if (dirty_) {
+  if (change.uid == stat_.uid) change.uid.reset();
+  if (change.gid == stat_.gid) change.gid.reset();
+  if (state_ != State::kClean) {
     chosen_.add(change);
-  } else {
-    editor_.set_attributes(caller, saved_name_, change);
+  } else if (!orphaned_because_) {
+    target_->set_attributes(caller, change);
   }
-  const std::scoped_lock stat_lock(stat_mutex_);
   stat_ = change.applied_to(stat_);
 }
 
-bool Draft::worth_saving_at_close() {
-  const std::scoped_lock lock(mutex_);
-  return written_ || doomed_;
+/// Without the bytes.
+Submission Draft::submission() const {
+  return {.attributes = chosen_,
+          .kind = std::holds_alternative<std::monostate>(base_) ? Submission::Kind::kNewFile
+                                                                : Submission::Kind::kEdit,
+          .appended_from = growth_ == Growth::kAppended && state_ != State::kNew ? std::optional(base_size_)
+                                                                                 : std::nullopt};
 }
 
-void Draft::save(const Caller& caller, FunctionRef<bool()> final) {
-  const std::scoped_lock lock(mutex_);
-  if (doomed_) {
-    try {
-      std::rethrow_exception(failure_);
-    } catch (const Error& error) {
-      if (std::exchange(unreported_, false)) refuse(error);
-      throw;
-    }
-  }
-  if (!dirty_ || abandoned_) return;
+void Draft::refuse(const Error& error) {
+  const auto base = orphaned_because_ ? std::monostate() : base_;
+  const auto* opened = std::get_if<ContentPtr>(&base);
+  std::optional<std::uint64_t> base_hash;
+  if (opened != nullptr && base_size_ <= services_.max_record_size)
+    base_hash = strong_hash((*opened)->read_all());
+  if (const auto* saved = std::get_if<std::uint64_t>(&base)) base_hash = *saved;
+
+  DraftTarget& target = *target_;
+  Submission refused = submission();
+  std::string refusal;
+  if (!bytes_) bytes_.emplace(services_.budget);
+  bytes().with_all([&](std::string_view all) {
+    refused.bytes = all;
+    refusal = target.refuse(refused, error, base_hash);
+  });
+  if (const std::string earlier = std::exchange(refusal_, refusal); !earlier.empty())
+    target.withdraw(earlier);
+  state_ = is_spoiled() ? State::kSpoiled : State::kRefused;
+  age_ = Age::kSettled;
+}
+
+/// Only inside the catch block of `error`.
+void Draft::spoil(const Error& error) {
+  state_ = State::kSpoiled;
+  spoiled_by_ = std::current_exception();
+  refuse(error);
+  throw;
+}
+
+void Draft::save(const Caller& caller, IsFinal is_final) {
+  if (state_ == State::kClean) return;
+  Saved saved;
+  std::uint64_t hash = 0;
   try {
-    editor_.save(caller, saved_name_, bytes(), chosen_, {Editor::When::kAsConfigured, base_ != nullptr});
+    if (is_spoiled()) std::rethrow_exception(spoiled_by_);
+    if (orphaned_because_) throw Error(ESTALE, *orphaned_because_);
+    DraftTarget& target = *target_;
+    Submission submitted = submission();
+    bytes().with_all([&](std::string_view all) {
+      submitted.bytes = all;
+      saved = target.save(caller, submitted);
+      hash = strong_hash(all);
+    });
   } catch (const Error& error) {
-    if (is_unfinished(error) && !final()) return;
-    if (!std::exchange(failure_, std::current_exception())) refuse(error);
+    if (!is_spoiled() && is_unfinished(error) && !is_final()) return;
+    if (state_ != State::kRefused && state_ != State::kSpoiled) refuse(error);
     throw;
   }
-  if (!refusal_.empty()) editor_.services().refusals.remove(std::exchange(refusal_, {}));
-  base_ = std::make_shared<Content>(stat(), bytes());
-  dirty_ = false;
-  failure_ = nullptr;
+  base_ = hash;
+  take_saved(saved);
+}
+
+void Draft::take_saved(const Saved& saved) {
+  if (!refusal_.empty()) target_->withdraw(std::exchange(refusal_, {}));
   chosen_ = {};
-  const std::scoped_lock stat_lock(stat_mutex_);
-  settled_ = true;
+  age_ = Age::kSettled;
+  state_ = State::kClean;
+  growth_ = Growth::kAppended;
+  base_size_ = bytes().size();
+  if (saved.bytes) {
+    base_ = strong_hash(*saved.bytes);
+    bytes().assign(Content({}, *saved.bytes));
+    stat_.set_size(base_size_ = saved.bytes->size());
+  }
+  // Programs compare the open file's mtime with the name's, to learn whether someone else has saved since.
+  stat_.mtime = saved.stat.mtime;
+  stat_.ctime = saved.stat.ctime;
+  if (on_new_stat_) on_new_stat_();
+}
+
+void Draft::save_written(const Caller& caller, IsFinal is_final) {
+  const auto is_unwritten = [](State state) {
+    return state == State::kClean || state == State::kNew || state == State::kEmptied;
+  };
+  if (is_unwritten(state())) return;
+  const NameLocks::Held name(services_.names, key_);
+  const Lock lock(mutex_);
+  if (!is_unwritten(state_)) save(caller, is_final);
 }
 
 void Draft::sync(const Caller& caller) {
-  save(caller, [] { return true; });
-  editor_.flush(caller, false);
-  editor_.report_late_failure();
+  std::shared_ptr<DraftTarget> target;
+  {
+    const NameLocks::Held name(services_.names, key_);
+    const Lock lock(mutex_);
+    save(caller, [] { return true; });
+    target = target_;
+  }
+  target->sync(caller);
 }
 
-DraftHandle::DraftHandle(std::shared_ptr<Draft> draft, pid_t opener, int flags,
-                         std::shared_ptr<void> keep_alive)
-    : draft_(std::move(draft)),
-      opener_(opener),
-      appends_((flags & O_APPEND) != 0),
-      keep_alive_(std::move(keep_alive)) {
-  draft_->opened();
+void Draft::renew(const Caller& caller) {
+  const NameLocks::Held name(services_.names, key_);
+  const Lock lock(mutex_);
+  ContentPtr current = state_ == State::kClean || state_ == State::kNew ? target_->current(caller) : nullptr;
+  if (!current) return;
+  stat_.mtime = current->stat().mtime;
+  stat_.ctime = current->stat().ctime;
+  start_from(std::move(current));
+  if (std::exchange(orphaned_because_, std::nullopt)) target_->enrol(shared_from_this());
+  if (on_new_stat_) on_new_stat_();
 }
 
-void DraftHandle::write(std::uint64_t offset, std::string_view bytes) {
-  draft_->write(appends_ ? std::nullopt : std::optional(offset), bytes);
+void Draft::follow(std::shared_ptr<DraftTarget> target) {
+  const Lock lock(mutex_);
+  target_ = std::move(target);
+  target_->enrol(shared_from_this());
 }
 
-void DraftHandle::flush(const Caller& caller) {
-  // Each child of a shell closes the file too, when only a part is written.
-  if (draft_->worth_saving_at_close())
-    draft_->save(caller, [&] { return same_process(opener_, caller.thread()); });
-}
-
-bool same_process(pid_t left, pid_t right) {
-  return left == right || ::access(fmt::format("/proc/{}/task/{}", left, right).c_str(), F_OK) == 0;
+void Draft::orphan(std::string reason) {
+  const Lock lock(mutex_);
+  orphaned_because_ = std::move(reason);
 }
 
 }  // namespace storhfs

@@ -1,93 +1,135 @@
 #pragma once
 
-#include "fusefs/save/editor.h"
-#include "fusefs/vfs/node.h"
+#include "engine/util/log.h"
+#include "fusefs/save/draft_bytes.h"
+#include "fusefs/save/draft_target.h"
+#include "fusefs/save/name_locks.h"
+
+#include <functional>
+#include <variant>
 
 namespace storhfs {
 
-/// A record while someone writes it. Nobody else sees these bytes until a close or an fsync saves them.
-/// Thread-safe.
-class Draft : Pinned {
+/// What the drafts of a mount share.
+struct DraftServices {
+  NameLocks& names;
+  DraftBudget& budget;
+  const Os& os;
+  Log& log;
+  std::uint64_t max_record_size;
+};
+
+/// A record while someone writes it. Nobody else sees these bytes until a save. Thread-safe.
+///
+///     from            write     truncate to 0   save       failed save   failed write
+///     kClean          kEdited   kEdited         -          -             kSpoiled
+///     kNew, kEmptied  kEdited   kEdited         (fails)    kRefused      kSpoiled
+///     kEdited         kEdited   kEdited         kClean     kRefused      kSpoiled
+///     kRefused        kEdited   kEdited         kClean     kRefused      kSpoiled
+///     kSpoiled        kStrayed  kEdited         (fails)    kSpoiled      -
+///     kStrayed        kStrayed  kEdited         (fails)    kSpoiled      -
+///
+/// In kRefused and kSpoiled, `rejected/` has the bytes as they are. From any other state but kClean, the last
+/// close puts them there. A draft has one refusal, for its latest bytes, and a save withdraws it.
+class Draft : public std::enable_shared_from_this<Draft>, Pinned {
  public:
-  /// `base` is what the record holds now; null if it is new or cannot be read.
-  Draft(Editor& editor, const SavedName& saved_name, ContentPtr base, const FileStat& stat);
+  enum class State : std::uint8_t {
+    kClean,    ///< The target has these bytes, or had them.
+    kNew,      ///< Created, and not yet written.
+    kEmptied,  ///< Opened with O_TRUNC, and not yet written. Shells close a file once in this state.
+    kEdited,
+    kRefused,
+    kSpoiled,  ///< A write has failed, so the bytes are not what the writer meant.
+    kStrayed,  ///< Spoiled, and the writer has gone on regardless.
+  };
+  enum class Opening : std::uint8_t { kAsItIs, kTruncated };
+  /// Whether bytes that are merely unfinished are an error yet.
+  using IsFinal = FunctionRef<bool()>;
 
-  // None of these waits for a save in progress.
+  /// `base` is what the name holds; null if it is new or cannot be read. `stat` is what the file is to show.
+  Draft(const DraftServices& services, NameLocks::Key key, std::shared_ptr<DraftTarget> target,
+        ContentPtr base, const FileStat& stat);
+
+  /// Set it before the draft is shared. It is called when stat() changes by other means than a write.
+  void on_new_stat(std::function<void()> observer) { on_new_stat_ = std::move(observer); }
+
+  [[nodiscard]] State state() const;
   [[nodiscard]] FileStat stat() const;
-  /// Open, and neither saved nor refused yet.
-  [[nodiscard]] bool under_way() const;
+  /// Whether it is an open, new file that still has its name, and has not yet been saved or refused.
+  [[nodiscard]] bool is_unsaved_file() const;
 
-  void opened();
+  /// The thread that opened it first.
+  [[nodiscard]] pid_t opener() const;
+
+  void open(pid_t opener, Opening opening);
   /// The last close keeps what was never saved, as a refusal.
-  void closed();
-
-  /// Its name was removed before it was ever saved, so it never will be.
-  void abandon() { abandoned_ = true; }
+  void close();
 
   std::string read(std::uint64_t offset, std::uint64_t size);
   /// Throws once the bytes can no longer become a record, since many tools ignore an error from close.
   void write(std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
-  /// `at_open`: by O_TRUNC or O_CREAT.
-  void truncate(std::uint64_t size, bool at_open = false);
+  void truncate(std::uint64_t size);
   void set_attributes(const Caller& caller, AttributeChange change);
 
-  /// Saves what has changed. Bytes that are merely unfinished are an error only if they are `final`.
-  void save(const Caller& caller, FunctionRef<bool()> final);
-  /// Whether a close has anything to do. Shells close a file once before they write to it.
-  [[nodiscard]] bool worth_saving_at_close();
+  /// For a close: saves what was written, if anything.
+  void save_written(const Caller& caller, IsFinal is_final);
+  /// For an fsync.
   void sync(const Caller& caller);
+  /// Starts again from the current version, unless that would drop something that was written.
+  void renew(const Caller& caller);
+
+  // The caller of these two holds the name's lock.
+  void follow(std::shared_ptr<DraftTarget> target);
+  /// The file has lost its name. From now on a save is refused with ESTALE and this reason.
+  void orphan(std::string reason);
 
  private:
-  std::string& bytes();
-  void changed();
-  void check_early(std::string_view written);
-  void refuse(const Error& error);
-  [[noreturn]] void fail_for_good(const Error& error);
+  /// How the bytes came about since they were last empty or saved.
+  enum class Growth : std::uint8_t {
+    kAppended,  ///< Only through O_APPEND, so they can go after any version.
+    kInOrder,   ///< No byte was overwritten, so a mistake will stay.
+    kOverwritten,
+  };
+  /// A new file is unsettled until it is first saved or refused.
+  enum class Age : std::uint8_t { kUnsettled, kSettled };
 
-  Editor& editor_;
-  const SavedName saved_name_;
-  std::atomic<bool> abandoned_ = false;
+  DraftBytes& bytes() REQUIRES(mutex_);
+  void start_from(ContentPtr base) REQUIRES(mutex_);
+  void empty_out() REQUIRES(mutex_);
+  void changed() REQUIRES(mutex_);
+  void check_early(std::string_view written) REQUIRES(mutex_);
+  [[nodiscard]] Submission submission() const REQUIRES(mutex_);
+  void save(const Caller& caller, IsFinal is_final) REQUIRES(mutex_);
+  void take_saved(const Saved& saved) REQUIRES(mutex_);
+  void refuse(const Error& error) REQUIRES(mutex_);
+  [[noreturn]] void spoil(const Error& error) REQUIRES(mutex_);
+  [[nodiscard]] bool is_spoiled() const REQUIRES(mutex_) {
+    return state_ == State::kSpoiled || state_ == State::kStrayed;
+  }
 
-  std::mutex mutex_;  // Guards the next group, and is held during a save.
-  ContentPtr base_;
-  std::optional<std::string> bytes_;  // Read from base_ when first needed.
-  AttributeChange chosen_;
-  bool dirty_ = false;
-  bool written_ = false;     // Since it was opened.
-  bool only_grows_ = true;   // No byte has been overwritten, so a mistake will stay.
-  bool doomed_ = false;      // A write has failed, so the bytes are not what the writer meant.
-  bool unreported_ = false;  // It has grown since it was refused.
-  std::uint64_t bytes_checked_ = 0;
-  std::exception_ptr failure_;  // Why the bytes as they are now were not saved.
-  std::string refusal_;
+  const DraftServices services_;
+  const NameLocks::Key key_;
+  std::function<void()> on_new_stat_;
 
-  mutable std::mutex stat_mutex_;  // Guards all below.
-  FileStat stat_;
-  std::size_t handles_ = 0;
-  bool settled_ = false;
+  mutable Mutex mutex_;  // Taken after the name's lock, and held during a save.
+  std::shared_ptr<DraftTarget> target_ GUARDED_BY(mutex_);
+  std::optional<std::string> orphaned_because_ GUARDED_BY(mutex_);
+  State state_ GUARDED_BY(mutex_);
+  Age age_ GUARDED_BY(mutex_) = Age::kUnsettled;
+  std::size_t handles_ GUARDED_BY(mutex_) = 0;
+  pid_t opener_ GUARDED_BY(mutex_) = 0;
+  FileStat stat_ GUARDED_BY(mutex_);
+  AttributeChange chosen_ GUARDED_BY(mutex_);
+
+  /// What the draft began from: nothing, a version that it opened, or the hash of what it last saved.
+  std::variant<std::monostate, ContentPtr, std::uint64_t> base_ GUARDED_BY(mutex_);
+  std::uint64_t base_size_ GUARDED_BY(mutex_) = 0;
+  std::optional<DraftBytes> bytes_ GUARDED_BY(mutex_);  // Copied from the base when first needed.
+  Growth growth_ GUARDED_BY(mutex_) = Growth::kAppended;
+  std::uint64_t bytes_checked_ GUARDED_BY(mutex_) = 0;
+
+  std::exception_ptr spoiled_by_ GUARDED_BY(mutex_);
+  std::string refusal_ GUARDED_BY(mutex_);
 };
-
-/// An open file on a draft.
-class DraftHandle final : public Handle {
- public:
-  DraftHandle(std::shared_ptr<Draft> draft, pid_t opener, int flags,
-              std::shared_ptr<void> keep_alive = nullptr);
-  ~DraftHandle() override { draft_->closed(); }
-
-  std::string read(std::uint64_t offset, std::uint64_t size) override { return draft_->read(offset, size); }
-  void write(std::uint64_t offset, std::string_view bytes) override;
-  void flush(const Caller& caller) override;
-  void sync(const Caller& caller) override { draft_->sync(caller); }
-  [[nodiscard]] Caching caching() const override { return Caching::kDirect; }
-
- private:
-  std::shared_ptr<Draft> draft_;
-  pid_t opener_;
-  bool appends_;
-  std::shared_ptr<void> keep_alive_;
-};
-
-/// Whether two threads are of one process, as far as can be told.
-bool same_process(pid_t left, pid_t right);
 
 }  // namespace storhfs

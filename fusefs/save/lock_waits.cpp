@@ -1,54 +1,94 @@
 #include "fusefs/save/lock_waits.h"
 
-#include "engine/os/file_lock.h"
+#include <algorithm>
 
 namespace storhfs {
 namespace {
 
+/// Long enough for a save or two of others, which are not worth the way round.
 constexpr Duration kPatienceInKernelLock = std::chrono::milliseconds(40);
-constexpr Duration kTimeToComeBack = std::chrono::seconds(2);
+constexpr Duration kTimeToComeBack = std::chrono::seconds(10);
+/// The application waits meanwhile.
+constexpr Duration kLongestKept = std::chrono::milliseconds(100);
 
 }  // namespace
 
-void LockWaits::run(const Caller& caller, NodeId directory, Editor& editor,
-                    FunctionRef<void(const Caller&)> work) {
-  std::unique_lock lock(mutex_);
-  const auto earlier = waits_.extract(caller.thread());
-  lock.unlock();
+std::optional<LockWaits::Wait> LockWaits::take_wait(pid_t thread) {
+  const Lock lock(mutex_);
+  auto taken = waits_.extract(thread);
+  return taken && taken.mapped().expires > os_.now() ? std::optional(std::move(taken.mapped()))
+                                                     : std::nullopt;
+}
+
+bool LockWaits::has_waiters(const LockBusy& busy) {
+  const Lock lock(mutex_);
+  return std::ranges::any_of(
+      waits_, [&](const auto& wait) { return std::string_view(wait.second.busy.what()) == busy.what(); });
+}
+
+void LockWaits::run(const Caller& caller, NodeId directory, Work work) {
+  Seen seen;
   // The kernel tries only twice, and a caller without a thread id could not be told from others.
-  if ((earlier && earlier.mapped().expires > os_.now()) || caller.thread() == 0) {
-    work(caller);
+  if (auto earlier = take_wait(caller.thread()); earlier || caller.thread() == 0 || caller.has_waited()) {
+    work(CallerWithLock(caller, earlier ? std::move(earlier->lock) : nullptr),
+         earlier ? earlier->seen : seen);
     return;
   }
   try {
-    work(CallerWithPatience(caller, kPatienceInKernelLock));
-    return;
-  } catch (const LockBusy&) {
-    caller.stop_if_interrupted();
+    try {
+      work(caller, seen);
+    } catch (const LockBusy& busy) {
+      if (has_waiters(busy)) throw;
+      work(CallerWithPatience(caller, kPatienceInKernelLock), seen);
+    }
+  } catch (const LockBusy& busy) {
+    {
+      const Lock lock(mutex_);
+      waits_.insert_or_assign(caller.thread(), Wait{Stage::kSentBack, directory, busy, std::move(seen),
+                                                    os_.now() + kTimeToComeBack});
+    }
+    invalidations_.drop_attributes(directory);
+    throw Error(ESTALE, "the store is locked");
   }
-  lock.lock();
-  waits_[caller.thread()] = {directory, &editor, os_.now() + kTimeToComeBack};
-  lock.unlock();
-  invalidations_.drop_attributes(directory);
-  throw Error(ESTALE, "the store is locked");
 }
 
 bool LockWaits::pass(const Caller& caller, NodeId directory) {
-  std::unique_lock lock(mutex_);
-  std::erase_if(waits_, [&](const auto& wait) { return wait.second.expires <= os_.now(); });
+  Lock lock(mutex_);
+  if (waits_.empty()) return true;
+  std::erase_if(waits_, [now = os_.now()](const auto& wait) { return wait.second.expires <= now; });
   const auto own = waits_.find(caller.thread());
-  if (own == waits_.end() || own->second.directory != directory || own->second.over) {
+  if (own == waits_.end() || own->second.directory != directory || own->second.stage != Stage::kSentBack)
     return std::ranges::none_of(waits_, [&](const auto& wait) { return wait.second.directory == directory; });
-  }
-  Wait wait = own->second;
-  waits_.erase(own);
+
+  own->second.expires = kNever;  // The waiting room runs this request again, even if it is interrupted.
+  const LockBusy busy = own->second.busy;
   lock.unlock();
-  std::ignore = wait.editor->writer()->lock(caller);
-  wait.expires = os_.now() + kTimeToComeBack;
-  wait.over = true;
-  lock.lock();
-  waits_[caller.thread()] = wait;
+  try {
+    keep_for(caller.thread(), FileLock::take_existing(caller, busy.root(), busy.path()));
+  } catch (const Error&) {
+    take_wait(caller.thread());
+    throw;
+  }
   return false;
+}
+
+void LockWaits::keep_for(pid_t thread, LockPtr lock) {
+  const Lock guard(mutex_);
+  const auto wait = waits_.find(thread);
+  if (wait == waits_.end()) return;
+  wait->second.stage = Stage::kComingBack;
+  wait->second.expires = os_.now() + kTimeToComeBack;
+  scheduler_.after(kLongestKept, [this, thread, kept = std::weak_ptr(lock)] {
+    const Lock again(mutex_);
+    if (const auto late = waits_.find(thread); late != waits_.end() && late->second.lock == kept.lock())
+      late->second.lock.reset();
+  });
+  wait->second.lock = std::move(lock);
+}
+
+void LockWaits::clear() {
+  const Lock lock(mutex_);
+  waits_.clear();
 }
 
 }  // namespace storhfs

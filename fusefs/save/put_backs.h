@@ -1,69 +1,65 @@
 #pragma once
 
-#include <algorithm>
-#include <map>
-#include <mutex>
-#include <optional>
-#include <vector>
-
 #include "engine/format/record_id.h"
 #include "engine/util/hash.h"
+#include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
+#include "engine/util/time.h"
+
+#include <map>
+#include <optional>
 
 namespace storhfs {
 
-/// A record, or without an id the collection's description.
-using SavedName = std::optional<RecordId>;
-
 /// After a refused save an editor writes its backup back. The record was never harmed, so that could only
-/// undo what the application has written since. This knows such a save by its bytes. Thread-safe.
+/// undo what the application has written since. This class knows such a save by the hash of its bytes.
+/// Thread-safe.
 class PutBacks {
  public:
   static constexpr Duration kWindow = std::chrono::seconds(30);
 
   /// Someone has made a copy of this version by renaming or linking it.
-  void backed_up(const SavedName& saved_name, std::string_view bytes, Instant now) {
-    note(saved_name, bytes, now, false);
+  void backed_up(const RecordId& id, std::string_view bytes, Instant now) {
+    const Lock lock(mutex_);
+    entry(id, now) = {.backup = strong_hash(bytes), .until = now + kWindow};
   }
-  /// `base` is the version that the refused save began from, if any.
-  void refused(const SavedName& saved_name, std::optional<std::string_view> base, Instant now) {
-    note(saved_name, base, now, true);
+  /// `base` is the hash of the version that the refused save began from, if any.
+  void refused(const RecordId& id, std::optional<std::uint64_t> base, Instant now) {
+    const Lock lock(mutex_);
+    Suspects& suspects = entry(id, now);
+    if (suspects.until <= now) suspects = {};
+    (suspects.backup ? suspects.last_base : suspects.backup) = base;
+    suspects.until = suspects.refused_until = now + kWindow;
+  }
+  void forget(const RecordId& id) {
+    const Lock lock(mutex_);
+    records_.erase(id);
   }
 
-  void forget(const SavedName& saved_name) {
-    const std::scoped_lock lock(mutex_);
-    slots_.erase(saved_name);
-  }
-
-  [[nodiscard]] bool expects(const SavedName& saved_name, std::string_view bytes, Instant now) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = slots_.find(saved_name);
-    return found != slots_.end() && found->second.refused && now < found->second.until &&
-           std::ranges::count(found->second.hashes, strong_hash(bytes)) > 0;
+  [[nodiscard]] bool expects(const RecordId& id, std::string_view bytes, Instant now) {
+    const Lock lock(mutex_);
+    const auto found = records_.find(id);
+    if (found == records_.end() || now >= found->second.refused_until) return false;
+    const std::uint64_t hash = strong_hash(bytes);
+    return found->second.backup == hash || found->second.last_base == hash;
   }
 
  private:
-  struct Expected {
-    std::vector<std::uint64_t> hashes;
+  struct Suspects {
+    std::optional<std::uint64_t> backup;
+    std::optional<std::uint64_t> last_base;
     Instant until;
-    bool refused = false;
+    Instant refused_until;
   };
 
-  void note(const SavedName& saved_name, std::optional<std::string_view> bytes, Instant now, bool refused) {
-    const std::scoped_lock lock(mutex_);
-    sweeper_.sweep(slots_, [&](const Expected& each) { return each.until <= now; });
-    Expected& expected = slots_[saved_name];
-    if (!refused || expected.until <= now) expected = {};
-    // The backup, and the base of the latest attempt.
-    expected.hashes.resize(std::min<std::size_t>(expected.hashes.size(), 1));
-    if (bytes) expected.hashes.push_back(strong_hash(*bytes));
-    expected.until = now + kWindow;
-    expected.refused = refused;
+  Suspects& entry(const RecordId& id, Instant now) REQUIRES(mutex_) {
+    sweeper_.sweep(records_, [&](const Suspects& suspects) { return suspects.until <= now; });
+    return records_[id];
   }
 
-  std::mutex mutex_;  // Guards all below.
-  std::map<SavedName, Expected> slots_;
-  Sweeper sweeper_;
+  Mutex mutex_;
+  std::map<RecordId, Suspects> records_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -25,7 +25,7 @@ std::string kept_path(std::string_view directory, std::string_view name) {
 
 void Refusals::load() {
   if (std::exchange(loaded_, true)) return;
-  const Directory& root = store_.root();
+  const Directory& root = tree_.root();
   try {
     for (const std::string& name : root.names(StateDirectory::path_of(kReasons))) {
       const File file = root.open_file(kept_path(kReasons, name), O_RDONLY);
@@ -37,13 +37,13 @@ void Refusals::load() {
                            Ownership::of(file.stat()), bytes.size});
     }
   } catch (const Error& error) {
-    store_.log().info(std::string("earlier refusals are not shown: ") + error.what());
+    log_.info(std::string("earlier refusals are not shown: ") + error.what());
   }
 }
 
 void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes) const {
   const auto write = [&](std::string_view where, std::string_view content) {
-    const Directory directory = StateDirectory(store_.tree()).directory(where);
+    const Directory directory = StateDirectory(tree_).directory(where);
     const File file = directory.open_file(refusal.name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     file.write_at(0, content);
     refusal.owner.give_to(file, 0);
@@ -57,11 +57,11 @@ void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes) cons
 void Refusals::remove_from_disk(const std::string& name) const {
   try {
     for (const std::string_view where : {kRejected, kReasons}) {
-      if (const auto directory = store_.root().find_directory(StateDirectory::path_of(where)))
+      if (const auto directory = tree_.root().find_directory(StateDirectory::path_of(where)))
         directory->remove_file(name);
     }
   } catch (const Error& error) {
-    store_.log().warn(error.what());
+    log_.warn(error.what());
   }
 }
 
@@ -76,10 +76,10 @@ void Refusals::make_room(std::uint64_t size) {
 
 std::string Refusals::add(const Subject& subject, std::string_view bytes, const Error& error) {
   using std::chrono::microseconds;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   load();
   make_room(bytes.size());
-  last_time_ = std::max<WallTime>(last_time_ + microseconds(1), store_.os().wall_time());
+  last_time_ = std::max<WallTime>(last_time_ + microseconds(1), tree_.root().os().wall_time());
   const timespec time = to_timespec(last_time_);
   const std::tm utc = fmt::gmtime(time.tv_sec);
 
@@ -91,12 +91,12 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
   std::string reason = reason_with_file(subject.path, error);
   if (!bytes.empty()) reason += fmt::format(" (kept as .storhfs/{}/{})", kRejected, refusal.name);
   refusal.line = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", utc, printable(reason));
-  store_.log().warn("refused " + reason);
+  log_.warn("refused " + reason);
   try {
     keep_on_disk(refusal, bytes);
   } catch (const Error& failure) {
     remove_from_disk(refusal.name);
-    store_.log().warn(fmt::format("{}; the refused bytes are kept only until the unmount", failure.what()));
+    log_.warn(fmt::format("{}; the refused bytes are kept only until the unmount", failure.what()));
     const Ownership& owner = refusal.owner;
     refusal.in_memory =
         std::make_shared<Content>(FileStat{.atime = last_time_,
@@ -111,7 +111,7 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
 }
 
 void Refusals::remove(const std::string& name) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   load();
   if (std::erase_if(refusals_, [&](const Refusal& refusal) { return refusal.name == name; }) > 0)
     remove_from_disk(name);
@@ -121,12 +121,12 @@ void Refusals::remove(const std::string& name) {
 bool Refusals::may_read(const Caller& caller, const Refusal& refusal) const {
   if (needs_no_check(caller)) return true;
   return mode_lets_read(caller, refusal.owner) &&
-         may_access(caller, store_.root(), refusal.backing_path, R_OK);
+         may_access(caller, tree_.root(), refusal.backing_path, R_OK);
 }
 
 std::string Refusals::errors_text(const Caller& caller) {
   std::string text;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   load();
   for (const Refusal& refusal : refusals_) {
     if (may_read(caller, refusal)) (text += refusal.line) += '\n';
@@ -136,7 +136,7 @@ std::string Refusals::errors_text(const Caller& caller) {
 
 std::vector<std::string> Refusals::names(const Caller& caller) {
   std::vector<std::string> found;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   load();
   for (const Refusal& refusal : refusals_) {
     if (refusal.size > 0 && may_read(caller, refusal)) found.push_back(refusal.name);
@@ -146,12 +146,12 @@ std::vector<std::string> Refusals::names(const Caller& caller) {
 }
 
 ContentPtr Refusals::open(const Caller& caller, std::string_view name) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   load();
   const auto refusal = std::ranges::find(refusals_, name, &Refusal::name);
   if (refusal == refusals_.end() || refusal->size == 0 || !may_read(caller, *refusal)) return nullptr;
   if (refusal->in_memory) return refusal->in_memory;
-  return Content::at(store_.root(), kept_path(kRejected, name));
+  return Content::at(tree_.root(), kept_path(kRejected, name));
 }
 
 }  // namespace storhfs

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
+#include "engine/durable/durable_tree.h"
 #include "engine/os/caller.h"
 #include "engine/os/content.h"
-#include "engine/store/store.h"
+#include "engine/util/log.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -22,7 +23,7 @@ class Refusals : Pinned {
     Ownership owner;
   };
 
-  explicit Refusals(Store& store) : store_(store) {}
+  Refusals(DurableTree& tree, Log& log) : tree_(tree), log_(log) {}
 
   /// Returns the refusal's name in `rejected/`.
   std::string add(const Subject& subject, std::string_view bytes, const Error& error);
@@ -43,17 +44,18 @@ class Refusals : Pinned {
     ContentPtr in_memory;
   };
 
-  void load();
+  void load() REQUIRES(mutex_);
   void keep_on_disk(const Refusal& refusal, std::string_view bytes) const;
   void remove_from_disk(const std::string& name) const;
-  void make_room(std::uint64_t size);
+  void make_room(std::uint64_t size) REQUIRES(mutex_);
   [[nodiscard]] bool may_read(const Caller& caller, const Refusal& refusal) const;
 
-  Store& store_;
-  std::mutex mutex_;  // Guards all below.
-  bool loaded_ = false;
-  WallTime last_time_;
-  std::deque<Refusal> refusals_;  // Oldest first.
+  DurableTree& tree_;
+  Log& log_;
+  Mutex mutex_;
+  bool loaded_ GUARDED_BY(mutex_) = false;
+  WallTime last_time_ GUARDED_BY(mutex_);
+  std::deque<Refusal> refusals_ GUARDED_BY(mutex_);  // Oldest first.
 };
 
 }  // namespace storhfs

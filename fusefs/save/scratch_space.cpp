@@ -20,7 +20,7 @@ std::string ScratchSpace::top_of(std::string_view store_path) {
 
 std::optional<FileStat> ScratchSpace::stat(const std::string& path) const {
   try {
-    return store_.root().stat_of(path);
+    return root().stat_of(path);
   } catch (const Error& error) {
     if (error.code() != EACCES) throw;
     return std::nullopt;  // We may only read this store.
@@ -30,7 +30,7 @@ std::optional<FileStat> ScratchSpace::stat(const std::string& path) const {
 std::vector<Listing::Name> ScratchSpace::list(const std::string& path) const {
   std::vector<Listing::Name> names;
   if (!stat(path)) return names;
-  for (std::string& name : store_.root().names(path)) {
+  for (std::string& name : root().names(path)) {
     const auto found = is_temporary_name(name) ? std::nullopt : stat(join_path(path, name));
     if (found) names.push_back({std::move(name), static_cast<mode_t>(found->mode & S_IFMT), found->inode});
   }
@@ -39,9 +39,9 @@ std::vector<Listing::Name> ScratchSpace::list(const std::string& path) const {
 
 ScratchSpace::Spot ScratchSpace::spot(const std::string& path) const {
   const std::string parent(parent_path(path));
-  auto directory = store_.root().find_directory(parent);
+  auto directory = root().find_directory(parent);
   if (!directory && parent_path(parent) == StateDirectory::path_of(kScratch)) {
-    directory = StateDirectory(store_.tree()).directory(join_path(kScratch, base_name(parent)));
+    directory = StateDirectory(tree_).directory(join_path(kScratch, base_name(parent)));
   }
   if (!directory) throw Error(ENOENT, "the scratch directory is gone");
   return {std::move(*directory), std::string(base_name(path))};
@@ -71,7 +71,7 @@ void ScratchSpace::write_copy(const std::string& path, std::string_view bytes, c
     throw;
   }
   target.directory.open_directory("", O_RDONLY).sync();
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   forget(path);
 }
 
@@ -82,7 +82,7 @@ void ScratchSpace::forget(const std::string& path) {
 void ScratchSpace::rename(const std::string& from, const std::string& to) {
   const Spot source = spot(from);
   const Spot target = spot(to);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   source.directory.rename(source.name, target.directory, target.name);
   // Between two links to one file the system does nothing, but the kernel has moved the name.
   if (from != to && !source.directory.find_directory(source.name)) source.directory.remove_file(source.name);
@@ -99,7 +99,7 @@ void ScratchSpace::rename(const std::string& from, const std::string& to) {
 
 void ScratchSpace::remove(const std::string& path, bool is_directory) {
   const Spot target = spot(path);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (is_directory) {
     target.directory.remove_directory(target.name);
   } else {
@@ -109,19 +109,19 @@ void ScratchSpace::remove(const std::string& path, bool is_directory) {
 }
 
 void ScratchSpace::with_item(const std::string& path, FunctionRef<void(const ItemPtr&)> use) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   ItemPtr& item = items_[path];
   if (!item) item = std::make_shared<Item>(Item{.path = path});
   use(item);
 }
 
 ScratchSpace::Item ScratchSpace::snapshot(const Item& item) const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return item;
 }
 
 void ScratchSpace::update(Item& item, FunctionRef<void(Item&)> change) const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   change(item);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 
-#include "engine/store/store.h"
+#include "engine/durable/durable_tree.h"
+#include "fusefs/save/open_drafts.h"
 #include "fusefs/vfs/listing.h"
 
 namespace storhfs {
@@ -18,6 +18,9 @@ class ScratchSpace : Pinned {
     /// What was set on purpose, and so carries over if it becomes a record.
     AttributeChange chosen;
     std::weak_ptr<Node> node;
+    /// If it was a record until it was renamed: which, and the drafts that were open on it.
+    std::optional<RecordId> record;
+    DraftList drafts;
   };
   using ItemPtr = std::shared_ptr<Item>;
 
@@ -27,7 +30,9 @@ class ScratchSpace : Pinned {
     std::string name;
   };
 
-  explicit ScratchSpace(Store& store) : store_(store) {}
+  explicit ScratchSpace(DurableTree& tree) : tree_(tree) {}
+
+  [[nodiscard]] const Directory& root() const { return tree_.root(); }
 
   /// The directory that holds the scratch files of a directory of the store.
   static std::string top_of(std::string_view store_path);
@@ -50,11 +55,11 @@ class ScratchSpace : Pinned {
   void update(Item& item, FunctionRef<void(Item&)> change) const;
 
  private:
-  void forget(const std::string& path);
+  void forget(const std::string& path) REQUIRES(mutex_);
 
-  Store& store_;
-  mutable std::mutex mutex_;
-  std::map<std::string, ItemPtr> items_;  // Guarded by mutex_.
+  DurableTree& tree_;
+  mutable Mutex mutex_;
+  std::map<std::string, ItemPtr> items_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

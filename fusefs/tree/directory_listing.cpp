@@ -12,7 +12,7 @@ std::vector<Listing::Name> first_names(const DirectoryNode& directory, bool is_c
 
 Instant oldest_usable_listing(const DirectoryNode& directory) {
   const auto ttl = directory.ttl();
-  return ttl ? directory.context().store.os().now() - *ttl : Instant::min();
+  return ttl ? directory.volume().store.os().now() - *ttl : Instant::min();
 }
 
 }  // namespace
@@ -31,23 +31,11 @@ DirectoryListing::DirectoryListing(std::shared_ptr<DirectoryNode> directory,
 }
 
 std::vector<RecordId> DirectoryListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
-  if (!collection_) return {};
-  const Editor* editor = directory_->find_editor();
-  if (editor == nullptr) return collection_->ids().page(after, most);
-  // In this order, since a batch reaches the stored ids before it stops being pending.
-  const auto pending = editor->pending().saved_after(after, most);
-  std::vector<RecordId> merged = merged_ids(pending, collection_->ids().page(after, most));
-  merged.resize(std::min(merged.size(), most));
-  return merged;
+  return directory_->overlaid(collection_.get()).ids_after(after, most);
 }
 
 std::optional<RecordId> DirectoryListing::find_by_fingerprint(std::uint64_t fingerprint) {
-  if (const Editor* editor = directory_->find_editor()) {
-    for (const RecordId& id : editor->pending().saved_after(std::nullopt, SIZE_MAX)) {
-      if (id.fingerprint() == fingerprint) return id;
-    }
-  }
-  return collection_ ? collection_->ids().find_by_fingerprint(fingerprint) : std::nullopt;
+  return directory_->overlaid(collection_.get()).find_by_fingerprint(fingerprint);
 }
 
 std::optional<Entry> DirectoryListing::record_entry(const RecordId& id, bool with_node) {
@@ -60,8 +48,8 @@ void DirectoryListing::expect(const RecordId& after, std::size_t count) {
 
 void DirectoryListing::at_start(bool rewound) {
   if (rewound) directory_->watched().catch_up();
-  Context& context = directory_->context();
-  if (cache_pass_.start(context.store.os().now())) context.invalidations.drop_pages(directory_->id());
+  const Volume& volume = directory_->volume();
+  if (cache_pass_.start(volume.store.os().now())) volume.kernel.invalidations.drop_pages(directory_->id());
   auto current = directory_->watched().collection();
   if (current == collection_) return;
   collection_ = std::move(current);

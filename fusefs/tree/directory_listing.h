@@ -20,7 +20,7 @@ class DirectoryListing final : public Listing {
   std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
   std::optional<Entry> record_entry(const RecordId& id, bool with_node) override;
   void expect(const RecordId& after, std::size_t count) override;
-  void at_start(bool rewound) override;
+  void at_start(bool rewound) override REQUIRES(mutex_);
   void at_end() override;
 
   std::shared_ptr<DirectoryNode> directory_;

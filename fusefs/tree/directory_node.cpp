@@ -4,60 +4,49 @@
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_listing.h"
-#include "fusefs/tree/record_file.h"
 #include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/shared_record_file.h"
 
 namespace storhfs {
 
-std::shared_ptr<DirectoryNode> DirectoryNode::make_root(Context& context) {
-  return make(context, {Identity::root(), Identity::root()}, nullptr,
-              std::make_shared<WatchedDirectory>(context.store, nullptr, ""));
+std::shared_ptr<DirectoryNode> DirectoryNode::make_top(Position position) {
+  auto watched = std::make_shared<WatchedDirectory>(position.volume->store, nullptr, "");
+  return make(std::move(position), nullptr, std::move(watched));
 }
 
-std::shared_ptr<DirectoryNode> DirectoryNode::make_snapshot(Context& context, Identity parent,
-                                                            std::string_view name) {
-  const auto store = std::make_shared<Store>(context.store, Snapshots::path_of(name));
-  return make(context, {parent.child(name), parent, store}, nullptr,
-              std::make_shared<WatchedDirectory>(*store, nullptr, ""));
-}
-
-std::shared_ptr<DirectoryNode> DirectoryNode::make(Context& context, Position position,
-                                                   std::shared_ptr<DirectoryNode> parent,
+std::shared_ptr<DirectoryNode> DirectoryNode::make(Position position, std::shared_ptr<DirectoryNode> parent,
                                                    std::shared_ptr<WatchedDirectory> watched) {
   auto directory =
-      std::make_shared<DirectoryNode>(context, std::move(position), std::move(parent), std::move(watched));
-  if (directory->store().is_snapshot()) return directory;
+      std::make_shared<DirectoryNode>(std::move(position), std::move(parent), std::move(watched));
   directory->watched_->observe([weak = std::weak_ptr(directory)](const DirectoryChange& change) {
     if (const auto alive = weak.lock()) alive->apply(change);
   });
-  if (Editor* editor = context.editors.find(directory->watched_->path())) directory->attach(*editor);
+  Saves* all = directory->volume().saves;
+  if (DirectorySaves* saves = all != nullptr ? all->find(directory->watched_->path()) : nullptr)
+    directory->attach(*saves);
   return directory;
 }
 
-void DirectoryNode::attach(Editor& editor) {
-  editor.observe(
-      [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, bool listing_changed) {
-        if (const auto alive = weak.lock()) alive->edited(records, listing_changed);
+void DirectoryNode::attach(DirectorySaves& saves) {
+  saves.overlay.observe(
+      [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, Overlay::Listing listing) {
+        if (const auto alive = weak.lock()) alive->edited(records, listing);
       });
-  editor_ = &editor;
-}
-
-void DirectoryNode::require_writable() const {
-  if (store().is_snapshot()) throw Error(EROFS, "a snapshot can only be read");
+  saves_ = &saves;
 }
 
 void DirectoryNode::sync(const Caller& caller) {
-  if (!store().is_snapshot()) context().editors.sync(caller, watched_->path());
+  if (Saves* all = volume().saves) all->sync(caller, watched_->path());
 }
 
-Editor& DirectoryNode::editor() {
-  require_writable();
-  if (editor_ == nullptr) attach(context().editors.of(watched_->path()));
-  return *editor_;
+DirectorySaves& DirectoryNode::saves() {
+  if (saves_ == nullptr) attach(volume().writable().of(watched_->path()));
+  return *saves_;
 }
 
 /// The watcher will tell us too, but whoever made the change must see it at once.
-void DirectoryNode::edited(const std::vector<RecordId>& records, bool listing_changed) {
+void DirectoryNode::edited(const std::vector<RecordId>& records, Overlay::Listing listing) {
+  const bool listing_changed = listing == Overlay::Listing::kChanged;
   for (const RecordId& id : records) {
     records_.invalidate(id);
     edits_.add(id, store().os().now());
@@ -70,13 +59,13 @@ void DirectoryNode::edited(const std::vector<RecordId>& records, bool listing_ch
   }
 }
 
-DirectoryNode::DirectoryNode(Context& context, Position position, std::shared_ptr<DirectoryNode> parent,
+DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> parent,
                              std::shared_ptr<WatchedDirectory> watched)
-    : WritableDirectory(context),
+    : WritableDirectory(*position.volume),
       position_(std::move(position)),
       parent_(std::move(parent)),
       watched_(std::move(watched)),
-      field_cache_(std::make_shared<FieldCache>(context.view_cache)),
+      field_cache_(std::make_shared<FieldCache>(volume().caches.fields)),
       scratch_top_(ScratchSpace::top_of(watched_->path())),
       records_(*this) {}
 
@@ -84,22 +73,22 @@ Attributes DirectoryNode::attributes() {
   const auto stat = watched_->stat();
   if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
   // A store that has vanished must not look empty to a backup.
-  if (is_root()) throw Error(EIO, context().store.path() + " is gone");
+  if (is_root()) throw Error(EIO, volume().store.path() + " is gone");
   throw Error(ENOENT, watched_->path() + " is gone");
 }
 
 Attributes DirectoryNode::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
                                          std::optional<std::uint64_t> /*size*/) {
-  require_writable();
+  std::ignore = volume().writable();
   const WallTime before = attributes().stat.mtime;
   watched_->set_attributes(change);
   // An earlier mtime may be the very one at which the kernel cached another listing.
-  if (change.mtime && *change.mtime < before) context().invalidations.drop_pages(id());
+  if (change.mtime && *change.mtime < before) volume().kernel.invalidations.drop_pages(id());
   return {attributes().stat};
 }
 
 const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {
-  const ReservedNames& names = context().reserved_names;
+  const ReservedNames& names = volume().reserved_names;
   const auto found = std::ranges::find(names, name, &ReservedName::name);
   return found == names.end() || (found->only_at_root && !is_root()) ? nullptr : &*found;
 }
@@ -128,11 +117,12 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
   const Place place = place_of(name);
   switch (place.kind) {
     case Place::Kind::kSaved:
-      return saves_.lookup(caller, place.saved_name);
+      return names_.lookup(caller, place.saved_name);
     case Place::Kind::kSubdirectory:
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
-      return store().is_snapshot() ? std::nullopt : ScratchNode::lookup_path(context(), place.scratch_path);
+      return volume().saves == nullptr ? std::nullopt
+                                       : ScratchNode::lookup_path(volume(), place.scratch_path);
     default:
       const ReservedName* reserved = find_reserved_name(name);
       return reserved != nullptr && reserved->lookup != nullptr ? reserved->lookup(*this, caller, name)
@@ -142,7 +132,7 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
 
 Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
   const auto child = std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
-    return make(context(), {identity().child(name), identity(), position_.snapshot}, shared(),
+    return make({identity().child(name), identity(), position_.volume}, shared(),
                 watched_->open_subdirectory(name));
   }));
   if (!child->watched_->stat())
@@ -150,7 +140,7 @@ Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
   if (!child->watched_->stat()) child->watched_->catch_up();
   // The attributes are not to be kept: an invalidation sent before the kernel has made the inode is lost.
   const Attributes attributes{child->attributes().stat};
-  return Entry{context().nodes.remember(child), attributes, kUntilInvalidated};
+  return Entry{volume().kernel.nodes.remember(child), attributes, kUntilInvalidated};
 }
 
 std::vector<Listing::Name> DirectoryNode::other_names() {
@@ -158,8 +148,9 @@ std::vector<Listing::Name> DirectoryNode::other_names() {
   for (const std::string& name : watched_->subdirectories()) {
     names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
-  if (store().is_snapshot()) return names;
-  for (Listing::Name& name : context().scratch.list(scratch_top_)) names.push_back(std::move(name));
+  if (volume().saves == nullptr) return names;
+  for (Listing::Name& name : volume().writable().scratch().list(scratch_top_))
+    names.push_back(std::move(name));
   // Where both have a name, the store's directory wins.
   std::ranges::sort(names, {}, [](const Listing::Name& name) {
     return std::pair<std::string_view, bool>(name.text, name.type != S_IFDIR);
@@ -188,12 +179,12 @@ std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersio
 
 void DirectoryNode::apply(const DirectoryChange& change) {
   if (change.listing) listing_gate_.listing_changed();
-  context().invalidations.drop_attributes(id());
+  volume().kernel.invalidations.drop_attributes(id());
   records_.apply(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
     if (find_reserved_name(name) == nullptr && !watched_->has_subdirectory(name)) {
-      context().invalidations.drop_entry(id(), name);
+      volume().kernel.invalidations.drop_entry(id(), name);
     }
   }
 }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "engine/store/watched_directory.h"
-#include "fusefs/tree/context.h"
+#include "fusefs/save/overlaid_records.h"
 #include "fusefs/tree/recent_ids.h"
 #include "fusefs/tree/record_nodes.h"
 #include "fusefs/tree/saved_names.h"
+#include "fusefs/tree/volume.h"
 #include "fusefs/tree/writable_directory.h"
 #include "fusefs/vfs/children.h"
 #include "fusefs/vfs/listing.h"
@@ -15,25 +16,24 @@ namespace storhfs {
 /// A directory of the store: a collection, or a plain one.
 class DirectoryNode final : public WritableDirectory {
  public:
-  static std::shared_ptr<DirectoryNode> make_root(Context& context);
-  static std::shared_ptr<DirectoryNode> make_snapshot(Context& context, Identity parent,
-                                                      std::string_view name);
-
   /// Where a directory stands in the mount.
   struct Position {
     Identity identity;
     Identity parent_identity;
-    std::shared_ptr<Store> snapshot;  ///< Null in the live store.
+    std::shared_ptr<const Volume> volume;
   };
 
-  DirectoryNode(Context& context, Position position, std::shared_ptr<DirectoryNode> parent,
+  /// The top directory of a volume.
+  static std::shared_ptr<DirectoryNode> make_top(Position position);
+
+  DirectoryNode(Position position, std::shared_ptr<DirectoryNode> parent,
                 std::shared_ptr<WatchedDirectory> watched);
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   void sync(const Caller& caller) override;
-  void require_writable() const override;
+
   Place place_of(std::string_view name) override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
@@ -44,23 +44,29 @@ class DirectoryNode final : public WritableDirectory {
   }
   [[nodiscard]] WatchedDirectory& watched() const { return *watched_; }
   [[nodiscard]] Store& store() const { return watched_->store(); }
-  [[nodiscard]] bool is_root() const { return !parent_ && !position_.snapshot; }
+  [[nodiscard]] bool is_root() const { return !parent_ && volume().shown_at.empty(); }
   [[nodiscard]] Identity identity() const { return position_.identity; }
   [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }
-  [[nodiscard]] Identity identity_of(const SavedName& saved_name) const {
-    return saved_name ? identity().child(*saved_name) : identity().child(kDescriptionName);
+  [[nodiscard]] Identity identity_of(const SavedName& name) const {
+    return name ? identity().child(*name) : identity().child(kDescriptionName);
   }
-  [[nodiscard]] Editor& editor();
+  /// Throws EROFS in a snapshot.
+  [[nodiscard]] DirectorySaves& saves();
   /// Null while nothing here was ever changed through the mount.
-  [[nodiscard]] Editor* find_editor() const { return editor_; }
-  [[nodiscard]] SavedNames& saves() { return saves_; }
+  [[nodiscard]] DirectorySaves* find_saves() const { return saves_; }
+  /// `stored` is this directory's collection, or null.
+  [[nodiscard]] OverlaidRecords overlaid(Collection* stored) const {
+    const DirectorySaves* found = saves_;
+    return {found != nullptr ? &found->overlay : nullptr, stored};
+  }
+  [[nodiscard]] SavedNames& names() { return names_; }
   [[nodiscard]] Children& children() { return children_; }
   [[nodiscard]] RecordNodes& records() { return records_; }
   [[nodiscard]] FieldCache& field_cache() const { return *field_cache_; }
   /// When records were changed through the mount.
   [[nodiscard]] RecentIds<Instant>& edits() { return edits_; }
   [[nodiscard]] ListingCacheGate& listing_gate() { return listing_gate_; }
-  [[nodiscard]] std::optional<Duration> ttl() const { return context().ttl(watched_->polled()); }
+  [[nodiscard]] std::optional<Duration> ttl() const { return volume().ttl(watched_->polled()); }
 
   /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
   std::shared_ptr<Collection> collection_to_list(const Caller& caller);
@@ -68,14 +74,13 @@ class DirectoryNode final : public WritableDirectory {
   std::vector<Listing::Name> other_names();
 
  private:
-  static std::shared_ptr<DirectoryNode> make(Context& context, Position position,
-                                             std::shared_ptr<DirectoryNode> parent,
+  static std::shared_ptr<DirectoryNode> make(Position position, std::shared_ptr<DirectoryNode> parent,
                                              std::shared_ptr<WatchedDirectory> watched);
   [[nodiscard]] const ReservedName* find_reserved_name(std::string_view name) const;
   Entry lookup_subdirectory(std::string_view name);
   void apply(const DirectoryChange& change);
-  void attach(Editor& editor);
-  void edited(const std::vector<RecordId>& records, bool listing_changed);
+  void attach(DirectorySaves& saves);
+  void edited(const std::vector<RecordId>& records, Overlay::Listing listing);
 
   Position position_;
   std::shared_ptr<DirectoryNode> parent_;
@@ -85,8 +90,8 @@ class DirectoryNode final : public WritableDirectory {
   std::string scratch_top_;
   Children children_;
   RecordNodes records_;
-  SavedNames saves_{*this};
-  std::atomic<Editor*> editor_ = nullptr;
+  SavedNames names_{*this};
+  std::atomic<DirectorySaves*> saves_ = nullptr;
   ListingCacheGate listing_gate_;
 };
 

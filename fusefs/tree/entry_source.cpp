@@ -7,11 +7,13 @@ namespace storhfs {
 EntrySource::EntrySource(DirectoryNode& directory) : directory_(directory), ttl_(directory.ttl()) {}
 
 std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& id, bool with_node) {
-  Context& context = directory_.context();
+  const Volume& volume = directory_.volume();
   // Then the kernel has the name already, and keeps it until we drop it.
-  const bool known = !ttl_ && context.nodes.has_current(directory_.id(), id);
+  const bool known = !ttl_ && volume.kernel.nodes.has_current(directory_.id(), id);
 
-  if (!worth_caching_) worth_caching_ = context.metadata.could_keep(collection.ids().size());
+  if (!worth_caching_)
+    worth_caching_ =
+        volume.caches.metadata != nullptr && volume.caches.metadata->could_keep(collection.ids().size());
   return directory_.records().list(collection, id, with_node && !known, {ttl_, *worth_caching_});
 }
 
@@ -37,7 +39,7 @@ void EntrySource::prepare(Collection& collection, std::span<const RecordId> ids)
 
 void EntrySource::drop_prepared() {
   for (; !prepared_.empty(); prepared_.pop_front()) {
-    if (const auto& entry = prepared_.front().second) directory_.context().nodes.forget(entry->node, 1);
+    if (const auto& entry = prepared_.front().second) directory_.volume().kernel.nodes.forget(entry->node, 1);
   }
 }
 

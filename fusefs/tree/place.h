@@ -1,10 +1,11 @@
 #pragma once
 
-#include "fusefs/tree/context.h"
+#include "fusefs/tree/volume.h"
 
 namespace storhfs {
 
 class DirectoryNode;
+class WritableDirectory;
 
 /// What a name in a directory stands for, whether or not anything has that name yet.
 struct Place {
@@ -17,7 +18,7 @@ struct Place {
 
   Kind kind;
   std::string name;
-  Node* parent;
+  WritableDirectory* parent;
   /// The same as `parent`; null inside a scratch directory.
   DirectoryNode* directory = nullptr;
   SavedName saved_name;

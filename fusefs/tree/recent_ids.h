@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <deque>
-#include <mutex>
 #include "engine/format/record_id.h"
 #include "engine/util/function_ref.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -13,14 +13,14 @@ template <typename Note>
 class RecentIds {
  public:
   void add(const RecordId& id, Note note) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     if (!entries_.empty() && entries_.back() == std::pair(id, note)) return;
     if (entries_.size() == kMost) entries_.pop_front();
     entries_.emplace_back(id, note);
   }
 
   [[nodiscard]] bool has(const RecordId& id, FunctionRef<bool(Note)> matches) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return std::ranges::any_of(entries_,
                                [&](const auto& entry) { return entry.first == id && matches(entry.second); });
   }
@@ -28,8 +28,8 @@ class RecentIds {
  private:
   static constexpr std::size_t kMost = 256;
 
-  std::mutex mutex_;
-  std::deque<std::pair<RecordId, Note>> entries_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::deque<std::pair<RecordId, Note>> entries_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

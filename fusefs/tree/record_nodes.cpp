@@ -1,21 +1,24 @@
 #include "fusefs/tree/record_nodes.h"
 
 #include "fusefs/tree/directory_node.h"
-#include "fusefs/tree/record_file.h"
+#include "fusefs/tree/private_file.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
 
 RecordNodes::RecordNodes(DirectoryNode& directory)
-    : directory_(directory), context_(directory.context()), space_(context_.metadata.new_space()) {}
+    : directory_(directory),
+      volume_(directory.volume()),
+      metadata_(volume_.caches.metadata),
+      space_(metadata_ != nullptr ? metadata_->new_space() : MetadataCache::Space()) {}
 
 std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id) {
   const auto collection = directory_.watched().collection();
   if (!collection) return std::nullopt;
   collection->require_access(caller, id, F_OK);
-  if (may_share(*collection, id)) return shared_entry(*collection, id, {directory_.ttl()});
-  const auto file = directory_.saves().private_file(id);
-  return file ? std::optional(uncached_entry(context_.nodes, file)) : std::nullopt;
+  if (may_share(*collection, id, caller.thread())) return shared_entry(*collection, id, {directory_.ttl()});
+  const auto file = directory_.names().private_file(id);
+  return file ? std::optional(uncached_entry(volume_.kernel.nodes, file)) : std::nullopt;
 }
 
 bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {
@@ -23,28 +26,26 @@ bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const F
   if (stat.ctime == version.stat.ctime || directory_.watched().polled()) return true;
   // A new link makes no event, and any other change does.
   directory_.watched().catch_up();
-  return context_.nodes.is_current(node);
+  return volume_.kernel.nodes.is_current(node);
 }
 
 bool RecordNodes::is_pending(const RecordId& id) const {
-  const Editor* editor = directory_.find_editor();
-  return editor != nullptr && editor->pending().find(id);
+  return directory_.overlaid(nullptr).how_shown(id) != OverlaidRecords::Shown::kAsStored;
 }
 
-bool RecordNodes::may_share(Collection& collection, const RecordId& id) {
-  return !is_pending(id) && !contested(id) && collection.reports_changes(id);
+bool RecordNodes::may_share(Collection& collection, const RecordId& id, pid_t looker) {
+  return !contested(id, looker) && !is_pending(id) && collection.reports_changes(id);
 }
 
 std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, bool with_node,
                                        const Freshness& freshness) {
-  const Editor* editor = directory_.find_editor();
-  if (const auto change = editor != nullptr ? editor->pending().find(id) : std::nullopt) {
-    if (!change->content) return std::nullopt;
-  } else if (with_node && may_share(collection, id)) {
+  if (directory_.overlaid(&collection).how_shown(id) == OverlaidRecords::Shown::kPendingRemoval)
+    return std::nullopt;
+  if (with_node && may_share(collection, id)) {
     try {
       return shared_entry(collection, id, freshness);
     } catch (const Error& error) {
-      context_.store.log().write(LogLevel::kDebug, error.what());  // Whoever asks for the record gets it.
+      volume_.store.log().write(LogLevel::kDebug, error.what());  // Whoever asks for the record gets it.
     }
   }
   return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
@@ -54,12 +55,12 @@ std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection&
                                                                      const RecordId& id,
                                                                      const Freshness& freshness) {
   const auto& ttl = freshness.ttl;
-  // A snapshot is mostly read once and dropped, and would only fill the cache.
-  if (freshness.use_cache && !collection.stats_from_memory() && !directory_.store().is_snapshot())
-    return context_.metadata.get({space_, id}, ttl, [&] { return collection.stat(id); });
+
+  if (freshness.use_cache && !collection.stats_from_memory() && metadata_ != nullptr)
+    return metadata_->get({space_, id}, ttl, [&] { return collection.stat(id); });
   const auto stat = collection.stat(id);
   if (!stat) return std::nullopt;
-  return MetadataCache::Cache::Item{*stat, ttl ? context_.store.os().now() + *ttl : kNever};
+  return MetadataCache::Cache::Item{*stat, ttl ? volume_.store.os().now() + *ttl : kNever};
 }
 
 std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const RecordId& id,
@@ -68,34 +69,61 @@ std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const Rec
   const auto item = attributes_of(collection, id, freshness);
   if (!item) return std::nullopt;
   bool superseded = false;
-  const NodeId node = context_.nodes.remember(RecordVersion{directory_.id(), id, item->value}, &superseded);
+  const NodeId node =
+      volume_.kernel.nodes.remember(RecordVersion{directory_.id(), id, item->value}, &superseded);
   if (superseded)
-    context_.invalidations.drop_entry(directory_.id(), id.file_name());  // In case our reply is lost.
+    volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());  // In case our reply is lost.
   Duration valid_for = kUntilInvalidated;
   if (item->expires != kNever)
-    valid_for = std::max(Duration::zero(), item->expires - context_.store.os().now());
+    valid_for = std::max(Duration::zero(), item->expires - volume_.store.os().now());
   // A change that came meanwhile may have found no node to drop.
   if (changes != changes_) valid_for = Duration::zero();
   return Entry{node, {directory_.identity().child(id).applied_to(item->value), kUntilInvalidated}, valid_for};
 }
 
-bool RecordNodes::contested(const RecordId& id) {
-  const std::scoped_lock lock(mutex_);
-  return !contests_.empty() && contests_.contains(id);
+bool RecordNodes::contested(const RecordId& id, pid_t looker) {
+  const Lock lock(mutex_);
+  const auto contest = contests_.empty() ? contests_.end() : contests_.find(id);
+  if (contest == contests_.end()) return false;
+  std::erase_if(contest->second.sent_back, [&](const auto& sent) { return sent.first == looker; });
+  return true;
+}
+
+void RecordNodes::set_stand_in(NodeId node, const std::shared_ptr<PrivateFile>& file) {
+  const Lock lock(mutex_);
+  sweeper_.sweep_expired(stand_ins_);
+  stand_ins_[node] = file;
+}
+
+std::shared_ptr<PrivateFile> RecordNodes::stand_in(NodeId node) {
+  const Lock lock(mutex_);
+  const auto found = stand_ins_.find(node);
+  return found == stand_ins_.end() ? nullptr : found->second.lock();
+}
+
+void RecordNodes::restate(NodeId node, const RecordId& id, const FileStat& stat) {
+  if (volume_.kernel.nodes.is_current(node)) invalidate(id);
+  volume_.kernel.nodes.restate(node, stat);
+  volume_.kernel.invalidations.drop_attributes(
+      node);  // The kernel drops the pages when it sees the new mtime.
+}
+
+void RecordNodes::forget_attributes(const RecordId& id) {
+  if (metadata_ != nullptr) metadata_->invalidate({space_, id});
 }
 
 bool RecordNodes::is_retry(const Caller& caller, NodeId node, const RecordId& id) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto contest = contests_.find(id);
   return contest != contests_.end() && contest->second.sent_back.contains({caller.thread(), node});
 }
 
 std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
                                            std::optional<std::pair<pid_t, NodeId>> sent_back) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto [entry, begins] = contests_.try_emplace(id);
   Contest& contest = entry->second;
-  contest.until = context_.store.os().now() + kContestTime;
+  contest.until = volume_.store.os().now() + kContestTime;
   if (sent_back) contest.sent_back.insert(*sent_back);
   auto token = contest.token;
   lock.unlock();
@@ -104,23 +132,23 @@ std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
 }
 
 void RecordNodes::retry_privately(const Caller& caller, NodeId node, const RecordId& id) {
-  context_.metadata.invalidate({space_, id});
+  forget_attributes(id);
   contest(id, std::pair(caller.thread(), node));
   throw Error(ESTALE, id.file_name() + " needs a private node");
 }
 
 void RecordNodes::end_contest_when_due(const RecordId& id) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const Contest& contest = contests_.at(id);
   const Duration left =
-      contest.token.use_count() > 1 ? kContestTime : contest.until - context_.store.os().now();
+      contest.token.use_count() > 1 ? kContestTime : contest.until - volume_.store.os().now();
   if (left <= Duration::zero()) {
     contests_.erase(id);
     lock.unlock();
-    context_.invalidations.drop_entry(directory_.id(), id.file_name());  // Frees the last private node.
+    volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());  // Frees the last private node.
     return;
   }
-  context_.scheduler.after(left, [weak = std::weak_ptr(directory_.shared()), id] {
+  volume_.scheduler.after(left, [weak = std::weak_ptr(directory_.shared()), id] {
     if (const auto directory = weak.lock()) directory->records().end_contest_when_due(id);
   });
 }
@@ -128,16 +156,16 @@ void RecordNodes::end_contest_when_due(const RecordId& id) {
 /// Only the name is dropped. Those who have the old node open go on reading the old version.
 void RecordNodes::invalidate(const RecordId& id) {
   directory_.field_cache().forget(id);
-  context_.metadata.invalidate({space_, id});
+  forget_attributes(id);
   ++changes_;
   // The kernel keeps a name only for the current node.
-  if (context_.nodes.supersede(directory_.id(), id))
-    context_.invalidations.drop_entry(directory_.id(), id.file_name());
+  if (volume_.kernel.nodes.supersede(directory_.id(), id))
+    volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());
 }
 
 void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
   directory_.field_cache().forget_if(doubtful);
-  context_.metadata.invalidate(space_, doubtful);
+  if (metadata_ != nullptr) metadata_->invalidate(space_, doubtful);
 
   ++changes_;
   const auto collection = directory_.watched().collection();
@@ -149,7 +177,7 @@ void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
       return false;
     }
   };
-  for (const RecordVersion& version : context_.nodes.current_records(directory_.id(), doubtful)) {
+  for (const RecordVersion& version : volume_.kernel.nodes.current_records(directory_.id(), doubtful)) {
     if (!unchanged(version)) invalidate(version.id);
   }
 }
@@ -157,14 +185,10 @@ void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
 void RecordNodes::apply(const DirectoryChange& change) {
   for (const RecordId& id : change.records) invalidate(id);
   if (change.doubtful) recheck(change.doubtful);
-  Editor* editor = directory_.find_editor();
-  if (editor == nullptr) return;
-  for (const RecordId& id : change.records) editor->notice_change(id);
-  if (!change.doubtful) return;
-  for (const auto& pending :
-       editor->pending().select([&](const auto& each) { return change.doubtful(each.id); })) {
-    editor->notice_change(pending.id);
-  }
+  DirectorySaves* saves = directory_.find_saves();
+  if (saves == nullptr) return;
+  for (const RecordId& id : change.records) saves->removals.notice_change(id);
+  if (change.doubtful) saves->removals.notice_changes(change.doubtful);
 }
 
 }  // namespace storhfs

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
+#include <map>
 #include <set>
 #include <unordered_map>
 
 #include "engine/collection/collection.h"
-#include "fusefs/tree/context.h"
+#include "engine/util/mutex.h"
+#include "engine/util/sweeper.h"
+#include "fusefs/tree/volume.h"
 
 namespace storhfs {
 
 class DirectoryNode;
+class PrivateFile;
 
 /// Hands out the nodes of one directory's records, and takes them back when the records change.
 ///
@@ -35,9 +38,17 @@ class RecordNodes : Pinned {
 
   /// Makes the kernel come back for a private node.
   [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);
-  /// Whether this caller was told so for this node, and has come back to it all the same.
+  /// Whether this caller was told so for this node, and has come back to it without a lookup. That happens to
+  /// an
+  /// open of /proc/self/fd/N, which has no name to look up.
   [[nodiscard]] bool is_retry(const Caller& caller, NodeId node, const RecordId& id);
 
+  /// A writer that has only a descriptor on a shared node cannot be sent to a private one. `file` then stands
+  /// in for the node, for as long as it lives.
+  void set_stand_in(NodeId node, const std::shared_ptr<PrivateFile>& file);
+  [[nodiscard]] std::shared_ptr<PrivateFile> stand_in(NodeId node);
+  /// Makes a shared node that nobody else reads stand for another version.
+  void restate(NodeId node, const RecordId& id, const FileStat& stat);
   /// For a writer: the record stays contested while the result is held.
   std::shared_ptr<void> keep_contested(const RecordId& id) { return contest(id, std::nullopt); }
   /// Whether a backing file with `stat` is the version that the node stands for.
@@ -60,20 +71,25 @@ class RecordNodes : Pinned {
   std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Freshness& freshness);
   std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
                                                           const Freshness& freshness);
-  bool may_share(Collection& collection, const RecordId& id);
+  bool may_share(Collection& collection, const RecordId& id, pid_t looker = -1);
+  void forget_attributes(const RecordId& id);
   std::shared_ptr<void> contest(const RecordId& id, std::optional<std::pair<pid_t, NodeId>> sent_back);
   void recheck(FunctionRef<bool(const RecordId&)> doubtful);
-  bool contested(const RecordId& id);
+  /// `looker` is the thread that is looking the record up, and so is no longer sent back.
+  bool contested(const RecordId& id, pid_t looker);
   void end_contest_when_due(const RecordId& id);
 
   DirectoryNode& directory_;
-  Context& context_;
+  const Volume& volume_;
+  MetadataCache* metadata_;
   MetadataCache::Space space_;
 
   std::atomic<std::uint64_t> changes_ = 0;
 
-  std::mutex mutex_;
-  std::unordered_map<RecordId, Contest> contests_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::unordered_map<RecordId, Contest> contests_ GUARDED_BY(mutex_);
+  std::map<NodeId, std::weak_ptr<PrivateFile>> stand_ins_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

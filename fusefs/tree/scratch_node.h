@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/os/content.h"
+#include "engine/util/mutex.h"
 #include "fusefs/save/draft.h"
 #include "fusefs/tree/writable_directory.h"
 
@@ -10,23 +11,24 @@ namespace storhfs {
 /// draft of that record.
 class ScratchNode final : public WritableDirectory {
  public:
-  static std::shared_ptr<ScratchNode> at(Context& context, const std::string& path);
-  static std::optional<Entry> lookup_path(Context& context, const std::string& path);
-  ScratchNode(Context& context, ScratchSpace::ItemPtr item)
-      : WritableDirectory(context), item_(std::move(item)) {}
+  static std::shared_ptr<ScratchNode> at(const Volume& volume, const std::string& path);
+  static std::optional<Entry> lookup_path(const Volume& volume, const std::string& path);
+  ScratchNode(const Volume& volume, ScratchSpace::ItemPtr item)
+      : WritableDirectory(volume), item_(std::move(item)) {}
 
   /// Throws ENOENT once it is removed.
   [[nodiscard]] std::string path() const;
   Entry entry();
   [[nodiscard]] AttributeChange chosen_attributes() const {
-    return context().scratch.snapshot(*item_).chosen;
+    return volume().writable().scratch().snapshot(*item_).chosen;
   }
   /// Throws EACCES unless the caller owns it or may read it. A rename needs neither.
   void require_readable(const Caller& caller) const;
   /// Null unless it is a regular file.
   [[nodiscard]] ContentPtr content() const;
   std::unique_ptr<Handle> adopt(const Caller& caller, File file, int flags);
-  void become(DirectoryNode& directory, const SavedName& saved_name, Content saved);
+  /// It was saved, with this `content`, and left `saved` under the name. The caller holds the name's lock.
+  void become(DirectoryNode& directory, const SavedName& name, ContentPtr content, const FileStat& saved);
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
@@ -46,14 +48,14 @@ class ScratchNode final : public WritableDirectory {
   std::shared_ptr<File> file(int flags);
 
   ScratchSpace::ItemPtr item_;
-  std::mutex mutex_;  // Guards all below.
-  std::vector<std::weak_ptr<File>> open_files_;
-  std::shared_ptr<Draft> draft_;
-  std::optional<Identity> identity_;
-  FileStat last_stat_;
+  Mutex mutex_;
+  std::vector<std::weak_ptr<File>> open_files_ GUARDED_BY(mutex_);
+  std::shared_ptr<Draft> draft_ GUARDED_BY(mutex_);
+  std::optional<Identity> identity_ GUARDED_BY(mutex_);
+  FileStat last_stat_ GUARDED_BY(mutex_);
 };
 
 /// Tells the directory, and warns later if a file that looks meant for the store is still there.
-void scratch_changed(Context& context, const Place& place);
+void scratch_changed(const Volume& volume, const Place& place);
 
 }  // namespace storhfs

@@ -12,9 +12,10 @@ namespace {
 /// A state lasts as long as its collection, but `rm -r` must get past it.
 void require_empty_state(const Caller& caller, DirectoryNode& parent, const std::string& name) {
   const auto state = parent.watched().open_subdirectory(name);
-  Editor& editor = parent.context().editors.of(state->path());
-  parent.context().lock_waits.run(caller, parent.id(), editor,
-                                  [&](const Caller& waiter) { editor.flush(waiter, true); });
+  Flusher& flusher = parent.volume().writable().of(state->path()).flusher;
+  parent.volume().writable().lock_waits().run(
+      caller, parent.id(),
+      [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { flusher.flush_all(waiter); });
   const auto jobs = state->collection();
   if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, state->path() + " has jobs");
   parent.children().forget(name);
@@ -24,7 +25,7 @@ void require_empty_state(const Caller& caller, DirectoryNode& parent, const std:
 
 void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
   if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
-  Store& store = parent.context().store;
+  Store& store = parent.volume().store;
   require_access(caller, store.root(), parent.watched().path(), W_OK | X_OK);
   const Directory directory = store.root().open_directory(parent.watched().path(), O_RDONLY);
   // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
@@ -38,12 +39,12 @@ void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::s
 }
 
 void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name) {
-  Context& context = parent.context();
-  const Directory& root = context.store.root();
+  const Volume& volume = parent.volume();
+  const Directory& root = volume.store.root();
   const std::string path = join_path(parent.watched().path(), name);
   require_access(caller, root, parent.watched().path(), W_OK | X_OK);
   const std::string scratch = ScratchSpace::top_of(path);
-  if (!context.scratch.list(scratch).empty()) throw Error(ENOTEMPTY, path + " has scratch files");
+  if (!volume.writable().scratch().list(scratch).empty()) throw Error(ENOTEMPTY, path + " has scratch files");
 
   if (const auto site = find_site(root, path); site && !site->state.empty()) {
     require_empty_state(caller, parent, name);
@@ -52,9 +53,12 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
   const auto engine = detect_engine(root, path);
   for (const std::string_view state :
        engine ? layout_of(*engine).states : std::span<const std::string_view>()) {
-    if (!context.scratch.list(ScratchSpace::top_of(join_path(path, state))).empty())
+    if (!volume.writable().scratch().list(ScratchSpace::top_of(join_path(path, state))).empty())
       throw Error(ENOTEMPTY, path + " has scratch files");
-    context.editors.of(join_path(path, state)).flush(caller, true);
+    volume.writable().lock_waits().run(
+        caller, parent.id(), [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+          volume.writable().of(join_path(path, state)).flusher.flush_all(waiter);
+        });
   }
   for (const std::string& entry : root.names(path)) {
     if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || layout_of(*engine).owns(entry))))
@@ -63,16 +67,19 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
   }
   if (engine) {
     require_access(caller, root, path, W_OK | X_OK);
-    Editor& editor = context.editors.of(path);
-    context.lock_waits.run(caller, parent.id(), editor,
-                           [&](const Caller& waiter) { editor.dissolve(waiter); });
+    DirectorySaves& saves = volume.writable().of(path);
+    volume.writable().lock_waits().run(caller, parent.id(),
+                                       [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+                                         saves.flusher.flush_all(waiter);
+                                         saves.writer.dissolve(waiter);
+                                       });
   }
   sweep_temporary_files(root, path);
   const Directory directory = root.open_directory(parent.watched().path(), O_RDONLY);
   directory.remove_directory(name);
   directory.sync();
-  if (context.scratch.stat(scratch))
-    context.scratch.spot(scratch).directory.remove_tree(std::string(base_name(scratch)));
+  if (volume.writable().scratch().stat(scratch))
+    volume.writable().scratch().spot(scratch).directory.remove_tree(std::string(base_name(scratch)));
   parent.children().forget(name);  // The kernel may keep the dead inode, and must not get its node again.
   parent.watched().catch_up();
 }

@@ -9,58 +9,73 @@
 
 namespace storhfs {
 
+namespace {
+
+/// Stops the clock of the directory's removals for the length of a request.
+std::optional<RemovalClock::NameChange> name_change_at(const Place& place, const Caller& caller) {
+  if (place.directory == nullptr) return std::nullopt;
+  return std::optional<RemovalClock::NameChange>(
+      std::in_place, place.directory->saves().flusher.removal_clock(), caller.thread());
+}
+
+}  // namespace
+
 Place WritableDirectory::place_to_change(std::string_view name) {
-  require_writable();
+  std::ignore = volume_.writable();
   return place_of(name);
 }
 
-Place WritableDirectory::scratch_place(const Caller& caller, std::string_view name, std::string_view what) {
-  Place place = place_to_change(name);
-  if (place.kind == Place::Kind::kScratch) return place;
-  const Error error(EPERM, fmt::format("{} cannot be named {}", what, name));
+void WritableDirectory::require_scratch(const Caller& caller, const Place& place, std::string_view what) {
+  if (place.kind == Place::Kind::kScratch) return;
+  const Error error(EPERM, fmt::format("{} cannot be named {}", what, place.name));
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->editor().require_write(caller, place.saved_name);
-    place.directory->editor().refuse(place.saved_name, {}, {},
-                                     error);  // The tool may have removed the record first.
+    SavePipeline& pipeline = place.directory->saves().pipeline;
+    pipeline.require_write(caller, place.saved_name);
+    place.directory->names().reclaim(place.saved_name);  // The tool may have removed the record first.
+    pipeline.refuse(place.saved_name, {}, error);
   }
   throw Error(error);
 }
 
 Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) {
-  if (place.kind == Place::Kind::kScratch) scratch_changed(context_, place);
+  if (place.kind == Place::Kind::kScratch) scratch_changed(volume_, place);
   const auto entry = lookup(caller, place.name);
   if (!entry) throw Error(ENOENT, place.name + " was removed at once");
   return *entry;
 }
 
 Attributes WritableDirectory::attributes_for(const Caller& caller) {
-  const bool may_keep = context_.lock_waits.pass(caller, id());
+  const bool may_keep = volume_.saves == nullptr || volume_.saves->lock_waits().pass(caller, id());
   Attributes shown = attributes();
   if (!may_keep) shown.valid_for = Duration::zero();
   return shown;
 }
 
 Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
-  if (const Place place = place_to_change(name); place.kind == Place::Kind::kSaved) {
-    return place.directory->saves().create(caller, place.saved_name, mode, flags);
+  const Place place = place_to_change(name);
+  const auto change = name_change_at(place, caller);
+  if (place.kind == Place::Kind::kSaved) {
+    return place.directory->names().create(caller, place.saved_name, mode, flags);
   }
-  const Place place = scratch_place(caller, name, "a file");
-  const auto spot = context_.scratch.spot(place.scratch_path);
+  require_scratch(caller, place, "a file");
+  const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   File file = spot.directory.open_file(spot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
   ScratchSpace::hand_over(file, caller, attributes().stat, mode);
-  scratch_changed(context_, place);
-  const auto node = ScratchNode::at(context_, place.scratch_path);
+  scratch_changed(volume_, place);
+  const auto node = ScratchNode::at(volume_, place.scratch_path);
   auto handle = node->adopt(caller, std::move(file), flags);
   return {node->entry(), std::move(handle)};
 }
 
 Entry WritableDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
-  const Place place = scratch_place(caller, name, "a directory");
+  const Place place = place_to_change(name);
+  const auto change = name_change_at(place, caller);
+  require_scratch(caller, place, "a directory");
   if (place.directory != nullptr && !name.starts_with('.')) {
     make_subdirectory(caller, *place.directory, place.name, mode);
     return entry_of_new(caller, {.kind = Place::Kind::kSubdirectory, .name = place.name, .parent = this});
   }
-  const auto spot = context_.scratch.spot(place.scratch_path);
+  const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   if (!spot.directory.make_directory(spot.name, S_IRWXU)) throw Error(EEXIST, place.name + " exists");
   ScratchSpace::hand_over(spot.directory.open_directory(spot.name), caller, attributes().stat, mode);
   return entry_of_new(caller, place);
@@ -68,8 +83,10 @@ Entry WritableDirectory::make_directory(const Caller& caller, std::string_view n
 
 Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view name,
                                       const std::string& target) {
-  const Place place = scratch_place(caller, name, "a symlink");
-  const auto spot = context_.scratch.spot(place.scratch_path);
+  const Place place = place_to_change(name);
+  const auto change = name_change_at(place, caller);
+  require_scratch(caller, place, "a symlink");
+  const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   spot.directory.make_symlink(spot.name, target);
   ScratchSpace::hand_over(spot.directory.open_file(spot.name, O_PATH), caller, attributes().stat, 0);
   return entry_of_new(caller, place);
@@ -77,36 +94,44 @@ Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view nam
 
 Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_view name) {
   const Place place = place_to_change(name);
-  link_file(context_, caller, source, place);
+  const auto change = name_change_at(place, caller);
+  link_file(volume_, caller, source, place);
   return entry_of_new(caller, place);
 }
 
 void WritableDirectory::remove_file(const Caller& caller, std::string_view name) {
   const Place place = place_to_change(name);
+  const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->saves().remove(caller, place.saved_name, id());
+    place.directory->names().remove(caller, place.saved_name, id());
     return;
   }
-  context_.scratch.remove(scratch_place(caller, name, "a file").scratch_path, false);
-  scratch_changed(context_, place);
+  require_scratch(caller, place, "a file");
+  volume_.writable().scratch().remove(place.scratch_path, false);
+  scratch_changed(volume_, place);
 }
 
 void WritableDirectory::remove_directory(const Caller& caller, std::string_view name) {
   const Place place = place_to_change(name);
+  const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSubdirectory) {
     remove_subdirectory(caller, *place.directory, place.name);
     return;
   }
   if (place.kind != Place::Kind::kScratch) throw Error(EPERM, place.name + " belongs to the mount");
-  context_.scratch.remove(place.scratch_path, true);
-  scratch_changed(context_, place);
+  volume_.writable().scratch().remove(place.scratch_path, true);
+  scratch_changed(volume_, place);
 }
 
 void WritableDirectory::rename(const Caller& caller, std::string_view name, Node& new_parent,
                                std::string_view new_name) {
   auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
   if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
-  move_entry(context_, caller, place_to_change(name), target->place_to_change(new_name));
+  const Place from = place_to_change(name);
+  const Place to = target->place_to_change(new_name);
+  const auto leaving = name_change_at(from, caller);
+  const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
+  move_entry(volume_, caller, from, to);
 }
 
 }  // namespace storhfs

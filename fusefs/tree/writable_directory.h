@@ -7,12 +7,10 @@ namespace storhfs {
 /// Creating, removing and renaming, for the directories of the store and scratch directories alike.
 class WritableDirectory : public Node {
  public:
-  explicit WritableDirectory(Context& context) : context_(context) {}
+  explicit WritableDirectory(const Volume& volume) : volume_(volume) {}
 
-  [[nodiscard]] Context& context() const { return context_; }
+  [[nodiscard]] const Volume& volume() const { return volume_; }
   virtual Place place_of(std::string_view name) = 0;
-  /// Throws EROFS.
-  virtual void require_writable() const {}
 
   Attributes attributes_for(const Caller& caller) override;
   Created create(const Caller& caller, std::string_view name, mode_t mode, int flags) override;
@@ -26,10 +24,11 @@ class WritableDirectory : public Node {
 
  private:
   Place place_to_change(std::string_view name);
-  Place scratch_place(const Caller& caller, std::string_view name, std::string_view what);
+  /// Throws EPERM unless `what` can be made there.
+  static void require_scratch(const Caller& caller, const Place& place, std::string_view what);
   Entry entry_of_new(const Caller& caller, const Place& place);
 
-  Context& context_;
+  const Volume& volume_;
 };
 
 }  // namespace storhfs

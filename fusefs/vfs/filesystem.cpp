@@ -1,5 +1,7 @@
 #include "fusefs/vfs/filesystem.h"
 
+#include "engine/util/scope_exit.h"
+
 #include <malloc.h>
 #include <climits>
 #include <cstdio>
@@ -41,8 +43,15 @@ std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, 
 struct statvfs Filesystem::usage() const { return store_.filesystem_usage(); }
 
 void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send) {
-  const std::shared_ptr<Handle> handle = resolve(node)->open(caller, flags);
-  send(keep(handle));
+  std::shared_ptr<Handle> handle;
+  Opened opened{};
+  {
+    handles_.begin_open(node);
+    const ScopeExit end([&] { handles_.end_open(node); });
+    handle = resolve(node)->open(caller, flags);
+    opened = keep(handle);
+  }
+  send(opened);
   work_ahead(*handle);
 }
 
@@ -82,7 +91,8 @@ Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
 }
 
 Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
-                                      std::optional<std::uint64_t> size) {
+                                      std::optional<std::uint64_t> size, std::optional<HandleId> handle) {
+  if (size && handle && handles_.find(*handle)->truncate(*size)) size.reset();
   return resolve(node)->set_attributes(caller, change, size);
 }
 
@@ -94,6 +104,45 @@ std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directo
 
 void Filesystem::write(HandleId handle, std::uint64_t offset, std::string_view bytes) {
   handles_.find(handle)->write(offset, bytes);
+}
+
+void Filesystem::flush(const Caller& caller, NodeId node, HandleId handle, LockOwner closer) {
+  // Any close releases the fcntl locks of its process, also if the save fails.
+  const auto unlock = [&] {
+    if (!locks_.empty())
+      locks_.set(inode_of(node), {.family = AdvisoryLock::Family::kFcntl, .owner = closer});
+  };
+  try {
+    handles_.find(handle)->flush(caller, closer);
+  } catch (const Error&) {
+    unlock();
+    throw;
+  }
+  unlock();
+}
+
+void Filesystem::release(HandleId handle) {
+  locks_.release(handle);
+  handles_.take(handle);
+}
+
+void Filesystem::lock(const Caller& caller, NodeId node, const AdvisoryLock& wanted, OnConflict on_conflict) {
+  const auto handle = handles_.find(wanted.handle);
+  const AdvisoryLocks::Inode file = inode_of(node);
+  try {
+    if (locks_.would_open_up(file, wanted)) handle->before_unlock(caller);
+  } catch (const Error&) {
+    locks_.set(file, wanted);
+    throw;
+  }
+  if (!locks_.set(file, wanted)) {
+    if (on_conflict == OnConflict::kFail) throw Error(EAGAIN, "the file is locked");
+    caller.stop_if_interrupted();
+    throw NotYet([this, file, wanted] { return !locks_.conflict(file, wanted); });
+  }
+  if (wanted.type == AdvisoryLock::Type::kNone) return;
+  handle->after_lock(caller);
+  if (auto* reader = dynamic_cast<ContentHandle*>(handle.get())) resolve(node)->renew(caller, *reader);
 }
 
 void Filesystem::sync(const Caller& caller, NodeId node, HandleId handle) {

@@ -2,8 +2,9 @@
 
 #include "engine/os/directory.h"
 #include "engine/os/scheduler.h"
-#include "fusefs/vfs/handle_table.h"
-#include "fusefs/vfs/node_table.h"
+#include "fusefs/vfs/advisory_locks.h"
+#include "fusefs/vfs/kernel_state.h"
+#include "fusefs/vfs/waiting_room.h"
 
 namespace storhfs {
 
@@ -12,23 +13,31 @@ struct Opened {
   Caching caching;
 };
 
-/// The filesystem as plain calls, one for each request. Failures are thrown as Error.
+/// The filesystem as plain calls, one for each request. Failures are thrown as Error. A call that must
+/// wait throws LockBusy or NotYet, and can be made again.
 class Filesystem : Pinned {
  public:
   /// With kUnseen the kernel reads files without opening them, as `zero_open` asks.
   enum class Opens : std::uint8_t { kSeen, kUnseen };
 
-  Filesystem(const Directory& store, Log& log, Scheduler& scheduler, NodeTable& nodes, HandleTable& handles,
-             Opens opens)
-      : store_(store), log_(log), scheduler_(scheduler), nodes_(nodes), handles_(handles), opens_(opens) {}
+  Filesystem(const Directory& store, Log& log, Scheduler& scheduler, KernelState& kernel,
+             WaitingRoom& waiting, Opens opens)
+      : store_(store),
+        log_(log),
+        scheduler_(scheduler),
+        nodes_(kernel.nodes),
+        handles_(kernel.handles),
+        waiting_(waiting),
+        opens_(opens) {}
 
+  [[nodiscard]] WaitingRoom& waiting_room() const { return waiting_; }
   [[nodiscard]] Log& log() const { return log_; }
 
   std::optional<Entry> lookup(const Caller& caller, NodeId directory, std::string_view name);
   void forget(NodeId node, std::uint64_t lookups);
   Attributes attributes(const Caller& caller, NodeId node);
   Attributes set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
-                            std::optional<std::uint64_t> size);
+                            std::optional<std::uint64_t> size, std::optional<HandleId> handle);
   std::string read_symlink(NodeId node) { return resolve(node)->read_symlink(); }
   [[nodiscard]] struct statvfs usage() const;
 
@@ -41,9 +50,15 @@ class Filesystem : Pinned {
   std::string read_unopened(const Caller& caller, NodeId node, std::uint64_t offset, std::uint64_t size);
   [[nodiscard]] bool needs_opens() const { return opens_ == Opens::kSeen; }
   void write(HandleId handle, std::uint64_t offset, std::string_view bytes);
-  void flush(const Caller& caller, HandleId handle) { handles_.find(handle)->flush(caller); }
+  void flush(const Caller& caller, NodeId node, HandleId handle, LockOwner closer);
   void sync(const Caller& caller, NodeId node, HandleId handle);
-  void release(HandleId handle) { handles_.take(handle); }
+  void release(HandleId handle);
+
+  enum class OnConflict : std::uint8_t { kFail, kWait };
+  void lock(const Caller& caller, NodeId node, const AdvisoryLock& wanted, OnConflict on_conflict);
+  [[nodiscard]] std::optional<AdvisoryLock> conflicting_lock(NodeId node, const AdvisoryLock& wanted) {
+    return locks_.conflict(inode_of(node), wanted);
+  }
 
   Opened open_directory(const Caller& caller, NodeId node);
   void list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send);
@@ -59,6 +74,7 @@ class Filesystem : Pinned {
 
  private:
   std::shared_ptr<Node> resolve(NodeId node);
+  AdvisoryLocks::Inode inode_of(NodeId node) { return resolve(node)->attributes().stat.inode; }
   Opened keep(std::shared_ptr<Handle> handle);
   void work_ahead(Handle& handle) const;
 
@@ -67,7 +83,9 @@ class Filesystem : Pinned {
   Scheduler& scheduler_;
   NodeTable& nodes_;
   HandleTable& handles_;
+  WaitingRoom& waiting_;
   Opens opens_;
+  AdvisoryLocks locks_{[this] { waiting_.look_again(); }};
   std::atomic<std::uint64_t> forgotten_ = 0;
 };
 

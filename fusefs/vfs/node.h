@@ -13,6 +13,8 @@
 
 namespace storhfs {
 
+class ContentHandle;
+
 /// Takes the entries of one reply to a listing.
 class EntrySink : Pinned {
  public:
@@ -36,8 +38,14 @@ class Handle : Pinned {
 
   virtual std::string read(std::uint64_t offset, std::uint64_t size);
   virtual void write(std::uint64_t offset, std::string_view bytes);
+  /// For ftruncate. Returns false to leave it to the node.
+  virtual bool truncate(std::uint64_t /*size*/) { return false; }
   /// At each close of a descriptor; more writes may follow.
-  virtual void flush(const Caller& /*caller*/) {}
+  virtual void flush(const Caller& /*caller*/, LockOwner /*closer*/) {}
+  /// Before an exclusive advisory lock is given up: the next holder must find what was written.
+  virtual void before_unlock(const Caller& /*caller*/) {}
+  /// After an advisory lock is taken: the holder must find what the last one wrote.
+  virtual void after_lock(const Caller& /*caller*/) {}
   virtual void sync(const Caller& /*caller*/) {}
   virtual void list(Cookie after, EntrySink& sink);
   /// After the reply to an open or to list(), while the caller is busy with that.
@@ -69,6 +77,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
                                     std::optional<std::uint64_t> size);
   virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);
   virtual std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size);
+  /// Has a reader of this node go on with the current version, if no other reader would see the change.
+  virtual void renew(const Caller& /*caller*/, ContentHandle& /*reader*/) {}
   virtual std::string read_symlink();
   virtual void sync(const Caller& /*caller*/) {}
 

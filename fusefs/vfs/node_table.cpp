@@ -30,8 +30,9 @@ NodeTable::Slot* NodeTable::Shard::find(NodeId node) {
 
 std::optional<std::uint32_t> NodeTable::Shard::find_current(std::uint64_t hash, NodeId parent,
                                                             const RecordId& id) {
+  Slab<Slot>& all = slots;
   return current.find(hash, [&](std::uint32_t index) {
-    const auto& version = std::get<RecordVersion>(slots[index].target);
+    const auto& version = std::get<RecordVersion>(all[index].target);
     return version.parent == parent && version.id == id;
   });
 }
@@ -53,7 +54,7 @@ void NodeTable::set_root(std::shared_ptr<Node> root) {
 
 NodeId NodeTable::remember(const std::shared_ptr<Node>& node) {
   Shard& shard = shard_of(std::hash<Node*>()(node.get()) / alignof(std::max_align_t));
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   if (Slot* slot = shard.find(node->id_)) {
     ++slot->lookups;
   } else {
@@ -65,7 +66,7 @@ NodeId NodeTable::remember(const std::shared_ptr<Node>& node) {
 NodeId NodeTable::remember(const RecordVersion& version, bool* superseded) {
   const std::uint64_t hash = record_key_hash(version.parent, version.id);
   Shard& shard = shard_of(hash);
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   if (const auto known = shard.find_current(hash, version.parent, version.id)) {
     if (std::get<RecordVersion>(shard.slots[*known].target).stat.same_version(version.stat)) {
       ++shard.slots[*known].lookups;
@@ -83,7 +84,7 @@ NodeId NodeTable::remember(const RecordVersion& version, bool* superseded) {
 void NodeTable::forget(NodeId node, std::uint64_t lookups) {
   Slot dropped;
   Shard& shard = shard_of(static_cast<std::uint64_t>(node));
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   Slot* slot = shard.find(node);
   if (slot == nullptr) return;
   slot->lookups -= std::min(lookups, slot->lookups);
@@ -99,7 +100,7 @@ void NodeTable::forget(NodeId node, std::uint64_t lookups) {
 NodeTable::Target NodeTable::find(NodeId node) {
   if (node == NodeId::kRoot) return root_;
   Shard& shard = shard_of(static_cast<std::uint64_t>(node));
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   const Slot* slot = shard.find(node);
   if (slot == nullptr) throw Error(ESTALE, "unknown node");
   return slot->target;
@@ -108,29 +109,35 @@ NodeTable::Target NodeTable::find(NodeId node) {
 bool NodeTable::supersede(NodeId parent, const RecordId& id) {
   const std::uint64_t hash = record_key_hash(parent, id);
   Shard& shard = shard_of(hash);
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   const auto known = shard.find_current(hash, parent, id);
   if (known) shard.supersede(hash, *known);
   return known.has_value();
 }
 
+void NodeTable::restate(NodeId node, const FileStat& stat) {
+  Shard& shard = shard_of(static_cast<std::uint64_t>(node));
+  const Lock lock(shard.mutex);
+  if (Slot* slot = shard.find(node)) std::get<RecordVersion>(slot->target).stat = stat;
+}
+
 bool NodeTable::has_current(NodeId parent, const RecordId& id) {
   const std::uint64_t hash = record_key_hash(parent, id);
   Shard& shard = shard_of(hash);
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   return shard.find_current(hash, parent, id).has_value();
 }
 
 bool NodeTable::is_current(NodeId node) {
   Shard& shard = shard_of(static_cast<std::uint64_t>(node));
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   const Slot* slot = shard.find(node);
   return slot != nullptr && slot->current;
 }
 
 bool NodeTable::note_open(NodeId node) {
   Shard& shard = shard_of(static_cast<std::uint64_t>(node));
-  const std::scoped_lock lock(shard.mutex);
+  const Lock lock(shard.mutex);
   Slot* slot = shard.find(node);
   return slot != nullptr && !std::exchange(slot->opened, true);
 }
@@ -138,7 +145,7 @@ bool NodeTable::note_open(NodeId node) {
 void NodeTable::for_each_current(NodeId parent,
                                  FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit) {
   for (Shard& shard : shards_) {
-    const std::scoped_lock lock(shard.mutex);
+    const Lock lock(shard.mutex);
     for (std::uint32_t index = 0; index < shard.slots.limit(); ++index) {
       const Slot* slot = shard.slots.find(index);
       if (slot == nullptr || !slot->current) continue;
@@ -168,7 +175,7 @@ std::vector<RecordVersion> NodeTable::current_records(NodeId parent,
 std::size_t NodeTable::size() {
   std::size_t total = root_ ? 1 : 0;
   for (Shard& shard : shards_) {
-    const std::scoped_lock lock(shard.mutex);
+    const Lock lock(shard.mutex);
     total += shard.slots.size();
   }
   return total;
@@ -177,7 +184,7 @@ std::size_t NodeTable::size() {
 void NodeTable::clear() {
   for (Shard& shard : shards_) {
     Slab<Slot> dropped;
-    const std::scoped_lock lock(shard.mutex);
+    const Lock lock(shard.mutex);
     std::swap(dropped, shard.slots);
     shard.current = {};
   }

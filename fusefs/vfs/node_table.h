@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 #include <variant>
 
 #include "engine/util/function_ref.h"
 #include "engine/util/hash_index.h"
+#include "engine/util/mutex.h"
 #include "engine/util/slab.h"
 #include "fusefs/vfs/node.h"
 
@@ -31,6 +31,8 @@ class NodeTable : Pinned {
 
   /// Makes the record's next lookup get a new node, even if stat shows no difference. False if it had none.
   bool supersede(NodeId parent, const RecordId& id);
+  /// Makes a record's node, which must be superseded, stand for another version.
+  void restate(NodeId node, const FileStat& stat);
   [[nodiscard]] bool has_current(NodeId parent, const RecordId& id);
   [[nodiscard]] bool is_current(NodeId node);
   /// True the first time for each node.
@@ -56,20 +58,21 @@ class NodeTable : Pinned {
   };
 
   struct alignas(64) Shard {
-    std::mutex mutex;  // Guards all below. No node is destroyed under it.
-    Slab<Slot> slots;
-    HashIndex current;
-    std::uint32_t generation = 0;
+    Mutex mutex;  // No node is destroyed under it.
+    Slab<Slot> slots GUARDED_BY(mutex);
+    HashIndex current GUARDED_BY(mutex);
+    std::uint32_t generation GUARDED_BY(mutex) = 0;
 
-    std::uint32_t add(Target target);
-    Slot* find(NodeId node);
-    std::optional<std::uint32_t> find_current(std::uint64_t hash, NodeId parent, const RecordId& id);
-    void supersede(std::uint64_t hash, std::uint32_t index);
+    std::uint32_t add(Target target) REQUIRES(mutex);
+    Slot* find(NodeId node) REQUIRES(mutex);
+    std::optional<std::uint32_t> find_current(std::uint64_t hash, NodeId parent, const RecordId& id)
+        REQUIRES(mutex);
+    void supersede(std::uint64_t hash, std::uint32_t index) REQUIRES(mutex);
   };
 
   Shard& shard_of(std::uint64_t bits) { return shards_[bits % shards_.size()]; }
   void for_each_current(NodeId parent, FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit);
-  NodeId id_of(Shard& shard, std::uint32_t index) const;
+  NodeId id_of(Shard& shard, std::uint32_t index) const REQUIRES(shard.mutex);
 
   std::shared_ptr<Node> root_;
   std::array<Shard, 1U << kShardBits> shards_;

@@ -14,7 +14,7 @@ class ExportHandle final : public Handle {
   std::string read(std::uint64_t offset, std::uint64_t size) override {
     // Shells read ahead and seek back.
     constexpr std::uint64_t kKeptBehind = std::uint64_t{256} << 10U;
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     if (offset < start_) {
       export_.rewind();
       start_ = 0;
@@ -34,17 +34,17 @@ class ExportHandle final : public Handle {
 
  private:
   View view_;
-  std::mutex mutex_;  // Guards all below.
-  Export export_;
-  std::uint64_t start_ = 0;
-  std::string window_;
+  Mutex mutex_;
+  Export export_ GUARDED_BY(mutex_);
+  std::uint64_t start_ GUARDED_BY(mutex_) = 0;
+  std::string window_ GUARDED_BY(mutex_);
 };
 
 class ExportFile final : public Node {
  public:
   explicit ExportFile(View view)
       : view_(std::move(view)),
-        stat_(view_.identity().applied_to(made_up_stat(view_.context().store.os(), S_IFREG | 0444))) {}
+        stat_(view_.identity().applied_to(made_up_stat(view_.volume().store.os(), S_IFREG | 0444))) {}
 
   Attributes attributes() override { return {stat_, kUntilInvalidated}; }
 
@@ -62,7 +62,7 @@ ContentPtr spooled_export(const View& view, const Caller& caller) {
   const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::tmpfile(), std::fclose);
   UniqueFd descriptor(stream ? ::fcntl(::fileno(stream.get()), F_DUPFD_CLOEXEC, 0) : -1);
   if (!descriptor) throw Error::from_os(errno, "create", "a temporary file");
-  File file(view.context().store.os(), std::move(descriptor), "an export's temporary file");
+  File file(view.volume().store.os(), std::move(descriptor), "an export's temporary file");
   Export records = view.start_export(caller);
   for (std::uint64_t size = 0;;) {
     caller.stop_if_interrupted();
@@ -77,8 +77,7 @@ ContentPtr spooled_export(const View& view, const Caller& caller) {
 }  // namespace
 
 std::shared_ptr<Node> make_export_file(const View& view, const Caller& caller) {
-  // Without opens the kernel reads only as far as the size, which must so be known beforehand.
-  if (view.context().options.zero_open)
+  if (view.services().needs_true_sizes)
     return std::make_shared<GeneratedFile>(view.identity(), spooled_export(view, caller));
   return std::make_shared<ExportFile>(view);
 }

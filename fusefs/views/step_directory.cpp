@@ -25,7 +25,8 @@ std::shared_ptr<Node> StepDirectory::node_for(std::string_view name) {
 }
 
 std::optional<Entry> StepDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
-  return lasting_entry(view_.context().nodes, children_.find_or_make(name, [&] { return node_for(name); }));
+  return lasting_entry(view_.volume().kernel.nodes,
+                       children_.find_or_make(name, [&] { return node_for(name); }));
 }
 
 std::unique_ptr<Handle> StepDirectory::open_directory(const Caller& caller) {

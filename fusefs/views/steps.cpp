@@ -94,7 +94,7 @@ std::shared_ptr<Node> count_file(const View& view, const Caller& caller) {
   const std::string text = std::to_string(view.select(caller)->ids.size()) + '\n';
   return std::make_shared<GeneratedFile>(
       view.identity(),
-      std::make_shared<Content>(made_up_stat(view.context().store.os(), S_IFREG | 0444), text));
+      std::make_shared<Content>(made_up_stat(view.volume().store.os(), S_IFREG | 0444), text));
 }
 
 constexpr auto kSteps = std::to_array<Step>({
@@ -119,8 +119,8 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
   const auto* step = std::ranges::find(kSteps, name, &Step::name);
   if (step == kSteps.end()) return std::nullopt;
   if (step->file != nullptr)
-    return uncached_entry(view.context().nodes, step->file(view.below(name), caller));
-  return lasting_entry(view.context().nodes, children.find_or_make(name, [&] {
+    return uncached_entry(view.volume().kernel.nodes, step->file(view.below(name), caller));
+  return lasting_entry(view.volume().kernel.nodes, children.find_or_make(name, [&] {
     return std::make_shared<StepDirectory>(view.below(name), *step);
   }));
 }

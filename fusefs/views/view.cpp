@@ -27,20 +27,15 @@ View View::below(std::string_view name) const {
 std::size_t View::depth() const { return static_cast<std::size_t>(std::ranges::count(path_, '/')) + 1; }
 
 RecordSource View::source(const Caller& caller) const {
-  RecordSource records{directory_->collection_to_list(caller), &context().store.os()};
+  RecordSource records{directory_->collection_to_list(caller), &volume().store.os()};
   if (!records.collection) throw Error(ENOENT, directory_->watched().path() + " is no collection any more");
-  records.skipped = [directory = directory_, collection = records.collection](const RecordId& id,
-                                                                              const Error& error) {
-    const Store& store = directory->store();
-    const std::string top = store.is_snapshot() ? join_path(".snapshots", base_name(store.path())) : "";
-    const std::string shown = join_path(join_path(top, directory->watched().path()), id.file_name());
-    directory->context().store.workspace().findings().set(
-        shown, collection->backing_path(id), {reason_with_file(shown, error) + " (views skip it)"});
+  records.skipped = [&findings = services_->findings, directory = directory_,
+                     collection = records.collection](const RecordId& id, const Error& error) {
+    const std::string shown =
+        join_path(join_path(directory->volume().shown_at, directory->watched().path()), id.file_name());
+    findings.set(shown, collection->backing_path(id), {reason_with_file(shown, error) + " (views skip it)"});
   };
-  if (const Editor* editor = directory_->find_editor()) {
-    for (const auto& change : editor->pending().select([](const auto& /*change*/) { return true; }))
-      records.pending[change.id] = change.content;
-  }
+  records.pending = directory_->overlaid(records.collection.get()).replacements();
   if (const auto ttl = directory_->ttl()) directory_->field_cache().expire(records.os->now(), *ttl);
   return records;
 }
@@ -56,7 +51,7 @@ std::shared_ptr<const FieldCache::Answer> View::select(const Caller& caller) con
   std::vector<RecordId> ids = selection(caller).select(query_);
   directory_->store().require_present();
   auto answer = std::make_shared<const FieldCache::Answer>(question_of(path_, caller), generation,
-                                                           context().store.os().now(), std::move(ids));
+                                                           volume().store.os().now(), std::move(ids));
   if (query_.has_limit()) cache.keep(answer);
   return answer;
 }
@@ -72,10 +67,10 @@ Export View::start_export(const Caller& caller) const {
 }
 
 bool View::passes_filters(const Caller& caller, const RecordId& id) const {
-  const WallTime now = context().store.os().wall_time();
+  const WallTime now = volume().store.os().wall_time();
   if (!query_.reads_records()) return query_.admits(id, {}, now);
   try {
-    const ContentPtr content = directory_->saves().read(caller, id);
+    const ContentPtr content = directory_->names().read(caller, id);
     return (needs_no_check(caller) || !directory_->records().is_pending(id) ||
             mode_lets_read(caller, Ownership::of(content->stat()))) &&
            query_.admits(id, content->read_all(), now);
@@ -91,7 +86,7 @@ bool View::contains(const Caller& caller, const RecordId& id) const {
   if (!query_.has_limit()) return true;
   FieldCache& cache = directory_->field_cache();
   if (const auto last = cache.answer_to(question_of(path_, caller))) {
-    const Duration age = context().store.os().now() - last->time;
+    const Duration age = volume().store.os().now() - last->time;
     const bool has_it = std::ranges::binary_search(last->ids, id);
     if (has_it ? age < 5s : age < 1s && last->generation == cache.generation()) return has_it;
   }
@@ -101,7 +96,7 @@ bool View::contains(const Caller& caller, const RecordId& id) const {
 void View::report_mistake(const Error& mistake) const {
   const std::string& collection = directory_->watched().path();
   const std::string shown = join_path(collection, path_);
-  context().view_mistakes.set(shown, collection, {reason_with_file(shown, mistake)});
+  services_->mistakes.set(shown, collection, {reason_with_file(shown, mistake)});
 }
 
 }  // namespace storhfs

@@ -6,18 +6,32 @@
 
 namespace storhfs {
 
+/// What the views of a mount share.
+struct ViewServices {
+  /// Of the live store, for corrupt records.
+  Findings& findings;
+  /// Apart from those, so that a mistyped path cannot push damage out of sight.
+  Findings& mistakes;
+  /// Without opens, the kernel reads a file only as far as its size.
+  bool needs_true_sizes;
+};
+
 /// A collection, and the path of steps that was taken under it.
 class View {
  public:
-  explicit View(std::shared_ptr<DirectoryNode> directory)
-      : directory_(std::move(directory)), identity_(directory_->identity()), parent_identity_(identity_) {}
+  View(const ViewServices& services, std::shared_ptr<DirectoryNode> directory)
+      : services_(&services),
+        directory_(std::move(directory)),
+        identity_(directory_->identity()),
+        parent_identity_(identity_) {}
 
   /// One name further down, with the same query.
   [[nodiscard]] View below(std::string_view name) const;
   [[nodiscard]] Query& query() { return query_; }
   [[nodiscard]] const Query& query() const { return query_; }
   [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
-  [[nodiscard]] Context& context() const { return directory_->context(); }
+  [[nodiscard]] const Volume& volume() const { return directory_->volume(); }
+  [[nodiscard]] const ViewServices& services() const { return *services_; }
   [[nodiscard]] Identity identity() const { return identity_; }
   [[nodiscard]] Identity parent_identity() const { return parent_identity_; }
   [[nodiscard]] std::size_t depth() const;
@@ -40,6 +54,7 @@ class View {
   [[nodiscard]] RecordSource source(const Caller& caller) const;
   [[nodiscard]] bool passes_filters(const Caller& caller, const RecordId& id) const;
 
+  const ViewServices* services_;
   std::shared_ptr<DirectoryNode> directory_;
   Query query_;
   std::string path_;

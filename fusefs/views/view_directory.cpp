@@ -1,5 +1,6 @@
 #include "fusefs/views/view_directory.h"
 
+#include "engine/os/process.h"
 #include "fusefs/save/draft.h"
 #include "fusefs/views/steps.h"
 #include "fusefs/views/view_listing.h"
@@ -14,7 +15,7 @@ Place ViewDirectory::place_of(std::string_view name) {
 }
 
 bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
-  const Instant lately = context().store.os().now() - std::chrono::seconds(2);
+  const Instant lately = volume().store.os().now() - std::chrono::seconds(2);
   return view_.directory().edits().has(id, [&](Instant time) { return time > lately; }) &&
          visitors_.has(id, [&](pid_t visitor) { return same_process(visitor, caller.thread()); });
 }
@@ -27,7 +28,7 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   if (!view_.contains(caller, *place.saved_name) && !just_saved(caller, *place.saved_name) && hides(name))
     return std::nullopt;
   visitors_.add(*place.saved_name, caller.thread());
-  auto entry = view_.directory().saves().lookup(caller, place.saved_name);
+  auto entry = view_.directory().names().lookup(caller, place.saved_name);
   if (entry) entry->valid_for = Duration::zero();
   return entry;
 }
@@ -39,7 +40,7 @@ std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller) {
 /// Only for a name that a lookup has just failed to find.
 bool ViewDirectory::hides(std::string_view name) {
   const auto id = RecordId::from_file_name(name);
-  return id && view_.directory().saves().exists(*id);
+  return id && view_.directory().names().exists(*id);
 }
 
 Created ViewDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
@@ -47,7 +48,7 @@ Created ViewDirectory::create(const Caller& caller, std::string_view name, mode_
     // An editor may save it again, but whoever takes the name for free must not lose what it holds.
     if ((flags & O_EXCL) != 0 || (flags & O_TRUNC) == 0)
       throw Error(EEXIST, "the record exists, outside this view");
-    view_.directory().saves().require_access(caller, id, W_OK);
+    view_.directory().names().require_access(caller, id, W_OK);
     visitors_.add(*id, caller.thread());
   }
   return WritableDirectory::create(caller, name, mode, flags);

@@ -8,12 +8,12 @@ namespace storhfs {
 /// goes the same way as there. The kernel keeps none of their names, since any write may end a membership.
 class ViewDirectory final : public WritableDirectory {
  public:
-  explicit ViewDirectory(View view) : WritableDirectory(view.context()), view_(std::move(view)) {}
+  explicit ViewDirectory(View view) : WritableDirectory(view.volume()), view_(std::move(view)) {}
 
   Attributes attributes() override { return view_.attributes(); }
   void sync(const Caller& caller) override { view_.directory().sync(caller); }
   Place place_of(std::string_view name) override;
-  void require_writable() const override { view_.directory().require_writable(); }
+
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
   bool hides(std::string_view name) override;

@@ -35,8 +35,8 @@ class ReaderModel {
     while (!files_.empty()) close();
     while (!listings_.empty()) go_on_listing();
     kernel_.shrink();
-    EXPECT_EQ(kernel_.context().nodes.size(), 1);
-    EXPECT_EQ(kernel_.context().handles.size(), 0);
+    EXPECT_EQ(kernel_.volume().kernel.nodes.size(), 1);
+    EXPECT_EQ(kernel_.volume().kernel.handles.size(), 0);
   }
 
  private:
@@ -130,7 +130,7 @@ class ReaderModel {
         kernel_.pass_time(std::chrono::seconds(3));
         break;
       case 4:
-        kernel_.context().store.watcher().renew_all();
+        kernel_.volume().store.watcher().renew_all();
         break;
       default:
         check_settled();

@@ -54,7 +54,7 @@ TEST_F(CoreReading, AFullWatchTableLeadsToPolling) {
   kernel.settle();
   EXPECT_EQ(kernel.stat(page(1)).size, 64);
   EXPECT_EQ(kernel.list_whole("pages"), pages.expected_listing());
-  EXPECT_GT(kernel.context().store.watcher().counts().polled, 0);
+  EXPECT_GT(kernel.volume().store.watcher().counts().polled, 0);
   EXPECT_THAT(kernel.log_text(), testing::HasSubstr("max_user_watches"));
 }
 
@@ -67,7 +67,7 @@ TEST_F(CoreReading, AFailureWhileHandlingAnEventIsMadeUpFor) {
   kernel.os().before_call = nullptr;
   kernel.settle();
   EXPECT_EQ(kernel.stat(page(1)).size, 1);
-  EXPECT_EQ(kernel.context().store.watcher().counts().polled, 0);
+  EXPECT_EQ(kernel.volume().store.watcher().counts().polled, 0);
 }
 
 TEST_F(CoreReading, PollingLeavesARewriteInPlaceToTheTtl) {
@@ -76,7 +76,7 @@ TEST_F(CoreReading, PollingLeavesARewriteInPlaceToTheTtl) {
   polling.stat(page(0));
   write_file(pages.path_of(nth_id(0)), "x");
   polling.pass_time(std::chrono::seconds(10));
-  const auto shards = polling.context().metadata.counts_by_shard();
+  const auto shards = polling.volume().caches.metadata->counts_by_shard();
   EXPECT_THAT(shards, testing::Each(testing::Field(&CacheCounts::entries, 0))) << "the sweep has run";
   EXPECT_EQ(polling.stat(page(0)).size, 1);
 }

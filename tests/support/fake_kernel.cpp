@@ -1,6 +1,5 @@
 #include "tests/support/fake_kernel.h"
 
-#include "fusefs/cli/reserved_names.h"
 #include "fusefs/tree/directory_node.h"
 
 namespace storhfs::test {
@@ -24,8 +23,7 @@ class FakeKernel::Sink final : public EntrySink {
 FakeKernel::FakeKernel(const fs::path& root, const WatchOptions& watch, const FilesystemOptions& options)
     : caller_(::geteuid(), ::getegid(), 1),
       store_(os_, log_.log(), root, watch),
-      context_(store_, *this, requests_, options, reserved_names()) {
-  context_.nodes.set_root(DirectoryNode::make_root(context_));
+      mounted_(store_, *this, requests_, options) {
   inodes_[NodeId::kRoot].references = 1;
 }
 
@@ -159,7 +157,7 @@ Names FakeKernel::list_whole(const fs::path& path) {
 }
 
 void FakeKernel::apply_invalidations() {
-  context_.invalidations.wait_until_sent();
+  volume().kernel.invalidations.wait_until_sent();
   std::unique_lock lock(mutex_);
   const auto dropped = std::exchange(dropped_entries_, {});
   lock.unlock();
@@ -173,7 +171,7 @@ void FakeKernel::settle() {
 
 void FakeKernel::pass_time(Duration time) {
   os_.advance(time);
-  context_.scheduler.run_due();
+  volume().scheduler.run_due();
 }
 
 void FakeKernel::shrink(const std::function<bool()>& choose) {

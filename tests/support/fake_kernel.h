@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "fusefs/tree/context.h"
+#include "fusefs/cli/mounted_store.h"
 #include "fusefs/vfs/filesystem.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_log.h"
@@ -26,10 +26,11 @@ class FakeKernel final : KernelCache {
 
   explicit FakeKernel(const fs::path& root, const WatchOptions& watch = {},
                       const FilesystemOptions& options = {});
-  ~FakeKernel() override { context_.stop(); }
+  ~FakeKernel() override { mounted_.stop(); }
 
   TestOs& os() { return os_; }
-  Context& context() { return context_; }
+  MountedStore& mounted() { return mounted_; }
+  const Volume& volume() { return mounted_.volume(); }
   Filesystem& filesystem() { return filesystem_; }
   [[nodiscard]] const Caller& caller() const { return caller_; }
   [[nodiscard]] std::string log_text() const { return log_.text(); }
@@ -85,8 +86,8 @@ class FakeKernel final : KernelCache {
   RequestCounts requests_{{}};
   std::mutex mutex_;
   std::set<DentryKey> dropped_entries_;  // Guarded by mutex_.
-  Context context_;
-  Filesystem& filesystem_ = context_.filesystem;
+  MountedStore mounted_;
+  Filesystem& filesystem_ = mounted_.filesystem();
   std::map<NodeId, Inode> inodes_;
   std::map<DentryKey, Dentry> dentries_;
 };

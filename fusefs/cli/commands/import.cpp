@@ -8,7 +8,7 @@
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/save/editor.h"
+#include "fusefs/save/write_options.h"
 
 namespace storhfs {
 namespace {

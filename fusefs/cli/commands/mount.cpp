@@ -7,7 +7,6 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
 #include "fusefs/cli/preflight.h"
-#include "fusefs/cli/reserved_names.h"
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
@@ -70,20 +69,18 @@ int run_mount(const Arguments& arguments) {
   Store store(os, log, options.root, options.watch);
   Notifier notifier;
   RequestCounts requests(request_kinds());
-  Context context(store, notifier, requests, options.filesystem, reserved_names());
-  context.nodes.set_root(DirectoryNode::make_root(context));
-  if (!options.read_only) context.editors.recover();
-  Session(context.filesystem, notifier, options.mount_point, options.session)
-      .serve(
-          requests,
-          [&] {
-            context.start();
-            log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));
-            background.report_ready();
-            if (options.foreground) notify_service_manager("READY=1");
-          },
-          [&] { context.stop(); });
-  context.finish();
+  MountedStore mounted(store, notifier, requests, options.filesystem);
+  if (!options.read_only) mounted.volume().writable().recover();
+  const auto on_ready = [&] {
+    mounted.start();
+    log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));
+    background.report_ready();
+    if (options.foreground) notify_service_manager("READY=1");
+  };
+  mounted.run([&] {
+    Session(mounted.filesystem(), notifier, options.mount_point, options.session)
+        .serve(requests, on_ready, [&] { mounted.stop(); });
+  });
   log.info("unmounted " + options.mount_point);
   return 0;
 }

@@ -5,7 +5,7 @@
 #include "fusefs/cli/input.h"
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/terminal_user.h"
-#include "fusefs/save/editor.h"
+#include "fusefs/save/write_options.h"
 
 namespace storhfs {
 namespace {

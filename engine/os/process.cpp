@@ -1,0 +1,36 @@
+#include "engine/os/process.h"
+
+#include "engine/util/text.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <fstream>
+
+namespace storhfs {
+
+bool same_process(pid_t left, pid_t right) {
+  if (left <= 0 || right <= 0) return false;
+  return left == right || ::access(fmt::format("/proc/{}/task/{}", left, right).c_str(), F_OK) == 0;
+}
+
+bool is_being_killed(pid_t thread) {
+  // As proc(5) numbers them. The fields from the third on follow the command's name, which may hold anything.
+  constexpr std::size_t kFlagsField = 9;
+  constexpr std::size_t kExitCodeField = 52;
+  constexpr unsigned kExiting = 0x4;
+  constexpr unsigned kSignalBits = 0x7f;
+  std::string text;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", thread)), text, '\0');
+  const auto fields = split(std::string_view(text).substr(std::min(text.rfind(')'), text.size())), ' ');
+  const auto field = [&](std::size_t number) {
+    unsigned value = 0;
+    if (number - 2 < fields.size())
+      std::from_chars(fields[number - 2].begin(), fields[number - 2].end(), value);
+    return value;
+  };
+  return (field(kFlagsField) & kExiting) != 0 && (field(kExitCodeField) & kSignalBits) != 0;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,129 @@
+#include "fusefs/cli/mounted_store.h"
+
+#include "fusefs/control/errors.h"
+#include "fusefs/control/snapshots_directory.h"
+#include "fusefs/control/stats.h"
+#include "fusefs/control/status.h"
+#include "fusefs/vfs/generated_file.h"
+#include "fusefs/views/steps.h"
+
+namespace storhfs {
+
+MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCounts& requests,
+                           const FilesystemOptions& options)
+    : store_(store),
+      requests_(requests),
+      options_(options),
+      scheduler_(store.os(), store.log()),
+      write_scheduler_(store.os(), store.log()),
+      metadata_(options.cache, store.os(), scheduler_),
+      view_cache_(options.view_cache_bytes),
+      mistakes_(store.root()),
+      view_services_{store.workspace().findings(), mistakes_, options.zero_open},
+      kernel_(kernel),
+      read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
+      lock_waits_(store.os(), scheduler_, kernel_.invalidations),
+      saves_(store.workspace(), options.write, {write_scheduler_, waiting_room_, requests, store.log()},
+             lock_waits_),
+      reserved_names_(reserved_names()),
+      volume_(std::make_shared<Volume>(Volume{store,
+                                              "",
+                                              kernel_,
+                                              scheduler_,
+                                              reserved_names_,
+                                              {view_cache_, &metadata_, &read_ahead_, options.cache_ttl},
+                                              &saves_})),
+      filesystem_(store.root(), store.log(), scheduler_, kernel_, waiting_room_,
+                  options.zero_open ? Filesystem::Opens::kUnseen : Filesystem::Opens::kSeen) {
+  kernel_.nodes.set_root(DirectoryNode::make_top({Identity::root(), Identity::root(), volume_}));
+}
+
+MountedStore::~MountedStore() {
+  stop();
+  kernel_.handles.clear();
+  kernel_.nodes.clear();
+}
+
+std::vector<ControlFile> MountedStore::control_files() {
+  using Listed = ControlFile::Listed;
+  return {
+      {"errors", Listed::kYes,
+       [this](const Caller& caller) {
+         return errors_text(caller, store_.workspace().findings(), mistakes_, saves_.refusals());
+       }},
+      {"stats", Listed::kYes,
+       [this](const Caller&) {
+         return stats_json({requests_, metadata_, options_.cache, view_cache_, kernel_, store_.watcher()});
+       }},
+      // These two are for our own commands.
+      {"root", Listed::kNo, [this](const Caller&) { return store_.path() + '\n'; }},
+      {"status", Listed::kNo, [this](const Caller& caller) {
+         return status_json(caller, store_, saves_.scratch(), saves_.refusals());
+       }}};
+}
+
+ReservedNames MountedStore::reserved_names() {
+  const auto own_directory = [this](auto make) {
+    return [this, make](DirectoryNode& parent, const Caller&, std::string_view name) {
+      return lasting_entry(kernel_.nodes, parent.children().find_or_make(
+                                              name, [&] { return make(parent.identity().child(name)); }));
+    };
+  };
+  const auto control = [this](Identity identity) {
+    return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, identity, control_files(),
+                                              saves_.refusals());
+  };
+  const auto snapshots = [this](Identity identity) {
+    return std::make_shared<SnapshotsDirectory>(*volume_, mistakes_, identity);
+  };
+  const auto view = [this](DirectoryNode& directory, const Caller& caller,
+                           std::string_view name) -> std::optional<Entry> {
+    const auto site = directory.watched().site();
+    if (!site || !site->state_number()) return std::nullopt;
+    return lookup_step(View(view_services_, directory.shared()), directory.children(), caller, name);
+  };
+
+  ReservedNames names = {
+      {".storhfs", true, own_directory(control)}, {".snapshots", true, own_directory(snapshots)}, {".storh"}};
+  for (const Step& step : step_table()) names.push_back({step.name, false, view});
+  return names;
+}
+
+void MountedStore::start() {
+  store_.watcher().start();
+  scheduler_.start();
+  write_scheduler_.start();
+  if (options_.zero_open) read_ahead_.start();
+}
+
+void MountedStore::stop() {
+  waiting_room_.close();
+  store_.watcher().stop();
+  scheduler_.stop();
+  write_scheduler_.stop();
+  read_ahead_.stop();
+  kernel_.invalidations.stop();
+}
+
+void MountedStore::finish() {
+  stop();
+  lock_waits_.clear();
+  kernel_.handles.clear();
+  saves_.sync(Caller(), "");
+}
+
+void MountedStore::run(FunctionRef<void()> serve) {
+  try {
+    serve();
+  } catch (...) {
+    try {
+      finish();
+    } catch (const std::exception& error) {
+      store_.log().write(LogLevel::kError, error.what());  // The first failure is the one to throw.
+    }
+    throw;
+  }
+  finish();
+}
+
+}  // namespace storhfs

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "fusefs/control/control_directory.h"
+#include "fusefs/tree/volume.h"
+#include "fusefs/vfs/filesystem.h"
+#include "fusefs/views/view.h"
+
+namespace storhfs {
+
+struct FilesystemOptions {
+  CacheOptions cache;
+  std::optional<Duration> cache_ttl;
+  std::size_t view_cache_bytes = std::size_t{64} << 20U;
+  bool zero_open = false;
+  WriteOptions write;
+};
+
+/// Owns the parts of one mount, and hands each the others that it needs. No part knows this class.
+class MountedStore : Pinned {
+ public:
+  MountedStore(Store& store, KernelCache& kernel, const RequestCounts& requests,
+               const FilesystemOptions& options);
+  ~MountedStore();
+
+  [[nodiscard]] Filesystem& filesystem() { return filesystem_; }
+  [[nodiscard]] const Volume& volume() const { return *volume_; }
+
+  /// Starts the background threads. Tests go without, and drive the watcher and the scheduler themselves.
+  void start();
+  /// Ends them. Requests must still be answered meanwhile.
+  void stop();
+  /// Calls `serve`, which answers requests. However that ends, it then carries out what is pending, for as
+  /// long as the application keeps its lock.
+  void run(FunctionRef<void()> serve);
+
+ private:
+  ReservedNames reserved_names();
+  std::vector<ControlFile> control_files();
+  void finish();
+
+  Store& store_;
+  const RequestCounts& requests_;
+  const FilesystemOptions options_;
+  Scheduler scheduler_;
+  Scheduler write_scheduler_;  // Its tasks wait for the disk, and must not hold up the other's.
+  MetadataCache metadata_;
+  FieldBudget view_cache_;
+  Findings mistakes_;
+  ViewServices view_services_;
+  KernelState kernel_;
+  ReadAhead read_ahead_;
+  WaitingRoom waiting_room_;
+  LockWaits lock_waits_;
+  Saves saves_;
+  ReservedNames reserved_names_;
+  std::shared_ptr<const Volume> volume_;
+  Filesystem filesystem_;
+};
+
+}  // namespace storhfs

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "fusefs/tree/reserved_name.h"
-
-namespace storhfs {
-
-ReservedNames reserved_names();
-
-}  // namespace storhfs

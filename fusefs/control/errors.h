@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/collection/findings.h"
+#include "fusefs/save/refusals.h"
+
+namespace storhfs {
+
+/// The text of `.storhfs/errors`, in order of time.
+std::string errors_text(const Caller& caller, const Findings& damage, const Findings& mistakes,
+                        Refusals& refusals);
+
+}  // namespace storhfs

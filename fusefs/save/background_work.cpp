@@ -1,0 +1,19 @@
+#include "fusefs/save/background_work.h"
+
+namespace storhfs {
+
+void BackgroundWork::run(const std::function<void(const Caller&)>& work, LockPtr lock) const {
+  if (waiting_room.is_closed()) return;
+  const Caller self;
+  const CallerWithPatience impatient(self, Duration::zero());
+  try {
+    work(CallerWithLock(impatient, std::move(lock)));
+  } catch (const LockBusy& busy) {
+    waiting_room.park(busy,
+                      {[] { return false; }, [*this, work](LockPtr taken) { run(work, std::move(taken)); }});
+  } catch (const std::exception& error) {
+    log.write(LogLevel::kError, error.what());
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,58 @@
+#include "fusefs/save/directory_saves.h"
+
+#include "engine/os/access.h"
+
+namespace storhfs {
+namespace {
+
+class RecordTarget final : public DraftTarget {
+ public:
+  RecordTarget(DirectorySaves& saves, const SavedName& name) : saves_(saves), name_(name) {}
+
+  void check(std::string_view bytes) override { saves_.pipeline.check(name_, bytes); }
+  Saved save(const Caller& caller, const Submission& submission) override {
+    return saves_.pipeline.save(caller, name_, submission);
+  }
+  std::string refuse(const Submission& submission, const Error& error,
+                     std::optional<std::uint64_t> base) override {
+    return saves_.pipeline.refuse(name_, submission, error, base);
+  }
+  void withdraw(const std::string& refusal) override { saves_.pipeline.withdraw(refusal); }
+  void set_attributes(const Caller& caller, const AttributeChange& attributes) override {
+    saves_.pipeline.set_attributes(caller, name_, attributes);
+  }
+  void sync(const Caller& caller) override { saves_.sync_saves(caller); }
+  void enrol(const std::shared_ptr<Draft>& draft) override { saves_.drafts.add(name_, draft); }
+
+  ContentPtr current(const Caller& caller) override {
+    const auto engine = saves_.writer.current();
+    if (!may_access(caller, saves_.writer.root(), engine->backing_path(name_), R_OK)) return nullptr;
+    return name_ ? saves_.pipeline.current(*name_) : nullptr;
+  }
+
+ private:
+  DirectorySaves& saves_;
+  SavedName name_;
+};
+
+}  // namespace
+
+std::shared_ptr<DraftTarget> DirectorySaves::target(const SavedName& name) {
+  return std::make_shared<RecordTarget>(*this, name);
+}
+
+std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, ContentPtr base,
+                                                   const FileStat& stat, std::function<void()> on_new_stat) {
+  auto draft = std::make_shared<Draft>(drafting_, NameLocks::key_of(writer.path(), name), target(name),
+                                       std::move(base), stat);
+  draft->on_new_stat(std::move(on_new_stat));
+  drafts.add(name, draft);
+  return draft;
+}
+
+void DirectorySaves::sync_saves(const Caller& caller) {
+  flusher.flush_saves(caller);
+  flusher.report_late_failure();
+}
+
+}  // namespace storhfs

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "fusefs/save/open_drafts.h"
+#include "fusefs/save/removals.h"
+#include "fusefs/save/save_pipeline.h"
+
+namespace storhfs {
+
+/// The write path of one directory. It lasts as long as the mount, because what is pending must outlive a
+/// directory that the kernel forgets.
+class DirectorySaves : Pinned {
+ public:
+  DirectorySaves(Workspace& workspace, const std::string& path, Refusals& refusals,
+                 const WriteOptions& options, const BackgroundWork& background, const DraftServices& drafting)
+      : writer(workspace, path, options.writer),
+        flusher(
+            writer, overlay, background,
+            [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); }),
+        pipeline(writer, overlay, flusher, refusals, options),
+        removals(writer, overlay, flusher, options.unlink_delay),
+        drafting_(drafting) {}
+
+  [[nodiscard]] NameLocks::Held lock_name(const SavedName& name) const {
+    return {drafting_.names, NameLocks::key_of(writer.path(), name)};
+  }
+  [[nodiscard]] std::shared_ptr<DraftTarget> target(const SavedName& name);
+  /// The caller holds the name's lock.
+  [[nodiscard]] std::shared_ptr<Draft> start_draft(const SavedName& name, ContentPtr base,
+                                                   const FileStat& stat,
+                                                   std::function<void()> on_new_stat = {});
+  /// Makes all saves durable, and throws if one has failed late.
+  void sync_saves(const Caller& caller);
+
+  DirectoryWriter writer;
+  Overlay overlay;
+  Flusher flusher;
+  SavePipeline pipeline;
+  Removals removals;
+  OpenDrafts drafts;
+
+ private:
+  DraftServices drafting_;
+};
+
+}  // namespace storhfs

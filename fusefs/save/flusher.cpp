@@ -1,0 +1,129 @@
+#include "fusefs/save/flusher.h"
+
+#include "engine/util/scope_exit.h"
+
+namespace storhfs {
+namespace {
+
+/// Says which changes are due at the moment that it is made.
+class DueNow {
+ public:
+  DueNow(const Os& os, RemovalClock& clock) : time_(os.now()), removal_time_(clock.now()) {}
+  bool operator()(const PendingChange& change) const {
+    return change.due <= time_ && change.due_on_removal_clock <= removal_time_;
+  }
+
+ private:
+  Instant time_;
+  Duration removal_time_;
+};
+
+}  // namespace
+
+void Flusher::wake() {
+  if (!ticking_.exchange(true)) background_.scheduler.after(RemovalClock::kTick, [this] { tick(); });
+}
+
+void Flusher::tick() {
+  clock_.tick(background_.requests_backed_up() ? RemovalClock::Requests::kBackedUp
+                                               : RemovalClock::Requests::kServed);
+  if (background_flush_.expired() && overlay_.has(DueNow(writer_.root().os(), clock_))) {
+    const auto running = std::make_shared<char>();
+    background_flush_ = running;
+    background_.run([this, running](const Caller& caller) { flush_saves_and_due(caller); });
+  }
+  ticking_ = false;
+  if (!overlay_.empty()) wake();
+}
+
+void Flusher::flush_saves(const Caller& caller) {
+  if (!overlay_.saved_after(std::nullopt, 1).empty())
+    flush(caller, [](const PendingChange& change) { return !change.is_removal(); });
+}
+
+void Flusher::flush_all(const Caller& caller) {
+  flush(caller, [](const PendingChange&) { return true; });
+}
+
+void Flusher::flush_saves_and_due(const Caller& caller) {
+  const DueNow is_due(writer_.root().os(), clock_);
+  flush(caller, [&](const PendingChange& change) { return !change.is_removal() || is_due(change); });
+}
+
+void Flusher::flush(const Caller& caller, Overlay::Filter matches) {
+  if (!overlay_.has(matches)) return;
+  // The changes are chosen and finished under the lock. So a removal can be cancelled until the last moment,
+  // and an older save never lands after a newer one.
+  LockPtr lock;
+  std::exception_ptr failure;
+  try {
+    lock = writer_.lock(caller);
+  } catch (const Error& error) {
+    if (error.code() == EINTR) throw;
+    failure = std::current_exception();
+  }
+  const std::vector<PendingChange> changes = overlay_.start(matches);
+  if (changes.empty()) return;
+  const ScopeExit unless_finished([&] {
+    for (const PendingChange& change : changes) overlay_.give_back(change);
+  });
+
+  std::vector<Outcome> outcomes;
+  try {
+    std::vector<Mutation> mutations;
+    mutations.reserve(changes.size());
+    for (const PendingChange& change : changes) mutations.push_back(change.mutation());
+    if (!failure) outcomes = writer_.commit(CallerWithLock(caller, lock), mutations);
+  } catch (const Error& error) {
+    if (error.code() == EINTR) throw;
+    failure = std::current_exception();
+  }
+  if (failure) outcomes.assign(changes.size(), Refused{failure});
+  conclude(changes, outcomes);
+}
+
+void Flusher::conclude(const std::vector<PendingChange>& changes, const std::vector<Outcome>& outcomes) {
+  std::vector<RecordId> ids;
+  ids.reserve(changes.size());
+  for (const PendingChange& change : changes) ids.push_back(change.id);
+  // Before they stop being pending, so that no older version shows in between.
+  overlay_.announce(ids, Overlay::Listing::kAsTheStoreSays);
+  bool listing_changed = changes.front().is_removal();
+  for (std::size_t number = 0; number < changes.size(); ++number) {
+    const Outcome& outcome = outcomes[number];
+    if (std::holds_alternative<Conflict>(outcome) || std::holds_alternative<Refused>(outcome)) {
+      drop(changes[number], outcome);
+      listing_changed = true;
+    }
+    overlay_.finish(changes[number], outcome);
+  }
+  if (listing_changed) overlay_.announce({}, Overlay::Listing::kChanged);
+}
+
+void Flusher::drop(const PendingChange& change, const Outcome& outcome) {
+  try {
+    const auto* conflict = std::get_if<Conflict>(&outcome);
+    if (conflict == nullptr) require_success(outcome);
+    if (conflict == nullptr || change.is_removal()) return;  // Any write cancels a removal.
+    const Error overtaken(ESTALE, "changed by someone else before the batch was written");
+    // A later put or delete would have replaced the save anyway, so no fsync need fail. Not so a touch, or a
+    // worker that has taken the job with its old payload.
+    const bool replaced = conflict->stored
+                              ? !change.base || conflict->stored->stat.inode != change.base->stat.inode ||
+                                    conflict->stored->digest != change.base->digest
+                              : writer_.current()->site().state.empty();
+    if (!replaced) throw Error(overtaken);
+    on_dropped_(change, overtaken);
+  } catch (const Error& error) {
+    on_dropped_(change, error);
+    const Lock lock(mutex_);
+    if (!late_failure_) late_failure_.emplace(error.code(), reason_with_file(change.id.file_name(), error));
+  }
+}
+
+void Flusher::report_late_failure() {
+  const Lock lock(mutex_);
+  if (const auto failure = std::exchange(late_failure_, std::nullopt)) throw Error(*failure);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "fusefs/save/flusher.h"
+
+namespace storhfs {
+
+/// Takes records out of one directory. Each removal is of one version, so that it never takes a later write
+/// along. Its callers hold the name's lock. Thread-safe.
+class Removals : Pinned {
+ public:
+  Removals(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Duration delay)
+      : writer_(writer), overlay_(overlay), flusher_(flusher), delay_(delay) {}
+
+  /// Removes the record after the delay, once `before` has seen the version that will go. Throws ENOENT. If a
+  /// lock is busy, it says so before it calls `before`.
+  void remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before);
+  /// At once, for a version that is safe in another collection. Throws EBUSY if the record is another by now.
+  void remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved);
+  /// To another state of the same queue, in one step. Throws ENOENT.
+  void move_to_state(const Caller& caller, const RecordId& id, const std::string& state);
+
+  // Both cancel the removal of a record that someone else has written since.
+  void notice_change(const RecordId& id);
+  void notice_changes(FunctionRef<bool(const RecordId&)> doubtful);
+
+ private:
+  Outcome commit(const Caller& caller, const Mutation& mutation);
+
+  DirectoryWriter& writer_;
+  Overlay& overlay_;
+  Flusher& flusher_;
+  Duration delay_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,109 @@
+#include "fusefs/save/saves.h"
+
+#include "engine/durable/journal.h"
+#include "engine/durable/state_directory.h"
+#include "engine/format/detection.h"
+#include "engine/util/path.h"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+namespace storhfs {
+
+Saves::Saves(Workspace& workspace, const WriteOptions& options, const BackgroundWork& background,
+             LockWaits& lock_waits)
+    : workspace_(workspace),
+      options_(options),
+      background_(background),
+      lock_waits_(lock_waits),
+      refusals_(workspace.tree(), background.log),
+      scratch_(workspace.tree()),
+      budget_(workspace.tree(), options.draft_memory) {}
+
+DirectorySaves& Saves::of(const std::string& path) {
+  const DraftServices drafting{names_, budget_, workspace_.root().os(), background_.log,
+                               options_.max_record_size};
+  const Lock lock(mutex_);
+  return directories_.try_emplace(path, workspace_, path, refusals_, options_, background_, drafting)
+      .first->second;
+}
+
+DirectorySaves* Saves::find(const std::string& path) {
+  const Lock lock(mutex_);
+  const auto found = directories_.find(path);
+  return found == directories_.end() ? nullptr : &found->second;
+}
+
+std::vector<DirectorySaves*> Saves::at_and_below(const std::string& path) {
+  std::vector<DirectorySaves*> below;
+  const Lock lock(mutex_);
+  for (auto& [other, directory] : directories_) {
+    if (path.empty() || other == path || other.starts_with(path + '/')) below.push_back(&directory);
+  }
+  return below;
+}
+
+void Saves::sync(const Caller& caller, const std::string& path) {
+  const auto below = at_and_below(path);
+  for (DirectorySaves* directory : below) directory->flusher.flush_all(caller);
+  for (DirectorySaves* directory : below) directory->flusher.report_late_failure();
+}
+
+void Saves::settle(const Caller& caller) {
+  // A removal must wait out its delay, since it may be the first half of a save.
+  constexpr Duration kMoments = std::chrono::seconds(2);
+  const Os& os = workspace_.root().os();
+  const Instant began = os.now();
+  for (DirectorySaves* directory : at_and_below("")) {
+    std::uint64_t newest = 0;
+    for (const PendingChange& change :
+         directory->overlay.select([&](const PendingChange& each) { return each.due < began + kMoments; }))
+      newest = std::max(newest, change.serial);
+    const auto is_awaited = [&](const PendingChange& change) {
+      return change.is_removal() && change.serial <= newest;
+    };
+    for (directory->flusher.flush_saves_and_due(caller);
+         directory->overlay.has(is_awaited) && os.now() < began + 2 * kMoments;
+         directory->flusher.flush_saves_and_due(caller)) {
+      std::this_thread::sleep_for(RemovalClock::kTick / 5);
+    }
+  }
+}
+
+void Saves::recover(const Caller& caller, const std::string& path) {
+  try {
+    if (!find_site(workspace_.root(), path)) {
+      Journal::discard(workspace_.root(), path);
+      return;
+    }
+    of(path).writer.current()->recover(caller);
+    background_.log.info(
+        fmt::format("checked {} for what an earlier storhfs left unfinished", shown_path(path)));
+  } catch (const Error& error) {
+    background_.log.warn(fmt::format("cannot recover {}: {}", shown_path(path), error.what()));
+  }
+}
+
+void Saves::recover() {
+  constexpr Duration kPatience = std::chrono::milliseconds(500);
+  try {
+    StateDirectory(workspace_.tree()).require_known_format();
+    background_.scheduler.after({}, [this] { workspace_.snapshots().sweep(); });
+    const auto damaged = [&](const Error& error) { background_.log.warn(error.what()); };
+    for (const std::string& path : Journal::collections(workspace_.root(), damaged)) {
+      try {
+        recover(CallerWithPatience(Caller(), kPatience), path);
+      } catch (const LockBusy&) {
+        background_.scheduler.after({}, [this, path] {
+          background_.run([this, path](const Caller& caller) { recover(caller, path); });
+        });
+      }
+    }
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    background_.log.info(fmt::format("{}; saves will be refused", error.what()));
+  }
+}
+
+}  // namespace storhfs

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "fusefs/save/directory_saves.h"
+#include "fusefs/save/lock_waits.h"
+#include "fusefs/save/scratch_space.h"
+
+namespace storhfs {
+
+/// The write side of a mount: each directory's write path, and what they share. Thread-safe.
+class Saves : Pinned {
+ public:
+  Saves(Workspace& workspace, const WriteOptions& options, const BackgroundWork& background,
+        LockWaits& lock_waits);
+
+  [[nodiscard]] Refusals& refusals() { return refusals_; }
+  [[nodiscard]] ScratchSpace& scratch() { return scratch_; }
+  [[nodiscard]] LockWaits& lock_waits() { return lock_waits_; }
+
+  DirectorySaves& of(const std::string& path);
+  /// Null if nothing was ever changed there.
+  [[nodiscard]] DirectorySaves* find(const std::string& path);
+
+  /// Carries out what is pending at `path` and below. Then throws if anything has failed late.
+  void sync(const Caller& caller, const std::string& path);
+  /// Returns once the store has what was saved so far, and the removals that fall due within moments.
+  void settle(const Caller& caller);
+  /// Puts right what a crash has left. A collection whose lock is busy is seen to in the background.
+  void recover();
+
+ private:
+  std::vector<DirectorySaves*> at_and_below(const std::string& path);
+  void recover(const Caller& caller, const std::string& path);
+
+  Workspace& workspace_;
+  const WriteOptions options_;
+  BackgroundWork background_;
+  LockWaits& lock_waits_;
+  Refusals refusals_;
+  ScratchSpace scratch_;
+  NameLocks names_;
+  DraftBudget budget_;
+  Mutex mutex_;
+  std::map<std::string, DirectorySaves> directories_ GUARDED_BY(mutex_);
+};
+
+}  // namespace storhfs

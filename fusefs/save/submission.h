@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/format/record_id.h"
+#include "engine/os/file_stat.h"
+
+#include <optional>
+#include <string>
+
+namespace storhfs {
+
+inline constexpr std::string_view kDescriptionName = ".collection.json";
+
+/// A name at which a write is a save: a record's, or without an id `.collection.json`.
+using SavedName = std::optional<RecordId>;
+
+inline std::string file_name_of(const SavedName& name) {
+  return name ? name->file_name() : std::string(kDescriptionName);
+}
+
+/// What a writer hands over to be saved.
+struct Submission {
+  enum class Kind : std::uint8_t {
+    kNewFile,  ///< The bytes owe nothing to the stored record.
+    kEdit,     ///< The writer opened the stored record.
+    kMove,     ///< The bytes are another collection's record, which is removed once they are durable.
+  };
+
+  std::string_view bytes;
+  AttributeChange attributes;
+  Kind kind = Kind::kNewFile;
+  /// Set if the writer has only appended, from this offset on. Those bytes go after whatever is there now.
+  std::optional<std::size_t> appended_from;
+};
+
+/// What a save left under the name.
+struct Saved {
+  FileStat stat;
+  /// Set if the writer's appended bytes went after another version than the one that was opened.
+  std::optional<std::string> bytes;
+};
+
+/// The bytes that an append leaves in a file that now holds `current`. Empty if they are the submitted bytes.
+inline std::optional<std::string> appended_to(std::string current, const Submission& submission) {
+  if (!submission.appended_from) return std::nullopt;
+  current += submission.bytes.substr(*submission.appended_from);
+  return current == submission.bytes ? std::nullopt : std::optional(std::move(current));
+}
+
+}  // namespace storhfs

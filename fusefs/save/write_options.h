@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/collection/collection_writer.h"
+
+namespace storhfs {
+
+enum class CommitMode : std::uint8_t { kStrict, kBatch };
+
+struct WriteOptions {
+  Duration unlink_delay = std::chrono::seconds(1);
+  CommitMode commit = CommitMode::kStrict;
+  std::uint64_t max_record_size = std::uint64_t{64} << 20U;
+  /// For the bytes of all open drafts together.
+  std::uint64_t draft_memory = std::uint64_t{64} << 20U;
+  WriterOptions writer;
+};
+
+/// Throws EFBIG.
+void require_record_size(std::uint64_t size, std::uint64_t max_record_size);
+
+}  // namespace storhfs

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "fusefs/save/draft.h"
+#include "fusefs/tree/saved_node.h"
+
+namespace storhfs {
+
+/// What one lookup or create found. Nobody else gets this node by its name, so it can be written to without
+/// readers seeing the size or the pages of the draft. All opens of it share one draft.
+class PrivateFile final : public SavedNode {
+ public:
+  PrivateFile(std::shared_ptr<DirectoryNode> directory, const SavedName& name, FoundFile found)
+      : SavedNode(std::move(directory), name), found_(std::move(found)) {}
+
+  /// For a create. The caller holds the name's lock.
+  std::unique_ptr<Handle> open_new(const Caller& caller, int flags);
+  /// The kernel knows this file as that shared node.
+  void stand_in_for(NodeId node) { stands_in_for_ = node; }
+
+  Attributes attributes() override;
+  Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                            std::optional<std::uint64_t> size) override;
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  void renew(const Caller& caller, ContentHandle& reader) override;
+
+ private:
+  [[nodiscard]] std::shared_ptr<Draft> own_draft();
+  /// Its own draft, or else the unsaved file that it was found as. Null if there is neither.
+  [[nodiscard]] std::shared_ptr<Draft> shown_draft();
+  /// Null unless the caller may see the bytes of shown_draft().
+  [[nodiscard]] std::shared_ptr<Draft> draft_open_to(const Caller& caller);
+  std::shared_ptr<Draft> start_draft(Draft::Opening opening);
+  std::shared_ptr<Draft> make_draft() REQUIRES(mutex_);
+  std::unique_ptr<Handle> handle_on(std::shared_ptr<Draft> draft, const Caller& caller, int flags);
+  void find_again() REQUIRES(mutex_);
+  void drop_kernel_attributes() const;
+
+  std::atomic<NodeId> stands_in_for_ = NodeId::kNone;
+  Mutex mutex_;
+  FoundFile found_ GUARDED_BY(mutex_);
+  std::weak_ptr<Draft> draft_ GUARDED_BY(mutex_);  // Its handles own it.
+};
+
+}  // namespace storhfs

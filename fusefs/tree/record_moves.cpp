@@ -1,0 +1,182 @@
+#include "fusefs/tree/record_moves.h"
+
+#include "engine/util/path.h"
+#include "fusefs/save/scratch_target.h"
+#include "fusefs/tree/directory_node.h"
+
+namespace storhfs {
+namespace {
+
+Saves& saves_at(const Place& place) { return place.parent->volume().writable(); }
+
+/// Does `work` under the lock of the name at `locked`, and waits for storh's lock outside the kernel's.
+void change_name(const Caller& caller, const Place& locked, LockWaits::Work work) {
+  saves_at(locked).lock_waits().run(
+      caller, locked.parent->id(), [&](const Caller& waiter, LockWaits::Seen& seen) {
+        const NameLocks::Held held = locked.directory->saves().lock_name(locked.saved_name);
+        work(waiter, seen);
+      });
+}
+
+/// Replaces what is at `to` with what `read` returns. If `read` throws, that is a refusal too.
+Saved save_at(const Caller& caller, const Place& to, Submission submission, FunctionRef<ContentPtr()> read) {
+  DirectorySaves& saves = to.directory->saves();
+  to.directory->names().reclaim(to.saved_name);
+  std::string bytes;
+  try {
+    const ContentPtr content = read();
+    saves.pipeline.require_size(content->stat().size);
+    submission.bytes = bytes = content->read_all();
+    Saved saved = saves.pipeline.save(caller, to.saved_name, submission);
+    saves.drafts.take(to.saved_name).orphan("was replaced");
+    return saved;
+  } catch (const Error& error) {
+    if (error.code() != EINTR) saves.pipeline.refuse(to.saved_name, submission, error);
+    throw;
+  }
+}
+
+void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& content, const Place& to) {
+  // The other collection's application must be able to use it, so only the times go along.
+  const Submission submission{.attributes = {.atime = content->stat().atime, .mtime = content->stat().mtime},
+                              .kind = Submission::Kind::kMove};
+  save_at(caller, to, submission, [&] {
+    if (name != to.saved_name)
+      throw ContentError(
+          {}, "a record cannot be given another name, since its id is inside it; copy it and change the id");
+    return content;
+  });
+}
+
+void copy_to_scratch(DirectoryNode& directory, const SavedName& name, const Content& content,
+                     const Place& to) {
+  const std::string bytes = content.read_all();
+  saves_at(to).scratch().write_copy(to.scratch_path, bytes, content.stat());
+  if (name && directory.volume().saves != nullptr) directory.saves().pipeline.backed_up(*name, bytes);
+  scratch_changed(to.parent->volume(), to);
+}
+
+void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
+  DirectoryNode& directory = *from.directory;
+  const SavedName& name = from.saved_name;
+  directory.names().require_access(caller, name, R_OK);
+  change_name(caller, from, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+    const auto copy = [&](const Content& content) { copy_to_scratch(directory, name, content, to); };
+    if (const auto unsaved = directory.names().unsaved_file(name)) {
+      copy(Content(unsaved->stat(), std::string()));
+    } else if (name) {
+      directory.saves().removals.remove(waiter, *name, copy);
+    } else {
+      copy(*directory.names().read(caller, name));
+      directory.names().hide_description_from(caller);
+    }
+    ScratchSpace& scratch = saves_at(to).scratch();
+    ScratchSpace::ItemPtr item;
+    scratch.with_item(to.scratch_path,
+                      [&](const ScratchSpace::ItemPtr& made) { (item = made)->record = name; });
+    directory.saves().drafts.take(name).follow(scratch_target(scratch, item, directory.saves().target(name)));
+  });
+}
+
+/// Both locks are held at once, so the record is in one of the two collections whatever else happens.
+void move_to_collection(const Caller& caller, const Place& from, const Place& to, const RecordId& id,
+                        LockWaits::Seen& seen) {
+  DirectorySaves& source = from.directory->saves();
+  source.flusher.flush_saves(caller);
+  if (const std::string path = join_path(source.writer.path(), from.name); seen.path != path)
+    seen = {path, from.directory->names().read(caller, id)};
+  const CallerWithLock holder(caller, source.writer.lock(caller));
+  save_copy(holder, id, seen.content, to);
+  try {
+    source.removals.remove_moved(holder, id, seen.content);
+  } catch (const Error& error) {
+    source.pipeline.refuse(id, {}, error);
+    throw;
+  }
+}
+
+void move_to_state(const Caller& caller, const Place& from, const Place& to, const RecordId& id) {
+  DirectorySaves& target = to.directory->saves();
+  target.flusher.flush_saves(caller);
+  from.directory->saves().removals.move_to_state(caller, id, target.writer.current()->site().state);
+  target.overlay.cancel_removal(id);
+  target.overlay.announce({id}, Overlay::Listing::kAsTheStoreSays);
+  target.drafts.take(id).orphan("was replaced");
+}
+
+bool are_states_of_one_queue(const Place& from, const Place& to) {
+  const auto source = from.directory->watched().site();
+  const auto target = to.directory->watched().site();
+  return source && target && !target->state.empty() && source->collection == target->collection;
+}
+
+void move_record(const Caller& caller, const Place& from, const Place& to, const RecordId& id) {
+  change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& seen) {
+    if (from.directory->names().unsaved_file(id)) {
+      to.directory->names().reclaim(id);
+      to.directory->saves().drafts.take(id).orphan("was replaced");
+    } else if (are_states_of_one_queue(from, to)) {
+      move_to_state(waiter, from, to, id);
+    } else {
+      move_to_collection(waiter, from, to, id, seen);
+    }
+    from.directory->saves().drafts.take(id).follow(to.directory->saves().target(id));
+  });
+}
+
+}  // namespace
+
+void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name, const Place& to) {
+  const ContentPtr content = directory.names().read(caller, name);
+  if (to.kind == Place::Kind::kScratch) {
+    copy_to_scratch(directory, name, *content, to);
+    return;
+  }
+  to.directory->saves().pipeline.require_write(caller, to.saved_name);
+  change_name(caller, to,
+              [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { save_copy(waiter, name, content, to); });
+}
+
+void move_saved(const Caller& caller, const Place& from, const Place& to) {
+  const SavedName& name = from.saved_name;
+  from.directory->saves().pipeline.require_write(caller, name);
+  if (to.kind == Place::Kind::kScratch) {
+    move_to_scratch(caller, from, to);
+  } else if (name == to.saved_name && &from.directory->saves() == &to.directory->saves()) {
+    // Between a collection and its views: both names are the one record, which stays.
+  } else if (name && name == to.saved_name) {
+    to.directory->saves().pipeline.require_write(caller, name);
+    move_record(caller, from, to, *name);
+  } else {
+    copy_saved(caller, *from.directory, name, to);  // It refuses all but a description.
+    from.directory->names().hide_description_from(caller);
+  }
+  // The kernel moves the record's node there.
+  from.directory->volume().kernel.invalidations.drop_entry(to.parent->id(), to.name);
+}
+
+void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& to, Transfer transfer) {
+  source.require_readable(
+      caller);  // First, since a refusal would keep the bytes where the caller can read them.
+  to.directory->saves().pipeline.require_write(caller, to.saved_name);
+  change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+    ContentPtr content;
+    const Saved saved = save_at(waiter, to, {.attributes = source.chosen_attributes()}, [&] {
+      content = source.content();
+      if (!content) throw Error(EPERM, "only a regular file can become " + to.name);
+      return content;
+    });
+    if (transfer == Transfer::kCopy) return;
+
+    ScratchSpace& scratch = saves_at(to).scratch();
+    const std::string path = source.path();
+    ScratchSpace::Item item;
+    scratch.with_item(path, [&](const ScratchSpace::ItemPtr& moved) { item = *moved; });
+    if (item.record && item.record == to.saved_name)
+      item.drafts.follow(to.directory->saves().target(to.saved_name));
+    source.become(*to.directory, to.saved_name, std::move(content), saved.stat);
+    scratch.remove(path, false);
+  });
+}
+
+}  // namespace storhfs

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "fusefs/tree/place.h"
+#include "fusefs/tree/scratch_node.h"
+
+namespace storhfs {
+
+// Renames and links with a saved name at one end or both. A refused one leaves its source where it is.
+
+/// `to` is a saved name or a scratch file.
+void move_saved(const Caller& caller, const Place& from, const Place& to);
+void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name, const Place& to);
+
+enum class Transfer : std::uint8_t { kCopy, kMove };
+/// `to` is a saved name.
+void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& to, Transfer transfer);
+
+}  // namespace storhfs

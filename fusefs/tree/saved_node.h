@@ -1,0 +1,31 @@
+#pragma once
+
+#include "fusefs/tree/directory_node.h"
+#include "fusefs/vfs/content_handle.h"
+
+namespace storhfs {
+
+/// A node of a record or of `.collection.json`.
+class SavedNode : public Node {
+ public:
+  SavedNode(std::shared_ptr<DirectoryNode> directory, const SavedName& name)
+      : directory_(std::move(directory)), name_(name) {}
+
+  [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
+  [[nodiscard]] const SavedName& name() const { return name_; }
+  void sync(const Caller& caller) override;
+
+ protected:
+  [[nodiscard]] KernelState& kernel() const { return directory_->volume().kernel; }
+  [[nodiscard]] Attributes shown(const FileStat& stat, Duration valid_for = kUntilInvalidated) const {
+    return {directory_->identity_of(name_).applied_to(stat), valid_for};
+  }
+  /// For renew(): the current version, if `reader` has another and is the node's only reader. Otherwise null.
+  [[nodiscard]] ContentPtr successor_for(const Caller& caller, const ContentHandle& reader) const;
+
+ private:
+  std::shared_ptr<DirectoryNode> directory_;
+  SavedName name_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "fusefs/tree/saved_node.h"
+
+namespace storhfs {
+
+/// One version of a record, for all who looked it up while it was the current one. Its pages never hold a
+/// draft.
+class SharedRecordFile final : public SavedNode {
+ public:
+  SharedRecordFile(std::shared_ptr<DirectoryNode> directory, NodeId node, const RecordVersion& version)
+      : SavedNode(std::move(directory), version.id), node_(node), version_(version) {}
+
+  Attributes attributes() override;
+  Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                            std::optional<std::uint64_t> size) override;
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) override;
+  void renew(const Caller& caller, ContentHandle& reader) override;
+
+ private:
+  [[nodiscard]] RecordNodes& records() const { return directory().records(); }
+  /// Throws ESTALE, so that the kernel looks the name up again, unless that has been tried.
+  void send_back(const Caller& caller) const;
+  /// For a caller who cannot be sent back.
+  [[nodiscard]] std::shared_ptr<PrivateFile> make_stand_in() const;
+  [[nodiscard]] ContentPtr content_for_descriptor(const Caller& caller) const;
+
+  NodeId node_;
+  RecordVersion version_;
+};
+
+}  // namespace storhfs

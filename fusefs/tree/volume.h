@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/query/field_cache.h"
+#include "engine/store/store.h"
+#include "fusefs/save/saves.h"
+#include "fusefs/tree/metadata_cache.h"
+#include "fusefs/tree/reserved_name.h"
+#include "fusefs/vfs/kernel_state.h"
+#include "fusefs/vfs/read_ahead.h"
+
+namespace storhfs {
+
+/// What a volume may keep of what it has read.
+struct RecordCaches {
+  FieldBudget& fields;
+  MetadataCache* metadata = nullptr;
+  ReadAhead* read_ahead = nullptr;
+  /// For attributes. Empty for the default.
+  std::optional<Duration> ttl;
+};
+
+/// A root as the mount shows it: the live store, or a snapshot. A snapshot is a volume without saves.
+struct Volume {
+  Store& store;
+  /// Its path in the mount.
+  std::string shown_at;
+  KernelState& kernel;
+  Scheduler& scheduler;
+  const ReservedNames& reserved_names;
+  RecordCaches caches;
+  Saves* saves = nullptr;
+
+  /// Throws EROFS.
+  [[nodiscard]] Saves& writable() const;
+  /// How long attributes may be trusted; empty for as long as no event comes.
+  [[nodiscard]] std::optional<Duration> ttl(bool polled) const;
+  /// The root at `below` in this one's, to be shown at `at`.
+  [[nodiscard]] std::shared_ptr<const Volume> snapshot(const std::string& below, std::string at) const;
+};
+
+}  // namespace storhfs
