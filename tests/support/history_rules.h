@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tests/support/history.h"
+
+namespace storhfs::test::concurrent {
+
+/// The reference: what `history` shows that the mount may not do, each as "KIND: …". Operations that overlap
+/// may take effect in either order, so a rule objects only to what no order explains.
+///
+///   lost        an acknowledged write is nowhere, and nothing could have replaced it
+///   mixed       the store had something other than one whole write and whole appends
+///   unsaved     the store had bytes whose save failed
+///   misplaced   the store had a write in a collection that no move explains
+///   stale       the store had a write after a later write or removal
+///   orphan      a draft was saved though its name had been removed or replaced through its mount
+///   left behind a draft did not follow a move through its mount
+///   not kept    a refused draft is not in rejected/
+///   unrefused   a broken save succeeded
+///   no cause    a save failed or was rejected with nothing in its way, or an errno makes no sense
+Names violations(const History& history);
+
+}  // namespace storhfs::test::concurrent
