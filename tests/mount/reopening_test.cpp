@@ -1,0 +1,62 @@
+#include "tests/support/each_engine.h"
+#include "tests/support/open_file.h"
+
+namespace storhfs::test {
+namespace {
+
+/// Samba opens a name with O_PATH, and then the descriptor's link in /proc.
+class Reopening : public EachEngineTest {
+ protected:
+  static fs::path link_to(const OpenFile& file) { return "/proc/self/fd/" + std::to_string(file.fd()); }
+
+  /// Has `edit` change note 0 through a descriptor that was reopened with `flags`, beside a reader.
+  void expect_saved(int flags, const std::function<void(const OpenFile&)>& edit) {
+    mount(GetParam().arguments);
+    const OpenFile reader(note(0), O_RDONLY);
+    const OpenFile handle(note(0), O_PATH);
+    OpenFile writer(link_to(handle), flags);
+    edit(writer);
+    EXPECT_EQ(reader.read(), note_text(0));
+    EXPECT_EQ(read_file(note(0)), note_text(0));
+    EXPECT_EQ(writer.close(), 0);
+    EXPECT_EQ(reader.read(), note_text(0));
+    EXPECT_EQ(reader.stat().size, note_text(0).size());
+    EXPECT_EQ(read_file(note(0)), longer);
+    EXPECT_EQ(sync_errno(mnt), 0);
+    EXPECT_EQ(stored_note(0), longer);
+  }
+
+  const std::string longer = note_text(0, 1'000'000);
+};
+INSTANTIATE_TEST_SUITE_P(Engines, Reopening, testing::ValuesIn(each_engine({batched_documents()})));
+
+TEST_P(Reopening, WithTruncationSaves) {
+  expect_saved(O_WRONLY | O_TRUNC, [&](const OpenFile& file) { EXPECT_EQ(file.write(longer), 0); });
+}
+
+TEST_P(Reopening, ToReadAndThenTruncateSaves) {
+  expect_saved(O_RDWR, [&](const OpenFile& file) {
+    EXPECT_EQ(file.read(), note_text(0));
+    EXPECT_EQ(file.rewrite(longer), 0);
+    EXPECT_EQ(file.read(), longer);
+  });
+}
+
+TEST_P(Reopening, ToAppendSaves) {
+  expect_saved(O_WRONLY | O_APPEND, [&](const OpenFile& file) {
+    const std::size_t kept = note_text(0).rfind(':') + 1;
+    EXPECT_EQ(file.truncate(kept), 0);
+    EXPECT_EQ(file.write(longer.substr(kept)), 0);
+  });
+}
+
+TEST_P(Reopening, InAViewSaves) {
+  mount(GetParam().arguments);
+  const OpenFile handle(mnt / notes() / ".by/n/0" / nth_id(0).file_name(), O_PATH);
+  EXPECT_EQ(save(link_to(handle), longer), 0);
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored_note(0), longer);
+}
+
+}  // namespace
+}  // namespace storhfs::test
