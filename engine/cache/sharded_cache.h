@@ -2,8 +2,6 @@
 
 #include <bit>
 #include <cerrno>
-#include <mutex>
-
 #include <vector>
 
 #include "engine/cache/eviction_policy.h"
@@ -53,6 +51,7 @@ class ShardedCache {
   ShardedCache(const CacheOptions& options, const Os& os) : os_(os), shards_(options.shards) {
     if (!std::has_single_bit(options.shards)) throw Error(EINVAL, "the shard count must be a power of two");
     for (Shard& shard : shards_) {
+      const BriefLock lock(shard.mutex);
       shard.budget = options.bytes / options.shards;
       shard.policy = make_eviction_policy(options.policy, shard.budget);
     }
@@ -63,7 +62,7 @@ class ShardedCache {
   std::optional<Item> get_or_fill(const Key& key, FunctionRef<std::optional<Item>()> fill) {
     const std::uint64_t hash = key.hash();
     Shard& shard = shard_for(hash);
-    std::unique_lock lock(shard.mutex);
+    BriefLock lock(shard.mutex);
     if (Entry* found = shard.find(key, hash)) {
       Entry& entry = *found;
       if (entry.item.expires == kNever || entry.item.expires > os_.now()) {
@@ -86,14 +85,14 @@ class ShardedCache {
   void invalidate(const Key& key) {
     const std::uint64_t hash = key.hash();
     Shard& shard = shard_for(hash);
-    const std::scoped_lock lock(shard.mutex);
+    const BriefLock lock(shard.mutex);
     ++shard.invalidations;
     if (Entry* entry = shard.find(key, hash)) shard.drop(*entry);
   }
 
   void invalidate_if(FunctionRef<bool(const Key&)> matches) {
     for (Shard& shard : shards_) {
-      const std::scoped_lock lock(shard.mutex);
+      const BriefLock lock(shard.mutex);
       ++shard.invalidations;
       shard.drop_if([&](const Entry& entry) { return matches(entry.key); });
     }
@@ -104,7 +103,7 @@ class ShardedCache {
     const Instant now = os_.now();
     bool more = false;
     for (Shard& shard : shards_) {
-      const std::scoped_lock lock(shard.mutex);
+      const BriefLock lock(shard.mutex);
       shard.counts.expirations += shard.drop_if([&](const Entry& entry) {
         more = more || (entry.item.expires > now && entry.item.expires != kNever);
         return entry.item.expires <= now;
@@ -116,7 +115,7 @@ class ShardedCache {
   [[nodiscard]] std::vector<CacheCounts> counts_by_shard() {
     std::vector<CacheCounts> counts;
     for (Shard& shard : shards_) {
-      const std::scoped_lock lock(shard.mutex);
+      const BriefLock lock(shard.mutex);
       counts.push_back(shard.counts);
       counts.back().entries = shard.entries.size();
       counts.back().bytes = shard.bytes();
@@ -141,30 +140,36 @@ class ShardedCache {
   static constexpr std::uint32_t kEntryBytes = sizeof(Entry) + HashIndex::kBytesPerValue;
 
  private:
+  static auto has_key(Slab<Entry>& entries, const Key& key) {
+    return [&entries, &key](std::uint32_t at) { return entries[at].key == key; };
+  }
+
   struct alignas(64) Shard {
-    BriefMutex mutex;  // Guards all below.
-    CacheCounts counts;
-    std::uint64_t invalidations = 0;
+    BriefMutex mutex;
+    CacheCounts counts GUARDED_BY(mutex);
+    std::uint64_t invalidations GUARDED_BY(mutex) = 0;
     // What a hit only reads has a line of its own, which other cores can keep.
-    alignas(64) Slab<Entry> entries;
-    HashIndex index;
-    std::unique_ptr<EvictionPolicy> policy;
-    std::size_t budget = 0;
+    alignas(64) Slab<Entry> entries GUARDED_BY(mutex);
+    HashIndex index GUARDED_BY(mutex);
+    std::unique_ptr<EvictionPolicy> policy GUARDED_BY(mutex);
+    std::size_t budget GUARDED_BY(mutex) = 0;
 
-    [[nodiscard]] std::size_t bytes() const { return (entries.size() * kEntryBytes) + policy->own_bytes(); }
+    [[nodiscard]] std::size_t bytes() const REQUIRES(mutex) {
+      return (entries.size() * kEntryBytes) + policy->own_bytes();
+    }
 
-    Entry* find(const Key& key, std::uint64_t hash) {
-      const auto found = index.find(hash, [&](std::uint32_t at) { return entries[at].key == key; });
+    Entry* find(const Key& key, std::uint64_t hash) REQUIRES(mutex) {
+      const auto found = index.find(hash, has_key(entries, key));
       return found ? &entries[*found] : nullptr;
     }
 
-    void drop(Entry& entry) {
+    void drop(Entry& entry) REQUIRES(mutex) {
       policy->remove(entry);
       index.erase(entry.hash, entry.index);
       entries.take(entry.index);
     }
 
-    std::size_t drop_if(FunctionRef<bool(const Entry&)> matches) {
+    std::size_t drop_if(FunctionRef<bool(const Entry&)> matches) REQUIRES(mutex) {
       const std::size_t before = entries.size();
       for (std::uint32_t at = 0; at < entries.limit(); ++at) {
         if (Entry* entry = entries.find(at); entry != nullptr && matches(*entry)) drop(*entry);
@@ -172,7 +177,7 @@ class ShardedCache {
       return before - entries.size();
     }
 
-    void insert(const Key& key, std::uint64_t hash, const Item& item) {
+    void insert(const Key& key, std::uint64_t hash, const Item& item) REQUIRES(mutex) {
       if (budget < kEntryBytes || find(key, hash) != nullptr) return;
       const std::uint32_t at = entries.add({{.hash = hash, .bytes = kEntryBytes}, key, item});
       entries[at].index = at;

@@ -12,7 +12,7 @@ namespace storhfs {
 void Findings::set(const std::string& topic, const std::string& backing_path,
                    const std::vector<std::string>& messages) {
   const std::span kept(messages.begin(), std::min(messages.size(), kMost));
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   std::erase_if(findings_, [&](const Finding& finding) {
     return finding.topic == topic && std::ranges::count(kept, finding.message) == 0;
   });
@@ -26,7 +26,7 @@ void Findings::set(const std::string& topic, const std::string& backing_path,
 
 std::string Findings::text(const Caller& caller) const {
   std::string lines;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const Finding& finding : findings_) {
     if (!may_access(caller, root_, finding.backing_path, R_OK)) continue;
     lines += fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}\n", fmt::gmtime(to_timespec(finding.time).tv_sec),

@@ -2,11 +2,11 @@
 
 #include <deque>
 #include <functional>
-#include <mutex>
 #include <string>
 #include <vector>
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -35,8 +35,8 @@ class Findings : Pinned {
 
   const Directory& root_;
   std::function<void(const std::string&)> observer_;
-  mutable std::mutex mutex_;
-  std::deque<Finding> findings_;  // Oldest first. Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::deque<Finding> findings_ GUARDED_BY(mutex_);  // Oldest first.
 };
 
 }  // namespace storhfs

@@ -3,12 +3,12 @@
 namespace storhfs {
 
 void LiveIds::assign(IdIndex index) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   index_ = std::move(index);
 }
 
 bool LiveIds::set(const RecordId& id, bool present) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (present) return index_.insert(id);
   if (!index_.erase(id)) return false;
   if (const auto departed = departed_.lock()) {
@@ -20,7 +20,7 @@ bool LiveIds::set(const RecordId& id, bool present) {
 
 std::vector<RecordId> LiveIds::page(const std::optional<RecordId>& after, std::size_t most) const {
   std::vector<RecordId> ids;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   ids.reserve(std::min(most, index_.size()));
   index_.scan(after, [&](const RecordId& id) {
     ids.push_back(id);
@@ -31,7 +31,7 @@ std::vector<RecordId> LiveIds::page(const std::optional<RecordId>& after, std::s
 
 std::vector<RecordId> LiveIds::select(FunctionRef<bool(const RecordId&)> matches) const {
   std::vector<RecordId> ids;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   index_.scan(std::nullopt, [&](const RecordId& id) {
     if (matches(id)) ids.push_back(id);
     return true;
@@ -40,12 +40,12 @@ std::vector<RecordId> LiveIds::select(FunctionRef<bool(const RecordId&)> matches
 }
 
 std::size_t LiveIds::size() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return index_.size();
 }
 
 LiveIds::Bookmark LiveIds::bookmark() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   auto departed = departed_.lock();
   if (!departed) departed_ = departed = std::make_shared<Departed>();
   return departed;
@@ -57,7 +57,7 @@ std::optional<RecordId> LiveIds::find_by_fingerprint(std::uint64_t fingerprint) 
     if (id.fingerprint() == fingerprint) found = id;
     return !found;
   };
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (const auto departed = departed_.lock()) {
     for (const RecordId& id : *departed) {
       if (!keep_looking(id)) return found;

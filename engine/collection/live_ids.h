@@ -2,9 +2,9 @@
 
 #include <deque>
 #include <memory>
-#include <mutex>
 
 #include "engine/format/id_index.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -30,9 +30,9 @@ class LiveIds {
  private:
   using Departed = std::deque<RecordId>;
 
-  mutable std::mutex mutex_;  // Guards the two below, and what departed_ points to.
-  IdIndex index_;
-  std::weak_ptr<Departed> departed_;
+  mutable Mutex mutex_;
+  IdIndex index_ GUARDED_BY(mutex_);
+  std::weak_ptr<Departed> departed_ GUARDED_BY(mutex_);  // Bookmarks own the list, but never look inside.
 };
 
 }  // namespace storhfs

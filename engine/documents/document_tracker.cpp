@@ -13,18 +13,18 @@ DocumentTracker::DocumentTracker(const Source& source, const DocumentPaths& path
 }
 
 bool DocumentTracker::watches(Bucket bucket) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return watched_[bucket.number()];
 }
 
 BucketSet DocumentTracker::buckets() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return watched_;
 }
 
 Footprint DocumentTracker::footprint() {
   Footprint sum;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const auto& [directory, part] : footprints_) {
     sum.mtime = std::max(sum.mtime, part.mtime);
     sum.blocks += part.blocks;
@@ -44,10 +44,10 @@ std::optional<FileStat> DocumentTracker::stat(const RecordId& id) {
 void DocumentTracker::attempt(std::size_t directory, FunctionRef<void()> read) {
   try {
     read();
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     unreadable_.erase(directory);
   } catch (const Error& error) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     unreadable_[directory] = error.what();
   }
 }
@@ -60,7 +60,7 @@ void DocumentTracker::measure(std::size_t directory) {
   } catch (const Error& error) {
     if (error.code() != EACCES) throw;
   }
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   footprints_.erase(directory);
   if (found && found->is_directory()) footprints_[directory] = {found->mtime, found->blocks};
 }
@@ -80,7 +80,7 @@ BucketSet DocumentTracker::survey(const BucketSet& suspects) {
     }
     measure(bucket.number());
   });
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   watched_ = present;
   return stale;
 }
@@ -109,19 +109,19 @@ IdIndex DocumentTracker::list_all() {
 
 void DocumentTracker::load() {
   {
-    const std::scoped_lock lock(update_mutex_);
+    const Lock lock(update_mutex_);
     listing_ = Listing::kLoading;
   }
   IdIndex index = list_all();  // Without the lock, so that events keep flowing.
-  const std::scoped_lock lock(update_mutex_);
+  const Lock lock(update_mutex_);
   ids_.assign(std::move(index));
   listing_ = Listing::kLoaded;
   update_ids(std::exchange(changed_while_loading_, {}), std::exchange(stale_while_loading_, {}));
 }
 
 LiveIds& DocumentTracker::ids() {
-  const std::scoped_lock load_lock(load_mutex_);
-  std::unique_lock lock(update_mutex_);
+  const Lock load_lock(load_mutex_);
+  Lock lock(update_mutex_);
   if (listing_ == Listing::kLoaded) return ids_;
   lock.unlock();
   load();
@@ -131,7 +131,7 @@ LiveIds& DocumentTracker::ids() {
 }
 
 void DocumentTracker::require_complete_listing() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (unreadable_.empty()) return;
   watches_->renew();  // The cause may pass without an event.
   throw Error(EIO, "the listing is incomplete: " + unreadable_.begin()->second);
@@ -170,7 +170,7 @@ bool DocumentTracker::update_ids(const std::vector<RecordId>& records, const Buc
 }
 
 bool DocumentTracker::refresh(const RecordId& id) {
-  const std::scoped_lock lock(update_mutex_);
+  const Lock lock(update_mutex_);
   return update_ids({id}, {});
 }
 
@@ -209,11 +209,11 @@ DirectoryChange DocumentTracker::absorb(std::span<const WatchEvent> events) {
   change.attributes = must_survey || stale.any();
 
   const auto unreadable = [&] {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     return unreadable_.size();
   };
   const std::size_t unreadable_before = unreadable();
-  const std::scoped_lock lock(update_mutex_);
+  const Lock lock(update_mutex_);
   change.listing = update_ids(entries, stale) || unreadable() != unreadable_before;
   return change;
 }

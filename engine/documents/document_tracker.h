@@ -5,6 +5,7 @@
 #include "engine/collection/collection.h"
 #include "engine/collection/source.h"
 #include "engine/documents/buckets.h"
+#include "engine/util/mutex.h"
 #include "engine/watch/watcher.h"
 
 namespace storhfs {
@@ -36,8 +37,8 @@ class DocumentTracker : Pinned {
   void attempt(std::size_t directory, FunctionRef<void()> read);
   std::vector<RecordId> list(const BucketSet& buckets);
   IdIndex list_all();
-  void load();
-  bool update_ids(const std::vector<RecordId>& records, const BucketSet& stale);
+  void load() REQUIRES(load_mutex_);
+  bool update_ids(const std::vector<RecordId>& records, const BucketSet& stale) REQUIRES(update_mutex_);
   bool may_exist(const RecordId& id);
 
   const Source& source_;
@@ -45,16 +46,16 @@ class DocumentTracker : Pinned {
   std::shared_ptr<WatchSet> watches_;
   LiveIds ids_;
 
-  std::mutex load_mutex_;    // Held for the whole first listing.
-  std::mutex update_mutex_;  // Makes "look at the disk, then change ids_" one step. Guards the three below.
-  Listing listing_ = Listing::kUnread;
-  std::vector<RecordId> changed_while_loading_;
-  BucketSet stale_while_loading_;
+  Mutex load_mutex_;    // Held for the whole first listing.
+  Mutex update_mutex_;  // Makes "look at the disk, then change ids_" one step.
+  Listing listing_ GUARDED_BY(update_mutex_) = Listing::kUnread;
+  std::vector<RecordId> changed_while_loading_ GUARDED_BY(update_mutex_);
+  BucketSet stale_while_loading_ GUARDED_BY(update_mutex_);
 
-  std::mutex mutex_;  // Guards all below.
-  BucketSet watched_;
-  std::map<std::size_t, Footprint> footprints_;
-  std::map<std::size_t, std::string> unreadable_;
+  Mutex mutex_;
+  BucketSet watched_ GUARDED_BY(mutex_);
+  std::map<std::size_t, Footprint> footprints_ GUARDED_BY(mutex_);
+  std::map<std::size_t, std::string> unreadable_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

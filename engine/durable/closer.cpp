@@ -6,7 +6,7 @@ namespace storhfs {
 
 Closer::~Closer() {
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_one();
@@ -15,7 +15,7 @@ Closer::~Closer() {
 
 void Closer::close(File file) {
   constexpr std::size_t kMostWaiting = 64;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (files_.size() == kMostWaiting) return;
   if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
   files_.push_back(std::move(file));
@@ -23,9 +23,9 @@ void Closer::close(File file) {
 }
 
 void Closer::run() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (!stopping_) {
-    changed_.wait(lock, [&] { return stopping_ || !files_.empty(); });
+    while (!stopping_ && files_.empty()) lock.wait(changed_);
     auto files = std::exchange(files_, {});
     lock.unlock();
     files.clear();

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <thread>
 #include <vector>
 #include "engine/os/file.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -21,11 +21,11 @@ class Closer : Pinned {
  private:
   void run();
 
-  std::mutex mutex_;  // Guards all below.
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::vector<File> files_;
-  bool stopping_ = false;
-  std::thread thread_;
+  std::vector<File> files_ GUARDED_BY(mutex_);
+  bool stopping_ GUARDED_BY(mutex_) = false;
+  std::thread thread_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -44,7 +44,7 @@ void sweep_temporary_files(const Directory& root, const std::string& path, Depth
 
 bool DurableTree::make_directory(const Directory& parent, const std::string& name, const Ownership& owner) {
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     synced_inodes_.erase(join_path(parent.path(), name));
   }
   return publish(parent, name, [&](const std::string& temporary) {
@@ -58,7 +58,7 @@ bool DurableTree::make_directory(const Directory& parent, const std::string& nam
 void DurableTree::sync_entry_once(const File& entry, std::uint64_t inode, const Ownership& owner) {
   if (entry.path().empty()) return;
 
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (const auto known = synced_inodes_.find(entry.path());
       known != synced_inodes_.end() && known->second == inode)
     return;
@@ -84,7 +84,7 @@ File DurableTree::file(const std::string& path, int flags, const Ownership& owne
   if (!found) {
     const Directory parent = directory(std::string(parent_path(path)), owner);
     {
-      const std::scoped_lock lock(mutex_);
+      const Lock lock(mutex_);
       synced_inodes_.erase(path);
     }
     publish(parent, std::string(base_name(path)), [&](const std::string& temporary) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 
 #include "engine/durable/closer.h"
 #include "engine/format/temporary_name.h"
 #include "engine/os/directory.h"
 #include "engine/os/ownership.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -36,9 +36,9 @@ class DurableTree : Pinned {
   const Directory& root_;
   bool is_local_;
   Closer closer_;
-  std::mutex mutex_;
+  Mutex mutex_;
   /// What exists may have been made by someone who did not sync it, so each path is synced once.
-  std::unordered_map<std::string, std::uint64_t> synced_inodes_;  // Guarded by mutex_.
+  std::unordered_map<std::string, std::uint64_t> synced_inodes_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -16,11 +16,16 @@ void doubt_all(DirectoryChange& change) {
   change.records = {};
 }
 
+void note_record(DirectoryChange& change, const RecordId& id, bool came_or_went) {
+  change.listing = change.listing || came_or_went;
+  if (change.records.size() == kMostRecordsInInbox) doubt_all(change);
+  if (!change.doubtful) change.records.push_back(id);
+}
+
 }  // namespace
 
-std::unique_lock<std::mutex> Ledger::lock_and_load() {
-  std::unique_lock lock(mutex_);
-  if (loaded_) return lock;
+void Ledger::load_once() {
+  if (loaded_) return;
   std::array<IdIndex, kMostStates> states;
   replay_.catch_up({}, [&](const RecordId& id, StateNumber /*before*/, StateNumber after) {
     states.at(after).insert(id);
@@ -32,32 +37,30 @@ std::unique_lock<std::mutex> Ledger::lock_and_load() {
   loaded_ = true;
   report_problems();
   catch_up_locked({});  // For the events that collect() passed over meanwhile.
-  return lock;
 }
 
-void Ledger::catch_up_locked(const Replay::Scrutiny& scrutiny) {
-  std::erase_if(inboxes_, [](const auto& inbox) { return inbox.expired(); });
-  const auto tell = [&](FunctionRef<void(Inbox&)> news) {
-    for (const auto& weak : inboxes_) {
-      if (const auto inbox = weak.lock()) news(*inbox);
-    }
-  };
+void Ledger::replay_to(Subscribers& subscribers, const Replay::Scrutiny& scrutiny) {
   const bool attributes =
       replay_.catch_up(scrutiny, [&](const RecordId& id, StateNumber before, StateNumber after) {
         if (before != after && after != kGone) ids_.at(after).set(id, true);
         if (before != after && before != kGone) ids_.at(before).set(id, false);
-        tell([&](Inbox& inbox) {
-          if (inbox.state != before && inbox.state != after) return;
-          inbox.change.listing = inbox.change.listing || before != after;
-          if (inbox.change.records.size() == kMostRecordsInInbox) doubt_all(inbox.change);
-          if (!inbox.change.doubtful) inbox.change.records.push_back(id);
-        });
+        for (auto& [inbox, subscriber] : subscribers) {
+          if (subscriber.state == before || subscriber.state == after)
+            note_record(subscriber.change, id, before != after);
+        }
       });
-  if (attributes) tell([](Inbox& inbox) { doubt_all(inbox.change); });
+  if (!attributes) return;
+  for (auto& [inbox, subscriber] : subscribers) doubt_all(subscriber.change);
+}
+
+void Ledger::catch_up_locked(const Replay::Scrutiny& scrutiny) {
+  std::erase_if(subscribers_, [](const auto& entry) { return entry.second.inbox.expired(); });
+  replay_to(subscribers_, scrutiny);
   if (auto problems = replay_.problems(); problems != problems_) {
     problems_ = std::move(problems);
     report_problems();
-    tell([](Inbox& inbox) { inbox.change.listing = true; });  // It may end with an error now.
+    // The listing may end with an error now.
+    for (auto& [inbox, subscriber] : subscribers_) subscriber.change.listing = true;
   }
 }
 
@@ -67,12 +70,16 @@ void Ledger::report_problems() {
 }
 
 void Ledger::catch_up(const Replay::Scrutiny& scrutiny) {
-  const auto lock = lock_and_load();
+  const Lock lock(mutex_);
+  load_once();
   catch_up_locked(scrutiny);
 }
 
 LiveIds& Ledger::ids(StateNumber state) {
-  if (!loaded_) lock_and_load();
+  if (!loaded_) {
+    const Lock lock(mutex_);
+    load_once();
+  }
   return ids_.at(state);
 }
 
@@ -85,18 +92,21 @@ std::optional<Ledger::Found> Ledger::find_locked(const RecordId& id) const {
 }
 
 std::optional<Ledger::Found> Ledger::find(const RecordId& id) {
-  const auto lock = lock_and_load();
+  const Lock lock(mutex_);
+  load_once();
   return find_locked(id);
 }
 
 std::optional<LedgerRecord> Ledger::record_of(const RecordId& id) {
-  const auto lock = lock_and_load();
+  const Lock lock(mutex_);
+  load_once();
   const LedgerRecord* record = replay_.records().all().find(id);
   return record != nullptr ? std::optional(*record) : std::nullopt;
 }
 
 std::optional<Ledger::Found> Ledger::find(StateNumber state, const RecordId& id) {
-  const auto lock = lock_and_load();
+  const Lock lock(mutex_);
+  load_once();
   const LedgerRecord* record = replay_.records().all().find(id);
   if (record == nullptr || record->state != state || !replay_.failure().empty()) catch_up_locked({});
   auto found = find_locked(id);
@@ -119,7 +129,8 @@ std::optional<std::string> Ledger::read_data(const LedgerRecord& record,
 ContentPtr Ledger::open(StateNumber state, const RecordId& id) {
   constexpr int kAttempts = 4;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    auto lock = lock_and_load();
+    Lock lock(mutex_);
+    load_once();
     if (attempt == kAttempts - 2) replay_.distrust();
     catch_up_locked({.thorough = attempt > 0, .all_files = attempt > 0});
     const auto found = find_locked(id);
@@ -135,7 +146,8 @@ ContentPtr Ledger::open(StateNumber state, const RecordId& id) {
 BulkRead Ledger::bulk_read(StateNumber state) {
   return [this, state,
           file = std::make_shared<std::optional<File>>()](const RecordId& id) -> std::optional<std::string> {
-    auto lock = lock_and_load();
+    Lock lock(mutex_);
+    load_once();
     const auto found = find_locked(id);
     if (!found || found->state != state) return std::nullopt;
     const LedgerRecord record = *replay_.records().all().find(id);
@@ -150,7 +162,8 @@ BulkRead Ledger::bulk_read(StateNumber state) {
 }
 
 void Ledger::require_complete() {
-  const auto lock = lock_and_load();
+  const Lock lock(mutex_);
+  load_once();
   // Also if the cause has passed, since the listing was made without what could not be read.
   const std::string failure = replay_.failure();
   if (!failure.empty()) catch_up_locked({});
@@ -163,7 +176,8 @@ void Ledger::require_complete() {
 }
 
 Ledger::Tail Ledger::require_sound(bool locked) {
-  const auto lock = lock_and_load();
+  const Lock lock(mutex_);
+  load_once();
 
   catch_up_locked({.thorough = locked || !problems_.empty()});
   if (!problems_.empty())
@@ -173,22 +187,22 @@ Ledger::Tail Ledger::require_sound(bool locked) {
 }
 
 std::shared_ptr<Ledger::Inbox> Ledger::subscribe(StateNumber state) {
-  auto inbox = std::make_shared<Inbox>(Inbox{state, {}});
-  const std::scoped_lock lock(mutex_);
-  inboxes_.push_back(inbox);
+  auto inbox = std::make_shared<Inbox>();
+  const Lock lock(mutex_);
+  subscribers_.insert_or_assign(inbox.get(), Subscriber{inbox, state, {}});
   return inbox;
 }
 
-std::optional<DirectoryChange> Ledger::collect(Inbox& inbox, const Replay::Scrutiny& scrutiny) {
+std::optional<DirectoryChange> Ledger::collect(const Inbox& inbox, const Replay::Scrutiny& scrutiny) {
   if (!loaded_) return std::nullopt;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   catch_up_locked(scrutiny);
-  return std::exchange(inbox.change, {});
+  return std::exchange(subscribers_.at(&inbox).change, {});
 }
 
 bool Ledger::listing_changed(const Inbox& inbox) {
-  const std::scoped_lock lock(mutex_);
-  return inbox.change.listing;
+  const Lock lock(mutex_);
+  return subscribers_.at(&inbox).change.listing;
 }
 
 }  // namespace storhfs

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
-#include <mutex>
 #include "engine/collection/collection.h"
 #include "engine/collection/findings.h"
 #include "engine/ledger/replay.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -16,11 +17,8 @@ enum class Liveness : std::uint8_t { kLive, kFrozen };
 /// Thread-safe.
 class Ledger : Pinned {
  public:
-  /// What has changed in one state since its holder last asked.
-  struct Inbox {
-    StateNumber state;
-    DirectoryChange change;  // Guarded by the ledger's mutex.
-  };
+  /// While someone holds an inbox, the ledger keeps what has changed in one state since they last asked.
+  struct Inbox {};
   struct Found {
     StateNumber state;
     FileStat stat;
@@ -62,14 +60,22 @@ class Ledger : Pinned {
 
   [[nodiscard]] std::shared_ptr<Inbox> subscribe(StateNumber state);
   /// Looks again and empties the inbox. Empty, without waiting, while nothing has been read.
-  [[nodiscard]] std::optional<DirectoryChange> collect(Inbox& inbox, const Replay::Scrutiny& scrutiny);
+  [[nodiscard]] std::optional<DirectoryChange> collect(const Inbox& inbox, const Replay::Scrutiny& scrutiny);
   [[nodiscard]] bool listing_changed(const Inbox& inbox);
 
  private:
-  std::unique_lock<std::mutex> lock_and_load();
-  void report_problems();
-  void catch_up_locked(const Replay::Scrutiny& scrutiny);
-  [[nodiscard]] std::optional<Found> find_locked(const RecordId& id) const;
+  struct Subscriber {
+    std::weak_ptr<const Inbox> inbox;
+    StateNumber state;
+    DirectoryChange change;
+  };
+  using Subscribers = std::map<const Inbox*, Subscriber>;
+
+  void load_once() REQUIRES(mutex_);
+  void report_problems() REQUIRES(mutex_);
+  void replay_to(Subscribers& subscribers, const Replay::Scrutiny& scrutiny) REQUIRES(mutex_);
+  void catch_up_locked(const Replay::Scrutiny& scrutiny) REQUIRES(mutex_);
+  [[nodiscard]] std::optional<Found> find_locked(const RecordId& id) const REQUIRES(mutex_);
   [[nodiscard]] std::optional<std::string> read_data(const LedgerRecord& record,
                                                      const std::optional<File>& file) const;
 
@@ -80,10 +86,10 @@ class Ledger : Pinned {
   std::array<LiveIds, kMostStates> ids_;
   std::atomic<bool> loaded_ = false;
 
-  std::mutex mutex_;  // Guards all below.
-  Replay replay_;
-  std::vector<std::weak_ptr<Inbox>> inboxes_;
-  std::vector<std::string> problems_;
+  Mutex mutex_;
+  Replay replay_ GUARDED_BY(mutex_);
+  Subscribers subscribers_ GUARDED_BY(mutex_);
+  std::vector<std::string> problems_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -9,7 +9,7 @@ void Scheduler::start() {
 void Scheduler::stop() {
   decltype(tasks_) dropped;
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     stopping_ = true;
     dropped.swap(tasks_);
   }
@@ -18,7 +18,7 @@ void Scheduler::stop() {
 }
 
 void Scheduler::after(Duration delay, std::function<void()> task) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (stopping_) return;
   const auto added = tasks_.emplace(os_.now() + delay, std::move(task));
   if (added == tasks_.begin()) changed_.notify_one();
@@ -28,7 +28,7 @@ void Scheduler::run_due() {
   while (true) {
     decltype(tasks_)::node_type task;
     {
-      const std::scoped_lock lock(mutex_);
+      const Lock lock(mutex_);
       if (tasks_.empty() || tasks_.begin()->first > os_.now()) return;
       task = tasks_.extract(tasks_.begin());
     }
@@ -41,12 +41,12 @@ void Scheduler::run_due() {
 }
 
 void Scheduler::run() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (!stopping_) {
     if (tasks_.empty()) {
-      changed_.wait(lock);
+      lock.wait(changed_);
     } else {
-      changed_.wait_for(lock, tasks_.begin()->first - os_.now());
+      lock.wait_for(changed_, tasks_.begin()->first - os_.now());
     }
     lock.unlock();
     run_due();

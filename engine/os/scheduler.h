@@ -3,11 +3,11 @@
 #include <condition_variable>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <thread>
 
 #include "engine/os/os.h"
 #include "engine/util/log.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -30,10 +30,10 @@ class Scheduler : Pinned {
 
   Os& os_;
   Log& log_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::multimap<Instant, std::function<void()>> tasks_;  // Guarded by mutex_.
-  bool stopping_ = false;                                // Guarded by mutex_.
+  std::multimap<Instant, std::function<void()>> tasks_ GUARDED_BY(mutex_);
+  bool stopping_ GUARDED_BY(mutex_) = false;
   std::thread thread_;
 };
 

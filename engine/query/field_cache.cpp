@@ -21,7 +21,7 @@ std::size_t cached_bytes(const FieldCache::Answer& answer) {
 }  // namespace
 
 void FieldBudget::make_room(const std::shared_ptr<FieldCache>& user, std::size_t bytes) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   users_.remove_if([&](const auto& other) {
     return other.expired() || (!other.owner_before(user) && !user.owner_before(other));
   });
@@ -49,7 +49,7 @@ void FieldCache::erase(Column& column, const RecordId& id) {
 }
 
 void FieldCache::forget(const RecordId& id) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (!in_use_) return;
   ++generation_;
   if (last_changes_.size() == kMostChangesKept) last_changes_.pop_front();
@@ -58,7 +58,7 @@ void FieldCache::forget(const RecordId& id) {
 }
 
 void FieldCache::forget_if(FunctionRef<bool(const RecordId&)> doubtful) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   ++generation_;
   last_changes_.clear();
   for (auto& [field, column] : columns_) {
@@ -69,7 +69,7 @@ void FieldCache::forget_if(FunctionRef<bool(const RecordId&)> doubtful) {
 }
 
 void FieldCache::expire(Instant now, Duration ttl) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (emptied_ > now - ttl) return;
   emptied_ = now;
   lock.unlock();
@@ -77,13 +77,13 @@ void FieldCache::expire(Instant now, Duration ttl) {
 }
 
 void FieldCache::clear() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   for (const auto& [field, column] : std::exchange(columns_, {})) budget_.used_ -= column.bytes;
   for (const auto& answer : std::exchange(answers_, {})) budget_.used_ -= cached_bytes(*answer);
 }
 
 FieldCache::Generation FieldCache::generation() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   in_use_ = true;
   return Generation{generation_};
 }
@@ -97,13 +97,13 @@ std::optional<std::vector<RecordId>> FieldCache::changed_since_locked(Generation
 }
 
 std::optional<std::vector<RecordId>> FieldCache::changed_since(Generation generation) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return changed_since_locked(generation);
 }
 
 void FieldCache::find(const std::string& field, std::span<const RecordId> ids,
                       FunctionRef<void(std::size_t, const Datum&)> visit) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto column = columns_.find(field);
   if (column == columns_.end()) return;
   column->second.last_use = ++uses_;
@@ -128,7 +128,7 @@ void FieldCache::add(const std::string& field, Generation generation,
   std::size_t wanted = 0;
   for (const auto& [id, datum] : data) wanted += cached_bytes(datum);
   budget_.make_room(shared_from_this(), wanted);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto changed = changed_since_locked(generation);
   if (!changed) return;
   Column& column = columns_[field];
@@ -146,7 +146,7 @@ void FieldCache::add(const std::string& field, Generation generation,
 }
 
 std::shared_ptr<const FieldCache::Answer> FieldCache::answer_to(const std::string& question) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto found = std::ranges::find(answers_, question, &Answer::question);
   return found == answers_.end() ? nullptr : *found;
 }
@@ -154,7 +154,7 @@ std::shared_ptr<const FieldCache::Answer> FieldCache::answer_to(const std::strin
 void FieldCache::keep(std::shared_ptr<const Answer> answer) {
   const std::size_t bytes = cached_bytes(*answer);
   budget_.make_room(shared_from_this(), bytes);
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   auto earlier = std::ranges::find(answers_, answer->question, &Answer::question);
   if (earlier == answers_.end() && answers_.size() == kMostAnswers) earlier = answers_.begin();
   if (earlier != answers_.end()) {

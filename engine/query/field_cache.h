@@ -5,11 +5,11 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <unordered_map>
 #include "engine/query/datum.h"
 #include "engine/util/function_ref.h"
+#include "engine/util/mutex.h"
 #include "engine/util/pinned.h"
 
 namespace storhfs {
@@ -34,8 +34,8 @@ class FieldBudget : Pinned {
 
   std::size_t limit_;
   std::atomic<std::size_t> used_ = 0;
-  std::mutex mutex_;
-  std::list<std::weak_ptr<FieldCache>> users_;  // Last used last. Guarded by mutex_.
+  Mutex mutex_;
+  std::list<std::weak_ptr<FieldCache>> users_ GUARDED_BY(mutex_);  // Last used last.
 };
 
 /// What queries have read of one collection, so that a write costs the next query one record, not a scan.
@@ -82,20 +82,20 @@ class FieldCache : public std::enable_shared_from_this<FieldCache>, Pinned {
     std::uint64_t last_use = 0;
   };
 
-  std::optional<std::vector<RecordId>> changed_since_locked(Generation generation) const;
-  void erase(Column& column, const RecordId& id);
+  std::optional<std::vector<RecordId>> changed_since_locked(Generation generation) const REQUIRES(mutex_);
+  void erase(Column& column, const RecordId& id) REQUIRES(mutex_);
   /// False if `kept` is the only one.
-  bool drop_a_column(const std::string& kept);
+  bool drop_a_column(const std::string& kept) REQUIRES(mutex_);
 
   FieldBudget& budget_;
-  std::mutex mutex_;  // Guards all below.
-  std::uint64_t generation_ = 0;
-  bool in_use_ = false;
-  std::deque<RecordId> last_changes_;
-  std::map<std::string, Column> columns_;
-  std::uint64_t uses_ = 0;
-  Instant emptied_ = Instant::min();
-  std::deque<std::shared_ptr<const Answer>> answers_;
+  Mutex mutex_;
+  std::uint64_t generation_ GUARDED_BY(mutex_) = 0;
+  bool in_use_ GUARDED_BY(mutex_) = false;
+  std::deque<RecordId> last_changes_ GUARDED_BY(mutex_);
+  std::map<std::string, Column> columns_ GUARDED_BY(mutex_);
+  std::uint64_t uses_ GUARDED_BY(mutex_) = 0;
+  Instant emptied_ GUARDED_BY(mutex_) = Instant::min();
+  std::deque<std::shared_ptr<const Answer>> answers_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

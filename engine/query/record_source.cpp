@@ -1,7 +1,6 @@
 #include "engine/query/record_source.h"
 
 #include <atomic>
-#include <mutex>
 #include "engine/os/access.h"
 #include "engine/os/parallel.h"
 

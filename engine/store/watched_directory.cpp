@@ -23,11 +23,15 @@ std::optional<Site> site_if_readable(const Directory& root, const std::string& p
   }
 }
 
+bool may_show(const std::optional<Site>& site, std::string_view name) {
+  return (!site || site->state.empty()) &&
+         may_be_shown(site ? std::optional(site->engine) : std::nullopt, name);
+}
+
 }  // namespace
 
-std::unique_lock<std::mutex> WatchedDirectory::lock_and_start() {
-  std::unique_lock lock(mutex_);
-  if (watches_) return lock;
+void WatchedDirectory::start_once() {
+  if (watches_) return;
   try {
     adopt_engine();
     refresh_stat(false);
@@ -35,7 +39,6 @@ std::unique_lock<std::mutex> WatchedDirectory::lock_and_start() {
     watches_.reset();
     throw;
   }
-  return lock;
 }
 
 void WatchedDirectory::adopt_engine() {
@@ -69,40 +72,41 @@ void WatchedDirectory::refresh_stat(bool listing_changed) {
 }
 
 std::optional<FileStat> WatchedDirectory::stat() {
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   return stat_;
 }
 
 std::optional<Site> WatchedDirectory::site() {
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   return site_;
 }
 
 bool WatchedDirectory::is_state() {
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   return site_ && !site_->state.empty();
 }
 
 std::shared_ptr<Collection> WatchedDirectory::collection() {
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   return collection_;
 }
 
 bool WatchedDirectory::polled() {
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   return watches_->polls();
 }
 
 void WatchedDirectory::catch_up() {
-  auto lock = lock_and_start();
+  Lock lock(mutex_);
+  start_once();
   const auto watches = watches_;
   lock.unlock();
   watches->catch_up();
-}
-
-bool WatchedDirectory::may_show(std::string_view name) const {
-  return (!site_ || site_->state.empty()) &&
-         may_be_shown(site_ ? std::optional(site_->engine) : std::nullopt, name);
 }
 
 std::span<const std::string_view> WatchedDirectory::states() const {
@@ -111,9 +115,11 @@ std::span<const std::string_view> WatchedDirectory::states() const {
 }
 
 std::vector<std::string> WatchedDirectory::read_subdirectories() {
-  std::vector<std::string> names(states().begin(), states().end());
+  const auto own_states = states();
+  const std::optional<Site> site = site_;
+  std::vector<std::string> names(own_states.begin(), own_states.end());
   store_.root().list(path_, [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory && may_show(name) && std::ranges::count(states(), name) == 0) {
+    if (type == EntryType::kDirectory && may_show(site, name) && std::ranges::count(own_states, name) == 0) {
       names.emplace_back(name);
     } else if (!name.starts_with(layout::kPrivate) && !name.ends_with(".tmp") && !decides_engine(name)) {
       store_.log().once(LogLevel::kInfo, "unrelated " + path_,
@@ -126,22 +132,25 @@ std::vector<std::string> WatchedDirectory::read_subdirectories() {
 }
 
 std::vector<std::string> WatchedDirectory::subdirectories() {
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   if (!subdirectories_) subdirectories_ = read_subdirectories();
   return *subdirectories_;
 }
 
 bool WatchedDirectory::has_subdirectory(std::string_view name) {
-  auto lock = lock_and_start();
+  Lock lock(mutex_);
+  start_once();
   if (std::ranges::count(states(), name) > 0) return true;
-  if (!may_show(name)) return false;
+  if (!may_show(site_, name)) return false;
   lock.unlock();
   return store_.root().find_directory(join_path(path_, name)).has_value();
 }
 
 std::shared_ptr<WatchedDirectory> WatchedDirectory::open_subdirectory(std::string_view name) {
   auto child = std::make_shared<WatchedDirectory>(store_, shared_from_this(), join_path(path_, name));
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   sweeper_.sweep_expired(opened_);
   opened_.emplace(name, child);
   return child;
@@ -151,7 +160,7 @@ void WatchedDirectory::renew_below(const std::string& name) {
   for (auto [at, end] = opened_.equal_range(name); at != end; ++at) {
     const auto child = at->second.lock();
     if (!child) continue;
-    const std::scoped_lock lock(child->mutex_);
+    const Lock lock(child->mutex_);
     if (child->watches_) child->watches_->renew();
     for (const auto& [grandchild, watched] : child->opened_) child->renew_below(grandchild);
   }
@@ -175,7 +184,7 @@ DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events)
     change.any_subdirectory = change.any_subdirectory || about_self;
     detect = detect || about_self || decides_engine(event.name);
     if (about_self || event.name == layout::kData) watches_->add(data);
-    if (event.is_directory && !about_self && may_show(event.name)) {
+    if (event.is_directory && !about_self && may_show(site_, event.name)) {
       change.subdirectories.push_back(event.name);
       change.listing = true;
       subdirectories_.reset();
@@ -200,7 +209,7 @@ DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events)
 }
 
 void WatchedDirectory::handle(std::span<const WatchEvent> events) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (!watches_) return;
   DirectoryChange change = absorb_own(events);
   if (const auto collection = collection_; collection && !change.doubtful) {
@@ -219,7 +228,8 @@ void WatchedDirectory::handle(std::span<const WatchEvent> events) {
 }
 
 void WatchedDirectory::touch() {
-  auto lock = lock_and_start();
+  Lock lock(mutex_);
+  start_once();
   shown_mtime_ = std::max(shown_mtime_ + Duration(1), store_.os().wall_time());
   if (stat_) stat_->ctime = stat_->mtime = shown_mtime_;
   lock.unlock();
@@ -228,7 +238,8 @@ void WatchedDirectory::touch() {
 
 void WatchedDirectory::set_attributes(const AttributeChange& change) {
   catch_up();
-  const auto lock = lock_and_start();
+  const Lock lock(mutex_);
+  start_once();
   if (!site_ || site_->state.empty()) {
     const Directory directory = store_.root().open_directory(path_);
     directory.apply(change.changing(directory.stat()));

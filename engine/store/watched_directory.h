@@ -4,6 +4,7 @@
 
 #include "engine/collection/collection.h"
 #include "engine/store/store.h"
+#include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
 
 namespace storhfs {
@@ -47,31 +48,31 @@ class WatchedDirectory : public std::enable_shared_from_this<WatchedDirectory>, 
   void set_attributes(const AttributeChange& change);
 
  private:
-  std::unique_lock<std::mutex> lock_and_start();
-  void adopt_engine();
-  void refresh_stat(bool listing_changed);
-  std::vector<std::string> read_subdirectories();
-  [[nodiscard]] bool may_show(std::string_view name) const;
-  [[nodiscard]] std::span<const std::string_view> states() const;
+  void start_once() REQUIRES(mutex_);
+  void adopt_engine() REQUIRES(mutex_);
+  void refresh_stat(bool listing_changed) REQUIRES(mutex_);
+  std::vector<std::string> read_subdirectories() REQUIRES(mutex_);
+  [[nodiscard]] std::span<const std::string_view> states() const REQUIRES(mutex_);
   void handle(std::span<const WatchEvent> events);
-  DirectoryChange absorb_own(std::span<const WatchEvent> events);
-  void renew_below(const std::string& name);
+  DirectoryChange absorb_own(std::span<const WatchEvent> events) REQUIRES(mutex_);
+  void renew_below(const std::string& name) REQUIRES(mutex_);
 
   Store& store_;
   std::shared_ptr<WatchedDirectory> parent_;  // Only the parent learns that this directory was replaced.
   std::string path_;
   Observer observer_;
 
-  std::mutex mutex_;  // Guards all below.
-  std::shared_ptr<WatchSet> watches_;
-  std::optional<Site> site_;
-  std::shared_ptr<Collection> collection_;
-  std::optional<FileStat> stat_;
-  WallTime shown_mtime_ = WallTime::min();
-  WallTime overridden_mtime_ = WallTime::min();  // The footprint's, when the mtime was last set.
-  std::optional<std::vector<std::string>> subdirectories_;
-  std::multimap<std::string, std::weak_ptr<WatchedDirectory>, std::less<>> opened_;
-  Sweeper sweeper_;
+  Mutex mutex_;
+  std::shared_ptr<WatchSet> watches_ GUARDED_BY(mutex_);
+  std::optional<Site> site_ GUARDED_BY(mutex_);
+  std::shared_ptr<Collection> collection_ GUARDED_BY(mutex_);
+  std::optional<FileStat> stat_ GUARDED_BY(mutex_);
+  WallTime shown_mtime_ GUARDED_BY(mutex_) = WallTime::min();
+  WallTime overridden_mtime_ GUARDED_BY(mutex_) =
+      WallTime::min();  // The footprint's, when the mtime was last set.
+  std::optional<std::vector<std::string>> subdirectories_ GUARDED_BY(mutex_);
+  std::multimap<std::string, std::weak_ptr<WatchedDirectory>, std::less<>> opened_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

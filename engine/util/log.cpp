@@ -17,7 +17,7 @@ void Log::write(LogLevel level, std::string_view message) {
 void Log::once(LogLevel level, std::string_view topic, std::string_view message) {
   constexpr std::size_t kMostTopics = 100'000;
   {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     if (topics_.size() >= kMostTopics) topics_.clear();
     if (!topics_.insert(strong_hash(topic)).second) return;
   }

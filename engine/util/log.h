@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <unordered_set>
+
+#include "engine/util/mutex.h"
 
 namespace spdlog {
 class logger;  // NOLINT(readability-identifier-naming): spdlog's name
@@ -28,8 +29,8 @@ class Log {
 
  private:
   std::shared_ptr<spdlog::logger> logger_;
-  std::mutex mutex_;
-  std::unordered_set<std::uint64_t> topics_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::unordered_set<std::uint64_t> topics_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

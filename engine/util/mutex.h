@@ -51,6 +51,11 @@ class SCOPED_CAPABILITY Lock : Pinned {
     // NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c,cert-con54-cpp)
     return signal.wait_for(native_, time) == std::cv_status::no_timeout;
   }
+  /// Returns false if the deadline has passed.
+  bool wait_until(std::condition_variable& signal, std::chrono::steady_clock::time_point deadline) {
+    // NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions)
+    return signal.wait_until(native_, deadline) == std::cv_status::no_timeout;
+  }
 
  private:
   std::unique_lock<std::mutex> native_;

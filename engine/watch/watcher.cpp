@@ -23,20 +23,21 @@ std::optional<FileStat> stat_if_possible(const Directory& base, const std::strin
 }  // namespace
 
 WatchSet::~WatchSet() {
-  const std::scoped_lock lock(watcher_.registry_mutex_);
-  for (auto& [path, watched] : paths_) watcher_.disarm(*this, path, watched);
-  watcher_.sets_.erase(this);
+  const Lock lock(watcher_.registry_mutex_);
+  const auto registered = watcher_.sets_.extract(this);
+  if (!registered) return;
+  for (auto& [path, watched] : registered.mapped().paths) watcher_.disarm(*this, path, watched);
 }
 
 void WatchSet::add(const std::string& path, Interest interest) { watcher_.arm(*this, path, interest); }
 
 void WatchSet::remove(const std::string& path) {
-  const std::scoped_lock lock(watcher_.registry_mutex_);
-  if (auto removed = paths_.extract(path)) watcher_.disarm(*this, path, removed.mapped());
+  const Lock lock(watcher_.registry_mutex_);
+  if (auto removed = watcher_.paths_of(*this).extract(path)) watcher_.disarm(*this, path, removed.mapped());
 }
 
 void WatchSet::renew() {
-  const std::scoped_lock lock(watcher_.registry_mutex_);
+  const Lock lock(watcher_.registry_mutex_);
   watcher_.renewals_.push_back(weak_from_this());
   watcher_.wake();
 }
@@ -71,16 +72,16 @@ void Watcher::wake() const { ::eventfd_write(wakeup_.get(), 1); }
 
 std::shared_ptr<WatchSet> Watcher::make_set(const Directory& base, WatchSet::Handler handler) {
   auto set = std::make_shared<WatchSet>(*this, base, std::move(handler));
-  const std::scoped_lock lock(registry_mutex_);
-  sets_.emplace(set.get(), set);
+  const Lock lock(registry_mutex_);
+  sets_.emplace(set.get(), Registered{set, {}});
   return set;
 }
 
 std::vector<std::shared_ptr<WatchSet>> Watcher::all_sets() {
   std::vector<std::shared_ptr<WatchSet>> sets;
-  const std::scoped_lock lock(registry_mutex_);
-  for (const auto& [address, weak] : sets_) {
-    if (auto set = weak.lock()) sets.push_back(std::move(set));
+  const Lock lock(registry_mutex_);
+  for (const auto& [address, registered] : sets_) {
+    if (auto set = registered.set.lock()) sets.push_back(std::move(set));
   }
   return sets;
 }
@@ -90,16 +91,17 @@ void Watcher::renew_all() {
 }
 
 WatchCounts Watcher::counts() {
-  const std::scoped_lock lock(registry_mutex_);
+  const Lock lock(registry_mutex_);
   return {.watched = by_descriptor_.size(), .polled = polled_, .overflows = overflows_};
 }
 
 void Watcher::arm(WatchSet& set, const std::string& path, std::optional<Interest> new_interest) {
   if (options_.mode == WatchMode::kNone) return;
   // The lock covers the kernel call, so that no event can be read before its descriptor is known.
-  const std::scoped_lock lock(registry_mutex_);
-  if (!new_interest && !set.paths_.contains(path)) return;
-  WatchSet::Watched& watched = set.paths_[path];
+  const Lock lock(registry_mutex_);
+  Paths& paths = paths_of(set);
+  if (!new_interest && !paths.contains(path)) return;
+  Watched& watched = paths[path];
   watched.interest = new_interest.value_or(watched.interest);
 
   bool must_poll = !inotify_;
@@ -127,7 +129,7 @@ void Watcher::arm(WatchSet& set, const std::string& path, std::optional<Interest
   }
 }
 
-void Watcher::disarm(WatchSet& set, const std::string& path, WatchSet::Watched& watched) {
+void Watcher::disarm(WatchSet& set, const std::string& path, Watched& watched) {
   if (std::exchange(watched.poll, std::nullopt)) {
     --set.polled_;
     --polled_;
@@ -161,7 +163,7 @@ void Watcher::run() {
 }
 
 void Watcher::dispatch(Polling polling, WatchSet* set) {
-  const std::scoped_lock lock(dispatch_mutex_);
+  const Lock lock(dispatch_mutex_);
   Batches batches;
   read_inotify(batches);
   if (polling == Polling::kOneSet) poll(set->shared_from_this(), batches);
@@ -178,7 +180,7 @@ void Watcher::read_inotify(Batches& batches) {
   if (!inotify_) return;
   const bool complete = inotify_->read([&](const Inotify::Event& event) {
     if (is_temporary_name(event.name)) saw_own_write_ = true;
-    const std::scoped_lock lock(registry_mutex_);
+    const Lock lock(registry_mutex_);
     for (auto [at, end] = by_descriptor_.equal_range(event.watch); at != end; ++at) {
       if (auto set = at->second.first->weak_from_this().lock()) {
         batches[std::move(set)].push_back(
@@ -196,16 +198,17 @@ void Watcher::poll(const std::shared_ptr<WatchSet>& set, Batches& batches) {
   if (!set->polls()) return;
   std::vector<std::string> paths;
   {
-    const std::scoped_lock lock(registry_mutex_);
-    for (const auto& [path, watched] : set->paths_) {
+    const Lock lock(registry_mutex_);
+    for (const auto& [path, watched] : paths_of(*set)) {
       if (watched.poll) paths.push_back(path);
     }
   }
   for (const std::string& path : paths) {
     const auto stat = stat_if_possible(set->base_, path);
-    const std::scoped_lock lock(registry_mutex_);
-    const auto found = set->paths_.find(path);
-    if (found == set->paths_.end()) continue;
+    const Lock lock(registry_mutex_);
+    Paths& current = paths_of(*set);
+    const auto found = current.find(path);
+    if (found == current.end()) continue;
     if (auto& state = found->second.poll; state && state->update(stat, os_)) {
       batches[set].push_back({WatchEvent::Kind::kUnknown, path, {}});
     }
@@ -213,13 +216,13 @@ void Watcher::poll(const std::shared_ptr<WatchSet>& set, Batches& batches) {
 }
 
 void Watcher::collect_renewals(Batches& batches) {
-  const std::scoped_lock lock(registry_mutex_);
+  const Lock lock(registry_mutex_);
   for (const auto& weak : std::exchange(renewals_, {})) {
     auto set = weak.lock();
     if (!set) continue;
     const WatchSet& renewed = *set;
     auto& events = batches[std::move(set)];
-    for (const auto& [path, watched] : renewed.paths_)
+    for (const auto& [path, watched] : paths_of(renewed))
       events.push_back({WatchEvent::Kind::kUnknown, path, {}});
   }
 }
@@ -233,8 +236,8 @@ void Watcher::deliver(WatchSet& set, std::span<const WatchEvent> events) {
   } catch (const std::exception& error) {
     log_.once(LogLevel::kWarning, error.what(), std::string(error.what()) + "; rescanning until it works");
     // Polling brings the set back here, and arm() then returns it to inotify.
-    const std::scoped_lock lock(registry_mutex_);
-    for (auto& [path, watched] : set.paths_) {
+    const Lock lock(registry_mutex_);
+    for (auto& [path, watched] : paths_of(set)) {
       disarm(set, path, watched);
       watched.poll.emplace(FileStat(), os_);
       ++set.polled_;

@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <thread>
 #include <unordered_map>
@@ -12,6 +11,7 @@
 
 #include "engine/os/directory.h"
 #include "engine/util/log.h"
+#include "engine/util/mutex.h"
 #include "engine/watch/inotify.h"
 #include "engine/watch/poll_state.h"
 
@@ -54,16 +54,10 @@ class WatchSet : public std::enable_shared_from_this<WatchSet>, Pinned {
 
  private:
   friend class Watcher;
-  struct Watched {
-    Interest interest = Interest::kEverything;
-    std::optional<WatchDescriptor> descriptor;
-    std::optional<PollState> poll;
-  };
 
   Watcher& watcher_;
   const Directory& base_;
   Handler handler_;
-  std::map<std::string, Watched> paths_;  // Guarded by the watcher's registry_mutex_.
   std::atomic<std::size_t> polled_ = 0;
 };
 
@@ -90,6 +84,16 @@ class Watcher : Pinned {
   friend class WatchSet;
   enum class Polling : std::uint8_t { kNone, kOneSet, kAll };
   using Batches = std::map<std::shared_ptr<WatchSet>, std::vector<WatchEvent>>;
+  struct Watched {
+    Interest interest = Interest::kEverything;
+    std::optional<WatchDescriptor> descriptor;
+    std::optional<PollState> poll;
+  };
+  using Paths = std::map<std::string, Watched>;
+  struct Registered {
+    std::weak_ptr<WatchSet> set;
+    Paths paths;
+  };
 
   void run();
   void wake() const;
@@ -100,8 +104,9 @@ class Watcher : Pinned {
   void deliver(WatchSet& set, std::span<const WatchEvent> events);
   std::vector<std::shared_ptr<WatchSet>> all_sets();
 
+  Paths& paths_of(const WatchSet& set) REQUIRES(registry_mutex_) { return sets_.at(&set).paths; }
   void arm(WatchSet& set, const std::string& path, std::optional<Interest> new_interest);
-  void disarm(WatchSet& set, const std::string& path, WatchSet::Watched& watched);
+  void disarm(WatchSet& set, const std::string& path, Watched& watched) REQUIRES(registry_mutex_);
 
   Os& os_;
   Log& log_;
@@ -113,11 +118,12 @@ class Watcher : Pinned {
   std::atomic<std::size_t> polled_ = 0;
   std::atomic<std::uint64_t> overflows_ = 0;
 
-  std::mutex dispatch_mutex_;  // Held while handlers run.
-  std::mutex registry_mutex_;  // Guards the three below. Never drop a set's last reference under it.
-  std::unordered_map<WatchSet*, std::weak_ptr<WatchSet>> sets_;
-  std::unordered_multimap<WatchDescriptor, std::pair<WatchSet*, std::string>> by_descriptor_;
-  std::vector<std::weak_ptr<WatchSet>> renewals_;
+  Mutex dispatch_mutex_;  // Held while handlers run.
+  Mutex registry_mutex_;  // Never drop a set's last reference under it.
+  std::unordered_map<const WatchSet*, Registered> sets_ GUARDED_BY(registry_mutex_);
+  std::unordered_multimap<WatchDescriptor, std::pair<WatchSet*, std::string>> by_descriptor_
+      GUARDED_BY(registry_mutex_);
+  std::vector<std::weak_ptr<WatchSet>> renewals_ GUARDED_BY(registry_mutex_);
   std::thread thread_;
 };
 

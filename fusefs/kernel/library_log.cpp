@@ -34,17 +34,17 @@ LibraryLog::LibraryLog(Log& log) : log_(log) {
 LibraryLog::~LibraryLog() { receiver() = nullptr; }
 
 void LibraryLog::pass_errors_on() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   holding_ = false;
 }
 
 std::string LibraryLog::held_error() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return held_error_;
 }
 
 void LibraryLog::receive(bool is_error, std::string_view text) {
-  if (const std::scoped_lock lock(mutex_); is_error && holding_) {
+  if (const Lock lock(mutex_); is_error && holding_) {
     held_error_ = text;
     return;
   }

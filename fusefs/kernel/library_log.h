@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 
 #include "engine/util/log.h"
+#include "engine/util/mutex.h"
 #include "engine/util/pinned.h"
 
 namespace storhfs {
@@ -22,9 +22,9 @@ class LibraryLog : Pinned {
 
  private:
   Log& log_;
-  std::mutex mutex_;  // Guards the two below.
-  bool holding_ = true;
-  std::string held_error_;
+  Mutex mutex_;
+  bool holding_ GUARDED_BY(mutex_) = true;
+  std::string held_error_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

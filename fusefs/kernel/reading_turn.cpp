@@ -6,11 +6,11 @@
 namespace storhfs {
 
 bool ReadingTurn::take() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   ++waiting_;
   while (!ended_ && held_) {
     if (!std::exchange(standby_wanted_, false)) {
-      changed_.wait(lock);
+      lock.wait(changed_);
     } else if (stand_by(lock)) {
       break;
     }
@@ -21,11 +21,12 @@ bool ReadingTurn::take() {
   return !ended_;
 }
 
-bool ReadingTurn::stand_by(std::unique_lock<std::mutex>& lock) {
+bool ReadingTurn::stand_by(Lock& lock) {
   while (true) {
     std::uint64_t seen = answers_;
-    const bool called =
-        changed_.wait_for(lock, std::chrono::milliseconds(2), [&] { return ended_ || !held_; });
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    for (bool in_time = true; in_time && !ended_ && held_;) in_time = lock.wait_until(changed_, deadline);
+    const bool called = ended_ || !held_;
     if (!called && answers_ != seen) continue;
     watched_ = false;
     if (called || (seen % 2 == 1 && answers_.compare_exchange_strong(seen, seen + 1))) return true;
@@ -34,28 +35,30 @@ bool ReadingTurn::stand_by(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-void ReadingTurn::call_someone(std::unique_lock<std::mutex>& lock) {
-  const bool nobody = waiting_ == 0;
-  lock.unlock();
-  if (nobody) {
-    add_thread_();
-  } else {
+void ReadingTurn::call_someone(bool one_is_waiting) {
+  if (one_is_waiting) {
     changed_.notify_one();
+  } else {
+    add_thread_();
   }
 }
 
 void ReadingTurn::pass_on() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   held_ = false;
-  call_someone(lock);
+  const bool one_is_waiting = waiting_ > 0;
+  lock.unlock();
+  call_someone(one_is_waiting);
 }
 
 std::uint64_t ReadingTurn::keep_while_answering() {
   const std::uint64_t ticket = ++answers_;
   if (!watched_ && !watched_.exchange(true)) {
-    std::unique_lock lock(mutex_);
+    Lock lock(mutex_);
     standby_wanted_ = true;
-    call_someone(lock);
+    const bool one_is_waiting = waiting_ > 0;
+    lock.unlock();
+    call_someone(one_is_waiting);
   }
   return ticket;
 }
@@ -65,7 +68,7 @@ bool ReadingTurn::still_held(std::uint64_t ticket) {
 }
 
 void ReadingTurn::end() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   ended_ = true;
   changed_.notify_all();
 }

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <functional>
-#include <mutex>
+#include "engine/util/mutex.h"
 #include "engine/util/pinned.h"
 
 namespace storhfs {
@@ -26,19 +26,19 @@ class ReadingTurn : Pinned {
 
  private:
   /// Returns whether it has taken the turn over.
-  bool stand_by(std::unique_lock<std::mutex>& lock);
-  void call_someone(std::unique_lock<std::mutex>& lock);
+  bool stand_by(Lock& lock) REQUIRES(mutex_);
+  void call_someone(bool one_is_waiting);
 
   std::function<void()> add_thread_;
   std::atomic<std::uint64_t> answers_ = 0;  // Odd while the reader is answering.
   std::atomic<bool> watched_ = false;       // A thread is standing by, or has been called to.
 
-  std::mutex mutex_;  // Guards all below.
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool held_ = false;
-  bool standby_wanted_ = false;
-  bool ended_ = false;
-  std::size_t waiting_ = 0;
+  bool held_ GUARDED_BY(mutex_) = false;
+  bool standby_wanted_ GUARDED_BY(mutex_) = false;
+  bool ended_ GUARDED_BY(mutex_) = false;
+  std::size_t waiting_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace storhfs

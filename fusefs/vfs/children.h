@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <vector>
 
 #include "engine/util/function_ref.h"
+#include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
 #include "fusefs/vfs/node.h"
 
@@ -14,7 +14,7 @@ namespace storhfs {
 class Children {
  public:
   std::shared_ptr<Node> find_or_make(std::string_view name, FunctionRef<std::shared_ptr<Node>()> make) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     if (const auto found = nodes_.find(name); found != nodes_.end()) {
       if (auto node = found->second.lock()) return node;
     }
@@ -25,13 +25,13 @@ class Children {
   }
 
   void forget(const std::string& name) {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     nodes_.erase(name);
   }
 
   [[nodiscard]] std::vector<std::string> names() {
     std::vector<std::string> alive;
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     for (const auto& [name, node] : nodes_) {
       if (!node.expired()) alive.push_back(name);
     }
@@ -39,9 +39,9 @@ class Children {
   }
 
  private:
-  std::mutex mutex_;  // Guards all below.
-  std::map<std::string, std::weak_ptr<Node>, std::less<>> nodes_;
-  Sweeper sweeper_;
+  Mutex mutex_;
+  std::map<std::string, std::weak_ptr<Node>, std::less<>> nodes_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

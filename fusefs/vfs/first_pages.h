@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-#include <mutex>
 #include "engine/os/content.h"
+#include "engine/util/mutex.h"
 #include "fusefs/vfs/kernel_cache.h"
 #include "fusefs/vfs/node_table.h"
 
@@ -20,7 +20,7 @@ class FirstPages : Pinned {
   void offer(NodeId node, ContentPtr& content) {
     if (content->stat().size > kLargest || content->stat().size == 0) return;
     // Storing waits for the pages' locks. Nobody holds those while no open has been answered.
-    const std::scoped_lock lock(mutexes_[static_cast<std::uint64_t>(node) % mutexes_.size()]);
+    const Lock lock(mutexes_[static_cast<std::uint64_t>(node) % mutexes_.size()]);
     if (!nodes_.note_open(node)) return;
     content = Content::settled(content);
     kernel_.store_pages(node, content->read_all());
@@ -29,7 +29,7 @@ class FirstPages : Pinned {
  private:
   KernelCache& kernel_;
   NodeTable& nodes_;
-  std::array<std::mutex, 16> mutexes_;
+  std::array<Mutex, 16> mutexes_;
 };
 
 }  // namespace storhfs

@@ -11,7 +11,7 @@ void InvalidationQueue::drop_attributes(NodeId node) {
 void InvalidationQueue::drop_entry(NodeId directory, std::string name) {
   constexpr std::size_t kMostThreads = 32;
   if (directory == NodeId::kNone) return;
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (stopping_) return;
   const auto [names, first] = pending_.try_emplace(directory);
   names->second.insert(std::move(name));
@@ -23,9 +23,9 @@ void InvalidationQueue::drop_entry(NodeId directory, std::string name) {
 
 void InvalidationQueue::run() {
   kernel_.prepare_thread();
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (true) {
-    work_.wait(lock, [&] { return stopping_ || !ready_.empty(); });
+    while (!stopping_ && ready_.empty()) lock.wait(work_);
     if (stopping_) return;
     const NodeId directory = ready_.front();
     ready_.pop_front();
@@ -49,12 +49,12 @@ void InvalidationQueue::run() {
 }
 
 void InvalidationQueue::wait_until_sent() {
-  std::unique_lock lock(mutex_);
-  sent_.wait(lock, [&] { return stopping_ || pending_.empty(); });
+  Lock lock(mutex_);
+  while (!stopping_ && !pending_.empty()) lock.wait(sent_);
 }
 
 void InvalidationQueue::stop() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   stopping_ = true;
   auto threads = std::exchange(threads_, {});
   lock.unlock();

@@ -2,13 +2,13 @@
 
 #include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <set>
 #include <string>
 #include <thread>
 #include <unordered_map>
 #include <vector>
 
+#include "engine/util/mutex.h"
 #include "fusefs/vfs/kernel_cache.h"
 
 namespace storhfs {
@@ -34,14 +34,14 @@ class InvalidationQueue : Pinned {
   void run();
 
   KernelCache& kernel_;
-  std::mutex mutex_;  // Guards all below.
+  Mutex mutex_;
   std::condition_variable work_;
   std::condition_variable sent_;
   /// A directory is here while it is in ready_ or being served. The empty name stands for its pages.
-  std::unordered_map<NodeId, std::set<std::string>> pending_;
-  std::deque<NodeId> ready_;
-  std::vector<std::thread> threads_;
-  bool stopping_ = false;
+  std::unordered_map<NodeId, std::set<std::string>> pending_ GUARDED_BY(mutex_);
+  std::deque<NodeId> ready_ GUARDED_BY(mutex_);
+  std::vector<std::thread> threads_ GUARDED_BY(mutex_);
+  bool stopping_ GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace storhfs

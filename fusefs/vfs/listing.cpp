@@ -61,7 +61,7 @@ void Listing::take_names(std::vector<Name> names) {
 }
 
 void Listing::list(Cookie after, EntrySink& sink) {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   const auto bits = static_cast<std::uint64_t>(after);
   if (after == Cookie::kStart) {
     at_start(started_);
@@ -81,7 +81,7 @@ void Listing::list(Cookie after, EntrySink& sink) {
 }
 
 void Listing::work_ahead() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (std::exchange(more_records_, false) && !last_reply_.empty())
     expect(last_reply_.back(), last_reply_.size());
 }

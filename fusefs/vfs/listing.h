@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 #include <vector>
 
+#include "engine/util/mutex.h"
 #include "fusefs/vfs/identity.h"
 #include "fusefs/vfs/node.h"
 
@@ -29,7 +29,7 @@ class Listing : public Handle {
   Listing(Identity self, Identity parent, const std::vector<Name>& first, std::vector<Name> names);
 
   /// For at_start().
-  void set_first_names(const std::vector<Name>& first);
+  void set_first_names(const std::vector<Name>& first) REQUIRES(mutex_);
 
   /// Sorted.
   virtual std::vector<Name> other_names() = 0;
@@ -44,27 +44,28 @@ class Listing : public Handle {
   }
   /// record_entry() is likely to be asked next for this many records after `after`.
   virtual void expect(const RecordId& /*after*/, std::size_t /*count*/) {}
-  virtual void at_start(bool /*rewound*/) {}
+  virtual void at_start(bool /*rewound*/) REQUIRES(mutex_) {}
   /// May throw, to end the listing with an error.
   virtual void at_end() {}
+
+  Mutex mutex_;  ///< Held during every call of the virtual functions above.
 
  private:
   class Reply;
 
-  void take_names(std::vector<Name> names);
-  bool list_first(std::size_t from, Reply& reply);
-  bool list_records(std::optional<RecordId> after, Reply& reply);
-  void list_names(const std::string& after, Reply& reply);
-  RecordId record_at(Cookie cookie);
-  const std::string& name_at(Cookie cookie);
+  void take_names(std::vector<Name> names) REQUIRES(mutex_);
+  bool list_first(std::size_t from, Reply& reply) REQUIRES(mutex_);
+  bool list_records(std::optional<RecordId> after, Reply& reply) REQUIRES(mutex_);
+  void list_names(const std::string& after, Reply& reply) REQUIRES(mutex_);
+  RecordId record_at(Cookie cookie) REQUIRES(mutex_);
+  const std::string& name_at(Cookie cookie) REQUIRES(mutex_);
 
-  std::mutex mutex_;  // Guards all below.
-  bool started_ = false;
-  bool more_records_ = false;
-  std::vector<Name> first_;
-  std::vector<RecordId> last_reply_;
-  std::vector<Name> names_;
-  std::unordered_map<Cookie, std::string> names_seen_;
+  bool started_ GUARDED_BY(mutex_) = false;
+  bool more_records_ GUARDED_BY(mutex_) = false;
+  std::vector<Name> first_ GUARDED_BY(mutex_);
+  std::vector<RecordId> last_reply_ GUARDED_BY(mutex_);
+  std::vector<Name> names_ GUARDED_BY(mutex_);
+  std::unordered_map<Cookie, std::string> names_seen_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -29,7 +29,7 @@ void ReadAhead::note_read(NodeId node, const RecordVersion& version, Identity di
                           const std::shared_ptr<Collection>& collection) {
   nodes_.note_open(node);
   const Position now{directory.child(version.id).inode(), version.id, node};
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   if (scan_.directory != version.parent) scan_ = {version.parent, directory, collection};
   scan_.by_name = now.id > scan_.last.id ? scan_.by_name + 1 : 0;
   scan_.by_inode = now.inode > scan_.last.inode ? scan_.by_inode + 1 : 0;
@@ -39,7 +39,7 @@ void ReadAhead::note_read(NodeId node, const RecordVersion& version, Identity di
 }
 
 ReadAhead::Scan ReadAhead::current_scan() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   return scan_;
 }
 
@@ -56,7 +56,7 @@ void ReadAhead::plan(const Scan& scan, bool by_inode) {
 
 void ReadAhead::run() {
   const ScopeExit done([&] {
-    const std::scoped_lock lock(mutex_);
+    const Lock lock(mutex_);
     running_ = false;
   });
   Scan scan = current_scan();

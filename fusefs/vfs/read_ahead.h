@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mutex>
 #include "engine/collection/collection.h"
 #include "engine/os/scheduler.h"
+#include "engine/util/mutex.h"
 #include "fusefs/vfs/identity.h"
 #include "fusefs/vfs/kernel_cache.h"
 #include "fusefs/vfs/node_table.h"
@@ -56,9 +56,9 @@ class ReadAhead : Pinned {
   std::pair<NodeId, bool> planned_for_;
   std::size_t misses_ = 0;
 
-  std::mutex mutex_;  // Guards all below.
-  Scan scan_;
-  bool running_ = false;
+  Mutex mutex_;
+  Scan scan_ GUARDED_BY(mutex_);
+  bool running_ GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace storhfs

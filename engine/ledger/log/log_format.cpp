@@ -76,7 +76,7 @@ std::string LogFormat::defining_file() const { return join_path(path_, layout::k
 std::string LogFormat::files_directory() const { return join_path(path_, layout::kSegments); }
 
 LedgerFiles LogFormat::files() {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   File file = root_.open_file(defining_file(), O_RDONLY);
   const FileStat stat = file.stat();
   if (manifest_ && stat.same_version(manifest_stat_)) return files_;

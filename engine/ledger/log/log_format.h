@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include "engine/ledger/envelope.h"
 #include "engine/ledger/ledger_format.h"
 #include "engine/ledger/log/log_manifest.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -28,11 +28,11 @@ class LogFormat final : public LedgerFormat {
   const Directory& root_;
   std::string path_;
 
-  std::mutex mutex_;              // Guards all below.
-  std::optional<File> manifest_;  // Open, so that no successor can have its inode number.
-  FileStat manifest_stat_;
-  std::uint64_t manifest_hash_ = 0;
-  LedgerFiles files_;
+  Mutex mutex_;
+  std::optional<File> manifest_ GUARDED_BY(mutex_);  // Open, so that no successor can have its inode number.
+  FileStat manifest_stat_ GUARDED_BY(mutex_);
+  std::uint64_t manifest_hash_ GUARDED_BY(mutex_) = 0;
+  LedgerFiles files_ GUARDED_BY(mutex_);
 };
 
 /// Throws EIO, with the reason, if it cannot be used.

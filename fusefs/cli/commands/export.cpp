@@ -1,9 +1,10 @@
 #include "engine/query/export.h"
 #include <fmt/format.h>
-#include <mutex>
 #include <set>
+#include <utility>
 #include "engine/json/json_error.h"
 #include "engine/store/store.h"
+#include "engine/util/mutex.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
@@ -14,6 +15,27 @@
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
+namespace {
+
+/// What the reading threads have met, each text once.
+class Problems {
+ public:
+  void add(std::string text) {
+    const Lock lock(mutex_);
+    texts_.insert(std::move(text));
+  }
+
+  std::set<std::string> take() {
+    const Lock lock(mutex_);
+    return std::exchange(texts_, {});
+  }
+
+ private:
+  Mutex mutex_;
+  std::set<std::string> texts_ GUARDED_BY(mutex_);
+};
+
+}  // namespace
 
 int run_export(const Arguments& arguments) {
   const StoreOperands operands(arguments);
@@ -23,15 +45,10 @@ int run_export(const Arguments& arguments) {
                                     shown_path(site.collection), join_path(site.collection, "pending")));
   Log log(make_logger(LogLevel::kOff, "", true));
   Store store(operands.root().os(), log, operands.root_path(), {WatchMode::kNone});
-  std::mutex mutex;
-  std::set<std::string> problems;
-  store.workspace().findings().observe([&](const std::string& damage) {
-    const std::scoped_lock lock(mutex);
-    problems.insert(damage);
-  });
+  Problems problems;
+  store.workspace().findings().observe([&](const std::string& damage) { problems.add(damage); });
   const auto skipped = [&](const RecordId& id, const Error& error) {
-    const std::scoped_lock lock(mutex);
-    problems.insert(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
+    problems.add(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
   };
   const RecordSource source{store.open(site, store.watcher().make_set(store.root(), {})), &store.os(),
                             skipped};
@@ -47,8 +64,9 @@ int run_export(const Arguments& arguments) {
   }
   user.clear_progress();
 
-  for (const std::string& problem : problems) complain(problem);
-  return problems.empty() ? 0 : kExitFailure;
+  const std::set<std::string> met = problems.take();
+  for (const std::string& problem : met) complain(problem);
+  return met.empty() ? 0 : kExitFailure;
 }
 
 }  // namespace storhfs
