@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,5 +29,18 @@ std::string shortened(std::string_view text, std::size_t size = 80);
 
 /// "1 record", "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Empty unless all of `text` is a decimal number that fits.
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return number;
+}
+
+inline std::optional<std::uint64_t> parse_count(std::string_view text) {
+  return parse_number<std::uint64_t>(text);
+}
 
 }  // namespace storhfs

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/util/text.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/cli/values.h"
 

@@ -1,22 +1,10 @@
 #include "fusefs/cli/values.h"
 
-#include <charconv>
 #include <limits>
 
+#include "engine/util/text.h"
+
 namespace storhfs {
-namespace {
-
-template <typename Number>
-std::optional<Number> parse_whole(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
-}
-
-}  // namespace
-
-std::optional<std::uint64_t> parse_count(std::string_view text) { return parse_whole<std::uint64_t>(text); }
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {
   std::size_t shift = 0;
@@ -32,7 +20,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 
 std::optional<Duration> parse_seconds(std::string_view text) {
   constexpr double kYear = 365.0 * 24 * 3600;
-  const auto seconds = parse_whole<double>(text);
+  const auto seconds = parse_number<double>(text);
   const bool in_range = seconds && *seconds >= 0 && *seconds <= kYear;
   if (!in_range) return std::nullopt;
   return std::chrono::round<Duration>(std::chrono::duration<double>(*seconds));

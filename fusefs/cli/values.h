@@ -10,7 +10,6 @@ namespace storhfs {
 
 // The values of options. Each is empty if the text is not one.
 
-std::optional<std::uint64_t> parse_count(std::string_view text);
 /// Bytes, with an optional K, M or G.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 /// Seconds, with an optional fraction, up to a year.

@@ -8,6 +8,7 @@
 #include "engine/json/jsonc.h"
 #include "engine/json/php_json.h"
 #include "engine/util/error.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 namespace {
@@ -126,11 +127,9 @@ std::vector<Datum> parse_operands(std::string_view name, Operator op) {
 }
 
 std::uint64_t parse_limit(std::string_view name) {
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(name.begin(), name.end(), count);
-  if (error != std::errc() || end != name.end())
-    misspelt(name, "is no count; give a whole number, such as 10");
-  return count;
+  const auto count = parse_count(name);
+  if (!count) misspelt(name, "is no count; give a whole number, such as 10");
+  return *count;
 }
 
 RecordId parse_cursor(std::string_view name) {

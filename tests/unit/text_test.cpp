@@ -15,6 +15,12 @@ TEST(Printable, EscapesWhatCouldForgeALineOrSteerATerminal) {
   EXPECT_EQ(printable("料金 🚀 {}"), "料金 🚀 {}");
 }
 
+TEST(ParseCount, TakesOnlyAWholeNumberThatFits) {
+  EXPECT_EQ(parse_count("18446744073709551615"), UINT64_MAX);
+  for (const char* text : {"", "-1", "+1", " 1", "1 ", "1.0", "18446744073709551616"})
+    EXPECT_EQ(parse_count(text), std::nullopt) << text;
+}
+
 TEST(Log, WritesOneLineAndSaysATopicOnce) {
   MemoryLog memory;
   memory.log().once(LogLevel::kInfo, "topic", "first\n{} %s");

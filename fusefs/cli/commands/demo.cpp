@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
+#include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/demo_store.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/cli/values.h"
 
 namespace storhfs {
 
