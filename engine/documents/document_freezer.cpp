@@ -31,7 +31,7 @@ class DocumentFreezer final : public Freezer {
       if (bucket.changed()) changed.push_back(&bucket);
     }
     constexpr std::size_t kWorthAThread = 16;
-    in_parallel(std::min(root_.os().threads(), 1 + (changed.size() / kWorthAThread)), changed.size(),
+    in_parallel(threads_for(changed.size(), root_.os().threads(), kWorthAThread), changed.size(),
                 [&](std::size_t number, std::size_t thread) {
                   if (thread == 0) caller.stop_if_interrupted();
                   changed[number]->link_files(

@@ -41,7 +41,7 @@ void in_parallel(const Caller& caller, std::string_view task, std::size_t thread
                  FunctionRef<void(std::size_t number, std::size_t thread)> work) {
   constexpr std::size_t kBetweenReports = 256;
   std::size_t own = 0;
-  in_parallel(std::min(threads, 1 + (count / 32)), count, [&](std::size_t number, std::size_t thread) {
+  in_parallel(threads_for(count, threads), count, [&](std::size_t number, std::size_t thread) {
     if (thread == 0 && ++own % kBetweenReports == 0) {
       caller.stop_if_interrupted();
       caller.progress(task, number, count);

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include "engine/os/caller.h"
 #include "engine/util/function_ref.h"
 
 namespace storhfs {
+
+/// How many of `most` threads are worth starting: one, and one more for each `worth_a_thread` items.
+constexpr std::size_t threads_for(std::size_t items, std::size_t most, std::size_t worth_a_thread = 32) {
+  return std::min(most, 1 + (items / worth_a_thread));
+}
 
 /// Runs `work` for each number below `count`, on up to `threads` threads, of which the caller's is one.
 /// `thread` is below `threads`, for state that each keeps. The first exception ends it, and is thrown.

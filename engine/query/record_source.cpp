@@ -33,8 +33,7 @@ bool RecordSource::may_read(const Caller& caller, const RecordId& id) const {
 std::size_t RecordSource::read_each(std::span<const RecordId> ids,
                                     FunctionRef<void(std::size_t, std::string_view)> use,
                                     std::size_t most_bytes) const {
-  constexpr std::size_t kWorthAThread = 32;
-  const std::size_t threads = std::min(os->threads(), 1 + (ids.size() / kWorthAThread));
+  const std::size_t threads = threads_for(ids.size(), os->threads());
   std::vector<BulkRead> readers(threads);
   std::vector<std::size_t> stopped_at(threads, ids.size());
   std::atomic<std::size_t> bytes = 0;
