@@ -43,11 +43,6 @@ void put_object(const Caller& caller, CollectionWriter& writer, const RecordId& 
 
 }  // namespace
 
-int run_id(const Arguments& /*arguments*/) {
-  fmt::print("{}\n", RecordId::generate(Os().wall_time()).text());
-  return 0;
-}
-
 int run_put(const Arguments& arguments) {
   const TerminalUser user;
   StoreOperands store(arguments);
