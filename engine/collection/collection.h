@@ -50,7 +50,6 @@ class Collection : Pinned {
   Collection() = default;
   virtual ~Collection() = default;
 
-  [[nodiscard]] virtual Engine engine() const = 0;
   /// The text of `.collection.json`. Its attributes can be had even if it cannot be read.
   [[nodiscard]] virtual ContentPtr description() = 0;
   [[nodiscard]] virtual FileStat description_stat() = 0;

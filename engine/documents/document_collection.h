@@ -12,7 +12,6 @@ class DocumentCollection final : public Collection {
   DocumentCollection(const Source& source, const Site& site, std::shared_ptr<WatchSet> watches)
       : source_(source), paths_(site.collection), tracker_(source, paths_, std::move(watches)) {}
 
-  [[nodiscard]] Engine engine() const override { return Engine::kDocuments; }
   ContentPtr description() override;
   FileStat description_stat() override;
   Footprint footprint() override { return tracker_.footprint(); }

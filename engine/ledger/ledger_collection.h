@@ -12,7 +12,6 @@ class LedgerCollection final : public Collection {
   LedgerCollection(const Source& source, const Site& site, std::shared_ptr<Ledger> ledger,
                    std::shared_ptr<WatchSet> watches);
 
-  [[nodiscard]] Engine engine() const override { return site_.engine; }
   ContentPtr description() override;
   FileStat description_stat() override;
   Footprint footprint() override;
