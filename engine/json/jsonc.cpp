@@ -49,9 +49,7 @@ void hide_infinities(std::string& json) {
   }
 }
 
-}  // namespace
-
-std::string to_strict_json(std::string_view text, Dialect dialect) {
+std::string make_strict(std::string_view text, Dialect dialect, std::vector<std::size_t>* dropped) {
   std::string json;
   if (dialect == Dialect::kLine) {
     hide_infinities(json = text);
@@ -62,7 +60,11 @@ std::string to_strict_json(std::string_view text, Dialect dialect) {
   for (std::size_t at = 0; at < text.size();) {
     const char byte = text[at];
     if (const std::size_t end = byte == '/' ? end_of_comment(text, at) : at; end != at) {
-      if (dialect == Dialect::kNew || text.substr(at, end - at) != "/**/") json.append(end - at, ' ');
+      if (dialect == Dialect::kNew || text.substr(at, end - at) != kDroppedComment) {
+        json.append(end - at, ' ');
+      } else if (dropped != nullptr) {
+        dropped->push_back(json.size());
+      }
       at = end;
       continue;
     }
@@ -85,6 +87,19 @@ std::string to_strict_json(std::string_view text, Dialect dialect) {
   }
   if (dialect == Dialect::kStored) hide_infinities(json);
   return json;
+}
+
+}  // namespace
+
+std::string to_strict_json(std::string_view text, Dialect dialect) {
+  return make_strict(text, dialect, nullptr);
+}
+
+std::vector<std::size_t> dropped_comments(std::string_view text, Dialect dialect) {
+  std::vector<std::size_t> dropped;
+  if (dialect != Dialect::kNew && text.find(kDroppedComment) != std::string_view::npos)
+    make_strict(text, dialect, &dropped);
+  return dropped;
 }
 
 }  // namespace storhfs

@@ -59,6 +59,7 @@ class Walk : Pinned {
 
   bool key(std::string& name) {
     visitor_.key(open_.size(), name, take_token());
+    visitor_.piece_ends(open_.size(), token_end_);
     after_ = After::kKey;
     return true;
   }
@@ -85,6 +86,7 @@ class Walk : Pinned {
     // The parser reads one byte past a number.
     if (is_number && (json_[read_ - 1] < '0' || json_[read_ - 1] > '9')) --token_end_;
     visitor_.scalar(open_.size(), std::move(scalar), start);
+    visitor_.piece_ends(open_.size(), token_end_);
     after_ = After::kValue;
     return true;
   }
@@ -104,6 +106,7 @@ class Walk : Pinned {
   bool close() {
     token_end_ = read_;
     open_.pop_back();
+    visitor_.piece_ends(open_.size(), token_end_);
     after_ = After::kValue;
     return true;
   }

@@ -15,6 +15,7 @@
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_options.h"
 #include "fusefs/views/spelling.h"
+#include "tests/support/json_spans.h"
 
 namespace storhfs::test {
 namespace {
@@ -125,6 +126,18 @@ void fuzz_compact(std::string_view input) {
   holds(compact_json(compact, Dialect::kLine) == compact, "the compact form is strict, and final");
 }
 
+void fuzz_json_tree(std::string_view input) {
+  for (const Dialect dialect : {Dialect::kNew, Dialect::kStored, Dialect::kExported, Dialect::kLine}) {
+    JsonVisitor nobody;
+    const bool is_json = accepts([&] { walk_jsonc(input, dialect, nobody); });
+    holds(accepts([&] { check_json_spans(input, dialect); }) == is_json,
+          "the tree takes what the walk takes");
+    const JsonTree start = JsonTree::up_to_error(input, dialect);
+    for (const JsonValue value : start.root().values())
+      holds(value.span().end <= input.size(), "what came before an error is inside the text");
+  }
+}
+
 void fuzz_journal(std::string_view input) {
   accepts([&] { Journal::parse(input, "journal"); });
   IndexIntent intent;
@@ -186,6 +199,8 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"log_manifest", fuzz_log_manifest,
        R"({"nextSegment":3,"sealed":[{"file":"a","index":"b","compacted":true}],"active":{"file":"seg-2.ndjson"}})"},
       {"compact", fuzz_compact, R"({"a":{"0":1.5e3,"1":[]},"b":"\u2028","a":{},})"},
+      {"json_tree", fuzz_json_tree,
+       R"(/**/{"a":[1/**/2,-1e999/**/,{},],/* " */"\u0061":"/**/","b":null,} // x)"},
       {"journal", fuzz_journal, "update " + id + " eq/61/n.jsonc " + id},
       {"import_row", fuzz_import_row, R"({"id":")" + id + R"(","data":{"a":[1,{"b":"]"}],"0":[[]]}})"},
       {"view_name", fuzz_view_name, "2026-01-02T10:30:15.250+02:00"},
