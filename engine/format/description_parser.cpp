@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "engine/format/description.h"
-#include "engine/json/jsonc.h"
+#include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
 
@@ -17,47 +17,62 @@ constexpr std::size_t kLongestField = (NAME_MAX - std::string_view(".delta.jsonl
 constexpr std::size_t kLongestPair = (NAME_MAX - 1) / 2;
 
 /// Strict, so that a misspelt key cannot drop an index in silence.
-class DescriptionReader final : public JsonVisitor {
+class DescriptionReader {
  public:
-  explicit DescriptionReader(std::string_view text) : text_(text) {}
+  explicit DescriptionReader(std::string_view text)
+      : text_(text), tree_(JsonTree::up_to_error(text, Dialect::kNew, kDepth)) {}
 
-  void key(std::size_t depth, std::string& name, std::size_t offset) override {
-    const bool known = depth == 1 ? name == "engine" || name == "indexes"
-                                  : name == "field" || name == "unique" || name == "range";
-    if (!known) {
-      fail(offset, fmt::format("unknown key {}; expected {}", shortened(quote_json(name)),
-                               depth == 1 ? R"("engine" or "indexes")" : R"("field", "unique" or "range")"));
+  Description read() {
+    const JsonValue root = tree_.root();
+    if (!root.is_object()) wrong_type(root, R"(expected an object such as {"engine":"doc","indexes":[]})");
+    for (const JsonMember& member : root.members()) {
+      if (member.key == "engine") {
+        engine_ = engine_named(member.value.string().value_or(""));
+        if (!engine_) wrong_type(member.value, R"("engine" must be "doc", "log" or "queue")");
+      } else if (member.key == "indexes") {
+        read_indexes(member.value);
+      } else {
+        unknown_key(member, R"("engine" or "indexes")");
+      }
     }
-    key_ = name;
+    tree_.require_no_error();
+    return finish();
   }
 
-  void container(std::size_t depth, bool is_object, std::size_t offset) override {
-    if (depth == 1 && key_ == "indexes" && !is_object) {
-      indexes_.clear();
-    } else if (depth == 2 && is_object) {
-      if (indexes_.size() == kMostIndexes) fail(offset, fmt::format("more than {} indexes", kMostIndexes));
-      indexes_.push_back({{}, offset});
-    } else if (depth != 0 || !is_object) {
-      wrong_type(depth, offset);
-    }
-  }
+ private:
+  static constexpr std::size_t kDepth = 3;
 
-  void scalar(std::size_t depth, Scalar&& value, std::size_t offset) override {
-    const auto* text = std::get_if<std::string>(&value);
-    const auto* truth = std::get_if<bool>(&value);
-    if (depth == 1 && key_ == "engine" && text != nullptr) {
-      engine_ = engine_named(*text);
-      if (!engine_) wrong_type(depth, offset);
-    } else if (depth == 3 && key_ == "field" && text != nullptr) {
-      indexes_.back().first.field = *text;
-    } else if (depth == 3 && key_ != "field" && truth != nullptr) {
-      (key_ == "unique" ? indexes_.back().first.unique : indexes_.back().first.range) = *truth;
-    } else {
-      wrong_type(depth, offset);
+  void read_indexes(JsonValue list) {
+    if (!list.is_array()) wrong_type(list, R"("indexes" must be an array)");
+    indexes_.clear();
+    for (const JsonValue item : list.values()) {
+      if (!item.is_object())
+        wrong_type(item, R"(expected an index such as {"field":"slug","unique":true,"range":false})");
+      if (indexes_.size() == kMostIndexes)
+        fail(item.span().begin, fmt::format("more than {} indexes", kMostIndexes));
+      indexes_.emplace_back(read_index(item), item.span().begin);
     }
   }
 
-  Description finish() {
+  [[nodiscard]] IndexDefinition read_index(JsonValue item) const {
+    IndexDefinition index;
+    for (const JsonMember& member : item.members()) {
+      if (member.key == "field") {
+        const auto field = member.value.string();
+        if (!field) wrong_type(member.value, R"("field" must be a string)");
+        index.field = *field;
+      } else if (member.key == "unique" || member.key == "range") {
+        if (member.value.kind() != JsonKind::kBoolean)
+          wrong_type(member.value, fmt::format("\"{}\" must be true or false", member.key));
+        (member.key == "unique" ? index.unique : index.range) = member.value.scalar() == Scalar(true);
+      } else {
+        unknown_key(member, R"("field", "unique" or "range")");
+      }
+    }
+    return index;
+  }
+
+  [[nodiscard]] Description finish() const {
     if (!engine_) fail(0, R"("engine" is missing; write "engine":"doc", "log" or "queue")");
     Description description{*engine_, {}};
     for (const auto& [index, offset] : indexes_) {
@@ -69,7 +84,6 @@ class DescriptionReader final : public JsonVisitor {
     return description;
   }
 
- private:
   void check(const IndexDefinition& index, std::size_t offset, const IndexDefinitions& earlier) const {
     if (index.field.find_first_not_of(std::string_view(" \t\r\n\v\0", 6)) == std::string::npos) {
       fail(offset, R"(an index needs a "field" that is not blank)");
@@ -86,13 +100,14 @@ class DescriptionReader final : public JsonVisitor {
     }
   }
 
-  [[noreturn]] void wrong_type(std::size_t depth, std::size_t offset) const {
-    if (depth == 0) fail(offset, R"(expected an object such as {"engine":"doc","indexes":[]})");
-    if (depth == 2) fail(offset, R"(expected an index such as {"field":"slug","unique":true,"range":false})");
-    if (key_ == "engine") fail(offset, R"("engine" must be "doc", "log" or "queue")");
-    if (key_ == "indexes") fail(offset, R"("indexes" must be an array)");
-    fail(offset,
-         key_ == "field" ? R"("field" must be a string)" : fmt::format("\"{}\" must be true or false", key_));
+  [[noreturn]] void unknown_key(const JsonMember& member, std::string_view expected) const {
+    fail(member.key_span.begin,
+         fmt::format("unknown key {}; expected {}", shortened(quote_json(member.key)), expected));
+  }
+
+  [[noreturn]] void wrong_type(JsonValue value, const std::string& problem) const {
+    if (value.kind() == JsonKind::kMissing) tree_.require_no_error();
+    fail(value.span().begin, problem);
   }
 
   [[noreturn]] void fail(std::size_t offset, const std::string& problem) const {
@@ -100,17 +115,13 @@ class DescriptionReader final : public JsonVisitor {
   }
 
   std::string_view text_;
-  std::string key_;
+  JsonTree tree_;
   std::optional<Engine> engine_;
   std::vector<std::pair<IndexDefinition, std::size_t>> indexes_;
 };
 
 }  // namespace
 
-Description Description::parse(std::string_view text) {
-  DescriptionReader reader(text);
-  walk_jsonc(text, Dialect::kNew, reader);
-  return reader.finish();
-}
+Description Description::parse(std::string_view text) { return DescriptionReader(text).read(); }
 
 }  // namespace storhfs

@@ -4,6 +4,7 @@
 #include "engine/format/record_parser.h"
 #include "engine/json/compact.h"
 #include "engine/json/json_error.h"
+#include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
 
@@ -39,31 +40,23 @@ class DataWriter final : public JsonVisitor {
   CompactWriter data_;
 };
 
-class OnlyIdAndData final : public JsonVisitor {
- public:
-  explicit OnlyIdAndData(std::string_view text) : text_(text) {}
-
-  void key(std::size_t depth, std::string& name, std::size_t offset) override {
-    if (depth != 1 || name == "data" || name == "id") return;
+void require_only_id_and_data(std::string_view text) {
+  const JsonTree tree(text, Dialect::kNew, 1);
+  for (const JsonMember& member : tree.root().members()) {
+    if (member.key == "id" || member.key == "data") continue;
     throw ContentError(
-        TextPosition::of(text_, offset),
+        TextPosition::of(text, member.key_span.begin),
         fmt::format(R"(a log or queue keeps only "id" and "data", so {} would be lost; move it into "data")",
-                    shortened(quote_json(name))));
+                    shortened(quote_json(member.key))));
   }
-
- private:
-  std::string_view text_;
-};
+}
 
 }  // namespace
 
 std::string compact_record_data(std::string_view text, const RecordId& id, Dialect dialect) {
   DataWriter writer;
   walk_record_data(text, id, dialect, writer);
-  if (dialect == Dialect::kNew) {
-    OnlyIdAndData check(text);
-    walk_jsonc(text, dialect, check);
-  }
+  if (dialect == Dialect::kNew) require_only_id_and_data(text);
   return writer.finish();
 }
 

@@ -170,5 +170,21 @@ TEST(JsonTree, SpansOfSeededDocumentsAreExact) {
   }
 }
 
+TEST(JsonTreeReaders, ReportTheFirstMistakeInTheText) {
+  using testing::StartsWith;
+  EXPECT_THAT(refusal_from([] { ImportRow::parse("["); }), StartsWith("1:1: expected one JSON object"));
+  EXPECT_THAT(refusal_from([] { ImportRow::parse("x"); }), StartsWith("1:1: expected a value"));
+  EXPECT_THAT(refusal_from([] { Description::parse(R"({"indices")"); }), StartsWith("1:2: unknown key"));
+  EXPECT_THAT(refusal_from([] { Description::parse(R"({"engine":)"); }), StartsWith("1:11: the file ends"));
+  EXPECT_THAT(refusal_from([] { Description::parse(R"({"indexes":[{})"); }),
+              StartsWith("1:15: the file ends"));
+}
+
+TEST(JsonTreeReaders, AManifestPassesOverWhatIsNoDefinition) {
+  EXPECT_TRUE(parse_index_manifest(R"({"fields":[{"field":"old"}],"fields":[1,["field"],{"field":2},
+      {"field":"b","range":true},{"field":"a","unique":1},{"field":"b","unique":true}]})") ==
+              (IndexDefinitions{{"a"}, {"b", true, false}}));
+}
+
 }  // namespace
 }  // namespace storhfs::test

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "engine/json/jsonc.h"
+#include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
 
 namespace storhfs {
@@ -12,56 +12,20 @@ namespace {
 
 constexpr std::uint64_t kLargestManifest = std::uint64_t{16} << 20U;
 
-/// Like storh, passes over whatever is not a definition.
-class ManifestReader final : public JsonVisitor {
- public:
-  void key(std::size_t depth, std::string& name, std::size_t /*offset*/) override {
-    if (depth == 1) in_fields_ = name == "fields";
-    if (depth == 1 && in_fields_) items_.clear();
-    if (depth == 3) member_ = name;
+/// Empty for what is no definition, which storh passes over.
+std::optional<IndexDefinition> definition_in(JsonValue item) {
+  std::optional<std::string_view> field;
+  bool unique = false;
+  bool range = false;
+  for (const JsonMember& member : item.members()) {
+    if (member.value.is_container()) continue;
+    if (member.key == "field") field = member.value.string();
+    if (member.key == "unique") unique = member.value.scalar() == Scalar(true);
+    if (member.key == "range") range = member.value.scalar() == Scalar(true);
   }
-
-  void container(std::size_t depth, bool is_object, std::size_t /*offset*/) override {
-    if (depth == 0) is_object_ = is_object;
-    if (depth == 2 && in_fields_) {
-      items_.emplace_back();
-      member_.clear();
-    }
-  }
-
-  void scalar(std::size_t depth, Scalar&& value, std::size_t /*offset*/) override {
-    if (depth != 3 || !in_fields_) return;
-    if (member_ == "field")
-      items_.back().field = std::move(value);
-    else if (member_ == "unique")
-      items_.back().unique = value == Scalar(true);
-    else if (member_ == "range")
-      items_.back().range = value == Scalar(true);
-  }
-
-  [[nodiscard]] IndexDefinitions definitions() const {
-    if (!is_object_) throw ContentError({}, "expected an object");
-    std::map<std::string, const Item*> by_field;
-    for (const Item& item : items_) {
-      if (const auto* field = std::get_if<std::string>(&item.field)) by_field[*field] = &item;
-    }
-    IndexDefinitions sorted;
-    for (const auto& [field, item] : by_field) sorted.push_back({field, item->unique, item->range});
-    return sorted;
-  }
-
- private:
-  struct Item {
-    Scalar field;
-    bool unique = false;
-    bool range = false;
-  };
-
-  bool is_object_ = false;
-  bool in_fields_ = false;
-  std::string member_;
-  std::vector<Item> items_;
-};
+  if (!field) return std::nullopt;
+  return IndexDefinition{std::string(*field), unique, range};
+}
 
 }  // namespace
 
@@ -92,9 +56,17 @@ std::string index_manifest_text(const IndexDefinitions& definitions) {
 }
 
 IndexDefinitions parse_index_manifest(std::string_view text) {
-  ManifestReader reader;
-  walk_jsonc(text, Dialect::kStored, reader);
-  return reader.definitions();
+  const JsonTree tree(text, Dialect::kStored, 3);
+  if (!tree.root().is_object()) throw ContentError({}, "expected an object");
+  const auto items = tree.root().find("fields");
+  if (!items) return {};
+  std::map<std::string, IndexDefinition> by_field;
+  for (const JsonValue item : items->values()) {
+    if (const auto index = definition_in(item)) by_field[index->field] = *index;
+  }
+  IndexDefinitions sorted;
+  for (auto& [field, index] : by_field) sorted.push_back(std::move(index));
+  return sorted;
 }
 
 }  // namespace storhfs
