@@ -2,6 +2,7 @@
 
 #include "engine/format/layout.h"
 #include "engine/format/record_id.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 #include <algorithm>
