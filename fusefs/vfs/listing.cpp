@@ -88,6 +88,7 @@ void Listing::work_ahead() {
 
 bool Listing::list_first(std::size_t from, Reply& reply) {
   for (std::size_t number = from; number < first_.size(); ++number) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): any number is a cookie
     if (!reply.add_if_room(first_[number], Cookie{number + 1})) return false;
   }
   return true;
