@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <utility>
 
 namespace storhfs {
@@ -22,8 +23,11 @@ class UniqueFd {
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
 
+  /// Keeps errno, since a function that returns a failure closes its descriptors on the way out.
   void reset(int fd = -1) {
+    const int cause = errno;
     if (fd_ >= 0) ::close(fd_);
+    errno = cause;
     fd_ = fd;
   }
 
