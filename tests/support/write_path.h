@@ -1,0 +1,41 @@
+#pragma once
+
+#include "fusefs/save/directory_saves.h"
+#include "tests/support/files.h"
+#include "tests/support/memory_log.h"
+#include "tests/support/test_os.h"
+
+namespace storhfs::test {
+
+/// The write path of one directory, as one mount has it. No thread runs, and time passes only when told.
+struct WritePath {
+  WritePath(const fs::path& store, const std::string& directory, const WriteOptions& chosen = {})
+      : options(chosen),
+        root(Directory::open_root(os, store)),
+        saves(workspace, directory, refusals, options, {scheduler, waiting_room, requests, log.log()},
+              {names, budget, os, log.log(), options.max_record_size}) {
+    requests.add_idle_workers(1);
+  }
+
+  void pass_time(Duration time) {
+    for (; time > Duration::zero(); time -= RemovalClock::kTick) {
+      os.advance(RemovalClock::kTick);
+      scheduler.run_due();
+    }
+  }
+
+  WriteOptions options;
+  TestOs os;
+  MemoryLog log;
+  Directory root;
+  Workspace workspace{root};
+  Refusals refusals{workspace.tree(), log.log()};
+  Scheduler scheduler{os, log.log()};
+  WaitingRoom waiting_room;
+  RequestCounts requests{{}};
+  NameLocks names;
+  DraftBudget budget{workspace.tree(), options.draft_memory};
+  DirectorySaves saves;
+};
+
+}  // namespace storhfs::test
