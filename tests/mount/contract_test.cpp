@@ -171,8 +171,9 @@ TEST_P(Contract, TheApplicationKeepsItsFiles) {
   EXPECT_EQ(output_of("find c ! -user 33 -o ! -group 33 -o -perm /027", root), "");
   EXPECT_EQ(output_of("stat -c '%u %a' " + word(file(4))), "33 640\n");
   EXPECT_EQ(output_of(as_user(1234, "33") + "cat " + word(file(4))), text(4, R"({"v":1})"));
-  EXPECT_NE(run(as_user(1234, "33") + "rm -f " + word(file(4))).status, 0);
-  EXPECT_NE(run(as_user(1234) + "cat " + word(file(4))).status, 0);
+  EXPECT_THAT(run(as_user(1234, "33") + "rm -f " + word(file(4))).output,
+              testing::HasSubstr("Permission denied"));
+  EXPECT_THAT(run(as_user(1234) + "cat " + word(file(4))).output, testing::HasSubstr("Permission denied"));
 }
 
 TEST_P(Contract, PlainRsyncIsAFullBackup) {

@@ -153,9 +153,12 @@ TEST_F(Queues, WhatHasNoMeaningIsRefused) {
   for (const char* reason :
        {"a job goes in pending/", "hold only jobs", "part of a queue", "no payload", "cannot be named"})
     mounted().expect_warning(reason);
-  for (const char* script : {"cp $GOOD $R", "mv pending/$R .", "mkdir pending/x", "mv done old",
-                             "rmdir pending", "cp .collection.json done/"})
-    EXPECT_NE(in_jobs(script).status, 0) << script;
+  expect_refused("cp $GOOD ../jobs/$R", EBADMSG, "a job goes in pending/");
+  expect_refused("cd ../jobs; mv pending/$R .", EBADMSG, "a job goes in pending/");
+  expect_refused("mkdir ../jobs/pending/x", EPERM, "hold only jobs");
+  expect_refused("cd ../jobs; mv done old", EPERM, "part of a queue");
+  expect_refused("rmdir ../jobs/pending", ENOTEMPTY, "");
+  expect_refused("cd ../jobs; cp .collection.json done/", EPERM, "cannot be named");
   EXPECT_EQ(after("mv pending/$R done/; if mv done/$R pending/ 2>/dev/null; then exit 1; fi"),
             "./done complete;");
 }

@@ -47,9 +47,9 @@ TEST_F(Naming, AWriteByTheApplicationCancelsARemoval) {
 TEST_F(Naming, ARecordMovesToAnotherCollectionButNotToAnotherId) {
   mount("-o unlink_delay=600").expect_warning("refused");
   mounted().expect_warning("only a regular file");
-  EXPECT_THAT(in_pages("mv $R $NEW").output, HasSubstr("Bad message"));
-  EXPECT_NE(in_pages("mv $R $OTHER").status, 0);
-  EXPECT_NE(in_pages("ln -sf /etc/passwd $OTHER").status, 0);
+  expect_refused("mv $R $NEW", EBADMSG, "cannot be given another name");
+  expect_refused("mv $R $OTHER", EBADMSG, "cannot be given another name");
+  expect_refused("ln -sf /etc/passwd $OTHER", EPERM, "only a regular file");
   do_in_pages("mkdir ../archive; mv $R ../archive/; test ! -e $R; sync .");
   EXPECT_EQ(read_file(mnt / "archive" / nth_id(0).file_name()), page_text(0));
   EXPECT_FALSE(is_stored(0));
@@ -75,8 +75,9 @@ TEST_F(Naming, ScratchFilesAreOrdinaryUnseenByStorhAndLast) {
   EXPECT_EQ(list_names(mnt / "pages").back(), "notes");
   EXPECT_EQ(do_in_pages("rm -r .moved .#lock.jsonc notes; ls -A | wc -l"), "4\n");
   mounted().expect_warning("cannot be named");
-  for (const char* taken : {"mkdir data", "touch .storh", "mkdir .by"})
-    EXPECT_NE(in_pages(taken).status, 0) << taken;
+  expect_refused("mkdir data", EPERM, "a directory cannot be named data");
+  expect_refused("touch .storh", EPERM, "a file cannot be named .storh");
+  expect_refused("mkdir .by", EEXIST, "");
   mount().expect_warning("pages/home.json is a scratch file");
   do_in_pages("cp $GOOD home.json");
   EXPECT_TRUE(eventually([&] { return mounted().daemon().output().find("home.json") != std::string::npos; }));
@@ -89,7 +90,7 @@ TEST_F(Naming, ADirectoryBecomesACollectionAndCanBeRemovedWhenEmpty) {
   ASSERT_EQ(save(mnt / "crm/people" / nth_id(9).file_name(), page_text(9)), 0);
   EXPECT_EQ(list_names(mnt / "crm/people"), Names({".collection.json", nth_id(9).file_name()}));
   EXPECT_THAT(run("rmdir crm/people", mnt).output, HasSubstr("not empty"));
-  EXPECT_NE(run("mv crm sales", mnt).status, 0);
+  expect_refused("mv ../crm ../sales", EPERM, "crm cannot be renamed through the mount");
   write_file(root / "crm/unrelated", "");
   EXPECT_THAT(run("rm -r crm", mnt).output, HasSubstr("not empty"));
   EXPECT_EQ(list_names(root / "crm"), Names{"unrelated"});
@@ -128,7 +129,9 @@ TEST_F(Naming, CommandsWorkWithoutAMount) {
   EXPECT_THAT(run("echo '[]' | " + storhfs + "put root none", work.path()).output,
               HasSubstr("expected one JSON object"));
   for (const char* name : {"../out", "pages/data", ".storhfs"})
-    EXPECT_NE(run(storhfs + "put root " + name + " in", work.path()).status, 0);
+    EXPECT_THAT(run(storhfs + "put root " + name + " in", work.path()).output,
+                HasSubstr(name == std::string("pages/data") ? "is part of the collection"
+                                                            : "is no collection's name"));
   output_of(storhfs + "put root a/b in", work.path());
   EXPECT_EQ(output_of(storhfs + "verify root", work.path()), "a/b: ok, 1 record\npages: ok, 4 records\n");
 

@@ -44,7 +44,10 @@ TEST_F(Owners, NobodyGainsARightAndRefusalsStayPrivate) {
   mounted.expect_warning("denies user 1234");
   for (const char* attempt : {"cat $GOOD > $R", "rm -f $R", "touch scratch", "mkdir sub", "chmod 666 $R",
                               "echo > .collection.json"}) {
-    EXPECT_NE(as(4321, attempt).status, 0) << attempt;
+    EXPECT_THAT(
+        as(4321, attempt).output,
+        testing::HasSubstr(errno_text(std::string_view(attempt).starts_with("chmod") ? EPERM : EACCES)))
+        << attempt;
   }
   fs::permissions(pages.path_of(nth_id(0)).parent_path(), fs::perms(0755));
   for (const char* attempt : {"rm -f $R", "mv $R away", "cp $GOOD tmp; mv -f tmp $R"}) {

@@ -45,7 +45,7 @@ TEST_F(Saving, AppendTruncateAndTouch) {
   EXPECT_EQ(stored(0), page_text(0) + "// note\n");
   EXPECT_THAT(in_pages("echo garbage >> $R").output, HasSubstr("Bad message"));
   do_in_pages("truncate -s -8 $R");
-  EXPECT_NE(in_pages("truncate -s 0 $R").status, 0);
+  expect_refused("truncate -s 0 $R", EBADMSG, "the file holds no JSON");
   EXPECT_EQ(errno_of([&] { fs::resize_file(shown(nth_id(0)), 5); }), EBADMSG);
   fs::resize_file(shown(nth_id(0)), page_text(0).size() - 1);
   do_in_pages(": > $R; touch $NEW; touch -d @1000 $R");
@@ -125,7 +125,7 @@ TEST_F(Saving, MarksAreDroppedAndLimitsHold) {
 
 TEST_F(Saving, AUniqueClashStopsEvenEcho) {
   mount().expect_warning("must be unique");
-  EXPECT_NE(in_pages(R"x(echo "$(sed s/page-0/page-1/ $GOOD)" > $R)x").status, 0);
+  expect_refused(R"x(echo "$(sed s/page-0/page-1/ $GOOD)" > $R)x", EBADMSG, "must be unique");
   EXPECT_THAT(errors(), HasSubstr("\"slug\" must be unique, and record " + nth_id(1).text() +
                                   " already has \"page-1\""));
 }
@@ -138,7 +138,8 @@ TEST_F(Saving, ABackupPutBackDoesNotUndoTheApplication) {
     do_in_pages(spoil);
     const std::string theirs = stored(0) + "// the application\n";
     pages.put(nth_id(0), theirs);
-    do_in_pages(put_back + "; sync .");
+    EXPECT_THAT(do_in_pages("! " + put_back + "; sync ."), HasSubstr("Device or resource busy"));
+    EXPECT_THAT(split_lines(errors()).back(), HasSubstr("was not put back"));
     EXPECT_EQ(stored(0), theirs);
     EXPECT_EQ(read_file(shown(nth_id(0))), theirs);
   }

@@ -171,8 +171,9 @@ TEST_F(Snapshot, ShowsNobodyWhatTheStoreDeniesThem) {
   EXPECT_FALSE(reads("pages", 1));
   output_of("chmod 700 pages/data events", root);
   EXPECT_FALSE(reads("pages", 0) || reads("events", 2));
-  EXPECT_NE(run(as_user(1234) + "mkdir .snapshots/mine", mnt).status, 0);
-  EXPECT_NE(run(as_user(1234) + "rmdir .snapshots/s", mnt).status, 0);
+  EXPECT_THAT(run(as_user(1234) + "mkdir .snapshots/mine", mnt).output,
+              testing::HasSubstr("Permission denied"));
+  EXPECT_THAT(run(as_user(1234) + "rmdir .snapshots/s", mnt).output, testing::HasSubstr("Permission denied"));
 }
 
 TEST_F(Snapshot, TheBackupScriptIsIncrementalAndCleansUp) {

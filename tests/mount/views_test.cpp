@@ -112,10 +112,12 @@ TEST_F(Views, ToolsSaveThroughThemEvenOutOfThem) {
 
 TEST_F(Views, LoseNoRecordToAToolThatTakesANameForFree) {
   mount("-o unlink_delay=0").expect_warning("refused");
-  EXPECT_NE(in_pages("cp $BAD .first/1/$R").status, 0);
-  for (const char* command :
-       {"rm .last/1/$R", "echo >>.last/1/$R", "set -C; cat $GOOD >.last/1/$R", "cp $GOOD x; ln x .last/1/$R"})
-    EXPECT_NE(in_pages(command).status, 0) << command;
+  expect_refused("cp $BAD .first/1/$R", EBADMSG, "expected ',' or '}'");
+  expect_refused("rm .last/1/$R", ENOENT, "");
+  for (const char* command : {"echo >>.last/1/$R", "cp $GOOD x; ln x .last/1/$R"})
+    expect_refused(command, EEXIST, "");
+  EXPECT_THAT(in_pages("set -C; cat $GOOD >.last/1/$R").output,
+              testing::ContainsRegex("File exists|cannot overwrite"));
   std::ignore = in_pages("mv -n x .last/1/$R");
   const UniqueFd writer(
       ::open(shown(nth_id(0)).c_str(), O_WRONLY | O_CLOEXEC));  // Each name then has a node of its own.

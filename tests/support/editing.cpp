@@ -24,6 +24,14 @@ std::string EditingTest::prelude() const {
       nth_id(0).file_name(), nth_id(1).file_name(), nth_id(9).file_name(), word(work.path()), word(root));
 }
 
+void EditingTest::expect_refused(const std::string& script, int code, const std::string& reason) {
+  const std::size_t logged = mounted().daemon().output().size();
+  const Finished finished = in_pages(script);
+  EXPECT_NE(finished.status, 0) << script;
+  EXPECT_THAT(finished.output, testing::HasSubstr(errno_text(code))) << script;
+  EXPECT_THAT(mounted().daemon().output().substr(logged), testing::HasSubstr(reason)) << script;
+}
+
 std::string EditingTest::rejected() const {
   const Names names = list_names(mnt / ".storhfs/rejected");
   return names.empty() ? "" : read_file(mnt / ".storhfs/rejected" / names.back());

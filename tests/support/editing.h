@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/util/error.h"
 #include "engine/util/unique_fd.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/mount.h"
@@ -21,6 +22,8 @@ class EditingTest : public MountTest {
   std::string do_in_pages(const std::string& script) const {
     return output_of(prelude() + script, mnt / "pages");
   }
+  /// Runs a script whose last command must fail with this errno, and leave `reason` in the daemon's log.
+  void expect_refused(const std::string& script, int code, const std::string& reason);
   [[nodiscard]] std::string prelude() const;
 
   [[nodiscard]] std::string stored(std::uint64_t number) const {
