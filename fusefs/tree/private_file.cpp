@@ -108,7 +108,7 @@ void PrivateFile::renew(const Caller& caller, ContentHandle& reader) {
 
 Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
-  directory().names().require_access(caller, name(), F_OK);
+  directory().names().require_access(caller, name(), size ? W_OK : F_OK);
   if (const auto draft = size ? draft_open_to(caller) : nullptr; size && draft) {
     draft->truncate(*size);
   } else if (size) {

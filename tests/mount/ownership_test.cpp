@@ -61,6 +61,18 @@ TEST_F(Owners, NobodyGainsARightAndRefusalsStayPrivate) {
   EXPECT_THAT(as(4321, look + "; cat $STORE/.storhfs/re*/*").output, testing::Not(HasSubstr("secret")));
 }
 
+TEST_F(Owners, AnAclThatDeniesWritingAlsoDeniesTruncating) {
+  const std::string padded = page_text(0) + "// padding\n";
+  pages.put(nth_id(0), padded);
+  const std::string file = word(pages.path_of(nth_id(0)));
+  if (run("chown 33:33 " + file + "; chmod 664 " + file + "; setfacl -m u:1234:r " + file).status != 0)
+    GTEST_SKIP() << "the filesystem has no ACLs";
+  mount("-o allow_other").expect_warning("denies user 1234");
+  EXPECT_THAT(as(1234, R"(perl -e 'truncate($ARGV[0], (-s $ARGV[0]) - 2) or die $!' $R)").output,
+              HasSubstr("Permission denied"));
+  EXPECT_EQ(stored(0), padded);
+}
+
 TEST_F(Owners, ADaemonThatMayNotChownKeepsGroupAndModeOrRefuses) {
   output_of("chmod 604 " + word(pages.path_of(nth_id(1))));
   const std::string put =
