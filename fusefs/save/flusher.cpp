@@ -107,11 +107,12 @@ void Flusher::drop(const PendingChange& change, const Outcome& outcome) {
     if (conflict == nullptr || change.is_removal()) return;  // Any write cancels a removal.
     const Error overtaken(ESTALE, "changed by someone else before the batch was written");
     // A later put or delete would have replaced the save anyway, so no fsync need fail. Not so a touch, or a
-    // worker that has taken the job with its old payload.
+    // worker that may have run the job with its old payload.
+    const bool is_job = !writer_.current()->site().state.empty();
     const bool replaced = conflict->stored
-                              ? !change.base || conflict->stored->stat.inode != change.base->stat.inode ||
-                                    conflict->stored->digest != change.base->digest
-                              : writer_.current()->site().state.empty();
+                              ? !change.base || conflict->stored->digest != change.base->digest ||
+                                    (!is_job && conflict->stored->stat.inode != change.base->stat.inode)
+                              : !is_job;
     if (!replaced) throw Error(overtaken);
     on_dropped_(change, overtaken);
   } catch (const Error& error) {

@@ -28,6 +28,9 @@ class OvertakenBatch : public EachEngineTest {
     EXPECT_EQ(rejected(), note_text(0, 1));
   }
 
+  /// If a job is gone or has its old payload, a worker may have run it, which the saver must hear of.
+  static int sync_error_in_a_queue() { return GetParam().engine == Engine::kQueue ? ESTALE : 0; }
+
   const std::string reason = "changed by someone else before the batch was written";
 };
 INSTANTIATE_TEST_SUITE_P(Engines, OvertakenBatch, testing::ValuesIn(each_engine()));
@@ -39,20 +42,19 @@ TEST_P(OvertakenBatch, ALaterPutStands) {
 
 TEST_P(OvertakenBatch, ALaterDeleteStands) {
   save_before([&] { delete_note(0); });
-  // A worker has run the job with its old payload, which the saver must hear of.
-  expect_overtaken_by("", GetParam().engine == Engine::kQueue ? ESTALE : 0);
+  expect_overtaken_by("", sync_error_in_a_queue());
 }
 
 TEST_P(OvertakenBatch, ALaterImportOfTheStoredBytesStands) {
   write_file(work / "export", note_text(0));
   save_before([&] { output_of(program() + " import root " + word(notes()) + " export", work.path()); });
-  expect_overtaken_by(note_text(0));
+  expect_overtaken_by(note_text(0), sync_error_in_a_queue());
 }
 
 TEST_P(OvertakenBatch, ALaterSaveOfTheStoredBytesOnAnotherMountStands) {
   const Mount second(root, work / "second");
   save_before([&] { EXPECT_EQ(save(second / note_name(0), note_text(0)), 0); });
-  expect_overtaken_by(note_text(0));
+  expect_overtaken_by(note_text(0), sync_error_in_a_queue());
 }
 
 TEST_P(OvertakenBatch, ALaterSaveOnAnotherBatchingMountIsWrittenAtOnceAndStands) {
