@@ -80,8 +80,10 @@ void LockWaits::keep_for(pid_t thread, LockPtr lock) {
   wait->second.expires = os_.now() + kTimeToComeBack;
   scheduler_.after(kLongestKept, [this, thread, kept = std::weak_ptr(lock)] {
     const Lock again(mutex_);
-    if (const auto late = waits_.find(thread); late != waits_.end() && late->second.lock == kept.lock())
+    if (const auto late = waits_.find(thread); late != waits_.end() && late->second.lock == kept.lock()) {
       late->second.lock.reset();
+      late->second.seen = {};  // The second attempt may have ended at its lookup.
+    }
   });
   wait->second.lock = std::move(lock);
 }

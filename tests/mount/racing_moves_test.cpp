@@ -81,6 +81,29 @@ TEST_P(RacingMove, ToAnotherCollectionFailsAndKeepsBothIfTheSourceIsWritten) {
   EXPECT_EQ(read_file(archive.path_of(nth_id(0))), note_text(0));
 }
 
+TEST_P(RacingMove, ThatFoundItsSourceDeletedLeavesNothingForTheNext) {
+  mount();
+  const fs::path archived = mnt / "archive" / nth_id(0).file_name();
+  std::future<std::pair<int, int>> moves;
+  UniqueFd lock = lock_notes();
+  moves = std::async(std::launch::async, [&] {
+    const int first = rename_errno(note(0), archived);
+    {
+      const UniqueFd application = lock_notes();
+      put_note(0, 1);
+    }
+    EXPECT_TRUE(eventually([&] { return fs::exists(note(0)); }));
+    return std::pair(first, rename_errno(note(0), archived));
+  });
+  EXPECT_TRUE(eventually([&] { return flock_waits(mounted().daemon()) > 0; }));
+  EXPECT_EQ(moves.wait_for(std::chrono::milliseconds(400)), std::future_status::timeout);
+  delete_note(0);
+  EXPECT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
+  lock.reset();
+  EXPECT_EQ(moves.get(), std::pair(ENOENT, 0));
+  EXPECT_EQ(read_file(archive.path_of(nth_id(0))), note_text(0, 1));
+}
+
 TEST_P(RacingMove, ToAnotherCollectionWaitsForTheSourcesLock) {
   mount();
   EXPECT_EQ(archive_under_lock([] {}), 0);
