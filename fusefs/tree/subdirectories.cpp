@@ -21,6 +21,27 @@ void require_empty_state(const Caller& caller, DirectoryNode& parent, const std:
   parent.children().forget(name);
 }
 
+void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::string& path) {
+  const Directory& root = volume.store.root();
+  const auto engine = detect_engine(root, path);
+  for (const std::string_view state :
+       engine ? layout_of(*engine).states : std::span<const std::string_view>()) {
+    if (!volume.writable().scratch().list(ScratchSpace::top_of(join_path(path, state))).empty())
+      throw Error(ENOTEMPTY, path + " has scratch files");
+    volume.writable().of(join_path(path, state)).flusher.flush_all(caller);
+  }
+  for (const std::string& entry : root.names(path)) {
+    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || layout_of(*engine).owns(entry))))
+      continue;
+    throw Error(ENOTEMPTY, fmt::format("{} has {}", path, entry));
+  }
+  if (!engine) return;
+  require_access(caller, root, path, W_OK | X_OK);
+  DirectorySaves& saves = volume.writable().of(path);
+  saves.flusher.flush_all(caller);
+  saves.writer.dissolve(caller);
+}
+
 }  // namespace
 
 void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
@@ -50,30 +71,9 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
     require_empty_state(caller, parent, name);
     return;
   }
-  const auto engine = detect_engine(root, path);
-  for (const std::string_view state :
-       engine ? layout_of(*engine).states : std::span<const std::string_view>()) {
-    if (!volume.writable().scratch().list(ScratchSpace::top_of(join_path(path, state))).empty())
-      throw Error(ENOTEMPTY, path + " has scratch files");
-    volume.writable().lock_waits().run(
-        caller, parent.id(), [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
-          volume.writable().of(join_path(path, state)).flusher.flush_all(waiter);
-        });
-  }
-  for (const std::string& entry : root.names(path)) {
-    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || layout_of(*engine).owns(entry))))
-      continue;
-    throw Error(ENOTEMPTY, fmt::format("{} has {}", path, entry));
-  }
-  if (engine) {
-    require_access(caller, root, path, W_OK | X_OK);
-    DirectorySaves& saves = volume.writable().of(path);
-    volume.writable().lock_waits().run(caller, parent.id(),
-                                       [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
-                                         saves.flusher.flush_all(waiter);
-                                         saves.writer.dissolve(waiter);
-                                       });
-  }
+  volume.writable().lock_waits().run(
+      caller, parent.id(),
+      [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { dissolve_if_empty(waiter, volume, path); });
   sweep_temporary_files(root, path);
   const Directory directory = root.open_directory(parent.watched().path(), O_RDONLY);
   directory.remove_directory(name);
