@@ -21,7 +21,8 @@ fuse_file_info file_info(const Opened& opened, fuse_file_info info) {
   info.fh = static_cast<std::uint64_t>(opened.handle);
   info.direct_io = opened.caching == Caching::kDirect ? 1 : 0;
   info.keep_cache = opened.caching == Caching::kKept ? 1 : 0;
-  info.noflush = opens_for_writing(info.flags) ? 0 : 1;
+  // A flush ends fcntl locks, but for a record's readers the round trip would slow every scan.
+  info.noflush = opens_for_writing(info.flags) || opened.caching == Caching::kUntilReopened ? 0 : 1;
   return info;
 }
 

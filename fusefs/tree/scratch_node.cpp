@@ -39,7 +39,7 @@ class ScratchNode::OpenFile final : public Handle {
   }
 
   void flush(const Caller& caller, LockOwner closer) override {
-    if (Handle* record = as_record()) record->flush(caller, closer);
+    if (Handle* record = opens_for_writing(flags_) ? as_record() : nullptr) record->flush(caller, closer);
   }
   void before_unlock(const Caller& caller) override {
     if (Handle* record = as_record()) record->before_unlock(caller);

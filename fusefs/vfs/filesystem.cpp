@@ -141,8 +141,16 @@ void Filesystem::lock(const Caller& caller, NodeId node, const AdvisoryLock& wan
     throw NotYet([this, file, wanted] { return !locks_.conflict(file, wanted); });
   }
   if (wanted.type == AdvisoryLock::Type::kNone) return;
-  handle->after_lock(caller);
-  if (auto* reader = dynamic_cast<ContentHandle*>(handle.get())) resolve(node)->renew(caller, *reader);
+  try {
+    handle->after_lock(caller);
+    if (auto* reader = dynamic_cast<ContentHandle*>(handle.get())) resolve(node)->renew(caller, *reader);
+  } catch (const Error&) {
+    // The caller is told that it has no lock, and so will not release one.
+    AdvisoryLock undo = wanted;
+    undo.type = AdvisoryLock::Type::kNone;
+    locks_.set(file, undo);
+    throw;
+  }
 }
 
 void Filesystem::sync(const Caller& caller, NodeId node, HandleId handle) {

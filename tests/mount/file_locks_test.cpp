@@ -1,4 +1,5 @@
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <csignal>
@@ -68,6 +69,23 @@ class FileLocks : public EachEngineTest {
 };
 INSTANTIATE_TEST_SUITE_P(Engines, FileLocks, testing::ValuesIn(each_engine({batched_documents()})));
 
+class DocumentLocks : public FileLocks {};
+INSTANTIATE_TEST_SUITE_P(Engines, DocumentLocks, testing::Values(each_engine().front()));
+
+TEST_P(DocumentLocks, ACallThatCannotReadTheCurrentVersionFailsAndHoldsNoLock) {
+  const OpenFile first(note(0), O_RDWR);
+  const OpenFile second(note(0), O_RDWR);
+  mounted().expect_warning(errno_text(EMFILE));
+  const pid_t daemon = mounted().daemon().pid();
+  rlimit usual{};
+  ASSERT_EQ(::prlimit(daemon, RLIMIT_NOFILE, nullptr, &usual), 0);
+  const rlimit none{0, usual.rlim_max};
+  ASSERT_EQ(::prlimit(daemon, RLIMIT_NOFILE, &none, nullptr), 0);
+  EXPECT_EQ(first.flock(LOCK_EX | LOCK_NB), EMFILE);
+  ASSERT_EQ(::prlimit(daemon, RLIMIT_NOFILE, &usual, nullptr), 0);
+  EXPECT_EQ(second.flock(LOCK_EX | LOCK_NB), 0);
+}
+
 TEST_P(FileLocks, TheFlockCommandExcludesItself) {
   write_file(mnt / notes() / "scratch", "text");
   ASSERT_EQ(save(note(9), note_text(9)), 0);
@@ -133,6 +151,16 @@ TEST_P(FileLocks, APosixLockBelongsToItsProcessAndEndsAtAClose) {
     ASSERT_EQ(holder.close(), 0);
     EXPECT_EQ(lock_range(other, F_OFD_SETLK, F_WRLCK), 0);
   }
+}
+
+TEST_P(FileLocks, APosixLockOnAScratchFileEndsWhenAReaderClosesOneCopy) {
+  const fs::path path = mnt / notes() / "scratch";
+  write_file(path, "text");
+  OpenFile holder(path, O_RDONLY);
+  const UniqueFd copy(::fcntl(holder.fd(), F_DUPFD_CLOEXEC, 0));
+  ASSERT_EQ(lock_range(holder, F_SETLK, F_RDLCK), 0);
+  ASSERT_EQ(holder.close(), 0);
+  EXPECT_EQ(lock_range(OpenFile(path, O_RDWR), F_OFD_SETLK, F_WRLCK), 0);
 }
 
 TEST_P(FileLocks, TakingOneShowsTheCurrentVersion) {
