@@ -32,6 +32,7 @@ std::optional<int> Background::enter() {
 void Background::report_ready() {
   if (!waiter_) return;
   const UniqueFd null(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (!null) throw Error::from_os(errno, "open", "/dev/null");
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null.get(), stream);
   [[maybe_unused]] const ssize_t ignored = ::write(waiter_.get(), "", 1);
   waiter_.reset();

@@ -8,6 +8,7 @@
 #include "engine/documents/document_writer.h"
 #include "engine/format/record_data.h"
 #include "engine/store/engines.h"
+#include "engine/store/workspace.h"
 #include "engine/util/hash.h"
 
 namespace storhfs {

@@ -19,7 +19,7 @@ Draft::Draft(const DraftServices& services, NameLocks::Key key, std::shared_ptr<
     : services_(services),
       key_(std::move(key)),
       target_(std::move(target)),
-      state_(State::kNew),
+
       stat_(stat) {
   if (base) start_from(std::move(base));
 }

@@ -114,7 +114,7 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   mutable Mutex mutex_;  // Taken after the name's lock, and held during a save.
   std::shared_ptr<DraftTarget> target_ GUARDED_BY(mutex_);
   std::optional<std::string> orphaned_because_ GUARDED_BY(mutex_);
-  State state_ GUARDED_BY(mutex_);
+  State state_ GUARDED_BY(mutex_) = State::kNew;
   Age age_ GUARDED_BY(mutex_) = Age::kUnsettled;
   std::size_t handles_ GUARDED_BY(mutex_) = 0;
   pid_t opener_ GUARDED_BY(mutex_) = 0;

@@ -69,7 +69,7 @@ void SavePipeline::check(const SavedName& name, std::string_view bytes) {
 
 ContentPtr SavePipeline::check_put_back(const RecordId& id, std::string_view bytes) {
   if (!put_backs_.expects(id, bytes, os().now())) return nullptr;
-  ContentPtr stored = current(id);
+  const ContentPtr stored = current(id);
   if (!stored) return nullptr;
   // It stays expected, because an editor whose rename fails tries a copy next.
   if (stored->stat().size != bytes.size() || stored->read_all() != bytes) throw PutBackRefused();

@@ -30,9 +30,9 @@ NodeTable::Slot* NodeTable::Shard::find(NodeId node) {
 
 std::optional<std::uint32_t> NodeTable::Shard::find_current(std::uint64_t hash, NodeId parent,
                                                             const RecordId& id) {
-  Slab<Slot>& all = slots;
+  Slab<Slot>* all = &slots;  // The analysis cannot see that the lambda runs under the lock.
   return current.find(hash, [&](std::uint32_t index) {
-    const auto& version = std::get<RecordVersion>(all[index].target);
+    const auto& version = std::get<RecordVersion>((*all)[index].target);
     return version.parent == parent && version.id == id;
   });
 }

@@ -108,10 +108,13 @@ void WaitingRoom::serve(const LockBusy& busy) {
 std::vector<WaitingRoom::Waiter> WaitingRoom::take_due() {
   std::vector<Waiter> due;
   for (auto& [path, line] : lines_) {
-    const auto leaving = std::ranges::stable_partition(
-        line.waiters, [](const Waiter& waiter) { return !waiter.interrupted(); });
-    std::ranges::move(leaving, std::back_inserter(due));
-    line.waiters.erase(leaving.begin(), leaving.end());
+    for (Waiter& waiter : std::exchange(line.waiters, {})) {
+      if (waiter.interrupted()) {
+        due.push_back(std::move(waiter));
+      } else {
+        line.waiters.push_back(std::move(waiter));
+      }
+    }
   }
   must_look_ = false;
   for (auto at = others_.begin(); at != others_.end();) {

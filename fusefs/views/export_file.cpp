@@ -59,6 +59,7 @@ class ExportFile final : public Node {
 };
 
 ContentPtr spooled_export(const View& view, const Caller& caller) {
+  // NOLINTNEXTLINE(clang-analyzer-unix.Stream): it does not see that `stream` closes it.
   const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::tmpfile(), std::fclose);
   UniqueFd descriptor(stream ? ::fcntl(::fileno(stream.get()), F_DUPFD_CLOEXEC, 0) : -1);
   if (!descriptor) throw Error::from_os(errno, "create", "a temporary file");

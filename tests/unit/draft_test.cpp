@@ -61,7 +61,7 @@ class Drafting : public testing::Test {
     return std::make_shared<Draft>(DraftServices{names, budget, os, log.log(), kLargest}, "key", target,
                                    target->current(self), FileStat());
   }
-  void open(int flags) { handle.emplace(draft, self.thread(), flags); }
+  void open(int flags) { handle = std::make_unique<DraftHandle>(draft, self.thread(), flags); }
   void close() {
     handle->flush(self, LockOwner{1});
     handle.reset();
@@ -84,7 +84,7 @@ class Drafting : public testing::Test {
   const std::string new_text = record_text(nth_id(0), R"({"a":2})");
   std::shared_ptr<NotingTarget> target = std::make_shared<NotingTarget>();
   std::shared_ptr<Draft> draft = make_draft();
-  std::optional<DraftHandle> handle;
+  std::unique_ptr<DraftHandle> handle;
 };
 
 TEST_F(Drafting, IsSavedOnceByTheCloseAfterAWrite) {
@@ -119,7 +119,7 @@ TEST_F(Drafting, UnfinishedBytesAreRefusedOnlyByTheOpenerAndLaterWithdrawn) {
 
 TEST_F(Drafting, WithoutPidsTheFirstCloserIsTheOpener) {
   const Caller nobody(0, 0, 0);
-  handle.emplace(draft, 0, O_WRONLY | O_TRUNC);
+  handle = std::make_unique<DraftHandle>(draft, 0, O_WRONLY | O_TRUNC);
   handle->flush(nobody, LockOwner{1});
   handle->write(0, "{");
   handle->flush(nobody, LockOwner{2});
