@@ -17,8 +17,6 @@ constexpr Duration kTimeToDescribe = std::chrono::seconds(5);
 
 }  // namespace
 
-bool DirectoryWriter::is_collection() const { return find_site(root(), path_).has_value(); }
-
 std::shared_ptr<CollectionWriter> DirectoryWriter::writer_for(const Site& site) {
   std::shared_ptr<CollectionWriter> earlier;  // It may wait for a lock when it ends, so not under the mutex.
   const Lock lock(mutex_);
@@ -29,6 +27,11 @@ std::shared_ptr<CollectionWriter> DirectoryWriter::writer_for(const Site& site) 
 
 std::shared_ptr<CollectionWriter> DirectoryWriter::current() {
   return writer_for(find_site(root(), path_).value_or(Site{Engine::kDocuments, path_}));
+}
+
+std::shared_ptr<CollectionWriter> DirectoryWriter::find_current() {
+  const auto site = find_site(root(), path_);
+  return site ? writer_for(*site) : nullptr;
 }
 
 void DirectoryWriter::with_current(FunctionRef<void(CollectionWriter&)> work) {

@@ -17,9 +17,10 @@ class DirectoryWriter : Pinned {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Directory& root() const { return workspace_.root(); }
-  [[nodiscard]] bool is_collection() const;
   /// For the engine that the directory has now.
   [[nodiscard]] std::shared_ptr<CollectionWriter> current();
+  /// The same, but null while the directory is no collection yet.
+  [[nodiscard]] std::shared_ptr<CollectionWriter> find_current();
 
   // As CollectionWriter's, but they start again if the engine changes under them.
   [[nodiscard]] LockPtr lock(const Caller& caller);

@@ -114,8 +114,8 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
 
 /// Empty if the save must be committed at once.
 std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put) {
-  if (!writer_.is_collection()) return std::nullopt;
-  const auto engine = writer_.current();
+  const auto engine = writer_.find_current();
+  if (!engine) return std::nullopt;
   const Claims claims = claims_of(*engine, id, put.bytes);
   if (overlay_.full()) flusher_.flush_saves(caller);
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
