@@ -46,11 +46,16 @@ TEST_F(LedgersWithStorh, BothWriteRollAndCompactOneLogAtOnce) {
       if ($n % 3 == 0) $log->delete($id);
       if ($n % 100 == 50) $log->compact();
     })"));
-  for (std::uint64_t number = 0; number < 600; ++number) {
-    const fs::path path = mnt / "events" / nth_id(number % 200).file_name();
-    const std::string text = record_text(nth_id(number % 200), "{\"ours\":" + std::to_string(number) + "}");
-    ASSERT_EQ(save(path, text), 0);
-    ASSERT_EQ(read_file(path), text);
+  const std::uint64_t records = rounds(200);
+  const auto path = [&](std::uint64_t number) {
+    return mnt / "events" / nth_id(number % records).file_name();
+  };
+  const auto text = [&](std::uint64_t number) {
+    return record_text(nth_id(number % records), "{\"ours\":" + std::to_string(number) + "}");
+  };
+  for (std::uint64_t number = 0; number < 3 * records; ++number) {
+    ASSERT_EQ(save(path(number), text(number)), 0);
+    ASSERT_EQ(read_file(path(number)), text(number));
   }
   write_file(work / "stop", "");
   EXPECT_EQ(application.wait().output, "");
@@ -59,7 +64,8 @@ TEST_F(LedgersWithStorh, BothWriteRollAndCompactOneLogAtOnce) {
       $all[$record->id()] = json_encode(['id' => $record->id(), 'data' => $record->data()]) . "\n";
     ksort($all); echo implode($all);)");
   EXPECT_EQ(output_of("find . -name '*.jsonc' | xargs cat", mnt / "events"), streamed);
-  EXPECT_EQ(output_of("grep -lE '\"ours\":[45]..}' * | wc -l", mnt / "events"), "200\n");
+  for (std::uint64_t number = 2 * records; number < 3 * records; ++number)
+    EXPECT_EQ(read_file(path(number)), text(number));
   EXPECT_THAT(store_problems(root, "events"), IsEmpty());
 }
 

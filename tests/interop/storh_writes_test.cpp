@@ -17,7 +17,7 @@ TEST_F(StorhWrites, ReadsRacingPutAreWhole) {
     $store = new DocPerFileStore($root, 'pages');
     for ($v = 1; ; $v++) $store->put(['v' => $v, 'fill' => str_repeat(chr(97 + $v % 26), $v * 7919 % 9000)], $ids[$v % 2]);
   )"));
-  EXPECT_THAT(racing_reads(mnt / "pages", ids, 100'000), testing::IsEmpty());
+  EXPECT_THAT(racing_reads(mnt / "pages", ids, rounds(100'000)), testing::IsEmpty());
 }
 
 TEST_F(StorhWrites, ANewCollectionShowsAsStorhStreamsIt) {
