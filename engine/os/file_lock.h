@@ -3,22 +3,27 @@
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
 
-#include <stdexcept>
+#include <exception>
+#include <memory>
 
 namespace storhfs {
 
 /// Someone else holds a lock, and the caller's patience has run out. It is no Error, because nothing has
 /// failed: the same work can be done again once the lock is free.
-class LockBusy : public std::runtime_error {
+class LockBusy : public std::exception {
  public:
-  LockBusy(const Directory& root, const std::string& path) : std::runtime_error(path), root_(&root) {}
+  LockBusy(const Directory& root, const std::string& path)
+      : root_(&root), path_(std::make_shared<const std::string>(path)) {}
 
   [[nodiscard]] const Directory& root() const { return *root_; }
   /// Of the lock file.
-  [[nodiscard]] std::string path() const { return what(); }
+  [[nodiscard]] const std::string& path() const { return *path_; }
+  [[nodiscard]] const char* what() const noexcept override { return path_->c_str(); }
 
  private:
   const Directory* root_;
+  // Copies go to other threads, and ThreadSanitizer cannot see how runtime_error shares its text.
+  std::shared_ptr<const std::string> path_;
 };
 
 /// An exclusive flock, as storh takes them.

@@ -22,8 +22,8 @@ std::optional<LockWaits::Wait> LockWaits::take_wait(pid_t thread) {
 
 bool LockWaits::has_waiters(const LockBusy& busy) {
   const Lock lock(mutex_);
-  return std::ranges::any_of(
-      waits_, [&](const auto& wait) { return std::string_view(wait.second.busy.what()) == busy.what(); });
+  return std::ranges::any_of(waits_,
+                             [&](const auto& wait) { return wait.second.busy.path() == busy.path(); });
 }
 
 void LockWaits::run(const Caller& caller, NodeId directory, Work work) {
