@@ -90,7 +90,7 @@ storhfs_layer(fusefs/kernel vfs)
 storhfs_layer(fusefs/cli views control kernel)
 
 target_link_libraries(storhfs_util PUBLIC Threads::Threads fmt::fmt PRIVATE spdlog::spdlog PkgConfig::XXHASH)
-foreach(layer json ledger control cli)
+foreach(layer json format control cli)
   target_link_libraries(storhfs_${layer} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
 target_compile_definitions(storhfs_kernel PRIVATE FUSE_USE_VERSION=312)

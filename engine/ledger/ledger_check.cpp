@@ -1,7 +1,7 @@
 #include "engine/ledger/ledger_check.h"
 
 #include <fmt/core.h>
-#include "engine/ledger/envelope.h"
+#include "engine/format/envelope.h"
 #include "engine/ledger/replay.h"
 #include "engine/os/caller.h"
 #include "engine/util/error.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/collection/reports.h"
-#include "engine/ledger/ledger_format.h"
+#include "engine/format/ledger_format.h"
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
 

@@ -2,7 +2,7 @@
 
 #include "engine/collection/collection_writer.h"
 #include "engine/durable/durable_tree.h"
-#include "engine/ledger/ledger_format.h"
+#include "engine/format/ledger_format.h"
 
 namespace storhfs {
 

@@ -1,9 +1,9 @@
 #include "engine/store/documents_to_log.h"
 
 #include "engine/documents/document_writer.h"
+#include "engine/format/log_format.h"
 #include "engine/format/record_data.h"
 #include "engine/format/stored_records.h"
-#include "engine/ledger/log/log_format.h"
 #include "engine/ledger/log/log_writer.h"
 
 #include <fmt/format.h>

@@ -3,7 +3,7 @@
 #include "engine/collection/collection.h"
 #include "engine/collection/collection_writer.h"
 #include "engine/collection/source.h"
-#include "engine/ledger/ledger_format.h"
+#include "engine/format/ledger_format.h"
 #include "engine/snapshot/freezer.h"
 #include "engine/watch/watcher.h"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 #include "engine/durable/staging.h"
-#include "engine/ledger/log/log_format.h"
+#include "engine/format/log_format.h"
 
 namespace storhfs {
 

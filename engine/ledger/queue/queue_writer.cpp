@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <map>
 #include "engine/format/layout.h"
-#include "engine/ledger/queue/queue_format.h"
+#include "engine/format/queue_format.h"
 
 namespace storhfs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/format/queue_format.h"
 #include "engine/ledger/ledger_writer.h"
-#include "engine/ledger/queue/queue_format.h"
 
 namespace storhfs {
 

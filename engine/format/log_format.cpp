@@ -1,4 +1,4 @@
-#include "engine/ledger/log/log_format.h"
+#include "engine/format/log_format.h"
 
 #include <fmt/core.h>
 #include "engine/format/framed_line.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
-#include "engine/ledger/ledger_format.h"
+#include "engine/format/ledger_format.h"
 #include "engine/os/file.h"
 
 namespace storhfs {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ledger/ledger_format.h"
+#include "engine/format/ledger_format.h"
 
 namespace storhfs {
 

@@ -1,4 +1,4 @@
-#include "engine/ledger/envelope.h"
+#include "engine/format/envelope.h"
 
 #include <utility>
 #include "engine/format/record_data.h"

@@ -1,14 +1,14 @@
-#include "engine/ledger/log/log_manifest.h"
+#include "engine/format/log_manifest.h"
 
 #include <fmt/core.h>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include "engine/format/envelope.h"
 #include "engine/format/framed_line.h"
+#include "engine/format/log_format.h"
 #include "engine/json/json_error.h"
 #include "engine/json/jsonc.h"
 #include "engine/json/php_json.h"
-#include "engine/ledger/envelope.h"
-#include "engine/ledger/log/log_format.h"
 #include "engine/os/lines.h"
 #include "engine/util/text.h"
 

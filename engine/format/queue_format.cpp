@@ -1,10 +1,10 @@
-#include "engine/ledger/queue/queue_format.h"
+#include "engine/format/queue_format.h"
 
 #include <fmt/core.h>
+#include "engine/format/envelope.h"
 #include "engine/format/framed_line.h"
 #include "engine/format/layout.h"
 #include "engine/format/record_data.h"
-#include "engine/ledger/envelope.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/ledger/envelope.h"
-#include "engine/ledger/ledger_format.h"
-#include "engine/ledger/log/log_manifest.h"
+#include "engine/format/envelope.h"
+#include "engine/format/ledger_format.h"
+#include "engine/format/log_manifest.h"
 #include "engine/util/mutex.h"
 
 namespace storhfs {
