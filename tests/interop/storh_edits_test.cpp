@@ -3,20 +3,14 @@
 #include <bit>
 #include <cmath>
 
+#include "tests/support/application.h"
 #include "tests/support/dice.h"
-#include "tests/support/editing.h"
 #include "tests/support/storh.h"
 
 namespace storhfs::test {
 namespace {
 
-class WithStorh : public EditingTest {
- protected:
-  void SetUp() override {
-    EditingTest::SetUp();
-    REQUIRE_STORH();
-  }
-};
+class WithStorh : public StorhTest {};
 
 TEST_F(WithStorh, BothWriteOneIndexedCollectionAtOnce) {
   mount().expect_warning("must be unique");
@@ -24,7 +18,7 @@ TEST_F(WithStorh, BothWriteOneIndexedCollectionAtOnce) {
     $store = new DocPerFileStore($root, 'pages');
     $store->put(['slug' => 'taken']);
     echo "started\n";
-    for ($n = 0; !file_exists("$root/stop"); $n++) {
+    for ($n = 0; !file_exists("$root/../stop"); $n++) {
       $id = $store->put(['slug' => "app-$n", 'kind' => 'k' . $n % 3, 'status' => 'live', 'at' => $n % 3])->id();
       if ($n % 3 == 0) $store->delete($id);
       usleep(500);
@@ -36,7 +30,7 @@ TEST_F(WithStorh, BothWriteOneIndexedCollectionAtOnce) {
   }
   EXPECT_EQ(save(shown(nth_id(0)), record_text(nth_id(0), R"({"slug":"taken"})")), EBADMSG);
   do_in_pages("rm $OTHER; sync .");
-  write_file(root / "stop", "");
+  write_file(work / "stop", "");
   EXPECT_EQ(application.wait().status, 0) << application.output();
   EXPECT_EQ(run_storh(root, R"(
     $query = (new DocPerFileStore($root, 'pages'))->query();
@@ -49,7 +43,7 @@ TEST_F(WithStorh, BothWriteOneIndexedCollectionAtOnce) {
 }
 
 TEST_F(WithStorh, ARunningApplicationSeesEachSaveAndItsSweepHarmsNone) {
-  mount();
+  mount(open_to_application());
   EXPECT_EQ(run_storh(root, "$id = '" + nth_id(0).text() + "'; $path = '" + shown(nth_id(0)).string() + R"(';
     $store = new DocPerFileStore($root, 'pages');
     for ($n = 0; $n < 3; $n++) {

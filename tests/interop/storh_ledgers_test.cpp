@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 #include <set>
-#include "tests/support/editing.h"
+#include "tests/support/application.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/storh.h"
@@ -10,13 +10,7 @@ namespace {
 
 using testing::IsEmpty;
 
-class LedgersWithStorh : public EditingTest {
- protected:
-  void SetUp() override {
-    EditingTest::SetUp();
-    REQUIRE_STORH();
-  }
-};
+class LedgersWithStorh : public StorhTest {};
 
 TEST_F(LedgersWithStorh, TheSameRecordsGiveTheSameFiles) {
   mount("-o max_segment_bytes=16K");

@@ -3,6 +3,7 @@
 #include <future>
 #include <list>
 
+#include "tests/support/application.h"
 #include "tests/support/each_engine.h"
 #include "tests/support/open_file.h"
 #include "tests/support/process_state.h"
@@ -14,13 +15,8 @@ namespace {
 using testing::HasSubstr;
 
 /// The real storh writes the indexed pages while the mount is in the middle of something.
-class AgainstStorh : public EditingTest {
+class AgainstStorh : public StorhTest {
  protected:
-  void SetUp() override {
-    EditingTest::SetUp();
-    REQUIRE_STORH();
-  }
-
   /// PHP in which `$store` is the pages, and `$id` page 0.
   [[nodiscard]] std::string application(const std::string& code) const {
     return "exec " + storh_command(root, "$store = new DocPerFileStore($root, 'pages'); $id = '" +
@@ -151,7 +147,7 @@ TEST_F(AgainstStorh, ItsLockAloneOnlyDelaysAMove) {
 }
 
 TEST_F(AgainstStorh, FourPhpWorkersCountToTwoHundredUnderFlock) {
-  mount();
+  mount(open_to_application());
   std::list<Process> workers;
   while (workers.size() < 4) {
     workers.emplace_back(application("$path = '" + shown(nth_id(0)).string() + R"(';

@@ -1,14 +1,20 @@
-#include "tests/support/mount.h"
+#include "tests/support/application.h"
 #include "tests/support/race.h"
 #include "tests/support/storh.h"
 
 namespace storhfs::test {
 namespace {
 
-class StorhWrites : public MountTest {};
+class StorhWrites : public MountTest {
+ protected:
+  void SetUp() override {
+    MountTest::SetUp();
+    REQUIRE_STORH();
+    hand_to_application(root);
+  }
+};
 
 TEST_F(StorhWrites, ReadsRacingPutAreWhole) {
-  REQUIRE_STORH();
   const std::vector ids = {nth_id(0), nth_id(1)};
   for (const RecordId& id : ids) pages.put(id, versioned_record(id, 0));
   mount();
@@ -21,7 +27,6 @@ TEST_F(StorhWrites, ReadsRacingPutAreWhole) {
 }
 
 TEST_F(StorhWrites, ANewCollectionShowsAsStorhStreamsIt) {
-  REQUIRE_STORH();
   mount();
   list_names(mnt);
   const std::string streamed = run_storh(root, R"(

@@ -6,9 +6,26 @@
 #include <algorithm>
 #include <charconv>
 
+#include "engine/util/error.h"
 #include "engine/util/hash.h"
 
 namespace storhfs::test {
+namespace {
+
+void give_to_owner_above(const fs::path& made) {
+  if (::geteuid() != 0) return;
+  const FileStat above = stat_path(made.parent_path());
+  if (above.uid != 0 && ::chown(made.c_str(), above.uid, above.gid) != 0)
+    throw Error::from_os(errno, "chown", made.string());
+}
+
+void make_directories_as_owner(const fs::path& path) {
+  if (fs::exists(path)) return;
+  make_directories_as_owner(path.parent_path());
+  if (fs::create_directory(path)) give_to_owner_above(path);
+}
+
+}  // namespace
 
 RecordId nth_id(std::uint64_t number) {
   const std::uint64_t random = strong_hash("id", number);
@@ -40,7 +57,7 @@ bool is_whole_version(const RecordId& id, std::string_view bytes) {
 }
 
 OutsideWriter::OutsideWriter(fs::path collection) : collection_(std::move(collection)) {
-  fs::create_directories(collection_ / ".storh/writers");
+  make_directories_as_owner(collection_ / ".storh/writers");
 }
 
 fs::path OutsideWriter::path_of(const RecordId& id) const {
@@ -49,7 +66,9 @@ fs::path OutsideWriter::path_of(const RecordId& id) const {
 
 void OutsideWriter::put(const RecordId& id, std::string_view bytes) const {
   const fs::path temporary = path_of(id).replace_filename(fmt::format(".{}.0badc0de.1.tmp", ::gettid()));
+  make_directories_as_owner(temporary.parent_path());
   write_file(temporary, bytes);
+  give_to_owner_above(temporary);
   fs::rename(temporary, path_of(id));
 }
 

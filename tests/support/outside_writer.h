@@ -13,7 +13,8 @@ std::string record_text(const RecordId& id, std::string_view data = R"({"a":1})"
 std::string versioned_record(const RecordId& id, std::uint64_t version);
 bool is_whole_version(const RecordId& id, std::string_view bytes);
 
-/// Changes a document collection's files the way the application does, without indexes.
+/// Changes a document collection's files the way the application does, without indexes. What it makes belongs
+/// to the owner of the directory above.
 class OutsideWriter {
  public:
   /// Creates the collection.
