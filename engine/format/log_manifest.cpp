@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include "engine/format/envelope.h"
 #include "engine/format/framed_line.h"
+#include "engine/format/layout.h"
 #include "engine/format/log_format.h"
 #include "engine/json/json_error.h"
 #include "engine/json/jsonc.h"
@@ -18,7 +19,7 @@ namespace {
 using ManifestJson = nlohmann::ordered_json;
 
 constexpr std::string_view kSegmentPrefix = "seg-";
-constexpr std::string_view kSegmentSuffix = ".ndjson";
+using layout::kSegmentSuffix;
 constexpr std::int64_t kHighestSegment = std::int64_t{1} << 60U;
 
 ManifestJson manifest_json(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 #include "engine/durable/storh_leftovers.h"
+#include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/format/record_data.h"
 #include "engine/ledger/ledger_repair.h"
@@ -187,7 +188,9 @@ void LedgerWriter::dissolve(const Caller& caller) {
         throw Error(ENOTEMPTY, "the collection still has " + counted(records, "record"));
     }
     const Directory collection = tree().root().open_directory(site().collection, O_RDONLY);
-    collection.remove_tree(std::string(layout::kPrivate));
+    // Documents may share the directory, and then .storh/ is theirs.
+    if (!Occupants::of(tree().root(), site().collection).own(layout::kData))
+      collection.remove_tree(std::string(layout::kPrivate));
     // The defining file is the first, and must be gone for good before what it names.
     for (const std::string_view name : layout_of(site().engine).own_names) {
       if (!name.empty()) collection.remove_tree(std::string(name));

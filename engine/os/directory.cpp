@@ -101,7 +101,7 @@ std::optional<FileStat> Directory::stat_of(const std::string& path) const {
 }
 
 std::optional<FileStat> Directory::stat_of_checked_path(const std::string& path) const {
-  struct stat raw{};
+  struct stat raw {};
   const long result = os().call(OsCall::kStat, fd(), [&] {
     return ::fstatat(fd(), path.c_str(), &raw, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
   });
@@ -128,6 +128,24 @@ bool Directory::list(const std::string& path, FunctionRef<void(std::string_view,
 
 bool Directory::list_with_inodes(const std::string& path,
                                  FunctionRef<void(std::string_view, EntryType, std::uint64_t)> visit) const {
+  return list_while(path, [&](std::string_view name, EntryType type, std::uint64_t inode) {
+    visit(name, type, inode);
+    return true;
+  });
+}
+
+bool Directory::has_entry(const std::string& path,
+                          FunctionRef<bool(std::string_view, EntryType)> matches) const {
+  bool found = false;
+  list_while(path, [&](std::string_view name, EntryType type, std::uint64_t /*inode*/) {
+    found = matches(name, type);
+    return !found;
+  });
+  return found;
+}
+
+bool Directory::list_while(const std::string& path,
+                           FunctionRef<bool(std::string_view, EntryType, std::uint64_t)> goes_on) const {
   const auto listed = find_directory(path, O_RDONLY);
   if (!listed) return false;
   std::vector<char> buffer(std::size_t{32} << 10U);
@@ -142,7 +160,8 @@ bool Directory::list_with_inodes(const std::string& path,
       std::memcpy(&head, &buffer[at], offsetof(dirent64, d_name));
       const char* name = &buffer[at + offsetof(dirent64, d_name)];
       const std::string_view text(name);
-      if (text != "." && text != "..") visit(text, listed->type_of(name, head.d_type), head.d_ino);
+      if (text != "." && text != ".." && !goes_on(text, listed->type_of(name, head.d_type), head.d_ino))
+        return true;
     }
   }
 }

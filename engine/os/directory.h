@@ -40,6 +40,9 @@ class Directory : public File {
 
   bool list_with_inodes(const std::string& path,
                         FunctionRef<void(std::string_view, EntryType, std::uint64_t inode)> visit) const;
+  /// Stops at the first entry that `matches`.
+  [[nodiscard]] bool has_entry(const std::string& path,
+                               FunctionRef<bool(std::string_view, EntryType)> matches) const;
   [[nodiscard]] std::vector<std::string> names(const std::string& path) const;
 
   // The rest take single names, not paths.
@@ -62,6 +65,9 @@ class Directory : public File {
 
  private:
   [[nodiscard]] long open_beneath(const std::string& path, int flags, mode_t mode) const;
+  /// Visits entries for as long as `goes_on` says so. False if there is no such directory.
+  bool list_while(const std::string& path,
+                  FunctionRef<bool(std::string_view, EntryType, std::uint64_t inode)> goes_on) const;
   [[nodiscard]] EntryType type_of(const char* name, unsigned char listed_type) const;
 };
 

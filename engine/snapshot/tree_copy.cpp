@@ -4,7 +4,7 @@
 #include <set>
 #include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
-#include "engine/format/layout.h"
+#include "engine/snapshot/kept_omissions.h"
 
 namespace storhfs {
 
@@ -12,10 +12,9 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
   caller_.stop_if_interrupted();
   const Directory& root = tree_.root();
   const bool entries_changed = branch.mirror.changed();
-  // The first bucket in data/ makes a collection of a plain directory, whose own mtime stays.
-  const auto engine = entries_changed || (!branch.engine && branch.has_data_directory)
-                          ? detect_engine(root, path)
-                          : branch.engine;
+  const bool must_look = entries_changed || !branch.settled;
+  const Occupants occupants = must_look ? Occupants::of(root, path) : Occupants();
+  const auto engine = must_look ? occupants.shown() : branch.engine;
   bool differs = engine != branch.engine;
   if (differs) {
     for (const std::string& name : target_.names(path)) branch.mirror.remove(name);
@@ -23,12 +22,18 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
     branch.mirror.changed();
     if (engine) branch.freezer = make_freezer_({*engine, path}, branch.mirror);
   }
-  if (differs || entries_changed) {
+  if (must_look) {
     std::set<std::string> subdirectories;
+    branch.settled = occupants.settled;
     root.list(path, [&](std::string_view name, EntryType type) {
-      if (type == EntryType::kDirectory && may_be_shown(engine, name)) subdirectories.emplace(name);
+      if (type != EntryType::kDirectory || !why_name_is_hidden(occupants, name).empty()) return;
+      if (why_hidden(root, occupants, join_path(path, name)).empty()) {
+        subdirectories.emplace(name);
+      } else {
+        branch.settled = false;  // It may yet become a collection.
+      }
     });
-    branch.has_data_directory = subdirectories.contains(std::string(layout::kData));
+
     differs |= std::erase_if(branch.below, [&](const auto& entry) {
                  if (!subdirectories.contains(entry.first)) branch.mirror.remove(entry.first);
                  return !subdirectories.contains(entry.first);
@@ -107,6 +112,7 @@ void TreeCopy::run() {
     }
     if (freeze(attempt)) break;
   }
+  keep_omissions(target_, Catalog::of(caller_, tree_.root()).omissions);
   for_each(top_, "", [](Branch& branch, const std::string& /*path*/) {
     if (branch.freezer) branch.freezer->finish();
     branch.mirror.finish();

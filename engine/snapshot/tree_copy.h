@@ -21,7 +21,7 @@ class TreeCopy : Pinned {
     std::optional<Engine> engine;
     DirectoryMirror mirror;
     std::unique_ptr<Freezer> freezer;
-    bool has_data_directory = false;
+    bool settled = true;  ///< As in Occupants.
     std::map<std::string, std::unique_ptr<Branch>> below;
   };
 

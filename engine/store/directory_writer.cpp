@@ -1,6 +1,7 @@
 #include "engine/store/directory_writer.h"
 
 #include "engine/durable/collection_lock.h"
+#include "engine/format/catalog.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/store/documents_to_log.h"
@@ -65,8 +66,10 @@ std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<con
 }
 
 void DirectoryWriter::require_free_names(const EngineLayout& wanted) const {
+  const Occupants occupants = Occupants::of(root(), path_);
   for (const std::string& name : root().names(path_)) {
-    if ((wanted.owns(name) || wanted.has_state(name)) && !root().names(join_path(path_, name)).empty())
+    if ((wanted.owns(name) || wanted.has_state(name)) && !occupants.own(name) &&
+        !root().names(join_path(path_, name)).empty())
       throw Error(EEXIST, fmt::format("this directory has one named {}, which a {} collection needs", name,
                                       wanted.name));
   }
@@ -79,7 +82,7 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
   require_free_names(layout_of(wanted));
   if (!engine) return;
   try {
-    if (engine == Engine::kDocuments && wanted == Engine::kLog &&
+    if (Occupants::of(root(), path_).engines == std::vector{Engine::kDocuments} && wanted == Engine::kLog &&
         first_record_at_.load() > root().os().now() - kTimeToDescribe) {
       turn_documents_into_log(caller, workspace_, path_);
     } else {
@@ -104,7 +107,14 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
 }
 
 void DirectoryWriter::dissolve(const Caller& caller) {
-  if (detect_engine(root(), path_)) current()->dissolve(caller);
+  const Occupants occupants = Occupants::of(root(), path_);
+  if (occupants.engines.empty()) return;
+  for (const Omission& omission : Catalog::of(caller, root(), path_).omissions) {
+    if (omission.shown_in == path_) throw Error(ENOTEMPTY, omission.text());
+  }
+  // storh's command line may have left other engines' files here. Each shows once the one before it is gone.
+  for (std::size_t left = engine_layouts().size(); left > 0 && detect_engine(root(), path_); --left)
+    current()->dissolve(caller);
 }
 
 }  // namespace storhfs

@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "engine/os/access.h"
+#include "engine/snapshot/kept_omissions.h"
 #include "engine/store/engines.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -26,6 +27,7 @@ Store::Store(const Store& origin, const std::string& below)
       origin_(&origin),
       path_(join_path(origin.path_, below)),
       root_(origin.root_.open_directory(below).as_root()),
+      omissions_(kept_omissions(root_)),
       above_root_(origin.root_.open_directory(std::string(parent_path(below)))),
       watcher_(root_, log_, {WatchMode::kNone}) {
   workspace_.findings().observe([this](const std::string& finding) { log_.warn(path_ + ": " + finding); });

@@ -2,6 +2,7 @@
 
 #include "engine/collection/collection.h"
 #include "engine/collection/source.h"
+#include "engine/format/catalog.h"
 #include "engine/os/directory.h"
 #include "engine/store/workspace.h"
 #include "engine/util/log.h"
@@ -33,6 +34,9 @@ class Store : Pinned {
   /// Throws EIO if not, since it must not look empty to a backup.
   void require_present() const;
 
+  /// What a snapshot left out. Empty for the live store, where finding that out takes a Catalog.
+  [[nodiscard]] const std::vector<Omission>& omissions() const { return omissions_; }
+
   /// For reading. Changes reach it through `watches`.
   [[nodiscard]] std::shared_ptr<Collection> open(const Site& site, std::shared_ptr<WatchSet> watches);
 
@@ -45,6 +49,7 @@ class Store : Pinned {
   Directory root_;
   Source source_{root_, log_, origin_ != nullptr ? &origin_->root_ : nullptr};
   Workspace workspace_{root_, origin_ != nullptr ? Liveness::kFrozen : Liveness::kLive};
+  std::vector<Omission> omissions_;
   Directory above_root_;
   Watcher watcher_;
   std::shared_ptr<WatchSet> root_watch_;

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <limits>
 
-#include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/util/path.h"
 
@@ -23,9 +22,13 @@ std::optional<Site> site_if_readable(const Directory& root, const std::string& p
   }
 }
 
-bool may_show(const std::optional<Site>& site, std::string_view name) {
-  return (!site || site->state.empty()) &&
-         may_be_shown(site ? std::optional(site->engine) : std::nullopt, name);
+Occupants occupants_if_readable(const Directory& root, const std::string& path) {
+  try {
+    return Occupants::of(root, path);
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    return {};
+  }
 }
 
 }  // namespace
@@ -46,15 +49,28 @@ void WatchedDirectory::adopt_engine() {
     if (const auto watched = weak.lock()) watched->handle(events);
   });
   watches->add(path_);
-  // The first bucket in data/ makes a plain directory a collection.
+  // The first record in data/ makes a plain directory a collection.
   watches->add(join_path(path_, layout::kData));
   if (may_be_state(path_)) watches->add(std::string(parent_path(path_)));
   auto site = site_if_readable(store_.root(), path_);
+  occupants_ = occupants_if_readable(store_.root(), path_);
   auto collection = site ? store_.open(*site, watches) : nullptr;
   watches_ = std::move(watches);
   site_ = std::move(site);
   collection_ = std::move(collection);
   subdirectories_.reset();
+  watch_rivals();
+}
+
+/// A line in a log that does not show can make it the one that does.
+void WatchedDirectory::watch_rivals() {
+  if (!occupants_.settled && occupants_.own(layout::kSegments))
+    watches_->add(join_path(path_, layout::kSegments));
+}
+
+bool WatchedDirectory::shows(std::string_view name) const {
+  return (!site_ || site_->state.empty()) &&
+         why_hidden(store_.root(), occupants_, join_path(path_, name)).empty();
 }
 
 void WatchedDirectory::refresh_stat(bool listing_changed) {
@@ -105,6 +121,8 @@ void WatchedDirectory::catch_up() {
   Lock lock(mutex_);
   start_once();
   const auto watches = watches_;
+  // No watch reaches all that could settle it.
+  if (!occupants_.settled && site_if_readable(store_.root(), path_) != site_) watches->renew();
   lock.unlock();
   watches->catch_up();
 }
@@ -116,17 +134,22 @@ std::span<const std::string_view> WatchedDirectory::states() const {
 
 std::vector<std::string> WatchedDirectory::read_subdirectories() {
   const auto own_states = states();
-  const std::optional<Site> site = site_;
+
   std::vector<std::string> names(own_states.begin(), own_states.end());
-  store_.root().list(path_, [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory && may_show(site, name) && std::ranges::count(own_states, name) == 0) {
+  std::vector<std::pair<std::string, EntryType>> entries;
+  store_.root().list(path_, [&](std::string_view name, EntryType type) { entries.emplace_back(name, type); });
+  for (const auto& [name, type] : entries) {
+    // It will show once it is a collection.
+    if (type == EntryType::kDirectory && name.starts_with('.') && !is_name_of_the_mount(name))
+      watches_->add(join_path(path_, name), Interest::kEntriesOnly);
+    if (type == EntryType::kDirectory && shows(name)) {
       names.emplace_back(name);
     } else if (!name.starts_with(layout::kPrivate) && !name.ends_with(".tmp") && !decides_engine(name)) {
       store_.log().once(LogLevel::kInfo, "unrelated " + path_,
                         fmt::format("{} is no part of a collection; it and its like in {} are not shown",
                                     join_path(path_, name), shown_path(path_)));
     }
-  });
+  }
   std::ranges::sort(names);
   return names;
 }
@@ -142,7 +165,7 @@ bool WatchedDirectory::has_subdirectory(std::string_view name) {
   Lock lock(mutex_);
   start_once();
   if (std::ranges::count(states(), name) > 0) return true;
-  if (!may_show(site_, name)) return false;
+  if (!shows(name)) return false;
   lock.unlock();
   return store_.root().find_directory(join_path(path_, name)).has_value();
 }
@@ -166,13 +189,31 @@ void WatchedDirectory::renew_below(const std::string& name) {
   }
 }
 
+/// Returns whether they may be different from when they were last read.
+bool WatchedDirectory::reread_subdirectories() {
+  if (!subdirectories_) return false;
+  const auto before = std::exchange(subdirectories_, std::nullopt);
+  try {
+    subdirectories_ = read_subdirectories();
+  } catch (const Error& error) {
+    store_.log().write(LogLevel::kDebug, error.what());  // The next listing meets it again.
+  }
+  return subdirectories_ != before;
+}
+
+bool WatchedDirectory::is_in_dotted_subdirectory(const WatchEvent& event) const {
+  return event.path != path_ && parent_path(event.path) == path_ && base_name(event.path).starts_with('.');
+}
+
 DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events) {
   const std::string data = join_path(path_, layout::kData);
   DirectoryChange change;
-  bool detect = false;
+  bool detect = !occupants_.settled;
   for (const WatchEvent& event : events) {
     const bool about_self = event.name.empty();
     if (event.path == data) detect = detect || !site_ || event.kind == WatchEvent::Kind::kUnknown;
+    if (is_in_dotted_subdirectory(event) && (about_self || decides_engine(event.name)))
+      change.any_subdirectory = true;
     if (event.kind == WatchEvent::Kind::kContent && !about_self) continue;
     if (event.path != path_) {
       // A state is what its parent makes it.
@@ -184,7 +225,7 @@ DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events)
     change.any_subdirectory = change.any_subdirectory || about_self;
     detect = detect || about_self || decides_engine(event.name);
     if (about_self || event.name == layout::kData) watches_->add(data);
-    if (event.is_directory && !about_self && may_show(site_, event.name)) {
+    if (event.is_directory && !about_self && why_name_is_hidden(occupants_, event.name).empty()) {
       change.subdirectories.push_back(event.name);
       change.listing = true;
       subdirectories_.reset();
@@ -195,16 +236,12 @@ DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events)
     adopt_engine();
     change.doubtful = [](const RecordId&) { return true; };
     change.any_subdirectory = change.listing = true;
+  } else if (detect) {
+    const Occupants before = std::exchange(occupants_, occupants_if_readable(store_.root(), path_));
+    change.any_subdirectory = change.any_subdirectory || occupants_.engines != before.engines;
+    watch_rivals();
   }
-  if (change.any_subdirectory && subdirectories_) {
-    const auto before = std::exchange(subdirectories_, std::nullopt);
-    try {
-      subdirectories_ = read_subdirectories();
-    } catch (const Error& error) {
-      store_.log().write(LogLevel::kDebug, error.what());  // The next listing meets it again.
-    }
-    change.listing = change.listing || subdirectories_ != before;
-  }
+  if (change.any_subdirectory && reread_subdirectories()) change.listing = true;
   return change;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/collection/collection.h"
+#include "engine/format/detection.h"
 #include "engine/store/store.h"
 #include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
@@ -50,6 +51,10 @@ class WatchedDirectory : public std::enable_shared_from_this<WatchedDirectory>, 
  private:
   void start_once() REQUIRES(mutex_);
   void adopt_engine() REQUIRES(mutex_);
+  void watch_rivals() REQUIRES(mutex_);
+  [[nodiscard]] bool shows(std::string_view name) const REQUIRES(mutex_);
+  bool reread_subdirectories() REQUIRES(mutex_);
+  [[nodiscard]] bool is_in_dotted_subdirectory(const WatchEvent& event) const;
   void refresh_stat(bool listing_changed) REQUIRES(mutex_);
   std::vector<std::string> read_subdirectories() REQUIRES(mutex_);
   [[nodiscard]] std::span<const std::string_view> states() const REQUIRES(mutex_);
@@ -65,6 +70,7 @@ class WatchedDirectory : public std::enable_shared_from_this<WatchedDirectory>, 
   Mutex mutex_;
   std::shared_ptr<WatchSet> watches_ GUARDED_BY(mutex_);
   std::optional<Site> site_ GUARDED_BY(mutex_);
+  Occupants occupants_ GUARDED_BY(mutex_);
   std::shared_ptr<Collection> collection_ GUARDED_BY(mutex_);
   std::optional<FileStat> stat_ GUARDED_BY(mutex_);
   WallTime shown_mtime_ GUARDED_BY(mutex_) = WallTime::min();

@@ -47,7 +47,7 @@ std::vector<Command> command_table() {
   // clang-format off
   return {
       {"status", "MOUNT [--json]", "Show a mount's collections, cache, refused saves, scratch files and snapshots.",
-       1, 1, {json}, run_status, "the mount is dead"},
+       1, 1, {json}, run_status, "the mount is dead, or leaves records out"},
       {"unmount", "MOUNT [--lazy] [--if-dead]", "Write what is pending and unmount, even if the daemon has died.",
        1, 1, {{'z', "lazy", false, "detach it now, even if it is busy"},
               {'\0', "if-dead", false, "do nothing unless it is a mount whose daemon has died"}},

@@ -1,13 +1,12 @@
 #include "fusefs/cli/mount_table.h"
 
 #include <fmt/format.h>
-#include <mntent.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 #include <filesystem>
 #include <fstream>
-#include <memory>
 #include <set>
+#include "engine/os/mounts.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -28,15 +27,7 @@ std::string resolved_mount_point(const std::string& given) {
 
 std::optional<std::string> find_mount(const std::string& path) {
   std::string mount_point = resolved_mount_point(path);
-  const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "r"), ::endmntent);
-  if (!table) throw Error::from_os(errno, "read", "/proc/self/mounts");
-  mntent entry{};
-  std::vector<char> strings(std::size_t{64} << 10U);
-  bool is_ours = false;  // The last mount on a path is the one in sight.
-  while (::getmntent_r(table.get(), &entry, strings.data(), static_cast<int>(strings.size())) != nullptr) {
-    if (mount_point == entry.mnt_dir) is_ours = std::string_view(entry.mnt_type) == "fuse.storhfs";
-  }
-  return is_ours ? std::optional(std::move(mount_point)) : std::nullopt;
+  return storhfs_mount_points().contains(mount_point) ? std::optional(std::move(mount_point)) : std::nullopt;
 }
 
 std::string require_mount(const std::string& path) {
@@ -48,7 +39,7 @@ std::string require_mount(const std::string& path) {
 }
 
 bool is_dead(const std::string& mount_point) {
-  struct statfs usage{};
+  struct statfs usage {};
   return ::statfs(mount_point.c_str(), &usage) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
 }
 

@@ -1,5 +1,6 @@
 #include "fusefs/cli/mounted_store.h"
 
+#include "fusefs/control/backup_notes.h"
 #include "fusefs/control/errors.h"
 #include "fusefs/control/snapshots_directory.h"
 #include "fusefs/control/stats.h"
@@ -83,9 +84,12 @@ ReservedNames MountedStore::reserved_names() {
     return lookup_step(View(view_services_, directory.shared()), directory.children(), caller, name);
   };
 
-  ReservedNames names = {
-      {".storhfs", true, own_directory(control)}, {".snapshots", true, own_directory(snapshots)}, {".storh"}};
-  for (const Step& step : step_table()) names.push_back({step.name, false, view});
+  using enum ReservedName::Scope;
+  ReservedNames names = {{".storhfs", kRoot, own_directory(control)},
+                         {".storhfs", kTopOfSnapshot, backup_notes},
+                         {".snapshots", kRoot, own_directory(snapshots)},
+                         {".storh"}};
+  for (const Step& step : step_table()) names.push_back({step.name, kEverywhere, view});
   return names;
 }
 

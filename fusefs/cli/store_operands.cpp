@@ -61,14 +61,14 @@ Site StoreOperands::site() const {
   return *found;
 }
 
-std::vector<Site> StoreOperands::collections() const {
-  if (path_) return {{site().engine, site().collection}};
-  std::vector<Site> all;
-  for_each_directory(root_, "", false, [&](const std::string& path, std::optional<Engine> engine) {
-    if (engine) all.push_back({*engine, path});
-    return true;
-  });
-  return all;
+Catalog StoreOperands::catalog(const Caller& caller) const {
+  if (!path_) return Catalog::of(caller, root_);
+  const Site named{site().engine, site().collection};
+  Catalog found = Catalog::of(caller, root_, named.collection);
+  found.collections = {named};
+  std::erase_if(found.omissions,
+                [&](const Omission& omission) { return omission.shown_in != named.collection; });
+  return found;
 }
 
 std::unique_ptr<CollectionWriter> StoreOperands::make_writer() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/collection/collection_writer.h"
+#include "engine/format/catalog.h"
 #include "engine/store/workspace.h"
 #include "fusefs/cli/arguments.h"
 
@@ -17,7 +18,7 @@ class StoreOperands : Pinned {
   /// The collection, or the state of a queue, that is named. Throws ENOENT if there is none.
   [[nodiscard]] Site site() const;
   /// That one's collection, or all if none is named.
-  [[nodiscard]] std::vector<Site> collections() const;
+  [[nodiscard]] Catalog catalog(const Caller& caller) const;
   /// For new records. Its first write makes a document collection where there is none.
   [[nodiscard]] std::unique_ptr<CollectionWriter> make_writer();
 

@@ -60,6 +60,11 @@ void DirectoryListing::at_start(bool rewound) {
 void DirectoryListing::at_end() {
   if (collection_) collection_->require_complete_listing();
   directory_->store().require_present();
+  // A backup must not take what is missing for deleted.
+  const std::vector<Omission>& omissions = directory_->store().omissions();
+  if (const auto omission = std::ranges::find(omissions, directory_->watched().path(), &Omission::shown_in);
+      omission != omissions.end())
+    throw Error(EIO, "the listing is incomplete: " + omission->text());
   cache_pass_.finish();
 }
 

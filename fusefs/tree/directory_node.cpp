@@ -89,8 +89,12 @@ Attributes DirectoryNode::set_attributes(const Caller& /*caller*/, const Attribu
 
 const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {
   const ReservedNames& names = volume().reserved_names;
-  const auto found = std::ranges::find(names, name, &ReservedName::name);
-  return found == names.end() || (found->only_at_root && !is_root()) ? nullptr : &*found;
+  using enum ReservedName::Scope;
+  const ReservedName::Scope top = is_root() ? kRoot : kTopOfSnapshot;
+  const auto found = std::ranges::find_if(names, [&](const ReservedName& reserved) {
+    return reserved.name == name && (reserved.scope == kEverywhere || (!parent_ && reserved.scope == top));
+  });
+  return found == names.end() ? nullptr : &*found;
 }
 
 Place DirectoryNode::place_of(std::string_view name) {

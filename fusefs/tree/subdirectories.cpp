@@ -23,7 +23,8 @@ void require_empty_state(const Caller& caller, DirectoryNode& parent, const std:
 
 void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::string& path) {
   const Directory& root = volume.store.root();
-  const auto engine = detect_engine(root, path);
+  const Occupants occupants = Occupants::of(root, path);
+  const auto engine = occupants.shown();
   for (const std::string_view state :
        engine ? layout_of(*engine).states : std::span<const std::string_view>()) {
     if (!volume.writable().scratch().list(ScratchSpace::top_of(join_path(path, state))).empty())
@@ -31,8 +32,7 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
     volume.writable().of(join_path(path, state)).flusher.flush_all(caller);
   }
   for (const std::string& entry : root.names(path)) {
-    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || layout_of(*engine).owns(entry))))
-      continue;
+    if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || occupants.own(entry)))) continue;
     throw Error(ENOTEMPTY, fmt::format("{} has {}", path, entry));
   }
   if (!engine) return;

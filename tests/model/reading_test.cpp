@@ -25,6 +25,7 @@ TEST_F(CoreReading, MountingReadsNothing) {
 
 TEST_F(CoreReading, ALookupIsOneStatAndNoListing) {
   pages.fill(500);
+  write_file(pages.path() / ".storh/write.lock", "");  // As storh's first write leaves it.
   kernel.stat("pages");
   EXPECT_LE(kernel.os().take_count(OsCall::kList), 2) << "data/ alone";
   kernel.os().take_count(OsCall::kStat);

@@ -41,7 +41,8 @@ TEST(Content, NeverMixesVersionsOfAFileRewrittenInPlace) {
 TEST(Engines, AreToldApartByTheirFiles) {
   const TempDir work;
   output_of(R"(mkdir -p queue/.storh log/{.storh,segments} fresh/.storh copied/data/AB plain/data/photos
-               touch queue/queue.log log/manifest.jsonc plain/manifest.jsonc plain/data/ab)",
+               touch queue/queue.log log/manifest.jsonc plain/manifest.jsonc plain/data/ab
+               touch copied/data/AB/018bcfe5-6800-7000-8000-AB5dba6274da.jsonc; mkdir -p parent/data/db)",
             work.path());
   Os os;
   const Directory root = Directory::open_root(os, work.path());
@@ -50,6 +51,7 @@ TEST(Engines, AreToldApartByTheirFiles) {
   EXPECT_EQ(detect_engine(root, "fresh"), Engine::kDocuments);
   EXPECT_EQ(detect_engine(root, "copied"), Engine::kDocuments);
   EXPECT_EQ(detect_engine(root, "plain"), std::nullopt);
+  EXPECT_EQ(detect_engine(root, "parent"), std::nullopt);
 }
 
 }  // namespace

@@ -34,8 +34,11 @@ int run_stats(const Arguments& arguments) {
   const StoreOperands store(arguments);
   const Reporter reporter(arguments);
   Report all = Report::array();
-  bool complete = true;
-  for (const Site& site : store.collections()) {
+
+  const Catalog catalog = store.catalog(user);
+  bool complete = catalog.omissions.empty();
+  for (const Omission& omission : catalog.omissions) complain(omission.text());
+  for (const Site& site : catalog.collections) {
     const std::string_view engine = layout_of(site.engine).name;
     Report& report = all.emplace_back(Report{{"name", shown_path(site.collection)}, {"engine", engine}});
     Statistics found;

@@ -58,7 +58,10 @@ int run_status(const Arguments& arguments) {
   print_last_few(reporter, "scratch files", status["scratch"]);
   print_last_few(reporter, "snapshots", status["snapshots"]);
   reporter.finish(status);
-  return 0;
+  // A daemon of an earlier release does not say.
+  const Report left_out = status.value("left_out", Report::array());
+  for (const Report& line : left_out) complain(line.get<std::string>());
+  return left_out.empty() ? 0 : kExitFailure;
 }
 
 }  // namespace storhfs

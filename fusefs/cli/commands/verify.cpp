@@ -50,11 +50,18 @@ int run_verify(const Arguments& arguments) {
   const StoreOperands store(arguments);
   const Reporter reporter(arguments);
   Report all = Report::array();
-  for (const Site& site : store.collections())
+  const Catalog catalog = store.catalog(user);
+  for (const Site& site : catalog.collections)
     all.push_back(verify_and_report(user, reporter, store.root(), site));
   if (all.empty()) reporter.line(arguments.operands()[0] + " has no collections");
-  const bool sound = std::ranges::all_of(all, [](const Report& each) { return each["ok"] == true; });
-  reporter.finish({{"ok", sound}, {"collections", all}});
+  Report left_out = Report::array();
+  for (const Omission& omission : catalog.omissions) {
+    reporter.line(omission.text());
+    left_out.push_back({{"name", shown_path(omission.path)}, {"reason", omission.reason}});
+  }
+  const bool sound =
+      left_out.empty() && std::ranges::all_of(all, [](const Report& each) { return each["ok"] == true; });
+  reporter.finish({{"ok", sound}, {"collections", all}, {"left_out", left_out}});
   return sound ? 0 : kExitFailure;
 }
 
@@ -79,7 +86,7 @@ int run_reindex(const Arguments& arguments) {
 int run_repair(const Arguments& arguments) {
   const TerminalUser user;
   StoreOperands store(arguments);
-  const Site site = store.collections().front();
+  const Site site = store.catalog(user).collections.front();
   const Repairs done = store.make_writer()->repair(user);
   user.clear_progress();
   const Reporter reporter(arguments);

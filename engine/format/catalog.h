@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/format/engine_layout.h"
+#include "engine/os/caller.h"
+#include "engine/os/directory.h"
+
+#include <vector>
+
+namespace storhfs {
+
+/// Records that storh can read, or might, and that neither the mount nor a snapshot shows.
+struct Omission {
+  /// The collection, or the symlink or unreadable directory that is in the way.
+  std::string path;
+  /// The nearest directory that does show: `path` or one above it.
+  std::string shown_in;
+  std::string reason;
+
+  [[nodiscard]] std::string text() const;
+};
+
+/// What a root holds. It is made by listing every directory, buckets too, so mounting makes none.
+struct Catalog {
+  /// Those that show, parents first and by name.
+  std::vector<std::string> directories;
+  std::vector<Site> collections;
+  std::vector<Omission> omissions;
+
+  /// Of `path` and all below it.
+  static Catalog of(const Caller& caller, const Directory& root, const std::string& path = {});
+};
+
+}  // namespace storhfs
