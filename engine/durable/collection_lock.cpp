@@ -8,7 +8,6 @@
 #include "engine/os/file_lock.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
-#include "engine/util/random.h"
 
 namespace storhfs {
 
@@ -40,33 +39,14 @@ Ownership collection_ownership(const Directory& root, const std::string& collect
   return owner;
 }
 
-CollectionLock::~CollectionLock() {
-  try {
-    const auto writers = marker_.empty()
-                             ? std::nullopt
-                             : tree_.root().find_directory(join_path(site_.collection, layout::kWriters));
-    if (writers) writers->remove_file(marker_);
-  } catch (const std::exception&) {
-    return;  // storh removes the marker of a process that has ended.
-  }
-}
-
-void CollectionLock::place_marker(const Ownership& owner) {
-  if (marker_.empty())
-    marker_ = fmt::format("{}.{:08x}", ::getpid(), static_cast<std::uint32_t>(random_bits()));
-  // Each time, because storh removes the marker of a process that it may not signal.
-  const std::string writers = join_path(site_.collection, layout::kWriters);
-  if (tree_.root().stat_of_checked_path(join_path(writers, marker_))) return;
-  const File marker =
-      tree_.directory(writers, owner).open_file(marker_, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  owner.for_file().give_to(marker, 0);
-}
-
 void CollectionLock::with(const Caller& caller, FunctionRef<void(const Ownership&)> work) {
   const LockPtr lock = lock_collection(caller, tree_, site_);
   const Ownership owner = collection_ownership(tree_.root(), site_.collection);
   const Lock memory(mutex_);
-  if (site_.engine != Engine::kQueue) place_marker(owner);
+  // Without this directory the application sweeps too.
+  if (const std::string writers = join_path(site_.collection, layout::kWriters);
+      site_.engine != Engine::kQueue && !tree_.root().stat_of_checked_path(writers))
+    tree_.directory(writers, owner);
   work(owner);
 }
 

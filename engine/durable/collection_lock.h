@@ -24,22 +24,19 @@ class EngineChanged : public Error {
 /// What new directories in a collection are to get.
 Ownership collection_ownership(const Directory& root, const std::string& collection);
 
-/// storh's way into a collection: its lock, and a marker that says who is writing. Queues have no markers.
+/// storh's way into a collection. Unlike storh it leaves no marker in writers/: the application would take
+/// one of another user or container for a crash's, and sweep the whole collection.
 class CollectionLock : Pinned {
  public:
   CollectionLock(DurableTree& tree, Site site) : tree_(tree), site_(std::move(site)) {}
-  ~CollectionLock();
 
   /// Does `work` under the lock, and gives it the ownership that new files are to get.
   void with(const Caller& caller, FunctionRef<void(const Ownership&)> work);
 
  private:
-  void place_marker(const Ownership& owner) REQUIRES(mutex_);
-
   DurableTree& tree_;
   Site site_;
   Mutex mutex_;  // Taken after the file lock, so never waited for; it orders memory.
-  std::string marker_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

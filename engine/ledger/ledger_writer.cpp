@@ -174,7 +174,7 @@ void LedgerWriter::set_attributes(const Caller& /*caller*/, const std::optional<
 }
 
 void LedgerWriter::describe(const Caller& caller, const Description& /*description*/) {
-  // Before the lock, whose marker would make the directory a document collection for a moment.
+  // Before the lock, whose .storh/ would make the directory a document collection for a moment.
   create_files(collection_ownership(tree().root(), site().collection));
   lock_.without_journal(caller, [](const Ownership& /*owner*/) {});
 }

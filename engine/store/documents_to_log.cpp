@@ -13,10 +13,8 @@ namespace storhfs {
 namespace {
 
 void require_no_other_writer(const Directory& root, const std::string& path) {
-  for (const std::string& marker : root.names(join_path(path, layout::kWriters))) {
-    if (!marker.starts_with(fmt::format("{}.", ::getpid())))
-      throw Error(ENOTEMPTY, "another process writes to the collection");
-  }
+  if (!root.names(join_path(path, layout::kWriters)).empty())
+    throw Error(ENOTEMPTY, "another process writes to the collection");
 }
 
 std::string log_lines_of(const Directory& root, const DocumentPaths& paths) {

@@ -14,15 +14,14 @@ using testing::HasSubstr;
 class Saving : public EditingTest {};
 
 TEST_F(Saving, SavesAreStorhWrites) {
-  Mount& mounted = mount();
+  mount();
   const std::string commented = "// why\r\n" + good + "/* done */";
   const FileStat before = stat_path(shown(nth_id(0)));
   ASSERT_EQ(save(shown(nth_id(0)), commented), 0);
   EXPECT_EQ(stored(0), commented);
   EXPECT_EQ(stat_path(shown(nth_id(0))).inode, before.inode);
   EXPECT_EQ(stat_path(shown(nth_id(0))).size, commented.size());
-  EXPECT_THAT(list_names(root / "pages/.storh/writers"),
-              testing::ElementsAre(testing::StartsWith(std::to_string(mounted.daemon().pid()) + ".")));
+  EXPECT_THAT(list_names(root / "pages/.storh/writers"), testing::IsEmpty());
 
   std::set<std::int64_t> seconds;
   for (std::uint64_t variant = 2; variant < 5; ++variant) {
