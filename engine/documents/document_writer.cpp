@@ -4,6 +4,7 @@
 
 #include "engine/documents/document_repair.h"
 #include "engine/documents/index/index_manifest.h"
+#include "engine/durable/collection_users.h"
 #include "engine/os/access.h"
 
 namespace storhfs {
@@ -138,6 +139,7 @@ void DocumentWriter::dissolve(const Caller& caller) {
       if (const auto kept = first_kept_file(tree().root(), directory))
         throw Error(ENOTEMPTY, "the collection still has " + *kept);
     }
+    require_unused(tree().root(), site());
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include "engine/durable/collection_users.h"
 #include "engine/durable/storh_leftovers.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
@@ -187,7 +188,13 @@ void LedgerWriter::dissolve(const Caller& caller) {
       if (const std::size_t records = ledger_->ids(state).size(); records > 0)
         throw Error(ENOTEMPTY, "the collection still has " + counted(records, "record"));
     }
+    require_unused(tree().root(), site());
     const Directory collection = tree().root().open_directory(site().collection, O_RDONLY);
+    // A log's segments/ goes whole, and a collection may be named like it.
+    if (site().engine == Engine::kLog &&
+        collection.has_entry(std::string(layout::kSegments),
+                             [](std::string_view, EntryType type) { return type == EntryType::kDirectory; }))
+      throw Error(ENOTEMPTY, "segments/ has a directory that is not the log's");
     // Documents may share the directory, and then .storh/ is theirs.
     if (!Occupants::of(tree().root(), site().collection).own(layout::kData))
       collection.remove_tree(std::string(layout::kPrivate));

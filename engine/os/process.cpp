@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 
 namespace storhfs {
@@ -31,6 +32,26 @@ bool is_being_killed(pid_t thread) {
     return value;
   };
   return (field(kFlagsField) & kExiting) != 0 && (field(kExitCodeField) & kSignalBits) != 0;
+}
+
+void for_each_held_file(FunctionRef<void(pid_t, const std::string&, const std::string&)> visit) {
+  namespace files = std::filesystem;
+  std::error_code gone;  // Processes come and go, and not all are ours to look at.
+  const auto entries_of = [&](const files::path& directory) {
+    std::vector<files::path> paths;
+    for (files::directory_iterator at(directory, gone); !gone && at != files::directory_iterator();
+         at.increment(gone))
+      paths.push_back(at->path());
+    return paths;
+  };
+  const files::path self = files::read_symlink("/proc/self", gone);
+  for (const files::path& process : entries_of("/proc")) {
+    const auto pid = parse_number<pid_t>(process.filename().string());
+    if (!pid || process.filename() == self) continue;
+    std::vector<files::path> links = entries_of(process / "fd");
+    links.push_back(process / "cwd");
+    for (const files::path& link : links) visit(*pid, link, files::read_symlink(link, gone));
+  }
 }
 
 }  // namespace storhfs

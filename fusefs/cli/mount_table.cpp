@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 #include "engine/os/mounts.h"
+#include "engine/os/process.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -44,31 +45,14 @@ bool is_dead(const std::string& mount_point) {
 }
 
 std::vector<std::string> users_of(const std::string& mount_point) {
-  namespace files = std::filesystem;
   std::set<std::string> lines;
-  std::error_code gone;  // Processes come and go, and not all are ours to look at.
-  const auto entries_of = [&](const files::path& directory) {
-    std::vector<files::path> paths;
-    for (files::directory_iterator at(directory, gone); !gone && at != files::directory_iterator();
-         at.increment(gone))
-      paths.push_back(at->path());
-    return paths;
-  };
-  for (const files::path& process : entries_of("/proc")) {
-    const std::string pid = process.filename();
-    if (pid.find_first_not_of("0123456789") != std::string::npos || pid == std::to_string(::getpid()))
-      continue;
-    std::vector<files::path> links = entries_of(process / "fd");
-    links.push_back(process / "cwd");
-    for (const files::path& link : links) {
-      const std::string target = files::read_symlink(link, gone);
-      if (target != mount_point && !target.starts_with(mount_point + '/')) continue;
-      std::string command;
-      std::getline(std::ifstream(process / "comm"), command);
-      lines.insert(fmt::format("{} (pid {}) {} {}", command, pid,
-                               link.filename() == "cwd" ? "is in" : "has open", target));
-    }
-  }
+  for_each_held_file([&](pid_t process, const std::string& link, const std::string& target) {
+    if (target != mount_point && !target.starts_with(mount_point + '/')) return;
+    std::string command;
+    std::getline(std::ifstream(fmt::format("/proc/{}/comm", process)), command);
+    lines.insert(fmt::format("{} (pid {}) {} {}", command, process,
+                             link.ends_with("/cwd") ? "is in" : "has open", target));
+  });
   return {lines.begin(), lines.end()};
 }
 

@@ -39,7 +39,12 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
   require_access(caller, root, path, W_OK | X_OK);
   DirectorySaves& saves = volume.writable().of(path);
   saves.flusher.flush_all(caller);
-  saves.writer.dissolve(caller);
+  try {
+    saves.writer.dissolve(caller);
+  } catch (const Error& error) {
+    if (error.code() == EBUSY) saves.pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
+    throw;
+  }
 }
 
 }  // namespace
