@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <vector>
+#include "engine/durable/collection_users.h"
 
 namespace storhfs {
 
@@ -38,6 +39,7 @@ struct Repairs {
   std::vector<Cut> cuts;
   std::uint64_t swept = 0;
   std::uint64_t requeued = 0;
+  Restart restart = Restart::kNeedless;
 };
 
 }  // namespace storhfs

@@ -28,9 +28,16 @@ std::string keep_tail(DurableTree& tree, const File& file, std::uint64_t offset)
 
 }  // namespace
 
-std::vector<Repairs::Cut> cut_bad_lines(const Caller& caller, DurableTree& tree, LedgerFormat& format,
-                                        const Ownership& owner) {
-  std::vector<Repairs::Cut> cuts;
+void cut_tail(const File& file, std::uint64_t offset, std::string_view filler) {
+  file.write_at(offset, filler);
+  file.truncate(offset + filler.size());
+  file.sync();
+}
+
+Repairs cut_bad_lines(const Caller& caller, DurableTree& tree, LedgerFormat& format, const Ownership& owner,
+                      std::string_view filler) {
+  Repairs done;
+  std::vector<Repairs::Cut>& cuts = done.cuts;
   const LedgerFiles files = format.files();
   for (std::size_t number = 0; number < files->size(); ++number) {
     if (cuts.empty()) caller.stop_if_interrupted();
@@ -43,9 +50,9 @@ std::vector<Repairs::Cut> cut_bad_lines(const Caller& caller, DurableTree& tree,
     const File file = tree.root().open_file(reader.file().path, O_RDWR);
     const FileStat stat = file.stat();
     cuts.push_back({file.path(), *offset, stat.size - *offset, keep_tail(tree, file, *offset)});
+    if (*offset < reader.good_size() || number + 1 < files->size()) done.restart = Restart::kNeeded;
     if (stat.links == 1 || number + 1 == files->size()) {
-      file.truncate(*offset);  // In place, since the application may have it open.
-      file.sync();
+      cut_tail(file, *offset, filler);
       continue;
     }
     Staging staging(tree, owner, 1);  // A snapshot has this file too.
@@ -53,7 +60,7 @@ std::vector<Repairs::Cut> cut_bad_lines(const Caller& caller, DurableTree& tree,
     staging.prepare();
     staging.install();
   }
-  return cuts;
+  return done;
 }
 
 }  // namespace storhfs

@@ -66,24 +66,27 @@ void LedgerWriter::append_locked(const Ownership& owner, const Ledger::Tail& tai
   // Whoever named this file in the manifest may have failed before they synced that.
   if (!directories_synced_) tree().directory(site().collection, owner).sync();
   directories_synced_ = true;
-  if (file.stat().size > tail.good_size) {
-    file.truncate(tail.good_size);
-    file.sync();  // Or a crash could leave what is torn in the midst of what is new.
+  std::uint64_t end = tail.good_size;
+  if (file.stat().size > end) {
+    // Synced on its own, or a crash could leave what is torn in the midst of what is new.
+    const std::string line = filler();
+    cut_tail(file, end, line);
+    end += line.size();
   }
   if (tail.lacks_newline) lines.insert(lines.begin(), '\n');
   try {
-    file.write_at(tail.good_size, lines);
+    file.write_at(end, lines);
     file.sync();  // Also with no lines: those that are there may have come from a writer that failed.
   } catch (const Error& failure) {
     try {
-      file.truncate(tail.good_size);
+      file.truncate(end);
     } catch (const Error&) {
       throw failure;
     }
     throw;
   }
   try {
-    if (!lines.empty() && tail.good_size + lines.size() >= full_size()) start_new_file(owner);
+    if (!lines.empty() && end + lines.size() >= full_size()) start_new_file(owner);
   } catch (const Error&) {
     directories_synced_ = false;  // The lines are safe, and the next append tries again.
   }
@@ -219,9 +222,10 @@ void LedgerWriter::recover(const Caller& caller) {
 Repairs LedgerWriter::repair(const Caller& caller) {
   Repairs done;
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {
+    done = cut_bad_lines(caller, tree(), ledger_->format(), owner, filler());
     for (const std::string& directory : {site().collection, ledger_->format().files_directory()})
       done.swept += sweep_storhs_leftovers(tree().root(), directory, Depth::kTopOnly);
-    done.cuts = cut_bad_lines(caller, tree(), ledger_->format(), owner);
+
     if (!done.cuts.empty()) after_cutting(owner, done.cuts);
   });
   return done;

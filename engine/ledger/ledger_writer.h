@@ -49,6 +49,8 @@ class LedgerWriter : public CollectionWriter {
   /// The size from which the last file takes no more lines.
   [[nodiscard]] virtual std::uint64_t full_size() const { return UINT64_MAX; }
   virtual void start_new_file(const Ownership& /*owner*/) {}
+  /// What is to take the place of a tail that is cut.
+  [[nodiscard]] virtual std::string filler() const { return {}; }
   /// Under the lock, after these files have lost lines.
   virtual void after_cutting(const Ownership& /*owner*/, std::span<const Repairs::Cut> /*cuts*/) {}
 

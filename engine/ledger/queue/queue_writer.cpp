@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <map>
+#include "engine/durable/collection_users.h"
 #include "engine/format/layout.h"
 #include "engine/format/queue_format.h"
 
@@ -66,6 +67,13 @@ void QueueWriter::create_files(const Ownership& owner) {
     const std::string name(state);
     if (queue.find_directory(name) && queue.names(name).empty()) queue.remove_directory(name);
   }
+}
+
+/// A worker that has met the torn tail stands at its end, and moves only when it finds a new line. So it is
+/// given one that does nothing.
+std::string QueueWriter::filler() const {
+  if (CollectionUsers::of(tree().root(), site()).openers.found == Openers::Found::kNone) return {};
+  return events_of(RecordId::generate(tree().root().os().wall_time())).requeue();
 }
 
 }  // namespace storhfs

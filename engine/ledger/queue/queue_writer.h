@@ -22,6 +22,7 @@ class QueueWriter final : public LedgerWriter {
   std::string lines_to_move(const RecordId& id, const std::string& state) override;
   [[nodiscard]] JobEvents events_of(const RecordId& id) const { return {id, tree().root().os().wall_time()}; }
   void create_files(const Ownership& owner) override;
+  [[nodiscard]] std::string filler() const override;
 };
 
 }  // namespace storhfs

@@ -97,6 +97,8 @@ int run_repair(const Arguments& arguments) {
                               cut.file, cut.offset, cut.copy));
     cuts.push_back({{"file", cut.file}, {"offset", cut.offset}, {"bytes", cut.bytes}, {"copy", cut.copy}});
   }
+  if (done.restart == Restart::kNeeded)
+    complain(restart_advice(site, CollectionUsers::of(store.root(), site)));
   if (done.swept > 0) reporter.line("removed " + counted(done.swept, "temporary file"));
   if (done.requeued > 0)
     reporter.line(fmt::format("requeued {} claimed an hour or more ago", counted(done.requeued, "job")));
