@@ -19,6 +19,8 @@ struct Statistics {
   std::vector<std::pair<std::string, std::uint64_t>> counts;
   /// Files in each, for an engine that has buckets.
   std::map<std::string, std::uint64_t> buckets;
+  /// Why something is not counted.
+  std::vector<std::string> unread;
 };
 
 struct Reindexed {

@@ -36,6 +36,7 @@ Repairs repair_documents(const LockedDocuments& documents) {
   }
   const IndexDefinitions definitions = read_index_manifest(root, documents.paths);
   IndexImage image = IndexImage::of(documents.caller, root, documents.paths, definitions);
+  image.require_readable();
   const Caller self;
   while (!image.corrupt.empty()) {
     documents.journal.begin(IndexIntent{.rebuild = true}.text());

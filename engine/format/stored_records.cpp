@@ -6,23 +6,33 @@ namespace storhfs {
 namespace {
 
 void collect_record_paths(const Directory& root, const std::string& directory,
-                          std::vector<std::string>& found) {
+                          std::vector<std::string>& found, OnUnlisted unlisted) {
   std::vector<std::string> below;
-  root.list(directory, [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory) {
-      below.push_back(join_path(directory, name));
-    } else if (name.ends_with(RecordId::kSuffix)) {
-      found.push_back(join_path(directory, name));
-    }
-  });
-  for (const std::string& inner : below) collect_record_paths(root, inner, found);
+  try {
+    root.list(directory, [&](std::string_view name, EntryType type) {
+      if (type == EntryType::kDirectory) {
+        below.push_back(join_path(directory, name));
+      } else if (name.ends_with(RecordId::kSuffix)) {
+        found.push_back(join_path(directory, name));
+      }
+    });
+  } catch (const Error& error) {
+    unlisted(directory, error);
+  }
+  for (const std::string& inner : below) collect_record_paths(root, inner, found, unlisted);
 }
 
 }  // namespace
 
 std::vector<std::string> stored_record_paths(const Directory& root, const DocumentPaths& paths) {
+  return stored_record_paths(
+      root, paths, [](const std::string& /*directory*/, const Error& error) { throw Error(error); });
+}
+
+std::vector<std::string> stored_record_paths(const Directory& root, const DocumentPaths& paths,
+                                             OnUnlisted unlisted) {
   std::vector<std::string> found;
-  collect_record_paths(root, paths.data(), found);
+  collect_record_paths(root, paths.data(), found, unlisted);
   // A record's name has a known length, which saves most of the time of sorting.
   const auto name_of = [](std::string_view path) {
     constexpr std::size_t kUsual = RecordId::kTextSize + RecordId::kSuffix.size();

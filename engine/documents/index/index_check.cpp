@@ -25,7 +25,8 @@ void compare_ids(const std::string& where, const std::set<std::string>& expected
 }
 
 void check_list(const std::string& path, const std::optional<std::string>& text,
-                const IndexImage::List* right, Problems& problems) {
+                const IndexImage::List* right, FunctionRef<bool(const RecordId&)> is_unknown,
+                Problems& problems) {
   std::set<std::string> expected;
   if (right != nullptr) {
     for (const RecordId& id : right->ids) expected.insert(id.text());
@@ -48,7 +49,11 @@ void check_list(const std::string& path, const std::optional<std::string>& text,
       problems.push_back(path + ": wrong field, key or value");
     }
   }
-  compare_ids(path + ": the index", expected, {list->ids.begin(), list->ids.end()}, problems);
+  std::set<std::string> listed;
+  for (const std::string_view each : list->ids) {
+    if (const auto id = RecordId::parse(each); !id || !is_unknown(*id)) listed.emplace(each);
+  }
+  compare_ids(path + ": the index", expected, listed, problems);
 }
 
 }  // namespace
@@ -71,9 +76,15 @@ void check_lists(const Caller& caller, const Directory& root, const DocumentPath
   in_parallel(caller, "checking indexes", found.size(), files.size(),
               [&](std::size_t number, std::size_t thread) {
                 const auto& [file, right] = files[number];
-                const auto text = entries ? read_whole_file(*entries, file) : std::nullopt;
-                if (right == nullptr || text != right->text())
-                  check_list(join_path(paths.entries(), file), text, right, found[thread]);
+                try {
+                  const auto text = entries ? read_whole_file(*entries, file) : std::nullopt;
+                  if (right != nullptr && text == right->text()) return;
+                  check_list(
+                      join_path(paths.entries(), file), text, right,
+                      [&](const RecordId& id) { return image.lacks(paths, id); }, found[thread]);
+                } catch (const Error& error) {
+                  found[thread].emplace_back(error.what());
+                }
               });
   for (const Problems& some : found) problems.insert(problems.end(), some.begin(), some.end());
   std::ranges::sort(problems);
@@ -101,6 +112,7 @@ void check_range(const Directory& root, const DocumentPaths& paths, const IndexI
     for (const RecordId& id : line->added) listed.emplace(value, id);
     for (const RecordId& id : line->removed) listed.erase({value, id});
   });
+  std::erase_if(listed, [&](const auto& pair) { return image.lacks(paths, pair.second); });
   Pairs differing;
   std::ranges::set_symmetric_difference(expected, listed, std::back_inserter(differing));
   for (const auto& pair : differing) {

@@ -58,6 +58,7 @@ void merge_images(IndexImage& whole, IndexImage& part) {
   whole.records += part.records;
   whole.bytes += part.bytes;
   whole.corrupt.merge(part.corrupt);
+  whole.unreadable.merge(part.unreadable);
   whole.lists.merge(part.lists);  // That leaves those that both have.
   for (const auto& [path, list] : part.lists) {
     auto& ids = whole.lists.at(path).ids;
@@ -71,8 +72,11 @@ void merge_images(IndexImage& whole, IndexImage& part) {
 
 IndexImage IndexImage::of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
                           IndexDefinitions definitions) {
-  const std::vector<std::string> records = stored_record_paths(root, paths);
   std::vector<IndexImage> parts(root.os().threads());
+  const std::vector<std::string> records =
+      stored_record_paths(root, paths, [&](const std::string& directory, const Error& error) {
+        parts[0].unreadable.emplace(directory, error);
+      });
   in_parallel(caller, "reading records", parts.size(), records.size(),
               [&](std::size_t number, std::size_t thread) {
                 IndexImage& part = parts[thread];
@@ -81,6 +85,8 @@ IndexImage IndexImage::of(const Caller& caller, const Directory& root, const Doc
                     add_to_image(part, record->id, IndexEntries::of(record->fields, definitions));
                 } catch (const ContentError& error) {
                   part.corrupt.emplace(records[number], reason_with_file(records[number], error));
+                } catch (const Error& error) {
+                  part.unreadable.emplace(records[number], error);
                 }
               });
   for (IndexImage& part : std::span(parts).subspan(1)) merge_images(parts[0], part);
@@ -88,7 +94,18 @@ IndexImage IndexImage::of(const Caller& caller, const Directory& root, const Doc
   return std::move(parts[0]);
 }
 
+bool IndexImage::lacks(const DocumentPaths& paths, const RecordId& id) const {
+  if (corrupt.empty() && unreadable.empty()) return false;
+  return corrupt.contains(paths.record(id)) || unreadable.contains(paths.record(id)) ||
+         unreadable.contains(paths.bucket(id.bucket())) || unreadable.contains(paths.data());
+}
+
+void IndexImage::require_readable() const {
+  if (!unreadable.empty()) throw Error(unreadable.begin()->second);
+}
+
 void IndexImage::require_complete() const {
+  require_readable();
   if (corrupt.empty()) return;
   throw Error(EBADMSG,
               fmt::format("cannot build the indexes while {} corrupt; mend or remove {}",

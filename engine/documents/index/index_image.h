@@ -5,6 +5,7 @@
 #include "engine/durable/durable_tree.h"
 #include "engine/format/stored_records.h"
 #include "engine/os/caller.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 
@@ -26,12 +27,17 @@ struct IndexImage {
   std::map<std::string, std::vector<RangeEntry>> ranges;  ///< By field.
   std::uint64_t records = 0;
   std::uint64_t bytes = 0;
-  std::map<std::string, std::string> corrupt;  ///< Why each path could not be read.
+  std::map<std::string, std::string> corrupt;  ///< What storh would find wrong with each path.
+  /// Records and directories that we could not read, and that may be sound.
+  std::map<std::string, Error> unreadable;
 
   static IndexImage of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
                        IndexDefinitions definitions);
 
-  /// Throws EBADMSG if a record is corrupt, since the image then lacks it.
+  /// Whether the image says nothing of this record, because it is corrupt or could not be read.
+  [[nodiscard]] bool lacks(const DocumentPaths& paths, const RecordId& id) const;
+  void require_readable() const;
+  /// That, and throws EBADMSG if a record is corrupt.
   void require_complete() const;
   /// Throws EBADMSG if two records share a value of this field.
   void require_unique(const IndexDefinition& index) const;

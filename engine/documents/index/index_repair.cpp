@@ -121,6 +121,7 @@ void heal_indexes(const LockedDocuments& documents, const IndexIntent& intent) {
 }
 
 void install_indexes(const LockedDocuments& documents, const IndexImage& image, bool with_manifest) {
+  image.require_readable();
   const Directory indexes = documents.tree.directory(documents.paths.indexes(), documents.owner);
   const std::string entries(base_name(documents.paths.entries()));
   const std::string fresh = temporary_name();

@@ -45,11 +45,12 @@ int run_stats(const Arguments& arguments) {
     try {
       found = traits_of(site.engine).measure(user, store.root(), site);
     } catch (const Error& error) {
-      report["error"] = error.what();
-      complete = false;
+      found.unread.emplace_back(error.what());
     }
     user.clear_progress();
-    if (report.contains("error")) complain(report["error"].get<std::string>());
+    std::ranges::for_each(found.unread, complain);
+    if (!found.unread.empty()) report["error"] = found.unread.front();
+    complete = complete && found.unread.empty();
     reporter.line(fmt::format("{} ({})", shown_path(site.collection), engine));
     for (const auto& [name, count] : found.counts) {
       report[name] = count;

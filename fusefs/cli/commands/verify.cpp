@@ -12,6 +12,18 @@
 namespace storhfs {
 namespace {
 
+/// Why nobody can write to the collection; empty if its lock file is sound, or not made yet.
+std::string lock_problem(const Directory& root, const Site& site) {
+  try {
+    const auto stat = root.stat_of(site.lock_path());
+    if (stat && !stat->is_regular()) return site.lock_path() + " is not a regular file";
+    std::ignore = root.find_file(site.lock_path());
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 /// The lock would stop the application, so it is taken only to make sure of a problem: a write in progress
 /// looks like one.
 Verdict verify_live(const Caller& caller, const Directory& root, const Site& site) {
@@ -19,6 +31,10 @@ Verdict verify_live(const Caller& caller, const Directory& root, const Site& sit
 
   try {
     Verdict verdict = traits.verify(caller, root, site);
+    if (std::string problem = lock_problem(root, site); !problem.empty()) {
+      verdict.problems.push_back(std::move(problem));
+      return verdict;
+    }
     if (verdict.problems.empty()) return verdict;
     const LockPtr lock = FileLock::take_existing(caller, root, site.lock_path());
     return lock ? traits.verify(caller, root, site) : verdict;
