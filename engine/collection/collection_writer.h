@@ -52,7 +52,7 @@ class CollectionWriter : Pinned {
   virtual void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                               const AttributeChange& change) = 0;
   /// Creates the collection or changes its indexes.
-  virtual void describe(const Caller& caller, const Description& description) = 0;
+  virtual Restart describe(const Caller& caller, const Description& description) = 0;
   /// Removes the engine's files and leaves a plain directory. Throws ENOTEMPTY if they hold anything.
   virtual void dissolve(const Caller& caller) = 0;
   /// Puts right what a writer that died has left.

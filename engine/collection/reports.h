@@ -26,6 +26,7 @@ struct Statistics {
 struct Reindexed {
   std::uint64_t fields = 0;
   std::uint64_t records = 0;
+  Restart restart = Restart::kNeedless;
 };
 
 /// What a repair has done.

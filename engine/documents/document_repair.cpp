@@ -1,6 +1,7 @@
 #include "engine/documents/document_repair.h"
 
 #include <fmt/format.h>
+#include "engine/documents/index/index_install.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/durable/storh_leftovers.h"
 #include "engine/util/random.h"
@@ -44,7 +45,8 @@ Repairs repair_documents(const LockedDocuments& documents) {
     image = IndexImage::of(self, root, documents.paths,
                            definitions);  // Each may have hidden another of its name.
   }
-  install_indexes(done.quarantined.empty() ? documents : documents.for_caller(self), image, false);
+  done.restart = install_indexes(done.quarantined.empty() ? documents : documents.for_caller(self),
+                                 std::move(image), Manifest::kKept);
   return done;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/documents/document_repair.h"
+#include "engine/documents/index/index_install.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/durable/collection_users.h"
 #include "engine/os/access.h"
@@ -92,7 +93,8 @@ void DocumentWriter::set_attributes(const Caller& caller, const std::optional<Re
   }
 }
 
-void DocumentWriter::describe(const Caller& caller, const Description& description) {
+Restart DocumentWriter::describe(const Caller& caller, const Description& description) {
+  Restart restart = Restart::kNeedless;
   locked(caller, [&](const LockedDocuments& documents) {
     std::optional<IndexDefinitions> before;
     try {
@@ -101,27 +103,31 @@ void DocumentWriter::describe(const Caller& caller, const Description& descripti
       if (error.code() != EIO) throw;  // Saving a description is the way to mend a damaged manifest.
     }
     if (before == description.indexes) return;
-    const auto image = description.indexes.empty()
-                           ? IndexImage()
-                           : IndexImage::of(caller, tree().root(), paths_, description.indexes);
+    auto image = description.indexes.empty()
+                     ? IndexImage()
+                     : IndexImage::of(caller, tree().root(), paths_, description.indexes);
     image.require_complete();
     for (const IndexDefinition& index : description.indexes) {
       if (index.unique && (!before || std::ranges::count(*before, index) == 0)) image.require_unique(index);
     }
-    install_indexes(documents, image, true);
+    restart = install_indexes(documents, std::move(image), Manifest::kReplaced);
   });
+  return restart;
 }
 
 Reindexed DocumentWriter::reindex(const Caller& caller) {
-  IndexImage image;
+  Reindexed done;
   // Not locked(): a rebuild must work even where healing cannot, and makes it needless.
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& journal) {
-    image = IndexImage::of(caller, tree().root(), paths_, read_index_manifest(tree().root(), paths_));
+    IndexImage image =
+        IndexImage::of(caller, tree().root(), paths_, read_index_manifest(tree().root(), paths_));
     image.require_complete();
 
-    install_indexes({caller, tree(), paths_, owner, journal}, image, false);
+    done = {image.definitions.size(), image.records};
+    done.restart =
+        install_indexes({caller, tree(), paths_, owner, journal}, std::move(image), Manifest::kKept);
   });
-  return {image.definitions.size(), image.records};
+  return done;
 }
 
 Repairs DocumentWriter::repair(const Caller& caller) {

@@ -20,11 +20,11 @@ class DocumentWriter final : public CollectionWriter {
   void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                       const AttributeChange& change) override;
 
-  void describe(const Caller& caller, const Description& description) override;
+  Restart describe(const Caller& caller, const Description& description) override;
   void dissolve(const Caller& caller) override;
   /// Under the lock, has `heir` take over the records, and then removes all of the engine's files.
   void give_way(const Caller& caller, FunctionRef<void(const Ownership&)> heir);
-  /// Builds the indexes anew.
+  /// Builds anew the indexes that are wrong.
   Reindexed reindex(const Caller& caller);
 
   void recover(const Caller& caller) override;

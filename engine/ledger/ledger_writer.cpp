@@ -177,10 +177,11 @@ void LedgerWriter::set_attributes(const Caller& /*caller*/, const std::optional<
   defining.apply(needed);
 }
 
-void LedgerWriter::describe(const Caller& caller, const Description& /*description*/) {
+Restart LedgerWriter::describe(const Caller& caller, const Description& /*description*/) {
   // Before the lock, whose .storh/ would make the directory a document collection for a moment.
   create_files(collection_ownership(tree().root(), site().collection));
   lock_.without_journal(caller, [](const Ownership& /*owner*/) {});
+  return Restart::kNeedless;
 }
 
 void LedgerWriter::dissolve(const Caller& caller) {

@@ -18,7 +18,7 @@ class LedgerWriter : public CollectionWriter {
 
   void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                       const AttributeChange& change) final;
-  void describe(const Caller& caller, const Description& description) final;
+  Restart describe(const Caller& caller, const Description& description) final;
   void dissolve(const Caller& caller) final;
 
   void recover(const Caller& caller) final;

@@ -200,10 +200,31 @@ void Directory::link(const std::string& name, const Directory& target, const std
       [&] { return ::linkat(fd(), name.c_str(), target.fd(), new_name.c_str(), 0); }, name);
 }
 
+bool Directory::link_if_possible(const std::string& name, const Directory& target) const {
+  try {
+    link(name, target, name);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != EPERM && error.code() != EXDEV && error.code() != EMLINK &&
+        error.code() != EOPNOTSUPP)
+      throw;
+    return false;
+  }
+}
+
 void Directory::rename(const std::string& name, const Directory& target, const std::string& new_name) const {
   target.checked(
       OsCall::kRename, "replace",
       [&] { return ::renameat(fd(), name.c_str(), target.fd(), new_name.c_str()); }, new_name);
+}
+
+bool Directory::exchange(const std::string& name, const std::string& other) const {
+  const long result = os().call(OsCall::kRename, fd(), [&] {
+    return ::renameat2(fd(), name.c_str(), fd(), other.c_str(), RENAME_EXCHANGE);
+  });
+  if (result < 0 && result != -EINVAL)
+    throw Error::from_os(static_cast<int>(-result), "replace", join_path(path(), other));
+  return result == 0;
 }
 
 bool Directory::rename_if_free(const std::string& name, const std::string& new_name) const {

@@ -52,7 +52,11 @@ class Directory : public File {
   void make_symlink(const std::string& name, const std::string& target) const;
   [[nodiscard]] std::string read_symlink(const std::string& name) const;
   void link(const std::string& name, const Directory& target, const std::string& new_name) const;
+  /// Under the same name. False for another user's file, another filesystem, or one without links.
+  [[nodiscard]] bool link_if_possible(const std::string& name, const Directory& target) const;
   void rename(const std::string& name, const Directory& target, const std::string& new_name) const;
+  /// Swaps two entries in one step. False, with nothing changed, where the filesystem cannot.
+  [[nodiscard]] bool exchange(const std::string& name, const std::string& other) const;
   /// False, with nothing changed, if `new_name` is taken.
   [[nodiscard]] bool rename_if_free(const std::string& name, const std::string& new_name) const;
 

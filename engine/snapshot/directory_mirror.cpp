@@ -47,14 +47,10 @@ bool DirectoryMirror::changed() {
 void DirectoryMirror::link_or_copy(const Directory& source, const Directory& target,
                                    const std::string& name) {
   try {
-    source.link(name, target, name);
-    return;
+    if (source.link_if_possible(name, target)) return;
   } catch (const Error& error) {
-    if (error.code() == ENOENT) return;
-    // Another user's file, another filesystem, or one without links.
-    if (error.code() != EPERM && error.code() != EXDEV && error.code() != EMLINK &&
-        error.code() != EOPNOTSUPP)
-      throw;
+    if (error.code() != ENOENT) throw;
+    return;
   }
   const auto original = source.find_file(name);
   if (!original) return;

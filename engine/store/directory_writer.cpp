@@ -101,7 +101,11 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
   const CallerWithLock describer(caller, same_engine ? nullptr : lock_engines(caller, workspace_.tree()));
   if (!same_engine) make_way_for(describer, description.engine);
   const auto writer = writer_for({description.engine, path_});
-  writer->describe(describer, description);
+  if (writer->describe(describer, description) == Restart::kNeeded) {
+    if (const auto users = CollectionUsers::of(root(), writer->site()); !users.empty())
+      workspace_.findings().set("restart " + path_, writer->backing_path(std::nullopt),
+                                {restart_advice(writer->site(), users)});
+  }
   first_record_at_ = Instant::min();
   writer->set_attributes(describer, std::nullopt, attributes);
 }

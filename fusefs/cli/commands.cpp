@@ -67,7 +67,7 @@ std::vector<Command> command_table() {
        1, 2, {json}, run_stats},
       {"verify", "ROOT [COLLECTION] [--json]", "Check that every record can be read and that the indexes agree.",
        1, 2, {json}, run_verify, "it finds a problem"},
-      {"reindex", "ROOT COLLECTION [--json]", "Build a collection's indexes anew from its records.",
+      {"reindex", "ROOT COLLECTION [--json]", "Build a collection's indexes anew from its records, unless they are right.",
        2, 2, {json}, run_reindex, "a record is corrupt"},
       {"repair", "ROOT COLLECTION [--json]",
        "Quarantine corrupt records and reindex, or cut bad lines and requeue old claims, keeping copies.",

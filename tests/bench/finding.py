@@ -2,6 +2,7 @@
 
 import fcntl
 import multiprocessing
+import shutil
 import time
 from pathlib import Path
 
@@ -80,6 +81,8 @@ def commands(bench: Bench) -> None:
 
         def one_round() -> list[float]:
             theirs = storh_seconds(OPEN, f"$store->{call};", root)
+            if command == "reindex":  # Indexes that are right would only be checked.
+                shutil.rmtree(root / "pages/.storh/indexes/entries")
             ours = timed([STORHFS, command, root, "pages"])
             return [theirs, ours, theirs / ours]
 

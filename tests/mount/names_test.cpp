@@ -143,7 +143,8 @@ TEST_F(Naming, CommandsWorkWithoutAMount) {
   }
   pages.put(nth_id(0), good);
   EXPECT_EQ(run(storhfs + "verify root pages", work.path()).status, 1);
-  EXPECT_EQ(output_of(storhfs + "reindex root pages", work.path()), "pages: indexed 5 fields of 4 records\n");
+  EXPECT_EQ(output_of(storhfs + "reindex root pages 2>/dev/null", work.path()),
+            "pages: indexed 5 fields of 4 records\n");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "engine/documents/index/index_reader.h"
 #include "engine/documents/index/range_lines.h"
 #include "engine/json/php_json.h"
+#include "engine/os/lines.h"
 #include "engine/os/parallel.h"
 #include "engine/util/text.h"
 
@@ -56,6 +57,24 @@ void check_list(const std::string& path, const std::optional<std::string>& text,
   compare_ids(path + ": the index", expected, listed, problems);
 }
 
+/// storh searches the base by its order and its checkpoints.
+bool can_be_searched(const Directory& root, const DocumentPaths& paths, const std::string& field) {
+  const RangeFiles files(field);
+  const auto base = root.find_file(join_path(paths.entries(), files.base));
+  if (!base) return true;
+  RangeCheckpoints checkpoints;
+  std::string last_key;
+  bool sorted = true;
+  for_each_line(*base, 0, true, [&](std::string_view text) {
+    std::string key = RangeLine::parse(text).value_or(RangeLine()).key;
+    checkpoints.add_line(key, text.size() + 1);
+    sorted = sorted && last_key <= key;
+    last_key = std::move(key);
+  });
+  const auto stored = read_whole_file(root, join_path(paths.entries(), files.checkpoints));
+  return sorted && (!stored || stored == checkpoints.text());
+}
+
 }  // namespace
 
 void check_lists(const Caller& caller, const Directory& root, const DocumentPaths& paths,
@@ -102,16 +121,20 @@ void check_range(const Directory& root, const DocumentPaths& paths, const IndexI
   }
   std::ranges::sort(expected);
   std::set<Pairs::value_type> listed;
+  std::int64_t count = 0;
+  const std::size_t earlier_problems = problems.size();
   for_each_range_line(root, paths.entries(), field, [&](std::string_view text) {
     const auto line = RangeLine::parse(text);
     if (!line || line->key != range_key(line->value)) {
       problems.push_back(fmt::format("{} has a damaged line: {}", where, shortened(text)));
       return;
     }
+    count += line->count;
     const std::string value = encode_json(line->value);
     for (const RecordId& id : line->added) listed.emplace(value, id);
     for (const RecordId& id : line->removed) listed.erase({value, id});
   });
+  const bool counts_right = count == std::ssize(listed);
   std::erase_if(listed, [&](const auto& pair) { return image.lacks(paths, pair.second); });
   Pairs differing;
   std::ranges::set_symmetric_difference(expected, listed, std::back_inserter(differing));
@@ -119,6 +142,10 @@ void check_range(const Directory& root, const DocumentPaths& paths, const IndexI
     problems.push_back(fmt::format("{}, at {}, {} record {}", where, shortened(pair.first),
                                    listed.contains(pair) ? "wrongly lists" : "lacks", pair.second.text()));
   }
+  if (problems.size() > earlier_problems) return;
+  if (!counts_right) problems.push_back(where + " has wrong counts");
+  if (!can_be_searched(root, paths, field))
+    problems.push_back(where + " is out of order, or has wrong checkpoints");
 }
 
 }  // namespace storhfs

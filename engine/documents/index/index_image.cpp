@@ -15,11 +15,9 @@
 namespace storhfs {
 namespace {
 
-constexpr std::size_t kCheckpointStride = 256;
-
 struct RangeTexts {
   std::string base;
-  std::string checkpoints;
+  RangeCheckpoints checkpoints;
 };
 
 RangeTexts range_texts(const std::vector<IndexImage::RangeEntry>& entries) {
@@ -34,16 +32,12 @@ RangeTexts range_texts(const std::vector<IndexImage::RangeEntry>& entries) {
   std::ranges::sort(sorted, {}, [](const Sortable& each) { return std::tie(each.order, each.entry->id); });
 
   RangeTexts texts;
-  for (std::size_t number = 0; number < sorted.size(); ++number) {
-    const RangeLine line = RangeLine::adding(sorted[number].entry->value, sorted[number].entry->id);
-    if (number % kCheckpointStride == 0) {
-      texts.checkpoints +=
-          fmt::format(R"({}{{"key":"{}","offset":{}}})", number == 0 ? "" : ",", line.key, texts.base.size());
-    }
-    texts.base += line.text();
+  for (const Sortable& each : sorted) {
+    const RangeLine line = RangeLine::adding(each.entry->value, each.entry->id);
+    const std::string text = line.text();
+    texts.checkpoints.add_line(line.key, text.size());
+    texts.base += text;
   }
-  texts.checkpoints =
-      fmt::format("{{\"stride\":{},\"checkpoints\":[{}]}}\n", kCheckpointStride, texts.checkpoints);
   return texts;
 }
 
@@ -173,7 +167,7 @@ void IndexImage::write_to(const Caller& caller, DurableTree& tree, const std::st
                     *std::next(ranges.begin(), static_cast<std::ptrdiff_t>(number));
                 const RangeTexts texts = range_texts(entries);
                 write(RangeFiles(field).base, texts.base);
-                write(RangeFiles(field).checkpoints, texts.checkpoints);
+                write(RangeFiles(field).checkpoints, texts.checkpoints.text());
               });
   if (sync_at_once && !directories.empty()) top.sync_filesystem();
   for (const auto& [below, directory] : directories) directory.sync();

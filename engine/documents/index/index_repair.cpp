@@ -1,5 +1,6 @@
 #include "engine/documents/index/index_repair.h"
 
+#include "engine/documents/index/index_install.h"
 #include "engine/documents/index/index_keys.h"
 #include "engine/documents/index/index_manifest.h"
 
@@ -92,7 +93,7 @@ void heal_indexes(const LockedDocuments& documents, const IndexIntent& intent) {
   if (intent.rebuild) {
     const Caller self;
     install_indexes(documents.for_caller(self),
-                    IndexImage::of(self, documents.root(), documents.paths, definitions), false);
+                    IndexImage::of(self, documents.root(), documents.paths, definitions), Manifest::kKept);
     return;
   }
   // The dead writer's renames must be durable before the indexes vouch for them.
@@ -118,32 +119,6 @@ void heal_indexes(const LockedDocuments& documents, const IndexIntent& intent) {
   update.append_range_lines();
   staging.install();
   documents.journal.finish();
-}
-
-void install_indexes(const LockedDocuments& documents, const IndexImage& image, bool with_manifest) {
-  image.require_readable();
-  const Directory indexes = documents.tree.directory(documents.paths.indexes(), documents.owner);
-  const std::string entries(base_name(documents.paths.entries()));
-  const std::string fresh = temporary_name();
-  const std::string retired = temporary_name();
-  try {
-    // Built aside, so that the application's queries go on meanwhile.
-    image.write_to(documents.caller, documents.tree, join_path(indexes.path(), fresh), documents.owner);
-    Staging staging(documents.tree, documents.owner, 1);
-    staging.keep(documents.paths.manifest());
-    if (with_manifest) staging.write(documents.paths.manifest(), index_manifest_text(image.definitions));
-    staging.prepare();
-    documents.journal.begin(IndexIntent{.rebuild = true}.text());
-    if (indexes.stat_of(entries)) indexes.rename(entries, indexes, retired);
-    indexes.rename(fresh, indexes, entries);
-    staging.install();
-  } catch (...) {
-    indexes.try_remove_tree(fresh);
-    indexes.try_remove_tree(retired);
-    throw;
-  }
-  documents.journal.finish();
-  indexes.remove_tree(retired);
 }
 
 }  // namespace storhfs

@@ -25,7 +25,4 @@ struct LockedDocuments {
 /// Makes the indexes agree with the records that `intent` names, as they are now, and finishes the journal.
 void heal_indexes(const LockedDocuments& documents, const IndexIntent& intent);
 
-/// Replaces all index files, and the manifest too if `with_manifest`.
-void install_indexes(const LockedDocuments& documents, const IndexImage& image, bool with_manifest);
-
 }  // namespace storhfs

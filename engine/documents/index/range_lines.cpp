@@ -123,4 +123,14 @@ void for_each_range_line(const Directory& root, const std::string& entries, cons
   }
 }
 
+void RangeCheckpoints::add_line(std::string_view key, std::size_t size) {
+  if (lines_++ % kStride == 0)
+    items_ += fmt::format(R"({}{{"key":"{}","offset":{}}})", items_.empty() ? "" : ",", key, offset_);
+  offset_ += size;
+}
+
+std::string RangeCheckpoints::text() const {
+  return fmt::format("{{\"stride\":{},\"checkpoints\":[{}]}}\n", kStride, items_);
+}
+
 }  // namespace storhfs

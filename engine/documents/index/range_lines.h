@@ -39,4 +39,19 @@ struct RangeLine {
 void for_each_range_line(const Directory& root, const std::string& entries, const std::string& field,
                          FunctionRef<void(std::string_view)> visit);
 
+/// The text of the checkpoints for a base, which is made line by line.
+class RangeCheckpoints {
+ public:
+  /// `size` counts the newline.
+  void add_line(std::string_view key, std::size_t size);
+  [[nodiscard]] std::string text() const;
+
+ private:
+  static constexpr std::size_t kStride = 256;
+
+  std::string items_;
+  std::size_t lines_ = 0;
+  std::uint64_t offset_ = 0;
+};
+
 }  // namespace storhfs

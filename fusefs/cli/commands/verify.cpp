@@ -93,6 +93,8 @@ int run_reindex(const Arguments& arguments) {
   const Reindexed done = reindex(user, store.workspace(), site);
   user.clear_progress();
   const Reporter reporter(arguments);
+  if (done.restart == Restart::kNeeded)
+    complain(restart_advice(site, CollectionUsers::of(store.root(), site)));
   reporter.line(fmt::format("{}: indexed {} of {}", name, counted(done.fields, "field"),
                             counted(done.records, "record")));
   reporter.finish({{"name", name}, {"fields", done.fields}, {"records", done.records}});
