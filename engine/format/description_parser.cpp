@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "engine/format/description.h"
+#include "engine/format/php_keys.h"
 #include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
@@ -78,6 +79,7 @@ class DescriptionReader {
     for (const auto& [index, offset] : indexes_) {
       if (description.engine != Engine::kDocuments) fail(offset, "only a document collection has indexes");
       check(index, offset, description.indexes);
+      check_number_like(index, offset, description.indexes);
       description.indexes.push_back(index);
     }
     std::ranges::sort(description.indexes, {}, &IndexDefinition::field);
@@ -97,6 +99,22 @@ class DescriptionReader {
           index.field.size() + other.field.size() > kLongestPair) {
         fail(offset, fmt::format("two fields' names may have {} bytes at most together", kLongestPair));
       }
+    }
+  }
+
+  /// PHP takes such names for numbers, and storh's writes then throw or go to other files than its queries.
+  void check_number_like(const IndexDefinition& index, std::size_t offset,
+                         const IndexDefinitions& earlier) const {
+    if (spells_an_integer(index.field) && (index.range || indexes_.size() > 1)) {
+      fail(offset, fmt::format("storh takes the name {} for a number, and its writes would fail; such a "
+                               "field can only be the one index, without range",
+                               quote_json(index.field)));
+    }
+    for (const IndexDefinition& other : earlier) {
+      if (index.in_compounds() && other.in_compounds() && spells_a_number(index.field) &&
+          spells_a_number(other.field))
+        fail(offset, fmt::format("storh takes the names {} and {} for numbers, and cannot index both",
+                                 quote_json(other.field), quote_json(index.field)));
     }
   }
 

@@ -3,19 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "engine/format/php_keys.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
 namespace {
-
-/// PHP turns such a key into an integer, and storh then takes the record for a list.
-bool spells_an_integer(std::string_view key) {
-  std::int64_t number = 0;
-  return std::from_chars(key.begin(), key.end(), number).ec == std::errc() && std::to_string(number) == key;
-}
 
 /// Of two equal keys the last wins, so nothing is judged before the end.
 class RecordReader final : public JsonVisitor {
@@ -27,6 +21,7 @@ class RecordReader final : public JsonVisitor {
       if (depth == 2) field_ = std::move(name);
       return;
     }
+    // storh would take the record for a list.
     if (spells_an_integer(name))
       fail(offset, fmt::format("storh cannot read a top-level key that is a number, as \"{}\" is", name));
     member_ = std::move(name);
