@@ -25,6 +25,8 @@ class File {
   [[nodiscard]] std::string proc_path() const;
 
   [[nodiscard]] FileStat stat() const;
+  /// By device too: every btrfs subvolume has the same inode number.
+  [[nodiscard]] bool is_same_file(const File& other) const;
   [[nodiscard]] struct statvfs filesystem_usage() const;
 
   /// Fills `buffer` unless the file ends first. Returns the count.

@@ -52,7 +52,7 @@ void Store::follow_replaced_root(std::span<const WatchEvent> events) {
   if (!named && std::ranges::find(events, WatchEvent::Kind::kUnknown, &WatchEvent::kind) == events.end())
     return;
   const auto successor = above_root_.find_directory(name);
-  if (successor ? successor->stat().inode == root_.stat().inode : !named) return;
+  if (successor ? successor->is_same_file(root_) : !named) return;
   if (successor) {
     // Atomic for the threads that are using the descriptor.
     if (::dup3(successor->fd(), root_.fd(), O_CLOEXEC) < 0) throw Error::from_os(errno, "reopen", path_);

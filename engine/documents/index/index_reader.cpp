@@ -9,7 +9,7 @@ namespace storhfs {
 namespace {
 
 bool same_file(const std::optional<File>& left, const std::optional<File>& right) {
-  return left && right ? left->stat().inode == right->stat().inode : !left && !right;
+  return left && right ? left->is_same_file(*right) : !left && !right;
 }
 
 bool has_line_before(const File& file, std::uint64_t offset, const std::string& line) {
