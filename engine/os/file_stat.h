@@ -41,6 +41,14 @@ struct FileStat {
     return same_but_for_ctime(other) && ctime == other.ctime;
   }
 
+  /// How coarse the filesystem's clock may be, to judge by the ctime.
+  [[nodiscard]] Duration clock_step() const {
+    using namespace std::chrono_literals;
+    return ctime.time_since_epoch() % 1s == 0s ? 2000ms : 20ms;
+  }
+  /// Whether the next version could still get the very same stat.
+  [[nodiscard]] bool is_young(WallTime now) const { return std::chrono::abs(now - ctime) < clock_step(); }
+
   /// For content that has no file of its own.
   void set_size(std::uint64_t bytes);
 };

@@ -52,6 +52,7 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
     if (error.code() != ENOENT) throw;
     return;
   }
+  const WallTime began = source.os().wall_time();
   const auto original = source.find_file(name);
   if (!original) return;
   const Attributes attributes = Attributes::of(*original);
@@ -59,7 +60,7 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
   const File copy = target.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
   copy.copy_from(*original, 0);
   attributes.give_to(copy);
-  copied_[name] = attributes.stat;
+  if (!attributes.stat.is_young(began)) copied_[name] = attributes.stat;
 }
 
 void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {

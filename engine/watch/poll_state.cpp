@@ -9,10 +9,9 @@ PollState::PollState(const std::optional<FileStat>& stat, const Os& os) {
 }
 
 void PollState::remember(const std::optional<FileStat>& stat, const Os& os) {
-  using namespace std::chrono_literals;
   stat_ = stat;
   settles_ = kNever;
-  if (stat) settles_ = os.now() + (stat->ctime.time_since_epoch() % 1s == 0s ? 2000ms : 20ms);
+  if (stat) settles_ = os.now() + stat->clock_step();
 }
 
 bool PollState::update(const std::optional<FileStat>& stat, const Os& os) {

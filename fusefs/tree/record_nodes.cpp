@@ -16,9 +16,12 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
   const auto collection = directory_.watched().collection();
   if (!collection) return std::nullopt;
   collection->require_access(caller, id, F_OK);
-  if (may_share(*collection, id, caller.thread())) return shared_entry(*collection, id, {directory_.ttl()});
-  const auto file = directory_.names().private_file(id);
-  return file ? std::optional(uncached_entry(volume_.kernel.nodes, file)) : std::nullopt;
+  const auto private_entry = [&]() -> std::optional<Entry> {
+    const auto file = directory_.names().private_file(id);
+    return file ? std::optional(uncached_entry(volume_.kernel.nodes, file)) : std::nullopt;
+  };
+  if (!may_share(*collection, id, caller.thread())) return private_entry();
+  return shared_entry(*collection, id, {directory_.ttl()}, private_entry);
 }
 
 bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {
@@ -41,14 +44,17 @@ std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& i
                                        const Freshness& freshness) {
   if (directory_.overlaid(&collection).how_shown(id) == OverlaidRecords::Shown::kPendingRemoval)
     return std::nullopt;
+  const auto name_only = [&]() -> std::optional<Entry> {
+    return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
+  };
   if (with_node && may_share(collection, id)) {
     try {
-      return shared_entry(collection, id, freshness);
+      return shared_entry(collection, id, freshness, name_only);
     } catch (const Error& error) {
       volume_.store.log().write(LogLevel::kDebug, error.what());  // Whoever asks for the record gets it.
     }
   }
-  return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
+  return name_only();
 }
 
 std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection& collection,
@@ -64,10 +70,17 @@ std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection&
 }
 
 std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const RecordId& id,
-                                               const Freshness& freshness) {
+                                               const Freshness& freshness,
+                                               FunctionRef<std::optional<Entry>()> unshared) {
   const std::uint64_t changes = changes_;
+  const WallTime began = volume_.store.os().wall_time();
   const auto item = attributes_of(collection, id, freshness);
   if (!item) return std::nullopt;
+  // Polling goes by stat alone.
+  if (item->value.is_young(began) && !collection.stats_from_memory() && directory_.watched().polled()) {
+    forget_attributes(id);
+    return unshared();
+  }
   bool superseded = false;
   const NodeId node =
       volume_.kernel.nodes.remember(RecordVersion{directory_.id(), id, item->value}, &superseded);

@@ -68,7 +68,9 @@ class RecordNodes : Pinned {
     std::shared_ptr<void> token = std::make_shared<char>();
   };
 
-  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Freshness& freshness);
+  /// Calls `unshared` for a version that stat cannot tell from its successor.
+  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Freshness& freshness,
+                                    FunctionRef<std::optional<Entry>()> unshared);
   std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
                                                           const Freshness& freshness);
   bool may_share(Collection& collection, const RecordId& id, pid_t looker = -1);
