@@ -87,7 +87,7 @@ LedgerFiles LogFormat::files() {
     if (!files_ || files != *files_) files_ = std::make_shared<std::vector<LedgerFile>>(std::move(files));
     manifest_hash_ = hash;
   }
-  manifest_ = std::move(file);
+  manifest_.emplace(std::move(file));
   manifest_stat_ = stat;
   return files_;
 }

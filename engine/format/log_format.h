@@ -3,6 +3,7 @@
 #include "engine/format/envelope.h"
 #include "engine/format/ledger_format.h"
 #include "engine/format/log_manifest.h"
+#include "engine/os/file_pin.h"
 #include "engine/util/mutex.h"
 
 namespace storhfs {
@@ -29,7 +30,7 @@ class LogFormat final : public LedgerFormat {
   std::string path_;
 
   Mutex mutex_;
-  std::optional<File> manifest_ GUARDED_BY(mutex_);  // Open, so that no successor can have its inode number.
+  std::optional<FilePin> manifest_ GUARDED_BY(mutex_);  // So that no successor can have its inode number.
   FileStat manifest_stat_ GUARDED_BY(mutex_);
   std::uint64_t manifest_hash_ GUARDED_BY(mutex_) = 0;
   LedgerFiles files_ GUARDED_BY(mutex_);

@@ -68,6 +68,8 @@ LockPtr FileLock::take(const Caller& caller, const Directory& root, const std::s
 }
 
 // A copy of the descriptor, which a new thread's table has for a moment, must not keep the lock.
-FileLock::~FileLock() { ::flock(file_.fd(), LOCK_UN); }
+FileLock::~FileLock() {
+  if (file_.fd() >= 0) ::flock(file_.fd(), LOCK_UN);
+}
 
 }  // namespace storhfs

@@ -5,6 +5,7 @@
 
 #include <exception>
 #include <memory>
+#include "engine/os/file_pin.h"
 
 namespace storhfs {
 
@@ -42,8 +43,13 @@ class FileLock : Pinned {
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
 
+  /// For those who hold thousands: the lock then lasts as long as the result. `lock` has no other holder.
+  [[nodiscard]] static FilePin without_descriptor(const LockPtr& lock) {
+    return FilePin(std::move(lock->file_));
+  }
+
  private:
-  File file_;
+  mutable File file_;
 };
 
 /// A caller who holds `lock`, so that work done for them does not wait for it again. `lock` may be null.

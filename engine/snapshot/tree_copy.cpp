@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <set>
-#include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
 #include "engine/snapshot/kept_omissions.h"
+#include "engine/snapshot/lock_set.h"
 
 namespace storhfs {
 
@@ -60,40 +60,42 @@ void TreeCopy::catch_up() {
   });
 }
 
+std::vector<Site> TreeCopy::collections() {
+  std::vector<Site> sites;
+  for_each(top_, "", [&](Branch& branch, const std::string& path) {
+    if (branch.engine) sites.push_back({*branch.engine, path});
+  });
+  std::ranges::partition(sites, [&](const Site& site) { return site.collection == contended_; });
+  return sites;
+}
+
 bool TreeCopy::freeze(unsigned attempt) {
   using namespace std::chrono_literals;
+  // New collections may never stop coming. Those that the last survey did not find count as made after the
+  // snapshot.
+  constexpr unsigned kMostSurveys = 3;
   const Directory& root = tree_.root();
-  std::vector<std::pair<std::string, Engine>> collections;
-  for_each(top_, "", [&](Branch& branch, const std::string& path) {
-    if (branch.engine) collections.emplace_back(path, *branch.engine);
-  });
-  std::ranges::partition(collections, [&](const auto& collection) { return collection.first == contended_; });
-
-  // Only the first lock is waited for without end. The application may hold another while it wants that one,
-  // so the wait for the rest is short, and then all are let go.
-  std::vector<LockPtr> locks;
-  std::optional<CallerWithPatience> holder;
-  const Instant began = root.os().now();
-  for (const auto& [path, engine] : collections) {
-    LockPtr lock;
-    try {
-      lock = lock_collection(holder ? *holder : caller_, tree_, {engine, path});
-    } catch (const LockBusy&) {
-      if (!holder) throw;
-    } catch (const Error& error) {
-      if (error.code() != ENOENT && error.code() != EBUSY) throw;  // The next survey sees what is there now.
-    }
-    if (!lock) {
-      contended_ = path;
-      return false;
-    }
-    locks.push_back(std::move(lock));
-    if (holder) continue;
-    // After a long wait there is much to catch up with, which is better done without the locks.
-    if (root.os().now() - began > 200ms && attempt < 3) return false;
-    holder.emplace(caller_, 30ms * (1U << std::min(attempt / 16, 5U)));
+  // Making a lock file takes syncs, which nobody should wait for.
+  for (const Site& site : collections()) {
+    if (!root.stat_of(site.lock_path())) LockSet(caller_, tree_, {}).take(site);
   }
-  if (survey(top_, "")) return false;
+
+  LockSet locks(caller_, tree_, 30ms * (1U << std::min(attempt / 16, 5U)));
+  const Instant began = root.os().now();
+  for (unsigned surveys = 0;; ++surveys) {
+    bool any_gone = false;
+    for (const Site& site : collections()) {
+      const bool is_first = locks.size() == 0;
+      const LockSet::Result result = locks.take(site);
+      if (result == LockSet::Result::kBusy) contended_ = site.collection;
+      // After a long wait there is much to catch up with, which is better done without the locks.
+      if (result == LockSet::Result::kBusy || (is_first && attempt < 3 && root.os().now() - began > 200ms))
+        return false;
+      any_gone = any_gone || result == LockSet::Result::kVanished;
+    }
+    if (surveys == kMostSurveys && any_gone) return false;
+    if (surveys == kMostSurveys || (!survey(top_, "") && !any_gone)) break;
+  }
   catch_up();
   return true;
 }

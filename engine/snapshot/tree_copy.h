@@ -30,6 +30,8 @@ class TreeCopy : Pinned {
   void for_each(Branch& branch, const std::string& path,
                 FunctionRef<void(Branch&, const std::string& path)> visit);
   void catch_up();
+  /// The one whose lock was busy last comes first.
+  std::vector<Site> collections();
   /// False if it could not have all locks at once, soon enough.
   bool freeze(unsigned attempt);
 

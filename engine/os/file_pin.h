@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include "engine/os/file.h"
+
+namespace storhfs {
+
+/// Keeps a file open, with its inode number and its flock, but without one of our few descriptors.
+class FilePin {
+ public:
+  explicit FilePin(File file);
+
+ private:
+  std::shared_ptr<void> mapping_;
+  std::optional<File> unmappable_;
+};
+
+}  // namespace storhfs
