@@ -89,9 +89,9 @@ void DocumentTransaction::update_indexes(const RecordId& id, const Fields& field
 void DocumentTransaction::dress(const File& file, const RecordId& id, const Put& change) const {
   const AttributeChange& chosen = change.attributes;
   const Ownership usual = old_ ? Ownership::of(old_->stat()) : documents_.owner.for_file();
-  if (old_) file.set_acl(old_->held_file().acl());
+  if (chosen.acl || old_) file.set_acl(chosen.acl ? *chosen.acl : old_->held_file().acl());
   Ownership{chosen.uid.value_or(usual.uid), chosen.gid.value_or(usual.gid),
-            chosen.mode.value_or(usual.mode) & ACCESSPERMS}
+            chosen.mode.value_or(usual.mode) & ACCESSPERMS, chosen.mode ? Acl() : usual.acl}
       .give_to(file, R_OK);
 
   AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime ? chosen.mtime : change.shown_mtime};

@@ -34,7 +34,7 @@ LockPtr lock_collection(const Caller& caller, DurableTree& tree, const Site& sit
 }
 
 Ownership collection_ownership(const Directory& root, const std::string& collection) {
-  Ownership owner = Ownership::of(root.open_directory(collection).stat());
+  Ownership owner = Ownership::of(root.open_directory(collection));
   owner.mode |= S_IRWXU;  // A restore may have made the directory read-only.
   return owner;
 }

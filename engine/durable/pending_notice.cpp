@@ -12,7 +12,9 @@ constexpr std::string_view kNoticeFile = "pending.lock";
 
 /// Returns the type that the kernel leaves in the request.
 int byte_lock(const File& file, int command, short type, off_t byte) {
-  struct flock request{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  struct flock request {
+    .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
+  };
   const long result =
       file.os().call(OsCall::kLock, file.fd(), [&] { return ::fcntl(file.fd(), command, &request); });
   if (result < 0) throw Error::from_os(static_cast<int>(-result), "lock", file.path());
@@ -28,8 +30,8 @@ PendingNotice::PendingNotice(DurableTree& tree, std::string_view directory)
 PendingNotice::Posted PendingNotice::post() {
   const Lock lock(mutex_);
   if (Posted known = posted_.lock()) return known;
-  const auto file = std::make_shared<const File>(
-      StateDirectory(tree_).file(kNoticeFile, Ownership::of(tree_.root().stat()), {}));
+  const auto file =
+      std::make_shared<const File>(StateDirectory(tree_).file(kNoticeFile, Ownership::of(tree_.root()), {}));
   byte_lock(*file, F_OFD_SETLK, F_RDLCK, byte_);
   posted_ = file;
   return file;

@@ -70,7 +70,7 @@ void Staging::change_attributes(const File& file, const AttributeChange& change)
   }
   const FileStat wanted = needed.applied_to(stat);
   write(file.path(), file.read_start(stat.size), [&](const File& copy) {
-    copy.set_acl(file.acl());
+    copy.set_acl(needed.acl ? *needed.acl : file.acl());
     Ownership{wanted.uid, wanted.gid, wanted.permissions() & ACCESSPERMS}.give_to(copy, R_OK);
     copy.apply({.atime = wanted.atime, .mtime = wanted.mtime});
   });

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include <unistd.h>
 #include "engine/util/error.h"
 #include "engine/util/hash.h"
 #include "engine/util/path.h"
@@ -32,6 +33,9 @@ std::string StateDirectory::key_for(std::string_view store_path) { return xxh128
 Ownership StateDirectory::writers_only(Ownership owner) {
   owner.mode |= S_IRWXU;
   if ((owner.mode & S_IWGRP) == 0) owner.mode &= ~mode_t{S_IRWXG};
+  for (Acl::Entry& entry : owner.acl.entries) {
+    if ((entry.rights & W_OK) == 0) entry.rights = 0;
+  }
   if ((owner.mode & S_IWOTH) == 0) owner.mode &= ~mode_t{S_IRWXO};
   return owner;
 }
@@ -41,7 +45,7 @@ void StateDirectory::require_known_format() const {
 }
 
 Directory StateDirectory::directory(std::string_view below) const {
-  const Ownership owner = writers_only(Ownership::of(tree_->root().stat()));
+  const Ownership owner = writers_only(Ownership::of(tree_->root()));
   check_format(tree_->file(path_of("format"), O_RDONLY, owner, format_text()));
   return tree_->directory(path_of(below), owner);
 }
@@ -49,7 +53,7 @@ Directory StateDirectory::directory(std::string_view below) const {
 LockPtr StateDirectory::lock(const Caller& caller, std::string_view below) const {
   const Directory& root = tree_->root();
   return FileLock::take(caller, root, path_of(below),
-                        [&] { std::ignore = file(below, Ownership::of(root.stat()), {}); });
+                        [&] { std::ignore = file(below, Ownership::of(root), {}); });
 }
 
 File StateDirectory::file(std::string_view below, const Ownership& owner,

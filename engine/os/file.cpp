@@ -13,12 +13,6 @@
 #include "engine/util/path.h"
 
 namespace storhfs {
-namespace {
-
-constexpr const char* kAclAttribute = "system.posix_acl_access";
-
-}  // namespace
-
 long File::checked(OsCall what, std::string_view action, FunctionRef<long()> syscall,
                    std::string_view name) const {
   const long result = os_->call(what, fd(), syscall);
@@ -122,6 +116,8 @@ void File::apply(const AttributeChange& change) const {
       return ::fchownat(fd(), "", change.uid.value_or(-1), change.gid.value_or(-1), AT_EMPTY_PATH);
     });
   }
+  if (change.acl) set_acl(*change.acl);
+  if (change.default_acl) set_acl(*change.default_acl, AclKind::kDefault);
   if (const auto mode = change.mode) {
     checked(OsCall::kSetAttributes, "set the mode of", [&] {
       const int result = ::fchmod(fd(), *mode);
@@ -141,23 +137,31 @@ void File::apply(const AttributeChange& change) const {
   }
 }
 
-std::string File::acl() const {
+Acl File::acl(AclKind kind) const {
+  const char* const name = attribute_name(kind);
   std::string raw;
   const auto fetch = [&] {
-    ssize_t size = ::fgetxattr(fd(), kAclAttribute, raw.data(), raw.size());
-    if (size < 0 && errno == EBADF)
-      size = ::getxattr(proc_path().c_str(), kAclAttribute, raw.data(), raw.size());
+    ssize_t size = ::fgetxattr(fd(), name, raw.data(), raw.size());
+    if (size < 0 && errno == EBADF) size = ::getxattr(proc_path().c_str(), name, raw.data(), raw.size());
     return size < 0 && (errno == ENODATA || errno == EOPNOTSUPP) ? 0 : size;
   };
   raw.resize(static_cast<std::size_t>(checked(OsCall::kStat, "read the ACL of", fetch)));
   if (!raw.empty()) raw.resize(static_cast<std::size_t>(checked(OsCall::kStat, "read the ACL of", fetch)));
-  return raw;
+  return Acl::from_attribute(raw);
 }
 
-void File::set_acl(const std::string& acl) const {
+void File::set_acl(const Acl& acl, AclKind kind) const {
+  const char* const name = attribute_name(kind);
+  const std::string raw = acl.attribute();
   checked(OsCall::kSetAttributes, "set the ACL of", [&] {
-    if (!acl.empty()) return ::fsetxattr(fd(), kAclAttribute, acl.data(), acl.size(), 0);
-    return ::fremovexattr(fd(), kAclAttribute) != 0 && errno != ENODATA && errno != EOPNOTSUPP ? -1 : 0;
+    int result =
+        acl.empty() ? ::fremovexattr(fd(), name) : ::fsetxattr(fd(), name, raw.data(), raw.size(), 0);
+    if (result != 0 && errno == EBADF) {
+      const std::string link = proc_path();
+      result = acl.empty() ? ::removexattr(link.c_str(), name)
+                           : ::setxattr(link.c_str(), name, raw.data(), raw.size(), 0);
+    }
+    return result != 0 && acl.empty() && (errno == ENODATA || errno == EOPNOTSUPP) ? 0 : result;
   });
 }
 

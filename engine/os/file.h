@@ -46,11 +46,11 @@ class File {
   /// False where other machines or a daemon keep the files, behind the kernel's back.
   [[nodiscard]] bool on_local_filesystem() const;
 
-  /// These two also work on an O_PATH descriptor.
+  // These also work on an O_PATH descriptor.
   void apply(const AttributeChange& change) const;
   /// Empty if the mode says it all.
-  [[nodiscard]] std::string acl() const;
-  void set_acl(const std::string& acl) const;
+  [[nodiscard]] Acl acl(AclKind kind = AclKind::kAccess) const;
+  void set_acl(const Acl& acl, AclKind kind = AclKind::kAccess) const;
 
  protected:
   void forget_path() { path_.clear(); }

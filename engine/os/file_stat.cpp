@@ -48,6 +48,8 @@ void AttributeChange::add(const AttributeChange& later) {
   if (later.gid) gid = later.gid;
   if (later.atime) atime = later.atime;
   if (later.mtime) mtime = later.mtime;
+  if (later.acl) acl = later.acl;
+  if (later.default_acl) default_acl = later.default_acl;
 }
 
 FileStat AttributeChange::applied_to(FileStat stat) const {
@@ -62,7 +64,7 @@ FileStat AttributeChange::applied_to(FileStat stat) const {
 AttributeChange AttributeChange::changing(const FileStat& stat) const {
   AttributeChange left = *this;
   if (left.mode) *left.mode &= stat.is_regular() ? ACCESSPERMS : ALLPERMS;
-  if (left.mode == stat.permissions()) left.mode.reset();
+  if (left.mode == stat.permissions() && !acl) left.mode.reset();
   if (left.uid == stat.uid) left.uid.reset();
   if (left.gid == stat.gid) left.gid.reset();
   if (left.atime == stat.atime) left.atime.reset();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "engine/os/acl.h"
 #include "engine/util/time.h"
 
 namespace storhfs {
@@ -53,15 +54,19 @@ struct FileStat {
   void set_size(std::uint64_t bytes);
 };
 
-/// What a chmod, chown or utimens asks for.
+/// What a chmod, chown, utimens or setfacl asks for.
 struct AttributeChange {
   std::optional<mode_t> mode;
   std::optional<uid_t> uid;
   std::optional<gid_t> gid;
   std::optional<WallTime> atime;
   std::optional<WallTime> mtime;
+  /// Comes with the mode that it stands for, or with a later one.
+  std::optional<Acl> acl;
+  std::optional<Acl> default_acl;
 
-  [[nodiscard]] bool empty() const { return !mode && !uid && !gid && !atime && !mtime; }
+  [[nodiscard]] bool changes_rights() const { return mode || uid || gid || acl || default_acl; }
+  [[nodiscard]] bool empty() const { return !changes_rights() && !atime && !mtime; }
   /// Takes over what `later` sets.
   void add(const AttributeChange& later);
   /// Without what a file with `stat` has already, and without setuid, setgid and sticky bits for a regular

@@ -40,6 +40,12 @@ bool is_member(uid_t user, gid_t group) {
 
 }  // namespace
 
+Ownership Ownership::of(const File& file) {
+  Ownership owner = of(file.stat());
+  owner.acl = file.acl();
+  return owner;
+}
+
 void Ownership::give_to(const File& file, unsigned needed) const {
   const FileStat stat = file.stat();
   if ((stat.uid != uid || stat.gid != gid) && !try_chown(file, {.uid = uid, .gid = gid})) {
@@ -56,7 +62,12 @@ void Ownership::give_to(const File& file, unsigned needed) const {
                       shown_path(parent_path(file.path())), uid, gid, mode));
     }
   }
-  if (stat.permissions() != mode) file.apply({.mode = mode});
+  // Without the ACL, the mode would give the group the rights of the mask.
+  if (!acl.empty() && file.acl().empty()) {
+    file.apply({.mode = mode, .acl = acl.with_mode(mode)});
+  } else if (stat.permissions() != mode) {
+    file.apply({.mode = mode});
+  }
 }
 
 }  // namespace storhfs

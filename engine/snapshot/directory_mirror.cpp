@@ -20,12 +20,18 @@ DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std
                       .make_directory(std::string(base_name(path_)), S_IRWXU);
 }
 
+DirectoryMirror::Attributes DirectoryMirror::Attributes::of(const File& file) {
+  const FileStat stat = file.stat();
+  return {stat, file.acl(), stat.is_directory() ? file.acl(AclKind::kDefault) : Acl()};
+}
+
 void DirectoryMirror::Attributes::give_to(const File& file) const {
   Ownership owner = Ownership::of(stat);
   if (!stat.is_directory()) owner.mode &= ACCESSPERMS;
   if (stat.is_directory() && ::geteuid() != 0) owner.mode |= S_IRWXU;  // Or we could never drop it.
   try {
     file.set_acl(acl);
+    if (stat.is_directory()) file.set_acl(default_acl, AclKind::kDefault);
     owner.give_to(file, 0);
   } catch (const Error& error) {
     if (error.code() != EACCES) throw;

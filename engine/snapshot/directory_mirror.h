@@ -31,9 +31,10 @@ class DirectoryMirror {
  private:
   struct Attributes {
     FileStat stat;
-    std::string acl;
+    Acl acl;
+    Acl default_acl;
 
-    static Attributes of(const File& file) { return {file.stat(), file.acl()}; }
+    static Attributes of(const File& file);
     void give_to(const File& file) const;
   };
 

@@ -55,7 +55,7 @@ void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::s
   require_access(caller, store.root(), parent.watched().path(), W_OK | X_OK);
   const Directory directory = store.root().open_directory(parent.watched().path(), O_RDONLY);
   // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
-  Ownership owner = Ownership::of(directory.stat());
+  Ownership owner = Ownership::of(directory);
   owner.mode |= S_IRWXU;
   if ((mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
   if (directory.stat_of(name) || !store.tree().make_directory(directory, name, owner)) {
