@@ -1,68 +1,68 @@
 #include "engine/os/access.h"
 
-#include <endian.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/posix_acl.h>
-#include <linux/posix_acl_xattr.h>
-
-#include <cerrno>
-#include <cstring>
-#include <vector>
-
-#include "engine/util/error.h"
+#include <algorithm>
 #include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
 
-struct AclEntry {
-  unsigned tag;
-  unsigned rights;
-  std::uint32_t id;
+enum class Grant : std::uint8_t { kYes, kNo, kUpToUnknownGroups };
+
+/// What an ACL says to someone whom it does not name as a user.
+struct GroupGrants {
+  std::vector<gid_t> granting;
+  std::vector<gid_t> denying;
+  bool others = false;
+
+  [[nodiscard]] Grant to(const Caller& caller) const {
+    // Reading the caller's groups takes time, and mostly they make no difference.
+    if (std::ranges::count(granting, caller.gid()) > 0 || (others && denying.empty())) return Grant::kYes;
+    if (!others && granting.empty()) return Grant::kNo;
+    const Groups& groups = caller.groups();
+    if (!groups) return Grant::kUpToUnknownGroups;
+    const auto is_in = [&](gid_t group) {
+      return group == caller.gid() || std::ranges::count(*groups, group) > 0;
+    };
+    return std::ranges::any_of(granting, is_in) || (others && std::ranges::none_of(denying, is_in))
+               ? Grant::kYes
+               : Grant::kNo;
+  }
 };
 
-/// The file's ACL, or the one that its mode stands for.
-std::vector<AclEntry> acl_of(const File& file, const FileStat& stat) {
-  const std::string raw = file.acl();
-  if (raw.empty()) {
-    const unsigned mode = stat.mode;
-    return {{ACL_USER_OBJ, mode >> 6U, 0}, {ACL_GROUP_OBJ, mode >> 3U, 0}, {ACL_OTHER, mode, 0}};
+Grant judge(const Caller& caller, const Ownership& owner, unsigned rights) {
+  if (caller.uid() == 0) return Grant::kYes;
+  const auto covers = [&](unsigned granted) { return (granted & rights) == rights; };
+  if (caller.uid() == owner.uid) return covers(owner.mode >> 6U) ? Grant::kYes : Grant::kNo;
+  const unsigned mask = owner.mode >> 3U & S_IRWXO;
+  GroupGrants groups{.others = covers(owner.mode)};
+  // With an empty mask Linux goes by the mode alone.
+  for (const Acl::Entry& entry : (mask == 0 ? Acl() : owner.acl).with_mode(owner.mode).entries) {
+    const bool grants = covers(entry.rights & mask);
+    if (entry.tag == ACL_USER && entry.id == caller.uid()) return grants ? Grant::kYes : Grant::kNo;
+    if (entry.tag == ACL_GROUP_OBJ || entry.tag == ACL_GROUP)
+      (grants ? groups.granting : groups.denying).push_back(entry.tag == ACL_GROUP ? entry.id : owner.gid);
   }
-  std::vector<AclEntry> acl;
-  posix_acl_xattr_entry entry{};
-  for (auto at = sizeof(posix_acl_xattr_header); at + sizeof entry <= raw.size(); at += sizeof entry) {
-    std::memcpy(&entry, &raw[at], sizeof entry);
-    acl.push_back({le16toh(entry.e_tag), le16toh(entry.e_perm), le32toh(entry.e_id)});
-  }
-  return acl;
+  return groups.to(caller);
 }
 
 }  // namespace
 
 bool needs_no_check(const Caller& caller) { return caller.uid() == 0 || caller.uid() == ::geteuid(); }
 
-bool has_access(const Caller& caller, const File& file, unsigned rights) {
-  if (caller.uid() == 0) return true;
-  const FileStat stat = file.stat();
-  const auto acl = acl_of(file, stat);
-  const auto grants = [&](unsigned granted) { return (granted & rights) == rights; };
-  unsigned mask = R_OK | W_OK | X_OK;
-  for (const AclEntry& entry : acl) {
-    if (entry.tag == ACL_MASK) mask = entry.rights;
-  }
-  // The entries come in the order in which POSIX tries them.
-  bool in_some_group = false;
-  for (const AclEntry& entry : acl) {
-    if (entry.tag == ACL_USER_OBJ && stat.uid == caller.uid()) return grants(entry.rights);
-    if (entry.tag == ACL_USER && entry.id == caller.uid()) return grants(entry.rights & mask);
-    if ((entry.tag == ACL_GROUP_OBJ && caller.in_group(stat.gid)) ||
-        (entry.tag == ACL_GROUP && caller.in_group(entry.id))) {
-      if (grants(entry.rights & mask)) return true;
-      in_some_group = true;
-    }
-    if (entry.tag == ACL_OTHER) return !in_some_group && grants(entry.rights);
-  }
-  return false;
+bool has_access(const Caller& caller, const Ownership& owner, unsigned rights) {
+  return judge(caller, owner, rights) == Grant::kYes;
+}
+
+void require_access(const Caller& caller, const Ownership& owner, unsigned rights, std::string_view what) {
+  const Grant grant = judge(caller, owner, rights);
+  if (grant == Grant::kYes) return;
+  const std::string denial =
+      fmt::format("the store denies user {} access to {}", caller.uid(), shown_path(what));
+  if (grant == Grant::kUpToUnknownGroups) throw GroupsUnknown(denial);
+  throw Error(EACCES, denial);
 }
 
 void require_access(const Caller& caller, const Directory& root, const std::string& path, unsigned rights) {
@@ -71,10 +71,7 @@ void require_access(const Caller& caller, const Directory& root, const std::stri
     const auto step = root.find_file(path.substr(0, end), O_PATH);
     if (!step) return;
     const bool last = end == path.size();
-    if (!has_access(caller, *step, last ? rights : X_OK)) {
-      throw Error(EACCES, fmt::format("the store denies user {} access to {}", caller.uid(),
-                                      shown_path(step->path())));
-    }
+    require_access(caller, Ownership::of(*step), last ? rights : X_OK, step->path());
     if (last) return;
   }
 }
@@ -94,9 +91,47 @@ void require_write_in(const Caller& caller, const Directory& root, std::string d
   require_access(caller, root, directory, W_OK | X_OK);
 }
 
-bool mode_lets_read(const Caller& caller, const Ownership& owner) {
-  if (caller.uid() == owner.uid) return (owner.mode & S_IRUSR) != 0;
-  return (owner.mode & (caller.in_group(owner.gid) ? S_IRGRP : S_IROTH)) != 0;
+void require_replace(const Caller& caller, const Directory& root, const std::string& path) {
+  if (needs_no_check(caller)) return;
+  const std::string parent(parent_path(path));
+  require_write_in(caller, root, parent);
+  const auto directory = root.stat_of(parent);
+  if (!directory || (directory->mode & S_ISVTX) == 0 || directory->uid == caller.uid()) return;
+  if (const auto entry = root.stat_of(path); entry && entry->uid != caller.uid())
+    throw Error(EPERM, fmt::format("the store denies user {} the removal of {}, whose directory is sticky",
+                                   caller.uid(), path));
+}
+
+void require_remove_tree(const Caller& caller, const Directory& root, const std::string& path) {
+  if (needs_no_check(caller) || !root.stat_of(path)) return;
+  require_replace(caller, root, path);
+  for (const std::string& name : root.names(path)) require_remove_tree(caller, root, join_path(path, name));
+}
+
+void require_read_tree(const Caller& caller, const Directory& root, const std::string& path) {
+  if (needs_no_check(caller)) return;
+  require_access(caller, root, path, R_OK | X_OK);
+  root.list(path, [&](std::string_view name, EntryType type) {
+    const std::string inner = join_path(path, name);
+    if (type == EntryType::kDirectory) {
+      require_read_tree(caller, root, inner);
+    } else if (const auto file = root.find_file(inner, O_PATH)) {
+      require_access(caller, Ownership::of(*file), R_OK, inner);
+    }
+  });
+}
+
+void require_change(const Caller& caller, const Directory& root, const std::string& path,
+                    const AttributeChange& change) {
+  const auto stat = needs_no_check(caller) ? std::nullopt : root.stat_of(path);
+  const AttributeChange needed = stat ? change.changing(*stat) : AttributeChange();
+  if (!stat || needed.empty()) return;
+  const bool owns = stat->uid == caller.uid();
+  require_access(caller, root, path, owns || needed.changes_rights() ? F_OK : W_OK);
+  const bool to_own_group = !needed.gid || has_access(caller, {0, *needed.gid, S_IRGRP}, R_OK);
+  if (needed.changes_rights() && (!owns || needed.uid || !to_own_group))
+    throw Error(EPERM, fmt::format("the store denies user {} a change of the owner or mode of {}",
+                                   caller.uid(), shown_path(path)));
 }
 
 }  // namespace storhfs

@@ -6,8 +6,10 @@
 #include <cerrno>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 #include "engine/util/error.h"
 #include "engine/util/pinned.h"
 #include "engine/util/time.h"
@@ -17,10 +19,14 @@ namespace storhfs {
 class FileLock;
 using LockPtr = std::shared_ptr<const FileLock>;
 
+/// Supplementary groups; empty if they cannot be known.
+using Groups = std::optional<std::vector<gid_t>>;
+
 /// Who an operation is done for.
 class Caller : Pinned {
  public:
-  Caller(uid_t uid, gid_t gid, pid_t thread) : uid_(uid), gid_(gid), thread_(thread) {}
+  Caller(uid_t uid, gid_t gid, pid_t thread, Groups groups = std::vector<gid_t>())
+      : uid_(uid), gid_(gid), thread_(thread), groups_(std::move(groups)) {}
   /// This process, for work of its own.
   Caller() : Caller(::geteuid(), ::getegid(), 0) {}
   virtual ~Caller() = default;
@@ -30,7 +36,7 @@ class Caller : Pinned {
   /// Only a hint: 0 when the caller is outside our pid namespace.
   [[nodiscard]] pid_t thread() const { return thread_; }
 
-  [[nodiscard]] virtual bool in_group(gid_t group) const { return group == gid_; }
+  [[nodiscard]] virtual const Groups& groups() const { return groups_; }
   /// Whether a signal has told the caller to stop.
   [[nodiscard]] virtual bool interrupted() const { return false; }
   /// When they stop waiting for a lock, which then throws LockBusy.
@@ -50,6 +56,7 @@ class Caller : Pinned {
   uid_t uid_;
   gid_t gid_;
   pid_t thread_;
+  Groups groups_;
 };
 
 /// Stands for another caller, and differs only in what a subclass overrides.
@@ -58,7 +65,7 @@ class ProxyCaller : public Caller {
   explicit ProxyCaller(const Caller* caller)
       : Caller(caller->uid(), caller->gid(), caller->thread()), caller_(*caller) {}
 
-  [[nodiscard]] bool in_group(gid_t group) const override { return caller_.in_group(group); }
+  [[nodiscard]] const Groups& groups() const override { return caller_.groups(); }
   [[nodiscard]] bool interrupted() const override { return caller_.interrupted(); }
   [[nodiscard]] Instant lock_deadline() const override { return caller_.lock_deadline(); }
   [[nodiscard]] bool has_waited() const override { return caller_.has_waited(); }

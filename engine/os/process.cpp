@@ -54,4 +54,9 @@ void for_each_held_file(FunctionRef<void(pid_t, const std::string&, const std::s
   }
 }
 
+bool proc_is_of_our_namespace() {
+  std::error_code missing;
+  return std::filesystem::read_symlink("/proc/self", missing) == std::to_string(::getpid());
+}
+
 }  // namespace storhfs

@@ -17,4 +17,7 @@ bool is_being_killed(pid_t thread);
 void for_each_held_file(
     FunctionRef<void(pid_t process, const std::string& link, const std::string& target)> visit);
 
+/// Whether /proc numbers processes as we do.
+bool proc_is_of_our_namespace();
+
 }  // namespace storhfs

@@ -27,7 +27,7 @@ bool RecordSource::may_read(const Caller& caller, const RecordId& id) const {
   }
   const auto change = pending.find(id);
   if (change == pending.end() || !change->second || needs_no_check(caller)) return true;
-  return mode_lets_read(caller, Ownership::of(change->second->stat()));
+  return has_access(caller, Ownership::of(change->second->stat()), R_OK);
 }
 
 std::size_t RecordSource::read_each(std::span<const RecordId> ids,

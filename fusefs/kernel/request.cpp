@@ -4,6 +4,8 @@
 #include <linux/fuse.h>
 
 #include <algorithm>
+#include "engine/os/access.h"
+#include "engine/os/process.h"
 
 namespace storhfs {
 namespace {
@@ -29,7 +31,7 @@ fuse_file_info file_info(const Opened& opened, fuse_file_info info) {
 }  // namespace
 
 struct stat to_stat(const FileStat& stat) {
-  struct stat raw{};
+  struct stat raw {};
   raw.st_ino = stat.inode;
   raw.st_mode = stat.mode;
   raw.st_nlink = stat.links;
@@ -57,16 +59,15 @@ Request::Request(fuse_req_t request, Stage stage, LockPtr lock)
       stage_(stage),
       lock_(std::move(lock)) {}
 
-bool Request::in_group(gid_t group) const {
-  if (group == gid()) return true;
-  if (!groups_) {
-    std::vector<gid_t> groups(
-        static_cast<std::size_t>(std::max(0, fuse_req_getgroups(request_, 0, nullptr))));
-    const int count = fuse_req_getgroups(request_, static_cast<int>(groups.size()), groups.data());
-    groups.resize(std::min(groups.size(), static_cast<std::size_t>(std::max(0, count))));
-    groups_ = std::move(groups);
-  }
-  return std::ranges::find(*groups_, group) != groups_->end();
+const Groups& Request::groups() const {
+  if (read_groups_) return *read_groups_;
+  Groups& groups = read_groups_.emplace();
+  // libfuse reads them from /proc, where another namespace's has someone else under the caller's id.
+  if (thread() == 0 || !proc_is_of_our_namespace()) return groups;
+  std::vector<gid_t> found(static_cast<std::size_t>(std::max(0, fuse_req_getgroups(request_, 0, nullptr))));
+  if (fuse_req_getgroups(request_, static_cast<int>(found.size()), found.data()) == std::ssize(found))
+    groups = std::move(found);
+  return groups;
 }
 
 bool Request::interrupted() const {
@@ -113,6 +114,7 @@ int Request::errno_for(std::string_view operation, const std::exception& error) 
   if (const auto* known = dynamic_cast<const Error*>(&error)) code = known->code();
   filesystem().log().write(is_everyday(code) ? LogLevel::kDebug : LogLevel::kWarning,
                            fmt::format("{}: {}", operation, error.what()));
+  if (dynamic_cast<const GroupsUnknown*>(&error) != nullptr) filesystem().report_unknown_groups(*this);
   // The kernel takes ENOSYS to mean that it need never send this kind of request again, and nvim takes
   // EOPNOTSUPP for success.
   return code == ENOSYS || code == EOPNOTSUPP ? EIO : code;

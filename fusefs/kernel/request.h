@@ -22,7 +22,7 @@ class Request final : public Caller {
   /// `lock` is the one that a resumed request has waited for.
   explicit Request(fuse_req_t request, Stage stage = Stage::kNew, LockPtr lock = nullptr);
 
-  [[nodiscard]] bool in_group(gid_t group) const override;
+  [[nodiscard]] const Groups& groups() const override;
   [[nodiscard]] bool interrupted() const override;
 
   /// A request never waits for a lock on its thread. See WaitingRoom.
@@ -49,7 +49,7 @@ class Request final : public Caller {
   Server& server_;
   Stage stage_;
   LockPtr lock_;
-  mutable std::optional<std::vector<gid_t>> groups_;
+  mutable std::optional<Groups> read_groups_;
 };
 
 /// Packs one reply to READDIR or READDIRPLUS.

@@ -120,7 +120,7 @@ void Refusals::remove(const std::string& name) {
 /// Both as the record was then, and as it is now.
 bool Refusals::may_read(const Caller& caller, const Refusal& refusal) const {
   if (needs_no_check(caller)) return true;
-  return mode_lets_read(caller, refusal.owner) &&
+  return has_access(caller, refusal.owner, R_OK) &&
          may_access(caller, tree_.root(), refusal.backing_path, R_OK);
 }
 

@@ -105,7 +105,7 @@ Entry ScratchNode::entry() {
 void ScratchNode::require_readable(const Caller& caller) const {
   if (needs_no_check(caller)) return;
   const File file = volume().store.root().open_file(path(), O_PATH);
-  if (file.stat().uid != caller.uid() && !has_access(caller, file, R_OK))
+  if (file.stat().uid != caller.uid() && !has_access(caller, Ownership::of(file), R_OK))
     throw Error(EACCES,
                 fmt::format("user {} may not read {}, and so not save it", caller.uid(), base_name(path())));
 }

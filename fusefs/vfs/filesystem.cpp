@@ -2,9 +2,11 @@
 
 #include "engine/util/scope_exit.h"
 
+#include <fmt/core.h>
 #include <malloc.h>
 #include <climits>
 #include <cstdio>
+#include "engine/os/access.h"
 
 namespace storhfs {
 namespace {
@@ -40,7 +42,9 @@ std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, 
   return resolve(directory)->lookup(caller, checked_name(name));
 }
 
-struct statvfs Filesystem::usage() const { return store_.filesystem_usage(); }
+struct statvfs Filesystem::usage() const {
+  return store_.filesystem_usage();
+}
 
 void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send) {
   std::shared_ptr<Handle> handle;
@@ -186,6 +190,11 @@ void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view
   if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
   if (flags != 0 && resolve(new_directory)->hides(new_name)) throw Error(EEXIST, "the name is in use");
   resolve(directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
+}
+
+void Filesystem::report_unknown_groups(const Caller& caller) {
+  mistakes_.set(fmt::format("/groups of {}", caller.uid()), "",
+                {fmt::format("user {} was denied access: {}", caller.uid(), GroupsUnknown::kCause)});
 }
 
 }  // namespace storhfs

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/collection/findings.h"
 #include "engine/os/directory.h"
 #include "engine/os/scheduler.h"
 #include "fusefs/vfs/advisory_locks.h"
@@ -20,11 +21,13 @@ class Filesystem : Pinned {
   /// With kUnseen the kernel reads files without opening them, as `zero_open` asks.
   enum class Opens : std::uint8_t { kSeen, kUnseen };
 
-  Filesystem(const Directory& store, Log& log, Scheduler& scheduler, KernelState& kernel,
+  Filesystem(const Directory& store, Log& log, Findings& mistakes, Scheduler& scheduler, KernelState& kernel,
              WaitingRoom& waiting, Opens opens)
       : store_(store),
         log_(log),
+        mistakes_(mistakes),
         scheduler_(scheduler),
+        invalidations_(kernel.invalidations),
         nodes_(kernel.nodes),
         handles_(kernel.handles),
         waiting_(waiting),
@@ -32,6 +35,8 @@ class Filesystem : Pinned {
 
   [[nodiscard]] WaitingRoom& waiting_room() const { return waiting_; }
   [[nodiscard]] Log& log() const { return log_; }
+  /// Tells `.storhfs/errors` why a caller was denied what they may well have a right to.
+  void report_unknown_groups(const Caller& caller);
 
   std::optional<Entry> lookup(const Caller& caller, NodeId directory, std::string_view name);
   void forget(NodeId node, std::uint64_t lookups);
@@ -80,7 +85,9 @@ class Filesystem : Pinned {
 
   const Directory& store_;
   Log& log_;
+  Findings& mistakes_;
   Scheduler& scheduler_;
+  InvalidationQueue& invalidations_;
   NodeTable& nodes_;
   HandleTable& handles_;
   WaitingRoom& waiting_;

@@ -1,6 +1,7 @@
 #include "fusefs/views/view.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include "engine/json/json_error.h"
 #include "engine/os/access.h"
@@ -11,7 +12,9 @@ namespace {
 
 /// Callers who may read different records get different answers.
 std::string question_of(const std::string& path, const Caller& caller) {
-  return needs_no_check(caller) ? path : fmt::format("{}:{}/{}", caller.uid(), caller.gid(), path);
+  if (needs_no_check(caller)) return path;
+  return fmt::format("{}:{}:{}/{}", caller.uid(), caller.gid(),
+                     fmt::join(caller.groups().value_or(std::vector<gid_t>()), ","), path);
 }
 
 }  // namespace
@@ -72,7 +75,7 @@ bool View::passes_filters(const Caller& caller, const RecordId& id) const {
   try {
     const ContentPtr content = directory_->names().read(caller, id);
     return (needs_no_check(caller) || !directory_->records().is_pending(id) ||
-            mode_lets_read(caller, Ownership::of(content->stat()))) &&
+            has_access(caller, Ownership::of(content->stat()), R_OK)) &&
            query_.admits(id, content->read_all(), now);
   } catch (const Error& error) {
     if (error.code() != ENOENT && error.code() != EACCES && error.code() != EBADMSG) throw;

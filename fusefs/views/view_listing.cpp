@@ -1,13 +1,15 @@
 #include "fusefs/views/view_listing.h"
 
 #include <algorithm>
+#include "engine/os/access.h"
 
 namespace storhfs {
 
 ViewListing::ViewListing(View view, const Caller& caller)
     : Listing(view.identity(), view.parent_identity(), {}, {}),
       view_(std::move(view)),
-      opener_(caller.uid(), caller.gid(), caller.thread()),
+      opener_(caller.uid(), caller.gid(), caller.thread(),
+              needs_no_check(caller) ? Groups() : caller.groups()),
       answer_(view_.select(caller)) {}
 
 std::vector<RecordId> ViewListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
