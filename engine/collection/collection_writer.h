@@ -44,6 +44,11 @@ class CollectionWriter : Pinned {
   [[nodiscard]] virtual ContentPtr read(const RecordId& id) = 0;
   /// Throws EACCES if the backing files would not let the caller add, replace or remove it.
   virtual void require_write(const Caller& caller, const std::optional<RecordId>& id) = 0;
+  /// The same for set_attributes(). It may throw EPERM too.
+  virtual void require_change(const Caller& caller, const std::optional<RecordId>& id,
+                              const AttributeChange& change) = 0;
+  /// The same for reading the record; without an id, for getting at any record.
+  virtual void require_read(const Caller& caller, const std::optional<RecordId>& id) = 0;
   /// Throws EIO if the collection is too damaged to take any change.
   virtual void require_sound() {}
   /// Foresees, without the lock, what commit() would say of a record. Throws ContentError.

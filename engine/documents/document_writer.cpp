@@ -42,7 +42,23 @@ std::optional<FileStat> DocumentWriter::stat(const std::optional<RecordId>& id) 
 ContentPtr DocumentWriter::read(const RecordId& id) { return Content::at(tree().root(), paths_.record(id)); }
 
 void DocumentWriter::require_write(const Caller& caller, const std::optional<RecordId>& id) {
-  require_write_in(caller, tree().root(), std::string(parent_path(backing_path(id))));
+  require_replace(caller, tree().root(), backing_path(id));
+}
+
+void DocumentWriter::require_change(const Caller& caller, const std::optional<RecordId>& id,
+                                    const AttributeChange& change) {
+  try {
+    storhfs::require_change(caller, tree().root(), backing_path(id), change);
+  } catch (const Error&) {
+    // Whoever may put a copy in its place could give that any mode. A file that they have just made is the
+    // application's.
+    if (!may_access(caller, tree().root(), backing_path(id), R_OK)) throw;
+    require_write(caller, id);
+  }
+}
+
+void DocumentWriter::require_read(const Caller& caller, const std::optional<RecordId>& id) {
+  require_access(caller, tree().root(), id ? paths_.record(*id) : paths_.data(), id ? R_OK : X_OK);
 }
 
 void DocumentWriter::locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work) {
@@ -103,6 +119,9 @@ Restart DocumentWriter::describe(const Caller& caller, const Description& descri
       if (error.code() != EIO) throw;  // Saving a description is the way to mend a damaged manifest.
     }
     if (before == description.indexes) return;
+    require_write(caller, std::nullopt);
+    require_replace(caller, tree().root(), paths_.entries());
+    if (!description.indexes.empty()) require_read_tree(caller, tree().root(), paths_.data());
     auto image = description.indexes.empty()
                      ? IndexImage()
                      : IndexImage::of(caller, tree().root(), paths_, description.indexes);
@@ -151,6 +170,8 @@ void DocumentWriter::dissolve(const Caller& caller) {
 
 void DocumentWriter::give_way(const Caller& caller, FunctionRef<void(const Ownership&)> heir) {
   lock_.without_journal(caller, [&](const Ownership& owner) {
+    for (const std::string& own : {paths_.data(), paths_.private_directory()})
+      require_remove_tree(caller, tree().root(), own);
     heir(owner);
     const Directory collection = tree().root().open_directory(paths_.collection(), O_RDONLY);
     collection.remove_tree(std::string(layout::kData));

@@ -14,6 +14,9 @@ class DocumentWriter final : public CollectionWriter {
   std::optional<FileStat> stat(const std::optional<RecordId>& id) override;
   ContentPtr read(const RecordId& id) override;
   void require_write(const Caller& caller, const std::optional<RecordId>& id) override;
+  void require_change(const Caller& caller, const std::optional<RecordId>& id,
+                      const AttributeChange& change) override;
+  void require_read(const Caller& caller, const std::optional<RecordId>& id) override;
 
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) override;
 

@@ -69,11 +69,12 @@ void Staging::change_attributes(const File& file, const AttributeChange& change)
     return;
   }
   const FileStat wanted = needed.applied_to(stat);
-  write(file.path(), file.read_start(stat.size), [&](const File& copy) {
-    copy.set_acl(needed.acl ? *needed.acl : file.acl());
-    Ownership{wanted.uid, wanted.gid, wanted.permissions() & ACCESSPERMS}.give_to(copy, R_OK);
-    copy.apply({.atime = wanted.atime, .mtime = wanted.mtime});
-  });
+  write(file.path(), tree_.root().open_file(file.path(), O_RDONLY).read_start(stat.size),
+        [&](const File& copy) {
+          copy.set_acl(needed.acl ? *needed.acl : file.acl());
+          Ownership{wanted.uid, wanted.gid, wanted.permissions() & ACCESSPERMS}.give_to(copy, R_OK);
+          copy.apply({.atime = wanted.atime, .mtime = wanted.mtime});
+        });
 }
 
 void Staging::remove(const std::string& path) {

@@ -82,6 +82,9 @@ void LedgerCollection::require_access(const Caller& caller, const std::optional<
   } else if (const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt) {
     // Even its name is inside the file.
     source_.require_access(caller, found->path, rights | R_OK);
+    // A snapshot's segment may be gone from the store, where a chmod of the log then could not reach it.
+    if (source_.guarding_roots().size() > 1)
+      source_.require_access(caller, ledger_->format().defining_file(), R_OK);
     if ((rights & W_OK) != 0) source_.require_access(caller, last_file(), W_OK);
   }
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 #include "engine/durable/collection_users.h"
+#include "engine/durable/staging.h"
 #include "engine/durable/storh_leftovers.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
@@ -162,19 +163,50 @@ void LedgerWriter::transact(const Caller& caller, std::size_t /*size*/,
   });
 }
 
-/// A record has no attributes of its own. The description's owner and mode are those of all the files.
-void LedgerWriter::set_attributes(const Caller& /*caller*/, const std::optional<RecordId>& id,
-                                  const AttributeChange& change) {
-  if (id) return;
-  const File defining = tree().root().open_file(backing_path(id), O_PATH);
-  const auto needed = AttributeChange{change.mode, change.uid, change.gid}.changing(defining.stat());
-  if (needed.empty()) return;
+AttributeChange LedgerWriter::rights_changed_by(const AttributeChange& change) const {
+  const File defining = tree().root().open_file(backing_path(std::nullopt), O_PATH);
+  AttributeChange rights{.mode = change.mode, .uid = change.uid, .gid = change.gid, .acl = change.acl};
+  if (rights.acl && rights.acl == defining.acl()) rights.acl.reset();
+  return rights.changing(defining.stat());
+}
+
+std::vector<std::string> LedgerWriter::all_files() const {
+  const std::string defining = backing_path(std::nullopt);
+  std::vector<std::string> paths;
   const LedgerFiles files = ledger_->format().files();
   for (const LedgerFile& each : *files) {
-    const auto file = tree().root().find_file(each.path, O_PATH);
-    if (file && file->stat().is_regular()) file->apply(needed);
+    if (each.path != defining && tree().root().stat_of(each.path).value_or(FileStat()).is_regular())
+      paths.push_back(each.path);
   }
-  defining.apply(needed);
+  paths.push_back(defining);  // Last, so that a change that was cut short can be made again.
+  return paths;
+}
+
+void LedgerWriter::require_change(const Caller& caller, const std::optional<RecordId>& id,
+                                  const AttributeChange& change) {
+  if (id || needs_no_check(caller)) return;
+  const AttributeChange rights = rights_changed_by(change);
+  if (rights.empty()) return;
+  for (const std::string& path : all_files()) storhfs::require_change(caller, tree().root(), path, rights);
+}
+
+void LedgerWriter::require_read(const Caller& caller, const std::optional<RecordId>& id) {
+  require_access(caller, tree().root(), id ? backing_path(id) : ledger_->format().files()->back().path, R_OK);
+}
+
+/// A record has no attributes of its own. The description's owner, mode and ACL are those of all the files.
+void LedgerWriter::set_attributes(const Caller& caller, const std::optional<RecordId>& id,
+                                  const AttributeChange& change) {
+  if (id || rights_changed_by(change).empty()) return;
+  lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {
+    const AttributeChange rights = rights_changed_by(change);
+    for (const std::string& path : all_files()) {
+      Staging staging(tree(), owner, 1);
+      staging.change_attributes(tree().root().open_file(path, O_PATH), rights);
+      staging.prepare();
+      staging.install();
+    }
+  });
 }
 
 Restart LedgerWriter::describe(const Caller& caller, const Description& /*description*/) {
@@ -192,6 +224,10 @@ void LedgerWriter::dissolve(const Caller& caller) {
       if (const std::size_t records = ledger_->ids(state).size(); records > 0)
         throw Error(ENOTEMPTY, "the collection still has " + counted(records, "record"));
     }
+    for (const std::string_view name : layout_of(site().engine).own_names) {
+      if (!name.empty()) require_remove_tree(caller, tree().root(), join_path(site().collection, name));
+    }
+    require_remove_tree(caller, tree().root(), join_path(site().collection, layout::kPrivate));
     require_unused(tree().root(), site());
     const Directory collection = tree().root().open_directory(site().collection, O_RDONLY);
     // A log's segments/ goes whole, and a collection may be named like it.

@@ -13,6 +13,9 @@ class LedgerWriter : public CollectionWriter {
   std::optional<FileStat> stat(const std::optional<RecordId>& id) final;
   ContentPtr read(const RecordId& id) final { return state_ ? ledger_->open(*state_, id) : nullptr; }
   void require_write(const Caller& caller, const std::optional<RecordId>& id) final;
+  void require_change(const Caller& caller, const std::optional<RecordId>& id,
+                      const AttributeChange& change) final;
+  void require_read(const Caller& caller, const std::optional<RecordId>& id) final;
   void require_sound() final { ledger_->require_sound(false); }
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) final;
 
@@ -60,6 +63,8 @@ class LedgerWriter : public CollectionWriter {
   [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
                                                        std::string_view bytes) const final;
   void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) final;
+  [[nodiscard]] AttributeChange rights_changed_by(const AttributeChange& change) const;
+  [[nodiscard]] std::vector<std::string> all_files() const;
   void append_locked(const Ownership& owner, const Ledger::Tail& tail, std::string lines);
 
   std::optional<StateNumber> state_;

@@ -9,6 +9,7 @@
 #include "engine/util/path.h"
 
 #include <fmt/format.h>
+#include "engine/os/access.h"
 
 namespace storhfs {
 namespace {
@@ -98,6 +99,11 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
 void DirectoryWriter::describe(const Caller& caller, const Description& description,
                                const AttributeChange& attributes) {
   const bool same_engine = detect_engine(root(), path_) == description.engine;
+  if (same_engine) {
+    writer_for({description.engine, path_})->require_change(caller, std::nullopt, attributes);
+  } else {
+    require_write_in(caller, root(), path_);
+  }
   const CallerWithLock describer(caller, same_engine ? nullptr : lock_engines(caller, workspace_.tree()));
   if (!same_engine) make_way_for(describer, description.engine);
   const auto writer = writer_for({description.engine, path_});

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include "engine/durable/collection_users.h"
+#include "engine/os/access.h"
 
 namespace storhfs {
 namespace {
@@ -39,6 +40,7 @@ void turn_documents_into_log(const Caller& caller, Workspace& workspace, const s
   const Directory& root = workspace.root();
   const Site log{Engine::kLog, path};
   DocumentWriter(workspace.tree(), path).give_way(caller, [&](const Ownership& owner) {
+    require_read_tree(caller, root, DocumentPaths(path).data());
     require_no_other_writer(root, path);
     require_unused(root, {Engine::kDocuments, path});
     LogWriter(workspace.tree(), log, workspace.ledgers().of(log), {})

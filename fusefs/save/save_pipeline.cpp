@@ -82,6 +82,10 @@ Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Subm
   if (!name) return save_description(caller, submission);
   const RecordId id = *name;
   overlay_.cancel_removal(id);
+  if (const AttributeChange& chosen = submission.attributes;
+      chosen.changes_rights() && !needs_no_check(caller))
+    writer_.current()->require_change(
+        caller, id, {.mode = chosen.mode, .uid = chosen.uid, .gid = chosen.gid, .acl = chosen.acl});
   if (submission.appended_from) return append(caller, id, submission);
 
   const bool is_move = submission.kind == Submission::Kind::kMove;
@@ -183,6 +187,7 @@ Saved SavePipeline::save_description(const Caller& caller, const Submission& sub
 
 void SavePipeline::set_attributes(const Caller& caller, const SavedName& name,
                                   const AttributeChange& attributes) {
+  if (!needs_no_check(caller)) writer_.current()->require_change(caller, name, attributes);
   if (!name || !overlay_.set_attributes(*name, attributes))
     writer_.current()->set_attributes(caller, name, attributes);
   if (name) overlay_.announce({*name}, Overlay::Listing::kAsTheStoreSays);

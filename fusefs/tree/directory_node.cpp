@@ -77,14 +77,20 @@ Attributes DirectoryNode::attributes() {
   throw Error(ENOENT, watched_->path() + " is gone");
 }
 
-Attributes DirectoryNode::set_attributes(const Caller& /*caller*/, const AttributeChange& change,
+Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeChange& change,
                                          std::optional<std::uint64_t> /*size*/) {
   std::ignore = volume().writable();
+  require_change(caller, store().root(), backing_path(), change);
   const WallTime before = attributes().stat.mtime;
   watched_->set_attributes(change);
   // An earlier mtime may be the very one at which the kernel cached another listing.
   if (change.mtime && *change.mtime < before) volume().kernel.invalidations.drop_pages(id());
   return {attributes().stat};
+}
+
+std::string DirectoryNode::backing_path() const {
+  const auto site = watched_->site();
+  return site ? site->collection : watched_->path();
 }
 
 const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {
@@ -167,7 +173,7 @@ std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& call
   watched_->catch_up();
   store().require_present();
   attributes();
-  store().source().require_access(caller, watched_->path(), R_OK);
+  store().source().require_access(caller, backing_path(), R_OK);
   auto collection = watched_->collection();
   if (collection) collection->require_listing(caller);
   return collection;

@@ -44,6 +44,8 @@ class DirectoryNode final : public WritableDirectory {
   }
   [[nodiscard]] WatchedDirectory& watched() const { return *watched_; }
   [[nodiscard]] Store& store() const { return watched_->store(); }
+  /// The store's directory that it stands for. That of a queue's state is the queue's.
+  [[nodiscard]] std::string backing_path() const;
   [[nodiscard]] bool is_root() const { return !parent_ && volume().shown_at.empty(); }
   [[nodiscard]] Identity identity() const { return position_.identity; }
   [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }
