@@ -61,8 +61,8 @@ class Collection : Pinned {
   /// The same, but it may leave the reading to Content::settled().
   [[nodiscard]] virtual ContentPtr hold(const RecordId& id) { return open(id); }
   [[nodiscard]] virtual BulkRead bulk_read() = 0;
-  /// The file whose permissions say who may know what is wrong with the record.
-  [[nodiscard]] virtual std::string backing_path(const RecordId& id) const = 0;
+  /// The file whose permissions are the record's; without an id, the description's.
+  [[nodiscard]] virtual std::string backing_path(const std::optional<RecordId>& id) const = 0;
   /// Null if the engine keeps none.
   [[nodiscard]] virtual const FieldIndexes* indexes() const { return nullptr; }
   /// Whether absorb() will report this record's next change. If not, nothing about it may be cached.

@@ -9,7 +9,7 @@
 
 namespace storhfs {
 
-void Findings::set(const std::string& topic, const std::string& backing_path,
+void Findings::set(const std::string& topic, const Directory& under, const std::string& backing_path,
                    const std::vector<std::string>& messages) {
   const std::span kept(messages.begin(), std::min(messages.size(), kMost));
   const Lock lock(mutex_);
@@ -19,7 +19,7 @@ void Findings::set(const std::string& topic, const std::string& backing_path,
   for (const std::string& message : kept) {
     if (std::ranges::count(findings_, message, &Finding::message) > 0) continue;
     if (findings_.size() == kMost) findings_.pop_front();
-    findings_.push_back({topic, backing_path, message, root_.os().wall_time()});
+    findings_.push_back({topic, KeptRights::of(under, backing_path), message, root_.os().wall_time()});
     if (observer_) observer_(message);
   }
 }
@@ -28,7 +28,7 @@ std::string Findings::text(const Caller& caller) const {
   std::string lines;
   const Lock lock(mutex_);
   for (const Finding& finding : findings_) {
-    if (!may_access(caller, root_, finding.backing_path, R_OK)) continue;
+    if (!finding.rights.let_read(caller, root_)) continue;
     lines += fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}\n", fmt::gmtime(to_timespec(finding.time).tv_sec),
                          printable(finding.message));
   }

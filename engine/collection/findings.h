@@ -6,6 +6,7 @@
 #include <vector>
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
+#include "engine/os/kept_rights.h"
 #include "engine/util/mutex.h"
 
 namespace storhfs {
@@ -21,6 +22,11 @@ class Findings : Pinned {
 
   /// Takes the place of what was said of `topic`. Only those who may read `backing_path` get to see it.
   void set(const std::string& topic, const std::string& backing_path,
+           const std::vector<std::string>& messages) {
+    set(topic, root_, backing_path, messages);
+  }
+  /// The same for a file under another root, such as a snapshot's.
+  void set(const std::string& topic, const Directory& under, const std::string& backing_path,
            const std::vector<std::string>& messages);
   /// A line for each, which starts with the time.
   [[nodiscard]] std::string text(const Caller& caller) const;
@@ -28,7 +34,7 @@ class Findings : Pinned {
  private:
   struct Finding {
     std::string topic;
-    std::string backing_path;
+    KeptRights rights;
     std::string message;
     WallTime time;
   };

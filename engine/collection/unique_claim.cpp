@@ -4,12 +4,16 @@
 #include "engine/util/text.h"
 
 #include <fmt/format.h>
+#include "engine/format/document_paths.h"
 
 namespace storhfs {
 
 ContentError UniqueClaim::clash_with(const RecordId& other) const {
-  return {position, fmt::format("the field {} must be unique, and record {} already has {}",
-                                quote_json(field), other.text(), shortened(value))};
+  ContentError clash(position, fmt::format("the field {} must be unique, and record {} already has {}",
+                                           quote_json(field), other.text(), shortened(value)));
+  clash.quote({{DocumentPaths(collection).record(other)},
+               fmt::format("the field {} must be unique", quote_json(field))});
+  return clash;
 }
 
 }  // namespace storhfs

@@ -12,6 +12,7 @@ struct UniqueClaim {
   std::string value;  ///< As JSON.
   TextPosition position;
   std::optional<RecordId> holder;  ///< Another record that has it.
+  std::string collection;
 
   [[nodiscard]] ContentError clash_with(const RecordId& other) const;
 };

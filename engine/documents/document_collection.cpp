@@ -57,7 +57,7 @@ BulkRead DocumentCollection::bulk_read() {
 void DocumentCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,
                                         unsigned rights) {
   if (needs_no_check(caller)) return;
-  source_.require_access(caller, id ? paths_.record(*id) : paths_.manifest(), rights);
+  source_.require_access(caller, backing_path(id), rights);
 }
 
 void DocumentCollection::require_listing(const Caller& caller) {

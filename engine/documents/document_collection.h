@@ -20,7 +20,9 @@ class DocumentCollection final : public Collection {
   ContentPtr open(const RecordId& id) override;
   ContentPtr hold(const RecordId& id) override;
   BulkRead bulk_read() override;
-  [[nodiscard]] std::string backing_path(const RecordId& id) const override { return paths_.record(id); }
+  [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override {
+    return id ? paths_.record(*id) : paths_.manifest();
+  }
   [[nodiscard]] const FieldIndexes* indexes() const override { return &indexes_; }
   bool reports_changes(const RecordId& id) override { return tracker_.watches(id.bucket()); }
 

@@ -31,8 +31,9 @@ std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefiniti
     const auto key = unique_key_in(fields, index);
     if (!key || key == unique_key_in(old_fields, index)) continue;
     const FieldValue& field = fields.at(index.field);
-    UniqueClaim& claim = claims.emplace_back(
-        UniqueClaim{index.field, *key, encode_json(field.value), TextPosition::of(text, field.offset)});
+    UniqueClaim& claim = claims.emplace_back(UniqueClaim{index.field, *key, encode_json(field.value),
+                                                         TextPosition::of(text, field.offset), std::nullopt,
+                                                         indexes.paths().collection()});
     const auto holders = indexes.holders(index, field.value);
     // A record that has the value already breaks nothing by keeping it.
     if (!holders.empty() && std::ranges::count(holders, id) == 0) claim.holder = holders.front();

@@ -127,7 +127,8 @@ Restart DocumentWriter::describe(const Caller& caller, const Description& descri
                      : IndexImage::of(caller, tree().root(), paths_, description.indexes);
     image.require_complete();
     for (const IndexDefinition& index : description.indexes) {
-      if (index.unique && (!before || std::ranges::count(*before, index) == 0)) image.require_unique(index);
+      if (index.unique && (!before || std::ranges::count(*before, index) == 0))
+        image.require_unique(paths_, index);
     }
     restart = install_indexes(documents, std::move(image), Manifest::kReplaced);
   });

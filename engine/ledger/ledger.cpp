@@ -97,6 +97,14 @@ std::optional<Ledger::Found> Ledger::find(const RecordId& id) {
   return find_locked(id);
 }
 
+std::string Ledger::file_of(const std::optional<RecordId>& id) {
+  if (!id) return format_->defining_file();
+  const Lock lock(mutex_);
+  load_once();
+  const LedgerRecord* record = replay_.records().all().find(*id);
+  return record != nullptr ? replay_.readers()[record->file].file().path : format_->files()->back().path;
+}
+
 std::optional<LedgerRecord> Ledger::record_of(const RecordId& id) {
   const Lock lock(mutex_);
   load_once();

@@ -46,6 +46,8 @@ class Ledger : Pinned {
   /// As of the last look at the files.
   [[nodiscard]] std::optional<Found> find(const RecordId& id);
   [[nodiscard]] std::optional<LedgerRecord> record_of(const RecordId& id);
+  /// The file that holds the record, or would; without an id, the defining file.
+  [[nodiscard]] std::string file_of(const std::optional<RecordId>& id);
   // These two look again, the first only if the record is not in that state.
   [[nodiscard]] std::optional<Found> find(StateNumber state, const RecordId& id);
   [[nodiscard]] ContentPtr open(StateNumber state, const RecordId& id);

@@ -19,8 +19,8 @@ class LedgerCollection final : public Collection {
   std::optional<FileStat> stat(const RecordId& id) override;
   ContentPtr open(const RecordId& id) override { return state_ ? ledger_->open(*state_, id) : nullptr; }
   BulkRead bulk_read() override { return ledger_->bulk_read(state_.value_or(kGone)); }
-  [[nodiscard]] std::string backing_path(const RecordId& /*id*/) const override {
-    return ledger_->format().defining_file();
+  [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override {
+    return ledger_->file_of(id);
   }
   bool reports_changes(const RecordId& /*id*/) override { return true; }
   [[nodiscard]] bool stats_from_memory() const override { return true; }

@@ -31,9 +31,7 @@ LedgerWriter::LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<
       lock_(tree, site) {}
 
 std::string LedgerWriter::backing_path(const std::optional<RecordId>& id) const {
-  if (!id) return ledger_->format().defining_file();
-  const auto found = ledger_->find(*id);
-  return found ? found->path : ledger_->format().files()->back().path;
+  return ledger_->file_of(id);
 }
 
 std::optional<FileStat> LedgerWriter::stat(const std::optional<RecordId>& id) {

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace storhfs {
+
+/// Says that a reason tells of what other files hold.
+struct Quotation {
+  std::vector<std::string> paths;
+  /// For whoever may not read them all.
+  std::string discreet_reason;
+};
 
 /// Every failure: an errno for the calling program and a reason for a person.
 class Error : public std::runtime_error {
@@ -16,8 +25,13 @@ class Error : public std::runtime_error {
 
   [[nodiscard]] int code() const { return code_; }
 
+  void quote(Quotation quotation) { quotation_ = std::make_shared<Quotation>(std::move(quotation)); }
+  /// Null if it quotes nothing.
+  [[nodiscard]] const Quotation* quotation() const { return quotation_.get(); }
+
  private:
   int code_;
+  std::shared_ptr<const Quotation> quotation_;
 };
 
 std::string errno_text(int code);

@@ -1,13 +1,22 @@
 #include "fusefs/save/directory_saves.h"
 
+#include <fcntl.h>
+#include "engine/format/document_paths.h"
 #include "engine/os/access.h"
 
 namespace storhfs {
 namespace {
 
+std::optional<Ownership> ownership_of_document(const DirectoryWriter& writer, const RecordId& id) {
+  const auto file = writer.root().find_file(DocumentPaths(writer.path()).record(id), O_PATH);
+  return file ? std::optional(Ownership::of(*file)) : std::nullopt;
+}
+
 class RecordTarget final : public DraftTarget {
  public:
-  RecordTarget(DirectorySaves& saves, const SavedName& name) : saves_(saves), name_(name) {}
+  RecordTarget(DirectorySaves& saves, const SavedName& name) : saves_(saves), name_(name) {
+    if (name) opened_as_ = ownership_of_document(saves.writer, *name);
+  }
 
   void check(std::string_view bytes) override { saves_.pipeline.check(name_, bytes); }
   Saved save(const Caller& caller, const Submission& submission) override {
@@ -15,7 +24,9 @@ class RecordTarget final : public DraftTarget {
   }
   std::string refuse(const Submission& submission, const Error& error,
                      std::optional<std::uint64_t> base) override {
-    return saves_.pipeline.refuse(name_, submission, error, base);
+    Submission refused = submission;
+    refused.opened_as = opened_as_;
+    return saves_.pipeline.refuse(name_, refused, error, base);
   }
   void withdraw(const std::string& refusal) override { saves_.pipeline.withdraw(refusal); }
   void set_attributes(const Caller& caller, const AttributeChange& attributes) override {
@@ -33,6 +44,7 @@ class RecordTarget final : public DraftTarget {
  private:
   DirectorySaves& saves_;
   SavedName name_;
+  std::optional<Ownership> opened_as_;
 };
 
 }  // namespace

@@ -13,12 +13,20 @@
 namespace storhfs {
 namespace {
 
-// Both hold a file for each refusal, under the same name. A reason is its line, a newline and backing_path.
+// Each holds a file for each refusal, under the same name. A reason is its line, a newline and the record's
+// path. A refusal without a file in rights/ has the owner and mode of its reason.
 constexpr std::string_view kRejected = "rejected";
 constexpr std::string_view kReasons = "reasons";
+constexpr std::string_view kRights = "rights";
 
 std::string kept_path(std::string_view directory, std::string_view name) {
   return StateDirectory::path_of(join_path(directory, name));
+}
+
+/// Another user's daemon keeps its own from us.
+bool may_read_file(const Directory& root, const std::string& path) {
+  const auto stat = root.stat_of(path);
+  return stat && has_access(Caller(), Ownership::of(*stat), R_OK);
 }
 
 }  // namespace
@@ -33,8 +41,15 @@ void Refusals::load() {
       const auto line_end = text.find('\n');
       if (line_end == std::string::npos) continue;
       const FileStat bytes = root.stat_of(kept_path(kRejected, name)).value_or(FileStat());
-      refusals_.push_back({name, printable(text.substr(0, line_end)), text.substr(line_end + 1),
-                           Ownership::of(file.stat()), bytes.size});
+      Refusal refusal{.name = name,
+                      .line = printable(text.substr(0, line_end)),
+                      .rights = {text.substr(line_end + 1), {}, Ownership::of(file)},
+                      .size = bytes.size};
+      if (may_read_file(root, kept_path(kRights, name))) {
+        const File rights = root.open_file(kept_path(kRights, name), O_RDONLY);
+        refusal.take_rights_text(rights.read_start(rights.stat().size));
+      }
+      refusals_.push_back(std::move(refusal));
     }
   } catch (const Error& error) {
     log_.info(std::string("earlier refusals are not shown: ") + error.what());
@@ -42,21 +57,25 @@ void Refusals::load() {
 }
 
 void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes) const {
-  const auto write = [&](std::string_view where, std::string_view content) {
+  const auto write = [&](std::string_view where, std::string_view content, const Ownership& owner) {
     const Directory directory = StateDirectory(tree_).directory(where);
     const File file = directory.open_file(refusal.name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     file.write_at(0, content);
-    refusal.owner.give_to(file, 0);
+    file.set_acl({});  // Not one that it has inherited.
+    owner.give_to(file, 0);
     file.sync();
     directory.sync();
   };
-  write(kReasons, refusal.line + '\n' + refusal.backing_path);
-  if (!bytes.empty()) write(kRejected, bytes);
+  const Caller self;
+  const Ownership owner = refusal.rights.for_copy(refusal.owner(), self);
+  write(kRights, refusal.rights_text(), {self.uid(), self.gid(), S_IRUSR | S_IWUSR});
+  write(kReasons, refusal.line + '\n' + refusal.rights.path, owner);
+  if (!bytes.empty()) write(kRejected, bytes, owner);
 }
 
 void Refusals::remove_from_disk(const std::string& name) const {
   try {
-    for (const std::string_view where : {kRejected, kReasons}) {
+    for (const std::string_view where : {kRejected, kReasons, kRights}) {
       if (const auto directory = tree_.root().find_directory(StateDirectory::path_of(where)))
         directory->remove_file(name);
     }
@@ -85,19 +104,30 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
 
   Refusal refusal{
       .name = fmt::format("{:%Y%m%dT%H%M%S}.{:06}Z-{}", utc, time.tv_nsec / 1000, base_name(subject.path)),
-      .backing_path = subject.backing_path,
-      .owner = subject.owner.for_file(),
+      .rights = KeptRights::of(tree_.root(), subject.backing_path),
       .size = bytes.size()};
-  std::string reason = reason_with_file(subject.path, error);
-  if (!bytes.empty()) reason += fmt::format(" (kept as .storhfs/{}/{})", kRejected, refusal.name);
-  refusal.line = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", utc, printable(reason));
-  log_.warn("refused " + reason);
+  refusal.rights.file = subject.owner.for_file();
+  const std::string kept_as =
+      bytes.empty() ? "" : fmt::format(" (kept as .storhfs/{}/{})", kRejected, refusal.name);
+  const auto line_of = [&](const std::string& reason) {
+    return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", utc, printable(reason + kept_as));
+  };
+  const std::string reason = reason_with_file(subject.path, error);
+  refusal.line = line_of(reason);
+  if (const Quotation* quotation = error.quotation()) {
+    refusal.full_line =
+        std::exchange(refusal.line, line_of(subject.path + ": " + quotation->discreet_reason));
+    for (const std::string& path : quotation->paths)
+      refusal.quoted.push_back(KeptRights::of(tree_.root(), path));
+  }
+  log_.warn("refused " + reason + kept_as);
+
   try {
     keep_on_disk(refusal, bytes);
   } catch (const Error& failure) {
     remove_from_disk(refusal.name);
     log_.warn(fmt::format("{}; the refused bytes are kept only until the unmount", failure.what()));
-    const Ownership& owner = refusal.owner;
+    const Ownership owner = refusal.owner();
     refusal.in_memory =
         std::make_shared<Content>(FileStat{.atime = last_time_,
                                            .mtime = last_time_,
@@ -117,19 +147,13 @@ void Refusals::remove(const std::string& name) {
     remove_from_disk(name);
 }
 
-/// Both as the record was then, and as it is now.
-bool Refusals::may_read(const Caller& caller, const Refusal& refusal) const {
-  if (needs_no_check(caller)) return true;
-  return has_access(caller, refusal.owner, R_OK) &&
-         may_access(caller, tree_.root(), refusal.backing_path, R_OK);
-}
-
 std::string Refusals::errors_text(const Caller& caller) {
   std::string text;
   const Lock lock(mutex_);
   load();
   for (const Refusal& refusal : refusals_) {
-    if (may_read(caller, refusal)) (text += refusal.line) += '\n';
+    if (refusal.rights.let_read(caller, tree_.root()))
+      (text += refusal.line_for(caller, tree_.root())) += '\n';
   }
   return text;
 }
@@ -139,7 +163,7 @@ std::vector<std::string> Refusals::names(const Caller& caller) {
   const Lock lock(mutex_);
   load();
   for (const Refusal& refusal : refusals_) {
-    if (refusal.size > 0 && may_read(caller, refusal)) found.push_back(refusal.name);
+    if (refusal.size > 0 && refusal.rights.let_read(caller, tree_.root())) found.push_back(refusal.name);
   }
   std::ranges::sort(found);
   return found;
@@ -149,9 +173,17 @@ ContentPtr Refusals::open(const Caller& caller, std::string_view name) {
   const Lock lock(mutex_);
   load();
   const auto refusal = std::ranges::find(refusals_, name, &Refusal::name);
-  if (refusal == refusals_.end() || refusal->size == 0 || !may_read(caller, *refusal)) return nullptr;
+  if (refusal == refusals_.end() || refusal->size == 0 || !refusal->rights.let_read(caller, tree_.root()))
+    return nullptr;
   if (refusal->in_memory) return refusal->in_memory;
-  return Content::at(tree_.root(), kept_path(kRejected, name));
+  auto file = tree_.root().find_file(kept_path(kRejected, name));
+  if (!file) return nullptr;
+  // The kernel goes by the mode, and must let in a caller whom only an ACL does.
+  const Ownership owner = refusal->owner();
+  const AttributeChange shown = owner.acl.empty() ? AttributeChange{owner.mode, owner.uid, owner.gid}
+                                                  : AttributeChange{S_IRUSR, caller.uid(), caller.gid()};
+  const FileStat stat = shown.applied_to(file->stat());
+  return Content::settled(std::make_shared<Content>(stat, std::move(*file)));
 }
 
 }  // namespace storhfs

@@ -7,6 +7,7 @@
 #include "engine/os/content.h"
 #include "engine/util/log.h"
 #include "engine/util/mutex.h"
+#include "fusefs/save/refusal.h"
 
 namespace storhfs {
 
@@ -35,20 +36,10 @@ class Refusals : Pinned {
   [[nodiscard]] ContentPtr open(const Caller& caller, std::string_view name);
 
  private:
-  struct Refusal {
-    std::string name;
-    std::string line;
-    std::string backing_path;
-    Ownership owner;
-    std::uint64_t size = 0;
-    ContentPtr in_memory;
-  };
-
   void load() REQUIRES(mutex_);
   void keep_on_disk(const Refusal& refusal, std::string_view bytes) const;
   void remove_from_disk(const std::string& name) const;
   void make_room(std::uint64_t size) REQUIRES(mutex_);
-  [[nodiscard]] bool may_read(const Caller& caller, const Refusal& refusal) const;
 
   DurableTree& tree_;
   Log& log_;

@@ -5,6 +5,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 
+#include <fcntl.h>
 #include <algorithm>
 
 namespace storhfs {
@@ -214,7 +215,11 @@ std::string SavePipeline::keep(const SavedName& name, const Submission& submissi
   try {
     const auto engine = writer_.current();
     subject.backing_path = engine->backing_path(name);
+    const auto backing = writer_.root().find_file(subject.backing_path, O_PATH);
     subject.owner = Ownership::of(usual_stat(*engine, name));
+    subject.owner.acl =
+        backing ? backing->acl() : writer_.root().open_directory(engine->site().collection).acl();
+    if (!backing && submission.opened_as) subject.owner = *submission.opened_as;
     subject.owner.mode &= submission.attributes.mode.value_or(ALLPERMS) | S_IRUSR;
   } catch (const Error&) {
     subject.owner.mode =

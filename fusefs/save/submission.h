@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include "engine/os/ownership.h"
 
 namespace storhfs {
 
@@ -30,6 +31,8 @@ struct Submission {
   Kind kind = Kind::kNewFile;
   /// Set if the writer has only appended, from this offset on. Those bytes go after whatever is there now.
   std::optional<std::size_t> appended_from;
+  /// For a refusal: whose the document was when the writer opened it.
+  std::optional<Ownership> opened_as;
 };
 
 /// What a save left under the name.

@@ -36,7 +36,8 @@ RecordSource View::source(const Caller& caller) const {
                      collection = records.collection](const RecordId& id, const Error& error) {
     const std::string shown =
         join_path(join_path(directory->volume().shown_at, directory->watched().path()), id.file_name());
-    findings.set(shown, collection->backing_path(id), {reason_with_file(shown, error) + " (views skip it)"});
+    findings.set(shown, directory->store().root(), collection->backing_path(id),
+                 {reason_with_file(shown, error) + " (views skip it)"});
   };
   records.pending = directory_->overlaid(records.collection.get()).replacements();
   if (const auto ttl = directory_->ttl()) directory_->field_cache().expire(records.os->now(), *ttl);

@@ -102,7 +102,7 @@ TEST_F(DocumentWriting, RandomBatchesKeepTheIndexesRight) {
     ASSERT_THAT(problems(), IsEmpty());
     const auto image = IndexImage::of(Caller(), root, DocumentPaths("pages"), every_index());
     for (const IndexDefinition& index : every_index()) {
-      if (index.unique) image.require_unique(index);
+      if (index.unique) image.require_unique(DocumentPaths("pages"), index);
     }
   }
 }

@@ -101,17 +101,22 @@ void IndexImage::require_readable() const {
 void IndexImage::require_complete() const {
   require_readable();
   if (corrupt.empty()) return;
-  throw Error(EBADMSG,
-              fmt::format("cannot build the indexes while {} corrupt; mend or remove {}",
-                          corrupt.size() == 1 ? "a record is" : fmt::format("{} records are", corrupt.size()),
-                          corrupt.begin()->second));
+  Error refusal(EBADMSG, fmt::format("cannot build the indexes while {} corrupt; mend or remove {}",
+                                     corrupt.size() == 1 ? "a record is"
+                                                         : fmt::format("{} records are", corrupt.size()),
+                                     corrupt.begin()->second));
+  refusal.quote({{corrupt.begin()->first}, "cannot build the indexes while a record is corrupt"});
+  throw Error(refusal);
 }
 
-void IndexImage::require_unique(const IndexDefinition& index) const {
+void IndexImage::require_unique(const DocumentPaths& paths, const IndexDefinition& index) const {
   const auto clash = [&](const RecordId& first, const RecordId& second, const std::string& value) {
-    return Error(EBADMSG,
-                 fmt::format("the field {} cannot be unique: records {} and {} both have {}",
-                             quote_json(index.field), first.text(), second.text(), shortened(value)));
+    Error refusal(EBADMSG,
+                  fmt::format("the field {} cannot be unique: records {} and {} both have {}",
+                              quote_json(index.field), first.text(), second.text(), shortened(value)));
+    refusal.quote({{paths.record(first), paths.record(second)},
+                   fmt::format("the field {} cannot be unique", quote_json(index.field))});
+    return refusal;
   };
   for (const auto& [path, list] : lists) {
     if (list.file.field == index.field && list.ids.size() > 1)

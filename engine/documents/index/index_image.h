@@ -40,7 +40,7 @@ struct IndexImage {
   /// That, and throws EBADMSG if a record is corrupt.
   void require_complete() const;
   /// Throws EBADMSG if two records share a value of this field.
-  void require_unique(const IndexDefinition& index) const;
+  void require_unique(const DocumentPaths& paths, const IndexDefinition& index) const;
   /// Writes the files, durably, into a new directory at `path`.
   void write_to(const Caller& caller, DurableTree& tree, const std::string& path,
                 const Ownership& owner) const;

@@ -22,6 +22,7 @@ class IndexReader : Pinned {
  public:
   IndexReader(const Directory& root, const DocumentPaths& paths) : root_(root), paths_(paths) {}
 
+  [[nodiscard]] const DocumentPaths& paths() const { return paths_; }
   /// The records that have this value.
   std::vector<RecordId> holders(const IndexDefinition& index, const Scalar& value);
   /// Where a record is listed, found by reading every index file: for a record too corrupt to say.

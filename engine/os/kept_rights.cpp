@@ -1,0 +1,90 @@
+#include "engine/os/kept_rights.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/posix_acl.h>
+#include <algorithm>
+#include <sstream>
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+/// Whether all who match an entry of its ACL may pass, apart from the entry with `but_tag`.
+bool lets_all_pass(const Ownership& directory, unsigned but_tag = 0) {
+  return std::ranges::all_of(directory.acl.with_mode(directory.mode).entries, [&](const Acl::Entry& entry) {
+    return entry.tag == but_tag || (entry.rights & X_OK) != 0;
+  });
+}
+
+std::string numbers_of(const Ownership& owner) {
+  std::string text = fmt::format("{} {} {}", owner.uid, owner.gid, owner.mode);
+  for (const Acl::Entry& entry : owner.acl.entries)
+    text += fmt::format(" {} {} {}", entry.tag, entry.rights, entry.id);
+  return text;
+}
+
+/// What cannot be read stays 0, which lets nobody in.
+Ownership ownership_from(std::string_view numbers) {
+  std::istringstream in{std::string(numbers)};
+  Ownership owner{};
+  in >> owner.uid >> owner.gid >> owner.mode;
+  for (Acl::Entry entry{}; in >> entry.tag >> entry.rights >> entry.id;) owner.acl.entries.push_back(entry);
+  return owner;
+}
+
+}  // namespace
+
+KeptRights KeptRights::of(const Directory& root, const std::string& path) {
+  KeptRights kept{path};
+  try {
+    for (std::size_t end = 0; !kept.file; end = std::min(path.find('/', end + 1), path.size())) {
+      const auto step = root.find_file(path.substr(0, end), O_PATH);
+      if (!step) break;
+      (end == path.size() ? kept.file.emplace() : kept.directories.emplace_back()) = Ownership::of(*step);
+    }
+  } catch (const Error&) {
+    kept.directories.push_back({});
+  }
+  return kept;
+}
+
+bool KeptRights::let_read(const Caller& caller, const Directory& root) const {
+  if (needs_no_check(caller)) return true;
+  return std::ranges::all_of(directories,
+                             [&](const Ownership& each) { return has_access(caller, each, X_OK); }) &&
+         (!file || has_access(caller, *file, R_OK)) && may_access(caller, root, path, R_OK);
+}
+
+Ownership KeptRights::for_copy(Ownership original, const Caller& maker) const {
+  Ownership copy = std::move(original);
+  bool owner_passes = true;
+  // The root guards the copy too.
+  for (std::size_t number = 1; number < directories.size(); ++number) {
+    const Ownership& directory = directories[number];
+    if (lets_all_pass(directory)) continue;
+    const bool group_passes =
+        copy.acl.empty() && directory.gid == copy.gid && lets_all_pass(directory, ACL_OTHER);
+    owner_passes = owner_passes && (directory.uid == copy.uid || group_passes);
+    copy = {copy.uid, copy.gid, copy.mode & (group_passes ? S_IRWXU | S_IRWXG : S_IRWXU)};
+  }
+  if (owner_passes && (needs_no_check(maker) || has_access(maker, copy, R_OK))) return copy;
+  return {maker.uid(), maker.gid(), S_IRUSR | S_IWUSR};
+}
+
+std::string KeptRights::text() const {
+  std::string line = file ? numbers_of(*file) : "-";
+  for (const Ownership& directory : directories) line += ';' + numbers_of(directory);
+  return line;
+}
+
+KeptRights KeptRights::parse(std::string path, std::string_view text) {
+  KeptRights kept{std::move(path)};
+  const std::string_view own = text.substr(0, text.find(';'));
+  if (own != "-") kept.file = ownership_from(own);
+  for (const std::string_view numbers : split(text.substr(std::min(own.size() + 1, text.size())), ';'))
+    kept.directories.push_back(ownership_from(numbers));
+  return kept;
+}
+
+}  // namespace storhfs

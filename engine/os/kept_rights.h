@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include "engine/os/access.h"
+
+namespace storhfs {
+
+/// Who could read a file at one moment. It guards what was copied from the file, also once that is gone.
+struct KeptRights {
+  std::string path;
+  /// From the root down, as far as they exist.
+  std::vector<Ownership> directories;
+  std::optional<Ownership> file;
+
+  /// What we cannot look at counts as closed to all.
+  static KeptRights of(const Directory& root, const std::string& path);
+  /// Both as it was then, and as it is now.
+  [[nodiscard]] bool let_read(const Caller& caller, const Directory& root) const;
+  /// For a copy of `original` in the state directory, which the file's directories do not guard. It lets in
+  /// nobody whom they keep out, and is for `maker` alone where no mode can say that and let them in too.
+  [[nodiscard]] Ownership for_copy(Ownership original, const Caller& maker) const;
+
+  /// One line, without the path.
+  [[nodiscard]] std::string text() const;
+  static KeptRights parse(std::string path, std::string_view text);
+};
+
+}  // namespace storhfs
