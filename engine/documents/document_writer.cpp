@@ -188,7 +188,7 @@ void DocumentWriter::give_way(const Caller& caller, FunctionRef<void(const Owner
 void DocumentWriter::recover(const Caller& caller) {
   locked(caller, [&](const LockedDocuments& /*documents*/) {
     sweep_temporary_files(tree().root(), paths_.data());
-    sweep_temporary_files(tree().root(), paths_.indexes());
+    sweep_temporary_files(tree().root(), paths_.private_directory());
     lock_.discard_journal();
   });
 }

@@ -2,28 +2,63 @@
 
 #include <cerrno>
 
+#include "engine/format/layout.h"
+#include "engine/os/acting_as.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
 
-/// Has `make` prepare an entry under a temporary name, and then gives it its own.
-bool publish(const Directory& parent, const std::string& new_name,
+/// Has `make` prepare an entry under a temporary name in `aside`, and then gives it its own.
+bool publish(const Directory& aside, const Directory& parent, const std::string& new_name,
              FunctionRef<File(const std::string&)> make) {
   const std::string temporary = temporary_name();
   try {
     make(temporary).sync();
-    if (!parent.rename_if_free(temporary, new_name)) {
-      parent.remove_tree(temporary);
+    if (!aside.rename_if_free(temporary, parent, new_name)) {
+      aside.remove_tree(temporary);
       return false;
     }
   } catch (...) {
-    parent.try_remove_tree(temporary);
+    aside.try_remove_tree(temporary);
     throw;
   }
   parent.sync();
   return true;
+}
+
+/// Returns whether the name was free; empty if we cannot make it as its owner would.
+std::optional<bool> make_as_owner(const Directory& parent, const std::string& name, const Ownership& owner) {
+  if (!owner.acl.empty()) return std::nullopt;
+  try {
+    const ActingAs acting(owner.uid, owner.gid);
+    if (!acting.succeeded()) return std::nullopt;
+    if (!parent.make_directory(name, owner.mode)) return false;
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+    return std::nullopt;
+  }
+  const File made = parent.open_file(name, O_RDONLY | O_DIRECTORY);
+  owner.give_to(made, R_OK | W_OK | X_OK);
+  made.sync();
+  parent.sync();
+  return true;
+}
+
+bool make_aside(const Directory& aside, const Directory& parent, const std::string& name,
+                const Ownership& owner) {
+  return publish(aside, parent, name, [&](const std::string& temporary) {
+    // It is empty, and a sweep that may not enter it would throw.
+    std::ignore = aside.make_directory(temporary, ACCESSPERMS & ~mode_t{S_IWGRP | S_IWOTH});
+    File made = aside.open_file(temporary, O_RDONLY | O_DIRECTORY);
+    if (&aside != &parent) {
+      const Acl inherited = parent.acl(AclKind::kDefault);
+      made.apply({.acl = inherited, .default_acl = inherited});
+    }
+    owner.give_to(made, R_OK | W_OK | X_OK);
+    return made;
+  });
 }
 
 }  // namespace
@@ -47,12 +82,18 @@ bool DurableTree::make_directory(const Directory& parent, const std::string& nam
     const Lock lock(mutex_);
     synced_inodes_.erase(join_path(parent.path(), name));
   }
-  return publish(parent, name, [&](const std::string& temporary) {
-    std::ignore = parent.make_directory(temporary, S_IRWXU);
-    File made = parent.open_file(temporary, O_RDONLY | O_DIRECTORY);
-    owner.give_to(made, R_OK | W_OK | X_OK);
-    return made;
-  });
+  // storh's scans throw at a directory under data/ that they may not enter, or that is renamed before they
+  // do.
+  if (const auto made = make_as_owner(parent, name, owner)) return *made;
+  const auto aside = base_name(parent.path()) == layout::kData
+                         ? root_.find_directory(join_path(parent_path(parent.path()), layout::kPrivate))
+                         : std::nullopt;
+  try {
+    if (aside) return make_aside(*aside, parent, name, owner);
+  } catch (const Error& error) {
+    if (error.code() != EXDEV && error.code() != EACCES) throw;
+  }
+  return make_aside(parent, parent, name, owner);
 }
 
 void DurableTree::sync_entry_once(const File& entry, std::uint64_t inode, const Ownership& owner) {
@@ -87,7 +128,7 @@ File DurableTree::file(const std::string& path, int flags, const Ownership& owne
       const Lock lock(mutex_);
       synced_inodes_.erase(path);
     }
-    publish(parent, std::string(base_name(path)), [&](const std::string& temporary) {
+    publish(parent, parent, std::string(base_name(path)), [&](const std::string& temporary) {
       File made = parent.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
       owner.for_file().give_to(made, R_OK | W_OK);
       made.write_at(0, first_bytes);

@@ -227,17 +227,19 @@ bool Directory::exchange(const std::string& name, const std::string& other) cons
   return result == 0;
 }
 
-bool Directory::rename_if_free(const std::string& name, const std::string& new_name) const {
+bool Directory::rename_if_free(const std::string& name, const Directory& target,
+                               const std::string& new_name) const {
   const long result = os().call(OsCall::kRename, fd(), [&] {
-    const int renamed = ::renameat2(fd(), name.c_str(), fd(), new_name.c_str(), RENAME_NOREPLACE);
+    const int renamed = ::renameat2(fd(), name.c_str(), target.fd(), new_name.c_str(), RENAME_NOREPLACE);
     if (renamed == 0 || errno != EINVAL) return renamed;
     // Network filesystems lack the flag. A directory cannot be linked, but replaces only an empty one.
-    if (::linkat(fd(), name.c_str(), fd(), new_name.c_str(), 0) == 0)
+    if (::linkat(fd(), name.c_str(), target.fd(), new_name.c_str(), 0) == 0)
       return ::unlinkat(fd(), name.c_str(), 0);
-    return errno == EEXIST ? -1 : ::renameat(fd(), name.c_str(), fd(), new_name.c_str());
+    return errno == EEXIST ? -1 : ::renameat(fd(), name.c_str(), target.fd(), new_name.c_str());
   });
   if (result == -EEXIST || result == -ENOTEMPTY) return false;
-  if (result < 0) throw Error::from_os(static_cast<int>(-result), "create", join_path(path(), new_name));
+  if (result < 0)
+    throw Error::from_os(static_cast<int>(-result), "create", join_path(target.path(), new_name));
   return true;
 }
 

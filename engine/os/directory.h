@@ -58,7 +58,8 @@ class Directory : public File {
   /// Swaps two entries in one step. False, with nothing changed, where the filesystem cannot.
   [[nodiscard]] bool exchange(const std::string& name, const std::string& other) const;
   /// False, with nothing changed, if `new_name` is taken.
-  [[nodiscard]] bool rename_if_free(const std::string& name, const std::string& new_name) const;
+  [[nodiscard]] bool rename_if_free(const std::string& name, const Directory& target,
+                                    const std::string& new_name) const;
 
   // A name that is missing is no error.
   void remove_file(const std::string& name) const;

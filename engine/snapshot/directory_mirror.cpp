@@ -17,7 +17,7 @@ DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std
     : from_(&from), to_(&to), path_(std::move(path)) {
   if (!path_.empty())
     std::ignore = to.open_directory(std::string(parent_path(path_)))
-                      .make_directory(std::string(base_name(path_)), S_IRWXU);
+                      .make_directory(std::string(base_name(path_)), kModeWhileEmpty);
 }
 
 DirectoryMirror::Attributes DirectoryMirror::Attributes::of(const File& file) {
@@ -46,7 +46,11 @@ bool DirectoryMirror::changed() {
   const auto stat = from_->stat_of(path_);
   if (state_ && !state_->update(stat, from_->os())) return false;
   if (!state_) state_.emplace(stat, from_->os());
-  if (const auto source = from_->find_directory(path_)) attributes_ = Attributes::of(*source);
+  const auto source = from_->find_directory(path_);
+  if (!source) return true;
+  const Attributes now = Attributes::of(*source);
+  // Before it holds anything.
+  if (!std::exchange(attributes_, now)) now.give_to(to_->open_directory(path_, O_RDONLY));
   return true;
 }
 

@@ -7,9 +7,12 @@
 
 namespace storhfs {
 
-/// A snapshot's copy of one directory of the store. It is ours alone until finish(). Not thread-safe.
+/// A snapshot's copy of one directory of the store.  Not thread-safe.
 class DirectoryMirror {
  public:
+  /// Where the root is a collection, the application's sweep enters the copies too.
+  static constexpr mode_t kModeWhileEmpty = 0755;
+
   /// Makes the copy, at the same `path` under `to`.
   DirectoryMirror(const Directory& from, const Directory& to, std::string path);
 

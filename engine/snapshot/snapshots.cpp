@@ -42,7 +42,7 @@ void Snapshots::take(const Caller& caller, const std::string& title) const {
     if (all.stat_of(title)) throw Error(EEXIST, "there is a snapshot named " + title);
     const std::string unfinished = temporary_name();
     try {
-      std::ignore = all.make_directory(unfinished, S_IRWXU);
+      std::ignore = all.make_directory(unfinished, DirectoryMirror::kModeWhileEmpty);
       const Directory target = all.open_directory(unfinished, O_RDONLY).as_root();
       TreeCopy(*tree_, make_freezer_, target, caller).run();
       target.sync_filesystem();

@@ -7,6 +7,7 @@
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
+#include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
@@ -44,6 +45,7 @@ StoreOperands::StoreOperands(const Arguments& arguments)
                                             : std::nullopt),
       root_path_(checked_root(arguments.operands()[0])),
       root_(Directory::open_root(os_, root_path_)) {
+  prepare_for_store_work();
   for (std::string above = root_path_; !above.empty(); above.resize(parent_path(above).size())) {
     if (find_mount(above))
       throw Error(EINVAL, fmt::format("{} is in a mount, not a store; give the directory that storh writes "

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <csignal>
 
@@ -7,6 +6,7 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
 #include "fusefs/cli/preflight.h"
+#include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
@@ -43,11 +43,7 @@ MountOptions mount_options_from(const Arguments& arguments) {
 void prepare_process() {
   if (::chdir("/") != 0 || std::signal(SIGPIPE, SIG_IGN) == SIG_ERR)
     throw Error::from_os(errno, "prepare", "the daemon");
-  // Each large record that is open takes a descriptor.
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
+  prepare_for_store_work();
 }
 
 }  // namespace
