@@ -39,8 +39,11 @@ std::string status_json(const Caller& caller, Store& store, const ScratchSpace& 
   StatusJson collections = StatusJson::array();
   StatusJson scratch = StatusJson::array();
   const auto visit = [&](const std::string& path, const std::optional<Site>& site) {
-    if (site && site->state_number())
+    if (site && site->state_number()) {
       collections.push_back(collection_status(store, caller, *site, path, left_out));
+      // The names of scratch files tell of records.
+      if (collections.back().contains("error") && !needs_no_check(caller)) return;
+    }
     for (const Listing::Name& name : scratch_space.list(ScratchSpace::top_of(path)))
       scratch.push_back(printable(join_path(path, name.text)));
   };

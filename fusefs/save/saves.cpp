@@ -90,6 +90,7 @@ void Saves::recover() {
   try {
     StateDirectory(workspace_.tree()).require_known_format();
     background_.scheduler.after({}, [this] { workspace_.snapshots().sweep(); });
+    background_.scheduler.after({}, [this] { scratch_.open_up_directories(); });
     const auto damaged = [&](const Error& error) { background_.log.warn(error.what()); };
     for (const std::string& path : Journal::collections(workspace_.root(), damaged)) {
       try {

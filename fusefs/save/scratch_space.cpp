@@ -4,8 +4,10 @@
 #include <cerrno>
 
 #include "engine/durable/state_directory.h"
+#include "engine/format/detection.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
+#include "fusefs/save/scratch_file.h"
 
 namespace storhfs {
 namespace {
@@ -18,9 +20,50 @@ std::string ScratchSpace::top_of(std::string_view store_path) {
   return StateDirectory::path_of(join_path(kScratch, StateDirectory::key_for(store_path)));
 }
 
+std::string ScratchSpace::enter(const std::string& store_path) {
+  const Lock lock(mutex_);
+  return directories_.try_emplace(top_of(store_path), store_path).first->first;
+}
+
+std::string ScratchSpace::directory_of(const std::string& path) const {
+  const Lock lock(mutex_);
+  return directories_.at(path.substr(0, top_of("").size()));
+}
+
+std::optional<Ownership> ScratchSpace::open_ownership() const {
+  if (!detect_engine(root(), "")) return std::nullopt;
+  return StateDirectory::writers_only(Ownership::of(root()));
+}
+
+bool ScratchSpace::make_directory(const std::string& path) const {
+  const Spot place = spot(path);
+  const auto open = open_ownership();
+  if (!open) return place.directory.make_directory(place.name, S_IRWXU);
+  if (!tree_.make_directory(place.directory.open_directory("", O_RDONLY), place.name, *open)) return false;
+  ScratchFile::open_up(place.directory.open_directory(place.name), *open);
+  return true;
+}
+
+void ScratchSpace::open_up_below(const std::string& path, const Ownership& open) const {
+  for (const std::string& name : root().names(path)) {
+    const auto directory = root().find_directory(join_path(path, name));
+    if (!directory) continue;
+    ScratchFile::open_up(*directory, open);
+    open_up_below(directory->path(), open);
+  }
+}
+
+void ScratchSpace::open_up_directories() const {
+  const std::string all = StateDirectory::path_of(kScratch);
+  const auto open = stat(all) ? open_ownership() : std::nullopt;
+  if (!open) return;
+  for (const std::string& top : root().names(all)) open_up_below(join_path(all, top), *open);
+}
+
 std::optional<FileStat> ScratchSpace::stat(const std::string& path) const {
   try {
-    return root().stat_of(path);
+    const auto file = root().find_file(path, O_PATH);
+    return file ? std::optional(ScratchFile(*file).stat()) : std::nullopt;
   } catch (const Error& error) {
     if (error.code() != EACCES) throw;
     return std::nullopt;  // We may only read this store.
@@ -48,21 +91,26 @@ ScratchSpace::Spot ScratchSpace::spot(const std::string& path) const {
 }
 
 void ScratchSpace::hand_over(const File& file, const Caller& caller, const FileStat& parent, mode_t mode) {
-  const FileStat stat = file.stat();
+  const ScratchFile made(file);
+  const FileStat stat = made.stat();
   const bool inherits_group = (parent.mode & S_ISGID) != 0;
   AttributeChange change;
   if (::geteuid() == 0) change = {.uid = caller.uid(), .gid = inherits_group ? parent.gid : caller.gid()};
   if (!S_ISLNK(stat.mode)) change.mode = mode | (inherits_group && stat.is_directory() ? S_ISGID : 0);
-  file.apply(change.changing(stat));
+  if (!S_ISLNK(stat.mode) && !made.acl(AclKind::kAccess).empty())
+    change.acl = Acl();  // The state directory's.
+  made.apply(change.changing(stat));
 }
 
-void ScratchSpace::write_copy(const std::string& path, std::string_view bytes, const FileStat& like) {
+void ScratchSpace::write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
+                              const FileStat& like) {
   const Spot target = spot(path);
   const std::string temporary = temporary_name();
   try {
     const File file = target.directory.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     file.write_at(0, bytes);
-    Ownership{like.uid, like.gid, like.permissions() & ACCESSPERMS}.give_to(file, 0);
+    file.set_acl({});  // Not one that it has inherited.
+    owner.give_to(file, 0);
     file.apply({.atime = like.atime, .mtime = like.mtime});
     file.sync();
     target.directory.rename(temporary, target.directory, target.name);
@@ -83,6 +131,7 @@ void ScratchSpace::rename(const std::string& from, const std::string& to) {
   const Spot source = spot(from);
   const Spot target = spot(to);
   const Lock lock(mutex_);
+  ScratchFile::prepare_removal(target.directory, target.name);
   source.directory.rename(source.name, target.directory, target.name);
   // Between two links to one file the system does nothing, but the kernel has moved the name.
   if (from != to && !source.directory.find_directory(source.name)) source.directory.remove_file(source.name);
@@ -101,6 +150,7 @@ void ScratchSpace::remove(const std::string& path, bool is_directory) {
   const Spot target = spot(path);
   const Lock lock(mutex_);
   if (is_directory) {
+    ScratchFile::prepare_removal(target.directory, target.name);
     target.directory.remove_directory(target.name);
   } else {
     target.directory.remove_file(target.name);

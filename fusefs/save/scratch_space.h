@@ -37,6 +37,11 @@ class ScratchSpace : Pinned {
   /// The directory that holds the scratch files of a directory of the store.
   static std::string top_of(std::string_view store_path);
 
+  /// The same, and directory_of() knows it from now on.
+  std::string enter(const std::string& store_path);
+  /// The store's directory in which the scratch file at `path` shows.
+  [[nodiscard]] std::string directory_of(const std::string& path) const;
+
   [[nodiscard]] std::optional<FileStat> stat(const std::string& path) const;
   [[nodiscard]] std::vector<Listing::Name> list(const std::string& path) const;
   /// Makes the top directory if need be.
@@ -44,8 +49,13 @@ class ScratchSpace : Pinned {
   /// Gives a new file to the caller, as creating it on any filesystem would.
   static void hand_over(const File& file, const Caller& caller, const FileStat& parent, mode_t mode);
 
-  /// Durably, and in one step.
-  void write_copy(const std::string& path, std::string_view bytes, const FileStat& like);
+  /// Call hand_over() next. False if the name is taken.
+  [[nodiscard]] bool make_directory(const std::string& path) const;
+  /// If the root is a collection, opens the directories that are there to its application. See ScratchFile.
+  void open_up_directories() const;
+  /// Durably, and in one step. It gets the times of `like`.
+  void write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
+                  const FileStat& like);
   void rename(const std::string& from, const std::string& to);
   void remove(const std::string& path, bool is_directory);
 
@@ -56,10 +66,14 @@ class ScratchSpace : Pinned {
 
  private:
   void forget(const std::string& path) REQUIRES(mutex_);
+  /// Empty unless the root is a collection.
+  [[nodiscard]] std::optional<Ownership> open_ownership() const;
+  void open_up_below(const std::string& path, const Ownership& open) const;
 
   DurableTree& tree_;
   mutable Mutex mutex_;
   std::map<std::string, ItemPtr> items_ GUARDED_BY(mutex_);
+  std::map<std::string, std::string> directories_ GUARDED_BY(mutex_);  // By their tops.
 };
 
 }  // namespace storhfs

@@ -66,7 +66,7 @@ DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> p
       parent_(std::move(parent)),
       watched_(std::move(watched)),
       field_cache_(std::make_shared<FieldCache>(volume().caches.fields)),
-      scratch_top_(ScratchSpace::top_of(watched_->path())),
+      scratch_top_(volume().saves != nullptr ? volume().saves->scratch().enter(watched_->path()) : ""),
       records_(*this) {}
 
 Attributes DirectoryNode::attributes() {
@@ -131,6 +131,7 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
     case Place::Kind::kSubdirectory:
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
+      require_access(caller, store().root(), backing_path(), X_OK);
       return volume().saves == nullptr ? std::nullopt
                                        : ScratchNode::lookup_path(volume(), place.scratch_path);
     default:

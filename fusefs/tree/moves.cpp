@@ -4,6 +4,7 @@
 #include "engine/util/path.h"
 #include "fusefs/tree/record_moves.h"
 #include "fusefs/tree/saved_node.h"
+#include "fusefs/tree/scratch_rights.h"
 
 namespace storhfs {
 namespace {
@@ -21,6 +22,8 @@ void move_scratch(const Volume& volume, const Caller& caller, const Place& from,
   } else if (stat->is_directory() && to.directory != nullptr && !to.name.starts_with('.')) {
     throw Error(EXDEV, "a scratch directory must be copied into the store");
   } else {
+    // Its name and its directory guard it.
+    require_scratch_access(volume, caller, from.scratch_path, F_OK);
     scratch.rename(from.scratch_path, to.scratch_path);
     scratch_changed(volume, to);
   }
@@ -65,6 +68,7 @@ void link_file(const Volume& volume, const Caller& caller, Node& source, const P
   } else if (to.kind == Kind::kSaved) {
     save_scratch_file(caller, *scratch, to, Transfer::kCopy);
   } else {
+    require_scratch_access(volume, caller, scratch->path(), F_OK);
     const auto from = volume.writable().scratch().spot(scratch->path());
     const auto target = volume.writable().scratch().spot(to.scratch_path);
     from.directory.link(from.name, target.directory, target.name);

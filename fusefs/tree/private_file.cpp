@@ -82,8 +82,7 @@ std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags) {
 }
 
 std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
-  const unsigned reads = (flags & O_ACCMODE) != O_WRONLY ? R_OK : 0;
-  directory().names().require_access(caller, name(), reads | (opens_for_writing(flags) ? W_OK : 0));
+  directory().names().require_access(caller, name(), rights_to_open(flags));
   if (opens_for_writing(flags))
     return handle_on(
         start_draft((flags & O_TRUNC) != 0 ? Draft::Opening::kTruncated : Draft::Opening::kAsItIs), caller,

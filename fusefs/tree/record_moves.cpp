@@ -1,5 +1,6 @@
 #include "fusefs/tree/record_moves.h"
 
+#include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/save/scratch_target.h"
 #include "fusefs/tree/directory_node.h"
@@ -48,10 +49,21 @@ void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& co
   });
 }
 
-void copy_to_scratch(DirectoryNode& directory, const SavedName& name, const Content& content,
-                     const Place& to) {
+Ownership ownership_of_copy(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+                            const FileStat& stat) {
+  const auto collection = directory.watched().collection();
+  const KeptRights rights = KeptRights::of(
+      directory.store().root(), collection ? collection->backing_path(name) : directory.backing_path());
+  Ownership original{stat.uid, stat.gid, stat.permissions() & ACCESSPERMS};
+  if (collection && rights.file) original.acl = rights.file->acl;
+  return rights.for_copy(std::move(original), caller);
+}
+
+void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+                     const Content& content, const Place& to) {
   const std::string bytes = content.read_all();
-  saves_at(to).scratch().write_copy(to.scratch_path, bytes, content.stat());
+  saves_at(to).scratch().write_copy(
+      to.scratch_path, bytes, ownership_of_copy(caller, directory, name, content.stat()), content.stat());
   if (name && directory.volume().saves != nullptr) directory.saves().pipeline.backed_up(*name, bytes);
   scratch_changed(to.parent->volume(), to);
 }
@@ -61,7 +73,7 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
   const SavedName& name = from.saved_name;
   directory.names().require_access(caller, name, R_OK);
   change_name(caller, from, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
-    const auto copy = [&](const Content& content) { copy_to_scratch(directory, name, content, to); };
+    const auto copy = [&](const Content& content) { copy_to_scratch(caller, directory, name, content, to); };
     if (const auto unsaved = directory.names().unsaved_file(name)) {
       copy(Content(unsaved->stat(), std::string()));
     } else if (name) {
@@ -129,7 +141,7 @@ void move_record(const Caller& caller, const Place& from, const Place& to, const
 void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name, const Place& to) {
   const ContentPtr content = directory.names().read(caller, name);
   if (to.kind == Place::Kind::kScratch) {
-    copy_to_scratch(directory, name, *content, to);
+    copy_to_scratch(caller, directory, name, *content, to);
     return;
   }
   to.directory->saves().pipeline.require_write(caller, to.saved_name);

@@ -93,8 +93,7 @@ Created SavedNames::create(const Caller& caller, const SavedName& name, mode_t m
     // Someone has saved it since the kernel's lookup.
     if ((flags & O_EXCL) != 0) throw Error(EEXIST, "the record exists");
     found.stat = found.content->stat();
-    require_access(caller, name,
-                   ((flags & O_ACCMODE) != O_WRONLY ? R_OK : 0) | (opens_for_writing(flags) ? W_OK : 0));
+    require_access(caller, name, rights_to_open(flags));
   }
   const auto file = std::make_shared<PrivateFile>(directory_.shared(), name, std::move(found));
   auto handle = file->open_new(caller, flags);

@@ -5,7 +5,9 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "fusefs/save/draft_handle.h"
+#include "fusefs/save/scratch_file.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/scratch_rights.h"
 #include "fusefs/vfs/name_listing.h"
 
 namespace storhfs {
@@ -104,10 +106,13 @@ Entry ScratchNode::entry() {
 
 void ScratchNode::require_readable(const Caller& caller) const {
   if (needs_no_check(caller)) return;
-  const File file = volume().store.root().open_file(path(), O_PATH);
-  if (file.stat().uid != caller.uid() && !has_access(caller, Ownership::of(file), R_OK))
-    throw Error(EACCES,
-                fmt::format("user {} may not read {}, and so not save it", caller.uid(), base_name(path())));
+  const bool owns = volume().store.root().open_file(path(), O_PATH).stat().uid == caller.uid();
+  try {
+    require_scratch_access(volume(), caller, path(), owns ? F_OK : R_OK);
+  } catch (const Error& error) {
+    throw Error(error.code(), fmt::format("user {} may not read {}, and so not save it: {}", caller.uid(),
+                                          base_name(path()), error.what()));
+  }
 }
 
 ContentPtr ScratchNode::content() const { return Content::at(volume().store.root(), path()); }
@@ -144,7 +149,7 @@ void ScratchNode::become(DirectoryNode& directory, const SavedName& name, Conten
 
 Attributes ScratchNode::attributes() {
   const auto found = file(O_PATH);
-  return shown(found ? std::optional(found->stat()) : std::nullopt);
+  return shown(found ? std::optional(ScratchFile(*found).stat()) : std::nullopt);
 }
 
 Attributes ScratchNode::shown(const std::optional<FileStat>& now) {
@@ -164,15 +169,19 @@ Attributes ScratchNode::set_attributes(const Caller& caller, const AttributeChan
   }
   const auto target = file(size ? O_WRONLY : O_PATH);
   if (!target) throw Error(ENOENT, "the scratch file is gone");
+  const ScratchFile shown_file(*target);
+  if (const std::string current = volume().writable().scratch().snapshot(*item_).path;
+      !current.empty() && shown_file.stat().uid != caller.uid())
+    require_scratch_access(volume(), caller, current, W_OK);
   if (size) target->truncate(*size);
-  const AttributeChange needed = change.changing(target->stat());
-  target->apply(needed);
+  const AttributeChange needed = change.changing(shown_file.stat());
+  shown_file.apply(needed);
   volume().writable().scratch().update(*item_, [&](ScratchSpace::Item& item) {
     if (size) item.chosen.mtime.reset();
     // A chown to the owner that it has already is a tool's habit, and must not take a record from its own.
-    item.chosen.add({change.mode, needed.uid, needed.gid, change.atime, change.mtime});
+    item.chosen.add({change.mode, needed.uid, needed.gid, change.atime, change.mtime, change.acl});
   });
-  return shown(target->stat());
+  return shown(shown_file.stat());
 }
 
 std::unique_ptr<Handle> ScratchNode::adopt(const Caller& caller, File file, int flags) {
@@ -187,6 +196,7 @@ std::unique_ptr<Handle> ScratchNode::adopt(const Caller& caller, File file, int 
 std::unique_ptr<Handle> ScratchNode::open(const Caller& caller, int flags) {
   const std::string current = volume().writable().scratch().snapshot(*item_).path;
   if (current.empty()) throw Error(ESTALE, "the scratch file was replaced");
+  require_scratch_access(volume(), caller, current, rights_to_open(flags));
   return adopt(caller, volume().store.root().open_file(current, flags & (O_ACCMODE | O_TRUNC)), flags);
 }
 
@@ -202,11 +212,13 @@ Place ScratchNode::place_of(std::string_view name) {
           .scratch_path = join_path(path(), name)};
 }
 
-std::optional<Entry> ScratchNode::lookup(const Caller& /*caller*/, std::string_view name) {
+std::optional<Entry> ScratchNode::lookup(const Caller& caller, std::string_view name) {
+  require_scratch_access(volume(), caller, path(), X_OK);
   return lookup_path(volume(), join_path(path(), name));
 }
 
-std::unique_ptr<Handle> ScratchNode::open_directory(const Caller& /*caller*/) {
+std::unique_ptr<Handle> ScratchNode::open_directory(const Caller& caller) {
+  require_scratch_access(volume(), caller, path(), R_OK);
   const auto self = std::static_pointer_cast<ScratchNode>(shared_from_this());
   const Identity identity = Identity::of_backing_file(attributes().stat);
   return std::make_unique<NameListing>(

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/os/access.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/moves.h"
 #include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/scratch_rights.h"
 #include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
@@ -20,9 +22,16 @@ std::optional<RemovalClock::NameChange> name_change_at(const Place& place, const
 
 }  // namespace
 
-Place WritableDirectory::place_to_change(std::string_view name) {
+Place WritableDirectory::place_to_change(const Caller& caller, std::string_view name) {
   std::ignore = volume_.writable();
-  return place_of(name);
+  Place place = place_of(name);
+  if (place.kind != Place::Kind::kScratch || needs_no_check(caller)) return place;
+  if (place.directory != nullptr) {
+    require_write_in(caller, volume_.store.root(), place.directory->backing_path());
+  } else {
+    require_scratch_access(volume_, caller, std::string(parent_path(place.scratch_path)), W_OK | X_OK);
+  }
+  return place;
 }
 
 void WritableDirectory::require_scratch(const Caller& caller, const Place& place, std::string_view what) {
@@ -52,7 +61,7 @@ Attributes WritableDirectory::attributes_for(const Caller& caller) {
 }
 
 Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
-  const Place place = place_to_change(name);
+  const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSaved) {
     return place.directory->names().create(caller, place.saved_name, mode, flags);
@@ -68,22 +77,23 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
 }
 
 Entry WritableDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
-  const Place place = place_to_change(name);
+  const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   require_scratch(caller, place, "a directory");
   if (place.directory != nullptr && !name.starts_with('.')) {
     make_subdirectory(caller, *place.directory, place.name, mode);
     return entry_of_new(caller, {.kind = Place::Kind::kSubdirectory, .name = place.name, .parent = this});
   }
-  const auto spot = volume_.writable().scratch().spot(place.scratch_path);
-  if (!spot.directory.make_directory(spot.name, S_IRWXU)) throw Error(EEXIST, place.name + " exists");
-  ScratchSpace::hand_over(spot.directory.open_directory(spot.name), caller, attributes().stat, mode);
+  if (!volume_.writable().scratch().make_directory(place.scratch_path))
+    throw Error(EEXIST, place.name + " exists");
+  ScratchSpace::hand_over(volume_.store.root().open_directory(place.scratch_path), caller, attributes().stat,
+                          mode);
   return entry_of_new(caller, place);
 }
 
 Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view name,
                                       const std::string& target) {
-  const Place place = place_to_change(name);
+  const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   require_scratch(caller, place, "a symlink");
   const auto spot = volume_.writable().scratch().spot(place.scratch_path);
@@ -93,14 +103,14 @@ Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view nam
 }
 
 Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_view name) {
-  const Place place = place_to_change(name);
+  const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   link_file(volume_, caller, source, place);
   return entry_of_new(caller, place);
 }
 
 void WritableDirectory::remove_file(const Caller& caller, std::string_view name) {
-  const Place place = place_to_change(name);
+  const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSaved) {
     place.directory->names().remove(caller, place.saved_name, id());
@@ -112,7 +122,7 @@ void WritableDirectory::remove_file(const Caller& caller, std::string_view name)
 }
 
 void WritableDirectory::remove_directory(const Caller& caller, std::string_view name) {
-  const Place place = place_to_change(name);
+  const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSubdirectory) {
     remove_subdirectory(caller, *place.directory, place.name);
@@ -127,8 +137,8 @@ void WritableDirectory::rename(const Caller& caller, std::string_view name, Node
                                std::string_view new_name) {
   auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
   if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
-  const Place from = place_to_change(name);
-  const Place to = target->place_to_change(new_name);
+  const Place from = place_to_change(caller, name);
+  const Place to = target->place_to_change(caller, new_name);
   const auto leaving = name_change_at(from, caller);
   const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
   move_entry(volume_, caller, from, to);

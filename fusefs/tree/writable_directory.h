@@ -23,7 +23,8 @@ class WritableDirectory : public Node {
               std::string_view new_name) override;
 
  private:
-  Place place_to_change(std::string_view name);
+  /// Throws unless the caller may change a scratch name there. A save checks for itself.
+  Place place_to_change(const Caller& caller, std::string_view name);
   /// Throws EPERM unless `what` can be made there.
   static void require_scratch(const Caller& caller, const Place& place, std::string_view what);
   Entry entry_of_new(const Caller& caller, const Place& place);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <unistd.h>
 #include "engine/os/caller.h"
 #include "fusefs/vfs/types.h"
 
@@ -60,6 +61,10 @@ struct Created {
 };
 
 inline bool opens_for_writing(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC) != 0; }
+
+inline unsigned rights_to_open(int flags) {
+  return ((flags & O_ACCMODE) != O_WRONLY ? R_OK : 0) | (opens_for_writing(flags) ? W_OK : 0);
+}
 
 /// A file or directory of the mount. What a kind of node does not override is refused.
 class Node : public std::enable_shared_from_this<Node>, Pinned {
