@@ -12,6 +12,7 @@
 #include <cstring>
 #include <vector>
 
+#include <sys/xattr.h>
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -164,6 +165,15 @@ bool Directory::list_while(const std::string& path,
         return true;
     }
   }
+}
+
+bool Directory::holds_an_acl() const {
+  if (!acl().empty() || !acl(AclKind::kDefault).empty()) return true;
+  const std::string start = proc_path() + '/';
+  return has_entry("", [&](std::string_view name, EntryType type) {
+    if (type == EntryType::kDirectory) return open_directory(std::string(name)).holds_an_acl();
+    return ::lgetxattr((start + std::string(name)).c_str(), attribute_name(AclKind::kAccess), nullptr, 0) > 0;
+  });
 }
 
 bool Directory::make_directory(const std::string& name, mode_t mode) const {

@@ -6,8 +6,8 @@
 namespace storhfs {
 
 Entry backup_notes(DirectoryNode& top, const Caller& caller, std::string_view name) {
-  const Store& snapshot = top.store();
-  std::string text;
+  Store& snapshot = top.store();
+  std::string text = snapshot.has_acls() ? "acls\n" : "";
   for (const std::string& line : omission_lines(caller, snapshot, snapshot.omissions()))
     text += "left-out " + line + '\n';
   auto content = std::make_shared<Content>(made_up_stat(snapshot.os(), S_IFREG | 0444), std::move(text));

@@ -16,6 +16,7 @@ class SnapshotsDirectory final : public Node {
         snapshots_(volume.store.workspace().snapshots()) {}
 
   Attributes attributes() override;
+  Acl acl(AclKind kind) override { return volume_.store.root().acl(kind); }
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;

@@ -14,6 +14,8 @@ void on_init(void* server, fuse_conn_info* connection) {
   connection->want &= ~static_cast<unsigned>(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_HANDLE_KILLPRIV);
   // With this the kernel checks a directory's mtime before it uses its cached listing.
   connection->want |= connection->capable & FUSE_CAP_AUTO_INVAL_DATA;
+  if (static_cast<Server*>(server)->acl_checks == AclChecks::kAlsoTheKernels)
+    connection->want |= connection->capable & FUSE_CAP_POSIX_ACL;
   static_cast<Server*>(server)->on_init();
 }
 
@@ -214,6 +216,7 @@ fuse_lowlevel_ops make_operations(bool with_opens) {
   operations.unlink = on_unlink;
   operations.rmdir = on_rmdir;
   operations.rename = on_rename;
+  add_acl_operations(operations);
   if (with_opens) {
     add_lock_operations(operations);
     return operations;

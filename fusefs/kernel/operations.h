@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "fusefs/kernel/acl_operations.h"
 #include "fusefs/vfs/filesystem.h"
 
 struct fuse_lowlevel_ops;
@@ -11,6 +12,7 @@ namespace storhfs {
 /// What libfuse passes to every callback.
 struct Server {
   Filesystem& filesystem;
+  AclChecks acl_checks;
   std::function<void()> on_init;
   std::atomic<bool> stopping = false;
 };

@@ -19,7 +19,7 @@ UniqueFd catch_stop_signals() {
   ::sigemptyset(&stop);
   ::sigaddset(&stop, SIGINT);
   ::sigaddset(&stop, SIGTERM);
-  struct sigaction hangup{};
+  struct sigaction hangup {};
   ::sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) ::sigaddset(&stop, SIGHUP);  // Not under nohup.
   ::pthread_sigmask(SIG_BLOCK, &stop, nullptr);
@@ -66,7 +66,7 @@ Session::Session(Filesystem& filesystem, Notifier& notifier, const std::string& 
       options_(std::move(options)),
       library_log_(filesystem.log()),
       signals_(catch_stop_signals()),
-      server_{filesystem, {}},
+      server_{filesystem, options_.acl_checks, {}},
       session_(new_session(options_, server_), end_session) {
   if (!session_) throw Error(EINVAL, library_log_.held_error() + "; see storhfs --help");
   if (fuse_session_mount(session_.get(), mount_point.c_str()) != 0) {

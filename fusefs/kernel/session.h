@@ -18,6 +18,7 @@ struct SessionOptions {
   std::vector<std::string> mount_flags;
   std::size_t most_threads = 128;
   bool debug = false;
+  AclChecks acl_checks = AclChecks::kOurs;
 };
 
 /// A mount, from mounting to unmounting.

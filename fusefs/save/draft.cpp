@@ -43,6 +43,11 @@ FileStat Draft::stat() const {
   return stat_;
 }
 
+std::optional<Acl> Draft::chosen_acl() const {
+  const Lock lock(mutex_);
+  return chosen_.acl;
+}
+
 bool Draft::is_unsaved_file() const {
   const Lock lock(mutex_);
   return handles_ > 0 && age_ == Age::kUnsettled && !orphaned_because_;

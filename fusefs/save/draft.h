@@ -55,6 +55,8 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
 
   [[nodiscard]] State state() const;
   [[nodiscard]] FileStat stat() const;
+  /// The one that the next save is to bring along, if any.
+  [[nodiscard]] std::optional<Acl> chosen_acl() const;
   /// Whether it is an open, new file that still has its name, and has not yet been saved or refused.
   [[nodiscard]] bool is_unsaved_file() const;
 

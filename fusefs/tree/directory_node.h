@@ -32,6 +32,7 @@ class DirectoryNode final : public WritableDirectory {
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
+  Acl acl(AclKind kind) override { return store().root().open_directory(backing_path()).acl(kind); }
   void sync(const Caller& caller) override;
 
   Place place_of(std::string_view name) override;

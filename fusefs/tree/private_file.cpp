@@ -34,6 +34,12 @@ Attributes PrivateFile::attributes() {
   return shown(found_.stat);
 }
 
+Acl PrivateFile::acl(AclKind kind) {
+  const auto draft = shown_draft();
+  const auto chosen = draft ? draft->chosen_acl() : std::nullopt;
+  return chosen ? *chosen : SavedNode::acl(kind);
+}
+
 /// Throws ENOENT, unless the name has only an unsaved file.
 void PrivateFile::find_again() {
   auto found = directory().names().find(name());

@@ -18,6 +18,7 @@ class PrivateFile final : public SavedNode {
   void stand_in_for(NodeId node) { stands_in_for_ = node; }
 
   Attributes attributes() override;
+  Acl acl(AclKind kind) override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;

@@ -2,6 +2,19 @@
 
 namespace storhfs {
 
+Acl SavedNode::acl(AclKind /*kind*/) {
+  const DirectorySaves* saves = directory_->find_saves();
+  if (const auto change = saves != nullptr && name_ ? saves->overlay.find(*name_) : std::nullopt;
+      change && change->attributes.acl)
+    return *change->attributes.acl;
+  const auto collection = directory_->watched().collection();
+  if (!collection) return {};
+  const auto file = directory_->store().root().find_file(collection->backing_path(name_), O_PATH);
+  // A description without a manifest shows with its directory's mode.
+  if (!file && !name_) return directory_->acl(AclKind::kAccess);
+  return file ? file->acl() : Acl();
+}
+
 void SavedNode::sync(const Caller& caller) {
   if (DirectorySaves* saves = directory_->find_saves()) saves->sync_saves(caller);
 }

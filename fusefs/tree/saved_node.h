@@ -13,6 +13,7 @@ class SavedNode : public Node {
 
   [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
   [[nodiscard]] const SavedName& name() const { return name_; }
+  Acl acl(AclKind kind) override;
   void sync(const Caller& caller) override;
 
  protected:

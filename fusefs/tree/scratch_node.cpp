@@ -152,6 +152,11 @@ Attributes ScratchNode::attributes() {
   return shown(found ? std::optional(ScratchFile(*found).stat()) : std::nullopt);
 }
 
+Acl ScratchNode::acl(AclKind kind) {
+  const auto found = file(O_PATH);
+  return found ? ScratchFile(*found).acl(kind) : Acl();
+}
+
 Attributes ScratchNode::shown(const std::optional<FileStat>& now) {
   const Lock lock(mutex_);
   if (identity_) return {identity_->applied_to(draft_ ? draft_->stat() : last_stat_)};

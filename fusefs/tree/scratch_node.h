@@ -34,6 +34,7 @@ class ScratchNode final : public WritableDirectory {
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  Acl acl(AclKind kind) override;
   std::string read_symlink() override;
 
   Place place_of(std::string_view name) override;

@@ -197,4 +197,26 @@ void Filesystem::report_unknown_groups(const Caller& caller) {
                 {fmt::format("user {} was denied access: {}", caller.uid(), GroupsUnknown::kCause)});
 }
 
+Acl Filesystem::acl(NodeId node, AclKind kind) {
+  const auto file = resolve(node);
+  const FileStat stat = file->attributes().stat;
+  if (kind == AclKind::kDefault) return stat.is_directory() ? file->acl(kind) : Acl();
+  const Acl found = file->acl(kind);
+  return found.empty() ? found : found.with_mode(stat.mode);
+}
+
+void Filesystem::set_acl(const Caller& caller, NodeId node, AclKind kind, const Acl& acl) {
+  const auto file = resolve(node);
+  AttributeChange change;
+  if (kind == AclKind::kDefault) {
+    change.default_acl = acl;
+  } else {
+    const mode_t mode = file->attributes().stat.permissions();
+    change.mode = acl.empty() ? mode : (mode & ~mode_t{ACCESSPERMS}) | acl.mode();
+    change.acl = acl.is_extended() ? acl : Acl();
+  }
+  file->set_attributes(caller, change, std::nullopt);
+  invalidations_.drop_attributes(node);
+}
+
 }  // namespace storhfs

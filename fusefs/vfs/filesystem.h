@@ -43,6 +43,9 @@ class Filesystem : Pinned {
   Attributes attributes(const Caller& caller, NodeId node);
   Attributes set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
                             std::optional<std::uint64_t> size, std::optional<HandleId> handle);
+  Acl acl(NodeId node, AclKind kind);
+  /// An empty one removes it.
+  void set_acl(const Caller& caller, NodeId node, AclKind kind, const Acl& acl);
   std::string read_symlink(NodeId node) { return resolve(node)->read_symlink(); }
   [[nodiscard]] struct statvfs usage() const;
 

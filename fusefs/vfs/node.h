@@ -80,6 +80,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   virtual Attributes attributes_for(const Caller& /*caller*/) { return attributes(); }
   virtual Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                                     std::optional<std::uint64_t> size);
+  /// Empty if the mode says it all.
+  virtual Acl acl(AclKind /*kind*/) { return {}; }
   virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);
   virtual std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size);
   /// Has a reader of this node go on with the current version, if no other reader would see the change.

@@ -11,6 +11,7 @@ class StepDirectory final : public Node {
       : view_(std::move(view)), step_(step), arguments_(std::move(arguments)) {}
 
   Attributes attributes() override { return view_.attributes(); }
+  Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
 

@@ -11,6 +11,7 @@ class ViewDirectory final : public WritableDirectory {
   explicit ViewDirectory(View view) : WritableDirectory(view.volume()), view_(std::move(view)) {}
 
   Attributes attributes() override { return view_.attributes(); }
+  Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   void sync(const Caller& caller) override { view_.directory().sync(caller); }
   Place place_of(std::string_view name) override;
 

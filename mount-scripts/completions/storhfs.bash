@@ -3,7 +3,7 @@
 
 _storhfs_mount_options() {
   local options='
-    ro allow_other allow_root auto_unmount nonempty cache_shards= cache_size= cache_policy= cache_ttl=
+    ro allow_other allow_root acl auto_unmount nonempty cache_shards= cache_size= cache_policy= cache_ttl=
     view_cache_size= watch= poll_interval= unlink_delay= commit= zero_open max_record_size=
     max_segment_bytes= log_level= log_file= max_threads= fsname= debug rw exec noexec atime noatime sync
     async dirsync context= defaults default_permissions nosuid nodev suid dev relatime nodiratime nofail
