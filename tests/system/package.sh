@@ -6,7 +6,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$project/tests/crash/rig.sh"
 enter_mount_namespace "$@"
 require_fuse
-"$project/mount-scripts/install-packages.sh" dpkg-dev file systemd man-db zsh rsync
+"$project/mount-scripts/install-packages.sh" dpkg-dev file systemd man-db zsh rsync procps passwd
 
 work=$(mktemp -d)
 mount -t tmpfs -o mode=755 scratch "$work"
@@ -68,6 +68,12 @@ for type in storhfs fuse.storhfs; do
     umount mnt
   done
 done
+usermod --append --groups staff www-data
+setpriv --groups=root,adm mount -t storhfs store mnt -o allow_other,setuid=www-data,drop_privileges
+daemon=$(pgrep --uid www-data --full "storhfs $work/store")
+groups=$(sed -n 's/^Groups:\s*//p' "/proc/$daemon/status")
+umount mnt
+expect "<${groups% }>" "<$(id -G www-data)>"
 [[ -z $(find store/pages ! -user www-data) ]] || fail "the application has lost files"
 storhfs verify store >>log
 expect "$(mount -t storhfs store mnt -o setuid=www-data,drop_privileges,typo 2>&1 || true)" "unknown option 'typo'"
