@@ -9,6 +9,7 @@
 #include "engine/util/path.h"
 
 #include <fmt/format.h>
+#include "engine/format/partitions.h"
 #include "engine/os/access.h"
 
 namespace storhfs {
@@ -43,6 +44,9 @@ void DirectoryWriter::with_current(FunctionRef<void(CollectionWriter&)> work) {
     if (!site) {
       if (!root().names(join_path(path_, layout::kData)).empty())
         throw Error(EEXIST, "this directory has one named data, which a collection needs for its records");
+      if (!partitions_of(root(), path_).empty())
+        throw Error(EPERM,
+                    "this is a partitioned log, whose application reads only the directories in partitions/");
       first_record_at_ = root().os().now();
     }
     try {

@@ -29,7 +29,10 @@ void Importer::add(std::uint64_t line_number, std::string_view line) {
     throw ContentError({line_number, error.position().column}, error.problem());
   }
   const RecordId id = row.id ? *row.id : next_id();
-  if (ids_.contains(id) || batch_.size() == kMostRows || bytes_ >= kMostBytes) flush();
+  CollectionWriter& writer = destination_->writer_for(
+      *caller_, id, row.id ? Destination::IdOrigin::kGiven : Destination::IdOrigin::kNew);
+  if (&writer != writer_ || ids_.contains(id) || batch_.size() == kMostRows || bytes_ >= kMostBytes) flush();
+  writer_ = &writer;
   batch_.push_back({id, Put{.bytes = record_line(id, row.data), .job_rule = JobRule::kNotElsewhere}});
   lines_.push_back(line_number);
   ids_.insert(id);

@@ -2,14 +2,15 @@
 
 #include <unordered_set>
 #include "engine/collection/collection_writer.h"
+#include "engine/store/destination.h"
 
 namespace storhfs {
 
 /// Stores rows in batches. Whatever goes wrong, the rows before some line are stored and no other is.
 class Importer {
  public:
-  Importer(CollectionWriter& writer, const Caller& caller, const Os& os)
-      : writer_(&writer), caller_(&caller), os_(&os) {}
+  Importer(Destination& destination, const Caller& caller, const Os& os)
+      : destination_(&destination), caller_(&caller), os_(&os) {}
 
   // Both throw ContentError for a bad row, with the row's own line.
   void add(std::uint64_t line_number, std::string_view line);
@@ -24,7 +25,8 @@ class Importer {
  private:
   RecordId next_id();
 
-  CollectionWriter* writer_;
+  Destination* destination_;
+  CollectionWriter* writer_ = nullptr;  // Of the batch.
   const Caller* caller_;
   const Os* os_;
   std::vector<Mutation> batch_;

@@ -17,6 +17,7 @@ class Arguments {
     std::string_view name;  ///< Without dashes.
     bool takes_value = false;
     std::string_view help;
+    std::string_view value_name = "N";
   };
 
   /// -h and --help are always known. Throws UsageError.

@@ -44,6 +44,10 @@ int dispatch_words(std::span<const std::string> words) {
 
 std::vector<Command> command_table() {
   const Arguments::Flag json{'\0', "json", false, "report as JSON"};
+  const Arguments::Flag new_engine{'\0', "engine", true,
+                                   "the kind of a new collection: doc, log or queue (doc)", "KIND"};
+  const Arguments::Flag engine{'\0', "engine", true,
+                               "doc, log or queue, where one directory has records of two", "KIND"};
   // clang-format off
   return {
       {"status", "MOUNT [--json]", "Show a mount's collections, cache, refused saves, scratch files and snapshots.",
@@ -55,14 +59,14 @@ std::vector<Command> command_table() {
       {"demo", "DIR [--records N]", "Make a small store to try the mount on.",
        1, 1, {{'\0', "records", true, "how many pages it has (200)"}}, run_demo},
       {"id", "", "Print a new UUIDv7, for a record's name.", 0, 0, {}, run_id},
-      {"put", "ROOT COLLECTION [FILE]",
+      {"put", "ROOT COLLECTION [FILE] [--engine KIND]",
        "Store one JSON object, from FILE or standard input, as a new record, and print its id.",
-       2, 3, {}, run_put, "the record is refused"},
-      {"import", "ROOT COLLECTION [FILE] [--json]",
+       2, 3, {new_engine}, run_put, "the record is refused"},
+      {"import", "ROOT COLLECTION [FILE] [--engine KIND] [--json]",
        R"(Store JSONL from FILE or standard input: {"id":…,"data":…} rows, or objects that get new ids.)",
-       2, 3, {json}, run_import, "a row is refused; those before it are stored"},
-      {"export", "ROOT COLLECTION", "Write a collection to standard output as storh's JSONL.",
-       2, 2, {}, run_export, "a corrupt record or a bad line was left out"},
+       2, 3, {new_engine, json}, run_import, "a row is refused; those before it are stored"},
+      {"export", "ROOT COLLECTION [--engine KIND]", "Write a collection to standard output as storh's JSONL.",
+       2, 2, {engine}, run_export, "a corrupt record or a bad line was left out"},
       {"stats", "ROOT [COLLECTION] [--json]", "Count records and bytes, and show the spread over the buckets.",
        1, 2, {json}, run_stats},
       {"verify", "ROOT [COLLECTION] [--json]", "Check that every record can be read and that the indexes agree.",

@@ -56,7 +56,8 @@ std::string command_help(const Command& command) {
   for (const Arguments::Flag& flag : command.flags) {
     const std::string letter = flag.letter == '\0' ? "" : fmt::format("-{}, ", flag.letter);
     help += fmt::format("  {:<16}{}\n",
-                        fmt::format("{}--{}{}", letter, flag.name, flag.takes_value ? " N" : ""), flag.help);
+                        fmt::format("{}--{} {}", letter, flag.name, flag.takes_value ? flag.value_name : ""),
+                        flag.help);
   }
   help += kExitStatusHelp;
   return command.fails_if.empty() ? help : help + fmt::format("It is also 1 if {}.\n", command.fails_if);

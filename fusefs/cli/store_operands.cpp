@@ -1,41 +1,47 @@
 #include "fusefs/cli/store_operands.h"
 
 #include <fmt/format.h>
+#include "engine/durable/state_directory.h"
 #include "engine/format/detection.h"
+#include "engine/format/layout.h"
+#include "engine/format/partitions.h"
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/process_setup.h"
+#include "fusefs/cli/report.h"
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {
 
+UsageError no_collection_name(const std::string& name) {
+  return UsageError(fmt::format(
+      "'{}' is no collection's name; give its path inside ROOT, such as pages or crm/people", name));
+}
+
 /// COLLECTION as a path from the root; "." is the root itself.
 std::string collection_path(const std::string& name) {
   std::string path;
   for (const std::string_view part : split(name, '/')) {
-    if (name.starts_with('/') || (part.starts_with('.') && part != ".")) {
-      throw UsageError(fmt::format(
-          "'{}' is no collection's name; give its path inside ROOT, such as pages or crm/people", name));
-    }
+    if (name.starts_with('/') || part == ".." || part == StateDirectory::kName)
+      throw no_collection_name(name);
     if (part != ".") path = join_path(path, part);
   }
   if (name.empty()) throw UsageError("the collection's name is empty; write . for ROOT itself");
   return path;
 }
 
-void require_place_for_collection(const Directory& root, const std::string& path) {
-  for (std::string_view inner = path; !inner.empty(); inner = parent_path(inner)) {
-    const auto outer = detect_engine(root, std::string(parent_path(inner)));
-    if (outer && (layout_of(*outer).owns(base_name(inner)) ||
-                  (inner != path && layout_of(*outer).has_state(base_name(inner))))) {
-      throw Error(EPERM, fmt::format("{} is part of the collection {}; choose another name", inner,
-                                     shown_path(parent_path(inner))));
-    }
+std::optional<Engine> engine_asked_for(const Arguments& arguments) {
+  std::optional<Engine> engine;
+  for (const std::string& name : arguments.values("engine")) {
+    engine = engine_named(name);
+    if (!engine)
+      throw UsageError(fmt::format("invalid value '{}' for --engine; give doc, log or queue", name));
   }
+  return engine;
 }
 
 }  // namespace
@@ -43,9 +49,14 @@ void require_place_for_collection(const Directory& root, const std::string& path
 StoreOperands::StoreOperands(const Arguments& arguments)
     : path_(arguments.operands().size() > 1 ? std::optional(collection_path(arguments.operands()[1]))
                                             : std::nullopt),
+      engine_(engine_asked_for(arguments)),
       root_path_(checked_root(arguments.operands()[0])),
       root_(Directory::open_root(os_, root_path_)) {
   prepare_for_store_work();
+  // Such a name is mostly a mistake, unless it is in use or the user says what to make of it.
+  if (path_ && ('/' + *path_).find("/.") != std::string::npos && !engine_ && !find_site(root_, *path_) &&
+      partitions_of(root_, *path_).empty())
+    throw no_collection_name(arguments.operands()[1]);
   for (std::string above = root_path_; !above.empty(); above.resize(parent_path(above).size())) {
     if (find_mount(above))
       throw Error(EINVAL, fmt::format("{} is in a mount, not a store; give the directory that storh writes "
@@ -54,35 +65,48 @@ StoreOperands::StoreOperands(const Arguments& arguments)
   }
 }
 
-Site StoreOperands::site() const {
+std::vector<Site> StoreOperands::sites() const {
   const std::string path = path_.value_or("");
-  const auto found = find_site(root_, path);
-  if (!found)
+  auto own = find_site(root_, path);
+  if (own && engine_ && own->engine != engine_) {
+    own->engine = *engine_;
+    if (std::ranges::count(Occupants::of(root_, own->collection).engines, *engine_) == 0) own.reset();
+  }
+  // A hidden queue has states too.
+  if (const std::string above(parent_path(path));
+      engine_ && !own && layout_of(*engine_).has_state(base_name(path)) &&
+      std::ranges::count(Occupants::of(root_, above).engines, *engine_) > 0)
+    own = Site{*engine_, above, std::string(base_name(path))};
+  std::vector<Site> found =
+      engine_.value_or(Engine::kLog) == Engine::kLog ? partitions_of(root_, path) : std::vector<Site>();
+  if (own) found.insert(found.begin(), *own);
+  if (found.empty()) {
     throw Error(ENOENT,
-                fmt::format("there is no collection {} in this store; check the name", shown_path(path)));
-  return *found;
+                fmt::format("there is no {}collection {} in this store; check the name",
+                            engine_ ? std::string(layout_of(*engine_).name) + ' ' : "", shown_path(path)));
+  }
+  return found;
 }
 
 Catalog StoreOperands::catalog(const Caller& caller) const {
   if (!path_) return Catalog::of(caller, root_);
-  const Site named{site().engine, site().collection};
-  Catalog found = Catalog::of(caller, root_, named.collection);
-  found.collections = {named};
-  std::erase_if(found.omissions,
-                [&](const Omission& omission) { return omission.shown_in != named.collection; });
+  std::vector<Site> named = sites();
+  const std::string top = named.front().state.empty() ? *path_ : named.front().collection;
+  for (Site& site : named) site.state.clear();
+  Catalog found = Catalog::of(caller, root_, top);
+  std::erase_if(found.omissions, [&](const Omission& omission) {
+    return omission.shown_in != top && omission.shown_in != join_path(top, layout::kPartitions) &&
+           std::ranges::count(named, omission.shown_in, &Site::collection) == 0;
+  });
+  found.collections = std::move(named);
   return found;
 }
 
-std::unique_ptr<CollectionWriter> StoreOperands::make_writer() {
-  const std::string path = path_.value_or("");
-  require_place_for_collection(root_, path);
-  Site site = find_site(root_, path).value_or(Site{Engine::kDocuments, path});
-  const EngineTraits& traits = traits_of(site.engine);
-  if (!site.state_number()) site.state = layout_of(site.engine).states.front();
-  std::string above = site.collection;
-  while (!root_.stat_of(above)) above.resize(parent_path(above).size());
-  workspace_.tree().directory(site.collection, Ownership::of(root_.open_directory(above).stat()));
-  return traits.make_writer(workspace_, site, {});
+Destination StoreOperands::destination() {
+  return {workspace_, path_.value_or(""), engine_, [](const Site& made) {
+            complain(fmt::format("made the {} collection {}", layout_of(made.engine).name,
+                                 shown_path(made.collection)));
+          }};
 }
 
 }  // namespace storhfs

@@ -30,14 +30,18 @@ _storhfs() {
   local current=${COMP_WORDS[COMP_CWORD]} flags
   COMPREPLY=()
   case ${COMP_WORDS[1]} in
-    status | import | stats | verify | reindex | repair) flags='--json' ;;
+    status | stats | verify | reindex | repair) flags='--json' ;;
     unmount) flags='--lazy --if-dead' ;;
     demo) flags='--records' ;;
-    id | put | export) flags= ;;
+    import) flags='--engine --json' ;;
+    put | export) flags='--engine' ;;
+    id) flags= ;;
     *) flags='--foreground --debug --single-threaded --options --version' ;;
   esac
   if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (-o|--options)\ +[^\ ]*$ ]]; then
     _storhfs_mount_options
+  elif [[ ${COMP_WORDS[COMP_CWORD - 1]} == --engine ]]; then
+    mapfile -t COMPREPLY < <(compgen -W 'doc log queue' -- "$current")
   elif [[ $current == -* ]]; then
     mapfile -t COMPREPLY < <(compgen -W "$flags --help" -- "$current")
   elif ((COMP_CWORD == 1)); then

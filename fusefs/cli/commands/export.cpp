@@ -1,7 +1,9 @@
 #include "engine/query/export.h"
 #include <fmt/format.h>
+#include <algorithm>
 #include <set>
 #include <utility>
+#include "engine/format/usage.h"
 #include "engine/json/json_error.h"
 #include "engine/store/store.h"
 #include "engine/util/mutex.h"
@@ -35,34 +37,80 @@ class Problems {
   std::set<std::string> texts_ GUARDED_BY(mutex_);
 };
 
+/// The sites whose records belong in one export.
+std::vector<Site> sites_to_export(const StoreOperands& operands) {
+  std::vector<Site> sites = operands.sites();
+  // Partitions are no part of another kind of collection that has their name.
+  if (sites.size() > 1 && sites.front().engine != Engine::kLog) {
+    const bool own_has_records = has_records(operands.root(), sites.front());
+    sites.erase(sites.begin() + (own_has_records ? 1 : 0), own_has_records ? sites.end() : sites.begin() + 1);
+  }
+  if (const Site& site = sites.front(); !site.state_number())
+    throw Error(EINVAL, fmt::format("{0} is a queue; name one of its states, such as {1}",
+                                    shown_path(site.collection), join_path(site.collection, "pending")));
+  return sites;
+}
+
+/// Ids that come from one source in a row.
+struct Stretch {
+  const RecordSource* source;
+  std::vector<RecordId> ids;
+};
+
+std::vector<Stretch> in_id_order(const std::vector<RecordSource>& sources) {
+  if (sources.size() == 1) return {{sources.data(), sources.front().ids()}};
+  std::vector<std::pair<RecordId, const RecordSource*>> all;
+  for (const RecordSource& source : sources) {
+    for (const RecordId& id : source.ids()) all.emplace_back(id, &source);
+  }
+  std::ranges::sort(all);
+  std::vector<Stretch> stretches;
+  for (const auto& [id, source] : all) {
+    if (stretches.empty() || stretches.back().source != source) stretches.push_back({source, {}});
+    stretches.back().ids.push_back(id);
+  }
+  return stretches;
+}
+
+void write_out(const TerminalUser& user, std::vector<Stretch> stretches) {
+  std::size_t total = 0;
+  for (const Stretch& stretch : stretches) total += stretch.ids.size();
+  std::size_t done = 0;
+  for (Stretch& stretch : stretches) {
+    Export records(*stretch.source, std::move(stretch.ids), {});
+    for (std::string piece; !(piece = records.next()).empty();) {
+      if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size() || std::fflush(stdout) != 0)
+        throw Error::from_os(errno, "write to", "standard output");
+      if (::isatty(STDOUT_FILENO) == 0) user.progress("exporting", done + records.done(), total);
+    }
+    done += records.done();
+  }
+  user.clear_progress();
+}
+
 }  // namespace
 
 int run_export(const Arguments& arguments) {
+  // It only reads, so a signal may end it at once, even while it waits for a pipe.
+  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
   const StoreOperands operands(arguments);
-  const Site site = operands.site();
-  if (!site.state_number())
-    throw Error(EINVAL, fmt::format("{0} is a queue; name one of its states, such as {1}",
-                                    shown_path(site.collection), join_path(site.collection, "pending")));
   Log log(make_logger(LogLevel::kOff, "", true));
   Store store(operands.root().os(), log, operands.root_path(), {WatchMode::kNone});
   Problems problems;
   store.workspace().findings().observe([&](const std::string& damage) { problems.add(damage); });
-  const auto skipped = [&](const RecordId& id, const Error& error) {
-    problems.add(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
-  };
-  const RecordSource source{store.open(site, store.watcher().make_set(store.root(), {})), &store.os(),
-                            skipped};
-  std::vector<RecordId> ids = source.ids();
-  const std::size_t total = ids.size();
-  Export records(source, std::move(ids), {});
-  // It only reads, so a signal may end it at once, even while it waits for a pipe.
-  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
-  for (std::string piece; !(piece = records.next()).empty();) {
-    if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size() || std::fflush(stdout) != 0)
-      throw Error::from_os(errno, "write to", "standard output");
-    if (::isatty(STDOUT_FILENO) == 0) user.progress("exporting", records.done(), total);
+
+  std::vector<RecordSource> sources;
+  for (const Site& site : sites_to_export(operands)) {
+    const auto skipped = [&problems, site](const RecordId& id, const Error& error) {
+      problems.add(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
+    };
+    sources.push_back({store.open(site, store.watcher().make_set(store.root(), {})), &store.os(), skipped});
   }
-  user.clear_progress();
+  write_out(user, in_id_order(sources));
+  // Whoever names the engine knows that there is another.
+  if (!arguments.has("engine")) {
+    for (const Omission& omission : operands.catalog(user).omissions) problems.add(omission.text());
+  }
 
   const std::set<std::string> met = problems.take();
   for (const std::string& problem : met) complain(problem);

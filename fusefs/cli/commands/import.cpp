@@ -34,8 +34,8 @@ int run_import(const Arguments& arguments) {
   const TerminalUser user;
   StoreOperands store(arguments);
   Input input(arguments.operands().size() > 2 ? arguments.operands()[2] : "-");
-  const auto writer = store.make_writer();
-  Importer importer(*writer, user, store.root().os());
+  Destination destination = store.destination();
+  Importer importer(destination, user, store.root().os());
   std::optional<std::string> failure;
   try {
     import_lines(user, input, importer);
@@ -51,8 +51,7 @@ int run_import(const Arguments& arguments) {
                    {"in_doubt", importer.in_doubt()},
                    {"error", failure ? Report(*failure) : Report()}});
   if (!failure) {
-    reporter.line(fmt::format("{}: stored {}",
-                              shown_path(join_path(writer->site().collection, writer->site().state)),
+    reporter.line(fmt::format("{}: stored {}", shown_path(destination.site().path()),
                               counted(importer.stored(), "record")));
     return 0;
   }

@@ -45,7 +45,9 @@ int run_put(const Arguments& arguments) {
     std::string data = to_plain_utf8(input.read_all(user, WriteOptions().max_record_size));
     const TextSpan object = require_object(data);
     const RecordId id = RecordId::generate(store.root().os().wall_time());
-    put_object(user, *store.make_writer(), id, std::move(data), object);
+    Destination destination = store.destination();
+    put_object(user, destination.writer_for(user, id, Destination::IdOrigin::kNew), id, std::move(data),
+               object);
     fmt::print("{}\n", id.text());
   } catch (const ContentError& error) {
     throw Error(error.code(), reason_with_file(input.name(), error));

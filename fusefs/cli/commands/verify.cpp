@@ -59,6 +59,47 @@ Report verify_and_report(const TerminalUser& user, const Reporter& reporter, con
           {"problems", verdict.problems}};
 }
 
+Report repair_and_report(const TerminalUser& user, const Reporter& reporter, StoreOperands& store,
+                         const Site& site) {
+  Site writing = site;
+  if (!writing.state_number()) writing.state = layout_of(site.engine).states.front();
+  const Repairs done = traits_of(site.engine).make_writer(store.workspace(), writing, {})->repair(user);
+  user.clear_progress();
+  Report cuts = Report::array();
+  for (const std::string& path : done.quarantined) reporter.line("moved a corrupt record to " + path);
+  for (const Repairs::Cut& cut : done.cuts) {
+    reporter.line(fmt::format("cut {} from {} at offset {}; they are kept in {}", counted(cut.bytes, "byte"),
+                              cut.file, cut.offset, cut.copy));
+    cuts.push_back({{"file", cut.file}, {"offset", cut.offset}, {"bytes", cut.bytes}, {"copy", cut.copy}});
+  }
+  if (done.restart == Restart::kNeeded)
+    complain(restart_advice(site, CollectionUsers::of(store.root(), site)));
+  if (done.swept > 0) reporter.line("removed " + counted(done.swept, "temporary file"));
+  if (done.requeued > 0)
+    reporter.line(fmt::format("requeued {} claimed an hour or more ago", counted(done.requeued, "job")));
+  Report report = verify_and_report(user, reporter, store.root(), site);
+  report.update({{"quarantined", done.quarantined},
+                 {"cuts", cuts},
+                 {"swept", done.swept},
+                 {"requeued", done.requeued}});
+  return report;
+}
+
+/// A partitioned log gets one report, of the form of any collection's.
+void add_up(Report& sum, const Report& part) {
+  if (sum.is_null()) {
+    sum = part;
+    return;
+  }
+  for (const auto& member : part.items()) {
+    Report& total = sum[member.key()];
+    if (total.is_array()) total.insert(total.end(), member.value().begin(), member.value().end());
+    if (total.is_number()) total = total.get<std::uint64_t>() + member.value().get<std::uint64_t>();
+    if (total.is_boolean()) total = total == true && member.value() == true;
+  }
+  sum["name"] = shown_path(parent_path(parent_path(part["name"].get<std::string>())));
+}
+
 }  // namespace
 
 int run_verify(const Arguments& arguments) {
@@ -84,7 +125,7 @@ int run_verify(const Arguments& arguments) {
 int run_reindex(const Arguments& arguments) {
   const TerminalUser user;
   StoreOperands store(arguments);
-  const Site site = store.site();
+  const Site site = store.sites().front();
   const std::string_view name = shown_path(site.collection);
   const auto reindex = traits_of(site.engine).reindex;
   if (reindex == nullptr)
@@ -104,29 +145,12 @@ int run_reindex(const Arguments& arguments) {
 int run_repair(const Arguments& arguments) {
   const TerminalUser user;
   StoreOperands store(arguments);
-  const Site site = store.catalog(user).collections.front();
-  const Repairs done = store.make_writer()->repair(user);
-  user.clear_progress();
   const Reporter reporter(arguments);
-  Report cuts = Report::array();
-  for (const std::string& path : done.quarantined) reporter.line("moved a corrupt record to " + path);
-  for (const Repairs::Cut& cut : done.cuts) {
-    reporter.line(fmt::format("cut {} from {} at offset {}; they are kept in {}", counted(cut.bytes, "byte"),
-                              cut.file, cut.offset, cut.copy));
-    cuts.push_back({{"file", cut.file}, {"offset", cut.offset}, {"bytes", cut.bytes}, {"copy", cut.copy}});
-  }
-  if (done.restart == Restart::kNeeded)
-    complain(restart_advice(site, CollectionUsers::of(store.root(), site)));
-  if (done.swept > 0) reporter.line("removed " + counted(done.swept, "temporary file"));
-  if (done.requeued > 0)
-    reporter.line(fmt::format("requeued {} claimed an hour or more ago", counted(done.requeued, "job")));
-  Report report = verify_and_report(user, reporter, store.root(), site);
-  report.update({{"quarantined", done.quarantined},
-                 {"cuts", cuts},
-                 {"swept", done.swept},
-                 {"requeued", done.requeued}});
-  reporter.finish(report);
-  return report["ok"] == true ? 0 : kExitFailure;
+  Report all;
+  const Catalog catalog = store.catalog(user);
+  for (const Site& site : catalog.collections) add_up(all, repair_and_report(user, reporter, store, site));
+  reporter.finish(all);
+  return all["ok"] == true ? 0 : kExitFailure;
 }
 
 }  // namespace storhfs
