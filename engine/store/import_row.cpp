@@ -13,11 +13,11 @@ namespace {
 
 /// The top-level members of a row. Of a repeated "id" or "data" the last counts.
 struct RowShape {
-  explicit RowShape(JsonValue row) {
+  RowShape(JsonValue row, std::string_view data_key) {
     for (const JsonMember& member : row.members()) {
       if (member.key == "id") {
         id = member.value;
-      } else if (member.key == "data") {
+      } else if (member.key == data_key) {
         has_data = member.value.is_container();
       } else if (!first_other) {
         first_other = member;
@@ -36,7 +36,7 @@ struct RowShape {
 
 }  // namespace
 
-ImportRow ImportRow::parse(std::string_view line) {
+ImportRow ImportRow::parse(std::string_view line, Engine engine) {
   // The first line of an indented array is no JSON, but needs the same advice.
   const JsonTree tree = JsonTree::up_to_error(line, Dialect::kNew, 1);
   const JsonValue row = tree.root();
@@ -44,7 +44,10 @@ ImportRow ImportRow::parse(std::string_view line) {
     refuse_row(line, row.span(), "expected one JSON object on each line; jq -c '.[]' makes that of an array");
   tree.require_no_error();
 
-  const RowShape shape(row);
+  const auto payload = engine == Engine::kQueue ? row.find("payload") : std::nullopt;
+  const bool is_job = payload && payload->is_container();
+  const std::string_view data_key = is_job ? "payload" : "data";
+  const RowShape shape(row, data_key);
   const auto id_text = shape.id ? shape.id->string() : std::nullopt;
   const auto id = id_text ? RecordId::parse(*id_text) : std::nullopt;
   // storh would keep only `data` of any object that has it. Here an object that has more stays whole.
@@ -56,8 +59,11 @@ ImportRow ImportRow::parse(std::string_view line) {
                            shortened(quote_json(*id_text))));
   if (shape.first_other)
     refuse_row(line, shape.first_other->key_span,
-               fmt::format(R"({} beside "id" and "data" would be lost; move it into "data")",
-                           shortened(quote_json(shape.first_other->key))));
+               fmt::format(R"({0} beside "id" and "{1}" would be lost; move it into "{1}")",
+                           shortened(quote_json(shape.first_other->key)), data_key));
+  if (payload && is_job)
+    return {id, compact_json(line.substr(payload->span().begin, payload->span().end - payload->span().begin),
+                             Dialect::kNew)};
   if (id) return {id, compact_record_data(line, *id, Dialect::kStored)};
   const std::string whole = compact_json(line, Dialect::kNew);
   constexpr std::size_t kStart = std::string_view(R"({"data":)").size();

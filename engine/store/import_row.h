@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/format/engine_layout.h"
 #include "engine/format/record_id.h"
 
 namespace storhfs {
@@ -11,8 +12,8 @@ struct ImportRow {
   /// Compact.
   std::string data;
 
-  /// Throws ContentError.
-  static ImportRow parse(std::string_view line);
+  /// For a queue, "payload" may stand in the place of "data", as in storh's own rows. Throws ContentError.
+  static ImportRow parse(std::string_view line, Engine engine = Engine::kDocuments);
 };
 
 }  // namespace storhfs

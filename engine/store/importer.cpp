@@ -23,7 +23,7 @@ void Importer::add(std::uint64_t line_number, std::string_view line) {
   if (line.substr(std::min(line.find_first_not_of(" \t"), line.size())).starts_with("//")) return;
   ImportRow row;
   try {
-    row = ImportRow::parse(line);
+    row = ImportRow::parse(line, destination_->site().engine);
   } catch (const ContentError& error) {
     flush();
     throw ContentError({line_number, error.position().column}, error.problem());
