@@ -141,11 +141,15 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
   }
 }
 
-Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
-  const auto child = std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
+std::shared_ptr<DirectoryNode> DirectoryNode::subdirectory(std::string_view name) {
+  return std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
     return make({identity().child(name), identity(), position_.volume}, shared(),
                 watched_->open_subdirectory(name));
   }));
+}
+
+Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
+  const auto child = subdirectory(name);
   if (!child->watched_->stat())
     watched_->catch_up();  // It was gone, and the news of its return is on the way.
   if (!child->watched_->stat()) child->watched_->catch_up();

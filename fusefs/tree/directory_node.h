@@ -73,6 +73,8 @@ class DirectoryNode final : public WritableDirectory {
 
   /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
   std::shared_ptr<Collection> collection_to_list(const Caller& caller);
+  /// Its node, whether or not the kernel knows it.
+  std::shared_ptr<DirectoryNode> subdirectory(std::string_view name);
   /// What is listed after the records.
   std::vector<Listing::Name> other_names();
 

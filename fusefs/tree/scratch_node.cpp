@@ -147,12 +147,24 @@ void ScratchNode::become(DirectoryNode& directory, const SavedName& name, Conten
   volume().kernel.invalidations.drop_attributes(id());
 }
 
+void ScratchNode::become(std::shared_ptr<DirectoryNode> directory) {
+  const Lock lock(mutex_);
+  successor_ = std::move(directory);
+}
+
+std::shared_ptr<DirectoryNode> ScratchNode::successor() {
+  const Lock lock(mutex_);
+  return successor_;
+}
+
 Attributes ScratchNode::attributes() {
+  if (const auto directory = successor()) return {directory->attributes().stat};
   const auto found = file(O_PATH);
   return shown(found ? std::optional(ScratchFile(*found).stat()) : std::nullopt);
 }
 
 Acl ScratchNode::acl(AclKind kind) {
+  if (const auto directory = successor()) return directory->acl(kind);
   const auto found = file(O_PATH);
   return found ? ScratchFile(*found).acl(kind) : Acl();
 }
@@ -167,6 +179,7 @@ Attributes ScratchNode::shown(const std::optional<FileStat>& now) {
 
 Attributes ScratchNode::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
+  if (const auto directory = successor()) return directory->set_attributes(caller, change, size);
   if (const auto record = draft()) {
     if (size) record->truncate(*size);
     if (!change.empty()) record->set_attributes(caller, change);
@@ -211,6 +224,11 @@ std::string ScratchNode::read_symlink() {
 }
 
 Place ScratchNode::place_of(std::string_view name) {
+  if (const auto directory = successor()) {
+    Place place = directory->place_of(name);
+    place.parent = this;
+    return place;
+  }
   return {.kind = is_temporary_name(name) ? Place::Kind::kReserved : Place::Kind::kScratch,
           .name = std::string(name),
           .parent = this,
@@ -218,11 +236,17 @@ Place ScratchNode::place_of(std::string_view name) {
 }
 
 std::optional<Entry> ScratchNode::lookup(const Caller& caller, std::string_view name) {
+  if (const auto directory = successor()) {
+    auto entry = directory->lookup(caller, name);
+    if (entry) entry->valid_for = Duration::zero();  // No invalidation would reach it here.
+    return entry;
+  }
   require_scratch_access(volume(), caller, path(), X_OK);
   return lookup_path(volume(), join_path(path(), name));
 }
 
 std::unique_ptr<Handle> ScratchNode::open_directory(const Caller& caller) {
+  if (const auto directory = successor()) return directory->open_directory(caller);
   require_scratch_access(volume(), caller, path(), R_OK);
   const auto self = std::static_pointer_cast<ScratchNode>(shared_from_this());
   const Identity identity = Identity::of_backing_file(attributes().stat);

@@ -30,6 +30,9 @@ class ScratchNode final : public WritableDirectory {
   /// It was saved, with this `content`, and left `saved` under the name. The caller holds the name's lock.
   void become(DirectoryNode& directory, const SavedName& name, ContentPtr content, const FileStat& saved);
 
+  /// For a directory that has moved into the store. Whoever has it open goes on there.
+  void become(std::shared_ptr<DirectoryNode> directory);
+
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
@@ -46,12 +49,14 @@ class ScratchNode final : public WritableDirectory {
 
   Attributes shown(const std::optional<FileStat>& now);
   std::shared_ptr<Draft> draft();
+  std::shared_ptr<DirectoryNode> successor();
   std::shared_ptr<File> file(int flags);
 
   ScratchSpace::ItemPtr item_;
   Mutex mutex_;
   std::vector<std::weak_ptr<File>> open_files_ GUARDED_BY(mutex_);
   std::shared_ptr<Draft> draft_ GUARDED_BY(mutex_);
+  std::shared_ptr<DirectoryNode> successor_ GUARDED_BY(mutex_);
   std::optional<Identity> identity_ GUARDED_BY(mutex_);
   FileStat last_stat_ GUARDED_BY(mutex_);
 };

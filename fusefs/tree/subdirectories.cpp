@@ -49,11 +49,11 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
 
 }  // namespace
 
-void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
-  if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
-  Store& store = parent.volume().store;
-  require_access(caller, store.root(), parent.watched().path(), W_OK | X_OK);
-  const Directory directory = store.root().open_directory(parent.watched().path(), O_RDONLY);
+void make_store_directory(const Caller& caller, Store& store, const std::string& path, mode_t mode) {
+  const std::string parent(parent_path(path));
+  const std::string name(base_name(path));
+  require_access(caller, store.root(), parent, W_OK | X_OK);
+  const Directory directory = store.root().open_directory(parent, O_RDONLY);
   // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
   Ownership owner = Ownership::of(directory);
   owner.mode |= S_IRWXU;
@@ -61,6 +61,11 @@ void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::s
   if (directory.stat_of(name) || !store.tree().make_directory(directory, name, owner)) {
     throw Error(EEXIST, "the store has something named " + name + " that the mount does not show");
   }
+}
+
+void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
+  if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
+  make_store_directory(caller, parent.store(), join_path(parent.watched().path(), name), mode);
   parent.watched().catch_up();
 }
 
