@@ -194,7 +194,7 @@ TEST_P(RangeIndexInUse, StaysInPlaceWhileAnotherIsRebuilt) {
   remove_first_pages();
   spoil_index_of_at();
   const std::string before = rank_files();
-  EXPECT_THAT(rebuild(), Not(HasSubstr("restart"))) << "nobody uses the collection";
+  EXPECT_THAT(rebuild(), Not(HasSubstr("pid "))) << "nobody uses the collection";
   EXPECT_EQ(rank_files(), before);
 }
 
@@ -625,7 +625,7 @@ TEST_F(BesideApplication, RepairNamesWhoHasAQueueOpenThatItCutsInTheMidst) {
     plant("jobs/queue.lock", "");
   };
   damage();
-  EXPECT_THAT(complaints_of("repair root jobs"), Not(HasSubstr("restart"))) << "nobody has it open";
+  EXPECT_THAT(complaints_of("repair root jobs"), Not(HasSubstr("pid "))) << "nobody has it open";
   damage();
   const StandInUser worker("exec 3<> queue.lock 4<> queue.log", root / "jobs");
   EXPECT_THAT(complaints_of("repair root jobs"), asks_to_restart(worker.pid()));

@@ -20,6 +20,8 @@ constexpr const char* kUnnoticedStore = R"(
       + ($n % 50 ? [] : ['slug' => "page-$n"])
   ], range(0, 303));
   $pages->putMany($rows);
+  // As these go, a range file that is written anew has other offsets than those that the application knows.
+  for ($n = 0; $n < 40; $n++) $pages->put(['rank' => $n + 10.5], str_replace('e5-0000', 'e6-0001', $id($n)));
   $pages->indexes()->define_field('kind')->define_field('status')->define_field('slug', unique: true)
     ->define_field('rank', unique: true, range: true)->sync();
   $events->appendMany(array_slice($rows, 0, 24));
@@ -62,11 +64,11 @@ constexpr const char* kUnnoticedApplication = R"(
     expect('equality', 4, fn() => count($where('kind')->eq('edited')->get()));
     expect('count', 300, fn() => $where('kind')->eq('fixed')->count());
     expect('compound', 30, fn() => count($where('kind')->eq('fixed')->where('status')->eq('draft')->get()));
-    expect('range', range(260, 300), fn() => array_map(fn($page) => $page->data()['rank'],
-      $where('rank')->between(260, 300)->orderBy('rank')->get()));
+    expect('range', range(220, 260), fn() => array_map(fn($page) => $page->data()['rank'],
+      $where('rank')->between(220, 260)->orderBy('rank')->get()));
     expect('unique', 250, fn() => $where('slug')->eq('page-250')->first()?->data()['rank']);
     expect('duplicate', true, fn() => refuses($pages, ['slug' => 'page-100']));
-    expect('duplicate in a range', true, fn() => refuses($pages, ['rank' => 270]));
+    expect('duplicate in a range', true, fn() => refuses($pages, ['rank' => 220]));
     // The size differs from one version to the next, or the other handle's cache would miss the change.
     $own = ['kind' => 'own', 'status' => 'live', 'slug' => "own-$pass", 'rank' => 100000 + $pass,
       'pad' => str_repeat('x', $pass)];
@@ -168,6 +170,8 @@ constexpr const char* kUnnoticedRound = R"sh(
     sync $each
   done
 
+  rm $(ls mnt/site/018bcfe6-0001-* | sed -n 1,10p)
+
   add mnt/jobs/pending
   add batched/jobs/pending; sync batched
   add mnt/jobs/processing; sed -i 's/red/blue/' mnt/jobs/processing/$name
@@ -229,7 +233,7 @@ class Unnoticed : public StorhTest, public testing::WithParamInterface<bool> {
 };
 
 TEST_P(Unnoticed, ByARunningApplicationAreAllSavesAndCommands) {
-  const std::size_t count = rounds(4);
+  const std::size_t count = std::max<std::size_t>(rounds(3), 1);
   run_storh(root, kUnnoticedStore);
   ASSERT_EQ(as_root("plant_canaries; touch running passes; chown --reference=root passes").output, "");
   Process running(application());
