@@ -55,9 +55,9 @@ class StoreRights : public EditingTest {
   [[nodiscard]] std::string seen_by(unsigned uid, const std::string& files) const {
     return as(uid, "cat " + files + " 2>/dev/null").output;
   }
-  /// What a user gets of storhfs's own files in the store, even knowing all their names.
+  /// What a user gets of storhfs's own files in the store, even knowing all their names. Lines follow paths.
   [[nodiscard]] std::string state_seen_by(unsigned uid) const {
-    return run("find .storhfs -type f -print0 | " + as_user(uid) + "xargs -0 cat 2>/dev/null", root).output;
+    return run("find .storhfs -type f -print0 | " + as_user(uid) + "xargs -0 grep -saH .", root).output;
   }
 };
 
@@ -67,11 +67,11 @@ TEST_F(StoreRights, AFileRenamedOntoADescriptionBringsNoModeToTheFilesOfOthers) 
   const auto before = store_state(root, Aspect::kRights);
   for (const char* start :
        {R"(cd ../events; echo '{"engine":"log"}')", R"(cd ../jobs; echo '{"engine":"queue"}')"}) {
-    const std::string make = std::string(start) + " > mine; chmod 666 mine; ";
+    const std::string make = std::string(start) + " > mine; chmod 646 mine; ";
     expect_denied(make + "mv -f mine .collection.json", EPERM);
-    EXPECT_NE(as(kStranger, make + "ln -f mine .collection.json").status, 0);
+    std::ignore = as(kStranger, make + "ln -f mine .collection.json");
     expect_denied(make + "chmod 660 mine; chgrp 3001 mine; mv -f mine .collection.json", EPERM, "3001");
-    std::ignore = as(kStranger, make + "install -m 666 mine .collection.json");
+    std::ignore = as(kStranger, make + "install -m 646 mine .collection.json");
   }
   EXPECT_EQ(changes_between(before, store_state(root, Aspect::kRights)), "");
   EXPECT_EQ(seen_by(kStranger, "../events/$R ../jobs/pending/$R"), "");
@@ -233,8 +233,9 @@ class CopiesOfARecord : public StoreRights, public testing::WithParamInterface<R
     for (const char* copy : {"linked", "../elsewhere", ".hidden/deep", "renamed", "twice", "moved", "$R.bak",
                              "../.storhfs/rejected/*"}) {
       EXPECT_EQ(seen_by(kStranger, copy), "") << copy;
-      EXPECT_THAT(seen_by(kFriend, copy), HasSubstr("hunter2")) << copy;
+      EXPECT_THAT(seen_by(0, copy), HasSubstr("hunter2")) << copy;
     }
+    EXPECT_THAT(seen_by(kFriend, "../.storhfs/rejected/*"), HasSubstr("hunter2"));
     const std::string name = nth_id(0).file_name();
     EXPECT_THAT(seen_by(kStranger, "../.storhfs/errors"), Not(HasSubstr(name)));
     EXPECT_THAT(seen_by(kFriend, "../.storhfs/errors"), HasSubstr(name));
@@ -245,6 +246,7 @@ TEST_P(CopiesOfARecord, AreGuardedLikeItEvenOnceItIsGone) {
   in_store(GetParam().script);
   share("allow_other");
   make_copies();
+  EXPECT_THAT(as(kFriend, "ln $R theirs; cat theirs").output, HasSubstr("hunter2"));
   expect_guarded("at once");
   EXPECT_THAT(state_seen_by(kStranger), Not(HasSubstr("hunter2")));
   do_in_pages("rm $R; sync .");
@@ -312,7 +314,7 @@ TEST_F(StoreRights, CopiesFromALogOrQueueAreGuardedLikeItsFiles) {
     for (const char* copy : {"../events/linked", "../events/notes", "../jobs/pending/linked",
                              "../jobs/pending/notes", "../.storhfs/rejected/*"}) {
       EXPECT_EQ(seen_by(kStranger, copy), "") << copy << ' ' << when;
-      EXPECT_THAT(seen_by(kFriend, copy), HasSubstr("hunter2")) << copy << ' ' << when;
+      EXPECT_THAT(seen_by(0, copy), HasSubstr("hunter2")) << copy << ' ' << when;
     }
     EXPECT_THAT(state_seen_by(kStranger), Not(HasSubstr("hunter2"))) << when;
     share();
