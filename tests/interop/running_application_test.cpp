@@ -709,8 +709,8 @@ class ImportedJobs : public BesideApplication, public testing::WithParamInterfac
   }
 
   const std::string rows_with_ids = row(0, R"("payload":{"n":0})") + row(1, R"("payload":[])") +
-                                    row(2, R"("payload":{"data":{"n":2}},"ts":5)") +
-                                    row(3, R"("payload":"text")") + row(4, R"("task":"render")");
+                                    row(2, R"("payload":{"data":{"n":2}})") + row(3, R"("payload":"text")") +
+                                    row(4, R"("task":"render")");
   const std::string row_without_id = "{\"payload\":{\"n\":5}}\n";
 };
 
@@ -726,6 +726,14 @@ TEST_P(ImportedJobs, TakeTheirPayloadFromTheRow) {
                     testing::EndsWith("\"data\":{\"n\":5}}\n")));
 }
 
+/// storh would drop such a key in silence.
+TEST_P(ImportedJobs, AreRefusedIfAKeyBesideThePayloadWouldBeLost) {
+  write_file(work / "rows", row(0, R"("payload":{"n":0},"ts":5)"));
+  const Finished refused = run(program() + " import root " + GetParam() + " rows", work.path());
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.output, HasSubstr(R"("ts" beside "id" and "payload" would be lost)"));
+}
+
 TEST_P(ImportedJobs, CanComeFromAnExport) {
   const std::string rows = row(0, R"("data":{"n":0})") + row(1, R"("data":{"payload":{"n":1}})");
   import_rows(rows);
@@ -734,7 +742,7 @@ TEST_P(ImportedJobs, CanComeFromAnExport) {
 
 TEST_P(ImportedJobs, AreThoseThatStorhMakesOfTheSameRows) {
   REQUIRE_STORH();
-  import_rows(rows_with_ids + row_without_id + "{\"id\":7,\"payload\":{\"n\":6}}\n");
+  import_rows(rows_with_ids + row_without_id);
   const auto claimed_from = [&](const std::string& queue) {
     return run_storh(root, "foreach ((new LogQueue($root, '" + queue + R"('))->claimMany(9) as $n => $job)
       echo $n < 5 ? $job->id() : 'a new id', ' ', json_encode($job->data()), "\n";)");
