@@ -1,13 +1,18 @@
 #include "fusefs/save/scratch_file.h"
 
 #include <fcntl.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+#include <algorithm>
+#include <climits>
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {
 
 /// Of the form of our temporary names, which no listing shows.
 constexpr const char* kStandInName = ".storhfs-attributes.new";
+constexpr const char* kOriginAttribute = "user.storhfs.origin";
 
 }  // namespace
 
@@ -33,6 +38,18 @@ Ownership ScratchFile::ownership() const { return Ownership::of(holder()); }
 void ScratchFile::apply(const AttributeChange& change) const {
   holder().apply({.mode = change.mode, .uid = change.uid, .gid = change.gid, .acl = change.acl});
   file_->apply({.atime = change.atime, .mtime = change.mtime, .default_acl = change.default_acl});
+}
+
+std::string ScratchFile::origin() const {
+  std::string path(PATH_MAX, '\0');
+  const ssize_t size = ::getxattr(file_->proc_path().c_str(), kOriginAttribute, path.data(), path.size());
+  path.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  return path;
+}
+
+void ScratchFile::set_origin(const std::string& path) const {
+  if (::fsetxattr(file_->fd(), kOriginAttribute, path.data(), path.size(), 0) != 0 && errno != EOPNOTSUPP)
+    throw Error::from_os(errno, "note the origin of", file_->path());
 }
 
 void ScratchFile::open_up(const Directory& directory, const Ownership& open) {

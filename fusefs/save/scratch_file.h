@@ -20,6 +20,11 @@ class ScratchFile {
   [[nodiscard]] Ownership ownership() const;
   void apply(const AttributeChange& change) const;
 
+  /// For a copy of a record: the path of the record's file. Empty for any other, and where the filesystem has
+  /// no extended attributes to keep it in.
+  [[nodiscard]] std::string origin() const;
+  void set_origin(const std::string& path) const;
+
   /// For a directory without a stand-in: moves its owner and mode to one, and gives it `open` instead.
   static void open_up(const Directory& directory, const Ownership& open);
   /// Takes the stand-in out of an entry of `parent` that is otherwise an empty directory.

@@ -5,6 +5,8 @@
 
 #include "engine/durable/state_directory.h"
 #include "engine/format/detection.h"
+#include "engine/format/document_paths.h"
+#include "engine/os/kept_rights.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 #include "fusefs/save/scratch_file.h"
@@ -80,35 +82,51 @@ std::vector<Listing::Name> ScratchSpace::list(const std::string& path) const {
   return names;
 }
 
+/// Those who may write to the root can get here on disk, so it shuts out whomever the directory or its data/
+/// does.
+Directory ScratchSpace::make_top(const std::string& top) const {
+  std::ignore = StateDirectory(tree_).directory(kScratch);
+  Ownership owner = StateDirectory::writers_only(Ownership::of(root()));
+  if (::geteuid() == 0 && !open_ownership()) {
+    owner = KeptRights::of(root(), join_path(DocumentPaths(directory_of(top)).data(), "any"))
+                .for_copy(owner, Caller());
+    owner.mode |= S_IRWXU;
+  }
+  return tree_.directory(top, owner);
+}
+
 ScratchSpace::Spot ScratchSpace::spot(const std::string& path) const {
   const std::string parent(parent_path(path));
   auto directory = root().find_directory(parent);
   if (!directory && parent_path(parent) == StateDirectory::path_of(kScratch)) {
-    directory = StateDirectory(tree_).directory(join_path(kScratch, base_name(parent)));
+    directory = make_top(parent);
   }
   if (!directory) throw Error(ENOENT, "the scratch directory is gone");
   return {std::move(*directory), std::string(base_name(path))};
 }
 
-void ScratchSpace::hand_over(const File& file, const Caller& caller, const FileStat& parent, mode_t mode) {
+void ScratchSpace::hand_over(const File& file, const Caller& caller, Node& parent, mode_t mode) {
+  const FileStat above = parent.attributes().stat;
   const ScratchFile made(file);
   const FileStat stat = made.stat();
-  const bool inherits_group = (parent.mode & S_ISGID) != 0;
+  const bool inherits_group = (above.mode & S_ISGID) != 0;
   AttributeChange change;
-  if (::geteuid() == 0) change = {.uid = caller.uid(), .gid = inherits_group ? parent.gid : caller.gid()};
+  if (::geteuid() == 0) change = {.uid = caller.uid(), .gid = inherits_group ? above.gid : caller.gid()};
   if (!S_ISLNK(stat.mode)) change.mode = mode | (inherits_group && stat.is_directory() ? S_ISGID : 0);
-  if (!S_ISLNK(stat.mode) && !made.acl(AclKind::kAccess).empty())
-    change.acl = Acl();  // The state directory's.
+  // In the place of what it has from the state directory. rsync clears an inherited ACL only if it sees one.
+  const Acl inherited = parent.acl(AclKind::kDefault);
+  if (!S_ISLNK(stat.mode) && inherited != made.acl(AclKind::kAccess)) change.acl = inherited;
   made.apply(change.changing(stat));
 }
 
 void ScratchSpace::write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
-                              const FileStat& like) {
+                              const FileStat& like, const std::string& origin) {
   const Spot target = spot(path);
   const std::string temporary = temporary_name();
   try {
     const File file = target.directory.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     file.write_at(0, bytes);
+    ScratchFile(file).set_origin(origin);
     file.set_acl({});  // Not one that it has inherited.
     owner.give_to(file, 0);
     file.apply({.atime = like.atime, .mtime = like.mtime});

@@ -47,15 +47,15 @@ class ScratchSpace : Pinned {
   /// Makes the top directory if need be.
   [[nodiscard]] Spot spot(const std::string& path) const;
   /// Gives a new file to the caller, as creating it on any filesystem would.
-  static void hand_over(const File& file, const Caller& caller, const FileStat& parent, mode_t mode);
+  static void hand_over(const File& file, const Caller& caller, Node& parent, mode_t mode);
 
   /// Call hand_over() next. False if the name is taken.
   [[nodiscard]] bool make_directory(const std::string& path) const;
   /// If the root is a collection, opens the directories that are there to its application. See ScratchFile.
   void open_up_directories() const;
-  /// Durably, and in one step. It gets the times of `like`.
+  /// Durably, and in one step. It gets the times of `like`. `origin` is the file that it is a copy of.
   void write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
-                  const FileStat& like);
+                  const FileStat& like, const std::string& origin);
   void rename(const std::string& from, const std::string& to);
   void remove(const std::string& path, bool is_directory);
 
@@ -68,6 +68,7 @@ class ScratchSpace : Pinned {
   void forget(const std::string& path) REQUIRES(mutex_);
   /// Empty unless the root is a collection.
   [[nodiscard]] std::optional<Ownership> open_ownership() const;
+  [[nodiscard]] Directory make_top(const std::string& top) const;
   void open_up_below(const std::string& path, const Ownership& open) const;
 
   DurableTree& tree_;

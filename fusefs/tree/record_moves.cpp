@@ -49,21 +49,17 @@ void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& co
   });
 }
 
-Ownership ownership_of_copy(const Caller& caller, DirectoryNode& directory, const SavedName& name,
-                            const FileStat& stat) {
+void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+                     const Content& content, const Place& to) {
+  const std::string bytes = content.read_all();
+  const FileStat& stat = content.stat();
   const auto collection = directory.watched().collection();
   const KeptRights rights = KeptRights::of(
       directory.store().root(), collection ? collection->backing_path(name) : directory.backing_path());
   Ownership original{stat.uid, stat.gid, stat.permissions() & ACCESSPERMS};
   if (collection && rights.file) original.acl = rights.file->acl;
-  return rights.for_copy(std::move(original), caller);
-}
-
-void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const SavedName& name,
-                     const Content& content, const Place& to) {
-  const std::string bytes = content.read_all();
-  saves_at(to).scratch().write_copy(
-      to.scratch_path, bytes, ownership_of_copy(caller, directory, name, content.stat()), content.stat());
+  saves_at(to).scratch().write_copy(to.scratch_path, bytes, rights.for_copy(std::move(original), caller),
+                                    stat, rights.path);
   if (name && directory.volume().saves != nullptr) directory.saves().pipeline.backed_up(*name, bytes);
   scratch_changed(to.parent->volume(), to);
 }

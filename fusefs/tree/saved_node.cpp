@@ -12,7 +12,7 @@ Acl SavedNode::acl(AclKind /*kind*/) {
   const auto file = directory_->store().root().find_file(collection->backing_path(name_), O_PATH);
   // A description without a manifest shows with its directory's mode.
   if (!file && !name_) return directory_->acl(AclKind::kAccess);
-  return file ? file->acl() : Acl();
+  return file ? file->acl() : directory_->acl(AclKind::kDefault);  // A new record will inherit it.
 }
 
 void SavedNode::sync(const Caller& caller) {

@@ -69,7 +69,7 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
   require_scratch(caller, place, "a file");
   const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   File file = spot.directory.open_file(spot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-  ScratchSpace::hand_over(file, caller, attributes().stat, mode);
+  ScratchSpace::hand_over(file, caller, *this, mode);
   scratch_changed(volume_, place);
   const auto node = ScratchNode::at(volume_, place.scratch_path);
   auto handle = node->adopt(caller, std::move(file), flags);
@@ -86,8 +86,7 @@ Entry WritableDirectory::make_directory(const Caller& caller, std::string_view n
   }
   if (!volume_.writable().scratch().make_directory(place.scratch_path))
     throw Error(EEXIST, place.name + " exists");
-  ScratchSpace::hand_over(volume_.store.root().open_directory(place.scratch_path), caller, attributes().stat,
-                          mode);
+  ScratchSpace::hand_over(volume_.store.root().open_directory(place.scratch_path), caller, *this, mode);
   return entry_of_new(caller, place);
 }
 
@@ -98,7 +97,7 @@ Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view nam
   require_scratch(caller, place, "a symlink");
   const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   spot.directory.make_symlink(spot.name, target);
-  ScratchSpace::hand_over(spot.directory.open_file(spot.name, O_PATH), caller, attributes().stat, 0);
+  ScratchSpace::hand_over(spot.directory.open_file(spot.name, O_PATH), caller, *this, 0);
   return entry_of_new(caller, place);
 }
 

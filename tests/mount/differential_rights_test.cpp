@@ -228,9 +228,10 @@ class RandomRights : public MountTest, public testing::WithParamInterface<const 
   [[nodiscard]] KnownSecrets found_in_store(const ProbingUser& user) const {
     return secrets_in(grep_as(user, "-name .storhfs -prune -o"));
   }
-  /// In storhfs's own files too.
+  /// In storhfs's own files too, but for the one that root fills and gives its mode.
   void expect_no_leak_on_disk(const ProbingUser& user) const {
-    for (const std::string& line : split_lines(grep_as(user, ""))) expect_known(user, secrets_in(line), line);
+    for (const std::string& line : split_lines(grep_as(user, "! -name '*~'")))
+      expect_known(user, secrets_in(line), line);
   }
   void expect_known(const ProbingUser& user, const KnownSecrets& shown, const std::string& where) const {
     for (const std::string& secret : shown) {

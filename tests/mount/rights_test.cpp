@@ -31,6 +31,13 @@ class StoreRights : public EditingTest {
     in_store("rm -r .storhfs; chown -R 33:33 .; chmod -R a+rwX .");
   }
 
+  void TearDown() override {
+    unmount();
+    // storh then checks the store as root, since some tests shut www-data out.
+    if (!IsSkipped()) in_store("chown 0:0 .");
+    EditingTest::TearDown();
+  }
+
   void share(const std::string& options = "allow_other,unlink_delay=0", const std::string& launcher = "") {
     mount_with(launcher, "-o " + options).expect_warning("");  // Denials are what these tests are about.
   }
@@ -56,8 +63,10 @@ class StoreRights : public EditingTest {
     return as(uid, "cat " + files + " 2>/dev/null").output;
   }
   /// What a user gets of storhfs's own files in the store, even knowing all their names. Lines follow paths.
+  /// `notes` is a file that root fills, and has the mode that root gave it.
   [[nodiscard]] std::string state_seen_by(unsigned uid) const {
-    return run("find .storhfs -type f -print0 | " + as_user(uid) + "xargs -0 grep -saH .", root).output;
+    return run("find .storhfs -type f ! -name notes -print0 | " + as_user(uid) + "xargs -0 grep -saH .", root)
+        .output;
   }
 };
 
@@ -326,6 +335,7 @@ TEST_F(StoreRights, TheScratchFilesOfOthersNeedAccessToData) {
   share();
   do_in_pages("umask 022; cat $R > sedAb12Cd");
   expect_denied("cat sedAb12Cd", EACCES);
+  EXPECT_THAT(state_seen_by(kStranger), Not(HasSubstr("hunter2")));
   EXPECT_THAT(seen_by(kFriend, "sedAb12Cd"), HasSubstr("hunter2"));
   EXPECT_EQ(as(kStranger, "echo own > mine; cat mine").output, "own\n");
 }
