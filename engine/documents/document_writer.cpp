@@ -130,7 +130,8 @@ Restart DocumentWriter::describe(const Caller& caller, const Description& descri
       if (index.unique && (!before || std::ranges::count(*before, index) == 0))
         image.require_unique(paths_, index);
     }
-    restart = install_indexes(documents, std::move(image), Manifest::kReplaced);
+    install_indexes(documents, std::move(image), Manifest::kReplaced);
+    restart = Restart::kNeeded;  // storh reads the definitions once.
   });
   return restart;
 }

@@ -44,7 +44,7 @@ std::string restart_advice(const Site& site, const CollectionUsers& users) {
   return fmt::format("{}: {}; restart every process that has the collection open{}",
                      shown_path(site.collection),
                      site.engine == Engine::kDocuments
-                         ? "a range index was replaced, and storh keeps its offsets into the old one"
+                         ? "the indexes have changed, and storh goes by what it has read of the old ones"
                          : "lines were cut, and storh keeps its offsets into them",
                      users.empty() ? "" : ", such as " + users.text());
 }

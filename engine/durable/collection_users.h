@@ -23,7 +23,8 @@ struct CollectionUsers {
 /// Throws EBUSY if the collection has users, whose open files must not be removed.
 void require_unused(const Directory& root, const Site& site);
 
-/// Whether a change has moved bytes whose offsets a running application may have kept.
+/// Whether a change has outdated what a running application keeps: offsets into files, or the definitions of
+/// indexes.
 enum class Restart : std::uint8_t { kNeedless, kNeeded };
 
 std::string restart_advice(const Site& site, const CollectionUsers& users);

@@ -185,7 +185,8 @@ TEST_P(RangeIndexInUse, StaysInPlaceIfItVerifies) {
   remove_first_pages();
   const StandInUser user("exec 3<> .storh/write.lock", root / "pages");
   const std::string before = rank_files();
-  EXPECT_THAT(rebuild(), Not(HasSubstr("restart")));
+  // storh reads the definitions once.
+  EXPECT_EQ(rebuild_with_warning().find("restart") != std::string::npos, through_mount());
   EXPECT_EQ(rank_files(), before);
 }
 
