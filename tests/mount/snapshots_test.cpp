@@ -38,6 +38,19 @@ class Snapshot : public EditingTest {
   fs::path frozen = mnt / ".snapshots/s";
 };
 
+TEST_F(Snapshot, KeepsItsModesThroughAChmodOfALog) {
+  mount();
+  fs::create_directory(frozen);
+  const std::string modes = "find .storhfs/snapshots -type f -printf '%p %m\\n'";
+  const std::string before = output_of(modes, root);
+  output_of("chmod 600 events/.collection.json deep/jobs/.collection.json", mnt);
+  EXPECT_EQ(output_of(modes, root), before);
+  EXPECT_EQ(
+      output_of("stat -c %a events/{manifest.jsonc,segments/*.ndjson} deep/jobs/queue.log | uniq", root),
+      "600\n");
+  EXPECT_EQ(read_file(mnt / "events" / nth_id(0).file_name()), record_text(nth_id(0)));
+}
+
 TEST_F(Snapshot, StaysAsTheMountWasThroughChangesAndARemount) {
   mount();
   contents(mnt);
