@@ -12,9 +12,7 @@ constexpr std::string_view kNoticeFile = "pending.lock";
 
 /// Returns the type that the kernel leaves in the request.
 int byte_lock(const File& file, int command, short type, off_t byte) {
-  struct flock request {
-    .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
-  };
+  struct flock request{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
   const long result =
       file.os().call(OsCall::kLock, file.fd(), [&] { return ::fcntl(file.fd(), command, &request); });
   if (result < 0) throw Error::from_os(static_cast<int>(-result), "lock", file.path());

@@ -13,8 +13,7 @@ constexpr std::string_view kDailyForm = "0000-00-00";
 constexpr std::string_view kMonthlyForm = "0000-00";
 
 bool is_partition_name(std::string name) {
-  std::ranges::replace_if(
-      name, [](char letter) { return letter >= '0' && letter <= '9'; }, '0');
+  std::ranges::replace_if(name, [](char letter) { return letter >= '0' && letter <= '9'; }, '0');
   return name == kDailyForm || name == kMonthlyForm;
 }
 

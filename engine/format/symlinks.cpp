@@ -35,9 +35,8 @@ bool has_record_files(const Directory& directory, const std::string& path) {
 }
 
 bool has_collection_with_records(const Directory& directory, const std::string& path) {
-  return std::ranges::any_of(Occupants::of(directory, path).engines, [&](Engine engine) {
-    return has_records(directory, {engine, path});
-  });
+  return std::ranges::any_of(Occupants::of(directory, path).engines,
+                             [&](Engine engine) { return has_records(directory, {engine, path}); });
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ std::optional<FileStat> Directory::stat_of(const std::string& path) const {
 }
 
 std::optional<FileStat> Directory::stat_of_checked_path(const std::string& path) const {
-  struct stat raw {};
+  struct stat raw{};
   const long result = os().call(OsCall::kStat, fd(), [&] {
     return ::fstatat(fd(), path.c_str(), &raw, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
   });

@@ -23,21 +23,21 @@ long File::checked(OsCall what, std::string_view action, FunctionRef<long()> sys
 std::string File::proc_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
 
 FileStat File::stat() const {
-  struct stat raw {};
+  struct stat raw{};
   checked(OsCall::kStat, "stat", [&] { return ::fstat(fd(), &raw); });
   return FileStat::from(raw);
 }
 
 bool File::is_same_file(const File& other) const {
-  struct stat ours {};
-  struct stat theirs {};
+  struct stat ours{};
+  struct stat theirs{};
   checked(OsCall::kStat, "stat", [&] { return ::fstat(fd(), &ours); });
   other.checked(OsCall::kStat, "stat", [&] { return ::fstat(other.fd(), &theirs); });
   return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
 struct statvfs File::filesystem_usage() const {
-  struct statvfs usage {};
+  struct statvfs usage{};
   checked(OsCall::kStat, "measure the filesystem of", [&] { return ::fstatvfs(fd(), &usage); });
   return usage;
 }
@@ -91,7 +91,7 @@ bool File::on_local_filesystem() const {
       0x0bd00bd0,  // Lustre
       0x47504653,  // GPFS
   };
-  struct statfs filesystem {};
+  struct statfs filesystem{};
   return ::fstatfs(fd(), &filesystem) == 0 &&
          std::ranges::find(kShared, static_cast<std::uint32_t>(filesystem.f_type)) == kShared.end();
 }

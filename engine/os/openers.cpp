@@ -24,7 +24,7 @@ Openers::Found ask_for_lease(const File& file) {
 }
 
 std::optional<std::tuple<unsigned, unsigned, std::uint64_t>> device_and_inode(const std::string& link) {
-  struct statx found {};
+  struct statx found{};
   // The link may lead into our own mount, which must not be asked.
   if (::statx(AT_FDCWD, link.c_str(), AT_STATX_DONT_SYNC, STATX_INO, &found) != 0) return std::nullopt;
   return std::tuple(found.stx_dev_major, found.stx_dev_minor, found.stx_ino);
@@ -37,7 +37,7 @@ Openers Openers::for_writing(const File& file) {
   const auto wanted = openers.found == Found::kNone ? std::nullopt : device_and_inode(file.proc_path());
   if (!wanted) return openers;
   for_each_held_file([&](pid_t process, const std::string& link, const std::string& target) {
-    struct stat own {};
+    struct stat own{};
     if (base_name(target) != base_name(file.path()) || device_and_inode(link) != wanted) return;
     if (::lstat(link.c_str(), &own) != 0 || (own.st_mode & S_IWUSR) == 0) return;
     openers.found = Found::kSome;

@@ -49,11 +49,12 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
     {"ro", "", "mount read-only", set_read_only},
     {"allow_other", "", "let other users in; the kernel checks their permissions", pass_on},
     {"allow_root", "", "let root in", pass_on},
-    {"acl", "", "have the kernel go by ACLs too, and show every one to ls", [](MountOptions& options, Text, Text) {
-options.session.acl_checks = AclChecks::kAlsoTheKernels;
-return true;
-}},
-{"auto_unmount", "", "unmount if the daemon dies, rather than fail every access", pass_on},
+    {"acl", "", "have the kernel go by ACLs too, and show every one to ls",
+     [](MountOptions& options, Text, Text) {
+       options.session.acl_checks = AclChecks::kAlsoTheKernels;
+       return true;
+     }},
+    {"auto_unmount", "", "unmount if the daemon dies, rather than fail every access", pass_on},
     {"nonempty", "", "mount over a directory that is not empty",
      [](MountOptions& options, Text, Text) { return options.nonempty = true; }},
     {"cache_shards", "N", "shards of the metadata cache: a power of two up to 4096 (16)",

@@ -40,7 +40,7 @@ std::string require_mount(const std::string& path) {
 }
 
 bool is_dead(const std::string& mount_point) {
-  struct statfs usage {};
+  struct statfs usage{};
   return ::statfs(mount_point.c_str(), &usage) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
 }
 

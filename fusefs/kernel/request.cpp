@@ -31,7 +31,7 @@ fuse_file_info file_info(const Opened& opened, fuse_file_info info) {
 }  // namespace
 
 struct stat to_stat(const FileStat& stat) {
-  struct stat raw {};
+  struct stat raw{};
   raw.st_ino = stat.inode;
   raw.st_mode = stat.mode;
   raw.st_nlink = stat.links;

@@ -19,7 +19,7 @@ UniqueFd catch_stop_signals() {
   ::sigemptyset(&stop);
   ::sigaddset(&stop, SIGINT);
   ::sigaddset(&stop, SIGTERM);
-  struct sigaction hangup {};
+  struct sigaction hangup{};
   ::sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) ::sigaddset(&stop, SIGHUP);  // Not under nohup.
   ::pthread_sigmask(SIG_BLOCK, &stop, nullptr);

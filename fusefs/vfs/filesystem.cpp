@@ -42,9 +42,7 @@ std::optional<Entry> Filesystem::lookup(const Caller& caller, NodeId directory, 
   return resolve(directory)->lookup(caller, checked_name(name));
 }
 
-struct statvfs Filesystem::usage() const {
-  return store_.filesystem_usage();
-}
+struct statvfs Filesystem::usage() const { return store_.filesystem_usage(); }
 
 void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send) {
   std::shared_ptr<Handle> handle;
