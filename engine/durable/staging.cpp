@@ -13,8 +13,8 @@ constexpr std::size_t kMostOpenFiles = 64;
 
 }  // namespace
 
-Staging::Staging(DurableTree& tree, const Ownership& collection, std::size_t files)
-    : tree_(tree), collection_(collection), bulk_(files >= kBulkFiles && tree.is_local()) {}
+Staging::Staging(DurableTree& tree, Ownership collection, std::size_t files)
+    : tree_(tree), collection_(std::move(collection)), bulk_(files >= kBulkFiles && tree.is_local()) {}
 
 Staging::~Staging() {
   for (const Replacement& replacement : std::span(replacements_).subspan(installed_)) {

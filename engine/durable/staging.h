@@ -11,7 +11,7 @@ namespace storhfs {
 class Staging : Pinned {
  public:
   /// With many `files`, two syncs of the filesystem take the place of one for each.
-  Staging(DurableTree& tree, const Ownership& collection, std::size_t files);
+  Staging(DurableTree& tree, Ownership collection, std::size_t files);
   ~Staging();
 
   /// `dress` sets the new file's attributes; without it the file gets the collection's.

@@ -35,7 +35,7 @@ bool is_readable_collection(const Directory& root, const std::string& path) {
 
 /// For a directory without a log or a queue.
 Occupants documents_or_nothing(const Directory& directory) {
-  const Occupants documents{{Engine::kDocuments}};
+  Occupants documents{{Engine::kDocuments}};
   if (has(directory, layout::kWriteLock, S_IFREG)) return documents;
   const bool opened = has(directory, layout::kPrivate, S_IFDIR);
   if (!has(directory, layout::kData, S_IFDIR)) return opened ? documents : Occupants();

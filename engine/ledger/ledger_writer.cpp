@@ -103,8 +103,11 @@ void LedgerWriter::append(const Caller& caller, FunctionRef<std::string()> lines
 /// Gathers the lines of each mutation, and appends them together.
 class LedgerWriter::Appending final : public Transaction {
  public:
-  Appending(LedgerWriter& writer, const Ownership& owner)
-      : writer_(writer), ledger_(*writer.ledger_), owner_(owner), tail_(ledger_.require_sound(true)) {}
+  Appending(LedgerWriter& writer, Ownership owner)
+      : writer_(writer),
+        ledger_(*writer.ledger_),
+        owner_(std::move(owner)),
+        tail_(ledger_.require_sound(true)) {}
 
   ContentPtr read(const RecordId& id) override {
     const auto found = ledger_.find(id);

@@ -211,19 +211,18 @@ DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events)
   bool detect = !occupants_.settled;
   for (const WatchEvent& event : events) {
     const bool about_self = event.name.empty();
+    const bool bears_on_engine = about_self || decides_engine(event.name);
     if (event.path == data) detect = detect || !site_ || event.kind == WatchEvent::Kind::kUnknown;
-    if (is_in_dotted_subdirectory(event) && (about_self || decides_engine(event.name)))
-      change.any_subdirectory = true;
+    if (is_in_dotted_subdirectory(event) && bears_on_engine) change.any_subdirectory = true;
     if (event.kind == WatchEvent::Kind::kContent && !about_self) continue;
     if (event.path != path_) {
       // A state is what its parent makes it.
-      if (event.path == parent_path(path_) && (about_self || decides_engine(event.name)))
-        detect = change.attributes = true;
+      if (event.path == parent_path(path_) && bears_on_engine) detect = change.attributes = true;
       continue;
     }
     change.attributes = true;
     change.any_subdirectory = change.any_subdirectory || about_self;
-    detect = detect || about_self || decides_engine(event.name);
+    detect = detect || bears_on_engine;
     if (about_self || event.name == layout::kData) watches_->add(data);
     if (event.is_directory && !about_self && why_name_is_hidden(occupants_, event.name).empty()) {
       change.subdirectories.push_back(event.name);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-struct fuse_lowlevel_ops;
+struct fuse_lowlevel_ops;  // NOLINT(readability-identifier-naming): libfuse's name
 
 namespace storhfs {
 

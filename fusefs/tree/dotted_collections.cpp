@@ -2,6 +2,7 @@
 
 #include "engine/format/detection.h"
 #include "engine/json/json_error.h"
+#include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/save/saves.h"
 #include "fusefs/tree/directory_node.h"

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 #include "fusefs/save/saves.h"
 #include "fusefs/save/scratch_file.h"
 

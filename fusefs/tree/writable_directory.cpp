@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/moves.h"
 #include "fusefs/tree/scratch_node.h"

@@ -218,7 +218,7 @@ class Unnoticed : public StorhTest, public testing::WithParamInterface<bool> {
   }
 
   [[nodiscard]] std::string application() const {
-    const std::string command = "exec " + storh_command(root, kUnnoticedApplication);
+    std::string command = "exec " + storh_command(root, kUnnoticedApplication);
     if (!GetParam()) return command;
     // The new mount namespace has copies of other tests' mounts, which would keep their daemons from ending.
     return "exec unshare -pf --mount-proc --propagation private bash -c " +

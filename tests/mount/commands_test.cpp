@@ -172,7 +172,7 @@ TEST_F(Commanding, ImportTakesRowsAndObjectsAsPeopleSaveThem) {
                           "iconv -t UTF-16 plain", R"(tr '\n' '\r' <plain)"}) {
     const std::string name = fmt::format("new/c{}", ++number);
     EXPECT_EQ(output_of(fmt::format("({}) | {} import root {}", way, program(), name), work.path()),
-              "storhfs: made the doc collection " + name + '\n' + name + ": stored 4 records\n");
+              fmt::format("storhfs: made the doc collection {0}\n{0}: stored 4 records\n", name));
     EXPECT_EQ(
         exported_data(name),
         R"({"slug":"page-5","kind":"k0","status":"live","at":0,"rank":5}{"id":7,"é":1}{"name":"n","data":{"a":1}}[2])");

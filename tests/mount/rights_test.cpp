@@ -226,7 +226,9 @@ struct RecordProtection {
   const char* script;  ///< Keeps the stranger from page 0, and lets the friend read it.
 };
 
-void PrintTo(const RecordProtection& protection, std::ostream* out) { *out << protection.name; }
+std::ostream& operator<<(std::ostream& out, const RecordProtection& protection) {
+  return out << protection.name;
+}
 
 class CopiesOfARecord : public StoreRights, public testing::WithParamInterface<RecordProtection> {
  protected:

@@ -21,8 +21,8 @@ struct IndexIntent {
 /// Changes to the indexes, gathered so that each file is written once.
 class IndexUpdate {
  public:
-  IndexUpdate(DurableTree& tree, const DocumentPaths& paths, const Ownership& owner)
-      : tree_(&tree), entries_(paths.entries()), owner_(owner) {}
+  IndexUpdate(DurableTree& tree, const DocumentPaths& paths, Ownership owner)
+      : tree_(&tree), entries_(paths.entries()), owner_(std::move(owner)) {}
 
   /// Touches only what differs.
   void move(const RecordId& id, const IndexEntries& from, const IndexEntries& to);

@@ -4,6 +4,7 @@
 #include "fusefs/cli/input.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
+#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {
