@@ -1,6 +1,6 @@
 // Over random owners, modes and ACLs: whatever a user can read or change through the mount, they can read or
 // change in the store. A new feature joins by adding rows to reading_probes() and changing_probes().
-// STORHFS_RIGHTS_SEEDS sets the number of stores to try.
+// STORHFS_RIGHTS_SEEDS sets the number of stores to try, and STORHFS_RIGHTS_FIRST_SEED where to start.
 
 #include <fmt/core.h>
 
@@ -378,7 +378,9 @@ void RandomRights::play(std::uint64_t seed) {
 TEST_P(RandomRights, NobodyGainsARightThroughTheMount) {
   const std::string asked = environment("STORHFS_RIGHTS_SEEDS");
   const std::uint64_t seeds = asked.empty() ? rounds(4) : std::stoul(asked);
-  const std::uint64_t first = std::string_view(GetParam()).ends_with("acl") ? 1001 : 1;
+  const std::string start = environment("STORHFS_RIGHTS_FIRST_SEED");
+  const std::uint64_t usual_first = std::string_view(GetParam()).ends_with("acl") ? 1001 : 1;
+  const std::uint64_t first = start.empty() ? usual_first : std::stoul(start);
   for (std::uint64_t seed = first; seed < first + seeds; ++seed) play(seed);
   const std::size_t all = allowed + denied.size();
   EXPECT_GT(allowed, all / 8);
