@@ -59,16 +59,17 @@ bool KeptRights::let_read(const Caller& caller, const Directory& root) const {
 Ownership KeptRights::for_copy(Ownership original, const Caller& maker) const {
   Ownership copy = std::move(original);
   bool owner_passes = true;
-  // The root guards the copy too.
-  for (std::size_t number = 1; number < directories.size(); ++number) {
-    const Ownership& directory = directories[number];
+  for (const Ownership& directory : directories) {
     if (lets_all_pass(directory)) continue;
     const bool group_passes =
         copy.acl.empty() && directory.gid == copy.gid && lets_all_pass(directory, ACL_OTHER);
-    owner_passes = owner_passes && (directory.uid == copy.uid || group_passes);
+    owner_passes = owner_passes && directory.uid == copy.uid && (directory.mode & S_IXUSR) != 0;
     copy = {copy.uid, copy.gid, copy.mode & (group_passes ? S_IRWXU | S_IRWXG : S_IRWXU)};
   }
   if (owner_passes && (needs_no_check(maker) || has_access(maker, copy, R_OK))) return copy;
+  // A daemon that is not root may be unable to give the copy that group.
+  if (!owner_passes && ::geteuid() == 0)
+    return {maker.uid(), copy.gid, S_IRUSR | S_IWUSR | (copy.mode & S_IRWXG)};
   return {maker.uid(), maker.gid(), S_IRUSR | S_IWUSR};
 }
 

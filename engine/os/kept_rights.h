@@ -19,7 +19,8 @@ struct KeptRights {
   /// Both as it was then, and as it is now.
   [[nodiscard]] bool let_read(const Caller& caller, const Directory& root) const;
   /// For a copy of `original` in the state directory, which the file's directories do not guard. It lets in
-  /// nobody whom they keep out, and is for `maker` alone where no mode can say that and let them in too.
+  /// nobody whom they keep out, and belongs to `maker` if they keep out its owner, or if `maker` could not
+  /// read it.
   [[nodiscard]] Ownership for_copy(Ownership original, const Caller& maker) const;
 
   /// One line, without the path.

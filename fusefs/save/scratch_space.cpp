@@ -88,8 +88,9 @@ Directory ScratchSpace::make_top(const std::string& top) const {
   std::ignore = StateDirectory(tree_).directory(kScratch);
   Ownership owner = StateDirectory::writers_only(Ownership::of(root()));
   if (::geteuid() == 0 && !open_ownership()) {
-    owner = KeptRights::of(root(), join_path(DocumentPaths(directory_of(top)).data(), "any"))
-                .for_copy(owner, Caller());
+    KeptRights rights = KeptRights::of(root(), join_path(DocumentPaths(directory_of(top)).data(), "any"));
+    rights.directories.erase(rights.directories.begin());  // The root is on the way here too.
+    owner = rights.for_copy(owner, Caller());
     owner.mode |= S_IRWXU;
   }
   return tree_.directory(top, owner);

@@ -221,6 +221,25 @@ TEST_F(StoreRights, ACorruptRecordIsQuotedOnlyToThoseWhoMayReadIt) {
   pages.remove(nth_id(3));
 }
 
+TEST_F(StoreRights, ACopyIsNotForARecordsOwnerWhomItsBucketKeepsOut) {
+  in_store("chown 2001 $FILE; chmod 750 $BUCKET");
+  share();
+  do_in_pages("echo junk | cat $R - > $WORK/junk; ! cp $WORK/junk $R; mv $R moved");
+  EXPECT_THAT(state_seen_by(kStranger), Not(HasSubstr("hunter2")));
+  EXPECT_THAT(as(kFriend, "cat moved", "33").output, HasSubstr("hunter2"));
+}
+
+TEST_F(StoreRights, ACopyStaysGuardedWhenRootIsOpenedUp) {
+  in_store("chmod 770 .");
+  share();
+  do_in_pages("mv $R moved");
+  unmount();
+  in_store("chmod 777 .");
+  share();
+  EXPECT_EQ(seen_by(kStranger, "moved"), "");
+  EXPECT_THAT(as(kFriend, "cat moved", "33").output, HasSubstr("hunter2"));
+}
+
 struct RecordProtection {
   const char* name;
   const char* script;  ///< Keeps the stranger from page 0, and lets the friend read it.
