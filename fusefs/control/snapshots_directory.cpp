@@ -35,7 +35,7 @@ std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::s
 }
 
 std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller) {
-  volume_.store.source().require_access(caller, "", R_OK);
+  volume_.store.source().require_access(caller, "", R_OK | X_OK);
   return std::make_unique<NameListing>(identity_, Identity::root(),
                                        [snapshots = snapshots_, identity = identity_] {
                                          std::vector<Listing::Name> names;

@@ -229,6 +229,14 @@ TEST_F(StoreRights, ACopyIsNotForARecordsOwnerWhomItsBucketKeepsOut) {
   EXPECT_THAT(as(kFriend, "cat moved", "33").output, HasSubstr("hunter2"));
 }
 
+TEST_F(StoreRights, ListingSnapshotsNeedsTheRightToEnterRoot) {
+  in_store("setfacl -m u:2001:r .");
+  share();
+  fs::create_directory(mnt / ".snapshots/first");
+  EXPECT_THAT(run(as_user(kStranger) + "ls mnt/.snapshots", work.path()).output, Not(HasSubstr("first")));
+  EXPECT_EQ(run(as_user(kFriend) + "ls mnt/.snapshots", work.path()).output, "first\n");
+}
+
 TEST_F(StoreRights, ACopyStaysGuardedWhenRootIsOpenedUp) {
   in_store("chmod 770 .");
   share();
