@@ -1,13 +1,11 @@
 #include "engine/os/ownership.h"
 
 #include <fmt/core.h>
-#include <grp.h>
-#include <pwd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <vector>
 
+#include "engine/os/accounts.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -26,16 +24,8 @@ bool try_chown(const File& file, const AttributeChange& change) {
 
 /// A user with no account here, as from a container, is taken to be in the group of their own files.
 bool is_member(uid_t user, gid_t group) {
-  passwd account{};
-  passwd* found = nullptr;
-  std::vector<char> strings(16384);
-  if (::getpwuid_r(user, &account, strings.data(), strings.size(), &found) != 0 || found == nullptr)
-    return true;
-  int count = 0;
-  ::getgrouplist(account.pw_name, account.pw_gid, nullptr, &count);
-  std::vector<gid_t> groups(static_cast<std::size_t>(count));
-  ::getgrouplist(account.pw_name, account.pw_gid, groups.data(), &count);
-  return std::ranges::find(groups, group) != groups.end();
+  const Groups groups = groups_of_account(user);
+  return !groups || std::ranges::count(*groups, group) > 0;
 }
 
 }  // namespace
