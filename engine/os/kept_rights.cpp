@@ -5,6 +5,7 @@
 #include <linux/posix_acl.h>
 #include <algorithm>
 #include <sstream>
+#include "engine/os/accounts.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -15,6 +16,12 @@ bool lets_all_pass(const Ownership& directory, unsigned but_tag = 0) {
   return std::ranges::all_of(directory.acl.with_mode(directory.mode).entries, [&](const Acl::Entry& entry) {
     return entry.tag == but_tag || (entry.rights & X_OK) != 0;
   });
+}
+
+/// A user with no account here, as from a container, is taken to be in the group of their own number.
+bool lets_pass(const Ownership& directory, uid_t user) {
+  const Groups groups = groups_of_account(user);
+  return has_access(Caller(user, groups ? groups->front() : user, 0, groups), directory, X_OK);
 }
 
 std::string numbers_of(const Ownership& owner) {
@@ -63,7 +70,7 @@ Ownership KeptRights::for_copy(Ownership original, const Caller& maker) const {
     if (lets_all_pass(directory)) continue;
     const bool group_passes =
         copy.acl.empty() && directory.gid == copy.gid && lets_all_pass(directory, ACL_OTHER);
-    owner_passes = owner_passes && directory.uid == copy.uid && (directory.mode & S_IXUSR) != 0;
+    owner_passes = owner_passes && lets_pass(directory, copy.uid);
     copy = {copy.uid, copy.gid, copy.mode & (group_passes ? S_IRWXU | S_IRWXG : S_IRWXU)};
   }
   if (owner_passes && (needs_no_check(maker) || has_access(maker, copy, R_OK))) return copy;

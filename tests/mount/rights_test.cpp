@@ -229,6 +229,13 @@ TEST_F(StoreRights, ACopyIsNotForARecordsOwnerWhomItsBucketKeepsOut) {
   EXPECT_THAT(as(kFriend, "cat moved", "33").output, HasSubstr("hunter2"));
 }
 
+TEST_F(StoreRights, ACopyStaysWithAnOwnerWhoEntersAsAMemberOfTheGroup) {
+  in_store("chown 0:33 . pages; chmod 770 . pages; chmod 600 $FILE");
+  share();
+  do_in_pages("sed -i.bak s/k0/k1/ $R; cp -p $R.bak $R");
+  EXPECT_EQ(in_store("stat -c '%u:%g %a' $FILE"), "33:33 600\n");
+}
+
 TEST_F(StoreRights, ListingSnapshotsNeedsTheRightToEnterRoot) {
   in_store("setfacl -m u:2001:r .");
   share();
