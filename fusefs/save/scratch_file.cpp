@@ -40,15 +40,18 @@ void ScratchFile::apply(const AttributeChange& change) const {
   file_->apply({.atime = change.atime, .mtime = change.mtime, .default_acl = change.default_acl});
 }
 
-std::string ScratchFile::origin() const {
-  std::string path(PATH_MAX, '\0');
-  const ssize_t size = ::getxattr(file_->proc_path().c_str(), kOriginAttribute, path.data(), path.size());
-  path.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-  return path;
+std::optional<KeptRights> ScratchFile::origin() const {
+  std::string text(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = ::getxattr(file_->proc_path().c_str(), kOriginAttribute, text.data(), text.size());
+  text.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+  const auto line_end = text.find('\n');
+  if (line_end == std::string::npos) return std::nullopt;
+  return KeptRights::parse(text.substr(line_end + 1), text.substr(0, line_end));
 }
 
-void ScratchFile::set_origin(const std::string& path) const {
-  if (::fsetxattr(file_->fd(), kOriginAttribute, path.data(), path.size(), 0) != 0 && errno != EOPNOTSUPP)
+void ScratchFile::set_origin(const KeptRights& record) const {
+  const std::string text = KeptRights{.file = record.file}.text() + '\n' + record.path;
+  if (::fsetxattr(file_->fd(), kOriginAttribute, text.data(), text.size(), 0) != 0 && errno != EOPNOTSUPP)
     throw Error::from_os(errno, "note the origin of", file_->path());
 }
 

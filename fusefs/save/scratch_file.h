@@ -2,6 +2,7 @@
 
 #include <optional>
 #include "engine/os/directory.h"
+#include "engine/os/kept_rights.h"
 #include "engine/os/ownership.h"
 
 namespace storhfs {
@@ -20,10 +21,10 @@ class ScratchFile {
   [[nodiscard]] Ownership ownership() const;
   void apply(const AttributeChange& change) const;
 
-  /// For a copy of a record: the path of the record's file. Empty for any other, and where the filesystem has
-  /// no extended attributes to keep it in.
-  [[nodiscard]] std::string origin() const;
-  void set_origin(const std::string& path) const;
+  /// For a copy of a record: the record's file and its rights, without those of its directories. Empty for
+  /// any other, and where the filesystem has no extended attributes to keep it in.
+  [[nodiscard]] std::optional<KeptRights> origin() const;
+  void set_origin(const KeptRights& record) const;
 
   /// For a directory without a stand-in: moves its owner and mode to one, and gives it `open` instead.
   static void open_up(const Directory& directory, const Ownership& open);

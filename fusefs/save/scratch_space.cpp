@@ -121,7 +121,7 @@ void ScratchSpace::hand_over(const File& file, const Caller& caller, Node& paren
 }
 
 void ScratchSpace::write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
-                              const FileStat& like, const std::string& origin) {
+                              const FileStat& like, const KeptRights& origin) {
   const Spot target = spot(path);
   const std::string temporary = temporary_name();
   try {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/durable/durable_tree.h"
+#include "engine/os/kept_rights.h"
 #include "fusefs/save/open_drafts.h"
 #include "fusefs/vfs/listing.h"
 
@@ -55,7 +56,7 @@ class ScratchSpace : Pinned {
   void open_up_directories() const;
   /// Durably, and in one step. It gets the times of `like`. `origin` is the file that it is a copy of.
   void write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
-                  const FileStat& like, const std::string& origin);
+                  const FileStat& like, const KeptRights& origin);
   void rename(const std::string& from, const std::string& to);
   void remove(const std::string& path, bool is_directory);
 

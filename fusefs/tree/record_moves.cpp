@@ -2,6 +2,7 @@
 
 #include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
+#include "fusefs/save/scratch_file.h"
 #include "fusefs/save/scratch_target.h"
 #include "fusefs/tree/directory_node.h"
 
@@ -59,9 +60,26 @@ void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const Saved
   Ownership original{stat.uid, stat.gid, stat.permissions() & ACCESSPERMS};
   if (collection && rights.file) original.acl = rights.file->acl;
   saves_at(to).scratch().write_copy(to.scratch_path, bytes, rights.for_copy(std::move(original), caller),
-                                    stat, rights.path);
+                                    stat, rights);
   if (name && directory.volume().saves != nullptr) directory.saves().pipeline.backed_up(*name, bytes);
   scratch_changed(to.parent->volume(), to);
+}
+
+/// A document that comes back from its copy, after it has left the store, gets the rights that it had.
+AttributeChange attributes_brought_by(const ScratchNode& source, const Place& to) {
+  AttributeChange chosen = source.chosen_attributes();
+  const Directory& root = to.directory->store().root();
+  const auto collection = to.directory->watched().collection();
+  const auto file = root.find_file(source.path(), O_PATH);
+  const auto origin = file && !chosen.changes_rights() ? ScratchFile(*file).origin() : std::nullopt;
+  if (!file || !origin || !origin->file || !collection) return chosen;
+  const Ownership& had = *origin->file;
+  // The copy's owner could have written the origin, so it may name no other.
+  const FileStat copy = file->stat();
+  if (origin->path != collection->backing_path(to.saved_name) || root.stat_of(origin->path) ||
+      copy.uid != had.uid || copy.gid != had.gid)
+    return chosen;
+  return {had.mode, had.uid, had.gid, chosen.atime, chosen.mtime, had.acl};
 }
 
 void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
@@ -169,7 +187,7 @@ void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& t
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
   change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
     ContentPtr content;
-    const Saved saved = save_at(waiter, to, {.attributes = source.chosen_attributes()}, [&] {
+    const Saved saved = save_at(waiter, to, {.attributes = attributes_brought_by(source, to)}, [&] {
       content = source.content();
       if (!content) throw Error(EPERM, "only a regular file can become " + to.name);
       return content;

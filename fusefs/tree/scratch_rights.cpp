@@ -26,8 +26,7 @@ void require_scratch_access(const Volume& volume, const Caller& caller, const st
   const std::string directory = volume.writable().scratch().directory_of(path);
   require_access(caller, root, directory, X_OK);
   const ScratchFile scratch(*file);
-  if (const std::string origin = scratch.origin(); !origin.empty())
-    require_access(caller, root, origin, R_OK);
+  if (const auto origin = scratch.origin()) require_access(caller, root, origin->path, R_OK);
   const Ownership owner = scratch.ownership();
   require_access(caller, owner, rights, join_path(directory, base_name(path)));
   if (owner.uid == caller.uid()) return;

@@ -236,6 +236,17 @@ TEST_F(StoreRights, ACopyStaysWithAnOwnerWhoEntersAsAMemberOfTheGroup) {
   EXPECT_EQ(in_store("stat -c '%u:%g %a' $FILE"), "33:33 600\n");
 }
 
+TEST_F(StoreRights, ARecordThatIsMovedAsideAndBackLaterHasItsOwnRights) {
+  in_store("chown 0:33 pages; chmod 770 pages; chmod 600 $FILE; setfacl -m u:2002:r $FILE");
+  const std::string before = in_store("getfacl -np $FILE");
+  share();
+  do_in_pages("mv $R aside");
+  share();
+  ASSERT_FALSE(is_stored(0));
+  do_in_pages("mv aside $R");
+  EXPECT_EQ(in_store("getfacl -np $FILE"), before);
+}
+
 TEST_F(StoreRights, ListingSnapshotsNeedsTheRightToEnterRoot) {
   in_store("setfacl -m u:2001:r .");
   share();
