@@ -3,6 +3,7 @@
 #include "engine/format/framed_line.h"
 #include "engine/format/record_data.h"
 #include "engine/ledger/kept_times.h"
+#include "engine/os/ownership.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -103,6 +104,27 @@ std::string Ledger::file_of(const std::optional<RecordId>& id) {
   load_once();
   const LedgerRecord* record = replay_.records().all().find(*id);
   return record != nullptr ? replay_.readers()[record->file].file().path : format_->files()->back().path;
+}
+
+FileStat Ledger::description_stat() {
+  const File defining = root_.open_file(format_->defining_file(), O_PATH);
+  const Ownership usual = Ownership::of(defining);
+  FileStat stat = defining.stat();
+  try {
+    const LedgerFiles files = format_->files();
+    for (const LedgerFile& each : *files) {
+      const auto file = root_.find_file(each.path, O_PATH);
+      const Ownership own = file ? Ownership::of(*file) : usual;
+      const bool same_people = own.gid == usual.gid && own.acl == usual.acl;
+      // With another group or ACL, the bits are about other people. Those who may all read lose nothing.
+      const mode_t to_all = own.acl.empty() ? own.mode >> 3U & own.mode & S_IRWXO : 0;
+      const mode_t allowed = same_people ? own.mode : to_all << 3U | to_all;
+      stat.mode &= static_cast<std::uint16_t>(S_IFMT | S_IRWXU | allowed);
+    }
+  } catch (const Error&) {
+    // Whoever asks for a record is told why.
+  }
+  return stat;
 }
 
 std::optional<LedgerRecord> Ledger::record_of(const RecordId& id) {

@@ -48,6 +48,9 @@ class Ledger : Pinned {
   [[nodiscard]] std::optional<LedgerRecord> record_of(const RecordId& id);
   /// The file that holds the record, or would; without an id, the defining file.
   [[nodiscard]] std::string file_of(const std::optional<RecordId>& id);
+  /// The defining file's, with no right in its mode that another file lacks. A restore gives that mode to
+  /// all.
+  [[nodiscard]] FileStat description_stat();
   // These two look again, the first only if the record is not in that state.
   [[nodiscard]] std::optional<Found> find(StateNumber state, const RecordId& id);
   [[nodiscard]] ContentPtr open(StateNumber state, const RecordId& id);

@@ -42,7 +42,7 @@ void LedgerCollection::watch_last_file() {
 }
 
 FileStat LedgerCollection::description_stat() {
-  FileStat stat = root_.open_file(ledger_->format().defining_file(), O_PATH).stat();
+  FileStat stat = ledger_->description_stat();
   stat.set_size(Description{site_.engine, {}}.text().size());
   return stat;
 }

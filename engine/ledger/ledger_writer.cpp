@@ -35,7 +35,9 @@ std::string LedgerWriter::backing_path(const std::optional<RecordId>& id) const 
 }
 
 std::optional<FileStat> LedgerWriter::stat(const std::optional<RecordId>& id) {
-  if (!id) return tree().root().stat_of(backing_path(id));
+  if (!id)
+    return tree().root().stat_of(backing_path(id)) ? std::optional(ledger_->description_stat())
+                                                   : std::nullopt;
   const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt;
   return found ? std::optional(found->stat) : std::nullopt;
 }
@@ -168,7 +170,9 @@ AttributeChange LedgerWriter::rights_changed_by(const AttributeChange& change) c
   const File defining = tree().root().open_file(backing_path(std::nullopt), O_PATH);
   AttributeChange rights{.mode = change.mode, .uid = change.uid, .gid = change.gid, .acl = change.acl};
   if (rights.acl && rights.acl == defining.acl()) rights.acl.reset();
-  return rights.changing(defining.stat());
+  AttributeChange needed = rights.changing(defining.stat());
+  if (!needed.mode) needed.mode = rights.changing(ledger_->description_stat()).mode;
+  return needed;
 }
 
 std::vector<std::string> LedgerWriter::all_files() const {

@@ -95,6 +95,16 @@ TEST_F(Acls, ACopyOfALogOrQueueOutOfADefaultMountWidensNothing) {
   EXPECT_FALSE(reads(2002, work / "restored/jobs/queue.log"));
 }
 
+/// storh replaces the manifest, which then has the mode that its umask leaves.
+TEST_F(Acls, ACopyOfALogWithAnOpenManifestWidensNothing) {
+  add_log_and_queue();
+  output_of("setfacl --set u::rw,g::rw,o::r events/manifest.jsonc", root);
+  mount();
+  output_of("rsync -aAX mnt/ backup", work.path());
+  EXPECT_EQ(restore(""), 0);
+  EXPECT_EQ(output_of("stat -c %a restored/events/segments/* | uniq", work.path()), "600\n");
+}
+
 TEST_F(Acls, ALongListingOfADefaultMountDoesNotAskForEach) {
   const OutsideWriter many(root / "many");
   many.fill(300);

@@ -247,6 +247,20 @@ TEST_F(StoreRights, ARecordThatIsMovedAsideAndBackLaterHasItsOwnRights) {
   EXPECT_EQ(in_store("getfacl -np $FILE"), before);
 }
 
+TEST_F(StoreRights, ALogsDescriptionShowsNoMoreThanEverySegmentAllows) {
+  in_store("chmod 644 events/manifest.jsonc events/segments/*; chmod 640 events/segments/seg-000001.ndjson");
+  share();
+  const auto after = [&](const std::string& script) {
+    do_in_pages("cd ../events; " + script);
+    return in_store("stat -c %a events/manifest.jsonc events/segments/* | uniq");
+  };
+  EXPECT_EQ(stat_path(mnt / "events/.collection.json").permissions(), 0640);
+  EXPECT_EQ(after("chmod 644 .collection.json"), "644\n");
+  in_store("chmod 640 events/segments/seg-000001.ndjson");
+  EXPECT_TRUE(eventually([&] { return stat_path(mnt / "events/.collection.json").permissions() == 0640; }));
+  EXPECT_EQ(after("chmod 640 .collection.json"), "640\n");
+}
+
 TEST_F(StoreRights, ListingSnapshotsNeedsTheRightToEnterRoot) {
   in_store("setfacl -m u:2001:r .");
   share();
