@@ -41,6 +41,8 @@ class CatalogWalk {
     std::string hidden_because;  ///< Empty if it shows.
     /// The document collection whose scans come through here, and the nearest shown directory to that.
     std::optional<std::pair<std::string, std::string>> scanned_by;
+    /// Whether it would show if it were a collection.
+    bool has_place = true;
   };
   struct Strays {
     std::string shown_in;
@@ -97,6 +99,7 @@ class CatalogWalk {
   [[nodiscard]] Stop below(const Stop& stop, const Occupants& occupants, const std::string& name) const {
     Stop inner = stop;
     inner.path = join_path(stop.path, name);
+    inner.has_place = stop.hidden_because.empty() && why_name_is_hidden(occupants, name).empty();
     if (inner.hidden_because.empty()) inner.hidden_because = why_hidden(*root_, occupants, inner.path);
     if (inner.hidden_because.empty()) inner.shown_in = inner.path;
     if (name == layout::kData &&
@@ -136,8 +139,8 @@ class CatalogWalk {
       inner = visit(stop);
     } catch (const Error& error) {
       if (error.code() != EACCES) throw;
-      // An unreadable .ssh is not worth a failed backup, and an engine reports its own directories.
-      if (stop.hidden_because.empty()) omit(stop, stop.path, error.what());
+      // What has no place was never in a backup, and an engine reports its own directories.
+      if (stop.has_place) omit(stop, stop.path, error.what());
     }
     for (const Stop& next : inner) enter(next);
   }

@@ -32,6 +32,17 @@ TEST_F(UnreadableFiles, VerifyReportsALockFileThatCannotBeOpened) {
   fs::remove(lock);
 }
 
+TEST_F(UnreadableFiles, VerifyNamesAClosedDirectoryThatMayBeACollection) {
+  for (const std::string name : {"closed", ".closed"}) {
+    fs::create_directory(root / name);
+    fs::permissions(root / name, fs::perms::none);
+    const Finished verify = command("verify root");
+    EXPECT_EQ(verify.status, 1);
+    EXPECT_THAT(verify.output, HasSubstr(name + " is left out"));
+    fs::remove(root / name);
+  }
+}
+
 TEST_F(UnreadableFiles, VerifyAndStatsReportARecordOrABucketAndGoOn) {
   const std::string second = stored(1);
   write_file(pages.path_of(nth_id(1)), page_text(1, 5));  // Its index entries are wrong now.
