@@ -47,7 +47,8 @@ ImportRow ImportRow::parse(std::string_view line, Engine engine) {
   const auto payload = engine == Engine::kQueue ? row.find("payload") : std::nullopt;
   const bool is_job = payload && payload->is_container();
   const std::string_view data_key = is_job ? "payload" : "data";
-  const RowShape shape(row, data_key);
+  RowShape shape(row, data_key);
+  if (is_job && shape.id && shape.id->kind() == JsonKind::kNull) shape.id.reset();
   const auto id_text = shape.id ? shape.id->string() : std::nullopt;
   const auto id = id_text ? RecordId::parse(*id_text) : std::nullopt;
   // storh would keep only `data` of any object that has it. Here an object that has more stays whole.

@@ -51,6 +51,11 @@ TEST_P(ImportedJobs, AreRefusedIfAKeyBesideThePayloadWouldBeLost) {
   EXPECT_THAT(refused.output, HasSubstr(R"("ts" beside "id" and "payload" would be lost)"));
 }
 
+TEST_P(ImportedJobs, GetANewIdInThePlaceOfNull) {
+  import_rows(R"({"id":null,"payload":{"n":0}})");
+  EXPECT_THAT(exported("jobs/pending"), testing::EndsWith("\"data\":{\"n\":0}}\n"));
+}
+
 TEST_P(ImportedJobs, CanComeFromAnExport) {
   const std::string rows = row(0, R"("data":{"n":0})") + row(1, R"("data":{"payload":{"n":1}})");
   import_rows(rows);
