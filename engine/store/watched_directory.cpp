@@ -205,6 +205,26 @@ bool WatchedDirectory::is_in_dotted_subdirectory(const WatchEvent& event) const 
   return event.path != path_ && parent_path(event.path) == path_ && base_name(event.path).starts_with('.');
 }
 
+void WatchedDirectory::detect_again(DirectoryChange& change) {
+  if (site_if_readable(store_.root(), path_) != site_) {
+    adopt_engine();
+    change.doubtful = [](const RecordId&) { return true; };
+    change.any_subdirectory = change.listing = true;
+    return;
+  }
+  const Occupants before = std::exchange(occupants_, occupants_if_readable(store_.root(), path_));
+  change.any_subdirectory = change.any_subdirectory || occupants_.engines != before.engines;
+  watch_rivals();
+}
+
+void WatchedDirectory::absorb_subdirectory(const std::string& name, DirectoryChange& change) {
+  if (!why_name_is_hidden(occupants_, name).empty()) return;
+  change.subdirectories.push_back(name);
+  change.listing = true;
+  subdirectories_.reset();
+  renew_below(name);
+}
+
 DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events) {
   const std::string data = join_path(path_, layout::kData);
   DirectoryChange change;
@@ -224,22 +244,9 @@ DirectoryChange WatchedDirectory::absorb_own(std::span<const WatchEvent> events)
     change.any_subdirectory = change.any_subdirectory || about_self;
     detect = detect || bears_on_engine;
     if (about_self || event.name == layout::kData) watches_->add(data);
-    if (event.is_directory && !about_self && why_name_is_hidden(occupants_, event.name).empty()) {
-      change.subdirectories.push_back(event.name);
-      change.listing = true;
-      subdirectories_.reset();
-      renew_below(event.name);
-    }
+    if (event.is_directory && !about_self) absorb_subdirectory(event.name, change);
   }
-  if (detect && site_if_readable(store_.root(), path_) != site_) {
-    adopt_engine();
-    change.doubtful = [](const RecordId&) { return true; };
-    change.any_subdirectory = change.listing = true;
-  } else if (detect) {
-    const Occupants before = std::exchange(occupants_, occupants_if_readable(store_.root(), path_));
-    change.any_subdirectory = change.any_subdirectory || occupants_.engines != before.engines;
-    watch_rivals();
-  }
+  if (detect) detect_again(change);
   if (change.any_subdirectory && reread_subdirectories()) change.listing = true;
   return change;
 }

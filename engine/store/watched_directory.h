@@ -60,6 +60,8 @@ class WatchedDirectory : public std::enable_shared_from_this<WatchedDirectory>, 
   [[nodiscard]] std::span<const std::string_view> states() const REQUIRES(mutex_);
   void handle(std::span<const WatchEvent> events);
   DirectoryChange absorb_own(std::span<const WatchEvent> events) REQUIRES(mutex_);
+  void absorb_subdirectory(const std::string& name, DirectoryChange& change) REQUIRES(mutex_);
+  void detect_again(DirectoryChange& change) REQUIRES(mutex_);
   void renew_below(const std::string& name) REQUIRES(mutex_);
 
   Store& store_;
