@@ -122,7 +122,7 @@ FileStat Ledger::description_stat() {
       stat.mode &= static_cast<std::uint16_t>(S_IFMT | S_IRWXU | allowed);
     }
   } catch (const Error&) {
-    // Whoever asks for a record is told why.
+    return stat;  // Whoever asks for a record is told why.
   }
   return stat;
 }
