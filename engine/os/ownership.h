@@ -19,6 +19,8 @@ struct Ownership {
   /// Gives it to a file of ours, which keeps an ACL that it has inherited. A daemon that may not chown keeps
   /// group and mode, and throws EACCES if the owner would then lack `needed` (R_OK, W_OK, X_OK).
   void give_to(const File& file, unsigned needed) const;
+
+  friend bool operator==(const Ownership&, const Ownership&) = default;
 };
 
 }  // namespace storhfs

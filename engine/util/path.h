@@ -23,6 +23,11 @@ inline std::string_view parent_path(std::string_view path) {
 
 inline std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+inline bool is_at_or_below(std::string_view path, std::string_view directory) {
+  return directory.empty() ||
+         (path.starts_with(directory) && (path.size() == directory.size() || path[directory.size()] == '/'));
+}
+
 inline std::string_view shown_path(std::string_view path) { return path.empty() ? "." : path; }
 
 }  // namespace storhfs

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/history/history.h"
+
+namespace storhfs {
+
+/// Entries up to this time count as gone, also where their chapter is still there. So the oldest go first,
+/// whichever collection they are of.
+WallTime history_horizon(History& history);
+
+/// Removes the chapters that are too old, and then the oldest until the rest fit. The newest stays, whatever
+/// its size. A chapter that is in use, or that this user may not open, is left.
+void trim_history(History& history);
+
+}  // namespace storhfs

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+
+#include "engine/history/chapter.h"
+#include "engine/history/history_settings.h"
+
+namespace storhfs {
+
+/// A root's history, as one process has it: what its recordings and readers share. Nothing is read until it
+/// is used. Thread-safe.
+class History : Pinned {
+ public:
+  /// What the store has now of a record, or without an id of the description.
+  using LookUp = std::function<std::optional<RecordImage>(const std::string& collection,
+                                                          const std::optional<RecordId>&)>;
+
+  History(DurableTree& tree, LookUp look_up) : tree_(tree), look_up_(std::move(look_up)) {}
+
+  [[nodiscard]] DurableTree& tree() const { return tree_; }
+  [[nodiscard]] const Directory& root() const { return tree_.root(); }
+
+  /// The store's, unless follow() was called.
+  [[nodiscard]] HistorySettings settings();
+  void follow(const HistorySettings& settings);
+  /// Changes without an operation of their own are one operation, under this command's name.
+  void name_own_operation(std::string command);
+  [[nodiscard]] OperationPtr own_operation();
+  /// Later than `earlier` and than all that this process has recorded, with room for moment_before().
+  [[nodiscard]] WallTime next_time(WallTime earlier = {});
+
+  /// Shows `use` what an open chapter holds. Only what was added since the last call is read.
+  void with_contents(const Chapter& chapter, FunctionRef<void(const ChapterContents&)> use);
+  /// Those of `doubtful` whose changes the store has.
+  [[nodiscard]] std::vector<EntryPlace> that_happened(const Chapter& chapter,
+                                                      std::span<const EntryPlace> doubtful) const;
+
+  /// The chapter that this process last wrote for a collection and owner; empty if none.
+  [[nodiscard]] std::string last_chapter(const std::string& collection, uid_t owner);
+  void set_last_chapter(const std::string& collection, uid_t owner, std::string path);
+  /// Counts towards the next trim.
+  void grew_by(std::uint64_t bytes) { growth_ += bytes; }
+  /// Trims the history if it has grown enough since the last time. A failure waits for the next.
+  void trim_if_due();
+
+ private:
+  struct KnownChapter {
+    Mutex mutex;
+    ChapterContents contents GUARDED_BY(mutex);
+    std::atomic<std::uint64_t> last_use = 0;
+  };
+
+  std::shared_ptr<KnownChapter> known(const Chapter& chapter);
+
+  DurableTree& tree_;
+  LookUp look_up_;
+  std::atomic<std::uint64_t> growth_ = 0;
+  Mutex mutex_;
+  std::optional<HistorySettings> settings_ GUARDED_BY(mutex_);
+  OperationPtr own_operation_ GUARDED_BY(mutex_);
+  WallTime last_time_ GUARDED_BY(mutex_);
+  std::map<std::pair<std::string, uid_t>, std::string> last_chapters_ GUARDED_BY(mutex_);
+  std::map<std::uint64_t, std::shared_ptr<KnownChapter>> known_ GUARDED_BY(mutex_);  // By their salts.
+  std::uint64_t uses_ GUARDED_BY(mutex_) = 0;
+};
+
+}  // namespace storhfs

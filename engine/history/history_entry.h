@@ -1,0 +1,62 @@
+#pragma once
+
+#include "engine/format/engine_layout.h"
+#include "engine/format/record_id.h"
+#include "engine/history/operation.h"
+#include "engine/os/caller.h"
+#include "engine/os/ownership.h"
+
+namespace storhfs {
+
+/// A record, or a collection's description, as it was at one moment.
+struct RecordImage {
+  std::string bytes;
+  /// Of a job.
+  std::string state;
+  Ownership owner{};
+  WallTime mtime;
+};
+
+/// The numbers are stored.
+enum class ChangeKind : std::uint8_t {
+  kCreate = 0,
+  kUpdate = 1,
+  kDelete = 2,
+  /// To another state, or either half of a move to another collection.
+  kMove = 3,
+  kDescribe = 4,
+  // These two change nothing. They mark what an undo has dealt with, so that the next goes further back.
+  kUndoNeedless = 5,
+  kUndoSkipped = 6,
+};
+
+inline bool is_mark(ChangeKind kind) { return kind >= ChangeKind::kUndoNeedless; }
+
+/// One change to one record or description.
+struct HistoryEntry {
+  ChangeKind kind = ChangeKind::kUpdate;
+  Engine engine = Engine::kDocuments;
+  std::string collection;
+  /// Empty for the description.
+  std::optional<RecordId> id;
+  /// Empty where there was none.
+  std::optional<RecordImage> before;
+  std::optional<RecordImage> after;
+  /// A stored entry always has an operation.
+  Provenance provenance;
+  /// The file that held the record, and the directories above that from the root down.
+  std::string backing_path;
+  std::vector<Ownership> directories;
+  /// In whole microseconds. No two entries of a record have the same.
+  WallTime time;
+
+  /// The kind that the other members make it.
+  [[nodiscard]] ChangeKind implied_kind() const;
+  /// Whether the rights of that time let the caller read all that the entry holds.
+  [[nodiscard]] bool was_readable_by(const Caller& caller) const;
+  /// For an entry whose writer died before it could say: whether the store, which has `stored` now, has the
+  /// change. The application may have written the record since.
+  [[nodiscard]] bool shows_in(const std::optional<RecordImage>& stored) const;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,74 @@
+#include "engine/history/recording.h"
+
+#include "engine/util/path.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+void writing_history(FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw HistoryUnwritable(error);
+  }
+}
+
+}  // namespace
+
+Recording::~Recording() {
+  for (auto& [owner, writer] : writers_) {
+    try {
+      if (stage_ == Stage::kAdding) writer.cancel();
+      if (stage_ == Stage::kChanging) writer.judge();
+      if (stage_ == Stage::kConfirmed) writer.confirm();
+    } catch (const std::exception&) {
+      continue;  // As after a crash, the next writer or reader judges by the store.
+    }
+  }
+}
+
+const std::vector<Ownership>& Recording::directories_down_to(std::string_view path) {
+  if (const auto known = directories_.find(path); known != directories_.end()) return known->second;
+  std::vector<Ownership> owners =
+      path.empty() ? std::vector<Ownership>() : directories_down_to(parent_path(path));
+  if (const auto directory = history_.root().find_directory(std::string(path)))
+    owners.push_back(Ownership::of(*directory));
+  return directories_.emplace(path, std::move(owners)).first->second;
+}
+
+/// Root gives an entry to the collection's owner if they could read it anyway. So a daemon that runs as the
+/// application's user knows of root's commands.
+uid_t Recording::chapter_owner(const HistoryEntry& entry) const {
+  const std::size_t depth = split(collection_, '/').size();
+  if (const uid_t self = ::geteuid(); self != 0 || depth >= entry.directories.size()) return self;
+  const Ownership& owner = entry.directories[depth];
+  return entry.was_readable_by(Caller(owner.uid, owner.gid, 0, std::nullopt)) ? owner.uid : 0;
+}
+
+WallTime Recording::add(HistoryEntry entry) {
+  writing_history([&] {
+    if (!entry.provenance.operation) entry.provenance.operation = history_.own_operation();
+    if (entry.directories.empty()) entry.directories = directories_down_to(parent_path(entry.backing_path));
+    const uid_t owner = chapter_owner(entry);
+    ChapterWriter& writer = writers_.try_emplace(owner, history_, collection_, owner).first->second;
+    entry.time = entry.provenance.acknowledged.value_or(writer.time());
+    writer.add(entry);
+  });
+  return entry.time;
+}
+
+void Recording::start_sync() {
+  writing_history([&] {
+    for (auto& [owner, writer] : writers_) writer.start_sync();
+  });
+}
+
+void Recording::make_durable() {
+  writing_history([&] {
+    for (auto& [owner, writer] : writers_) writer.sync();
+  });
+  stage_ = Stage::kChanging;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/history/history_entry.h"
+#include "engine/util/error.h"
+
+namespace storhfs {
+
+/// What an undo does where someone has changed the same thing since.
+enum class OnLaterChange : std::uint8_t { kSkip, kForce };
+
+/// The change cannot be taken back without undoing a later one.
+class ChangedSince : public Error {
+ public:
+  explicit ChangedSince(const std::string& reason) : Error(EBUSY, reason) {}
+};
+
+/// What a record that is now `current` becomes once the entry's change is taken back. Only the fields that
+/// the entry changed are touched. Throws ChangedSince.
+std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<RecordImage> current,
+                                    OnLaterChange on_later_change);
+
+}  // namespace storhfs
