@@ -9,6 +9,7 @@
 
 #include <span>
 #include <vector>
+#include "engine/history/history.h"
 
 namespace storhfs {
 
@@ -16,15 +17,23 @@ struct WriterOptions {
   std::uint64_t max_segment_bytes = std::uint64_t{1} << 20U;
 };
 
-enum class AfterRefusal : std::uint8_t { kGoOn, kRefuseTheRest };
+enum class AfterRefusal : std::uint8_t {
+  kGoOn,
+  kRefuseTheRest,
+  /// Unique values are judged on the state that all mutations leave together, so two records can swap theirs.
+  kJudgeTheRestAgain,
+};
 
 /// The half of a collection that changes it, by storh's rules. It needs no watcher, and no collection yet:
 /// the first write makes one. Whatever takes a caller may wait for storh's lock, and may throw LockBusy or
 /// EngineChanged before it changes anything. Thread-safe.
 class CollectionWriter : Pinned {
  public:
-  CollectionWriter(DurableTree& tree, Site site)
-      : tree_(tree), site_(std::move(site)), notice_(tree, site_.path()) {}
+  class Commit;
+
+  /// With a null `history` it records nothing.
+  CollectionWriter(DurableTree& tree, History* history, Site site)
+      : tree_(tree), history_(history), site_(std::move(site)), notice_(tree, site_.path()) {}
   virtual ~CollectionWriter() = default;
 
   [[nodiscard]] const Site& site() const { return site_; }
@@ -32,9 +41,9 @@ class CollectionWriter : Pinned {
   /// For a CallerWithLock, who needs several steps to be one.
   [[nodiscard]] LockPtr lock(const Caller& caller);
 
-  /// The one way in which records change. It checks and applies mutations of distinct records, in order and
-  /// durably, and says what became of each. If it throws an Error, each record may be old or new, but is
-  /// whole.
+  /// The one way in which records change. It checks, merges, records and applies mutations of distinct
+  /// records, in order and durably, and says what became of each. If it throws an Error, each record may be
+  /// old or new, but is whole.
   [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations,
                                             AfterRefusal after_refusal = AfterRefusal::kGoOn);
 
@@ -42,6 +51,8 @@ class CollectionWriter : Pinned {
   [[nodiscard]] virtual std::string backing_path(const std::optional<RecordId>& id) const = 0;
   [[nodiscard]] virtual std::optional<FileStat> stat(const std::optional<RecordId>& id) = 0;
   [[nodiscard]] virtual ContentPtr read(const RecordId& id) = 0;
+  /// Unlike read(), it also finds a job in another state.
+  [[nodiscard]] virtual std::optional<RecordImage> image(const RecordId& id) = 0;
   /// Throws EACCES if the backing files would not let the caller add, replace or remove it.
   virtual void require_write(const Caller& caller, const std::optional<RecordId>& id) = 0;
   /// The same for set_attributes(). It may throw EPERM too.
@@ -75,9 +86,8 @@ class CollectionWriter : Pinned {
   virtual void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) = 0;
 
  private:
-  Outcome stage(Transaction& transaction, const Mutation& mutation, std::string_view bytes);
-
   DurableTree& tree_;
+  History* history_;
   Site site_;
   PendingNotice notice_;
 };

@@ -4,6 +4,13 @@
 
 namespace storhfs {
 
+bool was_merged(const Outcome& outcome) {
+  const auto* applied = std::get_if<Applied>(&outcome);
+  const auto* unchanged = std::get_if<Unchanged>(&outcome);
+  return (applied != nullptr && applied->merge.result == MergeReport::Result::kMerged) ||
+         (unchanged != nullptr && unchanged->merge.result == MergeReport::Result::kMerged);
+}
+
 std::optional<Version> require_success(const Outcome& outcome) {
   if (const auto* applied = std::get_if<Applied>(&outcome)) return applied->after;
   if (const auto* unchanged = std::get_if<Unchanged>(&outcome)) return unchanged->stored;

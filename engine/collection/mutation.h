@@ -5,6 +5,8 @@
 
 #include <exception>
 #include <variant>
+#include "engine/collection/merging.h"
+#include "engine/history/operation.h"
 
 namespace storhfs {
 
@@ -43,6 +45,8 @@ struct Put {
   JobRule job_rule = JobRule::kAnywhere;
   /// The mtime that the mount has already shown for these bytes. It is kept where that is safe.
   std::optional<WallTime> shown_mtime;
+  /// Without content, the bytes replace the record.
+  Base base;
 };
 
 struct Remove {};
@@ -57,6 +61,7 @@ struct Mutation {
   RecordId id;
   std::variant<Remove, Put, MoveToState> action;
   Expected expected = Expected::anything();
+  Provenance provenance;
 };
 
 // What became of a mutation. An empty version means that the record is not there.
@@ -64,11 +69,17 @@ struct Mutation {
 struct Applied {
   std::optional<Version> before;
   std::optional<Version> after;
+  MergeReport merge;
+  /// The time of its entry in the history, if it has one.
+  std::optional<WallTime> recorded_at;
+  /// Set for a removal that went through although the history could not be written.
+  std::string unrecorded_because;
 };
 
 /// The store had the mutation's bytes already, or lacked the record that was to be removed.
 struct Unchanged {
   std::optional<Version> stored;
+  MergeReport merge;
 };
 
 /// The store did not have what the mutation expected.
@@ -83,6 +94,8 @@ struct Refused {
 
 using Outcome = std::variant<Applied, Unchanged, Conflict, Refused>;
 
+/// Whether a put met a record that had changed since its base, and took those changes in.
+bool was_merged(const Outcome& outcome);
 /// The version that a successful mutation left. Throws a refusal's reason, and EBUSY for a conflict.
 std::optional<Version> require_success(const Outcome& outcome);
 

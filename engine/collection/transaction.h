@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/collection/mutation.h"
+#include "engine/history/history_entry.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -11,18 +12,27 @@ class Transaction : Pinned {
   Transaction() = default;
   virtual ~Transaction() = default;
 
-  /// The stored record, or null. Each of the next four acts on the record that was read last. If one of them
+  /// Frees the unique values that the record has and `bytes` lack, ahead of its own mutation. `bytes` is
+  /// empty for a removal.
+  virtual void give_up_unique_values(const RecordId& /*id*/, std::string_view /*bytes*/) {}
+
+  /// The stored record, or null. Each of the next five acts on the record that was read last. If one of them
   /// throws an Error, that mutation is left out and the others go on.
   virtual ContentPtr read(const RecordId& id) = 0;
-  /// `bytes` is the put's record as the engine will store it.
-  virtual void put(const RecordId& id, const Put& change, std::string_view bytes) = 0;
+  /// As the store has it. Unlike read(), it also finds a job in another state.
+  virtual std::optional<RecordImage> image(const RecordId& id) = 0;
+  /// `bytes` is the put's record as the engine will store it. Like move(), it returns what the record will
+  /// be.
+  virtual RecordImage put(const RecordId& id, const Put& change, std::string_view bytes) = 0;
   /// For a put whose bytes are there already.
   virtual void keep(const RecordId& id, const AttributeChange& attributes) = 0;
   virtual void remove(const RecordId& id) = 0;
-  virtual void move(const RecordId& /*id*/, const std::string& state) {
+  virtual RecordImage move(const RecordId& /*id*/, const std::string& state) {
     throw Error(EPERM, "this collection has no state named " + state);
   }
 
+  /// Does what can be done before any change shows.
+  virtual void prepare() {}
   /// Makes all changes, durably.
   virtual void finish() = 0;
   /// The version that put() or keep() left, once finish() has returned.

@@ -41,6 +41,14 @@ std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefiniti
   return claims;
 }
 
+std::optional<RecordImage> document_image(const ContentPtr& held) {
+  if (!held) return std::nullopt;
+  RecordImage image{
+      .bytes = held->read_all(), .owner = Ownership::of(held->stat()), .mtime = held->stat().mtime};
+  image.owner.acl = held->held_file().acl();
+  return image;
+}
+
 DocumentTransaction::DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes,
                                          DeletedTimes& deleted, std::size_t size)
     : documents_(documents),
@@ -68,6 +76,16 @@ DocumentTransaction::OldEntries DocumentTransaction::old_entries(const RecordId&
   }
 }
 
+void DocumentTransaction::give_up_unique_values(const RecordId& id, std::string_view bytes) {
+  if (definitions_.empty() || !read(id)) return;
+  const Fields fields = bytes.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_);
+  const OldEntries old = old_entries(id);
+  for (const IndexDefinition& index : definitions_) {
+    if (const auto key = unique_key_in(old.fields, index); key && key != unique_key_in(fields, index))
+      new_holders_[{index.field, *key}] = std::nullopt;
+  }
+}
+
 void DocumentTransaction::check_unique(const RecordId& id, std::string_view bytes, const Fields& fields,
                                        const Fields& old_fields) {
   for (const UniqueClaim& claim : unique_claims(indexes_, definitions_, id, bytes, fields, old_fields)) {
@@ -82,7 +100,8 @@ void DocumentTransaction::update_indexes(const RecordId& id, const Fields& field
   for (const auto& [field, value] : old.traces.ranges) update_.append(field, RangeLine::removing(value, id));
   update_.move(id, IndexEntries::of(old.fields, definitions_), IndexEntries::of(fields, definitions_));
   for (const IndexDefinition& index : definitions_) {
-    if (const auto key = unique_key_in(old.fields, index)) new_holders_[{index.field, *key}] = std::nullopt;
+    // If the value was given up ahead, another record may have taken it since.
+    if (const auto key = unique_key_in(old.fields, index)) new_holders_.try_emplace({index.field, *key});
     if (const auto key = unique_key_in(fields, index)) new_holders_[{index.field, *key}] = id;
   }
 }
@@ -106,13 +125,18 @@ void DocumentTransaction::dress(const File& file, const RecordId& id, const Put&
   file.apply(times);
 }
 
-void DocumentTransaction::put(const RecordId& id, const Put& change, std::string_view bytes) {
+RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std::string_view bytes) {
   const Fields fields =
       definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_);
   const OldEntries old = old_entries(id);
   check_unique(id, bytes, fields, old.fields);
-  staging_.write(documents_.paths.record(id), bytes, [&](const File& file) { dress(file, id, change); });
+  RecordImage image{std::string(bytes)};
+  staging_.write(documents_.paths.record(id), bytes, [&](const File& file) {
+    dress(file, id, change);
+    image.owner = Ownership::of(file);
+  });
   update_indexes(id, fields, old);
+  return image;
 }
 
 void DocumentTransaction::keep(const RecordId& /*id*/, const AttributeChange& attributes) {
@@ -131,10 +155,13 @@ std::optional<Version> DocumentTransaction::written(const RecordId& id, std::str
   return stat ? std::optional(Version::of(*stat, bytes)) : std::nullopt;
 }
 
-void DocumentTransaction::finish() {
+void DocumentTransaction::prepare() {
   old_ = nullptr;  // Or its last close, which is slow, would be ours and not the closer's.
   update_.stage_lists(staging_);
   staging_.prepare();
+}
+
+void DocumentTransaction::finish() {
   if (update_.empty()) {
     staging_.install();
     return;

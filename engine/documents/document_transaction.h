@@ -20,15 +20,21 @@ std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefiniti
 /// trusts its cache while a record's size and whole-second mtime stay the same, so the second must differ.
 WallTime mtime_after(WallTime earlier, WallTime written);
 
+/// `held` is from Content::holding(), or null.
+std::optional<RecordImage> document_image(const ContentPtr& held);
+
 class DocumentTransaction final : public Transaction {
  public:
   DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes, DeletedTimes& deleted,
                       std::size_t size);
 
+  void give_up_unique_values(const RecordId& id, std::string_view bytes) override;
   ContentPtr read(const RecordId& id) override;
-  void put(const RecordId& id, const Put& change, std::string_view bytes) override;
+  std::optional<RecordImage> image(const RecordId& /*id*/) override { return document_image(old_); }
+  RecordImage put(const RecordId& id, const Put& change, std::string_view bytes) override;
   void keep(const RecordId& id, const AttributeChange& attributes) override;
   void remove(const RecordId& id) override;
+  void prepare() override;
   void finish() override;
   std::optional<Version> written(const RecordId& id, std::string_view bytes) override;
 

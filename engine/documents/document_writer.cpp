@@ -24,8 +24,8 @@ std::optional<std::string> first_kept_file(const Directory& root, const std::str
 
 }  // namespace
 
-DocumentWriter::DocumentWriter(DurableTree& tree, const std::string& path)
-    : CollectionWriter(tree, {Engine::kDocuments, path}),
+DocumentWriter::DocumentWriter(DurableTree& tree, const std::string& path, History* history)
+    : CollectionWriter(tree, history, {Engine::kDocuments, path}),
       paths_(path),
       indexes_(tree.root(), paths_),
       lock_(tree, site()) {}
@@ -40,6 +40,11 @@ std::optional<FileStat> DocumentWriter::stat(const std::optional<RecordId>& id) 
 }
 
 ContentPtr DocumentWriter::read(const RecordId& id) { return Content::at(tree().root(), paths_.record(id)); }
+
+std::optional<RecordImage> DocumentWriter::image(const RecordId& id) {
+  auto file = tree().root().find_file(paths_.record(id));
+  return document_image(file ? Content::holding(std::move(*file)) : nullptr);
+}
 
 void DocumentWriter::require_write(const Caller& caller, const std::optional<RecordId>& id) {
   require_replace(caller, tree().root(), backing_path(id));

@@ -8,11 +8,12 @@ namespace storhfs {
 
 class DocumentWriter final : public CollectionWriter {
  public:
-  DocumentWriter(DurableTree& tree, const std::string& path);
+  DocumentWriter(DurableTree& tree, const std::string& path, History* history = nullptr);
 
   [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override;
   std::optional<FileStat> stat(const std::optional<RecordId>& id) override;
   ContentPtr read(const RecordId& id) override;
+  std::optional<RecordImage> image(const RecordId& id) override;
   void require_write(const Caller& caller, const std::optional<RecordId>& id) override;
   void require_change(const Caller& caller, const std::optional<RecordId>& id,
                       const AttributeChange& change) override;

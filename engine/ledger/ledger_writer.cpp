@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include <map>
 #include "engine/durable/collection_users.h"
 #include "engine/durable/staging.h"
 #include "engine/durable/storh_leftovers.h"
@@ -24,8 +25,9 @@ std::string_view data_in_record_line(std::string_view line) {
 
 }  // namespace
 
-LedgerWriter::LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger)
-    : CollectionWriter(tree, site),
+LedgerWriter::LedgerWriter(DurableTree& tree, History* history, const Site& site,
+                           std::shared_ptr<Ledger> ledger)
+    : CollectionWriter(tree, history, site),
       state_(site.state_number()),
       ledger_(std::move(ledger)),
       lock_(tree, site) {}
@@ -40,6 +42,22 @@ std::optional<FileStat> LedgerWriter::stat(const std::optional<RecordId>& id) {
                                                    : std::nullopt;
   const auto found = state_ ? ledger_->find(*state_, *id) : std::nullopt;
   return found ? std::optional(found->stat) : std::nullopt;
+}
+
+std::optional<RecordImage> LedgerWriter::known_image(const RecordId& id,
+                                                     FunctionRef<Ownership(const std::string&)> owner_of) {
+  const auto found = ledger_->find(id);
+  const ContentPtr content = found ? ledger_->open(found->state, id) : nullptr;
+  if (!found || !content) return std::nullopt;
+  const auto states = layout_of(site().engine).states;
+  return RecordImage{content->read_all(), std::string(states.empty() ? "" : states[found->state]),
+                     owner_of(found->path), found->stat.mtime};
+}
+
+std::optional<RecordImage> LedgerWriter::image(const RecordId& id) {
+  ledger_->catch_up();
+  return known_image(
+      id, [&](const std::string& path) { return Ownership::of(tree().root().open_file(path, O_PATH)); });
 }
 
 void LedgerWriter::require_write(const Caller& caller, const std::optional<RecordId>& id) {
@@ -116,18 +134,26 @@ class LedgerWriter::Appending final : public Transaction {
     return found && found->state == writer_.state_ ? ledger_.open(found->state, id) : nullptr;
   }
 
-  void put(const RecordId& id, const Put& change, std::string_view bytes) override {
+  std::optional<RecordImage> image(const RecordId& id) override {
+    return writer_.known_image(id, [&](const std::string& path) { return owner_of(path); });
+  }
+
+  RecordImage put(const RecordId& id, const Put& change, std::string_view bytes) override {
     const auto found = ledger_.find(id);
     const ContentPtr alike =
         found && found->stat.size == bytes.size() ? ledger_.open(found->state, id) : nullptr;
     const Stored stored{found ? found->state : kGone, alike && alike->read_all() == bytes};
     lines_.push_back(writer_.lines_to_put(id, data_in_record_line(bytes), change.job_rule, stored));
+    return image_in(writer_.site().state, id, std::string(bytes));
   }
 
   void keep(const RecordId& /*id*/, const AttributeChange& /*attributes*/) override {}  // Lines have none.
   void remove(const RecordId& id) override { lines_.push_back(writer_.lines_to_remove(id)); }
-  void move(const RecordId& id, const std::string& state) override {
+  RecordImage move(const RecordId& id, const std::string& state) override {
+    const ContentPtr moved = read(id);
+    RecordImage after = image_in(state, id, moved ? moved->read_all() : "");
     lines_.push_back(writer_.lines_to_move(id, state));
+    return after;
   }
 
   /// One file's worth at a time.
@@ -150,11 +176,27 @@ class LedgerWriter::Appending final : public Transaction {
   }
 
  private:
+  const Ownership& owner_of(const std::string& path) {
+    auto known = file_owners_.find(path);
+    if (known == file_owners_.end()) {
+      // The last file is made with the first line.
+      const auto file = writer_.tree().root().find_file(path, O_PATH);
+      known = file_owners_.emplace(path, file ? Ownership::of(*file) : owner_.for_file()).first;
+    }
+    return known->second;
+  }
+
+  RecordImage image_in(const std::string& state, const RecordId& id, std::string bytes) {
+    const bool is_dataless = Site{writer_.site().engine, {}, state}.state_number() == kDatalessState;
+    return {is_dataless ? record_line(id, kEmptyData) : std::move(bytes), state, owner_of(tail_.path)};
+  }
+
   LedgerWriter& writer_;
   Ledger& ledger_;
   Ownership owner_;
   Ledger::Tail tail_;
   std::vector<std::string> lines_;
+  std::map<std::string, Ownership> file_owners_;
 };
 
 void LedgerWriter::transact(const Caller& caller, std::size_t /*size*/,

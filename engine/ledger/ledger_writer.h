@@ -12,6 +12,7 @@ class LedgerWriter : public CollectionWriter {
   [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const final;
   std::optional<FileStat> stat(const std::optional<RecordId>& id) final;
   ContentPtr read(const RecordId& id) final { return state_ ? ledger_->open(*state_, id) : nullptr; }
+  std::optional<RecordImage> image(const RecordId& id) final;
   void require_write(const Caller& caller, const std::optional<RecordId>& id) final;
   void require_change(const Caller& caller, const std::optional<RecordId>& id,
                       const AttributeChange& change) final;
@@ -34,7 +35,7 @@ class LedgerWriter : public CollectionWriter {
     bool same_data = false;  ///< As the put's.
   };
 
-  LedgerWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger);
+  LedgerWriter(DurableTree& tree, History* history, const Site& site, std::shared_ptr<Ledger> ledger);
 
   [[nodiscard]] Ledger& ledger() const { return *ledger_; }
   /// Under the lock, appends what `lines` returns, and makes it durable.
@@ -63,6 +64,9 @@ class LedgerWriter : public CollectionWriter {
   [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
                                                        std::string_view bytes) const final;
   void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) final;
+  /// As of the last look at the files.
+  std::optional<RecordImage> known_image(const RecordId& id,
+                                         FunctionRef<Ownership(const std::string&)> owner_of);
   [[nodiscard]] AttributeChange rights_changed_by(const AttributeChange& change) const;
   [[nodiscard]] std::vector<std::string> all_files() const;
   void append_locked(const Ownership& owner, const Ledger::Tail& tail, std::string lines);

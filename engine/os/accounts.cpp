@@ -2,13 +2,36 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include "engine/util/text.h"
 
 namespace storhfs {
+
+namespace {
+
+constexpr std::size_t kAccountStrings = 16384;
+
+}  // namespace
+
+std::string name_of_user(uid_t user) {
+  passwd account{};
+  passwd* found = nullptr;
+  std::vector<char> strings(kAccountStrings);
+  ::getpwuid_r(user, &account, strings.data(), strings.size(), &found);
+  return found != nullptr ? account.pw_name : std::to_string(user);
+}
+
+std::optional<uid_t> user_named(const std::string& name) {
+  passwd account{};
+  passwd* found = nullptr;
+  std::vector<char> strings(kAccountStrings);
+  ::getpwnam_r(name.c_str(), &account, strings.data(), strings.size(), &found);
+  return found != nullptr ? account.pw_uid : parse_number<uid_t>(name);
+}
 
 Groups groups_of_account(uid_t user) {
   passwd account{};
   passwd* found = nullptr;
-  std::vector<char> strings(16384);
+  std::vector<char> strings(kAccountStrings);
   if (::getpwuid_r(user, &account, strings.data(), strings.size(), &found) != 0 || found == nullptr)
     return std::nullopt;
   int count = 0;

@@ -6,5 +6,9 @@ namespace storhfs {
 
 /// The groups that the system's accounts give a user, the primary one first. Empty if they have no account.
 Groups groups_of_account(uid_t user);
+/// Their number if they have no account.
+std::string name_of_user(uid_t user);
+/// By name or by number.
+std::optional<uid_t> user_named(const std::string& name);
 
 }  // namespace storhfs

@@ -67,6 +67,7 @@ struct AttributeChange {
 
   [[nodiscard]] bool changes_rights() const { return mode || uid || gid || acl || default_acl; }
   [[nodiscard]] bool empty() const { return !changes_rights() && !atime && !mtime; }
+  [[nodiscard]] AttributeChange without_times() const { return {mode, uid, gid, {}, {}, acl, default_acl}; }
   /// Takes over what `later` sets.
   void add(const AttributeChange& later);
   /// Without what a file with `stat` has already, and without setuid, setgid and sticky bits for a regular

@@ -5,11 +5,74 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <fcntl.h>
+#include <array>
 #include <charconv>
+#include <csignal>
 #include <filesystem>
-#include <fstream>
+#include "engine/util/unique_fd.h"
 
 namespace storhfs {
+
+namespace {
+
+/// As much as the callers need, or nothing if the thread is gone.
+std::string start_of_proc_file(pid_t thread, std::string_view name) {
+  const UniqueFd file(::open(fmt::format("/proc/{}/{}", thread, name).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 1024> bytes{};
+  const ssize_t size = file ? ::read(file.get(), bytes.data(), bytes.size()) : 0;
+  return {bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+/// A thread's /proc/PID/stat.
+class ProcStat {
+ public:
+  // As proc(5) numbers them.
+  enum Field : std::uint8_t { kParent = 4, kFlags = 9, kThreads = 20, kStarted = 22, kExitCode = 52 };
+
+  explicit ProcStat(pid_t thread) : text_(start_of_proc_file(thread, "stat")) {}
+
+  [[nodiscard]] bool is_known() const { return text_.rfind(')') != std::string::npos; }
+  /// It may hold anything, brackets too.
+  [[nodiscard]] std::string command() const {
+    const std::size_t start = text_.find('(') + 1;
+    return text_.substr(start, text_.rfind(')') - start);
+  }
+  [[nodiscard]] std::uint64_t number(Field field) const {
+    const auto fields = split(std::string_view(text_).substr(std::min(text_.rfind(')'), text_.size())), ' ');
+    std::uint64_t value = 0;
+    if (const std::size_t place = field - 2U; place < fields.size())
+      std::from_chars(fields[place].begin(), fields[place].end(), value);
+    return value;
+  }
+
+ private:
+  std::string text_;
+};
+
+pid_t leader_of(pid_t thread) {
+  constexpr std::string_view kLabel = "\nTgid:\t";
+  const std::string status = start_of_proc_file(thread, "status");
+  const std::size_t label = status.find(kLabel);
+  if (label == std::string::npos) return thread;
+  const std::string_view rest = std::string_view(status).substr(label + kLabel.size());
+  return parse_number<pid_t>(rest.substr(0, rest.find('\n'))).value_or(thread);
+}
+
+}  // namespace
+
+ProcessFacts process_of(pid_t thread) {
+  if (thread <= 0) return {};
+  ProcStat stat(thread);
+  const pid_t leader = stat.number(ProcStat::kThreads) > 1 ? leader_of(thread) : thread;
+  if (leader != thread) stat = ProcStat(leader);
+  if (!stat.is_known()) return {{thread}};
+  return {{leader, stat.number(ProcStat::kStarted)},
+          static_cast<pid_t>(stat.number(ProcStat::kParent)),
+          stat.command()};
+}
+
+bool has_ended(pid_t process) { return ::kill(process, 0) != 0 && errno == ESRCH; }
 
 bool same_process(pid_t left, pid_t right) {
   if (left <= 0 || right <= 0) return false;
@@ -17,21 +80,11 @@ bool same_process(pid_t left, pid_t right) {
 }
 
 bool is_being_killed(pid_t thread) {
-  // As proc(5) numbers them. The fields from the third on follow the command's name, which may hold anything.
-  constexpr std::size_t kFlagsField = 9;
-  constexpr std::size_t kExitCodeField = 52;
   constexpr unsigned kExiting = 0x4;
   constexpr unsigned kSignalBits = 0x7f;
-  std::string text;
-  std::getline(std::ifstream(fmt::format("/proc/{}/stat", thread)), text, '\0');
-  const auto fields = split(std::string_view(text).substr(std::min(text.rfind(')'), text.size())), ' ');
-  const auto field = [&](std::size_t number) {
-    unsigned value = 0;
-    if (number - 2 < fields.size())
-      std::from_chars(fields[number - 2].begin(), fields[number - 2].end(), value);
-    return value;
-  };
-  return (field(kFlagsField) & kExiting) != 0 && (field(kExitCodeField) & kSignalBits) != 0;
+  const ProcStat stat(thread);
+  return (stat.number(ProcStat::kFlags) & kExiting) != 0 &&
+         (stat.number(ProcStat::kExitCode) & kSignalBits) != 0;
 }
 
 void for_each_held_file(FunctionRef<void(pid_t, const std::string&, const std::string&)> visit) {

@@ -1,12 +1,32 @@
 #pragma once
 
 #include <sys/types.h>
+#include <compare>
+#include <cstdint>
 #include <string>
 #include "engine/util/function_ref.h"
 
 namespace storhfs {
 
 // What /proc says of the callers. A thread id is 0 if the caller is outside our pid namespace.
+
+/// Tells a process from every other, also from a later one with its pid.
+struct ProcessId {
+  pid_t pid = 0;
+  std::uint64_t started = 0;
+
+  friend auto operator<=>(const ProcessId&, const ProcessId&) = default;
+};
+
+struct ProcessFacts {
+  ProcessId id;
+  pid_t parent = 0;
+  std::string command = "?";
+};
+
+/// If /proc does not show the thread, it counts as a process of its own, of which nothing is known.
+ProcessFacts process_of(pid_t thread);
+bool has_ended(pid_t process);
 
 /// Whether two threads are known to be of one process. Two unknown threads are not.
 bool same_process(pid_t left, pid_t right);

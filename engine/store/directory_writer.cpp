@@ -10,7 +10,9 @@
 
 #include <fmt/format.h>
 #include "engine/format/partitions.h"
+#include "engine/history/recording.h"
 #include "engine/os/access.h"
+#include "engine/store/record_images.h"
 
 namespace storhfs {
 namespace {
@@ -64,10 +66,56 @@ LockPtr DirectoryWriter::lock(const Caller& caller) {
   return taken;
 }
 
-std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<const Mutation> mutations) {
+void DirectoryWriter::report_unrecorded(const std::string& name, const std::string& backing_path,
+                                        const std::string& reason) {
+  const std::string shown = join_path(path_, name);
+  workspace_.findings().set("unrecorded " + shown, backing_path,
+                            {fmt::format("{}: removed for good, and cannot be undone: {}", shown, reason)});
+}
+
+std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<const Mutation> mutations,
+                                             AfterRefusal after_refusal) {
   std::vector<Outcome> outcomes;
-  with_current([&](CollectionWriter& writer) { outcomes = writer.commit(caller, mutations); });
+  with_current([&](CollectionWriter& writer) {
+    outcomes = writer.commit(caller, mutations, after_refusal);
+    for (std::size_t number = 0; number < outcomes.size(); ++number) {
+      const RecordId& id = mutations[number].id;
+      if (const auto* applied = std::get_if<Applied>(&outcomes[number]);
+          applied != nullptr && !applied->unrecorded_because.empty())
+        report_unrecorded(id.file_name(), writer.backing_path(id), applied->unrecorded_because);
+    }
+  });
   return outcomes;
+}
+
+void DirectoryWriter::record_description(const std::optional<Description>& after,
+                                         const Provenance& provenance, FunctionRef<void()> change) {
+  HistoryEntry entry{.kind = ChangeKind::kDescribe,
+                     .engine = current()->site().engine,
+                     .provenance = provenance,
+                     .backing_path = current()->backing_path(std::nullopt)};
+  if (workspace_.history().settings().is_on()) entry.before = stored_image(workspace_, path_, std::nullopt);
+  if (after) {
+    entry.after = {
+        .bytes = after->text(),
+        .owner = entry.before ? entry.before->owner : Ownership::of(root().open_directory(path_)).for_file()};
+  }
+  const bool is_same = entry.before && entry.after && entry.before->bytes == entry.after->bytes;
+  std::optional<Recording> recording;
+  std::string failure;
+  if (!is_same && workspace_.history().settings().is_on()) {
+    try {
+      recording.emplace(workspace_.history(), path_).add(std::move(entry));
+      recording->make_durable();
+    } catch (const HistoryUnwritable& error) {
+      if (after) throw;
+      recording.reset();
+      failure = error.what();
+    }
+  }
+  change();
+  if (recording) recording->confirm();
+  if (!failure.empty()) report_unrecorded(".collection.json", path_, failure);
 }
 
 void DirectoryWriter::require_free_names(const EngineLayout& wanted) const {
@@ -91,7 +139,7 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
         first_record_at_.load() > root().os().now() - kTimeToDescribe) {
       turn_documents_into_log(caller, workspace_, path_);
     } else {
-      dissolve(caller);
+      dissolve_unrecorded(caller);
     }
   } catch (const Error& error) {
     if (error.code() != ENOTEMPTY) throw;
@@ -101,17 +149,23 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
 }
 
 void DirectoryWriter::describe(const Caller& caller, const Description& description,
-                               const AttributeChange& attributes) {
+                               const AttributeChange& attributes, const Provenance& provenance) {
   const bool same_engine = detect_engine(root(), path_) == description.engine;
   if (same_engine) {
     writer_for({description.engine, path_})->require_change(caller, std::nullopt, attributes);
   } else {
     require_write_in(caller, root(), path_);
   }
-  const CallerWithLock describer(caller, same_engine ? nullptr : lock_engines(caller, workspace_.tree()));
-  if (!same_engine) make_way_for(describer, description.engine);
-  const auto writer = writer_for({description.engine, path_});
-  if (writer->describe(describer, description) == Restart::kNeeded) {
+  const CallerWithLock describer(caller,
+                                 same_engine ? lock(caller) : lock_engines(caller, workspace_.tree()));
+  std::shared_ptr<CollectionWriter> writer;
+  Restart restart = Restart::kNeedless;
+  record_description(description, provenance, [&] {
+    if (!same_engine) make_way_for(describer, description.engine);
+    writer = writer_for({description.engine, path_});
+    restart = writer->describe(describer, description);
+  });
+  if (restart == Restart::kNeeded) {
     if (const auto users = CollectionUsers::of(root(), writer->site()); !users.empty())
       workspace_.findings().set("restart " + path_, writer->backing_path(std::nullopt),
                                 {restart_advice(writer->site(), users)});
@@ -120,7 +174,12 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
   writer->set_attributes(describer, std::nullopt, attributes);
 }
 
-void DirectoryWriter::dissolve(const Caller& caller) {
+void DirectoryWriter::dissolve(const Caller& caller, const Provenance& provenance) {
+  if (detect_engine(root(), path_))
+    record_description(std::nullopt, provenance, [&] { dissolve_unrecorded(caller); });
+}
+
+void DirectoryWriter::dissolve_unrecorded(const Caller& caller) {
   const Occupants occupants = Occupants::of(root(), path_);
   if (occupants.engines.empty()) return;
   for (const Omission& omission : Catalog::of(caller, root(), path_).omissions) {

@@ -17,6 +17,10 @@ class DirectoryWriter : Pinned {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Directory& root() const { return workspace_.root(); }
+  /// For a change that is made now and committed later.
+  [[nodiscard]] Provenance acknowledge(OperationPtr operation) const {
+    return {.operation = std::move(operation), .acknowledged = workspace_.history().next_time()};
+  }
   /// For the engine that the directory has now.
   [[nodiscard]] std::shared_ptr<CollectionWriter> current();
   /// The same, but null while the directory is no collection yet.
@@ -24,22 +28,29 @@ class DirectoryWriter : Pinned {
 
   // As CollectionWriter's, but they start again if the engine changes under them.
   [[nodiscard]] LockPtr lock(const Caller& caller);
-  [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations);
+  [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations,
+                                            AfterRefusal after_refusal = AfterRefusal::kGoOn);
   [[nodiscard]] Outcome commit(const Caller& caller, const Mutation& mutation) {
     return commit(caller, std::span(&mutation, 1)).front();
   }
 
   /// Makes the directory what `description` says. Another engine takes over only from an empty collection, or
   /// as a log from the documents that our first record has just made.
-  void describe(const Caller& caller, const Description& description, const AttributeChange& attributes);
+  void describe(const Caller& caller, const Description& description, const AttributeChange& attributes,
+                const Provenance& provenance = {});
   /// Turns an empty collection into a plain directory.
-  void dissolve(const Caller& caller);
+  void dissolve(const Caller& caller, const Provenance& provenance = {});
 
  private:
   std::shared_ptr<CollectionWriter> writer_for(const Site& site);
   void with_current(FunctionRef<void(CollectionWriter&)> work);
   void require_free_names(const EngineLayout& wanted) const;
   void make_way_for(const Caller& caller, Engine wanted);
+  void dissolve_unrecorded(const Caller& caller);
+  /// Records that `change` gives the directory this description, or none.
+  void record_description(const std::optional<Description>& after, const Provenance& provenance,
+                          FunctionRef<void()> change);
+  void report_unrecorded(const std::string& name, const std::string& backing_path, const std::string& reason);
 
   Workspace& workspace_;
   std::string path_;

@@ -43,7 +43,7 @@ void turn_documents_into_log(const Caller& caller, Workspace& workspace, const s
     require_read_tree(caller, root, DocumentPaths(path).data());
     require_no_other_writer(root, path);
     require_unused(root, {Engine::kDocuments, path});
-    LogWriter(workspace.tree(), log, workspace.ledgers().of(log), {})
+    LogWriter(workspace.tree(), nullptr, log, workspace.ledgers().of(log), {})
         .create_with(owner, log_lines_of(root, DocumentPaths(path)));
   });
 }

@@ -27,7 +27,7 @@ constexpr EngineTraits kDocumentTraits = {
     },
     .make_writer = [](Workspace& workspace, const Site& site,
                       const WriterOptions&) -> std::unique_ptr<CollectionWriter> {
-      return std::make_unique<DocumentWriter>(workspace.tree(), site.collection);
+      return std::make_unique<DocumentWriter>(workspace.tree(), site.collection, &workspace.history());
     },
     .verify = verify_documents,
     .measure = measure_documents,
@@ -48,7 +48,8 @@ constexpr EngineTraits ledger_traits(Engine engine) {
           },
           .make_writer = [](Workspace& workspace, const Site& site,
                             const WriterOptions& options) -> std::unique_ptr<CollectionWriter> {
-            return std::make_unique<Writer>(workspace.tree(), site, workspace.ledgers().of(site), options);
+            return std::make_unique<Writer>(workspace.tree(), &workspace.history(), site,
+                                            workspace.ledgers().of(site), options);
           },
           .verify =
               [](const Caller& caller, const Directory& root, const Site& site) {

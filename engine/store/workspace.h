@@ -2,6 +2,7 @@
 
 #include "engine/collection/findings.h"
 #include "engine/durable/durable_tree.h"
+#include "engine/history/history.h"
 #include "engine/ledger/ledgers.h"
 #include "engine/snapshot/snapshots.h"
 
@@ -16,12 +17,14 @@ class Workspace : Pinned {
   [[nodiscard]] DurableTree& tree() { return tree_; }
   [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] Ledgers& ledgers() { return ledgers_; }
+  [[nodiscard]] History& history() { return history_; }
   [[nodiscard]] Snapshots snapshots();
 
  private:
   DurableTree tree_;
   Findings findings_;
   Ledgers ledgers_;
+  History history_;
 };
 
 }  // namespace storhfs

@@ -78,6 +78,14 @@ std::string shortened(std::string_view text, std::size_t size) {
   return std::string(text.substr(0, size)) + "…";
 }
 
+std::optional<std::chrono::seconds> parse_span_of_time(std::string_view text) {
+  constexpr std::array<std::int64_t, 5> kSeconds = {1, 60, 3600, 86'400, 604'800};
+  const std::size_t unit = std::string_view("smhdw").find(text.empty() ? '\0' : text.back());
+  const auto count = parse_number<std::uint32_t>(text.substr(0, text.size() - 1));
+  if (unit == std::string_view::npos || !count) return std::nullopt;
+  return std::chrono::seconds(*count * kSeconds[unit]);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,6 +30,9 @@ std::string shortened(std::string_view text, std::size_t size = 80);
 
 /// "1 record", "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Empty unless `text` is a whole number and one of s, m, h, d and w.
+std::optional<std::chrono::seconds> parse_span_of_time(std::string_view text);
 
 /// Empty unless all of `text` is a decimal number that fits.
 template <typename Number>

@@ -106,6 +106,7 @@ void make_demo_store(const Directory& root, std::uint64_t pages) {
   make_documents(root, DocumentPaths("pages"), pages, demo_page);
   make_documents(root, DocumentPaths("shop/products"), 12, demo_product);
   Workspace workspace(root);
+  workspace.history().follow({.age = {}});  // The demo stands for what an application wrote.
   make_ledger(workspace, {Engine::kLog, "events"}, 50, demo_event);
   make_ledger(workspace, {Engine::kQueue, "jobs", "pending"}, 5, demo_job);
   make_ledger(workspace, {Engine::kQueue, "jobs", "processing"}, 1, demo_job);

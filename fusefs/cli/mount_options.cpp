@@ -96,6 +96,18 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
      [](MountOptions& options, Text, Text value) {
        return store_if(options.filesystem.write.commit, one_of<CommitMode>(value, {"strict", "batch"}));
      }},
+    {"conflict", "MODE", "merge, refuse or overwrite, if a record has changed since it was read (merge)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.conflict, one_of<ConflictRule>(value, {"merge", "refuse", "overwrite"}));
+     }},
+    {"history", "TIME", "how long changes can be undone, with s, m, h, d or w; 0 records nothing (7d)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.history.age, parse_age(value));
+     }},
+    {"history_size", "SIZE", "bytes for the history, at least 4K; the oldest changes go first (1G)",
+     [](MountOptions& options, Text, Text value) {
+       return store_if(options.filesystem.write.history.size, within<std::uint64_t>(parse_size(value), 4096, INT64_MAX));
+     }},
     {"zero_open", "", "with ro: opens cost nothing, but a read that races a replace may fail",
      [](MountOptions& options, Text, Text) { return options.filesystem.zero_open = true; }},
     {"max_record_size", "SIZE", "the most bytes that a save may have, up to 1G (64M)",

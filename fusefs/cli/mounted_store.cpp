@@ -50,7 +50,7 @@ std::vector<ControlFile> MountedStore::control_files() {
   return {
       {"errors", Listed::kYes,
        [this](const Caller& caller) {
-         return errors_text(caller, store_.workspace().findings(), mistakes_, saves_.refusals());
+         return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes}, saves_.refusals());
        }},
       {"stats", Listed::kYes,
        [this](const Caller&) {

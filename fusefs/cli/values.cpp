@@ -26,4 +26,10 @@ std::optional<Duration> parse_seconds(std::string_view text) {
   return std::chrono::round<Duration>(std::chrono::duration<double>(*seconds));
 }
 
+std::optional<std::chrono::seconds> parse_age(std::string_view text) {
+  if (text == "0") return std::chrono::seconds::zero();
+  const auto age = parse_span_of_time(text);
+  return age && *age <= std::chrono::years(100) ? age : std::nullopt;
+}
+
 }  // namespace storhfs

@@ -14,5 +14,7 @@ namespace storhfs {
 std::optional<std::uint64_t> parse_size(std::string_view text);
 /// Seconds, with an optional fraction, up to a year.
 std::optional<Duration> parse_seconds(std::string_view text);
+/// A whole number and s, m, h, d or w, up to a hundred years; or 0.
+std::optional<std::chrono::seconds> parse_age(std::string_view text);
 
 }  // namespace storhfs

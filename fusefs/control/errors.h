@@ -6,7 +6,7 @@
 namespace storhfs {
 
 /// The text of `.storhfs/errors`, in order of time.
-std::string errors_text(const Caller& caller, const Findings& damage, const Findings& mistakes,
+std::string errors_text(const Caller& caller, std::initializer_list<const Findings*> findings,
                         Refusals& refusals);
 
 }  // namespace storhfs

@@ -121,8 +121,8 @@ void on_create(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode,
 
 void on_write(fuse_req_t raw, fuse_ino_t /*node*/, const char* bytes, std::size_t size, off_t offset,
               fuse_file_info* info) {
-  serve(raw, "write", [&](auto& /*request*/, auto& fs) {
-    fs.write(handle_of(info), static_cast<std::uint64_t>(offset), {bytes, size});
+  serve(raw, "write", [&](auto& request, auto& fs) {
+    fs.write(request, handle_of(info), static_cast<std::uint64_t>(offset), {bytes, size});
     fuse_reply_write(raw, size);
   });
 }
@@ -142,6 +142,20 @@ void on_fsync(fuse_req_t raw, fuse_ino_t node, int /*only_data*/, fuse_file_info
     fs.sync(request, NodeId{node}, handle);
     request.reply_done();
   });
+}
+
+void on_ioctl(fuse_req_t raw, fuse_ino_t /*node*/, unsigned command, void* /*address*/, fuse_file_info* info,
+              unsigned /*flags*/, const void* bytes, std::size_t size, std::size_t /*reply_size*/) {
+  if (command != kExchangeIoctl) {
+    fuse_reply_err(raw, ENOTTY);
+    return;
+  }
+  serve_or_wait(raw, "ioctl", KernelLock::kNoDirectory,
+                [handle = handle_of(info), message = std::string(static_cast<const char*>(bytes), size)](
+                    auto& request, auto& fs) {
+                  const std::string reply = fs.exchange(request, handle, message);
+                  fuse_reply_ioctl(request.raw(), static_cast<int>(reply.size()), reply.data(), reply.size());
+                });
 }
 
 void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) {
@@ -216,6 +230,7 @@ fuse_lowlevel_ops make_operations(bool with_opens) {
   operations.unlink = on_unlink;
   operations.rmdir = on_rmdir;
   operations.rename = on_rename;
+  operations.ioctl = on_ioctl;
   add_acl_operations(operations);
   if (with_opens) {
     add_lock_operations(operations);

@@ -18,21 +18,24 @@ class RecordTarget final : public DraftTarget {
     if (name) opened_as_ = ownership_of_document(saves.writer, *name);
   }
 
-  void check(std::string_view bytes) override { saves_.pipeline.check(name_, bytes); }
+  void check(const Submission& submission) override { saves_.pipeline.check(name_, submission); }
   Saved save(const Caller& caller, const Submission& submission) override {
     return saves_.pipeline.save(caller, name_, submission);
   }
-  std::string refuse(const Submission& submission, const Error& error,
-                     std::optional<std::uint64_t> base) override {
+  std::string refuse(const Submission& submission, const Error& error) override {
     Submission refused = submission;
     refused.opened_as = opened_as_;
-    return saves_.pipeline.refuse(name_, refused, error, base);
+    return saves_.pipeline.refuse(name_, refused, error);
   }
   void withdraw(const std::string& refusal) override { saves_.pipeline.withdraw(refusal); }
   void set_attributes(const Caller& caller, const AttributeChange& attributes) override {
     saves_.pipeline.set_attributes(caller, name_, attributes);
   }
   void sync(const Caller& caller) override { saves_.sync_saves(caller); }
+  void was_read(pid_t thread, const ContentPtr& version) override {
+    if (name_)
+      saves_.bases.read(thread, saves_.pipeline.key_of(*name_), std::make_shared<OpenVersion>(version));
+  }
   void enrol(const std::shared_ptr<Draft>& draft) override { saves_.drafts.add(name_, draft); }
 
   ContentPtr current(const Caller& caller) override {

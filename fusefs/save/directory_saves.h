@@ -10,14 +10,15 @@ namespace storhfs {
 /// directory that the kernel forgets.
 class DirectorySaves : Pinned {
  public:
-  DirectorySaves(Workspace& workspace, const std::string& path, Refusals& refusals,
+  DirectorySaves(Workspace& workspace, const std::string& path, Refusals& refusals, Authors& authors,
                  const WriteOptions& options, const BackgroundWork& background, const DraftServices& drafting)
       : writer(workspace, path, options.writer),
         flusher(
             writer, overlay, background,
             [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); }),
-        pipeline(writer, overlay, flusher, refusals, options),
-        removals(writer, overlay, flusher, options.unlink_delay),
+        pipeline(writer, overlay, flusher, refusals, authors, options),
+        removals(writer, overlay, flusher, authors, options.unlink_delay),
+        bases(authors.bases),
         drafting_(drafting) {}
 
   [[nodiscard]] NameLocks::Held lock_name(const SavedName& name) const {
@@ -37,6 +38,7 @@ class DirectorySaves : Pinned {
   SavePipeline pipeline;
   Removals removals;
   OpenDrafts drafts;
+  Bases& bases;
 
  private:
   DraftServices drafting_;

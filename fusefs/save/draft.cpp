@@ -1,7 +1,6 @@
 #include "fusefs/save/draft.h"
 
 #include "engine/json/json_error.h"
-#include "engine/util/hash.h"
 #include "fusefs/save/write_options.h"
 
 namespace storhfs {
@@ -26,7 +25,8 @@ Draft::Draft(const DraftServices& services, NameLocks::Key key, std::shared_ptr<
 
 void Draft::start_from(ContentPtr base) {
   stat_.set_size(base_size_ = base->stat().size);
-  base_ = std::move(base);
+  opened_ = std::move(base);
+  start_ = Start::kRecord;
   bytes_.reset();
   growth_ = Growth::kAppended;
   state_ = State::kClean;
@@ -56,9 +56,9 @@ bool Draft::is_unsaved_file() const {
 DraftBytes& Draft::bytes() {
   if (bytes_) return *bytes_;
   DraftBytes& copy = bytes_.emplace(services_.budget);
-  if (const auto* opened = std::get_if<ContentPtr>(&base_)) {
+  if (opened_) {
     require_record_size(base_size_, services_.max_record_size);
-    copy.assign(**opened);
+    copy.assign(*opened_);
   }
   return copy;
 }
@@ -86,8 +86,7 @@ void Draft::close() {
     try {
       if (is_spoiled()) std::rethrow_exception(spoiled_by_);
       if (orphaned_because_) throw Error(ESTALE, *orphaned_because_);
-      DraftTarget& target = *target_;
-      bytes().with_all([&](std::string_view all) { target.check(all); });
+      check();
       if (state_ == State::kEdited) throw Error(EIO, "still open for writing when the mount ended");
     } catch (const Error& error) {
       refuse(error);
@@ -97,10 +96,11 @@ void Draft::close() {
   }
 }
 
-std::string Draft::read(std::uint64_t offset, std::uint64_t size) {
+std::string Draft::read(pid_t reader, std::uint64_t offset, std::uint64_t size) {
   const Lock lock(mutex_);
-  const auto* opened = std::get_if<ContentPtr>(&base_);
-  return !bytes_ && opened != nullptr ? (*opened)->read(offset, size) : bytes().read(offset, size);
+  if (bytes_ || !opened_) return bytes().read(offset, size);
+  if (offset == 0) target_->was_read(reader, opened_);
+  return opened_->read(offset, size);
 }
 
 void Draft::changed() {
@@ -110,8 +110,10 @@ void Draft::changed() {
   stat_.mtime = stat_.ctime = services_.os.wall_time();
 }
 
-void Draft::write(std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes) {
+void Draft::write(pid_t writer, std::optional<std::uint64_t> offset_unless_appending,
+                  std::string_view bytes) {
   const Lock lock(mutex_);
+  writer_ = writer;
   const bool was_spoiled = is_spoiled();
   try {
     DraftBytes& text = this->bytes();
@@ -128,6 +130,15 @@ void Draft::write(std::optional<std::uint64_t> offset_unless_appending, std::str
   if (was_spoiled) std::rethrow_exception(spoiled_by_);
 }
 
+void Draft::check() {
+  DraftTarget& target = *target_;
+  Submission checked = submission();
+  bytes().with_all([&](std::string_view all) {
+    checked.bytes = all;
+    target.check(checked);
+  });
+}
+
 void Draft::check_early(std::string_view written) {
   // After a full buffer more is coming, and a writer that is stopped now would not hand it over.
   if (written.size() % 4096 == 0) return;
@@ -137,8 +148,7 @@ void Draft::check_early(std::string_view written) {
   if (bytes_checked_ > kFreeBytes + ((may_be_last ? 4 : 1) * bytes().size())) return;
   bytes_checked_ += bytes().size();
   try {
-    DraftTarget& target = *target_;
-    bytes().with_all([&](std::string_view all) { target.check(all); });
+    check();
   } catch (const ContentError& error) {
     if (!error.unfinished()) throw;
   }
@@ -147,6 +157,7 @@ void Draft::check_early(std::string_view written) {
 /// What follows is another save, so an earlier refusal stands.
 void Draft::empty_out() {
   bytes_.emplace(services_.budget);
+  if (start_ == Start::kRecord) start_ = Start::kEmptiedRecord;
   growth_ = Growth::kInOrder;
   bytes_checked_ = 0;
   refusal_.clear();
@@ -188,27 +199,21 @@ void Draft::set_attributes(const Caller& caller, AttributeChange change) {
 /// Without the bytes.
 Submission Draft::submission() const {
   return {.attributes = chosen_,
-          .kind = std::holds_alternative<std::monostate>(base_) ? Submission::Kind::kNewFile
-                                                                : Submission::Kind::kEdit,
+          .kind = start_ == Start::kNewFile ? Submission::Kind::kNewFile : Submission::Kind::kEdit,
           .appended_from = growth_ == Growth::kAppended && state_ != State::kNew ? std::optional(base_size_)
-                                                                                 : std::nullopt};
+                                                                                 : std::nullopt,
+          .thread = writer_ != 0 ? writer_ : opener_,
+          .opened = start_ == Start::kRecord ? opened_ : nullptr};
 }
 
 void Draft::refuse(const Error& error) {
-  const auto base = orphaned_because_ ? std::monostate() : base_;
-  const auto* opened = std::get_if<ContentPtr>(&base);
-  std::optional<std::uint64_t> base_hash;
-  if (opened != nullptr && base_size_ <= services_.max_record_size)
-    base_hash = strong_hash((*opened)->read_all());
-  if (const auto* saved = std::get_if<std::uint64_t>(&base)) base_hash = *saved;
-
   DraftTarget& target = *target_;
   Submission refused = submission();
   std::string refusal;
   if (!bytes_) bytes_.emplace(services_.budget);
   bytes().with_all([&](std::string_view all) {
     refused.bytes = all;
-    refusal = target.refuse(refused, error, base_hash);
+    refusal = target.refuse(refused, error);
   });
   if (const std::string earlier = std::exchange(refusal_, refusal); !earlier.empty())
     target.withdraw(earlier);
@@ -227,7 +232,6 @@ void Draft::spoil(const Error& error) {
 void Draft::save(const Caller& caller, IsFinal is_final) {
   if (state_ == State::kClean) return;
   Saved saved;
-  std::uint64_t hash = 0;
   try {
     if (is_spoiled()) std::rethrow_exception(spoiled_by_);
     if (orphaned_because_) throw Error(ESTALE, *orphaned_because_);
@@ -236,14 +240,12 @@ void Draft::save(const Caller& caller, IsFinal is_final) {
     bytes().with_all([&](std::string_view all) {
       submitted.bytes = all;
       saved = target.save(caller, submitted);
-      hash = strong_hash(all);
     });
   } catch (const Error& error) {
     if (!is_spoiled() && is_unfinished(error) && !is_final()) return;
     if (state_ != State::kRefused && state_ != State::kSpoiled) refuse(error);
     throw;
   }
-  base_ = hash;
   take_saved(saved);
 }
 
@@ -254,8 +256,9 @@ void Draft::take_saved(const Saved& saved) {
   state_ = State::kClean;
   growth_ = Growth::kAppended;
   base_size_ = bytes().size();
+  opened_ = nullptr;
+  start_ = Start::kRecord;
   if (saved.bytes) {
-    base_ = strong_hash(*saved.bytes);
     bytes().assign(Content({}, *saved.bytes));
     stat_.set_size(base_size_ = saved.bytes->size());
   }

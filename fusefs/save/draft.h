@@ -67,9 +67,9 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   /// The last close keeps what was never saved, as a refusal.
   void close();
 
-  std::string read(std::uint64_t offset, std::uint64_t size);
+  std::string read(pid_t reader, std::uint64_t offset, std::uint64_t size);
   /// Throws once the bytes can no longer become a record, since many tools ignore an error from close.
-  void write(std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
+  void write(pid_t writer, std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
   void truncate(std::uint64_t size);
   void set_attributes(const Caller& caller, AttributeChange change);
 
@@ -92,6 +92,11 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
     kInOrder,   ///< No byte was overwritten, so a mistake will stay.
     kOverwritten,
   };
+  enum class Start : std::uint8_t {
+    kNewFile,
+    kRecord,
+    kEmptiedRecord,  ///< The bytes owe nothing to the version that was opened.
+  };
   /// A new file is unsettled until it is first saved or refused.
   enum class Age : std::uint8_t { kUnsettled, kSettled };
 
@@ -99,6 +104,7 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   void start_from(ContentPtr base) REQUIRES(mutex_);
   void empty_out() REQUIRES(mutex_);
   void changed() REQUIRES(mutex_);
+  void check() REQUIRES(mutex_);
   void check_early(std::string_view written) REQUIRES(mutex_);
   [[nodiscard]] Submission submission() const REQUIRES(mutex_);
   void save(const Caller& caller, IsFinal is_final) REQUIRES(mutex_);
@@ -123,8 +129,10 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   FileStat stat_ GUARDED_BY(mutex_);
   AttributeChange chosen_ GUARDED_BY(mutex_);
 
-  /// What the draft began from: nothing, a version that it opened, or the hash of what it last saved.
-  std::variant<std::monostate, ContentPtr, std::uint64_t> base_ GUARDED_BY(mutex_);
+  /// The version that the draft began from, until it is first saved.
+  ContentPtr opened_ GUARDED_BY(mutex_);
+  Start start_ GUARDED_BY(mutex_) = Start::kNewFile;
+  pid_t writer_ GUARDED_BY(mutex_) = 0;
   std::uint64_t base_size_ GUARDED_BY(mutex_) = 0;
   std::optional<DraftBytes> bytes_ GUARDED_BY(mutex_);  // Copied from the base when first needed.
   Growth growth_ GUARDED_BY(mutex_) = Growth::kAppended;

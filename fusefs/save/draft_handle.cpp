@@ -10,8 +10,8 @@ DraftHandle::DraftHandle(std::shared_ptr<Draft> draft, pid_t opener, int flags,
   draft_->open(opener, (flags & O_TRUNC) != 0 ? Draft::Opening::kTruncated : Draft::Opening::kAsItIs);
 }
 
-void DraftHandle::write(std::uint64_t offset, std::string_view bytes) {
-  draft_->write((flags_ & O_APPEND) != 0 ? std::nullopt : std::optional(offset), bytes);
+void DraftHandle::write(const Caller& caller, std::uint64_t offset, std::string_view bytes) {
+  draft_->write(caller.thread(), (flags_ & O_APPEND) != 0 ? std::nullopt : std::optional(offset), bytes);
 }
 
 bool DraftHandle::truncate(std::uint64_t size) {

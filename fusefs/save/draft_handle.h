@@ -13,8 +13,10 @@ class DraftHandle final : public Handle {
               std::shared_ptr<void> keep_alive = nullptr);
   ~DraftHandle() override { draft_->close(); }
 
-  std::string read(std::uint64_t offset, std::uint64_t size) override { return draft_->read(offset, size); }
-  void write(std::uint64_t offset, std::string_view bytes) override;
+  std::string read(std::uint64_t offset, std::uint64_t size) override {
+    return draft_->read(opener_, offset, size);
+  }
+  void write(const Caller& caller, std::uint64_t offset, std::string_view bytes) override;
   bool truncate(std::uint64_t size) override;
   void flush(const Caller& caller, LockOwner closer) override;
   void sync(const Caller& caller) override { draft_->sync(caller); }

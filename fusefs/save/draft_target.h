@@ -17,10 +17,9 @@ class DraftTarget : Pinned {
   virtual ~DraftTarget() = default;
 
   // As SavePipeline's.
-  virtual void check(std::string_view bytes) = 0;
+  virtual void check(const Submission& submission) = 0;
   virtual Saved save(const Caller& caller, const Submission& submission) = 0;
-  virtual std::string refuse(const Submission& submission, const Error& error,
-                             std::optional<std::uint64_t> base) = 0;
+  virtual std::string refuse(const Submission& submission, const Error& error) = 0;
   virtual void withdraw(const std::string& refusal) = 0;
   virtual void set_attributes(const Caller& caller, const AttributeChange& attributes) = 0;
   /// Makes what was saved durable.
@@ -28,6 +27,8 @@ class DraftTarget : Pinned {
 
   /// What is there now; null if there is nothing that the caller may read.
   virtual ContentPtr current(const Caller& caller) = 0;
+  /// The thread's process has read this version through the draft.
+  virtual void was_read(pid_t /*thread*/, const ContentPtr& /*version*/) {}
   /// Has `draft` told of the next move, removal or replacement of this name.
   virtual void enrol(const std::shared_ptr<Draft>& draft) = 0;
 };

@@ -103,7 +103,9 @@ void Overlay::finish(const PendingChange& change, const Outcome& outcome) {
   PendingChange& newer = (current->is_removal() ? removals_ : saves_).at(change.id);
   const bool succeeded =
       std::holds_alternative<Applied>(outcome) || std::holds_alternative<Unchanged>(outcome);
-  if (succeeded && newer.base == change.base) newer.base = require_success(outcome);
+  if (succeeded && newer.merge_base) newer.merge_base = change.content;
+  // A merged version has a write that the newer change has not seen.
+  if (succeeded && newer.base == change.base && !was_merged(outcome)) newer.base = require_success(outcome);
   newer.serial = ++serial_;
 }
 

@@ -12,16 +12,19 @@ namespace storhfs {
 /// save in a batch.
 struct PendingChange {
   RecordId id;
-  /// The stored version that it was made on. It is never carried out on another.
+  /// The stored version that it was made on. It is never carried out on another, but for a merge.
   std::optional<Version> base;
   PendingNotice::Posted notice;
   Instant due;
+  Provenance provenance;
 
   /// Null for a removal.
   ContentPtr content;
   AttributeChange attributes;
   JobRule job_rule = JobRule::kAnywhere;
   std::vector<UniqueClaim> claims;
+  /// The bytes of `base`, if the writer had read them. A later write of other fields is then merged.
+  ContentPtr merge_base;
 
   /// A removal must be due on the RemovalClock too.
   Duration due_on_removal_clock{};
@@ -31,9 +34,14 @@ struct PendingChange {
 
   [[nodiscard]] bool is_removal() const { return content == nullptr; }
   [[nodiscard]] Mutation mutation() const {
-    if (is_removal()) return {id, Remove{}, Expected::exactly(base)};
-    return {id, Put{content->read_all(), attributes, job_rule, content->stat().mtime},
-            Expected::exactly(base)};
+    if (is_removal()) return {id, Remove{}, Expected::exactly(base), provenance};
+    return {id,
+            Put{content->read_all(),
+                attributes,
+                job_rule,
+                content->stat().mtime,
+                {merge_base, ConflictRule::kMergeOrYield}},
+            merge_base ? Expected::anything() : Expected::exactly(base), provenance};
   }
 };
 

@@ -147,6 +147,16 @@ void Refusals::remove(const std::string& name) {
     remove_from_disk(name);
 }
 
+std::size_t Refusals::remove_if(const Caller& caller, FunctionRef<bool(const Refusal&)> matches) {
+  const Lock lock(mutex_);
+  load();
+  return std::erase_if(refusals_, [&](const Refusal& refusal) {
+    const bool goes = matches(refusal) && refusal.rights.let_read(caller, tree_.root());
+    if (goes) remove_from_disk(refusal.name);
+    return goes;
+  });
+}
+
 std::string Refusals::errors_text(const Caller& caller) {
   std::string text;
   const Lock lock(mutex_);

@@ -29,6 +29,8 @@ class Refusals : Pinned {
   /// Returns the refusal's name in `rejected/`.
   std::string add(const Subject& subject, std::string_view bytes, const Error& error);
   void remove(const std::string& name);
+  /// Only those that the caller may read. Returns how many.
+  std::size_t remove_if(const Caller& caller, FunctionRef<bool(const Refusal&)> matches);
 
   [[nodiscard]] std::string errors_text(const Caller& caller);
   [[nodiscard]] std::vector<std::string> names(const Caller& caller);

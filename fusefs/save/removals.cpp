@@ -7,14 +7,19 @@ Error record_is_gone(const RecordId& id) { return {ENOENT, id.file_name() + " is
 
 }  // namespace
 
-Outcome Removals::commit(const Caller& caller, const Mutation& mutation) {
-  Outcome outcome = writer_.commit(caller, mutation);
+Outcome Removals::commit(const Caller& caller, Mutation mutation) {
+  Outcome outcome;
+  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+    mutation.provenance.operation = operation;
+    outcome = writer_.commit(caller, mutation);
+  });
   overlay_.announce({mutation.id}, Overlay::Listing::kAsTheStoreSays);
   if (!std::holds_alternative<Conflict>(outcome)) require_success(outcome);
   return outcome;
 }
 
-void Removals::remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before) {
+void Removals::remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before,
+                      Bases::Removal removal) {
   if (const auto change = overlay_.find(id); change && !change->is_removal()) flusher_.flush_saves(caller);
   if (overlay_.find(id)) throw record_is_gone(id);
   const auto engine = writer_.current();
@@ -26,26 +31,34 @@ void Removals::remove(const Caller& caller, const RecordId& id, FunctionRef<void
   const PendingNotice::Posted notice = at_once ? nullptr : engine->notice().post();
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);
-  const auto version = Version::of(stored);
   before(*stored);
-
+  authors_.bases.removed(caller.thread(), Bases::key_of(writer_.path(), id), stored, removal);
   if (at_once) {
-    commit(remover, {id, Remove{}, Expected::exactly(version)});
-  } else if (overlay_.put({.id = id,
-                           .base = version,
-                           .notice = notice,
-                           .due = writer_.root().os().now() + delay_,
-                           .due_on_removal_clock = flusher_.removal_clock().now() + delay_},
-                          0)) {
-    flusher_.wake();
-    notice_change(id);  // Its event may have come before there was a removal to cancel.
+    commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
   } else {
-    throw Error(EBUSY, id.file_name() + " was saved while it was being removed");
+    authors_.operations.run(caller,
+                            [&](const OperationPtr& operation) { delay(id, stored, notice, operation); });
   }
 }
 
-void Removals::remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved) {
-  const Outcome outcome = commit(caller, {id, Remove{}, Expected::exactly(Version::of(moved))});
+void Removals::delay(const RecordId& id, const ContentPtr& stored, const PendingNotice::Posted& notice,
+                     const OperationPtr& operation) {
+  if (!overlay_.put({.id = id,
+                     .base = Version::of(stored),
+                     .notice = notice,
+                     .due = writer_.root().os().now() + delay_,
+                     .provenance = writer_.acknowledge(operation),
+                     .due_on_removal_clock = flusher_.removal_clock().now() + delay_},
+                    0))
+    throw Error(EBUSY, id.file_name() + " was saved while it was being removed");
+  flusher_.wake();
+  notice_change(id);  // Its event may have come before there was a removal to cancel.
+}
+
+void Removals::remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved,
+                            const std::string& collection) {
+  const Outcome outcome =
+      commit(caller, {id, Remove{}, Expected::exactly(Version::of(moved)), {.counterpart = collection}});
   if (const auto* conflict = std::get_if<Conflict>(&outcome); conflict != nullptr && conflict->stored)
     throw Error(EBUSY, "changed while it was being moved, and so stays here too");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fusefs/save/authors.h"
 #include "fusefs/save/flusher.h"
 
 namespace storhfs {
@@ -8,14 +9,16 @@ namespace storhfs {
 /// along. Its callers hold the name's lock. Thread-safe.
 class Removals : Pinned {
  public:
-  Removals(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Duration delay)
-      : writer_(writer), overlay_(overlay), flusher_(flusher), delay_(delay) {}
+  Removals(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Authors& authors, Duration delay)
+      : writer_(writer), overlay_(overlay), flusher_(flusher), authors_(authors), delay_(delay) {}
 
   /// Removes the record after the delay, once `before` has seen the version that will go. Throws ENOENT. If a
   /// lock is busy, it says so before it calls `before`.
-  void remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before);
-  /// At once, for a version that is safe in another collection. Throws EBUSY if the record is another by now.
-  void remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved);
+  void remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before,
+              Bases::Removal removal = Bases::Removal::kDeleted);
+  /// At once, for a version that is safe in `collection`. Throws EBUSY if the record is another by now.
+  void remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved,
+                    const std::string& collection);
   /// To another state of the same queue, in one step. Throws ENOENT.
   void move_to_state(const Caller& caller, const RecordId& id, const std::string& state);
 
@@ -24,11 +27,14 @@ class Removals : Pinned {
   void notice_changes(FunctionRef<bool(const RecordId&)> doubtful);
 
  private:
-  Outcome commit(const Caller& caller, const Mutation& mutation);
+  Outcome commit(const Caller& caller, Mutation mutation);
+  void delay(const RecordId& id, const ContentPtr& stored, const PendingNotice::Posted& notice,
+             const OperationPtr& operation);
 
   DirectoryWriter& writer_;
   Overlay& overlay_;
   Flusher& flusher_;
+  Authors& authors_;
   Duration delay_;
 };
 

@@ -7,19 +7,18 @@
 
 #include <fcntl.h>
 #include <algorithm>
+#include "fusefs/save/merge_notes.h"
 
 namespace storhfs {
 namespace {
 
 constexpr Duration kBatchDelay = std::chrono::milliseconds(150);
 
-class PutBackRefused : public Error {
- public:
-  PutBackRefused()
-      : Error(
-            EBUSY,
-            "the backup from before a refused save was not put back, because the record has changed since") {}
-};
+bool same_bytes(const Content& left, const ContentPtr& right) {
+  return right && left.stat().size == right->stat().size && left.read_all() == right->read_all();
+}
+
+Saved saved_by(const Outcome& outcome) { return {require_success(outcome).value_or(Version()).stat}; }
 
 JobRule job_rule_of(const Submission& submission) {
   return submission.kind == Submission::Kind::kEdit ? JobRule::kHere : JobRule::kAnywhere;
@@ -60,67 +59,119 @@ SavePipeline::Claims SavePipeline::claims_of(CollectionWriter& engine, const Rec
   }
 }
 
-void SavePipeline::check(const SavedName& name, std::string_view bytes) {
+ProcessPtr SavePipeline::writer_of(const Submission& submission) {
+  return submission.file ? submission.file->writer : authors_.bases.process(submission.thread);
+}
+
+BaseChoice SavePipeline::base_of(const RecordId& id, const Submission& submission) {
+  if (submission.kind == Submission::Kind::kMove || submission.appended_from) return {};
+  Bases& bases = authors_.bases;
+  const ProcessPtr submitter = bases.process(submission.thread);
+  const ProcessPtr writer = writer_of(submission);
+  if (!writer && submission.file) {
+    // Nobody wrote this file, so it has no base. All that counts is whether it is being put back.
+    const BaseChoice choice =
+        bases.choose(submission.file->backed_up_by, key_of(id), submission.bytes, Route::kRenamedByAnother);
+    return choice.kind == BaseChoice::Kind::kPutBack ? choice : BaseChoice();
+  }
+  const Route renamed = writer == submitter ? Route::kRenamedByWriter : Route::kRenamedByAnother;
+  const BaseChoice choice =
+      bases.choose(writer, key_of(id), submission.bytes, submission.file ? renamed : Route::kWritten);
+  const bool has_none = choice.kind == BaseChoice::Kind::kNone || choice.kind == BaseChoice::Kind::kDropped;
+  return has_none && submission.opened ? BaseChoice{BaseChoice::Kind::kHeld, submission.opened} : choice;
+}
+
+std::string SavePipeline::foreseen(const RecordId& id, const Put& put) {
+  const ContentPtr shown = put.base.content ? current(id) : nullptr;
+  if (!put.base.content || same_bytes(*put.base.content, shown)) return put.bytes;
+  writer_.current()->check(id, put.bytes);  // A mistake in the text comes before a conflict.
+  return merge_save(put.bytes, put.base, shown).bytes.value_or(put.bytes);
+}
+
+void SavePipeline::check(const SavedName& name, const Submission& submission) {
   if (!name) {
-    Description::parse(plain_text(bytes));
-  } else if (!put_backs_.expects(*name, bytes, os().now())) {
-    claims_of(*writer_.current(), *name, plain_text(bytes));
+    Description::parse(plain_text(submission.bytes));
+  } else if (const BaseChoice base = base_of(*name, submission); base.kind != BaseChoice::Kind::kPutBack) {
+    claims_of(*writer_.current(), *name,
+              foreseen(*name, {.bytes = plain_text(submission.bytes),
+                               .base = {base.content, options_.conflict, base.removed}}));
   }
 }
 
-ContentPtr SavePipeline::check_put_back(const RecordId& id, std::string_view bytes) {
-  if (!put_backs_.expects(id, bytes, os().now())) return nullptr;
-  const ContentPtr stored = current(id);
-  if (!stored) return nullptr;
-  // It stays expected, because an editor whose rename fails tries a copy next.
-  if (stored->stat().size != bytes.size() || stored->read_all() != bytes) throw PutBackRefused();
-  put_backs_.forget(id);
-  // Against another mount's pending change, only a real save holds.
-  return writer_.current()->notice().posted_by_others() ? nullptr : stored;
+Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Submission& submission) {
+  Saved saved;
+  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+    const Provenance provenance{operation, submission.moved_from};
+    saved = name ? save_record(caller, *name, submission, provenance)
+                 : save_description(caller, submission, provenance);
+  });
+  return saved;
 }
 
-Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Submission& submission) {
-  if (!name) return save_description(caller, submission);
-  const RecordId id = *name;
+Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const Submission& submission,
+                                const Provenance& provenance) {
   overlay_.cancel_removal(id);
   if (const AttributeChange& chosen = submission.attributes;
       chosen.changes_rights() && !needs_no_check(caller))
     writer_.current()->require_change(
         caller, id, {.mode = chosen.mode, .uid = chosen.uid, .gid = chosen.gid, .acl = chosen.acl});
-  if (submission.appended_from) return append(caller, id, submission);
+  if (submission.appended_from) return append(caller, id, submission, provenance);
 
-  const bool is_move = submission.kind == Submission::Kind::kMove;
-  // The record may be too corrupt to be saved, and yet an editor must be able to leave it as it was.
-  if (const ContentPtr unharmed = is_move ? nullptr : check_put_back(id, submission.bytes))
+  const BaseChoice base = base_of(id, submission);
+  const bool is_put_back = base.kind == BaseChoice::Kind::kPutBack;
+  // The record may be too corrupt to be saved, and yet an editor must be able to leave it as it was. Against
+  // another mount's pending change, only a real save holds.
+  if (const ContentPtr unharmed = is_put_back ? current(id) : nullptr;
+      unharmed && !writer_.current()->notice().posted_by_others())
     return {unharmed->stat()};
 
-  Put put{plain_text(submission.bytes), submission.attributes, job_rule_of(submission)};
-  auto saved =
-      options_.commit == CommitMode::kBatch && !is_move ? add_to_batch(caller, id, put) : std::nullopt;
-  if (!saved) saved = commit(caller, id, std::move(put), Expected::anything());
-  put_backs_.forget(id);
+  Put put{.bytes = plain_text(submission.bytes),
+          .attributes = submission.attributes,
+          .job_rule = job_rule_of(submission),
+          .base = {base.content, options_.conflict, base.removed}};
+  if (is_put_back) put.base = {std::make_shared<Content>(FileStat(), put.bytes), ConflictRule::kMerge};
+  const bool may_wait = options_.commit == CommitMode::kBatch && submission.kind != Submission::Kind::kMove &&
+                        (base.kind == BaseChoice::Kind::kNone || base.kind == BaseChoice::Kind::kHeld);
+  auto saved = may_wait ? add_to_batch(caller, id, put, provenance.operation) : std::nullopt;
+  Mutation mutation{id, std::move(put), Expected::anything(), provenance};
+  Sightings::Origin origin = Sightings::Origin::kSaved;
+  if (!saved) {
+    const Outcome outcome = commit(caller, mutation);
+    saved = saved_by(outcome);
+    if (was_merged(outcome)) origin = Sightings::Origin::kSavedAndMerged;
+    const auto* applied = std::get_if<Applied>(&outcome);
+    if (const std::string note = applied != nullptr ? merge_note(writer_.path(), id, base, *applied) : "";
+        !note.empty())
+      authors_.notes.set(note, writer_.current()->backing_path(id), {note});
+  }
+  if (!is_put_back) {
+    const FileStat stat = origin == Sightings::Origin::kSaved ? saved->stat : FileStat();
+    authors_.bases.saved(writer_of(submission), key_of(id),
+                         std::make_shared<Content>(stat, std::move(std::get<Put>(mutation.action).bytes)),
+                         origin);
+  }
   return *saved;
 }
 
-Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submission& submission) {
-  check(id, submission.bytes);  // What is unfinished or broken need not wait for the lock.
+Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submission& submission,
+                           const Provenance& provenance) {
+  check(id, submission);  // What is unfinished or broken need not wait for the lock.
   const CallerWithLock holder(caller, writer_.lock(caller));
   flusher_.flush_saves(holder);
   const ContentPtr stored = writer_.current()->read(id);
   if (stored) require_size(stored->stat().size);
   auto bytes = stored ? appended_to(stored->read_all(), submission) : std::nullopt;
-  const Saved saved =
-      commit(holder, id,
-             {plain_text(bytes ? *bytes : submission.bytes), submission.attributes, job_rule_of(submission)},
-             Expected::exactly(Version::of(stored)));
-  put_backs_.forget(id);
-  return {saved.stat, std::move(bytes)};
+  const Put put{plain_text(bytes ? *bytes : submission.bytes), submission.attributes,
+                job_rule_of(submission)};
+  return {saved_by(commit(holder, {id, put, Expected::exactly(Version::of(stored)), provenance})).stat,
+          std::move(bytes)};
 }
 
 /// Empty if the save must be committed at once.
-std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put) {
+std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
+                                                const OperationPtr& operation) {
   const auto engine = writer_.find_current();
-  if (!engine) return std::nullopt;
+  if (!engine || (put.base.content && !same_bytes(*put.base.content, current(id)))) return std::nullopt;
   const Claims claims = claims_of(*engine, id, put.bytes);
   if (overlay_.full()) flusher_.flush_saves(caller);
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
@@ -130,17 +181,27 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
 
   while (true) {
     const auto earlier = overlay_.find(id);
+    const ContentPtr stored = engine->read(id);
     PendingChange change{.id = id,
-                         .base = Version::of(engine->read(id)),
+                         .base = Version::of(stored),
                          .notice = notice,
                          .due = os().now() + kBatchDelay,
+                         .provenance = writer_.acknowledge(operation),
                          .job_rule = put.job_rule,
                          .claims = claims.values};
+    // A worker may have run a job with its old payload, and then the saver must hear of it.
+    if (options_.conflict == ConflictRule::kMerge && engine->site().state.empty())
+      change.merge_base = put.base.content;
     if (earlier && !earlier->is_removal()) {
-      // The two saves reach the store as one.
+      // The two saves reach the store as one, with one entry in the history.
+      if (earlier->provenance.operation != operation || (put.base.content && earlier->base != change.base))
+        return std::nullopt;
+      if (change.merge_base) change.merge_base = earlier->merge_base;
       change.job_rule = earlier->job_rule;
       change.attributes = earlier->attributes;
       change.attributes.mtime.reset();
+    } else if (put.base.content && !same_bytes(*put.base.content, stored)) {
+      return std::nullopt;
     }
     change.attributes.add(put.attributes);
 
@@ -155,32 +216,34 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
   }
 }
 
-Saved SavePipeline::commit(const Caller& caller, const RecordId& id, Put put, const Expected& expected) {
+Outcome SavePipeline::commit(const Caller& caller, const Mutation& mutation) {
+  const RecordId& id = mutation.id;
   LockPtr lock;
   if (!overlay_.empty()) {
-    const Claims claims = claims_of(*writer_.current(), id, put.bytes);
+    const Claims claims = claims_of(*writer_.current(), id, foreseen(id, std::get<Put>(mutation.action)));
     lock = writer_.lock(caller);
     flusher_.flush(CallerWithLock(caller, lock), [&](const PendingChange& change) {
       return !change.is_removal() || std::ranges::count(claims.in_the_way, change.id) > 0;
     });
   }
-  std::optional<Version> stored;
+  Outcome outcome;
   try {
-    stored = require_success(
-        writer_.commit(CallerWithLock(caller, std::move(lock)), {id, std::move(put), expected}));
+    outcome = writer_.commit(CallerWithLock(caller, std::move(lock)), mutation);
+    require_success(outcome);
   } catch (const Error&) {
     overlay_.announce(
         {id}, Overlay::Listing::kAsTheStoreSays);  // After a failed sync the store may have either version.
     throw;
   }
   overlay_.announce({id}, Overlay::Listing::kAsTheStoreSays);
-  return {stored.value_or(Version()).stat};
+  return outcome;
 }
 
-Saved SavePipeline::save_description(const Caller& caller, const Submission& submission) {
+Saved SavePipeline::save_description(const Caller& caller, const Submission& submission,
+                                     const Provenance& provenance) {
   const Description description = Description::parse(plain_text(submission.bytes));
   flusher_.flush_all(caller);
-  writer_.describe(caller, description, submission.attributes);
+  writer_.describe(caller, description, submission.attributes, provenance);
   overlay_.announce({}, Overlay::Listing::kAsTheStoreSays);
   const auto engine = writer_.current();
   return {engine->stat(std::nullopt).value_or(writer_.root().open_directory(writer_.path()).stat())};
@@ -228,10 +291,8 @@ std::string SavePipeline::keep(const SavedName& name, const Submission& submissi
   return refusals_.add(subject, submission.bytes, error);
 }
 
-std::string SavePipeline::refuse(const SavedName& name, const Submission& submission, const Error& error,
-                                 std::optional<std::uint64_t> base) {
-  if (name && dynamic_cast<const PutBackRefused*>(&error) == nullptr)
-    put_backs_.refused(*name, base, os().now());
+std::string SavePipeline::refuse(const SavedName& name, const Submission& submission, const Error& error) {
+  if (name) authors_.bases.refused(authors_.bases.process(submission.thread), key_of(*name));
   return keep(name, submission, error);
 }
 

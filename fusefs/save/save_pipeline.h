@@ -1,7 +1,7 @@
 #pragma once
 
+#include "fusefs/save/authors.h"
 #include "fusefs/save/flusher.h"
-#include "fusefs/save/put_backs.h"
 #include "fusefs/save/refusals.h"
 #include "fusefs/save/submission.h"
 #include "fusefs/save/write_options.h"
@@ -13,8 +13,13 @@ namespace storhfs {
 class SavePipeline : Pinned {
  public:
   SavePipeline(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Refusals& refusals,
-               const WriteOptions& options)
-      : writer_(writer), overlay_(overlay), flusher_(flusher), refusals_(refusals), options_(options) {}
+               Authors& authors, const WriteOptions& options)
+      : writer_(writer),
+        overlay_(overlay),
+        flusher_(flusher),
+        refusals_(refusals),
+        authors_(authors),
+        options_(options) {}
 
   /// Throws EACCES.
   void require_write(const Caller& caller, const SavedName& name);
@@ -23,21 +28,19 @@ class SavePipeline : Pinned {
   [[nodiscard]] ContentPtr current(const RecordId& id);
 
   /// Throws what save() would, as far as that can be told without the lock.
-  void check(const SavedName& name, std::string_view bytes);
+  void check(const SavedName& name, const Submission& submission);
   /// If it throws an Error and the writer will not go on, call refuse().
   Saved save(const Caller& caller, const SavedName& name, const Submission& submission);
   void set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& attributes);
 
-  /// Keeps the bytes and the reason, and returns the refusal's name. `base` is the hash of the version that
-  /// the writer began from.
-  std::string refuse(const SavedName& name, const Submission& submission, const Error& error,
-                     std::optional<std::uint64_t> base = std::nullopt);
+  /// Keeps the bytes and the reason, and returns the refusal's name.
+  std::string refuse(const SavedName& name, const Submission& submission, const Error& error);
   /// The same for a change that was acknowledged already.
   void refuse_late(const PendingChange& change, const Error& error);
   /// A later save has made the refusal needless.
   void withdraw(const std::string& refusal) { refusals_.remove(refusal); }
 
-  void backed_up(const RecordId& id, std::string_view bytes) { put_backs_.backed_up(id, bytes, os().now()); }
+  [[nodiscard]] BaseKey key_of(const RecordId& id) const { return Bases::key_of(writer_.path(), id); }
 
  private:
   /// A record's unique values, and the records whose pending changes will free some of them.
@@ -48,13 +51,20 @@ class SavePipeline : Pinned {
 
   [[nodiscard]] Os& os() const { return writer_.root().os(); }
   Claims claims_of(CollectionWriter& engine, const RecordId& id, std::string_view text);
-  /// The stored record, if these bytes put it back unchanged. Throws EBUSY if they would undo a change.
-  ContentPtr check_put_back(const RecordId& id, std::string_view bytes);
   std::string plain_text(std::string_view bytes) const;
-  Saved append(const Caller& caller, const RecordId& id, const Submission& submission);
-  Saved save_description(const Caller& caller, const Submission& submission);
-  std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Put& put);
-  Saved commit(const Caller& caller, const RecordId& id, Put put, const Expected& expected);
+  ProcessPtr writer_of(const Submission& submission);
+  BaseChoice base_of(const RecordId& id, const Submission& submission);
+  /// What committing `put` now would store.
+  std::string foreseen(const RecordId& id, const Put& put);
+  Saved save_record(const Caller& caller, const RecordId& id, const Submission& submission,
+                    const Provenance& provenance);
+  Saved append(const Caller& caller, const RecordId& id, const Submission& submission,
+               const Provenance& provenance);
+  Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
+  std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
+                                    const OperationPtr& operation);
+  /// Throws unless it succeeds.
+  Outcome commit(const Caller& caller, const Mutation& mutation);
   /// The owner and mode that the name has, or would get.
   FileStat usual_stat(CollectionWriter& engine, const SavedName& name);
   std::string keep(const SavedName& name, const Submission& submission, const Error& error);
@@ -63,8 +73,8 @@ class SavePipeline : Pinned {
   Overlay& overlay_;
   Flusher& flusher_;
   Refusals& refusals_;
+  Authors& authors_;
   const WriteOptions& options_;
-  PutBacks put_backs_;
 };
 
 }  // namespace storhfs

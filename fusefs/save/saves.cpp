@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 
 #include <thread>
+#include "engine/history/chapter_writer.h"
+#include "engine/history/expiry.h"
 
 namespace storhfs {
 
@@ -18,14 +20,18 @@ Saves::Saves(Workspace& workspace, const WriteOptions& options, const Background
       background_(background),
       lock_waits_(lock_waits),
       refusals_(workspace.tree(), background.log),
+      authors_(workspace.root(), options.conflict),
       scratch_(workspace.tree()),
-      budget_(workspace.tree(), options.draft_memory) {}
+      budget_(workspace.tree(), options.draft_memory) {
+  workspace.history().follow(options.history.applied_to(HistorySettings::stored_in(workspace.root())));
+}
 
 DirectorySaves& Saves::of(const std::string& path) {
   const DraftServices drafting{names_, budget_, workspace_.root().os(), background_.log,
                                options_.max_record_size};
   const Lock lock(mutex_);
-  return directories_.try_emplace(path, workspace_, path, refusals_, options_, background_, drafting)
+  return directories_
+      .try_emplace(path, workspace_, path, refusals_, authors_, options_, background_, drafting)
       .first->second;
 }
 
@@ -39,7 +45,7 @@ std::vector<DirectorySaves*> Saves::at_and_below(const std::string& path) {
   std::vector<DirectorySaves*> below;
   const Lock lock(mutex_);
   for (auto& [other, directory] : directories_) {
-    if (path.empty() || other == path || other.starts_with(path + '/')) below.push_back(&directory);
+    if (is_at_or_below(other, path)) below.push_back(&directory);
   }
   return below;
 }
@@ -73,6 +79,7 @@ void Saves::settle(const Caller& caller) {
 
 void Saves::recover(const Caller& caller, const std::string& path) {
   try {
+    ChapterWriter::recover(workspace_.history(), path);
     if (!find_site(workspace_.root(), path)) {
       Journal::discard(workspace_.root(), path);
       return;
@@ -83,6 +90,29 @@ void Saves::recover(const Caller& caller, const std::string& path) {
   } catch (const Error& error) {
     background_.log.warn(fmt::format("cannot recover {}: {}", shown_path(path), error.what()));
   }
+}
+
+void Saves::expire_history() {
+  using namespace std::chrono_literals;
+  History& history = workspace_.history();
+  try {
+    trim_history(history);
+  } catch (const Error& error) {
+    background_.log.write(LogLevel::kDebug, fmt::format("cannot trim the history: {}", error.what()));
+  }
+  background_.scheduler.after(std::clamp<Duration>(history.settings().chapter_age(), 1s, 1h),
+                              [this] { expire_history(); });
+}
+
+void Saves::keep_history() {
+  const HistorySettings settings = workspace_.history().settings();
+  try {
+    settings.store_in(workspace_.tree());
+  } catch (const Error& error) {
+    background_.log.warn(
+        fmt::format("commands will not follow this mount's history settings: {}", error.what()));
+  }
+  if (settings.is_on()) background_.scheduler.after({}, [this] { expire_history(); });
 }
 
 void Saves::recover() {

@@ -13,22 +13,26 @@ class Saves : Pinned {
         LockWaits& lock_waits);
 
   [[nodiscard]] Refusals& refusals() { return refusals_; }
+  [[nodiscard]] Authors& authors() { return authors_; }
   [[nodiscard]] ScratchSpace& scratch() { return scratch_; }
   [[nodiscard]] LockWaits& lock_waits() { return lock_waits_; }
 
   DirectorySaves& of(const std::string& path);
   /// Null if nothing was ever changed there.
   [[nodiscard]] DirectorySaves* find(const std::string& path);
+  [[nodiscard]] std::vector<DirectorySaves*> at_and_below(const std::string& path);
 
   /// Carries out what is pending at `path` and below. Then throws if anything has failed late.
   void sync(const Caller& caller, const std::string& path);
   /// Returns once the store has what was saved so far, and the removals that fall due within moments.
   void settle(const Caller& caller);
+  /// Makes the mount's history settings the store's, and from now on removes what expires.
+  void keep_history();
   /// Puts right what a crash has left. A collection whose lock is busy is seen to in the background.
   void recover();
 
  private:
-  std::vector<DirectorySaves*> at_and_below(const std::string& path);
+  void expire_history();
   void recover(const Caller& caller, const std::string& path);
 
   Workspace& workspace_;
@@ -36,6 +40,7 @@ class Saves : Pinned {
   BackgroundWork background_;
   LockWaits& lock_waits_;
   Refusals refusals_;
+  Authors authors_;
   ScratchSpace scratch_;
   NameLocks names_;
   DraftBudget budget_;

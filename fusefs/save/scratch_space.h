@@ -22,6 +22,7 @@ class ScratchSpace : Pinned {
     /// If it was a record until it was renamed: which, and the drafts that were open on it.
     std::optional<RecordId> record;
     DraftList drafts;
+    FileAuthorship authorship;
   };
   using ItemPtr = std::shared_ptr<Item>;
 

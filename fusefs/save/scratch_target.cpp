@@ -8,7 +8,7 @@ class ScratchTarget final : public DraftTarget {
   ScratchTarget(ScratchSpace& scratch, ScratchSpace::ItemPtr item, std::shared_ptr<DraftTarget> record)
       : scratch_(scratch), item_(std::move(item)), record_(std::move(record)) {}
 
-  void check(std::string_view /*bytes*/) override {}  // A scratch file may hold anything.
+  void check(const Submission& /*submission*/) override {}  // A scratch file may hold anything.
 
   Saved save(const Caller& /*caller*/, const Submission& submission) override {
     const File file = open(O_RDWR);
@@ -22,9 +22,8 @@ class ScratchTarget final : public DraftTarget {
     return {file.stat(), std::move(appended)};
   }
 
-  std::string refuse(const Submission& submission, const Error& error,
-                     std::optional<std::uint64_t> /*base*/) override {
-    return record_->refuse(submission, error, std::nullopt);
+  std::string refuse(const Submission& submission, const Error& error) override {
+    return record_->refuse(submission, error);
   }
   void withdraw(const std::string& refusal) override { record_->withdraw(refusal); }
   void set_attributes(const Caller& /*caller*/, const AttributeChange& attributes) override {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include "engine/os/ownership.h"
+#include "fusefs/save/bases.h"
 
 namespace storhfs {
 
@@ -17,6 +18,13 @@ using SavedName = std::optional<RecordId>;
 inline std::string file_name_of(const SavedName& name) {
   return name ? name->file_name() : std::string(kDescriptionName);
 }
+
+/// Where a scratch file's bytes come from. The processes may have ended, and are null if they are not known.
+struct FileAuthorship {
+  ProcessPtr writer;
+  /// It renamed a record to this file, which nobody has written since.
+  ProcessPtr backed_up_by;
+};
 
 /// What a writer hands over to be saved.
 struct Submission {
@@ -33,6 +41,14 @@ struct Submission {
   std::optional<std::size_t> appended_from;
   /// For a refusal: whose the document was when the writer opened it.
   std::optional<Ownership> opened_as;
+  /// The thread that wrote the bytes last, or that renames them.
+  pid_t thread = 0;
+  /// Set for a scratch file that is renamed.
+  std::optional<FileAuthorship> file;
+  /// The version that a writer opened and changed in place. It is the base of one who has read none.
+  ContentPtr opened;
+  /// For a move: the collection that loses the record.
+  std::optional<std::string> moved_from;
 };
 
 /// What a save left under the name.

@@ -9,6 +9,8 @@ enum class CommitMode : std::uint8_t { kStrict, kBatch };
 struct WriteOptions {
   Duration unlink_delay = std::chrono::seconds(1);
   CommitMode commit = CommitMode::kStrict;
+  ConflictRule conflict = ConflictRule::kMerge;
+  HistoryOptions history;
   std::uint64_t max_record_size = std::uint64_t{64} << 20U;
   /// For the bytes of all open drafts together.
   std::uint64_t draft_memory = std::uint64_t{64} << 20U;

@@ -99,7 +99,7 @@ std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
   if (!found_.content && !found_.failure) find_again();
   if (found_.failure) std::rethrow_exception(found_.failure);
   if (!found_.content) throw Error(ENOENT, "the record is not saved yet");
-  return std::make_unique<ContentHandle>(id(), found_.content);
+  return reader_of(caller, id(), found_.content);
 }
 
 void PrivateFile::renew(const Caller& caller, ContentHandle& reader) {
@@ -107,7 +107,7 @@ void PrivateFile::renew(const Caller& caller, ContentHandle& reader) {
   if (!current) return;
   const Lock lock(mutex_);
   found_ = {.stat = current->stat(), .content = current};
-  reader.replace(current);
+  move_on(caller, reader, current);
   drop_kernel_attributes();  // The kernel drops the pages when it sees the new mtime.
 }
 

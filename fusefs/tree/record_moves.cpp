@@ -24,6 +24,7 @@ void change_name(const Caller& caller, const Place& locked, LockWaits::Work work
 Saved save_at(const Caller& caller, const Place& to, Submission submission, FunctionRef<ContentPtr()> read) {
   DirectorySaves& saves = to.directory->saves();
   to.directory->names().reclaim(to.saved_name);
+  submission.thread = caller.thread();
   std::string bytes;
   try {
     const ContentPtr content = read();
@@ -38,10 +39,12 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
   }
 }
 
-void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& content, const Place& to) {
+void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& content, const Place& to,
+               const std::optional<std::string>& moved_from = std::nullopt) {
   // The other collection's application must be able to use it, so only the times go along.
   const Submission submission{.attributes = {.atime = content->stat().atime, .mtime = content->stat().mtime},
-                              .kind = Submission::Kind::kMove};
+                              .kind = Submission::Kind::kMove,
+                              .moved_from = moved_from};
   save_at(caller, to, submission, [&] {
     if (name != to.saved_name)
       throw ContentError(
@@ -61,7 +64,6 @@ void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const Saved
   if (collection && rights.file) original.acl = rights.file->acl;
   saves_at(to).scratch().write_copy(to.scratch_path, bytes, rights.for_copy(std::move(original), caller),
                                     stat, rights);
-  if (name && directory.volume().saves != nullptr) directory.saves().pipeline.backed_up(*name, bytes);
   scratch_changed(to.parent->volume(), to);
 }
 
@@ -91,15 +93,18 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
     if (const auto unsaved = directory.names().unsaved_file(name)) {
       copy(Content(unsaved->stat(), std::string()));
     } else if (name) {
-      directory.saves().removals.remove(waiter, *name, copy);
+      directory.saves().removals.remove(waiter, *name, copy, Bases::Removal::kBackedUp);
     } else {
       copy(*directory.names().read(caller, name));
       directory.names().hide_description_from(caller);
     }
     ScratchSpace& scratch = saves_at(to).scratch();
     ScratchSpace::ItemPtr item;
-    scratch.with_item(to.scratch_path,
-                      [&](const ScratchSpace::ItemPtr& made) { (item = made)->record = name; });
+    const ProcessPtr mover = saves_at(to).authors().bases.process(caller.thread());
+    scratch.with_item(to.scratch_path, [&](const ScratchSpace::ItemPtr& made) {
+      (item = made)->record = name;
+      made->authorship = {.backed_up_by = mover};
+    });
     directory.saves().drafts.take(name).follow(scratch_target(scratch, item, directory.saves().target(name)));
   });
 }
@@ -112,9 +117,9 @@ void move_to_collection(const Caller& caller, const Place& from, const Place& to
   if (const std::string path = join_path(source.writer.path(), from.name); seen.path != path)
     seen = {path, from.directory->names().read(caller, id)};
   const CallerWithLock holder(caller, source.writer.lock(caller));
-  save_copy(holder, id, seen.content, to);
+  save_copy(holder, id, seen.content, to, from.directory->backing_path());
   try {
-    source.removals.remove_moved(holder, id, seen.content);
+    source.removals.remove_moved(holder, id, seen.content, to.directory->backing_path());
   } catch (const Error& error) {
     source.pipeline.refuse(id, {}, error);
     throw;
@@ -187,11 +192,12 @@ void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& t
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
   change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
     ContentPtr content;
-    const Saved saved = save_at(waiter, to, {.attributes = attributes_brought_by(source, to)}, [&] {
-      content = source.content();
-      if (!content) throw Error(EPERM, "only a regular file can become " + to.name);
-      return content;
-    });
+    const Saved saved = save_at(
+        waiter, to, {.attributes = attributes_brought_by(source, to), .file = source.authorship()}, [&] {
+          content = source.content();
+          if (!content) throw Error(EPERM, "only a regular file can become " + to.name);
+          return content;
+        });
     if (transfer == Transfer::kCopy) return;
 
     ScratchSpace& scratch = saves_at(to).scratch();

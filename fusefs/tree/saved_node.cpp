@@ -19,6 +19,23 @@ void SavedNode::sync(const Caller& caller) {
   if (DirectorySaves* saves = directory_->find_saves()) saves->sync_saves(caller);
 }
 
+void SavedNode::note_read(const Caller& caller, const ContentHandle& reader) const {
+  if (Saves* saves = directory_->volume().saves; saves != nullptr && name_)
+    saves->authors().bases.read(caller.thread(), Bases::key_of(directory_->watched().path(), *name_),
+                                reader.version());
+}
+
+std::unique_ptr<Handle> SavedNode::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
+  auto reader = std::make_unique<ContentHandle>(node, std::move(content));
+  note_read(caller, *reader);
+  return reader;
+}
+
+void SavedNode::move_on(const Caller& caller, const ContentHandle& reader, ContentPtr content) const {
+  reader.version()->replace(std::move(content));
+  note_read(caller, reader);
+}
+
 ContentPtr SavedNode::successor_for(const Caller& caller, const ContentHandle& reader) const {
   ContentPtr current;
   try {

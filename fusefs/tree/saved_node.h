@@ -21,10 +21,16 @@ class SavedNode : public Node {
   [[nodiscard]] Attributes shown(const FileStat& stat, Duration valid_for = kUntilInvalidated) const {
     return {directory_->identity_of(name_).applied_to(stat), valid_for};
   }
+  /// A handle on `content`, which becomes the base of the caller's next save.
+  [[nodiscard]] std::unique_ptr<Handle> reader_of(const Caller& caller, NodeId node,
+                                                  ContentPtr content) const;
+  void move_on(const Caller& caller, const ContentHandle& reader, ContentPtr content) const;
   /// For renew(): the current version, if `reader` has another and is the node's only reader. Otherwise null.
   [[nodiscard]] ContentPtr successor_for(const Caller& caller, const ContentHandle& reader) const;
 
  private:
+  void note_read(const Caller& caller, const ContentHandle& reader) const;
+
   std::shared_ptr<DirectoryNode> directory_;
   SavedName name_;
 };

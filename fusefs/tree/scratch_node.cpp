@@ -24,20 +24,24 @@ class ScratchNode::OpenFile final : public Handle {
       : node_(std::move(node)), file_(std::move(file)), opener_(opener), flags_(flags) {}
 
   std::string read(std::uint64_t offset, std::uint64_t size) override {
-    if (const auto draft = node_->draft()) return draft->read(offset, size);
+    if (const auto draft = node_->draft()) return draft->read(opener_, offset, size);
     std::string bytes(size, '\0');
     bytes.resize(file_->read_at(offset, bytes));
     return bytes;
   }
 
-  void write(std::uint64_t offset, std::string_view bytes) override {
+  void write(const Caller& caller, std::uint64_t offset, std::string_view bytes) override {
     if (Handle* record = as_record()) {
-      record->write(offset, bytes);
+      record->write(caller, offset, bytes);
       return;
     }
     file_->write_at(offset, bytes);
-    node_->volume().writable().scratch().update(*node_->item_,
-                                                [](ScratchSpace::Item& item) { item.chosen.mtime.reset(); });
+    Saves& saves = node_->volume().writable();
+    const ProcessPtr writer = saves.authors().bases.process(caller.thread());
+    saves.scratch().update(*node_->item_, [&](ScratchSpace::Item& item) {
+      item.chosen.mtime.reset();
+      item.authorship = {writer};
+    });
   }
 
   void flush(const Caller& caller, LockOwner closer) override {

@@ -22,6 +22,9 @@ class ScratchNode final : public WritableDirectory {
   [[nodiscard]] AttributeChange chosen_attributes() const {
     return volume().writable().scratch().snapshot(*item_).chosen;
   }
+  [[nodiscard]] FileAuthorship authorship() const {
+    return volume().writable().scratch().snapshot(*item_).authorship;
+  }
   /// Throws EACCES unless the caller owns it or may read it. A rename needs neither.
   void require_readable(const Caller& caller) const;
   /// Null unless it is a regular file.

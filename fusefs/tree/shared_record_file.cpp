@@ -67,13 +67,13 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
     content = content_for_descriptor(caller);
   }
   kernel().first_pages.offer(node_, content);
-  return std::make_unique<ContentHandle>(node_, std::move(content));
+  return reader_of(caller, node_, std::move(content));
 }
 
 void SharedRecordFile::renew(const Caller& caller, ContentHandle& reader) {
   const ContentPtr current = successor_for(caller, reader);
   if (!current) return;
-  reader.replace(current);
+  move_on(caller, reader, current);
   records().restate(node_, version_.id, current->stat());
 }
 

@@ -40,7 +40,8 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
   DirectorySaves& saves = volume.writable().of(path);
   saves.flusher.flush_all(caller);
   try {
-    saves.writer.dissolve(caller);
+    volume.writable().authors().operations.run(
+        caller, [&](const OperationPtr& operation) { saves.writer.dissolve(caller, {operation}); });
   } catch (const Error& error) {
     if (error.code() == EBUSY) saves.pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
     throw;

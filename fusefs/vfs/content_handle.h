@@ -6,35 +6,48 @@
 
 namespace storhfs {
 
-/// Reads one version. Its node shows another only after Node::renew(), so the kernel's pages stay good.
-class ContentHandle final : public Handle {
+/// The version that a reader has open. Others may share it, and so need no copy of their own.
+class OpenVersion : Pinned {
  public:
-  ContentHandle(NodeId node, ContentPtr content) : node_(node), content_(std::move(content)) {}
+  explicit OpenVersion(ContentPtr content) : content_(std::move(content)) {}
 
-  [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] ContentPtr content() const {
     const Lock lock(mutex_);
     return content_;
   }
-
   void replace(ContentPtr content) {
     const Lock lock(mutex_);
     content_ = std::move(content);
   }
+  void settle() {
+    const Lock lock(mutex_);
+    content_ = Content::settled(content_);
+  }
+
+ private:
+  mutable Mutex mutex_;
+  ContentPtr content_ GUARDED_BY(mutex_);
+};
+
+/// Reads one version. Its node shows another only after Node::renew(), so the kernel's pages stay good.
+class ContentHandle final : public Handle {
+ public:
+  ContentHandle(NodeId node, ContentPtr content)
+      : node_(node), version_(std::make_shared<OpenVersion>(std::move(content))) {}
+
+  [[nodiscard]] NodeId node() const { return node_; }
+  [[nodiscard]] const std::shared_ptr<OpenVersion>& version() const { return version_; }
+  [[nodiscard]] ContentPtr content() const { return version_->content(); }
 
   std::string read(std::uint64_t offset, std::uint64_t size) override {
     return content()->read(offset, size);
   }
-  void work_ahead() override {
-    const Lock lock(mutex_);
-    content_ = Content::settled(content_);
-  }
+  void work_ahead() override { version_->settle(); }
   [[nodiscard]] Caching caching() const override { return Caching::kKept; }
 
  private:
   NodeId node_;
-  mutable Mutex mutex_;
-  ContentPtr content_ GUARDED_BY(mutex_);
+  std::shared_ptr<OpenVersion> version_;
 };
 
 }  // namespace storhfs

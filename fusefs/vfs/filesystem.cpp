@@ -104,8 +104,8 @@ std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directo
   return {created.entry, keep(std::move(created.handle))};
 }
 
-void Filesystem::write(HandleId handle, std::uint64_t offset, std::string_view bytes) {
-  handles_.find(handle)->write(offset, bytes);
+void Filesystem::write(const Caller& caller, HandleId handle, std::uint64_t offset, std::string_view bytes) {
+  handles_.find(handle)->write(caller, offset, bytes);
 }
 
 void Filesystem::flush(const Caller& caller, NodeId node, HandleId handle, LockOwner closer) {

@@ -57,10 +57,13 @@ class Filesystem : Pinned {
   /// With `zero_open`, where the kernel reads files that it has not opened.
   std::string read_unopened(const Caller& caller, NodeId node, std::uint64_t offset, std::uint64_t size);
   [[nodiscard]] bool needs_opens() const { return opens_ == Opens::kSeen; }
-  void write(HandleId handle, std::uint64_t offset, std::string_view bytes);
+  void write(const Caller& caller, HandleId handle, std::uint64_t offset, std::string_view bytes);
   void flush(const Caller& caller, NodeId node, HandleId handle, LockOwner closer);
   void sync(const Caller& caller, NodeId node, HandleId handle);
   void release(HandleId handle);
+  std::string exchange(const Caller& caller, HandleId handle, std::string_view message) {
+    return handles_.find(handle)->exchange(caller, message);
+  }
 
   enum class OnConflict : std::uint8_t { kFail, kWait };
   void lock(const Caller& caller, NodeId node, const AdvisoryLock& wanted, OnConflict on_conflict);

@@ -48,6 +48,11 @@ void InvalidationQueue::run() {
   }
 }
 
+bool InvalidationQueue::is_idle() {
+  const Lock lock(mutex_);
+  return pending_.empty();
+}
+
 void InvalidationQueue::wait_until_sent() {
   Lock lock(mutex_);
   while (!stopping_ && !pending_.empty()) lock.wait(sent_);

@@ -25,6 +25,7 @@ class InvalidationQueue : Pinned {
   void drop_entry(NodeId directory, std::string name);
   void drop_pages(NodeId directory) { drop_entry(directory, {}); }
 
+  [[nodiscard]] bool is_idle();
   /// Waits until the queue is empty. Never call it from a request.
   void wait_until_sent();
   /// Call it while requests are still being answered: an invalidation may be waiting for one.

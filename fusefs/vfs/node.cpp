@@ -18,6 +18,10 @@ std::string Handle::read(std::uint64_t /*offset*/, std::uint64_t /*size*/) {
 
 void Handle::list(Cookie /*after*/, EntrySink& /*sink*/) { throw not_a_directory(); }
 
+std::string Handle::exchange(const Caller& /*caller*/, std::string_view /*message*/) {
+  throw Error(ENOTTY, "this file takes no commands");
+}
+
 std::unique_ptr<Handle> Node::open(const Caller& /*caller*/, int /*flags*/) {
   throw Error(EISDIR, "not a file");
 }
@@ -32,7 +36,7 @@ std::shared_ptr<Node> Node::record_node(NodeId /*node*/, const RecordVersion& /*
   throw not_a_directory();
 }
 
-void Handle::write(std::uint64_t /*offset*/, std::string_view /*bytes*/) {
+void Handle::write(const Caller& /*caller*/, std::uint64_t /*offset*/, std::string_view /*bytes*/) {
   throw Error(EBADF, "not open for writing");
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include "engine/os/caller.h"
 #include "fusefs/vfs/types.h"
@@ -31,6 +32,11 @@ class EntrySink : Pinned {
 /// What the kernel may keep of what it reads through a handle.
 enum class Caching : std::uint8_t { kDirect, kUntilReopened, kKept };
 
+/// The one ioctl that the mount knows. It carries a message each way, of the largest size that all machines
+/// allow.
+inline constexpr std::size_t kExchangeSize = 8191;
+inline constexpr unsigned kExchangeIoctl = _IOC(_IOC_READ | _IOC_WRITE, 0xb5, 0x73, kExchangeSize);
+
 /// An open file or directory.
 class Handle : Pinned {
  public:
@@ -38,7 +44,7 @@ class Handle : Pinned {
   virtual ~Handle() = default;
 
   virtual std::string read(std::uint64_t offset, std::uint64_t size);
-  virtual void write(std::uint64_t offset, std::string_view bytes);
+  virtual void write(const Caller& caller, std::uint64_t offset, std::string_view bytes);
   /// For ftruncate. Returns false to leave it to the node.
   virtual bool truncate(std::uint64_t /*size*/) { return false; }
   /// At each close of a descriptor; more writes may follow.
@@ -49,6 +55,8 @@ class Handle : Pinned {
   virtual void after_lock(const Caller& /*caller*/) {}
   virtual void sync(const Caller& /*caller*/) {}
   virtual void list(Cookie after, EntrySink& sink);
+  /// Answers a message of one of our own commands.
+  virtual std::string exchange(const Caller& caller, std::string_view message);
   /// After the reply to an open or to list(), while the caller is busy with that.
   virtual void work_ahead() {}
 

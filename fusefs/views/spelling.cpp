@@ -139,13 +139,7 @@ RecordId parse_cursor(std::string_view name) {
 }
 
 Moment parse_moment(std::string_view name) {
-  constexpr std::array<std::int64_t, 5> kSeconds = {1, 60, 3600, 86'400, 604'800};
-  std::uint32_t count = 0;
-  const auto [end, error] = std::from_chars(name.begin(), name.end(), count);
-  if (const auto unit = error == std::errc() && name.end() - end == 1 ? std::string_view("smhdw").find(*end)
-                                                                      : std::string_view::npos;
-      unit != std::string_view::npos)
-    return {std::chrono::seconds(count * kSeconds[unit]), true};
+  if (const auto age = parse_span_of_time(name)) return {*age, true};
   const auto time = time_of_date(name);
   if (!time)
     misspelt(name,

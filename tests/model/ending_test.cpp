@@ -15,7 +15,7 @@ TEST(Ending, BatchedSavesAreWrittenEvenIfServingFails) {
   const std::string text = record_text(nth_id(0), R"({"b":2})");
   const auto serve = [&] {
     const auto file = kernel.open(fs::path("pages") / nth_id(0).file_name(), O_WRONLY | O_TRUNC);
-    kernel.filesystem().write(file.handle, 0, text);
+    kernel.filesystem().write(kernel.caller(), file.handle, 0, text);
     kernel.filesystem().flush(kernel.caller(), file.node, file.handle, LockOwner{});
     kernel.close(file);
     EXPECT_NE(read_file(pages.path_of(nth_id(0))), text);

@@ -22,9 +22,8 @@ class AfterARefusal : public EachEngineTest {
     EXPECT_EQ(stored_note(0), note_text(0));
   }
 
-  void expect_not_put_back() const {
-    EXPECT_THAT(errors(), HasSubstr("was not put back"));
-    EXPECT_EQ(rejected(), note_text(0));
+  void expect_left_alone() const {
+    EXPECT_THAT(split_lines(errors()), testing::Each(HasSubstr("expected")));
     EXPECT_EQ(sync_errno(mnt), 0);
     EXPECT_EQ(stored_note(0), note_text(0, 1));
     EXPECT_EQ(read_file(note(0)), note_text(0, 1));
@@ -67,16 +66,26 @@ TEST_P(AfterARefusal, AMoveFromAnotherCollectionReplacesAChangedRecord) {
   expect_saved();
 }
 
-TEST_P(AfterARefusal, WritingTheBackupOverAChangedRecordFails) {
+TEST_P(AfterARefusal, WritingTheBackupOverAChangedRecordChangesNothing) {
+  const std::string backup = read_file(note(0));
+  ASSERT_EQ(save(note(0), "nonsense"), EBADMSG);
   put_note(0, 1);
-  EXPECT_EQ(save(note(0), note_text(0)), EBUSY);
-  expect_not_put_back();
+  EXPECT_EQ(save(note(0), backup), 0);
+  expect_left_alone();
 }
 
-TEST_P(AfterARefusal, RenamingTheBackupOntoAChangedRecordFails) {
+TEST_P(AfterARefusal, RenamingTheBackupOntoAChangedRecordChangesNothing) {
+  ASSERT_EQ(rename_errno(note(0), mnt / notes() / "backup"), 0);
+  ASSERT_EQ(save(note(0), "nonsense"), EBADMSG);
   put_note(0, 1);
-  EXPECT_EQ(move_in_from_scratch(), EBUSY);
-  expect_not_put_back();
+  EXPECT_EQ(rename_errno(mnt / notes() / "backup", note(0)), 0);
+  expect_left_alone();
+}
+
+TEST_P(AfterARefusal, OldBytesFromAProcessThatNeverReadTheRecordReplaceIt) {
+  put_note(0, 1);
+  EXPECT_EQ(save(note(0), note_text(0)), 0);
+  expect_saved();
 }
 
 TEST_P(AfterARefusal, TheBackupOfAnUnchangedRecordIsPutBackQuietly) {

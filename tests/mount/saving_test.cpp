@@ -129,20 +129,11 @@ TEST_F(Saving, AUniqueClashStopsEvenEcho) {
                                   " already has \"page-1\""));
 }
 
-TEST_F(Saving, ABackupPutBackDoesNotUndoTheApplication) {
+TEST_F(Saving, ABackupThatIsMovedBackAfterAGoodSaveIsRestored) {
   mount("-o unlink_delay=20").expect_warning("refused");
-  for (const auto& [spoil, put_back] :
-       std::vector<std::pair<std::string, std::string>>{{"mv $R backup; ! cp $BAD $R", "mv backup $R"},
-                                                        {"cp $R backup; ! cp $BAD $R", "cat backup > $R"}}) {
-    do_in_pages(spoil);
-    const std::string theirs = stored(0) + "// the application\n";
-    pages.put(nth_id(0), theirs);
-    EXPECT_THAT(do_in_pages("! " + put_back + "; sync ."), HasSubstr("Device or resource busy"));
-    EXPECT_THAT(split_lines(errors()).back(), HasSubstr("was not put back"));
-    EXPECT_EQ(stored(0), theirs);
-    EXPECT_EQ(read_file(shown(nth_id(0))), theirs);
-  }
-  do_in_pages("cp $R $WORK/old; mv $R backup; cp $GOOD $R; mv backup $R; cmp $R $WORK/old");
+  do_in_pages("cp $R $WORK/old; mv $R backup; ! cp $BAD $R; cp $GOOD $R; mv backup $R; cmp $R $WORK/old");
+  do_in_pages("cp $R backup; cp $GOOD $R; mv backup $R; cmp $R $WORK/old");
+  do_in_pages("sed -i.bak s/k0/k7/ $R; ! cmp $R $WORK/old; mv $R.bak $R; cmp $R $WORK/old");
 }
 
 TEST_F(Saving, RefusalsAreBoundedEscapedAndLast) {

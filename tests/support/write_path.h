@@ -12,7 +12,8 @@ struct WritePath {
   WritePath(const fs::path& store, const std::string& directory, const WriteOptions& chosen = {})
       : options(chosen),
         root(Directory::open_root(os, store)),
-        saves(workspace, directory, refusals, options, {scheduler, waiting_room, requests, log.log()},
+        saves(workspace, directory, refusals, authors, options,
+              {scheduler, waiting_room, requests, log.log()},
               {names, budget, os, log.log(), options.max_record_size}) {
     requests.add_idle_workers(1);
   }
@@ -30,6 +31,7 @@ struct WritePath {
   Directory root;
   Workspace workspace{root};
   Refusals refusals{workspace.tree(), log.log()};
+  Authors authors{root, options.conflict};
   Scheduler scheduler{os, log.log()};
   WaitingRoom waiting_room;
   RequestCounts requests{{}};

@@ -14,18 +14,19 @@ namespace {
 
 /// Takes whole records, and remembers what it was given.
 struct NotingTarget final : DraftTarget {
-  void check(std::string_view bytes) override { parse_record(bytes, nth_id(0), Dialect::kNew, {}); }
+  void check(const Submission& submission) override {
+    parse_record(submission.bytes, nth_id(0), Dialect::kNew, {});
+  }
   Saved save(const Caller& /*caller*/, const Submission& submission) override {
     if (failure) std::rethrow_exception(failure);
     auto bytes = appended_to(stored, submission);
-    check(bytes ? *bytes : submission.bytes);
+    check({bytes ? *bytes : submission.bytes});
     stored = bytes ? *bytes : submission.bytes;
     attributes = submission.attributes;
     ++saves;
     return {{.mtime = WallTime(std::chrono::seconds(saves))}, std::move(bytes)};
   }
-  std::string refuse(const Submission& submission, const Error& error,
-                     std::optional<std::uint64_t> /*base*/) override {
+  std::string refuse(const Submission& submission, const Error& error) override {
     const std::string name = std::to_string(++refusals);
     rejected[name] = std::string(submission.bytes);
     last_errno = error.code();
@@ -91,7 +92,7 @@ TEST_F(Drafting, IsSavedOnceByTheCloseAfterAWrite) {
   open(O_WRONLY | O_TRUNC);
   handle->flush(self, LockOwner{1});
   EXPECT_EQ(draft->state(), State::kEmptied);
-  handle->write(0, new_text);
+  handle->write(self, 0, new_text);
   EXPECT_EQ(draft->state(), State::kEdited);
   EXPECT_EQ(target->stored, old_text);
   handle->flush(self, LockOwner{1});
@@ -104,14 +105,14 @@ TEST_F(Drafting, IsSavedOnceByTheCloseAfterAWrite) {
 
 TEST_F(Drafting, UnfinishedBytesAreRefusedOnlyByTheOpenerAndLaterWithdrawn) {
   open(O_WRONLY | O_TRUNC);
-  handle->write(0, new_text.substr(0, 20));
+  handle->write(self, 0, new_text.substr(0, 20));
   handle->flush(Caller(0, 0, 1), LockOwner{2});
   EXPECT_EQ(draft->state(), State::kEdited);
   for (int attempt = 0; attempt < 2; ++attempt)
     EXPECT_THAT([&] { handle->flush(self, LockOwner{1}); }, fails_with(EBADMSG, "the file ends"));
   EXPECT_EQ(draft->state(), State::kRefused);
   EXPECT_EQ(rejected(), Names{new_text.substr(0, 20)});
-  handle->write(20, new_text.substr(20));
+  handle->write(self, 20, new_text.substr(20));
   close();
   EXPECT_EQ(target->stored, new_text);
   EXPECT_EQ(rejected(), Names());
@@ -121,21 +122,21 @@ TEST_F(Drafting, WithoutPidsTheFirstCloserIsTheOpener) {
   const Caller nobody(0, 0, 0);
   handle = std::make_unique<DraftHandle>(draft, 0, O_WRONLY | O_TRUNC);
   handle->flush(nobody, LockOwner{1});
-  handle->write(0, "{");
+  handle->write(self, 0, "{");
   handle->flush(nobody, LockOwner{2});
   EXPECT_THAT([&] { handle->flush(nobody, LockOwner{1}); }, fails_with(EBADMSG, "the file ends"));
 }
 
 TEST_F(Drafting, AFailedWriteSpoilsItUntilItIsEmptied) {
   open(O_WRONLY | O_TRUNC);
-  EXPECT_THAT([&] { handle->write(0, "x"); }, fails_with(EBADMSG, "expected a value"));
+  EXPECT_THAT([&] { handle->write(self, 0, "x"); }, fails_with(EBADMSG, "expected a value"));
   EXPECT_EQ(draft->state(), State::kSpoiled);
-  EXPECT_THAT([&] { handle->write(1, "y"); }, fails_with(EBADMSG, "expected a value"));
+  EXPECT_THAT([&] { handle->write(self, 1, "y"); }, fails_with(EBADMSG, "expected a value"));
   EXPECT_EQ(draft->state(), State::kStrayed);
   EXPECT_THAT([&] { handle->sync(self); }, fails_with(EBADMSG, "expected a value"));
   EXPECT_EQ(rejected(), Names{"xy"});
   handle->truncate(0);
-  handle->write(0, new_text);
+  handle->write(self, 0, new_text);
   close();
   EXPECT_EQ(target->stored, new_text);
   EXPECT_EQ(rejected(), Names{"xy"});
@@ -143,21 +144,21 @@ TEST_F(Drafting, AFailedWriteSpoilsItUntilItIsEmptied) {
 
 TEST_F(Drafting, MayPassThroughBrokenStatesWhenItIsOverwritten) {
   open(O_WRONLY);
-  handle->write(0, "x");
-  handle->write(0, new_text);
+  handle->write(self, 0, "x");
+  handle->write(self, 0, new_text);
   close();
   EXPECT_EQ(target->stored, new_text);
 }
 
 TEST_F(Drafting, PastTheLimitIsRefusedWithWhatItHad) {
   open(O_WRONLY);
-  EXPECT_THAT([&] { handle->write(kLargest, "x"); }, fails_with(EFBIG, "max_record_size"));
+  EXPECT_THAT([&] { handle->write(self, kLargest, "x"); }, fails_with(EFBIG, "max_record_size"));
   EXPECT_EQ(rejected(), Names{old_text});
 }
 
 TEST_F(Drafting, ABusyLockChangesNothing) {
   open(O_WRONLY | O_TRUNC);
-  handle->write(0, new_text);
+  handle->write(self, 0, new_text);
   target->failure = std::make_exception_ptr(LockBusy(root, "lock"));
   EXPECT_THROW(handle->sync(self), LockBusy);
   EXPECT_EQ(draft->state(), State::kEdited);
@@ -169,19 +170,19 @@ TEST_F(Drafting, ABusyLockChangesNothing) {
 
 TEST_F(Drafting, AppendsGoAfterWhatIsThereAtTheSave) {
   open(O_WRONLY | O_APPEND);
-  handle->write(0, "// one\n");
+  handle->write(self, 0, "// one\n");
   target->stored = new_text;
   handle->sync(self);
-  handle->write(0, "// two\n");
+  handle->write(self, 0, "// two\n");
   target->stored += "// theirs\n";
   close();
   EXPECT_EQ(target->stored, new_text + "// one\n// theirs\n// two\n");
-  EXPECT_EQ(draft->read(0, kLargest), target->stored);
+  EXPECT_EQ(draft->read(0, 0, kLargest), target->stored);
 }
 
 TEST_F(Drafting, FollowsAMoveWithItsChosenAttributes) {
   open(O_WRONLY | O_TRUNC);
-  handle->write(0, new_text);
+  handle->write(self, 0, new_text);
   draft->set_attributes(self, {.mode = 0600});
   const auto elsewhere = std::make_shared<NotingTarget>();
   draft->follow(elsewhere);
@@ -195,7 +196,7 @@ TEST_F(Drafting, FollowsAMoveWithItsChosenAttributes) {
 TEST_F(Drafting, AnOrphanIsKeptAndNotSaved) {
   open(O_WRONLY | O_TRUNC);
   draft->orphan("it was removed");
-  handle->write(0, new_text);
+  handle->write(self, 0, new_text);
   EXPECT_THAT([&] { close(); }, fails_with(ESTALE, "it was removed"));
   EXPECT_EQ(target->stored, old_text);
   EXPECT_EQ(rejected(), Names{new_text});
@@ -207,7 +208,7 @@ TEST_F(Drafting, ALockRenewsOnlyADraftThatHasNothingToLose) {
   target->stored = new_text;
   handle->after_lock(self);
   EXPECT_EQ(handle->read(0, kLargest), new_text);
-  handle->write(new_text.size(), "// mine");
+  handle->write(self, new_text.size(), "// mine");
   target->stored = old_text;
   handle->after_lock(self);
   handle->before_unlock(self);
@@ -218,9 +219,9 @@ TEST_F(Drafting, SpillsWhatTheBudgetCannotHold) {
   const std::string text = new_text + std::string(800, ' ');
   std::list<DraftHandle> many;
   for (int count = 0; count < 40; ++count)
-    many.emplace_back(make_draft(), self.thread(), O_RDWR | O_TRUNC).write(0, text);
+    many.emplace_back(make_draft(), self.thread(), O_RDWR | O_TRUNC).write(self, 0, text);
   EXPECT_THAT(budget.used(), testing::AllOf(testing::Le(kBudget), testing::Gt(kBudget / 2)));
-  many.front().write(text.size(), std::string(kBudget, ' '));
+  many.front().write(self, text.size(), std::string(kBudget, ' '));
   EXPECT_EQ(many.front().read(0, kLargest), text + std::string(kBudget, ' '));
   for (DraftHandle& each : many) each.sync(self);
   EXPECT_EQ(target->stored, text);

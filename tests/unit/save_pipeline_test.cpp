@@ -114,15 +114,21 @@ TEST_F(Pipeline, ASaveTakesAUniqueValueFromAPendingRemoval) {
   EXPECT_EQ(stored(2), page_text(2));
 }
 
-TEST_F(Pipeline, APutBackSucceedsOnlyIfTheStoreHasItsBytes) {
+TEST_F(Pipeline, APutBackChangesNothingButOldBytesThatComeLaterDo) {
   SavePipeline& pipeline = strict.saves.pipeline;
-  pipeline.refuse(nth_id(0), {"{x"}, Error(EBADMSG, "broken"), strong_hash(page_text(0)));
+  const Caller tool(0, 0, ::gettid());
+  strict.authors.bases.read(tool.thread(), pipeline.key_of(nth_id(0)),
+                            std::make_shared<OpenVersion>(pipeline.current(nth_id(0))));
+  strict.pass_time(std::chrono::seconds(10));
+  pipeline.refuse(nth_id(0), {.bytes = "{x", .thread = tool.thread()}, Error(EBADMSG, "broken"));
   put(0, page_text(0, 1));
-  EXPECT_THAT([&] { save(strict, 0, page_text(0)); }, fails_with(EBUSY, "was not put back"));
+  const std::string old = page_text(0);
+  pipeline.save(tool, nth_id(0), {.bytes = old, .thread = tool.thread()});
   EXPECT_EQ(stored(0), page_text(0, 1));
-  strict.pass_time(PutBacks::kWindow);
-  save(strict, 0, page_text(0));
-  EXPECT_EQ(stored(0), page_text(0));
+  strict.pass_time(std::chrono::seconds(10));
+  pipeline.save(tool, nth_id(0), {.bytes = old, .thread = tool.thread()});
+  EXPECT_EQ(stored(0), old);
+  EXPECT_THAT(strict.authors.notes.text(tool), HasSubstr("put back the bytes that it had read earlier"));
 }
 
 TEST_F(Pipeline, ACommitSaysWhatBecameOfEachMutation) {

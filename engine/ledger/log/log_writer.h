@@ -6,8 +6,9 @@ namespace storhfs {
 
 class LogWriter final : public LedgerWriter {
  public:
-  LogWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger, const WriterOptions& options)
-      : LedgerWriter(tree, site, std::move(ledger)), max_segment_bytes_(options.max_segment_bytes) {}
+  LogWriter(DurableTree& tree, History* history, const Site& site, std::shared_ptr<Ledger> ledger,
+            const WriterOptions& options)
+      : LedgerWriter(tree, history, site, std::move(ledger)), max_segment_bytes_(options.max_segment_bytes) {}
 
   /// Makes a new log that has these framed lines from the moment that it exists.
   void create_with(const Ownership& owner, std::string_view lines);

@@ -8,9 +8,9 @@ namespace storhfs {
 /// Writes to one state of a queue.
 class QueueWriter final : public LedgerWriter {
  public:
-  QueueWriter(DurableTree& tree, const Site& site, std::shared_ptr<Ledger> ledger,
+  QueueWriter(DurableTree& tree, History* history, const Site& site, std::shared_ptr<Ledger> ledger,
               const WriterOptions& /*options*/)
-      : LedgerWriter(tree, site, std::move(ledger)) {}
+      : LedgerWriter(tree, history, site, std::move(ledger)) {}
 
   /// Also requeues the jobs that were claimed an hour or more ago.
   Repairs repair(const Caller& caller) override;

@@ -24,6 +24,8 @@ MountOptions mount_options_from(const Arguments& arguments) {
 
   if (options.filesystem.zero_open && !options.read_only)
     throw UsageError("zero_open works only on a read-only mount; write -o ro,zero_open");
+  // Nothing is saved there, so no base is needed.
+  if (options.read_only) options.filesystem.write.conflict = ConflictRule::kOverwrite;
   const auto& operands = arguments.operands();
   if (operands.size() != 2) {
     const char* mistake =
@@ -69,7 +71,10 @@ int run_mount(const Arguments& arguments) {
   Notifier notifier;
   RequestCounts requests(request_kinds());
   MountedStore mounted(store, notifier, requests, options.filesystem);
-  if (!options.read_only) mounted.volume().writable().recover();
+  if (!options.read_only) {
+    mounted.volume().writable().recover();
+    mounted.volume().writable().keep_history();
+  }
   const auto on_ready = [&] {
     mounted.start();
     log.info(fmt::format("mounted {} on {}", options.root, options.mount_point));

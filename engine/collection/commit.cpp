@@ -1,0 +1,167 @@
+#include "engine/collection/commit.h"
+
+#include <algorithm>
+
+namespace storhfs {
+
+using Commit = CollectionWriter::Commit;
+
+std::size_t Commit::failures() const {
+  return static_cast<std::size_t>(std::ranges::count_if(items_, &Item::has_failed));
+}
+
+void Commit::for_each_sound(FunctionRef<void(const Mutation&, Item&)> work) {
+  for (std::size_t number = 0; number < items_.size(); ++number) {
+    try {
+      if (!items_[number].has_failed()) work(mutations_[number], items_[number]);
+    } catch (const HistoryUnwritable&) {
+      throw;
+    } catch (const Error&) {
+      const std::size_t count = after_refusal_ == AfterRefusal::kRefuseTheRest ? std::dynamic_extent : 1;
+      for (Item& item : std::span(items_).subspan(number, count))
+        item.outcome = Refused{std::current_exception()};
+    }
+  }
+}
+
+std::string_view Commit::bytes_of(const Put& put, const Item& item) {
+  if (item.merged) return *item.merged;
+  return item.form ? *item.form : put.bytes;
+}
+
+void Commit::check_formats() {
+  for_each_sound([&](const Mutation& mutation, Item& item) {
+    if (const auto* put = std::get_if<Put>(&mutation.action))
+      item.form = writer_.stored_form(mutation.id, put->bytes);
+  });
+}
+
+bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, const ContentPtr& stored,
+                         Item& item) {
+  const Put& put = std::get<Put>(mutation.action);
+  MergedSave merged = merge_save(put.bytes, put.base, stored);
+  if (put.base.rule == ConflictRule::kMergeOrYield && merged.report.saver_won()) {
+    item.outcome = Conflict{Version::of(stored)};
+    return false;
+  }
+  item.merged = std::move(merged.bytes);
+  if (auto form = item.merged ? writer_.stored_form(mutation.id, *item.merged) : std::nullopt)
+    item.merged = std::move(form);
+
+  const std::string_view bytes = bytes_of(put, item);
+  const bool same = stored && stored->stat().size == bytes.size() && stored->read_all() == bytes;
+  // Another mount may be about to remove or replace the stored version. Only a new version stops it.
+  if (!same || writer_.notice_.posted_by_others()) {
+    item.outcome = Applied{.before = Version::of(stored), .merge = std::move(merged.report)};
+    return true;
+  }
+  transaction.keep(mutation.id, item.merged ? put.attributes.without_times() : put.attributes);
+  item.outcome = Unchanged{.merge = std::move(merged.report)};
+  return false;
+}
+
+/// The outcome still lacks the version that a put leaves.
+void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& item, Recording* recording) {
+  const ContentPtr stored = transaction.read(mutation.id);
+  const auto before = Version::of(stored);
+  const auto* put = std::get_if<Put>(&mutation.action);
+  if (!mutation.expected.admits(before)) {
+    item.outcome = Conflict{before};
+    return;
+  }
+  item.outcome = stored ? Outcome(Applied{before}) : Outcome(Unchanged{});
+  if (put != nullptr ? !prepare_put(transaction, mutation, stored, item) : !stored) return;
+
+  HistoryEntry entry{.engine = writer_.site_.engine, .id = mutation.id};
+  if (recording != nullptr) entry.before = transaction.image(mutation.id);
+  if (put != nullptr && item.merged) {
+    // The writer's times are those of other bytes. With them, storh's cache could miss the change.
+    entry.after =
+        transaction.put(mutation.id, {{}, put->attributes.without_times(), put->job_rule}, *item.merged);
+  } else if (put != nullptr) {
+    entry.after = transaction.put(mutation.id, *put, bytes_of(*put, item));
+  } else if (const auto* move = std::get_if<MoveToState>(&mutation.action)) {
+    entry.after = transaction.move(mutation.id, move->state);
+  } else {
+    transaction.remove(mutation.id);
+  }
+  if (recording == nullptr || (entry.before && entry.after && entry.before->bytes == entry.after->bytes &&
+                               entry.before->state == entry.after->state))
+    return;
+  entry.provenance = mutation.provenance;
+  if (item.merged) entry.provenance.acknowledged.reset();  // It comes after what it was merged with.
+  entry.kind = entry.implied_kind();
+  entry.backing_path = writer_.backing_path(mutation.id);
+  std::get<Applied>(item.outcome).recorded_at = recording->add(std::move(entry));
+}
+
+bool Commit::carry_out(Transaction& transaction, History* history) {
+  const std::size_t failed_before = failures();
+  if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain) {
+    for_each_sound([&](const Mutation& mutation, const Item& item) {
+      const auto* put = std::get_if<Put>(&mutation.action);
+      transaction.give_up_unique_values(mutation.id, put != nullptr ? bytes_of(*put, item) : "");
+    });
+  }
+  std::optional<Recording> recording;
+  if (history != nullptr) recording.emplace(*history, writer_.site_.collection);
+  for_each_sound([&](const Mutation& mutation, Item& item) {
+    stage(transaction, mutation, item, recording ? &*recording : nullptr);
+  });
+  if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain && failures() != failed_before) return false;
+
+  if (recording) recording->start_sync();
+  transaction.prepare();
+  if (recording) recording->make_durable();
+  transaction.finish();
+  if (recording) recording->confirm();
+
+  for (std::size_t number = 0; number < items_.size(); ++number) {
+    const auto* put = std::get_if<Put>(&mutations_[number].action);
+    if (put == nullptr) continue;
+    Item& item = items_[number];
+    const auto written = [&] { return transaction.written(mutations_[number].id, bytes_of(*put, item)); };
+    if (auto* applied = std::get_if<Applied>(&item.outcome)) applied->after = written();
+    if (auto* unchanged = std::get_if<Unchanged>(&item.outcome)) unchanged->stored = written();
+  }
+  return true;
+}
+
+void Commit::attempt(const Caller& caller, History* history) {
+  for (bool is_done = false; !is_done && failures() < items_.size();)
+    writer_.transact(caller, items_.size(),
+                     [&](Transaction& transaction) { is_done = carry_out(transaction, history); });
+}
+
+/// Only inside the catch block of the reason. Removing records may be the way to make room.
+void Commit::refuse_all_but_removals() {
+  for (std::size_t number = 0; number < items_.size(); ++number) {
+    const Mutation& mutation = mutations_[number];
+    const bool goes_through =
+        std::holds_alternative<Remove>(mutation.action) && mutation.provenance.undoes.empty();
+    if (!goes_through && !items_[number].has_failed())
+      items_[number].outcome = Refused{std::current_exception()};
+  }
+}
+
+std::vector<Outcome> Commit::run(const Caller& caller) {
+  check_formats();  // Before the lock, so that a broken record waits for nobody and keeps nobody waiting.
+  History* history =
+      writer_.history_ != nullptr && writer_.history_->settings().is_on() ? writer_.history_ : nullptr;
+  try {
+    attempt(caller, history);
+  } catch (const HistoryUnwritable& failure) {
+    refuse_all_but_removals();
+    attempt(caller, nullptr);
+    for (Item& item : items_) {
+      if (auto* applied = std::get_if<Applied>(&item.outcome)) applied->unrecorded_because = failure.what();
+    }
+  }
+  if (history != nullptr) history->trim_if_due();
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(items_.size());
+  for (Item& item : items_) outcomes.push_back(std::move(item.outcome));
+  return outcomes;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,36 @@
+#include "engine/store/record_images.h"
+
+#include "engine/documents/index/index_manifest.h"
+#include "engine/format/detection.h"
+#include "engine/store/engines.h"
+
+namespace storhfs {
+namespace {
+
+RecordImage description_image(const Directory& root, const CollectionWriter& writer) {
+  const Site& site = writer.site();
+  const auto file = root.find_file(writer.backing_path(std::nullopt), O_PATH);
+  RecordImage image{.owner = file ? Ownership::of(*file)
+                                  : Ownership::of(root.open_directory(site.collection)).for_file()};
+  try {
+    image.bytes = Description{site.engine, site.engine == Engine::kDocuments
+                                               ? read_index_manifest(root, DocumentPaths(site.collection))
+                                               : IndexDefinitions()}
+                      .text();
+  } catch (const Error& error) {
+    if (error.code() != EIO) throw;  // A damaged manifest has no description.
+  }
+  return image;
+}
+
+}  // namespace
+
+std::optional<RecordImage> stored_image(Workspace& workspace, const std::string& collection,
+                                        const std::optional<RecordId>& id) {
+  const auto engine = detect_engine(workspace.root(), collection);
+  if (!engine) return std::nullopt;
+  const auto writer = traits_of(*engine).make_writer(workspace, {*engine, collection}, {});
+  return id ? writer->image(*id) : description_image(workspace.root(), *writer);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/collection/findings.h"
+#include "fusefs/save/bases.h"
+#include "fusefs/save/operations.h"
+
+namespace storhfs {
+
+/// What a mount knows of the processes that change records.
+struct Authors {
+  Authors(const Directory& root, ConflictRule rule)
+      : bases(root.os(), rule), operations(root.os()), notes(root) {}
+
+  Bases bases;
+  Operations operations;
+  /// For `errors`: the saves that replaced someone else's values.
+  Findings notes;
+};
+
+}  // namespace storhfs
