@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include <filesystem>
 #include "fusefs/cli/help.h"
+#include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/usage_error.h"
 
@@ -26,15 +28,35 @@ int run_subcommand(const Command& command, std::span<const std::string> words) {
   return command.run(arguments);
 }
 
+Arguments mount_arguments(std::span<const std::string> words) {
+  return {words,
+          {{'f', "foreground"},
+           {'d', "debug"},
+           {'s', "single-threaded"},
+           {'o', "options", true},
+           {'V', "version"}}};
+}
+
+/// Whether the words name a directory, and another outside any storhfs mount.
+bool is_mount_of_directory(std::span<const std::string> words) {
+  try {
+    const std::vector<std::string> operands = mount_arguments(words).operands();
+    std::error_code missing;
+    return operands.size() == 2 && std::filesystem::is_directory(operands[0], missing) &&
+           (operands[1].starts_with("/dev/fd/") ||
+            (std::filesystem::is_directory(operands[1], missing) && !find_path_in_mount(operands[1])));
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
 int dispatch_words(std::span<const std::string> words) {
   for (const Command& command : command_table()) {
-    if (!words.empty() && words[0] == command.name) return run_subcommand(command, words.subspan(1));
+    if (!words.empty() && words[0] == command.name &&
+        (command.name_use == Command::Name::kAlwaysTheCommand || !is_mount_of_directory(words)))
+      return run_subcommand(command, words.subspan(1));
   }
-  const Arguments arguments(words, {{'f', "foreground"},
-                                    {'d', "debug"},
-                                    {'s', "single-threaded"},
-                                    {'o', "options", true},
-                                    {'V', "version"}});
+  const Arguments arguments = mount_arguments(words);
   if (!arguments.has("help") && !arguments.has("version")) return run_mount(arguments);
   fmt::print("{}", arguments.has("help") ? main_help() : version_text());
   return 0;
@@ -48,6 +70,10 @@ std::vector<Command> command_table() {
                                    "the kind of a new collection: doc, log or queue (doc)", "KIND"};
   const Arguments::Flag engine{'\0', "engine", true,
                                "doc, log or queue, where one directory has records of two", "KIND"};
+  const Arguments::Flag since{
+      '\0', "since", true, "changes from this time on: 2026-01-02T10:30 in UTC, or 90m, 2h, 2d ago", "TIME"};
+  const Arguments::Flag user{'\0', "user", true, "only this user's changes", "NAME"};
+  constexpr auto kYields = Command::Name::kYieldsToStore;
   // clang-format off
   return {
       {"status", "MOUNT [--json]", "Show a mount's collections, cache, refused saves, scratch files and snapshots.",
@@ -56,6 +82,21 @@ std::vector<Command> command_table() {
        1, 1, {{'z', "lazy", false, "detach it now, even if it is busy"},
               {'\0', "if-dead", false, "do nothing unless it is a mount whose daemon has died"}},
        run_unmount, "the mount is busy, or a pending change was refused"},
+      {"history", "PATH [--since TIME] [--user NAME] [--diff] [--json]",
+       "Show the operations that changed the records under PATH through storhfs, newest first.",
+       1, 1, {since, user, {'\0', "diff", false, "show each field's old and new value"}, json}, run_history, "", kYields},
+      {"undo", "PATH [--op ID | --since TIME] [--user NAME] [--dry-run] [--force] [--json]",
+       "Take back your last operation under PATH, or those chosen, field by field.",
+       1, 1, {{'\0', "op", true, "this operation, which may be an undo", "ID"}, since, user,
+              {'\0', "dry-run", false, "say what it would do, and change nothing"},
+              {'\0', "force", false, "also where the same field has changed since, or the operation has partly expired"},
+              json},
+       run_undo, "a record was skipped, or there is nothing to undo", kYields},
+      {"forget", "PATH [--json]",
+       "Erase the history of the records under PATH, and name the snapshots that still hold them.",
+       1, 1, {json}, run_forget, "some of that history stays", kYields},
+      {"watch", "PATH", "Print each change to the records under PATH as a line of JSON, the application's too.",
+       1, 1, {}, run_watch, "", kYields},
       {"demo", "DIR [--records N]", "Make a small store to try the mount on.",
        1, 1, {{'\0', "records", true, "how many pages it has (200)"}}, run_demo},
       {"id", "", "Print a new UUIDv7, for a record's name.", 0, 0, {}, run_id},

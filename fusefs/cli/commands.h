@@ -20,6 +20,8 @@ struct Command {
   int (*run)(const Arguments& arguments);
   /// When it exits with 1, besides on any error.
   std::string_view fails_if;
+  /// A later command's name may have been a store's in someone's script, and then still mounts.
+  enum class Name : std::uint8_t { kAlwaysTheCommand, kYieldsToStore } name_use = Name::kAlwaysTheCommand;
 };
 
 std::vector<Command> command_table();
@@ -39,5 +41,9 @@ int run_export(const Arguments& arguments);
 int run_import(const Arguments& arguments);
 int run_status(const Arguments& arguments);
 int run_unmount(const Arguments& arguments);
+int run_history(const Arguments& arguments);
+int run_undo(const Arguments& arguments);
+int run_forget(const Arguments& arguments);
+int run_watch(const Arguments& arguments);
 
 }  // namespace storhfs

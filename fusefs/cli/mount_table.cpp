@@ -9,6 +9,7 @@
 #include "engine/os/mounts.h"
 #include "engine/os/process.h"
 #include "engine/util/error.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
@@ -36,6 +37,26 @@ std::string require_mount(const std::string& path) {
   if (!found)
     throw Error(EINVAL,
                 path + " is not where a storhfs is mounted; findmnt -t fuse.storhfs lists the mounts");
+  return std::move(*found);
+}
+
+std::optional<PathInMount> find_path_in_mount(const std::string& path) {
+  std::error_code error;
+  std::string whole = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  if (error) throw Error::from_os(error.value(), "find", path);
+  while (whole.ends_with('/')) whole.pop_back();
+  const std::set<std::string> mount_points = storhfs_mount_points();
+  for (std::string above = whole; !above.empty(); above.resize(parent_path(above).size())) {
+    if (mount_points.contains(above))
+      return PathInMount{above, whole.substr(std::min(above.size() + 1, whole.size()))};
+  }
+  return std::nullopt;
+}
+
+PathInMount require_path_in_mount(const std::string& path) {
+  auto found = find_path_in_mount(path);
+  if (!found)
+    throw Error(EINVAL, path + " is in no storhfs mount; mount the store, and name a path in the mount");
   return std::move(*found);
 }
 

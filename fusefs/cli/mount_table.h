@@ -11,6 +11,14 @@ namespace storhfs {
 std::optional<std::string> find_mount(const std::string& path);
 /// Throws if there is none.
 std::string require_mount(const std::string& path);
+struct PathInMount {
+  std::string mount_point;
+  /// From the top of the mount.
+  std::string inside;
+};
+/// The end of `path` need not exist. Empty if it is in no storhfs mount.
+std::optional<PathInMount> find_path_in_mount(const std::string& path);
+PathInMount require_path_in_mount(const std::string& path);
 bool is_dead(const std::string& mount_point);
 /// A line for each file in the mount that a process has open, as far as we may look.
 std::vector<std::string> users_of(const std::string& mount_point);

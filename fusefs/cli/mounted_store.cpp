@@ -1,10 +1,13 @@
 #include "fusefs/cli/mounted_store.h"
 
+#include "engine/history/version_names.h"
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/errors.h"
 #include "fusefs/control/snapshots_directory.h"
 #include "fusefs/control/stats.h"
 #include "fusefs/control/status.h"
+#include "fusefs/past/deleted_directory.h"
+#include "fusefs/tasks/task_node.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/views/steps.h"
 
@@ -42,6 +45,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
 MountedStore::~MountedStore() {
   stop();
   kernel_.handles.clear();
+  last_versions_.forget();
   kernel_.nodes.clear();
 }
 
@@ -50,7 +54,8 @@ std::vector<ControlFile> MountedStore::control_files() {
   return {
       {"errors", Listed::kYes,
        [this](const Caller& caller) {
-         return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes}, saves_.refusals());
+         return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes},
+                            saves_.refusals());
        }},
       {"stats", Listed::kYes,
        [this](const Caller&) {
@@ -63,18 +68,29 @@ std::vector<ControlFile> MountedStore::control_files() {
        }}};
 }
 
+std::vector<ControlNode> MountedStore::task_nodes(DirectoryNode& top) {
+  const auto maker = [services = TaskServices{top, waiting_room_, last_versions_}](TaskNode::Access access) {
+    return [services, access](Identity identity) {
+      return std::make_shared<TaskNode>(services, identity, access);
+    };
+  };
+  return {{kReadingTasksName, maker(TaskNode::Access::kReading)},
+          {kChangingTasksName, maker(TaskNode::Access::kChanging)}};
+}
+
 ReservedNames MountedStore::reserved_names() {
   const auto own_directory = [this](auto make) {
     return [this, make](DirectoryNode& parent, const Caller&, std::string_view name) {
-      return lasting_entry(kernel_.nodes, parent.children().find_or_make(
-                                              name, [&] { return make(parent.identity().child(name)); }));
+      return lasting_entry(kernel_.nodes, parent.children().find_or_make(name, [&] {
+        return make(parent, parent.identity().child(name));
+      }));
     };
   };
-  const auto control = [this](Identity identity) {
+  const auto control = [this](DirectoryNode& top, Identity identity) {
     return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, identity, control_files(),
-                                              saves_.refusals());
+                                              task_nodes(top), saves_.refusals());
   };
-  const auto snapshots = [this](Identity identity) {
+  const auto snapshots = [this](DirectoryNode& /*top*/, Identity identity) {
     return std::make_shared<SnapshotsDirectory>(*volume_, mistakes_, identity);
   };
   const auto view = [this](DirectoryNode& directory, const Caller& caller,
@@ -83,11 +99,27 @@ ReservedNames MountedStore::reserved_names() {
     if (!site || !site->state_number()) return std::nullopt;
     return lookup_step(View(view_services_, directory.shared()), directory.children(), caller, name);
   };
+  // The kernel asks for these names again each time, since a directory of the store may take them.
+  const auto past_directory = [this](auto make) {
+    return [this, make](DirectoryNode& parent, const Caller&, std::string_view name) {
+      return uncached_entry(kernel_.nodes, parent.yielding_children().find_or_make(name, [&] {
+        return make(parent, parent.identity().child(name));
+      }));
+    };
+  };
+  const auto versions = [this](DirectoryNode& parent, Identity identity) {
+    return std::make_shared<VersionsDirectory>(parent.shared(), parent.identity(), identity, last_versions_);
+  };
+  const auto deleted = [](DirectoryNode& parent, Identity identity) {
+    return std::make_shared<DeletedDirectory>(parent.shared(), parent.identity(), identity);
+  };
 
   using enum ReservedName::Scope;
   ReservedNames names = {{".storhfs", kRoot, own_directory(control)},
                          {".storhfs", kTopOfSnapshot, backup_notes},
                          {".snapshots", kRoot, own_directory(snapshots)},
+                         {kVersionsName, kFreeInCollection, past_directory(versions)},
+                         {kDeletedName, kFreeInCollection, past_directory(deleted)},
                          {".storh"}};
   for (const Step& step : step_table()) names.push_back({step.name, kEverywhere, view});
   return names;

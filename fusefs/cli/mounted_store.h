@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fusefs/control/control_directory.h"
+#include "fusefs/past/versions_directory.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/vfs/filesystem.h"
 #include "fusefs/views/view.h"
@@ -36,6 +37,7 @@ class MountedStore : Pinned {
  private:
   ReservedNames reserved_names();
   std::vector<ControlFile> control_files();
+  std::vector<ControlNode> task_nodes(DirectoryNode& top);
   void finish();
 
   Store& store_;
@@ -52,6 +54,7 @@ class MountedStore : Pinned {
   WaitingRoom waiting_room_;
   LockWaits lock_waits_;
   Saves saves_;
+  LastVersions last_versions_;
   ReservedNames reserved_names_;
   std::shared_ptr<const Volume> volume_;
   Filesystem filesystem_;

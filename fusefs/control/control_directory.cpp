@@ -14,11 +14,13 @@ constexpr std::string_view kRejectedName = "rejected";
 }  // namespace
 
 ControlDirectory::ControlDirectory(const Os& os, NodeTable& nodes, Identity identity,
-                                   std::vector<ControlFile> files, Refusals& refusals)
+                                   std::vector<ControlFile> files, std::vector<ControlNode> others,
+                                   Refusals& refusals)
     : os_(os),
       nodes_(nodes),
       identity_(identity),
       files_(std::move(files)),
+      others_(std::move(others)),
       rejected_(std::make_shared<RejectedDirectory>(os, nodes, refusals, identity,
                                                     identity.child(kRejectedName))) {}
 
@@ -28,6 +30,8 @@ Attributes ControlDirectory::attributes() {
 
 std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_view name) {
   if (name == kRejectedName) return uncached_entry(nodes_, rejected_);
+  if (const auto other = std::ranges::find(others_, name, &ControlNode::name); other != others_.end())
+    return uncached_entry(nodes_, other->make(identity_.child(name)));
   const auto file = std::ranges::find(files_, name, &ControlFile::name);
   if (file == files_.end()) return std::nullopt;
   auto content = std::make_shared<Content>(made_up_stat(os_, S_IFREG | 0444), file->text(caller));

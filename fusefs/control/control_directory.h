@@ -17,11 +17,17 @@ struct ControlFile {
   std::function<std::string(const Caller&)> text;
 };
 
+/// An unlisted name in `.storhfs/` whose node another layer makes.
+struct ControlNode {
+  std::string_view name;
+  std::function<std::shared_ptr<Node>(Identity)> make;
+};
+
 /// `.storhfs/` in the mount: what the daemon has to say.
 class ControlDirectory final : public Node {
  public:
   ControlDirectory(const Os& os, NodeTable& nodes, Identity identity, std::vector<ControlFile> files,
-                   Refusals& refusals);
+                   std::vector<ControlNode> others, Refusals& refusals);
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
@@ -32,6 +38,7 @@ class ControlDirectory final : public Node {
   NodeTable& nodes_;
   Identity identity_;
   std::vector<ControlFile> files_;
+  std::vector<ControlNode> others_;
   std::shared_ptr<Node> rejected_;
 };
 

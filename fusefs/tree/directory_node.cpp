@@ -97,8 +97,14 @@ const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) con
   const ReservedNames& names = volume().reserved_names;
   using enum ReservedName::Scope;
   const ReservedName::Scope top = is_root() ? kRoot : kTopOfSnapshot;
+  const auto is_free_in_collection = [&] {
+    return volume().saves != nullptr && watched_->site() && !watched_->has_subdirectory(name) &&
+           !volume().saves->scratch().stat(join_path(scratch_top_, name));
+  };
   const auto found = std::ranges::find_if(names, [&](const ReservedName& reserved) {
-    return reserved.name == name && (reserved.scope == kEverywhere || (!parent_ && reserved.scope == top));
+    if (reserved.name != name) return false;
+    if (reserved.scope == kFreeInCollection) return is_free_in_collection();
+    return reserved.scope == kEverywhere || (!parent_ && reserved.scope == top);
   });
   return found == names.end() ? nullptr : &*found;
 }
@@ -198,7 +204,9 @@ void DirectoryNode::apply(const DirectoryChange& change) {
   records_.apply(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
-    if (find_reserved_name(name) == nullptr && !watched_->has_subdirectory(name)) {
+    const ReservedName* reserved = find_reserved_name(name);
+    if ((reserved == nullptr || reserved->scope == ReservedName::Scope::kFreeInCollection) &&
+        !watched_->has_subdirectory(name)) {
       volume().kernel.invalidations.drop_entry(id(), name);
     }
   }

@@ -11,7 +11,13 @@ class DirectoryNode;
 
 /// A name that the mount gives a meaning of its own.
 struct ReservedName {
-  enum class Scope : std::uint8_t { kEverywhere, kRoot, kTopOfSnapshot };
+  enum class Scope : std::uint8_t {
+    kEverywhere,
+    kRoot,
+    kTopOfSnapshot,
+    /// In a collection of the live store, unless a subdirectory or a scratch file has the name already.
+    kFreeInCollection,
+  };
 
   std::string_view name;
   Scope scope = Scope::kEverywhere;

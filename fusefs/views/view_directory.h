@@ -10,6 +10,7 @@ class ViewDirectory final : public WritableDirectory {
  public:
   explicit ViewDirectory(View view) : WritableDirectory(view.volume()), view_(std::move(view)) {}
 
+  [[nodiscard]] const View& view() const { return view_; }
   Attributes attributes() override { return view_.attributes(); }
   Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   void sync(const Caller& caller) override { view_.directory().sync(caller); }

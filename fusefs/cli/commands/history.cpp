@@ -1,0 +1,94 @@
+// The commands that the daemon carries out. See task_wire.h.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+#include "engine/util/text.h"
+#include "engine/util/unique_fd.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/mount_table.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/usage_error.h"
+#include "fusefs/tasks/selectors.h"
+#include "fusefs/vfs/node.h"
+
+namespace storhfs {
+namespace {
+
+TaskRequest task_request(std::string_view command, const Arguments& arguments) {
+  TaskRequest request;
+  request.set("command", std::string(command));
+  for (const char* flag : {"since", "user", "op", "diff", "json", "dry-run", "force"}) {
+    for (std::string& value : arguments.values(flag)) request.set(flag, std::move(value));
+  }
+  if (request.has("op") && request.has("since")) throw UsageError("give --op or --since, not both");
+  try {
+    std::ignore = Selectors::of(request, {});
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+  if (::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr) request.set("colour");
+  return request;
+}
+
+UniqueFd open_tasks(const std::string& mount_point, bool changes) {
+  const std::string path =
+      fmt::format("{}/.storhfs/{}", mount_point, changes ? kChangingTasksName : kReadingTasksName);
+  UniqueFd tasks(::open(path.c_str(), (changes ? O_RDWR : O_RDONLY) | O_CLOEXEC));
+  if (tasks) return tasks;
+  if (errno == ENOENT)
+    throw Error(ENOENT, "an earlier storhfs serves " + mount_point + "; unmount it and mount it again");
+  if (errno == EROFS) throw Error(EROFS, mount_point + " is mounted read-only");
+  throw Error::from_os(errno, "reach the daemon of", mount_point);
+}
+
+/// Prints what the daemon says, and returns the exit status.
+int relay(const UniqueFd& tasks, std::string_view command, std::string message) {
+  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
+  if (message.size() > kExchangeSize) throw Error(ENAMETOOLONG, "the path is too long");
+  message.resize(kExchangeSize);
+  while (true) {
+    const int size = ::ioctl(tasks.get(), kExchangeIoctl, message.data());
+    if (size <= 0) throw Error::from_os(size < 0 ? errno : EIO, "hear from", "the daemon");
+    const std::string_view text = std::string_view(message).substr(1, static_cast<std::size_t>(size) - 1);
+    const auto channel = static_cast<Channel>(message.front());
+    if (channel == Channel::kExit) return parse_number<int>(text).value_or(kExitFailure);
+    if (channel == Channel::kProgress) {
+      const std::size_t gap = text.find(' ');
+      user.progress(command, parse_count(text.substr(0, gap)).value_or(0),
+                    parse_count(text.substr(gap + 1)).value_or(0));
+      continue;
+    }
+    if (!text.empty()) user.clear_progress();
+    if (channel == Channel::kComplaint) {
+      complain(text);
+    } else if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+      throw Error::from_os(errno, "write to", "standard output");
+    }
+  }
+}
+
+int run_task(std::string_view command, const Arguments& arguments, bool changes) {
+  TaskRequest request = task_request(command, arguments);
+  const std::string& given = arguments.operands()[0];
+  const PathInMount path = require_path_in_mount(given);
+  request.set("given", given);
+  request.set("path", path.inside);
+  if (std::error_code missing; std::filesystem::exists(given, missing)) request.set("exists");
+  return relay(open_tasks(path.mount_point, changes), command, request.bytes());
+}
+
+}  // namespace
+
+int run_history(const Arguments& arguments) { return run_task("history", arguments, false); }
+int run_undo(const Arguments& arguments) { return run_task("undo", arguments, !arguments.has("dry-run")); }
+int run_forget(const Arguments& arguments) { return run_task("forget", arguments, true); }
+int run_watch(const Arguments& arguments) { return run_task("watch", arguments, false); }
+
+}  // namespace storhfs

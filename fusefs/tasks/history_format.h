@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/history/history_entry.h"
+#include "fusefs/tasks/task.h"
+
+namespace storhfs {
+
+/// One of the ways in which `storhfs history` prints operations.
+class HistoryFormat : Pinned {
+ public:
+  HistoryFormat() = default;
+  virtual ~HistoryFormat() = default;
+
+  static std::unique_ptr<HistoryFormat> asked_for(const TaskRequest& request);
+
+  virtual void begin_operation(const Operation& operation, TaskOutput& output) = 0;
+  virtual void add_change(const HistoryEntry& entry, TaskOutput& output) = 0;
+  virtual void end_operation(TaskOutput& output) = 0;
+  virtual void end(TaskOutput& /*output*/) {}
+};
+
+}  // namespace storhfs

@@ -1,0 +1,42 @@
+#include "fusefs/tasks/record_undo.h"
+
+#include <algorithm>
+
+#include "engine/json/json_error.h"
+#include "engine/os/access.h"
+
+namespace storhfs {
+
+void RecordUndo::plan(const Caller& caller, VisibleHistory& history, std::optional<RecordImage> current,
+                      OnLaterChange on_later_change) {
+  change.before = current;
+  for (const HistoryReader::Found& found : entries) {
+    const auto older = &found == entries.data() ? std::nullopt : history.reader().load(found);
+    if (&found != entries.data() && (!older || older->id != newest.id))
+      throw Error(EIO, "one of its entries in the history cannot be read");
+    const HistoryEntry& entry = older ? *older : newest;
+    if (older && !history.may_read(caller, entry))
+      throw Error(EACCES, "you may not read one of its earlier versions");
+    current = reversed(entry, std::move(current), on_later_change);
+  }
+  change.after = std::move(current);
+  change.kind = change.implied_kind();
+  if (!change.before || !change.after
+          ? !change.before && !change.after
+          : change.before->bytes == change.after->bytes && change.before->state == change.after->state)
+    result = Result::kNeedless;
+}
+
+void RecordUndo::fail(const Caller& caller, const Directory& root, const Error& error) {
+  const auto* content = dynamic_cast<const ContentError*>(&error);
+  result = content != nullptr ? Result::kRefused : Result::kFailed;
+  if (dynamic_cast<const ChangedSince*>(&error) != nullptr) result = Result::kSkipped;
+  reason = content != nullptr ? content->problem() : error.what();
+  const Quotation* quotation = error.quotation();
+  if (quotation != nullptr && !std::ranges::all_of(quotation->paths, [&](const std::string& path) {
+        return may_access(caller, root, path, R_OK);
+      }))
+    reason = quotation->discreet_reason;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+
+#include "fusefs/past/versions_directory.h"
+#include "fusefs/tasks/task_wire.h"
+#include "fusefs/vfs/waiting_room.h"
+
+namespace storhfs {
+
+/// What a task has to tell its command.
+class TaskOutput {
+ public:
+  /// As it is. The caller has made it safe for a terminal.
+  void write(std::string_view text);
+  // These two make the text safe.
+  void line(std::string_view text);
+  void complain(std::string_view text);
+  void progress(std::uint64_t done, std::uint64_t total);
+  /// The exit status will be 1.
+  void fail() { has_failed_ = true; }
+
+  void end();
+  [[nodiscard]] bool empty() const { return messages_.empty(); }
+  /// The next message, of at most `size` bytes.
+  [[nodiscard]] std::string take(std::size_t size);
+
+ private:
+  struct Message {
+    Channel channel;
+    std::string text;
+    std::size_t taken = 0;
+  };
+
+  std::deque<Message> messages_;
+  bool has_failed_ = false;
+};
+
+/// The work of one command, in steps that are short enough for a request each.
+class Task : Pinned {
+ public:
+  enum class Progress : std::uint8_t { kGoesOn, kDone };
+
+  Task() = default;
+  virtual ~Task() = default;
+
+  /// An Error ends the task. After LockBusy or NotYet, the same step is made again.
+  virtual Progress step(const Caller& caller, TaskOutput& output) = 0;
+};
+
+/// What tasks need of a mount.
+struct TaskServices {
+  DirectoryNode& top;
+  WaitingRoom& waiting_room;
+  LastVersions& last_versions;
+
+  [[nodiscard]] const Volume& volume() const { return top.volume(); }
+  /// The node of a directory of the mount, whether or not it exists.
+  [[nodiscard]] std::shared_ptr<DirectoryNode> directory_at(std::string_view path) const;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,80 @@
+#include "fusefs/tasks/task_node.h"
+
+#include "fusefs/tasks/forget_task.h"
+#include "fusefs/tasks/history_task.h"
+#include "fusefs/tasks/undo_task.h"
+#include "fusefs/tasks/watch_task.h"
+#include "fusefs/vfs/generated_file.h"
+
+namespace storhfs {
+namespace {
+
+class TaskHandle final : public Handle {
+ public:
+  TaskHandle(const TaskServices& services, uid_t user, TaskNode::Access access)
+      : services_(services), user_(user), access_(access) {}
+
+  void list(Cookie /*after*/, EntrySink& /*sink*/) override {}
+
+  std::string exchange(const Caller& caller, std::string_view message) override {
+    if (caller.uid() != user_) throw Error(EACCES, "the task is another user's");
+    const Lock lock(mutex_);
+    if (output_.empty() && stage_ != Stage::kEnded) step(caller, message);
+    if (output_.empty() && stage_ == Stage::kEnded) output_.end();
+    return output_.take(kExchangeSize);
+  }
+
+ private:
+  enum class Stage : std::uint8_t { kNew, kRunning, kEnded };
+
+  std::unique_ptr<Task> task_for(const Caller& caller, const TaskRequest& request) const {
+    const std::string command = request.find("command").value_or("");
+    const bool changes = command == "forget" || (command == "undo" && !request.has("dry-run"));
+    if (changes && access_ != TaskNode::Access::kChanging)
+      throw Error(EBADF, "this task needs the file open for writing");
+    TaskPath path = TaskPath::resolve(caller, services_, request);
+    if (command == "history") return make_history_task(caller, services_, std::move(path), request);
+    if (command == "undo") return make_undo_task(caller, services_, std::move(path), request);
+    if (command == "forget") return make_forget_task(caller, services_, std::move(path), request);
+    if (command == "watch") return make_watch_task(caller, services_, std::move(path), request);
+    throw Error(EINVAL, "the daemon does not know this command; mount the store again with this storhfs");
+  }
+
+  void step(const Caller& caller, std::string_view message) REQUIRES(mutex_) {
+    try {
+      if (stage_ == Stage::kNew) task_ = task_for(caller, TaskRequest::parse(message));
+      stage_ = Stage::kRunning;
+      if (task_->step(caller, output_) == Task::Progress::kGoesOn) return;
+    } catch (const Error& error) {
+      output_.complain(error.code() == EINTR && services_.waiting_room.is_closed() ? "the mount has ended"
+                                                                                   : error.what());
+      output_.fail();
+    }
+    stage_ = Stage::kEnded;
+    task_.reset();
+  }
+
+  TaskServices services_;
+  uid_t user_;
+  TaskNode::Access access_;
+  Mutex mutex_;
+  Stage stage_ GUARDED_BY(mutex_) = Stage::kNew;
+  std::unique_ptr<Task> task_ GUARDED_BY(mutex_);
+  TaskOutput output_ GUARDED_BY(mutex_);
+};
+
+}  // namespace
+
+Attributes TaskNode::attributes() {
+  const mode_t mode = access_ == Access::kReading ? S_IFDIR | 0555 : S_IFREG | 0666;
+  return {identity_.applied_to(made_up_stat(services_.top.store().os(), mode))};
+}
+
+std::unique_ptr<Handle> TaskNode::open(const Caller& caller, int flags) {
+  return std::make_unique<TaskHandle>(services_, caller.uid(),
+                                      opens_for_writing(flags) ? access_ : Access::kReading);
+}
+
+std::unique_ptr<Handle> TaskNode::open_directory(const Caller& caller) { return open(caller, O_RDONLY); }
+
+}  // namespace storhfs

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace storhfs {
+
+// How a command has the daemon do its work. The daemon can read the history, and knows from the kernel who
+// asks. The command opens one of two unlisted names in `.storhfs/`, and calls Handle::exchange() through an
+// ioctl. Its first call has the request. Each reply is one message: a Channel's letter, and text.
+
+/// A directory, for tasks that change nothing.
+inline constexpr std::string_view kReadingTasksName = "ask";
+/// A file that is opened for writing, which the kernel refuses on a read-only mount.
+inline constexpr std::string_view kChangingTasksName = "change";
+
+enum class Channel : char {
+  kOutput = 'o',
+  /// A line for standard error.
+  kComplaint = 'e',
+  /// What is done, a space, and the total.
+  kProgress = 'p',
+  /// The exit status.
+  kExit = 'x',
+};
+
+/// "command", "path" from the top of the mount, and the command's flags.
+class TaskRequest {
+ public:
+  /// It stops at the first empty name.
+  static TaskRequest parse(std::string_view bytes);
+  /// Names and values, each ended by a NUL, and then one more NUL.
+  [[nodiscard]] std::string bytes() const;
+
+  void set(std::string name, std::string value = {}) { values_[std::move(name)] = std::move(value); }
+  [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
+  [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> values_;
+};
+
+}  // namespace storhfs
