@@ -145,8 +145,9 @@ bool DocumentTracker::may_exist(const RecordId& id) {
   }
 }
 
-/// Returns whether the listing may be different.
-bool DocumentTracker::update_ids(const std::vector<RecordId>& records, const BucketSet& stale) {
+/// Returns whether the listing may be different. What came or went in the stale buckets is added to `found`.
+bool DocumentTracker::update_ids(const std::vector<RecordId>& records, const BucketSet& stale,
+                                 std::vector<RecordId>* found) {
   if (listing_ == Listing::kLoading) {
     changed_while_loading_.insert(changed_while_loading_.end(), records.begin(), records.end());
     stale_while_loading_ |= stale;
@@ -166,6 +167,7 @@ bool DocumentTracker::update_ids(const std::vector<RecordId>& records, const Buc
   for (const RecordId& id : differing) {
     changed |= ids_.set(id, std::ranges::binary_search(listed, id) || may_exist(id));
   }
+  if (found != nullptr) *found = merged_ids(*found, differing);
   return changed;
 }
 
@@ -214,7 +216,8 @@ DirectoryChange DocumentTracker::absorb(std::span<const WatchEvent> events) {
   };
   const std::size_t unreadable_before = unreadable();
   const Lock lock(update_mutex_);
-  change.listing = update_ids(entries, stale) || unreadable() != unreadable_before;
+  // A new bucket's first records come before its watch does, and so raise no event.
+  change.listing = update_ids(entries, stale, &change.records) || unreadable() != unreadable_before;
   return change;
 }
 

@@ -38,7 +38,8 @@ class DocumentTracker : Pinned {
   std::vector<RecordId> list(const BucketSet& buckets);
   IdIndex list_all();
   void load() REQUIRES(load_mutex_);
-  bool update_ids(const std::vector<RecordId>& records, const BucketSet& stale) REQUIRES(update_mutex_);
+  bool update_ids(const std::vector<RecordId>& records, const BucketSet& stale,
+                  std::vector<RecordId>* found = nullptr) REQUIRES(update_mutex_);
   bool may_exist(const RecordId& id);
 
   const Source& source_;
