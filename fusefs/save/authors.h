@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include "engine/collection/findings.h"
 #include "fusefs/save/bases.h"
 #include "fusefs/save/operations.h"
@@ -15,6 +16,8 @@ struct Authors {
   Operations operations;
   /// For `errors`: the saves that replaced someone else's values.
   Findings notes;
+  /// Moves whenever this mount may have changed what `.deleted/` has of a record.
+  std::atomic<std::uint64_t> removals = 0;
 };
 
 }  // namespace storhfs

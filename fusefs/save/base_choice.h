@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/json/json_diff.h"
 #include "fusefs/save/process_bases.h"
 
 namespace storhfs {
@@ -19,13 +20,16 @@ struct BaseChoice {
   ContentPtr removed;
   /// Of the base, for kDropped and kRestore.
   std::uint64_t stamp = 0;
+  /// For an editor: fields that go back to values from before a version that it may have loaded.
+  std::vector<FieldPath> doubtful;
 };
 
 /// How the bytes reach the record's name.
 enum class Route : std::uint8_t { kWritten, kRenamedByWriter, kRenamedByAnother };
 
-/// docs/editing.md has these rules in words.
+/// `offered` is when the bytes were handed over, before any wait for the lock. docs/editing.md has these
+/// rules in words.
 BaseChoice choose_base(const Sightings& seen, std::string_view command, std::string_view bytes, Route route,
-                       Instant now);
+                       Instant offered);
 
 }  // namespace storhfs

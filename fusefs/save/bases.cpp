@@ -72,12 +72,14 @@ void Bases::read(pid_t thread, BaseKey key, std::shared_ptr<OpenVersion> version
   const Lock lock(mutex_);
   change(*reader, key, [&](Sightings& seen) {
     auto& versions = seen.versions;
-    if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
-    // Equal stats may hide a difference, so the newer bytes are the ones to keep.
-    if (versions.size() > 1 && versions.back()->content()->stat().same_version(version->content()->stat()))
-      versions.pop_back();
-    versions.push_back(std::move(version));
     seen.last_read = os_.now();
+    // Equal stats may hide a difference, so the newer bytes are the ones to keep.
+    if (versions.size() > 1 && versions.back().content()->stat().same_version(version->content()->stat())) {
+      versions.back().version = std::move(version);
+    } else {
+      if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
+      versions.push_back({std::move(version), os_.now()});
+    }
     seen.changed_by_kin = false;
     seen.removed = nullptr;
   });
@@ -90,7 +92,8 @@ void Bases::removed(pid_t thread, BaseKey key, const ContentPtr& version, Remova
     change(*remover, key, [&](Sightings& seen) { seen.removed = version; });
 }
 
-BaseChoice Bases::choose(const ProcessPtr& process, BaseKey key, std::string_view bytes, Route route) {
+BaseChoice Bases::choose(const ProcessPtr& process, BaseKey key, std::string_view bytes, Route route,
+                         Instant offered) {
   if (!process) return {};
   Lock lock(mutex_);
   const Sightings* found = process->find(key);
@@ -104,7 +107,7 @@ BaseChoice Bases::choose(const ProcessPtr& process, BaseKey key, std::string_vie
   // A shell's child is known by the shell's name until it is looked at again.
   if (ProcessFacts now = process_of(facts.id.pid); now.id == facts.id) facts = std::move(now);
   try {
-    return choose_base(seen, facts.command, bytes, route, os_.now());
+    return choose_base(seen, facts.command, bytes, route, offered);
   } catch (const Error&) {
     return {
         BaseChoice::Kind::kDropped};  // A large version is held as an open file, which may have gone stale.
@@ -123,10 +126,21 @@ void Bases::saved(const ProcessPtr& process, BaseKey key, ContentPtr submitted, 
   }
   change(*process, key, [&](Sightings& seen) {
     seen = {.key = key,
-            .versions = {std::make_shared<OpenVersion>(std::move(submitted))},
+            .versions = {{std::make_shared<OpenVersion>(std::move(submitted)), os_.now()}},
             .origin = origin,
             .saved_by = process->facts().command,
             .last_read = seen.last_read};
+  });
+}
+
+void Bases::unsaved(const ProcessPtr& process, BaseKey key, const ContentPtr& earlier_base) {
+  const Lock lock(mutex_);
+  if (!process || process->find(key) == nullptr) return;
+  change(*process, key, [&](Sightings& seen) {
+    if (seen.origin == Sightings::Origin::kRead || seen.versions.empty()) return;
+    seen.versions.erase(seen.versions.begin());
+    if (earlier_base)
+      seen.versions.insert(seen.versions.begin(), {std::make_shared<OpenVersion>(earlier_base), {}});
   });
 }
 

@@ -33,10 +33,12 @@ class Bases : Pinned {
   void removed(pid_t thread, BaseKey key, const ContentPtr& version, Removal removal);
 
   // The process may be null.
-  [[nodiscard]] BaseChoice choose(const ProcessPtr& process, BaseKey key, std::string_view bytes,
-                                  Route route);
+  [[nodiscard]] BaseChoice choose(const ProcessPtr& process, BaseKey key, std::string_view bytes, Route route,
+                                  Instant offered);
   /// `submitted` is what it handed over, since its buffer lacks any merged fields.
   void saved(const ProcessPtr& process, BaseKey key, ContentPtr submitted, Sightings::Origin origin);
+  /// Its last save was acknowledged, and did not reach the store after all.
+  void unsaved(const ProcessPtr& process, BaseKey key, const ContentPtr& earlier_base);
   void refused(const ProcessPtr& process, BaseKey key);
 
  private:

@@ -114,6 +114,7 @@ void Draft::write(pid_t writer, std::optional<std::uint64_t> offset_unless_appen
                   std::string_view bytes) {
   const Lock lock(mutex_);
   writer_ = writer;
+  written_at_ = services_.os.now();
   const bool was_spoiled = is_spoiled();
   try {
     DraftBytes& text = this->bytes();
@@ -203,6 +204,7 @@ Submission Draft::submission() const {
           .appended_from = growth_ == Growth::kAppended && state_ != State::kNew ? std::optional(base_size_)
                                                                                  : std::nullopt,
           .thread = writer_ != 0 ? writer_ : opener_,
+          .offered = written_at_,
           .opened = start_ == Start::kRecord ? opened_ : nullptr};
 }
 

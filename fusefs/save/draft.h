@@ -133,6 +133,7 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   ContentPtr opened_ GUARDED_BY(mutex_);
   Start start_ GUARDED_BY(mutex_) = Start::kNewFile;
   pid_t writer_ GUARDED_BY(mutex_) = 0;
+  std::optional<Instant> written_at_ GUARDED_BY(mutex_);
   std::uint64_t base_size_ GUARDED_BY(mutex_) = 0;
   std::optional<DraftBytes> bytes_ GUARDED_BY(mutex_);  // Copied from the base when first needed.
   Growth growth_ GUARDED_BY(mutex_) = Growth::kAppended;

@@ -28,16 +28,23 @@ std::string what_was_replaced(const BaseChoice& base, const Applied& applied) {
 }  // namespace
 
 std::string merge_note(const std::string& directory, const RecordId& id, const BaseChoice& base,
-                       const Applied& applied) {
+                       const Outcome& outcome) {
   const std::string shown = join_path(directory, id.file_name());
-  if (applied.merge.result == MergeReport::Result::kRecordDeleted)
+  const auto* applied = std::get_if<Applied>(&outcome);
+  if (applied != nullptr && applied->merge.result == MergeReport::Result::kRecordDeleted)
     return shown + ": the record was deleted after its writer read it, and this save brought it back";
-  const std::string what = what_was_replaced(base, applied);
-  if (what.empty()) return {};
-  if (!applied.recorded_at)
+  const std::string what = applied != nullptr ? what_was_replaced(base, *applied) : "";
+  if (applied == nullptr || what.empty()) {
+    if (base.doubtful.empty()) return {};
+    return fmt::format(
+        "{}: kept the newer {}, which the editor seems not to have loaded; to change that, start the editor "
+        "again",
+        shown, field_names(base.doubtful));
+  }
+  if (!applied->recorded_at)
     return fmt::format("{}: {}; the history is off, so the other version is gone", shown, what);
   return fmt::format("{}: {}; the other version is {}", shown, what,
-                     join_path(directory, path_of_version(id, moment_before(*applied.recorded_at))));
+                     join_path(directory, path_of_version(id, moment_before(*applied->recorded_at))));
 }
 
 }  // namespace storhfs

@@ -7,9 +7,9 @@
 
 namespace storhfs {
 
-/// What `errors` is to say of a save that may have replaced someone else's values; empty if it did not.
+/// What `errors` is to say of a save in which someone's values may have given way; empty if none did.
 /// `directory` is the record's, in the mount.
 std::string merge_note(const std::string& directory, const RecordId& id, const BaseChoice& base,
-                       const Applied& applied);
+                       const Outcome& outcome);
 
 }  // namespace storhfs

@@ -5,6 +5,7 @@
 #include "engine/durable/pending_notice.h"
 
 #include <vector>
+#include "fusefs/save/bases.h"
 
 namespace storhfs {
 
@@ -25,6 +26,9 @@ struct PendingChange {
   std::vector<UniqueClaim> claims;
   /// The bytes of `base`, if the writer had read them. A later write of other fields is then merged.
   ContentPtr merge_base;
+  /// Whose save it is, and the base that they get back if it is dropped.
+  ProcessPtr writer;
+  ContentPtr writers_base;
 
   /// A removal must be due on the RemovalClock too.
   Duration due_on_removal_clock{};

@@ -31,7 +31,7 @@ void ProcessBases::change(BaseKey key, FunctionRef<void(Sightings&)> edit) {
   bytes_ -= seen.cost;
   edit(seen);
   seen.cost = kOverhead + (seen.removed ? seen.removed->stat().size : 0);
-  for (const auto& version : seen.versions) seen.cost += version->content()->stat().size;
+  for (const auto& version : seen.versions) seen.cost += version.content()->stat().size;
   bytes_ += seen.cost;
 }
 
@@ -47,7 +47,7 @@ void ProcessBases::drop_oldest() {
     // The stamp of what it only saved is not worth the search that a long restore would then make for each
     // file.
     if (oldest.last_read && !oldest.versions.empty())
-      dropped_.push_back({oldest.key, stamp_of(oldest.versions.back()->content()->stat())});
+      dropped_.push_back({oldest.key, stamp_of(oldest.versions.back().content()->stat())});
     bytes_ -= oldest.cost;
     places_.erase(oldest.key);
     sightings_.pop_front();

@@ -21,9 +21,17 @@ struct Sightings {
   /// What the first of `versions` is.
   enum class Origin : std::uint8_t { kRead, kSaved, kSavedAndMerged };
 
+  struct Seen {
+    std::shared_ptr<OpenVersion> version;
+    /// When it first read this one.
+    Instant at;
+
+    [[nodiscard]] ContentPtr content() const { return version->content(); }
+  };
+
   BaseKey key{};
   /// Oldest first: what it read or submitted first, and the last few versions that it read after that.
-  std::vector<std::shared_ptr<OpenVersion>> versions;
+  std::vector<Seen> versions;
   Origin origin = Origin::kRead;
   /// The command that made the save. Another that the process has become since knows nothing of it.
   std::string saved_by;

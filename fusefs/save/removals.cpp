@@ -13,6 +13,7 @@ Outcome Removals::commit(const Caller& caller, Mutation mutation) {
     mutation.provenance.operation = operation;
     outcome = writer_.commit(caller, mutation);
   });
+  ++authors_.removals;
   overlay_.announce({mutation.id}, Overlay::Listing::kAsTheStoreSays);
   if (!std::holds_alternative<Conflict>(outcome)) require_success(outcome);
   return outcome;
@@ -51,6 +52,7 @@ void Removals::delay(const RecordId& id, const ContentPtr& stored, const Pending
                      .due_on_removal_clock = flusher_.removal_clock().now() + delay_},
                     0))
     throw Error(EBUSY, id.file_name() + " was saved while it was being removed");
+  ++authors_.removals;
   flusher_.wake();
   notice_change(id);  // Its event may have come before there was a removal to cancel.
 }

@@ -66,17 +66,18 @@ ProcessPtr SavePipeline::writer_of(const Submission& submission) {
 BaseChoice SavePipeline::base_of(const RecordId& id, const Submission& submission) {
   if (submission.kind == Submission::Kind::kMove || submission.appended_from) return {};
   Bases& bases = authors_.bases;
+  const Instant offered = submission.offered.value_or(os().now());
   const ProcessPtr submitter = bases.process(submission.thread);
   const ProcessPtr writer = writer_of(submission);
   if (!writer && submission.file) {
     // Nobody wrote this file, so it has no base. All that counts is whether it is being put back.
-    const BaseChoice choice =
-        bases.choose(submission.file->backed_up_by, key_of(id), submission.bytes, Route::kRenamedByAnother);
+    const BaseChoice choice = bases.choose(submission.file->backed_up_by, key_of(id), submission.bytes,
+                                           Route::kRenamedByAnother, offered);
     return choice.kind == BaseChoice::Kind::kPutBack ? choice : BaseChoice();
   }
   const Route renamed = writer == submitter ? Route::kRenamedByWriter : Route::kRenamedByAnother;
-  const BaseChoice choice =
-      bases.choose(writer, key_of(id), submission.bytes, submission.file ? renamed : Route::kWritten);
+  const BaseChoice choice = bases.choose(writer, key_of(id), submission.bytes,
+                                         submission.file ? renamed : Route::kWritten, offered);
   const bool has_none = choice.kind == BaseChoice::Kind::kNone || choice.kind == BaseChoice::Kind::kDropped;
   return has_none && submission.opened ? BaseChoice{BaseChoice::Kind::kHeld, submission.opened} : choice;
 }
@@ -132,16 +133,15 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
   if (is_put_back) put.base = {std::make_shared<Content>(FileStat(), put.bytes), ConflictRule::kMerge};
   const bool may_wait = options_.commit == CommitMode::kBatch && submission.kind != Submission::Kind::kMove &&
                         (base.kind == BaseChoice::Kind::kNone || base.kind == BaseChoice::Kind::kHeld);
-  auto saved = may_wait ? add_to_batch(caller, id, put, provenance.operation) : std::nullopt;
+  auto saved =
+      may_wait ? add_to_batch(caller, id, put, provenance.operation, writer_of(submission)) : std::nullopt;
   Mutation mutation{id, std::move(put), Expected::anything(), provenance};
   Sightings::Origin origin = Sightings::Origin::kSaved;
   if (!saved) {
     const Outcome outcome = commit(caller, mutation);
     saved = saved_by(outcome);
     if (was_merged(outcome)) origin = Sightings::Origin::kSavedAndMerged;
-    const auto* applied = std::get_if<Applied>(&outcome);
-    if (const std::string note = applied != nullptr ? merge_note(writer_.path(), id, base, *applied) : "";
-        !note.empty())
+    if (const std::string note = merge_note(writer_.path(), id, base, outcome); !note.empty())
       authors_.notes.set(note, writer_.current()->backing_path(id), {note});
   }
   if (!is_put_back) {
@@ -169,7 +169,7 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
 
 /// Empty if the save must be committed at once.
 std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
-                                                const OperationPtr& operation) {
+                                                const OperationPtr& operation, const ProcessPtr& writer) {
   const auto engine = writer_.find_current();
   if (!engine || (put.base.content && !same_bytes(*put.base.content, current(id)))) return std::nullopt;
   const Claims claims = claims_of(*engine, id, put.bytes);
@@ -188,7 +188,9 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
                          .due = os().now() + kBatchDelay,
                          .provenance = writer_.acknowledge(operation),
                          .job_rule = put.job_rule,
-                         .claims = claims.values};
+                         .claims = claims.values,
+                         .writer = writer,
+                         .writers_base = put.base.content};
     // A worker may have run a job with its old payload, and then the saver must hear of it.
     if (options_.conflict == ConflictRule::kMerge && engine->site().state.empty())
       change.merge_base = put.base.content;
@@ -197,6 +199,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
       if (earlier->provenance.operation != operation || (put.base.content && earlier->base != change.base))
         return std::nullopt;
       if (change.merge_base) change.merge_base = earlier->merge_base;
+      change.writers_base = earlier->writers_base;
       change.job_rule = earlier->job_rule;
       change.attributes = earlier->attributes;
       change.attributes.mtime.reset();
@@ -300,6 +303,7 @@ void SavePipeline::refuse_late(const PendingChange& change, const Error& error) 
   if (change.is_removal()) {
     keep(change.id, {}, Error(error.code(), std::string("not removed: ") + error.what()));
   } else {
+    authors_.bases.unsaved(change.writer, key_of(change.id), change.writers_base);
     keep(change.id, {change.content->read_all(), change.attributes}, error);
   }
 }

@@ -62,7 +62,7 @@ class SavePipeline : Pinned {
                const Provenance& provenance);
   Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
   std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
-                                    const OperationPtr& operation);
+                                    const OperationPtr& operation, const ProcessPtr& writer);
   /// Throws unless it succeeds.
   Outcome commit(const Caller& caller, const Mutation& mutation);
   /// The owner and mode that the name has, or would get.

@@ -23,6 +23,8 @@ class ScratchSpace : Pinned {
     std::optional<RecordId> record;
     DraftList drafts;
     FileAuthorship authorship;
+    /// When someone first tried to make a record of these bytes.
+    std::optional<Instant> offered;
   };
   using ItemPtr = std::shared_ptr<Item>;
 

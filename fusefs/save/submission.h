@@ -43,6 +43,8 @@ struct Submission {
   std::optional<Ownership> opened_as;
   /// The thread that wrote the bytes last, or that renames them.
   pid_t thread = 0;
+  /// When the writer wrote last, or first tried the rename. A wait for the lock does not move it.
+  std::optional<Instant> offered;
   /// Set for a scratch file that is renamed.
   std::optional<FileAuthorship> file;
   /// The version that a writer opened and changed in place. It is the base of one who has read none.

@@ -191,13 +191,14 @@ void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& t
       caller);  // First, since a refusal would keep the bytes where the caller can read them.
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
   change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+    Submission submission = source.offer();
+    submission.attributes = attributes_brought_by(source, to);
     ContentPtr content;
-    const Saved saved = save_at(
-        waiter, to, {.attributes = attributes_brought_by(source, to), .file = source.authorship()}, [&] {
-          content = source.content();
-          if (!content) throw Error(EPERM, "only a regular file can become " + to.name);
-          return content;
-        });
+    const Saved saved = save_at(waiter, to, std::move(submission), [&] {
+      content = source.content();
+      if (!content) throw Error(EPERM, "only a regular file can become " + to.name);
+      return content;
+    });
     if (transfer == Transfer::kCopy) return;
 
     ScratchSpace& scratch = saves_at(to).scratch();

@@ -41,6 +41,7 @@ class ScratchNode::OpenFile final : public Handle {
     saves.scratch().update(*node_->item_, [&](ScratchSpace::Item& item) {
       item.chosen.mtime.reset();
       item.authorship = {writer};
+      item.offered.reset();
     });
   }
 
@@ -117,6 +118,16 @@ void ScratchNode::require_readable(const Caller& caller) const {
     throw Error(error.code(), fmt::format("user {} may not read {}, and so not save it: {}", caller.uid(),
                                           base_name(path()), error.what()));
   }
+}
+
+Submission ScratchNode::offer() const {
+  Submission submission;
+  volume().writable().scratch().update(*item_, [&](ScratchSpace::Item& item) {
+    if (!item.offered) item.offered = volume().store.os().now();
+    submission.offered = item.offered;
+    submission.file = item.authorship;
+  });
+  return submission;
 }
 
 ContentPtr ScratchNode::content() const { return Content::at(volume().store.root(), path()); }

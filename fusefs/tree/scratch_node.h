@@ -22,9 +22,8 @@ class ScratchNode final : public WritableDirectory {
   [[nodiscard]] AttributeChange chosen_attributes() const {
     return volume().writable().scratch().snapshot(*item_).chosen;
   }
-  [[nodiscard]] FileAuthorship authorship() const {
-    return volume().writable().scratch().snapshot(*item_).authorship;
-  }
+  /// Without the bytes and the attributes, for a rename or a link onto a saved name.
+  [[nodiscard]] Submission offer() const;
   /// Throws EACCES unless the caller owns it or may read it. A rename needs neither.
   void require_readable(const Caller& caller) const;
   /// Null unless it is a regular file.

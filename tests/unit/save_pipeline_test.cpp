@@ -131,6 +131,33 @@ TEST_F(Pipeline, APutBackChangesNothingButOldBytesThatComeLaterDo) {
   EXPECT_THAT(strict.authors.notes.text(tool), HasSubstr("put back the bytes that it had read earlier"));
 }
 
+TEST_F(Pipeline, AWaitForTheLockDoesNotMakeAFilterARestore) {
+  SavePipeline& pipeline = strict.saves.pipeline;
+  const Caller tool(0, 0, ::gettid());
+  strict.authors.bases.read(tool.thread(), pipeline.key_of(nth_id(0)),
+                            std::make_shared<OpenVersion>(pipeline.current(nth_id(0))));
+  const std::string same = page_text(0);
+  const Submission submission{.bytes = same, .thread = tool.thread(), .offered = strict.os.now()};
+  put(0, page_text(0, 1));
+  strict.pass_time(std::chrono::seconds(10));
+  pipeline.save(tool, nth_id(0), submission);
+  EXPECT_EQ(stored(0), page_text(0, 1));
+}
+
+TEST_F(Pipeline, ABatchedSaveThatWasDroppedCanBeMadeAgain) {
+  SavePipeline& pipeline = batch.saves.pipeline;
+  const Caller tool(0, 0, ::gettid());
+  batch.authors.bases.read(tool.thread(), pipeline.key_of(nth_id(0)),
+                           std::make_shared<OpenVersion>(pipeline.current(nth_id(0))));
+  const std::string edited = page_text(0, 1);
+  pipeline.save(tool, nth_id(0), {.bytes = edited, .thread = tool.thread()});
+  put(0, page_text(0, 2));
+  batch.saves.flusher.flush_all(tool);
+  ASSERT_EQ(last_rejected(batch), edited);
+  pipeline.save(tool, nth_id(0), {.bytes = edited, .thread = tool.thread()});
+  EXPECT_EQ(stored(0), edited);
+}
+
 TEST_F(Pipeline, ACommitSaysWhatBecameOfEachMutation) {
   const auto writer = strict.saves.writer.current();
   const auto version = [&](std::uint64_t number) { return Version::of(writer->read(nth_id(number))); };
