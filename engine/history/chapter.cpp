@@ -53,7 +53,7 @@ void take_verdict(ChapterContents& contents, std::string_view payload) {
 
 }  // namespace
 
-Chapter::Chapter(File file) : file_(std::move(file)) {
+Chapter::Chapter(File file) : file_(std::move(file)), keeper_(file_.stat().uid) {
   const std::string start = file_.read_start(kHistoryTag.size() + kNumberSize);
   const std::size_t version = kHistoryTag.find(' ') + 1;
   if (start.size() > version && start.starts_with(kHistoryTag.substr(0, version)) &&
@@ -189,6 +189,7 @@ HistoryEntry Chapter::entry_at(const EntryPlace& place) const {
   const auto payload = payload_at(place.offset, FrameType::kEntry);
   if (!payload) throw Error(EIO, file_.path() + " has a damaged entry");
   HistoryEntry entry = decode_entry(*payload, collection_);
+  entry.keeper = keeper_;
   if (EntryHead::of(entry) != place.head) throw Error(EIO, file_.path() + " has changed while it was read");
   return entry;
 }

@@ -90,6 +90,7 @@ class Chapter {
   std::string collection_;
   std::uint64_t salt_ = 0;
   std::uint64_t header_size_ = 0;
+  uid_t keeper_ = 0;
 };
 
 }  // namespace storhfs

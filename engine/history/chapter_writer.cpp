@@ -22,7 +22,11 @@ LockPtr try_lock_chapter(const Directory& root, const std::string& path) {
 
 File create_chapter_file(const Directory& directory, const std::string& name, uid_t owner) {
   File file = directory.open_file(name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-  if (owner != ::geteuid()) file.apply({.uid = owner});
+  try {
+    if (owner != ::geteuid()) file.apply({.uid = owner});
+  } catch (const Error& error) {
+    if (error.code() != EPERM) throw;  // A root that may not chown keeps it.
+  }
   return file;
 }
 
@@ -102,7 +106,7 @@ std::unique_ptr<ChapterWriter::Open> ChapterWriter::started(const std::string& c
     directory.rename(temporary, directory, name);
     directory.sync();
     history_.set_last_chapter(collection, owner, join_path(directory.path(), name));
-    history_.grew_by(history_.settings().chapter_size());
+    history_.started_chapter();
     const std::uint64_t end = chapter.header_size();
     return std::make_unique<Open>(Open{lock, std::move(chapter), end});
   } catch (const Error&) {

@@ -79,7 +79,12 @@ void History::set_last_chapter(const std::string& collection, uid_t owner, std::
 }
 
 void History::trim_if_due() {
-  if (growth_ == 0 || growth_ < settings().chapter_size()) return;
+  // A command writes little, so a new chapter counts too. A restore starts thousands, and a trim looks at
+  // all.
+  const Instant now = root().os().now();
+  if (growth_ < settings().chapter_size() && !(has_new_chapter_ && now >= next_idle_trim_.load())) return;
+  has_new_chapter_ = false;
+  next_idle_trim_ = now + std::chrono::seconds(1);
   const std::uint64_t growth = growth_.exchange(0);
   try {
     trim_history(*this);

@@ -40,8 +40,9 @@ class History : Pinned {
   /// The chapter that this process last wrote for a collection and owner; empty if none.
   [[nodiscard]] std::string last_chapter(const std::string& collection, uid_t owner);
   void set_last_chapter(const std::string& collection, uid_t owner, std::string path);
-  /// Counts towards the next trim.
+  // Both bring the next trim nearer.
   void grew_by(std::uint64_t bytes) { growth_ += bytes; }
+  void started_chapter() { has_new_chapter_ = true; }
   /// Trims the history if it has grown enough since the last time. A failure waits for the next.
   void trim_if_due();
 
@@ -57,6 +58,8 @@ class History : Pinned {
   DurableTree& tree_;
   LookUp look_up_;
   std::atomic<std::uint64_t> growth_ = 0;
+  std::atomic<bool> has_new_chapter_ = false;
+  std::atomic<Instant> next_idle_trim_ = Instant::min();
   Mutex mutex_;
   std::optional<HistorySettings> settings_ GUARDED_BY(mutex_);
   OperationPtr own_operation_ GUARDED_BY(mutex_);

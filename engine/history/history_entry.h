@@ -49,6 +49,8 @@ struct HistoryEntry {
   std::vector<Ownership> directories;
   /// In whole microseconds. No two entries of a record have the same.
   WallTime time;
+  /// Who owns the chapter that it was read from, and so could have written anything there.
+  uid_t keeper = 0;
 
   /// The kind that the other members make it.
   [[nodiscard]] ChangeKind implied_kind() const;

@@ -37,13 +37,18 @@ const std::vector<Ownership>& Recording::directories_down_to(std::string_view pa
   return directories_.emplace(path, std::move(owners)).first->second;
 }
 
-/// Root gives an entry to the collection's owner if they could read it anyway. So a daemon that runs as the
-/// application's user knows of root's commands.
+/// Root gives an entry to the collection's owner if it tells only of their own files. So a daemon that runs
+/// as the application's user knows of root's commands.
 uid_t Recording::chapter_owner(const HistoryEntry& entry) const {
   const std::size_t depth = split(collection_, '/').size();
   if (const uid_t self = ::geteuid(); self != 0 || depth >= entry.directories.size()) return self;
   const Ownership& owner = entry.directories[depth];
-  return entry.was_readable_by(Caller(owner.uid, owner.gid, 0, std::nullopt)) ? owner.uid : 0;
+  const auto is_theirs = [&](const std::optional<RecordImage>& image) {
+    return !image || (image->owner.uid == owner.uid && image->owner.gid == owner.gid);
+  };
+  const bool may_have = is_theirs(entry.before) && is_theirs(entry.after) &&
+                        entry.was_readable_by(Caller(owner.uid, owner.gid, 0, std::nullopt));
+  return may_have ? owner.uid : 0;
 }
 
 WallTime Recording::add(HistoryEntry entry) {

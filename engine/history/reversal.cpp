@@ -46,7 +46,12 @@ std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<Rec
                                     OnLaterChange on_later_change) {
   require_job_in_place(entry, current);
   if (!current) {
-    if (entry.before && entry.after) object_unless_forced(on_later_change, "it was deleted since");
+    // If this half of a move counted as undone, the other would bring back what has gone since.
+    const bool has_moved_in = entry.after && entry.provenance.counterpart;
+    if (has_moved_in && entry.engine == Engine::kQueue)
+      throw ChangedSince("the job has left the queue since");
+    if (has_moved_in || (entry.before && entry.after))
+      object_unless_forced(on_later_change, "it was deleted since");
     return entry.before;
   }
   if (!entry.before) {

@@ -1,9 +1,5 @@
 #include "fusefs/past/deleted_directory.h"
 
-#include <unordered_set>
-
-#include "fusefs/past/visible_history.h"
-
 namespace storhfs {
 namespace {
 
@@ -17,50 +13,76 @@ bool is_shown(DirectoryNode& directory, const HistoryEntry& entry, const RecordI
   return !pending || !pending->is_removal();
 }
 
-/// Visits each record in the scope whose last change was its removal from `directory`.
-void for_each_deleted(const Caller& caller, DirectoryNode& directory, HistoryScope scope,
-                      FunctionRef<void(const RecordId&, const RecordImage&)> visit) {
-  const auto site = directory.watched().site();
-  if (!site) return;
-  VisibleHistory history(directory.volume(), std::move(scope));
+/// By their keys, the records in the scope whose last removal or move was a removal.
+std::unordered_map<std::uint64_t, VisibleHistory::Found> last_removals(VisibleHistory& history) {
   HistoryCursor cursor(history.reader(), [&](const EntryHead& head, const std::string& collection) {
-    return !is_mark(head.kind) && collection == site->collection &&
-           history.scope().may_contain(head, collection) &&
-           (head.kind == ChangeKind::kDelete || head.kind == ChangeKind::kMove);
+    return (head.kind == ChangeKind::kDelete || head.kind == ChangeKind::kMove) &&
+           collection == history.scope().top() && history.scope().may_contain(head, collection);
   });
-  std::unordered_set<std::uint64_t> seen;
-  for (; const auto found = cursor.peek(); cursor.advance()) {
-    caller.stop_if_interrupted();
-    if (!seen.insert(found->head().record).second || found->head().kind != ChangeKind::kDelete) continue;
-    const auto entry = history.load(caller, *found);
-    if (entry && entry->id && entry->before && (site->state.empty() || entry->before->state == site->state) &&
-        !is_shown(directory, *entry, *entry->id))
-      visit(*entry->id, *entry->before);
-  }
+  std::unordered_map<std::uint64_t, VisibleHistory::Found> last;
+  for (; const auto found = cursor.peek(); cursor.advance()) last.try_emplace(found->head().record, *found);
+  std::erase_if(last, [](const auto& entry) { return entry.second.head().kind != ChangeKind::kDelete; });
+  return last;
+}
+
+/// Empty unless the record is missing from `directory`, and the caller may read it.
+std::optional<HistoryEntry> if_deleted(const Caller& caller, DirectoryNode& directory,
+                                       VisibleHistory& history, const VisibleHistory::Found& removal) {
+  auto entry = history.load(caller, removal);
+  const std::string state = directory.watched().site().value_or(Site()).state;
+  if (!entry || !entry->id || !entry->before || (!state.empty() && entry->before->state != state) ||
+      is_shown(directory, *entry, *entry->id))
+    return std::nullopt;
+  return entry;
+}
+
+HistoryScope scope_of(DirectoryNode& directory) {
+  return HistoryScope::of_directory(directory.store().root(), directory.backing_path());
 }
 
 }  // namespace
 
 std::vector<RecordId> deleted_ids(const Caller& caller, DirectoryNode& directory) {
   directory.collection_to_list(caller);
+  VisibleHistory history(directory.volume(), scope_of(directory));
   std::vector<RecordId> ids;
-  for_each_deleted(caller, directory,
-                   HistoryScope::of_directory(directory.store().root(), directory.backing_path()),
-                   [&](const RecordId& id, const RecordImage& /*image*/) { ids.push_back(id); });
+  for (const auto& [key, removal] : last_removals(history)) {
+    caller.stop_if_interrupted();
+    if (const auto entry = if_deleted(caller, directory, history, removal); entry && entry->id)
+      ids.push_back(*entry->id);
+  }
   return ids;
+}
+
+std::optional<RecordImage> DeletedDirectory::from_last_search(const Caller& caller, const RecordId& id) {
+  const Os& os = directory().store().os();
+  const std::uint64_t removals = directory().volume().writable().authors().removals;
+  const Lock lock(mutex_);
+  if (!search_.history || search_.removals_then != removals || os.now() >= search_.expires) {
+    auto history = std::make_unique<VisibleHistory>(directory().volume(), scope_of(directory()));
+    auto found = last_removals(*history);
+    search_ = {std::move(history), std::move(found), removals, os.now() + std::chrono::seconds(1)};
+  }
+  const auto removal = search_.removals.find(record_key(id));
+  if (removal == search_.removals.end()) return std::nullopt;
+  const auto entry = if_deleted(caller, directory(), *search_.history, removal->second);
+  return entry && entry->id == id ? entry->before : std::nullopt;
 }
 
 std::optional<Entry> DeletedDirectory::lookup(const Caller& caller, std::string_view name) {
   const auto id = RecordId::from_file_name(name);
   if (!id) return std::nullopt;
-  ContentPtr content;
-  for_each_deleted(caller, directory(),
-                   HistoryScope::of_records(directory().store().root(), directory().backing_path(), {*id}),
-                   [&](const RecordId& /*same*/, const RecordImage& image) {
-                     content =
-                         std::make_shared<Content>(stat_of_image(caller, image, image.mtime), image.bytes);
-                   });
-  return content ? std::optional(file_entry(name, content)) : std::nullopt;
+  auto image = from_last_search(caller, *id);
+  if (!image) {
+    // Another mount may just have removed it, or the caller may read it but not list it.
+    VisibleHistory history(directory().volume(), HistoryScope::of_records(directory().store().root(),
+                                                                          directory().backing_path(), {*id}));
+    for (const auto& [key, removal] : last_removals(history))
+      image = if_deleted(caller, directory(), history, removal).value_or(HistoryEntry()).before;
+  }
+  if (!image) return std::nullopt;
+  return file_entry(name,
+                    std::make_shared<Content>(stat_of_image(caller, *image, image->mtime), image->bytes));
 }
 
 std::unique_ptr<Handle> DeletedDirectory::open_directory(const Caller& caller) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <unordered_map>
 #include "fusefs/past/past_directory.h"
+#include "fusefs/past/visible_history.h"
 
 namespace storhfs {
 
@@ -11,6 +13,20 @@ class DeletedDirectory final : public PastDirectory {
 
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+
+ private:
+  /// Spares `ls -l` and `cp *` a search of the history for each name.
+  struct Search {
+    std::unique_ptr<VisibleHistory> history;
+    std::unordered_map<std::uint64_t, VisibleHistory::Found> removals;
+    std::uint64_t removals_then = 0;
+    Instant expires;
+  };
+
+  std::optional<RecordImage> from_last_search(const Caller& caller, const RecordId& id);
+
+  Mutex mutex_;
+  Search search_ GUARDED_BY(mutex_);
 };
 
 /// The ids that the caller sees in the `.deleted/` of `directory`.

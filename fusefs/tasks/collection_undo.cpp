@@ -5,10 +5,12 @@
 #include "engine/format/detection.h"
 #include "engine/history/recording.h"
 #include "engine/os/access.h"
+#include "engine/os/accounts.h"
 #include "engine/store/record_images.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/tasks/task_path.h"
+#include "fusefs/tasks/unique_rehearsal.h"
 
 namespace storhfs {
 namespace {
@@ -21,14 +23,6 @@ bool is_open(const RecordUndo& undo) { return undo.result == UndoResult::kOpen; 
 std::string state_to_write(const HistoryEntry& change) {
   const std::optional<RecordImage>& image = change.after ? change.after : change.before;
   return image ? image->state : "";
-}
-
-Mutation mutation_for(const HistoryEntry& change, const RecordId& id) {
-  if (!change.after) return {id, Remove{}, Expected::anything(), change.provenance};
-  Put put{change.after->bytes};
-  if (const Ownership& owner = change.after->owner; !change.before || change.before->owner != owner)
-    put.attributes = {.mode = owner.mode, .uid = owner.uid, .gid = owner.gid, .acl = owner.acl};
-  return {id, std::move(put), Expected::anything(), change.provenance};
 }
 
 }  // namespace
@@ -49,6 +43,29 @@ DirectorySaves& CollectionUndo::saves_of(const std::string& state) {
 
 std::shared_ptr<CollectionWriter> CollectionUndo::engine() { return saves_of("").writer.find_current(); }
 
+Ownership CollectionUndo::vouched(Ownership wanted, const std::set<uid_t>& keepers,
+                                  const std::string& directory) const {
+  for (const uid_t keeper : keepers) {
+    if (needs_no_check(Caller(keeper, 0, 0))) continue;
+    const FileStat usual = root().open_directory(directory).stat();
+    if (wanted.uid != keeper) wanted.uid = usual.uid;
+    if (std::ranges::count(groups_of_account(keeper).value_or(std::vector<gid_t>()), wanted.gid) == 0)
+      wanted.gid = usual.gid;
+  }
+  return wanted;
+}
+
+Mutation CollectionUndo::mutation_for(const RecordUndo& undo, const RecordId& id) const {
+  const HistoryEntry& change = undo.change;
+  if (!change.after) return {id, Remove{}, Expected::anything(), change.provenance};
+  Put put{change.after->bytes};
+  if (!change.before || change.before->owner != change.after->owner) {
+    const Ownership owner = vouched(change.after->owner, undo.keepers, collection_);
+    put.attributes = {.mode = owner.mode, .uid = owner.uid, .gid = owner.gid, .acl = owner.acl};
+  }
+  return {id, std::move(put), Expected::anything(), change.provenance};
+}
+
 void CollectionUndo::make_directories(const HistoryEntry& entry) {
   std::string path;
   std::size_t depth = 0;
@@ -58,7 +75,7 @@ void CollectionUndo::make_directories(const HistoryEntry& entry) {
     require_write_in(caller_, root(), parent);
     if (const std::string reason = why_name_is_hidden(Occupants::of(root(), parent), name); !reason.empty())
       throw Error(EPERM, reason);
-    Ownership owner = entry.directories[depth];
+    Ownership owner = vouched(entry.directories[depth], {entry.keeper}, parent);
     owner.mode |= S_IRWXU;
     services_.top.store().tree().make_directory(root().open_directory(parent, O_RDONLY), std::string(name),
                                                 owner);
@@ -87,25 +104,9 @@ void CollectionUndo::plan(RecordUndo& undo, CollectionWriter* engine) {
   }
 }
 
-void CollectionUndo::rehearse(std::span<RecordUndo> undos, AfterRefusal after_refusal) {
+void CollectionUndo::foresee(std::span<RecordUndo> undos) {
   const auto writer = engine();
-  const auto is_undone_too = [&](const RecordId& holder) {
-    return after_refusal == AfterRefusal::kJudgeTheRestAgain &&
-           history_.scope().contains(collection_, holder);
-  };
-  for (RecordUndo& undo : undos) {
-    if (!is_open(undo)) continue;
-    undo.result = UndoResult::kChanged;
-    if (!writer || writer->site().engine != Engine::kDocuments || !undo.change.after || !undo.change.id)
-      continue;
-    try {
-      for (const UniqueClaim& claim : writer->check(*undo.change.id, undo.change.after->bytes)) {
-        if (claim.holder && !is_undone_too(*claim.holder)) throw claim.clash_with(*claim.holder);
-      }
-    } catch (const Error& error) {
-      undo.fail(caller_, root(), error);
-    }
-  }
+  for (RecordUndo& undo : undos) plan(undo, writer.get());
 }
 
 void CollectionUndo::commit(const Caller& holder, std::span<RecordUndo> undos, AfterRefusal after_refusal) {
@@ -118,7 +119,7 @@ void CollectionUndo::commit(const Caller& holder, std::span<RecordUndo> undos, A
     std::vector<Mutation> mutations;
     std::vector<RecordId> ids;
     for (const RecordUndo* undo : group) {
-      mutations.push_back(mutation_for(undo->change, ids.emplace_back(undo->change.id.value_or(RecordId()))));
+      mutations.push_back(mutation_for(*undo, ids.emplace_back(undo->change.id.value_or(RecordId()))));
       saves.overlay.cancel_removal(ids.back());
     }
     std::vector<Outcome> outcomes;
@@ -138,6 +139,7 @@ void CollectionUndo::commit(const Caller& holder, std::span<RecordUndo> undos, A
       }
     }
   }
+  ++services_.volume().writable().authors().removals;
   // A job that has moved has also left a directory.
   for (const auto& [state, directory] : directories_) directory->watched().catch_up();
 }
@@ -158,8 +160,14 @@ void CollectionUndo::undo_records(std::span<RecordUndo> undos, AfterRefusal afte
   if (needs_lock)
     flush_saves_in(holder, services_.volume(), HistoryScope::of_records(root(), collection_, {}));
   for (RecordUndo& undo : undos) plan(undo, writer.get());
+  if (writer && writer->site().engine == Engine::kDocuments &&
+      (!is_real || after_refusal == AfterRefusal::kJudgeTheRestAgain)) {
+    refuse_unique_clashes(caller_, root(), *writer, undos, [&](const RecordId& other) {
+      return !is_real && rules_.back.contains(record_key(other));
+    });
+  }
   if (!is_real) {
-    rehearse(undos, after_refusal);
+    for (RecordUndo& undo : undos) undo.result = is_open(undo) ? UndoResult::kChanged : undo.result;
     return;
   }
   if (const auto first = std::ranges::find_if(undos, is_open); !writer && first != undos.end()) {
@@ -194,7 +202,7 @@ void CollectionUndo::undo_description(RecordUndo& undo) {
   } catch (const Error& error) {
     if (error.code() == EINTR) throw;
     undo.fail(caller_, root(), error);
-    if (error.code() == ENOTEMPTY) undo.result = UndoResult::kRefused;
+    if (error.code() == ENOTEMPTY || error.code() == EBADMSG) undo.result = UndoResult::kRefused;
   }
 }
 

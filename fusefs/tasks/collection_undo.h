@@ -12,6 +12,8 @@ struct UndoRules {
   OperationPtr operation;
   OnLaterChange on_later_change = OnLaterChange::kSkip;
   Run run = Run::kReal;
+  /// The keys of the records that it has taken back so far, or would have.
+  std::unordered_set<std::uint64_t> back;
 };
 
 /// Takes changes back in one collection, for one request. It makes the collection again if that is gone. Each
@@ -23,6 +25,8 @@ class CollectionUndo : Pinned {
 
   /// Under one hold of the lock.
   void undo_records(std::span<RecordUndo> undos, AfterRefusal after_refusal);
+  /// Only plans them.
+  void foresee(std::span<RecordUndo> undos);
   void undo_description(RecordUndo& undo);
   /// Notes in the history what was needless or was skipped for good.
   void mark(std::span<const RecordUndo> undos) const;
@@ -35,8 +39,10 @@ class CollectionUndo : Pinned {
   [[nodiscard]] std::shared_ptr<CollectionWriter> engine();
   void make_directories(const HistoryEntry& entry);
   void plan(RecordUndo& undo, CollectionWriter* engine);
-  /// What a dry run can tell of the commit.
-  void rehearse(std::span<RecordUndo> undos, AfterRefusal after_refusal);
+  /// As much of `wanted` as the keepers of its entries could give a file in `directory` themselves.
+  [[nodiscard]] Ownership vouched(Ownership wanted, const std::set<uid_t>& keepers,
+                                  const std::string& directory) const;
+  [[nodiscard]] Mutation mutation_for(const RecordUndo& undo, const RecordId& id) const;
   void commit(const Caller& holder, std::span<RecordUndo> undos, AfterRefusal after_refusal);
 
   const Caller& caller_;

@@ -113,6 +113,7 @@ class ForgetTask final : public Task {
 
   void finish(const Caller& caller, TaskOutput& output) {
     services_.last_versions.forget();
+    ++services_.volume().writable().authors().removals;
     if (was_denied_)
       fail("some of this history stays, since you may not read and change its records", output);
     const std::size_t refusals = drop_refusals(caller);

@@ -11,12 +11,15 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, std::option
                       OnLaterChange on_later_change) {
   change.before = current;
   for (const HistoryReader::Found& found : entries) {
-    const auto older = &found == entries.data() ? std::nullopt : history.reader().load(found);
-    if (&found != entries.data() && (!older || older->id != newest.id))
+    if (is_mark(found.head().kind)) continue;
+    const bool is_newest = found.head().time == newest.time;
+    const auto older = is_newest ? std::nullopt : history.reader().load(found);
+    if (!is_newest && (!older || older->id != newest.id))
       throw Error(EIO, "one of its entries in the history cannot be read");
     const HistoryEntry& entry = older ? *older : newest;
     if (older && !history.may_read(caller, entry))
       throw Error(EACCES, "you may not read one of its earlier versions");
+    keepers.insert(entry.keeper);
     current = reversed(entry, std::move(current), on_later_change);
   }
   change.after = std::move(current);

@@ -21,10 +21,12 @@ struct RecordUndo {
 
   /// Newest first, and never empty.
   std::span<const HistoryReader::Found> entries;
-  /// The newest of them.
+  /// The newest of them that is no mark, if there is one.
   HistoryEntry newest;
   /// From what the store has to what the undo makes of it.
   HistoryEntry change;
+  /// Those of the entries. See HistoryEntry::keeper.
+  std::set<uid_t> keepers;
   Result result = Result::kOpen;
   std::string reason;
 

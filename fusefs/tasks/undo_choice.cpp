@@ -50,6 +50,7 @@ void complete(const Caller& caller, VisibleHistory& history, UndoChoice& choice)
   std::erase_if(choice.entries, [&](const FoundEntry& found) {
     caller.stop_if_interrupted();
     const EntryHead& head = found.head();
+    if (is_mark(head.kind)) return false;
     if (known.contains(head.operation) && head.kind != ChangeKind::kMove && !history.scope().is_one_state())
       return false;
     const auto entry = history.reader().load(found);
@@ -80,7 +81,7 @@ UndoChoice choose_undo(const Caller& caller, VisibleHistory& history, Selectors 
     if (!selectors.operation) return {};
   }
   UndoChoice choice{history.reader().newest([&](const EntryHead& head, const std::string& collection) {
-    return selectors.admit(head) && !is_mark(head.kind) && history.scope().may_contain(head, collection) &&
+    return selectors.admit(head) && history.scope().may_contain(head, collection) &&
            !undone.contains(entry_key(collection, head.record, head.time));
   })};
   complete(caller, history, choice);

@@ -4,15 +4,18 @@
 
 #include <algorithm>
 
+#include "engine/util/text.h"
 #include "fusefs/tasks/collection_undo.h"
 #include "fusefs/tasks/undo_choice.h"
+#include "fusefs/tasks/undo_queue.h"
 #include "fusefs/tasks/undo_report.h"
 
 namespace storhfs {
 namespace {
 
-/// The chosen entries of one record or description.
-using EntryRun = std::span<const HistoryReader::Found>;
+bool is_of_descriptions(UndoPhase phase) {
+  return phase == UndoPhase::kDescriptions || phase == UndoPhase::kLastDescriptions;
+}
 
 class UndoTask final : public Task {
  public:
@@ -22,23 +25,9 @@ class UndoTask final : public Task {
         history_(std::move(history)),
         choice_(std::move(choice)),
         rules_(std::move(rules)),
-        report_(request) {
-    for (EntryRun rest = choice_.entries; !rest.empty(); ++total_) {
-      const auto other = std::ranges::find_if(rest, [&](const HistoryReader::Found& found) {
-        return found.head().record != rest.front().head().record ||
-               found.source->collection != rest.front().source->collection;
-      });
-      const EntryRun run(rest.begin(), other);
-      rest = rest.subspan(run.size());
-      queue_of(run.front().head().kind == ChangeKind::kDescribe ? Phase::kDescriptions : Phase::kRecords)
-          .push_back(run);
-    }
-    // In the order in which they were changed, which is mostly that of their ids.
-    std::ranges::sort(queue_of(Phase::kRecords), [](EntryRun left, EntryRun right) {
-      const auto order = left.back().source->collection <=> right.back().source->collection;
-      return std::is_neq(order) ? std::is_lt(order) : right.back().is_newer_than(left.back());
-    });
-  }
+        report_(request),
+        queue_(history_->reader(), choice_.entries),
+        total_(queue_.size()) {}
 
   Progress step(const Caller& caller, TaskOutput& output) override {
     if (!std::exchange(has_begun_, true)) {
@@ -47,130 +36,128 @@ class UndoTask final : public Task {
       report_.begin(choice_.operations, output);
       return Progress::kGoesOn;
     }
-    const auto* queue = std::ranges::find_if(queues_, [](const auto& runs) { return !runs.empty(); });
-    if (queue == queues_.end()) return finish(caller, output);
-    work_on(caller, static_cast<Phase>(queue - queues_.begin()), output);
-    output.progress(done_, total_);
+    if (queue_.size() == 0) return finish(caller, output);
+    work_on(caller, queue_.phase(), output);
+    output.progress(total_ - queue_.size(), total_);
     return Progress::kGoesOn;
   }
 
  private:
-  /// In order. Work that cannot be done yet moves on to a later phase.
-  enum class Phase : std::uint8_t {
-    /// So that a collection is back before its records are.
-    kDescriptions,
-    kRecords,
-    /// Those that were refused one by one, now all together: they may swap unique values.
-    kRefusedRecords,
-    /// A record that was moved leaves its new collection only once it is back in the old one.
-    kMovedRecords,
-    /// A unique index may need the records back first, and a collection can only go once it is empty.
-    kLastDescriptions,
+  using enum UndoPhase;
+  using enum RecordUndo::Result;
+
+  /// The first runs of a phase, as many as the application may be kept waiting for.
+  struct Batch {
+    std::size_t runs = 0;
+    std::size_t unreadable = 0;
+    std::vector<RecordUndo> undos;
+    /// Halves of moves whose other half is not undone.
+    std::vector<RecordUndo> held_back;
   };
 
-  std::deque<EntryRun>& queue_of(Phase phase) { return queues_.at(static_cast<std::size_t>(phase)); }
-
-  /// Empty if the caller may not know of it.
-  std::optional<RecordUndo> load(const Caller& caller, EntryRun run) {
-    auto newest = history_->reader().load(run.front());
-    if (!newest || !history_->may_read(caller, *newest)) return std::nullopt;
-    RecordUndo undo{run, std::move(*newest)};
+  RecordUndo undo_of(EntryRun run, HistoryEntry newest) const {
+    RecordUndo undo{run, std::move(newest)};
     undo.change = {.engine = undo.newest.engine, .collection = undo.newest.collection, .id = undo.newest.id};
     undo.change.provenance = {rules_.operation, undo.newest.provenance.counterpart};
     for (const HistoryReader::Found& found : run) undo.change.provenance.undoes.push_back(found.head().time);
     return undo;
   }
 
-  /// Whether the record came here by a move, so that taking it back removes it.
-  bool has_moved_in(const RecordUndo& undo) {
-    const HistoryReader::Found& oldest = undo.entries.back();
-    const auto entry =
-        oldest.head().kind == ChangeKind::kMove ? history_->reader().load(oldest) : std::nullopt;
-    return entry && !entry->before;
+  [[nodiscard]] bool is_held_back(EntryRun run, UndoPhase phase) const {
+    const std::uint64_t record = run.front().head().record;
+    if (phase == kMoves || phase == kLastMoves)
+      return !rules_.back.contains(record) || skipped_.contains(record);
+    return phase == kRecords && skipped_.contains(record) &&
+           std::ranges::any_of(
+               run, [](const HistoryReader::Found& found) { return found.head().kind == ChangeKind::kMove; });
   }
 
-  /// The first runs of a queue, as many as the application may be kept waiting for.
-  struct Batch {
-    std::size_t runs = 0;
-    std::vector<RecordUndo> undos;
-    std::vector<EntryRun> moved_in;
-    std::vector<RecordUndo> held_back;
-  };
-
-  Batch load_batch(const Caller& caller, Phase phase) {
+  Batch load_batch(const Caller& caller, UndoPhase phase) {
     constexpr std::size_t kMostRecords = 500;
     constexpr std::size_t kMostBytes = std::size_t{8} << 20U;
-    const bool is_description = phase == Phase::kDescriptions || phase == Phase::kLastDescriptions;
-    const std::deque<EntryRun>& queue = queue_of(phase);
+    const std::deque<EntryRun>& runs = queue_.runs(phase);
     Batch batch;
     std::size_t bytes = 0;
-    for (const EntryRun& run : queue) {
+    for (const EntryRun& run : runs) {
       const bool is_full =
-          is_description ? batch.runs == 1 : batch.runs == kMostRecords || bytes >= kMostBytes;
-      if (run.front().source->collection != queue.front().front().source->collection ||
-          (is_full && phase != Phase::kRefusedRecords))
+          is_of_descriptions(phase) ? batch.runs == 1 : batch.runs == kMostRecords || bytes >= kMostBytes;
+      if (run.front().source->collection != runs.front().front().source->collection ||
+          (is_full && phase != kRefusedRecords))
         break;
       ++batch.runs;
-      auto undo = load(caller, run);
-      if (!undo) continue;
-      if (phase == Phase::kRecords && has_moved_in(*undo)) {
-        batch.moved_in.push_back(run);
-      } else if (phase == Phase::kMovedRecords && not_back_.contains(run.front().head().record)) {
-        undo->result = RecordUndo::Result::kSkipped;
-        undo->reason = "it stays, since it could not go back to where it was moved from";
-        batch.held_back.push_back(std::move(*undo));
-      } else {
-        bytes += undo->newest.before ? undo->newest.before->bytes.size() : 0;
-        batch.undos.push_back(std::move(*undo));
-      }
+      const auto change = std::ranges::find_if(run, is_change);
+      auto newest = history_->reader().load(change != run.end() ? *change : run.front());
+      if (!newest) ++batch.unreadable;
+      if (!newest || !history_->may_read(caller, *newest)) continue;
+      bytes += (newest->before ? newest->before->bytes.size() : 0) +
+               (newest->after ? newest->after->bytes.size() : 0);
+      (is_held_back(run, phase) ? batch.held_back : batch.undos).push_back(undo_of(run, std::move(*newest)));
     }
     return batch;
   }
 
-  void work_on(const Caller& caller, Phase phase, TaskOutput& output) {
-    std::deque<EntryRun>& queue = queue_of(phase);
-    CollectionUndo collection(caller, services_, *history_, rules_, queue.front().front().source->collection);
-    const std::size_t problems = history_->reader().problems().size();
-    Batch batch = load_batch(caller, phase);
+  void carry_out(const Caller& caller, CollectionUndo& collection, UndoPhase phase,
+                 std::span<RecordUndo> undos) const {
     try {
-      if (phase != Phase::kDescriptions && phase != Phase::kLastDescriptions) {
-        collection.undo_records(batch.undos, phase == Phase::kRefusedRecords
-                                                 ? AfterRefusal::kJudgeTheRestAgain
-                                                 : AfterRefusal::kGoOn);
-      } else if (!batch.undos.empty()) {
-        collection.undo_description(batch.undos.front());
+      if (phase == kMovesAhead) {
+        collection.foresee(undos);
+      } else if (!is_of_descriptions(phase)) {
+        collection.undo_records(
+            undos, phase == kRefusedRecords ? AfterRefusal::kJudgeTheRestAgain : AfterRefusal::kGoOn);
+      } else if (!undos.empty()) {
+        collection.undo_description(undos.front());
       }
     } catch (const Error& error) {
       if (error.code() == EINTR) throw;
-      for (RecordUndo& undo : batch.undos) undo.fail(caller, services_.top.store().root(), error);
+      for (RecordUndo& undo : undos) undo.fail(caller, services_.top.store().root(), error);
     }
-    if (history_->reader().problems().size() > problems) {
+  }
+
+  void work_on(const Caller& caller, UndoPhase phase, TaskOutput& output) {
+    std::deque<EntryRun>& runs = queue_.runs(phase);
+    CollectionUndo collection(caller, services_, *history_, rules_, runs.front().front().source->collection);
+    Batch batch = load_batch(caller, phase);
+    carry_out(caller, collection, phase, batch.undos);
+    // From here on the step is not made again.
+    runs.erase(runs.begin(), runs.begin() + static_cast<std::ptrdiff_t>(batch.runs));
+    if (batch.unreadable > 0) {
       output.complain(
-          "some changes were not taken back, since their entries in the history are damaged or gone");
+          fmt::format("skipped {}, whose history is damaged or gone", counted(batch.unreadable, "record")));
       output.fail();
     }
-
-    queue.erase(queue.begin(), queue.begin() + static_cast<std::ptrdiff_t>(batch.runs));
-    std::ranges::copy(batch.moved_in, std::back_inserter(queue_of(Phase::kMovedRecords)));
-    done_ += batch.runs - batch.moved_in.size();
-    std::ranges::move(batch.held_back, std::back_inserter(batch.undos));
+    for (RecordUndo& undo : batch.held_back) {
+      undo.result = kRefused;
+      undo.reason = "it was moved, and the other half of that move cannot be undone";
+      batch.undos.push_back(std::move(undo));
+      if (phase == kRecords) batch.undos.back().result = kSkipped;
+    }
     for (RecordUndo& undo : batch.undos) conclude(undo, phase, output);
     collection.mark(batch.undos);
   }
 
-  void conclude(RecordUndo& undo, Phase phase, TaskOutput& output) {
-    using enum RecordUndo::Result;
-    if (undo.result == kRefused && (phase == Phase::kRecords || phase == Phase::kDescriptions)) {
-      queue_of(phase == Phase::kRecords ? Phase::kRefusedRecords : Phase::kLastDescriptions)
-          .push_back(undo.entries);
-      --done_;
+  [[nodiscard]] static std::optional<UndoPhase> later_phase(const RecordUndo& undo, UndoPhase phase) {
+    if (phase == kMovesAhead && (undo.result == kOpen || undo.result == kNeedless)) return kMoves;
+    if (undo.result != kRefused) return std::nullopt;
+    if (phase == kDescriptions) return kLastDescriptions;
+    if (phase == kRecords) return kRefusedRecords;
+    return phase == kMoves ? std::optional(kLastMoves) : std::nullopt;
+  }
+
+  void conclude(RecordUndo& undo, UndoPhase phase, TaskOutput& output) {
+    const std::uint64_t record = undo.entries.front().head().record;
+    if (is_mark(undo.newest.kind)) return;  // Only its own mark is to be written.
+    if (const auto later = later_phase(undo, phase)) {
+      queue_.runs(*later).push_back(undo.entries);
+      undo.result = kOpen;
     } else if (undo.result == kChanged) {
+      rules_.back.insert(record);
       report_.changed(undo.change, output);
     } else if (undo.result == kNeedless) {
+      rules_.back.insert(record);
       report_.needless();
     } else {
       if (undo.result == kRefused) undo.result = kSkipped;
-      not_back_.insert(undo.entries.front().head().record);
+      skipped_.insert(record);
       report_.skipped(undo.newest, undo.reason, output);
     }
   }
@@ -191,12 +178,11 @@ class UndoTask final : public Task {
   UndoChoice choice_;
   UndoRules rules_;
   UndoReport report_;
-  std::array<std::deque<EntryRun>, 5> queues_;
-  /// The keys of the records that were skipped.
-  std::unordered_set<std::uint64_t> not_back_;
+  UndoQueue queue_;
+  std::size_t total_;
+  /// The keys of the records.
+  std::unordered_set<std::uint64_t> skipped_;
   bool has_begun_ = false;
-  std::uint64_t done_ = 0;
-  std::uint64_t total_ = 0;
   std::optional<Instant> waits_until_;
 };
 
@@ -240,11 +226,16 @@ std::unique_ptr<Task> make_undo_task(const Caller& caller, const TaskServices& s
   auto history = std::make_unique<VisibleHistory>(volume, scope);
   UndoChoice choice = choose_undo(caller, *history, selectors, rules.on_later_change);
   if (rules.run == UndoRules::Run::kReal && flush_chosen_removals(caller, volume, scope, choice)) {
+    // The same entries again, now from their chapters.
+    std::set<std::pair<WallTime, std::uint64_t>> chosen;
+    for (const HistoryReader::Found& found : choice.entries)
+      chosen.emplace(found.head().time, found.head().record);
     if (!selectors.since) selectors.operation = choice.entries.front().head().operation;
     history = std::make_unique<VisibleHistory>(volume, scope);
     choice = choose_undo(caller, *history, selectors, rules.on_later_change);
-    std::erase_if(choice.entries,
-                  [](const HistoryReader::Found& found) { return found.source->pending.has_value(); });
+    std::erase_if(choice.entries, [&](const HistoryReader::Found& found) {
+      return found.source->pending || !chosen.contains({found.head().time, found.head().record});
+    });
   }
   if (choice.operations.empty()) {
     path.require_known();

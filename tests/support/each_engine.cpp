@@ -45,13 +45,16 @@ UniqueFd EachEngineTest::lock_notes() const {
 }
 
 void EachEngineTest::put_note(std::uint64_t number, std::uint64_t value) const {
-  const std::string data = fmt::format(R"({{"n":{}}})", value);
+  put_note_data(number, fmt::format(R"({{"n":{}}})", value));
+}
+
+void EachEngineTest::put_note_data(std::uint64_t number, const std::string& data) const {
   if (log_) {
     log_->put(nth_id(number), data);
   } else if (GetParam().engine == Engine::kQueue) {
     queue_event(root / "notes", "enqueue", nth_id(number), R"(,"payload":)" + data);
   } else {
-    OutsideWriter(root / "notes").put(nth_id(number), note_text(number, value));
+    OutsideWriter(root / "notes").put(nth_id(number), record_text(nth_id(number), data));
   }
 }
 

@@ -36,7 +36,8 @@ class EachEngineTest : public EditingTest, public testing::WithParamInterface<Se
   [[nodiscard]] fs::path note(std::uint64_t number) const { return mnt / note_name(number); }
   [[nodiscard]] UniqueFd lock_notes() const;
 
-  /// These two write as the application does, but take no lock.
+  // These three write as the application does, but take no lock.
+  void put_note_data(std::uint64_t number, const std::string& data) const;
   void put_note(std::uint64_t number, std::uint64_t value) const;
   void delete_note(std::uint64_t number) const;
   /// What the store has, from `storhfs export`.
