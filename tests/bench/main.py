@@ -11,6 +11,7 @@ from finding import commands, snapshots, views
 from harness import STORHFS, Bench
 from live import live
 from reading import against_mergerfs, reading
+from recording import history
 from scale import log, scale
 from writing import writing
 
@@ -31,6 +32,7 @@ SECTIONS = {
     "scale": scale,
     "log": log,
     "writing": writing,
+    "history": history,
     "views": views,
     "snapshots": snapshots,
     "commands": commands,
