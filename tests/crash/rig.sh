@@ -130,6 +130,24 @@ check_store() {
   done
   "$STORHFS" verify "$store" "$collection" >>"$work/log" || fail "storhfs verify"
   [[ -z $(find "$store/$collection" -name .storh -prune -false -o -name '*.new') ]] || fail "temporary files are left"
+  check_history
+}
+
+# Each record's last entry says what the store has, and its entries follow from one another. The one exception is a
+# removal on a full disk, which must then have been reported.
+check_history() {
+  local step shown found
+  shown=$("$STORHFS" history "$mnt/$directory" --json --diff 2>>"$work/log" | jq -r '
+    [.[].changes | reverse[] | {id, slug: (.diff[] | select(.field == "slug"))}] | reverse | group_by(.id)[] |
+    . as $all | [range(1; length) | select($all[.].slug.before and $all[.].slug.before != $all[. - 1].slug.after)] as $gaps |
+    "\(.[0].id) \(if $gaps == [] then .[-1].slug.after // "gone" else "gap" end)"') || fail "storhfs history"
+  shown+=$'\n'
+  for ((step = 0; step < records; step++)); do
+    found=$(grep -so '"slug":"[^"]*' "$mnt/$directory/$(id_of "$step").jsonc") || found=gone
+    [[ $shown == *"$(id_of "$step") ${found##*\"}"$'\n'* || ($found == gone && $shown != *"$(id_of "$step")"*) ]] ||
+      { [[ $found == gone ]] && grep -q "$(id_of "$step").jsonc: removed for good" "$work/log"; } ||
+      fail "the store has '$found' for $(id_of "$step"), and the history: $shown"
+  done
 }
 
 check_with_storh() {
@@ -178,4 +196,4 @@ restart_and_check() {
   stop_daemon
 }
 
-report() { echo "$ENGINE, $1: no acknowledged save lost, no drift; ${mid_save:-0} left an intent; $(acknowledged) steps"; }
+report() { echo "$ENGINE, $1: no acknowledged save lost, no drift, history in step; ${mid_save:-0} left an intent; $(acknowledged) steps"; }

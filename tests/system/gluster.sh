@@ -98,6 +98,28 @@ wait "$first"
 [[ $(cat mnt1/.snapshots/shared/pages/.count) == $(cat mnt1/pages/.count) ]] || fail "the snapshot is not whole"
 rmdir mnt1/.snapshots/shared
 
+echo "-- both and a command record at once, and either can undo"
+count() { for n in {1..20}; do sed -i "s/\"f$1\":$((n - 1))/\"f$1\":$n/" "mnt$1/counts/$(id 1).jsonc"; done; }
+mkdir mnt1/counts
+counts() { echo "{\"id\":\"$(id 1)\",\"data\":{\"f1\":$1,\"f2\":$2}}"; }
+counts 0 0 >"mnt1/counts/$(id 1).jsonc"
+wait_until test -e "mnt2/counts/$(id 1).jsonc"
+count 1 &
+first=$!
+count 2 &
+second=$!
+for n in {1..20}; do echo '{}' | "$STORHFS" put client2/store counts >/dev/null; done
+wait "$first"
+wait "$second"
+[[ $(cat "mnt1/counts/$(id 1).jsonc") == "$(counts 20 20)" ]] || fail "a count is lost"
+for n in 1 2; do
+  [[ $("$STORHFS" history "mnt$n/counts" --json | jq length) == 61 ]] || fail "the history of side $n is not whole"
+done
+"$STORHFS" undo mnt2/counts --since 1h >>log || fail "storhfs undo"
+[[ -z $(ls mnt1/counts) ]] || fail "the undo has left records"
+"$STORHFS" forget mnt1/counts >>log || fail "storhfs forget"
+[[ -z $("$STORHFS" history mnt2/counts) ]] || fail "the history is not erased"
+
 echo "-- a job has one claimant"
 claim() { for job in "mnt$1"/jobs/pending/*; do if mv "$job" "mnt$1/jobs/processing/" 2>/dev/null; then echo "${job##*/}"; fi; done; }
 claim 1 >claims1 &
