@@ -39,6 +39,31 @@ TEST_F(Manual, Editing) {
   EXPECT_THAT(store_problems(root), testing::IsEmpty());
 }
 
+TEST_F(Manual, History) {
+  mount();
+  follow("history.md");
+  for (const char* text : {"rm  deleted 12 records\n", "@@ title\n-\"Page 0\"\n+\"Welcome\"\n",
+                           "would take back 12 changes", R"({"op":"put","collection":"pages",)",
+                           "erased 4 changes from the history\nstill held by .snapshots/friday\n"})
+    EXPECT_THAT(output, testing::HasSubstr(text));
+  EXPECT_EQ(output_of("cat shop/products/.count pages/.by/status/live/.count", mnt), "12\n19\n");
+  EXPECT_THAT(store_problems(root), testing::IsEmpty());
+}
+
+TEST_F(Manual, TheReadmesTranscript) {
+  const std::string transcript =
+      output_of("sed -n '/^```console$/,/^```$/{/^```/!p}' README.md", source_dir());
+  std::string script =
+      "PATH=$(dirname " + program() + "):" + word(source_dir() / "mount-scripts") + ":$PATH; set +e\n";
+  for (const std::string& line : split_lines(transcript)) {
+    if (line.starts_with("$ ")) script += "echo " + word(line) + '\n' + line.substr(2) + '\n';
+  }
+  fs::create_directory(work / "readme");
+  const std::string shown = run(script + "fusermount3 -uzq mnt", work / "readme").output;
+  const auto without_temporary_name = [](std::string text) { return text.erase(text.find("/sed"), 10); };
+  EXPECT_EQ(without_temporary_name(shown), without_temporary_name(transcript));
+}
+
 TEST_F(Manual, LogsAndQueues) {
   mount();
   follow("logs-and-queues.md");
