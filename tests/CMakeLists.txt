@@ -31,7 +31,7 @@ target_include_directories(fuzzer_entry PRIVATE ${PROJECT_SOURCE_DIR})
 if(STORHFS_SANITIZE MATCHES "fuzzer")
   add_executable(fuzzer support/fuzz_targets.cpp)
   target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(fuzzer PRIVATE fuzzer_entry storhfs_cli)
+  target_link_libraries(fuzzer PRIVATE fuzzer_entry storhfs_cli nlohmann_json::nlohmann_json)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 

@@ -10,7 +10,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 packages=(libgtest-dev libgmock-dev libbenchmark-dev rsync acl jq util-linux bsdutils vim neovim nano emacs-nox
   perl git xfsprogs e2fsprogs btrfs-progs attr)
 if [[ -n ${STORH_SRC-} ]]; then
-  packages+=(php-cli)
+  packages+=(php-cli python3)
   STORH_SRC=$(realpath "$STORH_SRC")
 fi
 "$project/mount-scripts/install-packages.sh" "${packages[@]}"

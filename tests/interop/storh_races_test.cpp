@@ -123,12 +123,12 @@ TEST_F(AgainstStorh, WhatItDeletesAfterARefusalCanBeMovedBackIn) {
   EXPECT_EQ(output_of(application("echo $store->get($id)?->data()['slug'];")), "page-0");
 }
 
-TEST_F(AgainstStorh, WhatItPutsAfterARefusalIsNotUndoneByTheBackup) {
+TEST_F(AgainstStorh, WhatItPutsIsNotUndoneByTheBackupAfterARefusal) {
   mount().expect_warning("refused");
-  ASSERT_EQ(save(shown(nth_id(0)), bad), EBADMSG);
+  const std::string backup = read_file(shown(nth_id(0)));
   output_of(application(put_theirs));
-  EXPECT_EQ(save(shown(nth_id(0)), page_text(0)), EBUSY);
-  EXPECT_THAT(errors(), HasSubstr("was not put back"));
+  ASSERT_EQ(save(shown(nth_id(0)), bad), EBADMSG);
+  EXPECT_EQ(save(shown(nth_id(0)), backup), 0);
   EXPECT_THAT(stored(0), HasSubstr("theirs"));
 }
 

@@ -15,6 +15,7 @@
 #include "tests/support/history_recorder.h"
 #include "tests/support/history_rules.h"
 #include "tests/support/mount.h"
+#include "tests/support/recorded_store.h"
 
 namespace storhfs::test::concurrent {
 namespace {
@@ -239,12 +240,17 @@ class ConcurrentModel : public MountTest, public testing::WithParamInterface<Con
     sync_mount(first);
     sync_mount(1 - first);
     for (Recorder& record : records) {
-      const History history = record.finish();
+      History history = record.finish();
+      for (const HistoryEntry& entry : recorded_.entries(record.id())) {
+        if (entry.after)
+          history.recorded.at(entry.collection == kCollections[0] ? 0 : 1).push_back(entry.after->bytes);
+      }
       for (const Event& event : history.events) {
         if (event.actor != kApplication) ++(event.error == 0 ? acknowledged : failed);
       }
       std::string found;
       for (const std::string& violation : violations(history)) found += violation + '\n';
+      for (const std::string& violation : recording_violations(history)) found += violation + '\n';
       if (!found.empty()) ADD_FAILURE() << "MODEL_SEED=" << seed << '\n' << found << describe(history);
     }
   }
@@ -263,6 +269,8 @@ class ConcurrentModel : public MountTest, public testing::WithParamInterface<Con
 
   Stage stage_{root, {mnt, work / "second"}, {}};
   std::array<std::unique_ptr<Mount>, 2> mounts_;
+  Os os_;
+  RecordedStore recorded_{os_, root};
   std::uint64_t ids_used_ = 0;
 };
 

@@ -39,6 +39,8 @@ removes() {
 }
 alters() { writes "$1" || removes "$1"; }
 has() { [[ $("${@:2}") == *"$1"* ]]; }
+storhfs() { $WORK/storhfs "$@"; }
+watches() { read -r first < <(exec $WORK/storhfs watch "$1" 2>&1); kill $! 2>/dev/null; wait $!; [[ $first == *watching* ]]; }
 record() { echo "{\"id\":\"${1%.jsonc}\",\"data\":{\"by\":$RANDOM}}"; }
 engine() { echo "{\"engine\":\"$1\"$2}"; }
 manifest=docs/.storh/indexes/manifest.jsonc sealed=log/segments/seg-000001.ndjson
@@ -95,6 +97,20 @@ std::vector<RightsProbe> reading_probes() {
       {"cat .snapshots/first/{docs,log,jobs/pending}/.export.jsonl", ""},
       {"has $A echo .snapshots/first/docs/*", "lists ${a%/*}"},
       {"has slug cat .snapshots/first/docs/.collection.json", "reads $manifest"},
+      // The history.
+      {"storhfs history . --diff", ""},
+      {"storhfs history . --diff --json", ""},
+      {"storhfs undo . --since 1h --dry-run --force", ""},
+      {"cat {docs,log,jobs/pending}/.versions/*/*", ""},
+      {"cat docs/.deleted/$C docs/.versions/$C/*", ""},
+      {"has secret cat docs/.versions/$A/*", "reads $a"},
+      {"has secret cat log/.versions/$E/*", "reads $sealed || reads $active"},
+      {"has secret cat jobs/pending/.versions/$G/*", "reads $queue"},
+      {"has $C echo docs/.deleted/*", "lists docs/data"},
+      {"has ${A%.jsonc} echo docs/.versions/*", "lists ${a%/*}"},
+      {"has $A storhfs history docs --diff", "lists ${a%/*} && reads $a"},
+      {"has update storhfs history docs/$B", "reads $b"},
+      {"watches docs", "lists docs/data"},
   };
 }
 
@@ -129,6 +145,12 @@ std::vector<RightsProbe> changing_probes() {
       {"chgrp $UID log/.collection.json", owns_log, kRights},
       {"setfacl -m u:2003:r log/.collection.json", owns_log, kRights},
       {"engine log > bare/.collection.json", "adds_to bare bare/data bare/.storh", kBytes},
+      // The history.
+      {"storhfs undo docs/$B --user root", "reads $b && removes $b", kBytes},
+      {"storhfs undo docs/$C --user root; cat docs/$C", "adds_to ${c%/*}", kBytes},
+      {"storhfs undo log --user root", "alters $active", kBytes},
+      {"storhfs undo jobs --user root", "alters $queue", kBytes},
+      {R"(has 'erased 1 ' storhfs forget docs/$A)", "reads $a && removes $a"},
       // Documents.
       {"touch -c docs/$P", "owns $p || writes $p || { reads $p && removes $p; }", Aspect::kTimes},
       {"cat $WORK/same > docs/t && chmod 646 docs/t && mv -f docs/t docs/$P",
@@ -168,6 +190,9 @@ std::vector<RightsProbe> changing_probes() {
 constexpr std::string_view kCopiesByRoot = R"(
 set -e; umask 022
 mkdir .snapshots/first
+for record in docs/$A docs/$B log/$F jobs/pending/$G; do
+  sed 's/"kind"/"edited":1,&/' $record > $WORK/edited; cp $WORK/edited $record
+done
 for record in docs/$A docs/$C log/$E jobs/pending/$G; do
   echo junk | cat $record - > $WORK/junk; ! cp $WORK/junk $record
 done
@@ -342,7 +367,7 @@ void RandomRights::build_pattern() {
       mnt / "docs/.collection.json",
       R"({"engine":"doc","indexes":[{"field":"code","unique":true},{"field":"kind"},{"field":"slug"}]})");
   unmount();
-  output_of("rm -rf root/.storhfs; mv root pattern", work.path());
+  output_of("rm -rf root/.storhfs; mv root pattern; cp " + program() + " .", work.path());
 }
 
 void RandomRights::play(std::uint64_t seed) {

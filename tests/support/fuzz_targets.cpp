@@ -1,5 +1,6 @@
 #include "tests/support/fuzz_targets.h"
 
+#include <sys/mman.h>
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_update.h"
 #include "engine/durable/journal.h"
@@ -7,13 +8,18 @@
 #include "engine/format/framed_line.h"
 #include "engine/format/log_manifest.h"
 #include "engine/format/record_data.h"
+#include "engine/history/chapter.h"
+#include "engine/history/reversal.h"
 #include "engine/json/compact.h"
 #include "engine/json/encoding.h"
+#include "engine/json/json_merge.h"
 #include "engine/store/engines.h"
 #include "engine/store/import_row.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_options.h"
+#include "fusefs/tasks/change_text.h"
+#include "fusefs/tasks/task_wire.h"
 #include "fusefs/views/spelling.h"
 #include "tests/support/json_spans.h"
 
@@ -177,6 +183,85 @@ void fuzz_view_name(std::string_view input) {
           "a listed value finds itself");
 }
 
+/// Three texts, with a | between them.
+void fuzz_merge(std::string_view input) {
+  const auto texts = split(input, '|');
+  MergedJson merged;
+  if (texts.size() != 3 || !accepts([&] {
+        for (const std::string_view text : texts) std::ignore = JsonTree(text, Dialect::kStored);
+      }))
+    return;
+  holds(accepts([&] { merged = merge_json(texts[0], texts[1], texts[2]); }), "whole texts merge");
+  holds(accepts([&] { std::ignore = JsonTree(merged.text, Dialect::kStored); }), "a merge gives JSON");
+  if (diff_json(texts[0], texts[2]).empty())
+    holds(diff_json(merged.text, texts[1]).empty(), "without another change, the edit stands");
+}
+
+HistoryEntry seed_entry() {
+  const RecordId id = RecordId::parse(kFuzzId).value_or(RecordId());
+  return {.engine = Engine::kQueue,
+          .id = id,
+          .before = RecordImage{R"({"data":{"a":1}})", "pending", {1, 2, 0640, {{{1, 6, 0}}}}},
+          .after = RecordImage{R"({"data":{"a":"b"}})", "done"},
+          .provenance = {std::make_shared<Operation>(Operation{.command = "sed"}), "c", {WallTime()}},
+          .directories = {{0, 0, 0755}}};
+}
+
+void fuzz_history_entry(std::string_view input) {
+  HistoryEntry entry;
+  if (!accepts([&] { entry = decode_entry(input, "c"); })) return;
+  const std::string again = encode_entry(entry);
+  holds(encode_entry(decode_entry(again, "c")) == again, "an entry reads back");
+  holds(diff_text(entry, Colour::kPlain).find('\x1b') == std::string::npos, "a diff cannot steer a terminal");
+  std::ignore = json_text(diff_json_of(entry)) + json_text(change_json(entry)) +
+                time_text(entry.provenance.operation->started);
+  std::ignore = entry.shows_in(entry.before);
+  accepts([&] { reversed(entry, entry.before, OnLaterChange::kForce); });
+}
+
+/// Each piece between two | is a frame's type and payload, or else bytes as they are. No fuzzer would find
+/// the checksums by itself.
+void fuzz_history_chapter(std::string_view input) {
+  Os os;
+  const Chapter chapter =
+      Chapter::start(File(os, UniqueFd(::memfd_create("chapter", MFD_CLOEXEC)), "chapter"), "c");
+  std::string bytes;
+  for (const std::string_view piece : split(input, '|')) {
+    if (piece.find_first_of("CEVI") == 0) {
+      chapter.add_frame(bytes, static_cast<FrameType>(piece.front()), piece.substr(1));
+    } else {
+      bytes += piece;
+    }
+  }
+  chapter.file().write_at(input.starts_with(kHistoryTag.front()) ? 0 : chapter.header_size(), bytes);
+  accepts([&] {
+    const Chapter read(File(os, UniqueFd(::dup(chapter.file().fd())), "chapter"));
+    ChapterContents contents;
+    read.read_on(contents);
+    holds(contents.verdicts_end <= contents.end && contents.end <= read.file().stat().size,
+          "frames are in the file");
+    for (const auto& places :
+         {contents.confirmed, contents.doubtful, read.index().value_or(std::vector<EntryPlace>())}) {
+      for (const EntryPlace& place : places) accepts([&] { std::ignore = read.entry_at(place); });
+    }
+  });
+}
+
+std::string seed_chapter() {
+  std::string offset;
+  pack(offset, kHistoryTag.size() + 8 + Chapter::kFrameHeaderSize + 1, 8);
+  std::string index;
+  EntryHead::of(seed_entry()).pack_into(index);
+  index += offset;
+  pack(index, Chapter::kFrameHeaderSize + index.size() + 8, 8);
+  return 'E' + encode_entry(seed_entry()) + "|V" + offset + "|\xffSH|I" + index;
+}
+
+void fuzz_task_request(std::string_view input) {
+  const std::string bytes = TaskRequest::parse(input).bytes();
+  holds(TaskRequest::parse(bytes).bytes() == bytes, "a request reads back");
+}
+
 }  // namespace
 
 std::vector<FuzzTarget> fuzz_targets() {
@@ -204,6 +289,11 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"journal", fuzz_journal, "update " + id + " eq/61/n.jsonc " + id},
       {"import_row", fuzz_import_row, R"({"id":")" + id + R"(","data":{"a":[1,{"b":"]"}],"0":[[]]}})"},
       {"view_name", fuzz_view_name, "2026-01-02T10:30:15.250+02:00"},
+      {"merge", fuzz_merge,
+       R"({"a":1,/*,*/"o":{"x":[],},}|{"o":{"x":{"y":1}} ,"a":1.0}|{"a":2,"a":3,"o":{}} //)"},
+      {"history_entry", fuzz_history_entry, encode_entry(seed_entry())},
+      {"history_chapter", fuzz_history_chapter, seed_chapter()},
+      {"task_request", fuzz_task_request, std::string("command\0undo\0path\0a/b\0force\0\0\0", 30)},
       {"id", fuzz_id, id + ".jsonc"},
       {"options", fuzz_options, R"(ro,cache_size=1M,cache_shards=2,unlink_delay=0.5,fsname=a\,b)"},
   };

@@ -50,6 +50,8 @@ struct History {
   std::array<std::optional<std::string>, 2> stored;
   Names scratch;   ///< The files' bytes.
   Names rejected;  ///< Likewise.
+  /// What the entries of storhfs's own history left in each collection.
+  std::array<Names, 2> recorded;
 };
 
 std::string describe(const Event& event);

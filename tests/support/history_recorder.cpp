@@ -66,8 +66,8 @@ std::string Recorder::fresh_bytes(Style style) {
   if (style == Style::kBroken) return record_text(id_, fmt::format(R"({{"broken" {}}})", serial));
   if (style == Style::kCutShort)
     return fmt::format("{{\"id\":\"{}\",\"data\":{{\"cut\":{}\n", id_.text(), serial);
-  // Some are of one size, and some are not.
-  return record_text(id_, fmt::format(R"({{"{}":{}}})", std::string(1 + (serial % 3 * 5), 'w'), serial));
+  // Some are of one size, and some are not. With one field, a merge too leaves one whole write.
+  return record_text(id_, fmt::format(R"({{"w":"{}{}"}})", std::string(serial % 3 * 5, 'w'), serial));
 }
 
 void Recorder::note(Event event) {

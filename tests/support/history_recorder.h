@@ -36,6 +36,8 @@ class Recorder : Pinned {
  public:
   Recorder(const Stage& stage, const RecordId& id) : stage_(stage), id_(id) {}
 
+  [[nodiscard]] const RecordId& id() const { return id_; }
+
   /// `meanwhile` runs between the last write and the close.
   void save(Via via, Style style, const std::function<void()>& meanwhile = {});
   void rename_onto(Via via, bool while_open);

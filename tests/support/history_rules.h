@@ -19,4 +19,10 @@ namespace storhfs::test::concurrent {
 ///   no cause    a save failed or was rejected with nothing in its way, or an errno makes no sense
 Names violations(const History& history);
 
+/// The same for storhfs's own history.
+///
+///   unrecorded  a save through a mount has no entry, though the store had it or nothing could have dropped
+///   it phantom     an entry has the bytes of a save that failed
+Names recording_violations(const History& history);
+
 }  // namespace storhfs::test::concurrent

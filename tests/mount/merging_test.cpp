@@ -1,0 +1,211 @@
+#include <thread>
+
+#include "tests/support/open_file.h"
+#include "tests/support/people.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+class Merging : public PeopleTest {
+ protected:
+  Mount& mount_as_set(const std::string& more = "") { return mount(GetParam().arguments + ' ' + more); }
+  /// This process reads person 0, and the application then counts a login.
+  void read_and_be_overtaken() const {
+    ASSERT_EQ(read_file(note(0)), person(0));
+    put_person(0, "Ann", "Oslo", 1);
+  }
+  void expect_stored(const std::string& bytes) const {
+    EXPECT_EQ(sync_errno(mnt), 0);
+    EXPECT_EQ(stored_note(0), bytes);
+    EXPECT_EQ(read_file(note(0)), bytes);
+  }
+  /// Runs a script that calls `overtake` where the application is to count a login.
+  void overtake_script(const std::string& script) const {
+    write_file(work / "overtake",
+               "#!/bin/sh\n: > $WORK/waiting; until [ -e $WORK/overtaken ]; do sleep 0.01; done\n");
+    fs::permissions(work / "overtake", fs::perms::owner_all);
+    const std::jthread application([&] {
+      EXPECT_TRUE(eventually([&] { return fs::exists(work / "waiting"); }));
+      put_person(0, "Ann", "Oslo", 1);
+      write_file(work / "overtaken", "");
+    });
+    do_in_notes("PATH=$WORK:$PATH\n" + script);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Promise, Merging, testing::ValuesIn(each_engine({batched_documents()})));
+
+TEST_P(Merging, NoBlindReverts) {
+  mount_as_set();
+  read_and_be_overtaken();
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  // The buffer lacks the login, also at the next save and at one that changes nothing.
+  EXPECT_EQ(save(note(0), person(0, "Bea", "Rome")), 0);
+  EXPECT_EQ(save(note(0), person(0, "Bea", "Rome")), 0);
+  expect_stored(person(0, "Bea", "Rome", 1));
+  EXPECT_EQ(errors(), "");
+}
+
+TEST_P(Merging, TheBaseIsOfTheProcessAndNotOfTheThread) {
+  mount_as_set();
+  std::jthread([&] { read_and_be_overtaken(); }).join();
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, AFileThatIsReadAndWrittenThroughOneDescriptorIsMerged) {
+  mount_as_set();
+  OpenFile file(note(0), O_RDWR);
+  ASSERT_EQ(file.read(), person(0));
+  put_person(0, "Ann", "Oslo", 1);
+  EXPECT_EQ(file.rewrite(person(0, "Bea")), 0);
+  EXPECT_EQ(file.close(), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, ARenamedFileHasTheBaseOfItsWriter) {
+  mount_as_set();
+  overtake_script(R"(sh -c 'jq -c ".data.name = \"Bea\"" $A > tmp'; overtake; mv tmp $A)");
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, AFilterThatChangedNothingChangesNothing) {
+  mount_as_set();
+  overtake_script("sed -i -e '1e overtake' -e s/nobody/somebody/ $A");
+  expect_stored(person(0, "Ann", "Oslo", 1));
+  EXPECT_THAT(history(), testing::IsEmpty());
+}
+
+TEST_P(Merging, WithoutABaseASaveReplacesTheRecord) {
+  mount_as_set();
+  overtake_script("cat $A > $WORK/old; overtake; cp $WORK/old $A");
+  expect_stored(person(0));
+}
+
+TEST_P(Merging, AProgramCanWriteOldBytesBackOnPurpose) {
+  mount_as_set();
+  const std::string old = read_file(note(0));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  EXPECT_EQ(save(note(0), old), 0);
+  expect_stored(old);
+  do_in_notes(R"(read -r old < $A; sed -i s/Ann/Bea/ $A; echo "$old" > $A)");
+  expect_stored(old);
+}
+
+TEST_P(Merging, WhereBothChangedAFieldTheSaverWinsAndErrorsNamesTheOtherVersion) {
+  mount_as_set();
+  ASSERT_EQ(read_file(note(0)), person(0));
+  put_person(0, "Cy", "Oslo", 1);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+  const std::string line = split_lines(errors()).at(0);
+  EXPECT_THAT(line, HasSubstr(R"(someone else changed "name" too)"));
+  EXPECT_EQ(read_file(mnt / line.substr(line.rfind(' ') + 1)), person(0, "Cy", "Oslo", 1));
+}
+
+TEST_P(Merging, IfTheApplicationHasDeletedTheRecordTheSaverWinsAndErrorsSaysSo) {
+  mount_as_set();
+  ASSERT_EQ(read_file(note(0)), person(0));
+  delete_note(0);
+  ASSERT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea"));
+  EXPECT_THAT(errors(), HasSubstr("was deleted after its writer read it"));
+}
+
+class MergingAfterMuchReading : public Merging {};
+INSTANTIATE_TEST_SUITE_P(Promise, MergingAfterMuchReading, testing::Values(each_engine().front()));
+
+TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldTheSaverWinsAndErrorsSaysSo) {
+  for (std::uint64_t number = 3; number < 6; ++number) put_person(number, std::string(3'000'000, 'x'), "", 0);
+  mount_as_set();
+  read_and_be_overtaken();
+  for (std::uint64_t number = 1; number < 6; ++number) read_file(note(number));
+  EXPECT_EQ(save(note(1), person(1, "Bea")), 0);
+  EXPECT_EQ(errors(), "");
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea"));
+  EXPECT_THAT(errors(), HasSubstr("no longer held"));
+}
+
+TEST_P(MergingAfterMuchReading, SomeoneElsesSearchLeavesTheBase) {
+  for (std::uint64_t number = 3; number < 7; ++number) put_person(number, std::string(3'000'000, 'x'), "", 0);
+  mount_as_set();
+  read_and_be_overtaken();
+  do_in_notes("grep -rc Ann .");
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, AToolThatRemovesTheRecordFirstIsMergedWithoutADelayToo) {
+  mount_as_set("-o unlink_delay=0");
+  read_and_be_overtaken();
+  fs::remove(note(0));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, RefuseNamesTheFieldsThatChanged) {
+  mount_as_set("-o conflict=refuse").expect_warning("refused");
+  read_and_be_overtaken();
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_THAT(errors(), AllOf(HasSubstr(R"("logins" changed since)"), HasSubstr("conflict=refuse")));
+  EXPECT_EQ(rejected(), person(0, "Bea"));
+  expect_stored(person(0, "Ann", "Oslo", 1));
+  EXPECT_EQ(save(note(0), person(0, "Bea", "Oslo", 1)), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, OverwriteLetsTheLastSaveWin) {
+  mount_as_set("-o conflict=overwrite");
+  read_and_be_overtaken();
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea"));
+}
+
+TEST_P(Merging, TwoMountsMergeWithEachOther) {
+  mount_as_set();
+  const Mount second(root, work / "second");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  output_of("sed -i s/Oslo/Rome/ " + word(second / note_name(0)));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea", "Rome"));
+}
+
+class MergingPages : public EditingTest {
+ protected:
+  static std::string page(std::uint64_t number, const std::string& data) {
+    return record_text(nth_id(number), data);
+  }
+};
+
+TEST_F(MergingPages, UniqueValuesAreJudgedOnTheResult) {
+  mount().expect_warning("must be unique");
+  const Mount application(root, work / "second");
+  ASSERT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"a","x":1})")), 0);
+  output_of(prelude() + R"(sed -i 's/"a"/"b"/' $R; sed -i s/page-1/a/ $OTHER)", application / "pages");
+  // The buffer still has the slug that is now the other page's.
+  EXPECT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"a","x":2})")), 0);
+  EXPECT_EQ(stored(0), page(0, R"({"slug":"b","x":2})"));
+  EXPECT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"page-2","x":2})")), EBADMSG);
+}
+
+TEST_F(MergingPages, ABatchedSaveIsMergedWithALaterWriteOfOtherFields) {
+  const OutsideWriter plain(root / "plain");
+  plain.put(nth_id(0), page(0, R"({"a":1,"b":1})"));
+  mount("-o commit=batch");
+  const fs::path record = mnt / "plain" / nth_id(0).file_name();
+  read_file(record);
+  {
+    const UniqueFd lock = hold_lock("plain/.storh/write.lock");
+    ASSERT_EQ(save(record, page(0, R"({"a":2,"b":1})")), 0);
+    plain.put(nth_id(0), page(0, R"({"a":1,"b":2})"));
+  }
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(read_file(plain.path_of(nth_id(0))), page(0, R"({"a":2,"b":2})"));
+}
+
+}  // namespace
+}  // namespace storhfs::test

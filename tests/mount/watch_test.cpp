@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "tests/support/people.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Watching : public PeopleTest {
+ protected:
+  void TearDown() override {
+    watch_.reset();
+    PeopleTest::TearDown();
+  }
+
+  void start(const fs::path& path) {
+    watch_.emplace("exec " + program() + " watch " + word(mnt / path));
+    ASSERT_TRUE(eventually([&] { return watch_->output().starts_with("storhfs: watching"); }));
+  }
+  /// The next lines, in any order.
+  void expect_lines(const Names& expected) {
+    Names lines;
+    EXPECT_TRUE(eventually([&] {
+      lines = split_lines(watch_ ? watch_->output() : "");
+      lines.erase(lines.begin(), lines.begin() + seen_);
+      return lines.size() >= expected.size();
+    }));
+    EXPECT_THAT(lines, testing::UnorderedElementsAreArray(expected));
+    seen_ += std::ssize(lines);
+  }
+  static std::string put_line(std::uint64_t number, const std::string& name,
+                              const std::string& collection = notes()) {
+    const std::string record = person(number, name);
+    return fmt::format(R"({{"op":"put","collection":"{}",{})", collection,
+                       record.substr(1, record.size() - 2));
+  }
+  static std::string delete_line(std::uint64_t number) {
+    return fmt::format(R"({{"op":"delete","collection":"{}","id":"{}","data":null}})", notes().string(),
+                       nth_id(number).text());
+  }
+  Finished watch_outcome() { return watch_ ? watch_->wait() : Finished(); }
+
+ private:
+  std::optional<Process> watch_;
+  std::ptrdiff_t seen_ = 1;
+};
+INSTANTIATE_TEST_SUITE_P(Engines, Watching,
+                         testing::ValuesIn(each_engine({{"polled", Engine::kDocuments,
+                                                         "-o watch=poll,poll_interval=0.02"}})));
+
+TEST_P(Watching, PrintsEachChangeWhoeverMakesIt) {
+  mount(GetParam().arguments + " -o unlink_delay=0");
+  start("");
+  put_person(0, "Bea", "Oslo", 0);
+  expect_lines({put_line(0, "Bea")});
+  do_in_notes("sed -i s/Ann/Cy/ $B");
+  expect_lines({put_line(1, "Cy")});
+  delete_note(2);
+  expect_lines({delete_line(2)});
+  do_in_notes("mkdir -p $MNT/new/inner; mv $A $MNT/new/inner");
+  expect_lines({delete_line(0), put_line(0, "Bea", "new/inner")});
+  put_person(7, R"(\u001b\u009b\u007f)", "Oslo", 0);
+  expect_lines({put_line(7, R"(\u001b\u009b\u007f)")});
+}
+
+TEST_P(Watching, OfAViewPrintsRecordsAsTheyJoinAndLeave) {
+  mount(GetParam().arguments);
+  start(notes() / ".by/name/Ann");
+  put_person(5, "Bea", "Oslo", 0);
+  put_person(0, "Bea", "Oslo", 0);
+  put_person(6, "Ann", "Oslo", 0);
+  expect_lines({delete_line(0), put_line(6, "Ann")});
+}
+
+TEST_P(Watching, OfARecordPrintsNoOther) {
+  mount(GetParam().arguments);
+  start(note_name(1));
+  put_person(0, "Bea", "Oslo", 0);
+  put_person(1, "Bea", "Oslo", 0);
+  expect_lines({put_line(1, "Bea")});
+}
+
+TEST_P(Watching, CatchesUpAfterLostEvents) {
+  mount(GetParam().arguments);
+  start(notes());
+  mounted().daemon().signal(SIGSTOP);
+  // More events than the kernel queues.
+  const std::uint64_t most = std::stoull(read_file("/proc/sys/fs/inotify/max_queued_events"));
+  for (std::uint64_t count = 0; count <= std::min<std::uint64_t>(most, 100'000) / 2; ++count) {
+    write_file(root / "notes/noise", "");
+    fs::remove(root / "notes/noise");
+  }
+  put_person(0, "Bea", "Oslo", 0);
+  put_person(5, "Cy", "Oslo", 0);
+  delete_note(1);
+  mounted().daemon().signal(SIGCONT);
+  expect_lines({put_line(0, "Bea"), put_line(5, "Cy"), delete_line(1)});
+}
+
+TEST_P(Watching, EndsWithTheMount) {
+  mount(GetParam().arguments);
+  start(notes());
+  mounted().daemon().signal(SIGTERM);
+  const Finished finished = watch_outcome();
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.output, HasSubstr("the mount has ended"));
+}
+
+}  // namespace
+}  // namespace storhfs::test
