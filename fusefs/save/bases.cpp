@@ -10,8 +10,9 @@ BaseKey Bases::key_of(std::string_view directory, const RecordId& id) {
   return BaseKey{strong_hash(id.bytes(), strong_hash(directory))};
 }
 
-std::uint64_t Bases::bytes() const {
+std::uint64_t Bases::bytes() {
   const Lock lock(mutex_);
+  file_read_locked();
   return bytes_;
 }
 
@@ -25,9 +26,8 @@ void Bases::drop_ended() {
   next_sweep_ = os_.now() + std::chrono::seconds(1);
 }
 
-ProcessPtr Bases::process(pid_t thread) {
+ProcessPtr Bases::process_at(pid_t thread, Instant now) {
   if (thread <= 0 || rule_ == ConflictRule::kOverwrite) return nullptr;
-  const Instant now = os_.now();
   Lock lock(mutex_);
   if (const auto known = threads_.find(thread);
       known != threads_.end() && now < known->second.trusted_until) {
@@ -66,28 +66,44 @@ void Bases::change(ProcessBases& process, BaseKey key, FunctionRef<void(Sighting
 }
 
 void Bases::read(pid_t thread, BaseKey key, std::shared_ptr<OpenVersion> version) {
-  constexpr std::size_t kMostVersions = 4;
-  const ProcessPtr reader = process(thread);
+  const Instant now = os_.now();
+  ProcessPtr reader = process_at(thread, now);
   if (!reader) return;
   const Lock lock(mutex_);
-  change(*reader, key, [&](Sightings& seen) {
+  file_read_locked();
+  unfiled_ = {std::move(reader), key, {std::move(version), now}};
+}
+
+void Bases::file_read() {
+  if (rule_ == ConflictRule::kOverwrite) return;
+  const Lock lock(mutex_);
+  file_read_locked();
+}
+
+void Bases::file_read_locked() {
+  constexpr std::size_t kMostVersions = 4;
+  if (!unfiled_) return;
+  Read read = std::move(*unfiled_);
+  unfiled_.reset();
+  change(*read.reader, read.key, [&](Sightings& seen) {
     auto& versions = seen.versions;
-    seen.last_read = os_.now();
-    // Equal stats may hide a difference, so the newer bytes are the ones to keep.
-    if (versions.size() > 1 && versions.back().content()->stat().same_version(version->content()->stat())) {
-      versions.back().version = std::move(version);
-    } else {
-      if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
-      versions.push_back({std::move(version), os_.now()});
-    }
+    seen.last_read = read.seen.at;
     seen.changed_by_kin = false;
     seen.removed = nullptr;
+    // Equal stats may hide a difference, so the newer bytes are the ones to keep.
+    if (versions.size() > 1 && versions.back().content()->stat().same_version(read.seen.content()->stat())) {
+      versions.back().version = std::move(read.seen.version);
+      return;
+    }
+    if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
+    versions.push_back(std::move(read.seen));
   });
 }
 
 void Bases::removed(pid_t thread, BaseKey key, const ContentPtr& version, Removal removal) {
   const ProcessPtr remover = process(thread);
   const Lock lock(mutex_);
+  file_read_locked();
   if (remover && (removal == Removal::kBackedUp || remover->find(key) != nullptr))
     change(*remover, key, [&](Sightings& seen) { seen.removed = version; });
 }
@@ -96,6 +112,7 @@ BaseChoice Bases::choose(const ProcessPtr& process, BaseKey key, std::string_vie
                          Instant offered) {
   if (!process) return {};
   Lock lock(mutex_);
+  file_read_locked();
   const Sightings* found = process->find(key);
   if (found == nullptr) {
     const auto stamp = process->dropped_stamp(key);
@@ -117,6 +134,7 @@ BaseChoice Bases::choose(const ProcessPtr& process, BaseKey key, std::string_vie
 void Bases::saved(const ProcessPtr& process, BaseKey key, ContentPtr submitted, Sightings::Origin origin) {
   if (!process) return;
   const Lock lock(mutex_);
+  file_read_locked();
   const pid_t parent = process->facts().parent;
   for (const auto& [id, other] : processes_) {
     Sightings* seen = other->find(key);
@@ -135,6 +153,7 @@ void Bases::saved(const ProcessPtr& process, BaseKey key, ContentPtr submitted, 
 
 void Bases::unsaved(const ProcessPtr& process, BaseKey key, const ContentPtr& earlier_base) {
   const Lock lock(mutex_);
+  file_read_locked();
   if (!process || process->find(key) == nullptr) return;
   change(*process, key, [&](Sightings& seen) {
     if (seen.origin == Sightings::Origin::kRead || seen.versions.empty()) return;
@@ -146,6 +165,7 @@ void Bases::unsaved(const ProcessPtr& process, BaseKey key, const ContentPtr& ea
 
 void Bases::refused(const ProcessPtr& process, BaseKey key) {
   const Lock lock(mutex_);
+  file_read_locked();
   for (const auto& [id, other] : processes_) {
     Sightings* seen = other->find(key);
     // In a script, one command moves the record aside and another tries to replace it.

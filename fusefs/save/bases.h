@@ -25,10 +25,13 @@ class Bases : Pinned {
 
   static BaseKey key_of(std::string_view directory, const RecordId& id);
   /// Null for a caller without a pid. The process's bases outlast it for as long as the result is held.
-  [[nodiscard]] ProcessPtr process(pid_t thread);
-  [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] ProcessPtr process(pid_t thread) { return process_at(thread, os_.now()); }
+  [[nodiscard]] std::uint64_t bytes();
 
+  /// It counts at once. The work is left to file_read(), or to the next call that needs it.
   void read(pid_t thread, BaseKey key, std::shared_ptr<OpenVersion> version);
+  /// Call it after the reply to an open, so that the reader does not wait for it.
+  void file_read();
   enum class Removal : std::uint8_t { kDeleted, kBackedUp };
   void removed(pid_t thread, BaseKey key, const ContentPtr& version, Removal removal);
 
@@ -48,15 +51,24 @@ class Bases : Pinned {
     Instant trusted_until;
   };
 
+  struct Read {
+    ProcessPtr reader;
+    BaseKey key;
+    Sightings::Seen seen;
+  };
+
+  ProcessPtr process_at(pid_t thread, Instant now);
+  void file_read_locked() REQUIRES(mutex_);
   void change(ProcessBases& process, BaseKey key, FunctionRef<void(Sightings&)> edit) REQUIRES(mutex_);
   void drop_ended() REQUIRES(mutex_);
 
   const Os& os_;
   ConflictRule rule_;
-  mutable Mutex mutex_;
+  Mutex mutex_;
   std::unordered_map<pid_t, Thread> threads_ GUARDED_BY(mutex_);
   Sweeper thread_sweeper_ GUARDED_BY(mutex_);
   std::map<ProcessId, ProcessPtr> processes_ GUARDED_BY(mutex_);
+  std::optional<Read> unfiled_ GUARDED_BY(mutex_);
   Instant next_sweep_ GUARDED_BY(mutex_);
   std::size_t sweep_at_size_ GUARDED_BY(mutex_) = 0;
   std::uint64_t bytes_ GUARDED_BY(mutex_) = 0;

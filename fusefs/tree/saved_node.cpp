@@ -28,6 +28,8 @@ void SavedNode::note_read(const Caller& caller, const ContentHandle& reader) con
 std::unique_ptr<Handle> SavedNode::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
   auto reader = std::make_unique<ContentHandle>(node, std::move(content));
   note_read(caller, *reader);
+  if (Saves* saves = directory_->volume().saves)
+    reader->after_reply([saves] { saves->authors().bases.file_read(); });
   return reader;
 }
 

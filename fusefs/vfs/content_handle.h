@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "engine/os/content.h"
 #include "engine/util/mutex.h"
 #include "fusefs/vfs/node.h"
@@ -35,6 +36,9 @@ class ContentHandle final : public Handle {
   ContentHandle(NodeId node, ContentPtr content)
       : node_(node), version_(std::make_shared<OpenVersion>(std::move(content))) {}
 
+  /// More work for after the reply to the open.
+  void after_reply(std::function<void()> work) { after_reply_ = std::move(work); }
+
   [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] const std::shared_ptr<OpenVersion>& version() const { return version_; }
   [[nodiscard]] ContentPtr content() const { return version_->content(); }
@@ -42,12 +46,16 @@ class ContentHandle final : public Handle {
   std::string read(std::uint64_t offset, std::uint64_t size) override {
     return content()->read(offset, size);
   }
-  void work_ahead() override { version_->settle(); }
+  void work_ahead() override {
+    version_->settle();
+    if (after_reply_) after_reply_();
+  }
   [[nodiscard]] Caching caching() const override { return Caching::kKept; }
 
  private:
   NodeId node_;
   std::shared_ptr<OpenVersion> version_;
+  std::function<void()> after_reply_;
 };
 
 }  // namespace storhfs
