@@ -94,8 +94,8 @@ def serving(command: Sequence[str | Path], point: Path) -> Iterator[Mount]:
                 daemon.terminate()
 
 
-def mounted(bench: Bench, root: Path, options: str = "") -> contextlib.AbstractContextManager[Mount]:
-    point = bench.work / "mnt"
+def mounted(bench: Bench, root: Path, options: str = "", name: str = "mnt") -> contextlib.AbstractContextManager[Mount]:
+    point = bench.work / name
     return serving([STORHFS, "-f", root, point, "-o", f"log_level=warn,{options}"], point)
 
 

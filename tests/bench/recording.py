@@ -1,62 +1,83 @@
 """What the history and the bases for merging cost."""
 
+import contextlib
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from data import documents, nth_id, record, write
-from harness import STORHFS, Bench, clocked, heading, medians, mounted, ms, row, run, timed
+from harness import STORHFS, Bench, Mount, clocked, heading, medians, mounted, ms, row, run, timed
 
-SAVES = 1000
-IMPORTED = 20_000
+SAVES = 2000
 RECORDS = 100_000
 ENTRIES = 1_000_000
 
 
-def compare(bench: Bench, name: str, off: str, seconds: Callable[[str], float]) -> None:
-    """Off, on, on and off, so that a machine that is getting slower favours neither."""
+@contextlib.contextmanager
+def both_mounts(bench: Bench, roots: Sequence[Path], off: str) -> Iterator[list[Mount]]:
+    with mounted(bench, roots[0], off, "off") as without, mounted(bench, roots[1], "", "on") as with_it:
+        yield [without, with_it]
 
-    def one_round() -> list[float]:
-        first, second, third, fourth = seconds(off), seconds(""), seconds(""), seconds(off)
-        return [(first + fourth) / 2, (second + third) / 2, (second + third) / (first + fourth)]
 
-    without, with_it, ratio = medians(bench.rounds, one_round)
-    row(name, f"`{off}`", ms(without), ms(with_it), f"{ratio:.2f}")
+def in_turns(turns: int, seconds: Callable[[int, int], float]) -> list[float]:
+    """The time of side 0, which has it off, that of side 1, and their ratio: each the median of the turns.
+
+    Short turns in alternating order cancel most of the machine's noise."""
+    numbers = iter(range(turns))
+
+    def one_turn() -> list[float]:
+        turn = next(numbers)
+        taken = {side: seconds(side, turn) for side in (turn % 2, 1 - turn % 2)}
+        return [taken[0], taken[1], taken[1] / taken[0]]
+
+    return medians(turns, one_turn)
 
 
 def costs(bench: Bench) -> None:
-    def saving(numbers: range) -> Callable[[str], float]:
-        def seconds(options: str) -> float:
-            root = bench.fresh("recorded")
+    def saving(first: int) -> list[float]:
+        roots = [bench.fresh(name) for name in ("unrecorded", "recorded")]
+        for root in roots:
             run(["cp", "-a", documents(bench, 5000).root / "pages", root])
+        os.sync()
+        with both_mounts(bench, roots, "history=0") as mounts:
+
+            def fifty(side: int, turn: int) -> float:
+                numbers = range(first + 50 * turn, first + 50 * turn + 50)
+                files = [(f"{mounts[side].path}/pages/{nth_id(number)}.jsonc", record(number, "draft")) for number in numbers]
+                return clocked(lambda: [write(path, content) for path, content in files]) / 50
+
+            return in_turns(SAVES // 50, fifty)
+
+    def importing() -> list[float]:
+        roots = [bench.fresh(name) for name in ("unrecorded", "recorded")]
+        for root in roots:
+            (root / "pages/.storh/writers").mkdir(parents=True)
+        with both_mounts(bench, roots, "history=0"):
             os.sync()
-            with mounted(bench, root, options) as mount:
-                files = [(f"{mount.path}/pages/{nth_id(number)}.jsonc", record(number, "draft")) for number in numbers]
-                return clocked(lambda: [write(path, content) for path, content in files]) / len(files)
 
-        return seconds
-
-    rows = bench.work / "rows.jsonl"
-    rows.write_bytes(b"".join(map(record, range(IMPORTED))))
-
-    def importing(options: str) -> float:
-        root = bench.fresh("recorded")
-        (root / "pages/.storh/writers").mkdir(parents=True)
-        with mounted(bench, root, options):
+        def part(side: int, turn: int) -> float:
+            rows = bench.work / "rows.jsonl"
+            rows.write_bytes(b"".join(map(record, range(turn * RECORDS // 10, (turn + 1) * RECORDS // 10))))
             os.sync()
-        return timed([STORHFS, "import", root, "pages", rows])
+            return timed([STORHFS, "import", roots[side], "pages", rows])
 
-    def searching(options: str) -> float:
-        with mounted(bench, documents(bench, RECORDS).root, options) as mount:
-            return sum(timed(["grep", "-r", "nowhere", mount.path / "pages"], (1,)) for _ in range(2))
+        return in_turns(10, part)
+
+    def searching() -> list[float]:
+        with both_mounts(bench, [documents(bench, 20_000).root] * 2, "conflict=overwrite") as mounts:
+            return in_turns(30, lambda side, _: timed(["grep", "-r", "nowhere", mounts[side].path / "pages"], (1,)))
 
     heading("History and merging", "", "turned off by", "off", "on", "ratio")
-    compare(bench, "a durable save of a new record", "history=0", saving(range(5000, 5000 + SAVES)))
-    compare(bench, "a durable save over a record", "history=0", saving(range(SAVES)))
-    compare(bench, f"`import` of {IMPORTED // 1000}k records, no indexes", "history=0", importing)
-    compare(bench, "`grep -r` of 100k, first and repeat together", "conflict=overwrite", searching)
+    for name, off, measure in (
+        ("a durable save of a new record", "history=0", lambda: saving(5000)),
+        ("a durable save over a record", "history=0", lambda: saving(0)),
+        ("`import` of 10k records, no indexes", "history=0", importing),
+        ("`grep -r` of 20k records", "conflict=overwrite", searching),
+    ):
+        without, with_it, ratio = medians(bench.rounds, measure)
+        row(name, f"`{off}`", ms(without), ms(with_it), f"{ratio:.2f}")
 
 
 def long_history(bench: Bench) -> Path:
