@@ -54,5 +54,17 @@ TEST_P(ReleasedStore, TakesEveryKindOfChange) {
   EXPECT_EQ(differences("snapshots/after", ".snapshots/after"), "");
 }
 
+class ReleasedHistory : public ReleasedStore {};
+INSTANTIATE_TEST_SUITE_P(Format, ReleasedHistory, testing::Values("history-1"),
+                         [](const auto& format) { return format.param.substr(format.param.find('-') + 1); });
+
+TEST_P(ReleasedHistory, ReadsAsItDidAndCanBeUndone) {
+  mount();
+  EXPECT_EQ(output_of(program() + " history mnt --json --diff", work.path()),
+            read_file(work / "expected/history.json"));
+  output_of("for _ in {1..6}; do " + program() + " undo mnt --user root; done", work.path());
+  EXPECT_EQ(differences("start", ""), "");
+}
+
 }  // namespace
 }  // namespace storhfs::test
