@@ -172,7 +172,8 @@ void CollectionUndo::undo_records(std::span<RecordUndo> undos, AfterRefusal afte
   }
   if (const auto first = std::ranges::find_if(undos, is_open); !writer && first != undos.end()) {
     make_directories(first->newest);
-    saves_of("").writer.describe(caller_, {first->newest.engine, {}}, {}, {rules_.operation});
+    saves_of("").writer.describe(caller_, {first->newest.engine, {}}, {},
+                                 {.operation = rules_.operation, .undoes = first->change.provenance.undoes});
     for (RecordUndo& undo : undos) undo.result = UndoResult::kOpen;
     undo_records(undos, after_refusal);
     return;
