@@ -1,7 +1,6 @@
 #include "engine/history/chapter_writer.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "engine/durable/state_directory.h"
 #include "engine/history/history_paths.h"
@@ -98,14 +97,14 @@ std::unique_ptr<ChapterWriter::Open> ChapterWriter::started(const std::string& c
       StateDirectory(history_.tree()).directory(join_path(kHistoryName, StateDirectory::key_for(collection)));
   // Others see it only once it is locked and has its header.
   const std::string temporary = temporary_name();
-  const std::string name = new_chapter_name(time_, owner);
+  const std::string new_name = new_chapter_name(time_, owner);
   try {
     Chapter chapter = Chapter::start(create_chapter_file(directory, temporary, owner), collection);
     const LockPtr lock = FileLock::take_existing(Caller(), directory, temporary);
     chapter.file().sync();
-    directory.rename(temporary, directory, name);
+    directory.rename(temporary, directory, new_name);
     directory.sync();
-    history_.set_last_chapter(collection, owner, join_path(directory.path(), name));
+    history_.set_last_chapter(collection, owner, join_path(directory.path(), new_name));
     history_.started_chapter();
     const std::uint64_t end = chapter.header_size();
     return std::make_unique<Open>(Open{lock, std::move(chapter), end});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <tuple>
 #include "engine/durable/state_directory.h"
 #include "engine/history/chapter_writer.h"
 #include "engine/history/history_paths.h"
@@ -79,7 +80,8 @@ void trim_history(History& history) {
     }
   }
   if (chapters.empty()) return;
-  std::ranges::stable_sort(chapters, {}, [](const auto& chapter) { return chapter.first.mtime; });
+  std::ranges::sort(chapters, {},
+                    [](const auto& chapter) { return std::tie(chapter.first.mtime, chapter.second); });
   const File expired =
       StateDirectory(history.tree())
           .file(join_path(kHistoryName, kExpiredName), Ownership::of(root), expired_text({}));

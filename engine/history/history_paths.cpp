@@ -11,8 +11,8 @@
 
 namespace storhfs {
 
-std::string history_path(std::string_view below) {
-  return StateDirectory::path_of(join_path(kHistoryName, below));
+std::string history_path(std::string_view name) {
+  return StateDirectory::path_of(join_path(kHistoryName, name));
 }
 
 std::string history_directory_of(std::string_view collection) {

@@ -15,7 +15,7 @@ namespace storhfs {
 /// In the state directory.
 inline constexpr std::string_view kHistoryName = "history";
 
-std::string history_path(std::string_view below = {});
+std::string history_path(std::string_view name = {});
 /// Holds the collection's chapters.
 std::string history_directory_of(std::string_view collection);
 std::vector<std::string> history_directories(const Directory& root);

@@ -1,6 +1,7 @@
 #include "engine/history/history_reader.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "engine/history/expiry.h"
@@ -93,14 +94,14 @@ std::vector<HistoryReader::Found> HistoryReader::newest(Filter matches, std::siz
     found.resize(most);
   };
   // The newest chapters first, so that the floor soon keeps the rest out.
-  for (auto source = sources_.rbegin(); source != sources_.rend(); ++source) {
-    for (const EntryPlace& place : places_in(*source)) {
-      const Found each{place, &*source};
+  for (const Source& source : std::views::reverse(sources_)) {
+    for (const EntryPlace& place : places_in(source)) {
+      const Found each{place, &source};
       if (place.head.time <= horizon_ || (floor && floor->is_newer_than(each)) ||
-          (older_than && !older_than->is_newer_than(each)) || !matches(place.head, source->collection))
+          (older_than && !older_than->is_newer_than(each)) || !matches(place.head, source.collection))
         continue;
       // A pending change may have reached its chapter since it was included.
-      if (source->pending || !pending_.contains({place.head.time, place.head.record})) found.push_back(each);
+      if (source.pending || !pending_.contains({place.head.time, place.head.record})) found.push_back(each);
       if (found.size() / 2 >= most) keep_newest();
     }
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <type_traits>
 #include "engine/util/text.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/cli/values.h"
@@ -15,7 +16,11 @@ using Text = std::string_view;
 
 template <typename Target, typename Value>
 bool store_if(Target& target, const std::optional<Value>& value) {
-  if (value) target = *value;
+  if constexpr (std::is_same_v<Target, std::optional<Value>>) {
+    if (value) target = value;
+  } else {
+    if (value) target = *value;
+  }
   return value.has_value();
 }
 

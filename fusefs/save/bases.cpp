@@ -17,11 +17,11 @@ std::uint64_t Bases::bytes() {
 }
 
 void Bases::drop_ended() {
-  std::erase_if(processes_, [&](const auto& entry) {
-    const bool is_needless = entry.second.use_count() == 1 && has_ended(entry.first.pid);
-    if (is_needless) bytes_ -= entry.second->bytes();
-    return is_needless;
-  });
+  for (auto at = processes_.begin(); at != processes_.end();) {
+    const bool is_needless = at->second.use_count() == 1 && has_ended(at->first.pid);
+    if (is_needless) bytes_ -= at->second->bytes();
+    at = is_needless ? processes_.erase(at) : std::next(at);
+  }
   sweep_at_size_ = 2 * (processes_.size() + 1);
   next_sweep_ = os_.now() + std::chrono::seconds(1);
 }

@@ -44,11 +44,10 @@ std::string field_diff(const FieldChange& change, Colour colour) {
   const std::string before = change.before ? value_text(*change.before) : "";
   const std::string after = change.after ? value_text(*change.after) : "";
   const auto start = static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
-  const auto end =
-      std::min(static_cast<std::size_t>(
-                   std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first -
-                   before.rbegin()),
-               std::min(before.size(), after.size()) - start);
+  std::size_t end = 0;
+  while (start + end < std::min(before.size(), after.size()) &&
+         before[before.size() - 1 - end] == after[after.size() - 1 - end])
+    ++end;
   std::string text = painted_line(colour, "36", "@@ " + shortened(field_name(change.path), 200));
   if (change.before) text += painted_line(colour, "31", '-' + excerpt(before, start, end));
   if (change.after) text += painted_line(colour, "32", '+' + excerpt(after, start, end));

@@ -107,19 +107,20 @@ void DirectoryWatch::look_at(const Caller& caller, Collection* collection, const
   const auto known = known_.find(id);
   const bool was_there = known != known_.end();
   const auto stat = collection != nullptr ? collection->stat(id) : std::nullopt;
-  if (stat && was_there && known->second.digest == 0 &&
-      known->second.stamp == watch_stamp(*collection, *stat))
-    return;
   ContentPtr content;
-  try {
-    if (stat) collection->require_access(caller, id, R_OK);
-    if (stat) content = collection->open(id);
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-    return;
+  Known now;
+  if (collection != nullptr && stat) {
+    if (was_there && known->second.digest == 0 && known->second.stamp == watch_stamp(*collection, *stat))
+      return;
+    try {
+      collection->require_access(caller, id, R_OK);
+      content = collection->open(id);
+    } catch (const Error& error) {
+      if (error.code() != EACCES) throw;
+      return;
+    }
+    if (content) now = {watch_stamp(*collection, content->stat()), strong_hash(content->read_all())};
   }
-  const Known now =
-      content ? Known{watch_stamp(*collection, content->stat()), strong_hash(content->read_all())} : Known();
   const bool is_same = content && was_there && known->second.digest == now.digest;
   if (is_same || (report(watched_->path(), id, content, was_there) && content)) {
     known_[id] = now;

@@ -47,7 +47,7 @@ class ForgetTask final : public Task {
   }
 
   void begin_scope() {
-    history_.emplace(services_.volume(), scopes_[next_scope_]);
+    history_ = std::make_unique<VisibleHistory>(services_.volume(), scopes_[next_scope_]);
     next_source_ = 0;
   }
 
@@ -67,7 +67,7 @@ class ForgetTask final : public Task {
   }
 
   bool must_go(const Caller& caller, const HistoryEntry& entry) {
-    if (!history_ || !history_->scope().contains(entry)) return false;
+    if (!history_->scope().contains(entry)) return false;
     if (!history_->may_read(caller, entry) || !may_erase(caller, entry)) {
       was_denied_ = was_denied_ || !is_mark(entry.kind);
       return false;
@@ -138,7 +138,7 @@ class ForgetTask final : public Task {
   bool as_json_;
   std::deque<HistoryScope> scopes_;
   std::size_t next_scope_ = 0;
-  std::optional<VisibleHistory> history_;
+  std::unique_ptr<VisibleHistory> history_;
   std::size_t next_source_ = 0;
   std::set<std::pair<std::string, RecordId>> followed_;
   std::map<std::string, std::vector<RecordId>> moved_;

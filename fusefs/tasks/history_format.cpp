@@ -38,6 +38,7 @@ class SummaryFormat final : public HistoryFormat {
 
   void end_operation(TaskOutput& output) override {
     std::vector<std::string> parts;
+    parts.reserve(records_.size());
     for (const auto& [kind, records] : records_) {
       parts.push_back(
           fmt::format("{}d {}", kind_name(kind),

@@ -6,8 +6,9 @@ namespace storhfs {
 namespace {
 
 UndoPhase first_phase_of(HistoryReader& reader, EntryRun run) {
-  const auto change = std::find_if(run.rbegin(), run.rend(), is_change);
-  const HistoryReader::Found& oldest = change != run.rend() ? *change : run.back();
+  // Marks at the old end say nothing of what the record needs.
+  while (run.size() > 1 && !is_change(run.back())) run = run.first(run.size() - 1);
+  const HistoryReader::Found& oldest = run.back();
   if (oldest.head().kind == ChangeKind::kDescribe) return UndoPhase::kDescriptions;
   const auto move = oldest.head().kind == ChangeKind::kMove ? reader.load(oldest) : std::nullopt;
   return move && !move->before ? UndoPhase::kMovesAhead : UndoPhase::kRecords;

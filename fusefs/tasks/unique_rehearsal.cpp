@@ -8,6 +8,14 @@ namespace {
 using OpenUndos = std::map<RecordId, RecordUndo*>;
 using ClaimsOfRecords = std::map<RecordId, std::vector<UniqueClaim>>;
 
+OpenUndos open_ones(std::span<RecordUndo> undos) {
+  OpenUndos open;
+  for (RecordUndo& undo : undos) {
+    if (undo.result == RecordUndo::Result::kOpen && undo.change.id) open[*undo.change.id] = &undo;
+  }
+  return open;
+}
+
 ClaimsOfRecords claims_after(const Caller& caller, const Directory& root, CollectionWriter& engine,
                              const OpenUndos& open) {
   ClaimsOfRecords claims;
@@ -25,10 +33,7 @@ ClaimsOfRecords claims_after(const Caller& caller, const Directory& root, Collec
 
 void refuse_unique_clashes(const Caller& caller, const Directory& root, CollectionWriter& engine,
                            std::span<RecordUndo> undos, FunctionRef<bool(const RecordId&)> is_gone) {
-  OpenUndos open;
-  for (RecordUndo& undo : undos) {
-    if (undo.result == RecordUndo::Result::kOpen && undo.change.id) open[*undo.change.id] = &undo;
-  }
+  const OpenUndos open = open_ones(undos);
   const ClaimsOfRecords claims = claims_after(caller, root, engine, open);
   // A record that stays as it is keeps its values. So those that wait for one of them stay too.
   std::vector<RecordId> staying;
