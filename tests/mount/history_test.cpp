@@ -170,7 +170,8 @@ TEST_F(HistoryOfPages, NamesAndValuesAreEscapedAndColourIsOnlyForATerminal) {
        {"history ..", "history .. --diff", "history .. --json --diff", "undo .. --dry-run --since 1h"}) {
     const std::string output = storhfs(arguments).output;
     EXPECT_THAT(output, HasSubstr("[2J")) << arguments;
-    for (const char* raw : {"\x1b", "\xc2\x9b", "\xe2\x80\xae", "\x7f"})
+    const std::string right_to_left = {'\xe2', '\x80', '\xae'};
+    for (const char* raw : {"\x1b", "\xc2\x9b", right_to_left.c_str(), "\x7f"})
       EXPECT_THAT(output, Not(HasSubstr(raw))) << arguments;
   }
   const std::string screen =
@@ -228,7 +229,7 @@ TEST_F(HistoryOfPages, DamageNeverStopsTheMount) {
   mount("-o history_size=1M");
   do_in_pages("cp $GOOD $R");
   unmount();
-  output_of("find . -type f -exec sh -c 'head -c 999 /dev/zero | tr \"\\0\" \"\\377\" > $0' {} \\;",
+  output_of(R"(find . -type f -exec sh -c 'head -c 999 /dev/zero | tr "\0" "\377" > $0' {} \;)",
             root / ".storhfs/history");
   mount();
   do_in_pages("rm $OTHER; sync .");

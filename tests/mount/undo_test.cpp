@@ -296,7 +296,7 @@ TEST_F(UndoingPages, AJobThatAWorkerHasMovedIsLeftAloneEvenByForce) {
 TEST_F(UndoingPages, AnOperationThatHasPartlyExpiredNeedsForce) {
   OutsideWriter(root / "many").fill(100);
   mount("-o history_size=16K");
-  do_in_pages("sed -i 's/\"a\":1/\"a\":2/' ../many/*");
+  do_in_pages(R"(sed -i 's/"a":1/"a":2/' ../many/*)");
   const Finished refused = undo("../many");
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.output, HasSubstr("has partly expired"));
