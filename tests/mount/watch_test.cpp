@@ -107,6 +107,8 @@ TEST_P(Watching, EndsWithTheMount) {
   const Finished finished = watch_outcome();
   EXPECT_EQ(finished.status, 1);
   EXPECT_THAT(finished.output, HasSubstr("the mount has ended"));
+  // Or the fixture would unmount at the same moment as the daemon.
+  EXPECT_TRUE(eventually([&] { return !mounted().daemon().running(); }));
 }
 
 }  // namespace
