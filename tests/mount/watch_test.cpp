@@ -37,9 +37,16 @@ class Watching : public PeopleTest {
     return fmt::format(R"({{"op":"put","collection":"{}",{})", collection,
                        record.substr(1, record.size() - 2));
   }
-  static std::string delete_line(std::uint64_t number) {
-    return fmt::format(R"({{"op":"delete","collection":"{}","id":"{}","data":null}})", notes().string(),
+  static std::string delete_line(std::uint64_t number, const std::string& collection = notes()) {
+    return fmt::format(R"({{"op":"delete","collection":"{}","id":"{}","data":null}})", collection,
                        nth_id(number).text());
+  }
+  /// A job leaves in two steps. A watch may miss the first if the second follows at once.
+  void expect_each_step_of_a_job(std::uint64_t number) {
+    queue_event(root / "notes", "claim", nth_id(number));
+    expect_lines({delete_line(number), put_line(number, "Ann", "notes/processing")});
+    queue_event(root / "notes", "complete", nth_id(number), R"(,"done":false)");
+    expect_lines({delete_line(number, "notes/processing")});
   }
   Finished watch_outcome() { return watch_ ? watch_->wait() : Finished(); }
 
@@ -58,8 +65,12 @@ TEST_P(Watching, PrintsEachChangeWhoeverMakesIt) {
   expect_lines({put_line(0, "Bea")});
   do_in_notes("sed -i s/Ann/Cy/ $B");
   expect_lines({put_line(1, "Cy")});
-  delete_note(2);
-  expect_lines({delete_line(2)});
+  if (GetParam().engine == Engine::kQueue) {
+    expect_each_step_of_a_job(2);
+  } else {
+    delete_note(2);
+    expect_lines({delete_line(2)});
+  }
   do_in_notes("mkdir -p $MNT/new/inner; mv $A $MNT/new/inner");
   expect_lines({delete_line(0), put_line(0, "Bea", "new/inner")});
   put_person(7, R"(\u001b\u009b\u007f)", "Oslo", 0);
