@@ -1,4 +1,4 @@
-// Seeded writers on two mounts and beside them, judged by tests/support/history_rules.h. The seed fixes what
+// Seeded writers on two mounts and beside them, judged by tests/support/timeline_rules.h. The seed fixes what
 // each thread does, but not how the threads interleave.
 //
 //   MODEL_SEED     the first round's seed; each round takes the next
@@ -12,10 +12,10 @@
 
 #include "engine/util/unique_fd.h"
 #include "tests/support/dice.h"
-#include "tests/support/history_recorder.h"
-#include "tests/support/history_rules.h"
 #include "tests/support/mount.h"
 #include "tests/support/recorded_store.h"
+#include "tests/support/timeline_recorder.h"
+#include "tests/support/timeline_rules.h"
 
 namespace storhfs::test::concurrent {
 namespace {
@@ -240,18 +240,18 @@ class ConcurrentModel : public MountTest, public testing::WithParamInterface<Con
     sync_mount(first);
     sync_mount(1 - first);
     for (Recorder& record : records) {
-      History history = record.finish();
+      Timeline timeline = record.finish();
       for (const HistoryEntry& entry : recorded_.entries(record.id())) {
         if (entry.after)
-          history.recorded.at(entry.collection == kCollections[0] ? 0 : 1).push_back(entry.after->bytes);
+          timeline.recorded.at(entry.collection == kCollections[0] ? 0 : 1).push_back(entry.after->bytes);
       }
-      for (const Event& event : history.events) {
+      for (const Event& event : timeline.events) {
         if (event.actor != kApplication) ++(event.error == 0 ? acknowledged : failed);
       }
       std::string found;
-      for (const std::string& violation : violations(history)) found += violation + '\n';
-      for (const std::string& violation : recording_violations(history)) found += violation + '\n';
-      if (!found.empty()) ADD_FAILURE() << "MODEL_SEED=" << seed << '\n' << found << describe(history);
+      for (const std::string& violation : violations(timeline)) found += violation + '\n';
+      for (const std::string& violation : recording_violations(timeline)) found += violation + '\n';
+      if (!found.empty()) ADD_FAILURE() << "MODEL_SEED=" << seed << '\n' << found << describe(timeline);
     }
   }
 

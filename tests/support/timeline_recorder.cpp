@@ -1,4 +1,4 @@
-#include "tests/support/history_recorder.h"
+#include "tests/support/timeline_recorder.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -149,25 +149,25 @@ void Recorder::write_outside(Act act, std::size_t collection) {
   note(std::move(event));
 }
 
-History Recorder::finish() {
-  History history{.batches = stage_.batches, .events = std::move(events_)};
+Timeline Recorder::finish() {
+  Timeline timeline{.batches = stage_.batches, .events = std::move(events_)};
   for (std::size_t collection = 0; collection < kCollections.size(); ++collection) {
     const OutsideWriter application(stage_.root / kCollections.at(collection));
     const UniqueFd lock = take_storh_lock(application.path());
-    history.stored.at(collection) = read_if_there(application.path_of(id_));
+    timeline.stored.at(collection) = read_if_there(application.path_of(id_));
     application.remove(id_);
   }
   for (const fs::path& path : files_named_after(id_, stage_.root / ".storhfs/scratch")) {
-    history.scratch.push_back(read_file(path));
+    timeline.scratch.push_back(read_file(path));
     fs::remove(path);
   }
   for (const fs::path& path : files_named_after(id_, stage_.root / ".storhfs/rejected")) {
-    history.rejected.push_back(read_file(path));
+    timeline.rejected.push_back(read_file(path));
     // Through the mount that counts it among its last 500.
     for (const fs::path& mount : stage_.mounts)
       ::unlink((mount / ".storhfs/rejected" / path.filename()).c_str());
   }
-  return history;
+  return timeline;
 }
 
 }  // namespace storhfs::test::concurrent

@@ -4,8 +4,8 @@
 #include <functional>
 #include <mutex>
 
-#include "tests/support/history.h"
 #include "tests/support/outside_writer.h"
+#include "tests/support/timeline.h"
 
 namespace storhfs::test::concurrent {
 
@@ -50,7 +50,7 @@ class Recorder : Pinned {
   void remove(std::size_t collection) { write_outside(Act::kDelete, collection); }
 
   /// Takes what the record has left on disk off it. The mounts must have been synced.
-  History finish();
+  Timeline finish();
 
  private:
   [[nodiscard]] fs::path shown(Via via) const;

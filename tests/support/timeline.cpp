@@ -1,4 +1,4 @@
-#include "tests/support/history.h"
+#include "tests/support/timeline.h"
 
 #include <fmt/format.h>
 
@@ -29,17 +29,18 @@ std::string describe(const Event& event) {
   return text;
 }
 
-std::string describe(const History& history) {
-  std::vector<Event> events = history.events;
+std::string describe(const Timeline& timeline) {
+  std::vector<Event> events = timeline.events;
   std::ranges::sort(events, {}, &Event::start);
   std::string text;
   for (const Event& event : events) text += fmt::format("  {}\n", describe(event));
   for (std::size_t collection = 0; collection < kCollections.size(); ++collection) {
     text += fmt::format("  {}: {}\n", kCollections.at(collection),
-                        on_one_line(history.stored.at(collection).value_or("nothing")));
+                        on_one_line(timeline.stored.at(collection).value_or("nothing")));
   }
-  for (const std::string& bytes : history.scratch) text += fmt::format("  scratch: {}\n", on_one_line(bytes));
-  for (const std::string& bytes : history.rejected)
+  for (const std::string& bytes : timeline.scratch)
+    text += fmt::format("  scratch: {}\n", on_one_line(bytes));
+  for (const std::string& bytes : timeline.rejected)
     text += fmt::format("  rejected: {}\n", on_one_line(bytes));
   return text;
 }

@@ -1,4 +1,4 @@
-#include "tests/support/history_rules.h"
+#include "tests/support/timeline_rules.h"
 
 #include <gmock/gmock.h>
 
@@ -11,20 +11,20 @@ using testing::Contains;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-/// Histories made by hand. The application has put "old" in the first collection before each.
-class HistoryRules : public testing::Test {
+/// Timelines made by hand. The application has put "old" in the first collection before each.
+class TimelineRules : public testing::Test {
  protected:
   void SetUp() override { add(Act::kPut, kApplication, 1, 2, "old\n"); }
 
   /// The reference holds until the next call.
   Event& add(Act act, std::size_t actor, Tick start, Tick end, const std::string& bytes = "") {
-    return history.events.emplace_back(Event{.act = act,
-                                             .actor = actor,
-                                             .bytes = bytes,
-                                             .start = start,
-                                             .opened = end,
-                                             .commit = start,
-                                             .end = end});
+    return timeline.events.emplace_back(Event{.act = act,
+                                              .actor = actor,
+                                              .bytes = bytes,
+                                              .start = start,
+                                              .opened = end,
+                                              .commit = start,
+                                              .end = end});
   }
   /// Open from just after `start` until just before `end`.
   Event& draft(Act act, std::size_t actor, Tick start, Tick end, const std::string& bytes) {
@@ -36,16 +36,16 @@ class HistoryRules : public testing::Test {
   }
   /// The kinds of violation, if the collections end up so.
   Names ending(const std::optional<std::string>& first, const std::optional<std::string>& second = {}) {
-    history.stored = {first, second};
-    Names kinds = violations(history);
+    timeline.stored = {first, second};
+    Names kinds = violations(timeline);
     for (std::string& kind : kinds) kind.resize(kind.find(':'));
     return kinds;
   }
 
-  History history;
+  Timeline timeline;
 };
 
-TEST_F(HistoryRules, TheLaterOfTwoSavesWins) {
+TEST_F(TimelineRules, TheLaterOfTwoSavesWins) {
   draft(Act::kSave, 0, 10, 40, "a\n");
   draft(Act::kSave, 1, 20, 30, "b\n");
   EXPECT_THAT(ending("a\n"), IsEmpty());
@@ -55,7 +55,7 @@ TEST_F(HistoryRules, TheLaterOfTwoSavesWins) {
   EXPECT_THAT(ending("a\n", "b\n"), ElementsAre("misplaced"));
 }
 
-TEST_F(HistoryRules, EitherOfTwoOverlappingSavesWins) {
+TEST_F(TimelineRules, EitherOfTwoOverlappingSavesWins) {
   add(Act::kRenameOnto, 0, 10, 30, "a\n");
   add(Act::kRenameOnto, 1, 20, 40, "b\n");
   EXPECT_THAT(ending("a\n"), IsEmpty());
@@ -63,7 +63,7 @@ TEST_F(HistoryRules, EitherOfTwoOverlappingSavesWins) {
   EXPECT_THAT(ending("old\n"), Contains("stale"));
 }
 
-TEST_F(HistoryRules, EveryAppendIsKeptOnce) {
+TEST_F(TimelineRules, EveryAppendIsKeptOnce) {
   draft(Act::kAppend, 0, 10, 30, "//1\n");
   draft(Act::kAppend, 1, 11, 31, "//2\n");
   EXPECT_THAT(ending("old\n//2\n//1\n"), IsEmpty());
@@ -71,7 +71,7 @@ TEST_F(HistoryRules, EveryAppendIsKeptOnce) {
   EXPECT_THAT(ending("old\n//1\n//2\n//1\n"), ElementsAre("mixed"));
 }
 
-TEST_F(HistoryRules, ARemovalSparesALaterWrite) {
+TEST_F(TimelineRules, ARemovalSparesALaterWrite) {
   add(Act::kUnlink, 0, 10, 20);
   EXPECT_THAT(ending({}), IsEmpty());
   EXPECT_THAT(ending("old\n"), ElementsAre("stale"));
@@ -80,65 +80,65 @@ TEST_F(HistoryRules, ARemovalSparesALaterWrite) {
   EXPECT_THAT(ending({}), ElementsAre("lost"));
 }
 
-TEST_F(HistoryRules, ARefusedSaveIsKeptAndMayCancelARemoval) {
+TEST_F(TimelineRules, ARefusedSaveIsKeptAndMayCancelARemoval) {
   add(Act::kUnlink, 0, 10, 20);
   draft(Act::kBrokenSave, 0, 30, 40, "bad\n").error = EBADMSG;
   EXPECT_THAT(ending("old\n"), ElementsAre("not kept"));
-  history.rejected = {"bad\n"};
+  timeline.rejected = {"bad\n"};
   EXPECT_THAT(ending("old\n"), IsEmpty());
   EXPECT_THAT(ending({}), IsEmpty());
-  history.events.back().error = 0;
+  timeline.events.back().error = 0;
   EXPECT_THAT(ending({}), Contains("unrefused"));
 }
 
-TEST_F(HistoryRules, AMoveAsideDeletesOnlyWhatItCopied) {
+TEST_F(TimelineRules, AMoveAsideDeletesOnlyWhatItCopied) {
   add(Act::kMoveAside, 0, 10, 40);
   add(Act::kPut, kApplication, 20, 30, "a\n").found = "old\n";
-  history.scratch = {"old\n"};
+  timeline.scratch = {"old\n"};
   EXPECT_THAT(ending("a\n"), IsEmpty());
   EXPECT_THAT(ending({}), ElementsAre("lost"));
-  history.scratch = {"a\n"};
+  timeline.scratch = {"a\n"};
   EXPECT_THAT(ending({}), IsEmpty());
 }
 
-TEST_F(HistoryRules, AMoveAcrossDeletesOnlyWhatItCopied) {
+TEST_F(TimelineRules, AMoveAcrossDeletesOnlyWhatItCopied) {
   add(Act::kPut, kApplication, 20, 30, "a\n").found = "old\n";
   add(Act::kMoveAcross, 0, 10, 40);
   EXPECT_THAT(ending({}, "a\n"), IsEmpty());
   EXPECT_THAT(ending({}, "old\n"), ElementsAre("lost"));
-  history.events.back().error = EBUSY;
+  timeline.events.back().error = EBUSY;
   EXPECT_THAT(ending("a\n", "old\n"), IsEmpty());
 }
 
-TEST_F(HistoryRules, ABatchedSaveYieldsToALaterPut) {
-  history.batches = {true, false};
+TEST_F(TimelineRules, ABatchedSaveYieldsToALaterPut) {
+  timeline.batches = {true, false};
   draft(Act::kSave, 0, 10, 20, "a\n");
   add(Act::kPut, kApplication, 30, 40, "b\n").found = "old\n";
   EXPECT_THAT(ending("a\n"), ElementsAre("stale", "lost"));
   EXPECT_THAT(ending("b\n"), ElementsAre("lost"));
-  history.rejected = {"a\n"};
+  timeline.rejected = {"a\n"};
   EXPECT_THAT(ending("b\n"), IsEmpty());
 }
 
-TEST_F(HistoryRules, ABatchedSaveYieldsToALaterDelete) {
-  history.batches = {true, false};
+TEST_F(TimelineRules, ABatchedSaveYieldsToALaterDelete) {
+  timeline.batches = {true, false};
   draft(Act::kSave, 0, 10, 20, "a\n");
   add(Act::kDelete, kApplication, 30, 40).found = "old\n";
   EXPECT_THAT(ending("a\n"), ElementsAre("stale"));
-  history.rejected = {"a\n"};
+  timeline.rejected = {"a\n"};
   EXPECT_THAT(ending({}), IsEmpty());
 }
 
-TEST_F(HistoryRules, ABatchedNewRecordMayMissAPutAndItsDelete) {
-  history = {.batches = {true, false}};
+TEST_F(TimelineRules, ABatchedNewRecordMayMissAPutAndItsDelete) {
+  timeline = {.batches = {true, false}};
   draft(Act::kSave, 0, 10, 20, "a\n");
   add(Act::kPut, kApplication, 30, 40, "b\n");
   add(Act::kDelete, kApplication, 50, 60).found = "b\n";
   EXPECT_THAT(ending("a\n"), IsEmpty());
 }
 
-TEST_F(HistoryRules, ARemovalOfABatchedSaveMaySpareWhatOvertookIt) {
-  history.batches = {true, false};
+TEST_F(TimelineRules, ARemovalOfABatchedSaveMaySpareWhatOvertookIt) {
+  timeline.batches = {true, false};
   draft(Act::kSave, 0, 10, 20, "a\n");
   add(Act::kPut, kApplication, 30, 40, "b\n").found = "old\n";
   add(Act::kUnlink, 0, 50, 60);
@@ -147,34 +147,34 @@ TEST_F(HistoryRules, ARemovalOfABatchedSaveMaySpareWhatOvertookIt) {
   EXPECT_THAT(ending("a\n"), ElementsAre("stale"));
 }
 
-TEST_F(HistoryRules, ASaveIsNotRejectedForNothing) {
-  history.batches = {true, false};
+TEST_F(TimelineRules, ASaveIsNotRejectedForNothing) {
+  timeline.batches = {true, false};
   draft(Act::kSave, 0, 10, 20, "a\n");
-  history.rejected = {"a\n"};
+  timeline.rejected = {"a\n"};
   EXPECT_THAT(ending("old\n"), Contains("no cause"));
-  history.events.back().error = ESTALE;
+  timeline.events.back().error = ESTALE;
   EXPECT_THAT(ending("old\n"), ElementsAre("no cause"));
 }
 
-TEST_F(HistoryRules, ADraftEndsWithItsNameOnItsOwnMountOnly) {
+TEST_F(TimelineRules, ADraftEndsWithItsNameOnItsOwnMountOnly) {
   draft(Act::kSave, 0, 10, 40, "a\n");
   add(Act::kUnlink, 1, 20, 30);
   EXPECT_THAT(ending("a\n"), IsEmpty());
-  history.events.back().actor = 0;
+  timeline.events.back().actor = 0;
   EXPECT_THAT(ending("a\n"), ElementsAre("orphan"));
-  history.events.at(1).error = ESTALE;
-  history.rejected = {"a\n"};
+  timeline.events.at(1).error = ESTALE;
+  timeline.rejected = {"a\n"};
   EXPECT_THAT(ending({}), IsEmpty());
   EXPECT_THAT(ending("a\n"), Contains("unsaved"));
   EXPECT_THAT(ending("old\n"), ElementsAre("stale"));
 }
 
-TEST_F(HistoryRules, ADraftFollowsAMoveOnItsOwnMountOnly) {
+TEST_F(TimelineRules, ADraftFollowsAMoveOnItsOwnMountOnly) {
   draft(Act::kSave, 0, 10, 40, "a\n");
   add(Act::kMoveAcross, 0, 20, 30);
   EXPECT_THAT(ending({}, "a\n"), IsEmpty());
   EXPECT_THAT(ending("a\n", "old\n"), ElementsAre("left behind"));
-  history.events.back().actor = 1;
+  timeline.events.back().actor = 1;
   EXPECT_THAT(ending("a\n", "old\n"), IsEmpty());
 }
 

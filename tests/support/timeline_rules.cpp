@@ -1,4 +1,4 @@
-#include "tests/support/history_rules.h"
+#include "tests/support/timeline_rules.h"
 
 #include <fmt/format.h>
 
@@ -62,19 +62,19 @@ using Parts = std::vector<const Event*>;
 
 class Judge {
  public:
-  explicit Judge(const History& history) : history_(history) {
-    for (const Event& event : history.events) {
+  explicit Judge(const Timeline& timeline) : timeline_(timeline) {
+    for (const Event& event : timeline.events) {
       if (event.found) sightings_.push_back({event.collection, event.start, *event.found});
     }
     for (std::size_t collection = 0; collection < kCollections.size(); ++collection) {
-      if (const auto& bytes = history.stored.at(collection))
+      if (const auto& bytes = timeline.stored.at(collection))
         sightings_.push_back({collection, kAfterSync, *bytes});
     }
   }
 
   Names verdict() {
     for (const Sighting& sighting : sightings_) check_sighting(sighting);
-    for (const Event& event : history_.events) {
+    for (const Event& event : timeline_.events) {
       if (event.error != 0 && !has_cause(event)) object("no cause", event);
       if (event.error == 0 && !event.bytes.empty()) check_acknowledged(event);
       if (is_draft(event)) check_draft(event);
@@ -85,7 +85,7 @@ class Judge {
  private:
   template <typename Test>
   bool any(const Test& test) const {
-    return std::ranges::any_of(history_.events, test);
+    return std::ranges::any_of(timeline_.events, test);
   }
   void object(std::string_view kind, const Event& event) {
     violations_.push_back(fmt::format("{}: {}", kind, describe(event)));
@@ -94,7 +94,7 @@ class Judge {
   // What an event may have done.
 
   bool is_batched(const Event& event) const {
-    return event.actor != kApplication && history_.batches.at(event.actor);
+    return event.actor != kApplication && timeline_.batches.at(event.actor);
   }
   /// An fsync also reports that another save of its batch failed.
   bool may_have_saved(const Event& event) const {
@@ -144,12 +144,12 @@ class Judge {
   }
 
   void check_acknowledged(const Event& write) {
-    if (!any_holds(history_.stored, write) && !any_holds(history_.scratch, write) &&
-        !any_holds(history_.rejected, write) && !may_be_replaced(write))
+    if (!any_holds(timeline_.stored, write) && !any_holds(timeline_.scratch, write) &&
+        !any_holds(timeline_.rejected, write) && !may_be_replaced(write))
       object("lost", write);
     // A rejected append has the version that it was added to before it.
     const auto is_its_own = [&](const std::string& file) { return file == write.bytes; };
-    if (std::ranges::any_of(history_.rejected, is_its_own) && !may_be_overtaken(write) &&
+    if (std::ranges::any_of(timeline_.rejected, is_its_own) && !may_be_overtaken(write) &&
         !(is_batched(write) && may_be_replaced(write)))
       object("no cause", write);
   }
@@ -160,11 +160,11 @@ class Judge {
   Parts parts_of(std::string_view bytes) const {
     Parts parts;
     while (!bytes.empty()) {
-      const auto part = std::ranges::find_if(history_.events, [&](const Event& event) {
+      const auto part = std::ranges::find_if(timeline_.events, [&](const Event& event) {
         return (parts.empty() ? is_whole_write(event) : event.act == Act::kAppend) &&
                bytes.starts_with(event.bytes) && std::ranges::count(parts, &event) == 0;
       });
-      if (part == history_.events.end()) return {};
+      if (part == timeline_.events.end()) return {};
       parts.push_back(&*part);
       bytes.remove_prefix(part->bytes.size());
     }
@@ -176,7 +176,7 @@ class Judge {
     const Event& write = *parts.front();
     std::optional<Tick> last;
     if (write.collection == collection) last = write.end;
-    for (const Event& move : history_.events) {
+    for (const Event& move : timeline_.events) {
       if (may_carry(move, write, collection)) last = std::max({last.value_or(0), write.end, move.end});
     }
     if (!last) return last;
@@ -242,7 +242,7 @@ class Judge {
       object("misplaced", *parts.front());
       return;
     }
-    for (const Event& later : history_.events) {
+    for (const Event& later : timeline_.events) {
       const auto unaware = [&](const Event* part) {
         return part->actor != later.actor && may_see_no_change(*part, sighting.collection);
       };
@@ -287,7 +287,7 @@ class Judge {
     if (moved && at_old_name && !came_back) object("left behind", draft);
 
     const bool refused = draft.error != 0 && draft.handed_over && (orphan || !may_have_saved(draft));
-    if (refused && !any_holds(history_.rejected, draft) && !any_holds(history_.scratch, draft))
+    if (refused && !any_holds(timeline_.rejected, draft) && !any_holds(timeline_.scratch, draft))
       object("not kept", draft);
     if (draft.act == Act::kBrokenSave && draft.error == 0 && !may_follow_move(draft))
       object("unrefused", draft);
@@ -310,13 +310,13 @@ class Judge {
         [&](const Event& other) { return other.act != Act::kAppend && overlap_on_one_mount(other, event); });
   }
 
-  const History& history_;
+  const Timeline& timeline_;
   std::vector<Sighting> sightings_;
   Names violations_;
 };
 
 }  // namespace
 
-Names violations(const History& history) { return Judge(history).verdict(); }
+Names violations(const Timeline& timeline) { return Judge(timeline).verdict(); }
 
 }  // namespace storhfs::test::concurrent

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "tests/support/history.h"
+#include "tests/support/timeline.h"
 
 namespace storhfs::test::concurrent {
 
-/// The reference: what `history` shows that the mount may not do, each as "KIND: …". Operations that overlap
+/// The reference: what `timeline` shows that the mount may not do, each as "KIND: …". Operations that overlap
 /// may take effect in either order, so a rule objects only to what no order explains.
 ///
 ///   lost        an acknowledged write is nowhere, and nothing could have replaced it
@@ -17,12 +17,12 @@ namespace storhfs::test::concurrent {
 ///   not kept    a refused draft is not in rejected/
 ///   unrefused   a broken save succeeded
 ///   no cause    a save failed or was rejected with nothing in its way, or an errno makes no sense
-Names violations(const History& history);
+Names violations(const Timeline& timeline);
 
 /// The same for storhfs's own history.
 ///
 ///   unrecorded  a save through a mount has no entry, though the store had it or nothing could have dropped
 ///   it phantom     an entry has the bytes of a save that failed
-Names recording_violations(const History& history);
+Names recording_violations(const Timeline& timeline);
 
 }  // namespace storhfs::test::concurrent

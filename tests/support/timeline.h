@@ -44,7 +44,7 @@ struct Event {
 };
 
 /// All that was done to one id in both collections, and what was on disk once both mounts were synced.
-struct History {
+struct Timeline {
   std::array<bool, 2> batches{};  ///< Which mounts have commit=batch.
   std::vector<Event> events;
   std::array<std::optional<std::string>, 2> stored;
@@ -55,6 +55,6 @@ struct History {
 };
 
 std::string describe(const Event& event);
-std::string describe(const History& history);
+std::string describe(const Timeline& timeline);
 
 }  // namespace storhfs::test::concurrent
