@@ -1,10 +1,7 @@
 #include <fmt/core.h>
-#include <sys/inotify.h>
-
-#include <array>
-#include <cstring>
 
 #include "tests/support/beside_application.h"
+#include "tests/support/entry_events.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/storh.h"
 
@@ -14,36 +11,6 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
-
-/// The names of the entries, in the directories that are under `top` now, to which one of `events` happens.
-class EntryEvents {
- public:
-  EntryEvents(const fs::path& top, std::uint32_t events)
-      : inotify_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
-    for (const std::string& directory : split_lines(output_of("find " + word(top) + " -type d")))
-      watched_[::inotify_add_watch(inotify_.get(), directory.c_str(), events)] = directory;
-    EXPECT_FALSE(watched_.contains(-1));
-  }
-
-  /// Those since the last call whose event has all of `flags`.
-  [[nodiscard]] Names take(std::uint32_t flags = 0) const {
-    Names paths;
-    std::array<char, 4096> buffer{};
-    for (ssize_t size = 0; (size = ::read(inotify_.get(), buffer.data(), buffer.size())) > 0;) {
-      inotify_event event{};
-      for (const char* at = buffer.data(); at < buffer.data() + size; at += sizeof event + event.len) {
-        std::memcpy(&event, at, sizeof event);
-        if (event.len > 0 && (event.mask & flags) == flags)
-          paths.push_back(watched_.at(event.wd) / (at + sizeof event));
-      }
-    }
-    return paths;
-  }
-
- private:
-  UniqueFd inotify_;
-  std::map<int, fs::path> watched_;
-};
 
 // Directories that the application's scans and sweeps enter.
 
