@@ -15,6 +15,15 @@ std::uint64_t watch_stamp(const Collection& collection, FileStat stat) {
   return stamp_of(stat);
 }
 
+/// A watch passes over what its caller may not read.
+void unless_denied(FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.code() != EACCES) throw;
+  }
+}
+
 }  // namespace
 
 DirectoryWatch::DirectoryWatch(Store& store, const std::shared_ptr<WatchedDirectory>& parent,
@@ -79,13 +88,7 @@ void DirectoryWatch::start(const Caller& caller, const std::optional<std::vector
     }
   }
   follow_subdirectories(caller);
-  for (const auto& [name, watch] : below_) {
-    try {
-      watch->start(caller, std::nullopt);
-    } catch (const Error& error) {
-      if (error.code() != EACCES) throw;
-    }
-  }
+  for (const auto& below : below_) unless_denied([&] { below.second->start(caller, std::nullopt); });
 }
 
 void DirectoryWatch::take_news(const Caller& caller, const std::shared_ptr<Collection>& collection) {
@@ -112,13 +115,8 @@ void DirectoryWatch::look_at(const Caller& caller, Collection* collection, const
   if (collection != nullptr && stat) {
     if (was_there && known->second.digest == 0 && known->second.stamp == watch_stamp(*collection, *stat))
       return;
-    try {
-      collection->require_access(caller, id, R_OK);
-      content = collection->open(id);
-    } catch (const Error& error) {
-      if (error.code() != EACCES) throw;
-      return;
-    }
+    collection->require_access(caller, id, R_OK);
+    content = collection->open(id);
     if (content) now = {watch_stamp(*collection, content->stat()), strong_hash(content->read_all())};
   }
   const bool is_same = content && was_there && known->second.digest == now.digest;
@@ -135,14 +133,14 @@ std::size_t DirectoryWatch::look(const Caller& caller, std::size_t most, Report 
       !due_.empty() || !news_->records.empty() || news_->all_records || news_->subdirectories;
   lock.unlock();
   std::size_t count = 0;
-  try {
+  unless_denied([&] {
     const auto collection = has_news ? collection_for(caller) : nullptr;
     if (has_news) take_news(caller, collection);
-    for (; count < most && !due_.empty(); ++count)
-      look_at(caller, collection.get(), due_.extract(due_.begin()).value(), report);
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-  }
+    for (; count < most && !due_.empty(); ++count) {
+      unless_denied([&] { look_at(caller, collection.get(), *due_.begin(), report); });
+      due_.erase(due_.begin());  // Only now, since the caller may have been interrupted.
+    }
+  });
   for (const auto& [name, watch] : below_) count += watch->look(caller, most, report);
   return count;
 }

@@ -44,7 +44,7 @@ class Task : Pinned {
   Task() = default;
   virtual ~Task() = default;
 
-  /// An Error ends the task. After LockBusy or NotYet, the same step is made again.
+  /// After LockBusy, NotYet or EINTR, the same step is made again. Any other Error ends the task.
   virtual Progress step(const Caller& caller, TaskOutput& output) = 0;
 };
 

@@ -46,8 +46,9 @@ class TaskHandle final : public Handle {
       stage_ = Stage::kRunning;
       if (task_->step(caller, output_) == Task::Progress::kGoesOn) return;
     } catch (const Error& error) {
-      output_.complain(error.code() == EINTR && services_.waiting_room.is_closed() ? "the mount has ended"
-                                                                                   : error.what());
+      // Ctrl-Z interrupts a request too. A command that lives on asks again.
+      if (error.code() == EINTR && !services_.waiting_room.is_closed()) throw;
+      output_.complain(error.code() == EINTR ? "the mount has ended" : error.what());
       output_.fail();
     }
     stage_ = Stage::kEnded;

@@ -39,8 +39,9 @@ class WatchTask final : public Task {
   Progress step(const Caller& caller, TaskOutput& output) override {
     constexpr std::size_t kMostRecords = 256;
     caller.stop_if_interrupted();
-    if (!std::exchange(has_started_, true)) {
+    if (!has_started_) {
       watch_->start(caller, path_.ids);
+      has_started_ = true;
       output.complain("watching " + path_.given);
       return Progress::kGoesOn;
     }

@@ -3,6 +3,7 @@
 #include "tests/support/dice.h"
 #include "tests/support/open_file.h"
 #include "tests/support/people.h"
+#include "tests/support/process_state.h"
 
 namespace storhfs::test {
 namespace {
@@ -134,6 +135,20 @@ TEST_P(Undoing, ItWaitsForTheApplicationsLock) {
   lock = UniqueFd();
   EXPECT_EQ(undo.wait().status, 0);
   EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
+}
+
+TEST_P(Undoing, ItGoesOnAfterCtrlZ) {
+  do_in_notes("sed -i s/Ann/Bea/ *; sync .");
+  UniqueFd lock = lock_notes();
+  Process undo("exec " + program() + " undo .", mnt / notes());
+  ASSERT_TRUE(eventually(
+      [&] { return undo.output().starts_with("undoing") && flock_waits(mounted().daemon()) > 0; }));
+  {
+    const Paused stopped(undo);
+    lock = UniqueFd();
+  }
+  EXPECT_THAT(undo.wait().output, HasSubstr("took back 3 changes"));
+  EXPECT_EQ(stored_notes(), untouched);
 }
 
 /// One command that changes something, whatever state the notes are in.

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/support/people.h"
+#include "tests/support/process_state.h"
 
 namespace storhfs::test {
 namespace {
@@ -49,6 +50,11 @@ class Watching : public PeopleTest {
     expect_lines({delete_line(number, "notes/processing")});
   }
   Finished watch_outcome() { return watch_ ? watch_->wait() : Finished(); }
+  void put_while_watch_is_stopped(std::uint64_t number, const std::string& name) {
+    if (!watch_) return;
+    const Paused stopped(*watch_);
+    put_person(number, name, "Oslo", 0);
+  }
 
  private:
   std::optional<Process> watch_;
@@ -109,6 +115,15 @@ TEST_P(Watching, CatchesUpAfterLostEvents) {
   delete_note(1);
   mounted().daemon().signal(SIGCONT);
   expect_lines({put_line(0, "Bea"), put_line(5, "Cy"), delete_line(1)});
+}
+
+TEST_P(Watching, GoesOnAfterCtrlZ) {
+  mount(GetParam().arguments);
+  start(notes() / ".where/name/prefix/B");
+  for (std::uint64_t number = 0; number < 3 && !HasFailure(); ++number) {
+    put_while_watch_is_stopped(number, "Bea");
+    expect_lines({put_line(number, "Bea")});
+  }
 }
 
 TEST_P(Watching, EndsWithTheMount) {

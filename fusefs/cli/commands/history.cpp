@@ -55,6 +55,7 @@ int relay(const UniqueFd& tasks, std::string_view command, std::string message) 
   message.resize(kExchangeSize);
   while (true) {
     const int size = ::ioctl(tasks.get(), kExchangeIoctl, message.data());
+    if (size < 0 && errno == EINTR) continue;
     if (size < 0 && (errno == ENOTCONN || errno == ECONNABORTED))
       throw Error(ENOTCONN, "the mount has ended");
     if (size <= 0) throw Error::from_os(size < 0 ? errno : EIO, "hear from", "the daemon");
