@@ -103,6 +103,17 @@ TEST_P(KeptHistory, ARemovedRecordIsInDeletedAtOnceAndCpBringsItBack) {
   EXPECT_EQ(stored_notes(), person(0, "Bea") + person(1));
 }
 
+TEST_P(KeptHistory, DeletedHasARecordAsItLastWasAlsoWhileItIsOpen) {
+  mount(GetParam().arguments + " -o unlink_delay=0");
+  // The descriptor keeps the directory's node, and so its last search.
+  EXPECT_EQ(
+      do_in_notes("exec 3<.deleted; rm $A; cp .deleted/$A .; sed -i s/Ann/Bea/ $A; rm $A; cat .deleted/$A"),
+      person(0, "Bea"));
+  EXPECT_EQ(
+      do_in_notes("exec 3<.deleted; cat .deleted/$A; storhfs forget $A >/dev/null; ! test -e .deleted/$A"),
+      person(0, "Bea"));
+}
+
 TEST_P(KeptHistory, ForgetErasesEveryCopyAndNamesTheSnapshots) {
   mount(GetParam().arguments).expect_warning("refused");
   do_in_notes(
@@ -205,6 +216,18 @@ TEST_F(HistoryOfPages, CommandsFollowTheLastSettingAndZeroRecordsNothing) {
   do_in_pages(put);
   EXPECT_THAT(split_lines(storhfs("history .").output), SizeIs(1));
   EXPECT_EQ(read_file(root / ".storhfs/history/settings"), "storhfs-history 1\n2592000\n1073741824\n");
+}
+
+TEST_F(HistoryOfPages, CommandsKeepItWithinItsSizeWithoutAMount) {
+  mount("-o history_size=16K");
+  unmount();
+  output_of(fmt::format(R"(for n in {{1..60}}; do printf '{{"n":"%0700d"}}' $n | {} put root notes; done)",
+                        program()),
+            work.path());
+  std::uintmax_t size = 0;
+  for (const fs::path& chapter : chapter_files(root)) size += fs::file_size(chapter);
+  EXPECT_GT(size, 8'000);
+  EXPECT_LT(size, 21'000);
 }
 
 TEST_F(HistoryOfPages, AnIdleMountRemovesWhatExpires) {

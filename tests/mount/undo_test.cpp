@@ -151,6 +151,17 @@ TEST_P(Undoing, ItGoesOnAfterCtrlZ) {
   EXPECT_EQ(stored_notes(), untouched);
 }
 
+TEST_P(Undoing, RemovalsInTheirDelayAreChosenLikeOthers) {
+  mount(GetParam().arguments + " -o unlink_delay=20");
+  do_in_notes("rm $A; sed -i s/Ann/Bea/ $B; rm $B $C");
+  EXPECT_THAT(do_in_notes("storhfs undo $B"), HasSubstr("took back 1 change,"));
+  EXPECT_EQ(do_in_notes("cat *"), person(1, "Bea"));
+  do_in_notes("storhfs undo .");
+  EXPECT_EQ(do_in_notes("cat *"), person(1, "Bea") + person(2));
+  do_in_notes("storhfs undo . --since 1h; sync .");
+  EXPECT_EQ(stored_notes(), untouched);
+}
+
 /// One command that changes something, whatever state the notes are in.
 std::string random_command(Dice& dice, int serial, bool is_queue) {
   const std::string name = nth_id(dice.below(5)).file_name();
