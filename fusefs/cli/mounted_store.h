@@ -2,6 +2,7 @@
 
 #include "fusefs/control/control_directory.h"
 #include "fusefs/past/versions_directory.h"
+#include "fusefs/tasks/watch_quota.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/vfs/filesystem.h"
 #include "fusefs/views/view.h"
@@ -55,6 +56,7 @@ class MountedStore : Pinned {
   LockWaits lock_waits_;
   Saves saves_;
   LastVersions last_versions_;
+  WatchQuota watch_quota_;
   ReservedNames reserved_names_;
   std::shared_ptr<const Volume> volume_;
   Filesystem filesystem_;

@@ -4,6 +4,7 @@
 
 #include "fusefs/past/versions_directory.h"
 #include "fusefs/tasks/task_wire.h"
+#include "fusefs/tasks/watch_quota.h"
 #include "fusefs/vfs/waiting_room.h"
 
 namespace storhfs {
@@ -53,6 +54,7 @@ struct TaskServices {
   DirectoryNode& top;
   WaitingRoom& waiting_room;
   LastVersions& last_versions;
+  WatchQuota& watch_quota;
 
   [[nodiscard]] const Volume& volume() const { return top.volume(); }
   /// The node of a directory of the mount, whether or not it exists.

@@ -23,7 +23,8 @@ std::string harmless_json(std::string json) {
 
 class WatchTask final : public Task {
  public:
-  WatchTask(const TaskServices& services, TaskPath path) : path_(std::move(path)) {
+  WatchTask(uid_t user, const TaskServices& services, TaskPath path)
+      : share_(services.watch_quota, user), path_(std::move(path)) {
     // It has directories of its own, since each tells only one observer.
     std::shared_ptr<WatchedDirectory> parent;
     if (!path_.directory.empty())
@@ -77,6 +78,7 @@ class WatchTask final : public Task {
     }
   }
 
+  WatchQuota::Share share_;
   TaskPath path_;
   std::shared_ptr<std::atomic<bool>> has_news_ = std::make_shared<std::atomic<bool>>(false);
   std::unique_ptr<DirectoryWatch> watch_;
@@ -85,12 +87,12 @@ class WatchTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_watch_task(const Caller& /*caller*/, const TaskServices& services, TaskPath path,
+std::unique_ptr<Task> make_watch_task(const Caller& caller, const TaskServices& services, TaskPath path,
                                       const TaskRequest& /*request*/) {
   if (path.is_description) throw Error(EINVAL, "watch shows records, and " + path.given + " is none");
   // A record may be watched before it is made.
   if (!path.exists && !path.ids) throw Error(ENOENT, path.given + " does not exist");
-  return std::make_unique<WatchTask>(services, std::move(path));
+  return std::make_unique<WatchTask>(caller.uid(), services, std::move(path));
 }
 
 }  // namespace storhfs

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <deque>
 
 #include "tests/support/people.h"
 #include "tests/support/process_state.h"
@@ -135,6 +136,23 @@ TEST_P(Watching, EndsWithTheMount) {
   EXPECT_THAT(finished.output, HasSubstr("the mount has ended"));
   // Or the fixture would unmount at the same moment as the daemon.
   EXPECT_TRUE(eventually([&] { return !mounted().daemon().running(); }));
+}
+
+using WatchingPages = EditingTest;
+
+TEST_F(WatchingPages, AUserMayRunOnlySoManyAtOnce) {
+  mount();
+  std::deque<Process> watches;
+  const auto first_line_of_another = [&] {
+    const Process& watch = watches.emplace_back("exec " + program() + " watch pages", mnt);
+    EXPECT_TRUE(eventually([&] { return watch.output().ends_with('\n'); }));
+    return watch.output();
+  };
+  for (int count = 0; count < 32; ++count) ASSERT_EQ(first_line_of_another(), "storhfs: watching pages\n");
+  ASSERT_THAT(first_line_of_another(), HasSubstr("you have 32 watches on this mount already"));
+  EXPECT_EQ(watches.back().wait().status, 1);
+  watches.pop_front();
+  EXPECT_TRUE(eventually([&] { return first_line_of_another() == "storhfs: watching pages\n"; }));
 }
 
 }  // namespace
