@@ -109,6 +109,18 @@ void CollectionUndo::foresee(std::span<RecordUndo> undos) {
   for (RecordUndo& undo : undos) plan(undo, writer.get());
 }
 
+void CollectionUndo::foresee_together(std::span<RecordUndo> undos) {
+  foresee(undos);
+  refuse_clashes(engine().get(), undos);
+}
+
+void CollectionUndo::refuse_clashes(CollectionWriter* engine, std::span<RecordUndo> undos) const {
+  if (engine == nullptr || engine->site().engine != Engine::kDocuments) return;
+  refuse_unique_clashes(caller_, root(), *engine, undos, [&](const RecordId& other) {
+    return rules_.run == UndoRules::Run::kDry && rules_.back.contains(record_key(other));
+  });
+}
+
 void CollectionUndo::commit(const Caller& holder, std::span<RecordUndo> undos, AfterRefusal after_refusal) {
   std::map<std::string, std::vector<RecordUndo*>> by_state;
   for (RecordUndo& undo : undos) {
@@ -160,12 +172,7 @@ void CollectionUndo::undo_records(std::span<RecordUndo> undos, AfterRefusal afte
   if (needs_lock)
     flush_saves_in(holder, services_.volume(), HistoryScope::of_records(root(), collection_, {}));
   for (RecordUndo& undo : undos) plan(undo, writer.get());
-  if (writer && writer->site().engine == Engine::kDocuments &&
-      (!is_real || after_refusal == AfterRefusal::kJudgeTheRestAgain)) {
-    refuse_unique_clashes(caller_, root(), *writer, undos, [&](const RecordId& other) {
-      return !is_real && rules_.back.contains(record_key(other));
-    });
-  }
+  if (!is_real || after_refusal == AfterRefusal::kJudgeTheRestAgain) refuse_clashes(writer.get(), undos);
   if (!is_real) {
     for (RecordUndo& undo : undos) undo.result = is_open(undo) ? UndoResult::kChanged : undo.result;
     return;

@@ -27,6 +27,8 @@ class CollectionUndo : Pinned {
   void undo_records(std::span<RecordUndo> undos, AfterRefusal after_refusal);
   /// Only plans them.
   void foresee(std::span<RecordUndo> undos);
+  /// The same, and it refuses those whose unique values would not be free once all are back.
+  void foresee_together(std::span<RecordUndo> undos);
   void undo_description(RecordUndo& undo);
   /// Notes in the history what was needless or was skipped for good.
   void mark(std::span<const RecordUndo> undos) const;
@@ -43,6 +45,7 @@ class CollectionUndo : Pinned {
   [[nodiscard]] Ownership vouched(Ownership wanted, const std::set<uid_t>& keepers,
                                   const std::string& directory) const;
   [[nodiscard]] Mutation mutation_for(const RecordUndo& undo, const RecordId& id) const;
+  void refuse_clashes(CollectionWriter* engine, std::span<RecordUndo> undos) const;
   void commit(const Caller& holder, std::span<RecordUndo> undos, AfterRefusal after_refusal);
 
   const Caller& caller_;

@@ -33,6 +33,11 @@ UndoQueue::UndoQueue(HistoryReader& reader, EntryRun entries) {
   });
 }
 
+void UndoQueue::put_off(EntryRun run, UndoPhase later) {
+  std::deque<EntryRun>& waiting = runs(later);
+  waiting.insert(later == UndoPhase::kRefusedRecords ? waiting.begin() : waiting.end(), run);
+}
+
 std::size_t UndoQueue::size() const {
   std::size_t count = 0;
   for (const auto& each : phases_) count += each.size();

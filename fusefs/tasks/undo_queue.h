@@ -22,8 +22,13 @@ enum class UndoPhase : std::uint8_t {
   kRecords,
   /// A record that was moved leaves its new collection only once it is back in the old one.
   kMoves,
-  /// Those that were refused one by one, now all together: they may swap unique values.
+  /// Those that were refused, now the newest first. A renumbering of unique values goes back in that order.
   kRefusedRecords,
+  /// What is still refused may need values from other batches. This phase only looks which of them can go
+  /// back together, so that the application does not wait for the others.
+  kEntangledAhead,
+  /// These go back all at once.
+  kEntangled,
   kLastMoves,
   /// A unique index may need the records back first, and a collection can only go once it is empty.
   kLastDescriptions,
@@ -38,6 +43,7 @@ class UndoQueue {
   [[nodiscard]] std::size_t size() const;
   /// The first that has work. The queue is not empty.
   [[nodiscard]] UndoPhase phase() const;
+  void put_off(EntryRun run, UndoPhase later);
   [[nodiscard]] std::deque<EntryRun>& runs(UndoPhase phase) {
     return phases_.at(static_cast<std::size_t>(phase));
   }

@@ -82,7 +82,7 @@ class UndoTask final : public Task {
       const bool is_full =
           is_of_descriptions(phase) ? batch.runs == 1 : batch.runs == kMostRecords || bytes >= kMostBytes;
       if (run.front().source->collection != runs.front().front().source->collection ||
-          (is_full && phase != kRefusedRecords))
+          (is_full && phase != kEntangledAhead && phase != kEntangled))
         break;
       ++batch.runs;
       const auto change = std::ranges::find_if(run, is_change);
@@ -101,9 +101,12 @@ class UndoTask final : public Task {
     try {
       if (phase == kMovesAhead) {
         collection.foresee(undos);
+      } else if (phase == kEntangledAhead) {
+        collection.foresee_together(undos);
+      } else if (phase == kRefusedRecords || phase == kEntangled) {
+        collection.undo_records(undos, AfterRefusal::kJudgeTheRestAgain);
       } else if (!is_of_descriptions(phase)) {
-        collection.undo_records(
-            undos, phase == kRefusedRecords ? AfterRefusal::kJudgeTheRestAgain : AfterRefusal::kGoOn);
+        collection.undo_records(undos, AfterRefusal::kGoOn);
       } else if (!undos.empty()) {
         collection.undo_description(undos.front());
       }
@@ -136,10 +139,13 @@ class UndoTask final : public Task {
   }
 
   [[nodiscard]] static std::optional<UndoPhase> later_phase(const RecordUndo& undo, UndoPhase phase) {
-    if (phase == kMovesAhead && (undo.result == kOpen || undo.result == kNeedless)) return kMoves;
+    const bool can_go_back = undo.result == kOpen || undo.result == kNeedless;
+    if (phase == kMovesAhead && can_go_back) return kMoves;
+    if (phase == kEntangledAhead && can_go_back) return kEntangled;
     if (undo.result != kRefused) return std::nullopt;
     if (phase == kDescriptions) return kLastDescriptions;
     if (phase == kRecords) return kRefusedRecords;
+    if (phase == kRefusedRecords) return kEntangledAhead;
     return phase == kMoves ? std::optional(kLastMoves) : std::nullopt;
   }
 
@@ -147,7 +153,7 @@ class UndoTask final : public Task {
     const std::uint64_t record = undo.entries.front().head().record;
     if (is_mark(undo.newest.kind)) return;  // Only its own mark is to be written.
     if (const auto later = later_phase(undo, phase)) {
-      queue_.runs(*later).push_back(undo.entries);
+      queue_.put_off(undo.entries, *later);
       undo.result = kOpen;
     } else if (undo.result == kChanged) {
       rules_.back.insert(record);
