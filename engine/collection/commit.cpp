@@ -48,10 +48,8 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
   if (auto form = item.merged ? writer_.stored_form(mutation.id, *item.merged) : std::nullopt)
     item.merged = std::move(form);
 
-  const std::string_view bytes = bytes_of(put, item);
-  const bool same = stored && stored->stat().size == bytes.size() && stored->read_all() == bytes;
   // Another mount may be about to remove or replace the stored version. Only a new version stops it.
-  if (!same || writer_.notice_.posted_by_others()) {
+  if (!has_bytes(stored, bytes_of(put, item)) || writer_.notice_.posted_by_others()) {
     item.outcome = Applied{.before = Version::of(stored), .merge = std::move(merged.report)};
     return true;
   }
@@ -85,9 +83,7 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
   } else {
     transaction.remove(mutation.id);
   }
-  if (recording == nullptr || (entry.before && entry.after && entry.before->bytes == entry.after->bytes &&
-                               entry.before->state == entry.after->state))
-    return;
+  if (recording == nullptr || entry.changes_nothing()) return;
   entry.provenance = mutation.provenance;
   if (item.merged) entry.provenance.acknowledged.reset();  // It comes after what it was merged with.
   entry.kind = entry.implied_kind();

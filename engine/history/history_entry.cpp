@@ -14,6 +14,11 @@ ChangeKind HistoryEntry::implied_kind() const {
   return after ? ChangeKind::kUpdate : ChangeKind::kDelete;
 }
 
+bool HistoryEntry::changes_nothing() const {
+  if (!before || !after) return !before && !after;
+  return before->bytes == after->bytes && before->state == after->state;
+}
+
 bool HistoryEntry::was_readable_by(const Caller& caller) const {
   const auto may_pass = [&](const Ownership& directory) { return has_access(caller, directory, X_OK); };
   const auto may_read = [&](const std::optional<RecordImage>& image) {

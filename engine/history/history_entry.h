@@ -54,6 +54,8 @@ struct HistoryEntry {
 
   /// The kind that the other members make it.
   [[nodiscard]] ChangeKind implied_kind() const;
+  /// Owners and times do not count.
+  [[nodiscard]] bool changes_nothing() const;
   /// Whether the rights of that time let the caller read all that the entry holds.
   [[nodiscard]] bool was_readable_by(const Caller& caller) const;
   /// For an entry whose writer died before it could say: whether the store, which has `stored` now, has the

@@ -142,7 +142,7 @@ class LedgerWriter::Appending final : public Transaction {
     const auto found = ledger_.find(id);
     const ContentPtr alike =
         found && found->stat.size == bytes.size() ? ledger_.open(found->state, id) : nullptr;
-    const Stored stored{found ? found->state : kGone, alike && alike->read_all() == bytes};
+    const Stored stored{found ? found->state : kGone, has_bytes(alike, bytes)};
     lines_.push_back(writer_.lines_to_put(id, data_in_record_line(bytes), change.job_rule, stored));
     return image_in(writer_.site().state, id, std::string(bytes));
   }

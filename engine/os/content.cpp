@@ -76,4 +76,8 @@ ContentPtr Content::at(const Directory& root, const std::string& path) {
   }
 }
 
+bool has_bytes(const ContentPtr& content, std::string_view bytes) {
+  return content && content->stat().size == bytes.size() && content->read_all() == bytes;
+}
+
 }  // namespace storhfs

@@ -41,4 +41,7 @@ class Content {
 
 using ContentPtr = std::shared_ptr<const Content>;
 
+/// False if `content` is null.
+[[nodiscard]] bool has_bytes(const ContentPtr& content, std::string_view bytes);
+
 }  // namespace storhfs

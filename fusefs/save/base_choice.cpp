@@ -25,10 +25,6 @@ bool is_among(std::string_view names, std::string_view command) {
   return std::ranges::count(split(names, ' '), command.substr(0, command.find_first_of(".-"))) > 0;
 }
 
-bool has_bytes(const ContentPtr& content, std::string_view bytes) {
-  return content && content->stat().size == bytes.size() && content->read_all() == bytes;
-}
-
 /// vim reads the record again to make its backup, and emacs to see whether it has really changed. So a later
 /// version counts only if the buffer shows that it was loaded.
 BaseChoice loaded_version(const Sightings& seen, std::string_view bytes, Instant offered) {

@@ -14,8 +14,8 @@ namespace {
 
 constexpr Duration kBatchDelay = std::chrono::milliseconds(150);
 
-bool same_bytes(const Content& left, const ContentPtr& right) {
-  return right && left.stat().size == right->stat().size && left.read_all() == right->read_all();
+bool has_changed_since(const Base& base, const ContentPtr& current) {
+  return base.content && !has_bytes(current, base.content->read_all());
 }
 
 Saved saved_by(const Outcome& outcome) { return {require_success(outcome).value_or(Version()).stat}; }
@@ -84,7 +84,7 @@ BaseChoice SavePipeline::base_of(const RecordId& id, const Submission& submissio
 
 std::string SavePipeline::foreseen(const RecordId& id, const Put& put) {
   const ContentPtr shown = put.base.content ? current(id) : nullptr;
-  if (!put.base.content || same_bytes(*put.base.content, shown)) return put.bytes;
+  if (!has_changed_since(put.base, shown)) return put.bytes;
   writer_.current()->check(id, put.bytes);  // A mistake in the text comes before a conflict.
   return merge_save(put.bytes, put.base, shown).bytes.value_or(put.bytes);
 }
@@ -171,7 +171,7 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
 std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
                                                 const OperationPtr& operation, const ProcessPtr& writer) {
   const auto engine = writer_.find_current();
-  if (!engine || (put.base.content && !same_bytes(*put.base.content, current(id)))) return std::nullopt;
+  if (!engine || (put.base.content && has_changed_since(put.base, current(id)))) return std::nullopt;
   const Claims claims = claims_of(*engine, id, put.bytes);
   if (overlay_.full()) flusher_.flush_saves(caller);
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
@@ -203,7 +203,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
       change.job_rule = earlier->job_rule;
       change.attributes = earlier->attributes;
       change.attributes.mtime.reset();
-    } else if (put.base.content && !same_bytes(*put.base.content, stored)) {
+    } else if (has_changed_since(put.base, stored)) {
       return std::nullopt;
     }
     change.attributes.add(put.attributes);

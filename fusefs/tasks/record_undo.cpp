@@ -24,10 +24,7 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, std::option
   }
   change.after = std::move(current);
   change.kind = change.implied_kind();
-  if (!change.before || !change.after
-          ? !change.before && !change.after
-          : change.before->bytes == change.after->bytes && change.before->state == change.after->state)
-    result = Result::kNeedless;
+  if (change.changes_nothing()) result = Result::kNeedless;
 }
 
 void RecordUndo::fail(const Caller& caller, const Directory& root, const Error& error) {
