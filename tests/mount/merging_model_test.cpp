@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "tests/support/people.h"
+#include "tests/support/recorded_store.h"
 
 namespace storhfs::test {
 namespace {
@@ -23,9 +24,13 @@ TEST_P(MergingModel, NoCountIsLostAndUndoTakesBackOnlyOurs) {
   std::size_t logins = 0;
   {
     const std::jthread application([&](const std::stop_token& stop) {
+      // Not through a mount: a rename that waits for the lock keeps lookups in its directory waiting.
+      Os os;
+      RecordedStore store(os, root);
+      const auto reader = DirectoryWriter(store.workspace, notes(), {}).current();
       while (!stop.stop_requested()) {
         const UniqueFd lock = lock_notes();
-        auto record = nlohmann::ordered_json::parse(read_file(second / note_name(0)));
+        auto record = nlohmann::ordered_json::parse(reader->image(nth_id(0)).value_or(RecordImage()).bytes);
         record["data"]["app"] = ++logins;
         put_note_data(0, record["data"].dump());
         if (logins == 20 * steps) return;
