@@ -33,16 +33,18 @@ BaseChoice loaded_version(const Sightings& seen, std::string_view bytes, Instant
     const std::string old_bytes = choice.content->read_all();
     const std::string new_bytes = later.content()->read_all();
     const bool is_part_of_the_save = offered - later.at < kAtOnce;
+    const bool may_be_for_the_backup = is_part_of_the_save && !seen.removed;
+    const bool has_only_old_values = same_record(old_bytes, bytes);
     const bool has_old_value = keeps_part_of_change(new_bytes, old_bytes, bytes);
     // Without an old value, the user has changed the same fields. After a refusal they know of that. With
     // only old values, the save makes sense only as a correction of what they have loaded.
     const bool was_loaded = keeps_part_of_change(old_bytes, new_bytes, bytes) ||
                             same_record(old_bytes, new_bytes) || (!has_old_value && seen.refused_at) ||
-                            (!is_part_of_the_save && same_record(old_bytes, bytes));
+                            (has_only_old_values && !may_be_for_the_backup);
     if (was_loaded) {
       choice.content = later.content();
       choice.doubtful.clear();
-    } else if (has_old_value && !is_part_of_the_save) {
+    } else if (has_old_value && (has_only_old_values || !is_part_of_the_save)) {
       choice.doubtful = paths_of(diff_records(old_bytes, new_bytes).value_or(std::vector<FieldChange>()));
     }
   }

@@ -6,10 +6,14 @@
 namespace storhfs::test {
 namespace {
 
+using testing::HasSubstr;
+
 struct MergingEditor {
   std::string name;
   /// Changes Ann to Bea, saves, changes Oslo to Rome, and saves. It runs `login` before each save.
   std::string script;
+  /// The one line that `errors` then has, as a regular expression; empty for none.
+  std::string errors;
 };
 
 std::ostream& operator<<(std::ostream& out, const MergingEditor& editor) { return out << editor.name; }
@@ -53,10 +57,14 @@ std::string in_emacs(const std::string& copying) {
 }
 
 std::vector<MergingEditor> merging_editors() {
+  // The last save is of an untouched buffer. After a read for the backup, it looks like a reload and a
+  // revert.
+  const std::string doubt =
+      R"([^ ]+ people/[^ ]+: kept the newer "logins", which the editor seems not to have loaded.*)";
   return {{"vim", in_vim("vim", "no")},
-          {"vimCopying", in_vim("vim", "yes")},
+          {"vimCopying", in_vim("vim", "yes"), doubt},
           {"nvim", in_vim("nvim", "auto")},
-          {"nvimCopying", in_vim("nvim", "yes")},
+          {"nvimCopying", in_vim("nvim", "yes"), doubt},
           {"nano", on_terminal("nano -I $R", R"(shows 'Read 1 line'; login; printf '\034Ann\rBea\ra\017\r'
                                                 shows 'was modified'; printf y; stored Bea; shows Wrote; login
                                                 printf '\034Oslo\rRome\ra\017\r'; shows 'was modified' 2; printf y
@@ -80,7 +88,28 @@ TEST_P(EditorMerging, NoBlindReverts) {
                                 << (fs::exists(work / "screen") ? read_file(work / "screen") : "");
   EXPECT_EQ(read_file(people.path_of(nth_id(0))),
             record_text(nth_id(0), R"({"name":"Bea","city":"Rome","price":35.0,"logins":2})"));
-  EXPECT_EQ(errors(), "");
+  if (GetParam().errors.empty()) {
+    EXPECT_EQ(errors(), "");
+  } else {
+    EXPECT_THAT(split_lines(errors()), testing::ElementsAre(testing::MatchesRegex(GetParam().errors)));
+  }
+}
+
+using ReloadingInVim = EditingTest;
+
+TEST_F(ReloadingInVim, WhatIsTypedBackAtOnceIsSavedOrNamed) {
+  mount();
+  const auto type_back_after_undo = [&](const std::string& backups) {
+    do_in_pages(fmt::format(
+        R"x(vim -u NONE -i NONE -N -es -c 'set backupskip= writebackup backupcopy={}' -c s/page-0/mine/ -c w \
+              -c "call system(\"{} undo $R\")" -c 'e!' -c s/page-0/mine/ -c wq $R)x",
+        backups, program()));
+  };
+  type_back_after_undo("yes");
+  EXPECT_THAT(stored(0) + errors(), testing::AnyOf(HasSubstr("mine"), HasSubstr(R"(kept the newer "slug")")));
+  ASSERT_EQ(save(shown(nth_id(0)), page_text(0)), 0);
+  type_back_after_undo("no");
+  EXPECT_THAT(stored(0), HasSubstr("mine"));
 }
 
 }  // namespace
