@@ -25,6 +25,22 @@ std::string resolved_mount_point(const std::string& given) {
   return error ? std::filesystem::canonical(path.parent_path(), error) / path.filename() : whole;
 }
 
+/// Absolute and without symlinks, also if what the path leads to does not exist.
+std::filesystem::path resolved(const std::string& given) {
+  namespace fs = std::filesystem;
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  fs::path path = fs::absolute(given, error);
+  for (int links = 0; links < kMostLinks && !error; ++links) {
+    path = fs::weakly_canonical(path, error);
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(path, no_link);
+    if (!error && no_link) return path;
+    path = path.parent_path() / target;
+  }
+  throw Error::from_os(error ? error.value() : ELOOP, "find", given);
+}
+
 }  // namespace
 
 std::optional<std::string> find_mount(const std::string& path) {
@@ -41,9 +57,7 @@ std::string require_mount(const std::string& path) {
 }
 
 std::optional<PathInMount> find_path_in_mount(const std::string& path) {
-  std::error_code error;
-  std::string whole = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  if (error) throw Error::from_os(error.value(), "find", path);
+  std::string whole = resolved(path);
   while (whole.ends_with('/')) whole.pop_back();
   const std::set<std::string> mount_points = storhfs_mount_points();
   for (std::string above = whole; !above.empty(); above.resize(parent_path(above).size())) {

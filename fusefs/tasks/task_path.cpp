@@ -16,7 +16,6 @@ namespace {
 
 using PathNames = std::span<const std::string_view>;
 
-/// A step that lacks an argument stands for the view so far.
 View view_at(const Caller& caller, DirectoryNode& directory, PathNames names, const std::string& given) {
   NodeTable& nodes = directory.volume().kernel.nodes;
   std::shared_ptr<Node> node = directory.shared();
@@ -28,7 +27,9 @@ View view_at(const Caller& caller, DirectoryNode& directory, PathNames names, co
     if (const auto* next = std::get_if<std::shared_ptr<Node>>(&target)) node = *next;
   }
   if (const auto* whole = dynamic_cast<const ViewDirectory*>(node.get())) return whole->view();
-  if (const auto* step = dynamic_cast<const StepDirectory*>(node.get())) return step->view();
+  // An empty variable in a script must not turn a few records into all of them.
+  if (dynamic_cast<const StepDirectory*>(node.get()) != nullptr)
+    throw Error(EINVAL, given + " is an unfinished view; give its last step a value");
   throw Error(EINVAL, given + " holds no records; name a record, a view or a directory");
 }
 

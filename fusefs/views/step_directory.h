@@ -10,7 +10,6 @@ class StepDirectory final : public Node {
   StepDirectory(View view, const Step& step, std::vector<std::string> arguments = {})
       : view_(std::move(view)), step_(step), arguments_(std::move(arguments)) {}
 
-  [[nodiscard]] const View& view() const { return view_; }
   Attributes attributes() override { return view_.attributes(); }
   Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;

@@ -205,6 +205,26 @@ TEST_F(HistoryOfPages, AWrongPathIsNamed) {
   }
 }
 
+TEST_F(HistoryOfPages, AViewThatLacksAValueIsNotTheWholeCollection) {
+  mount();
+  do_in_pages("cp $GOOD $R");
+  for (const char* arguments :
+       {"forget .by/slug/$EMPTY", "forget .by", "undo .where/slug/eq", "history .last"}) {
+    const Finished finished = storhfs(arguments);
+    EXPECT_EQ(finished.status, 1) << arguments;
+    EXPECT_THAT(finished.output, HasSubstr("is an unfinished view")) << arguments;
+  }
+  EXPECT_THAT(storhfs("history .").output, HasSubstr("cp  updated 1 record"));
+  EXPECT_EQ(stored(0), good);
+}
+
+TEST_F(HistoryOfPages, ASymlinkMayNameARemovedRecord) {
+  mount();
+  do_in_pages("ln -s mnt/pages/$R $WORK/first; ln -s $WORK/first $WORK/second; ln -s loop $WORK/loop; rm $R");
+  EXPECT_THAT(storhfs("history $WORK/second").output, HasSubstr("rm  deleted 1 record"));
+  EXPECT_THAT(storhfs("history $WORK/loop").output, HasSubstr("Too many levels of symbolic links"));
+}
+
 TEST_F(HistoryOfPages, CommandsFollowTheLastSettingAndZeroRecordsNothing) {
   const std::string put = "echo {} | " + program() + " put $STORE pages";
   mount("-o history=0");
