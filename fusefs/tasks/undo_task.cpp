@@ -227,6 +227,11 @@ std::unique_ptr<Task> make_undo_task(const Caller& caller, const TaskServices& s
   UndoRules rules{Operation::start(now, caller.uid(), "storhfs undo"),
                   request.has("force") ? OnLaterChange::kForce : OnLaterChange::kSkip,
                   request.has("dry-run") ? UndoRules::Run::kDry : UndoRules::Run::kReal};
+  if (!selectors.operation && !selectors.since && !volume.store.workspace().history().settings().is_on()) {
+    throw Error(
+        ENODATA,
+        "the history is off, so it may lack the last operation; choose what to undo with --op or --since");
+  }
   const HistoryScope scope = path.scope(volume.store.root());
   flush_saves_in(caller, volume, scope);
   auto history = std::make_unique<VisibleHistory>(volume, scope);
@@ -246,8 +251,10 @@ std::unique_ptr<Task> make_undo_task(const Caller& caller, const TaskServices& s
   if (choice.operations.empty()) {
     path.require_known();
     const auto& problems = history->reader().problems();
+    const auto named = request.find("op");
     throw Error(ENOENT,
-                fmt::format("nothing to undo under {}; {}", path.given,
+                fmt::format("nothing to undo under {}{}; {}", path.given,
+                            named ? ": operation " + *named + " has no change there" : "",
                             problems.empty() ? "storhfs history shows what is recorded" : *problems.begin()));
   }
   if (rules.on_later_change == OnLaterChange::kSkip)

@@ -331,6 +331,26 @@ TEST_F(UndoingPages, AnOperationThatHasPartlyExpiredNeedsForce) {
   EXPECT_EQ(read_file(mnt / "many" / nth_id(99).file_name()), record_text(nth_id(99)));
 }
 
+TEST_F(UndoingPages, WithTheHistoryOffAPlainUndoDoesNotTakeAnOlderOperation) {
+  mount();
+  do_in_pages("cp $GOOD $R");
+  mount("-o history=0");
+  do_in_pages("rm $OTHER");
+  const Finished plain = undo();
+  EXPECT_EQ(plain.status, 1);
+  EXPECT_THAT(plain.output, HasSubstr("the history is off"));
+  EXPECT_EQ(stored(0), good);
+  EXPECT_EQ(undo(". --since 1h").status, 0);
+  EXPECT_EQ(stored(0), page_text(0));
+}
+
+TEST_F(UndoingPages, AnUnknownOperationIsNamed) {
+  mount();
+  do_in_pages("cp $GOOD $R");
+  EXPECT_THAT(undo(". --op abc").output,
+              HasSubstr("nothing to undo under .: operation abc has no change there"));
+}
+
 TEST_F(UndoingPages, APlainUndoTakesTheCallersOwnOperation) {
   REQUIRE_ROOT();
   output_of("chmod -R a+rwX .; cp " + program() + " ../storhfs", root);
