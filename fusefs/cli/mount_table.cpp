@@ -26,7 +26,7 @@ std::string resolved_mount_point(const std::string& given) {
 }
 
 /// Absolute and without symlinks, also if what the path leads to does not exist.
-std::filesystem::path resolved(const std::string& given) {
+std::filesystem::path resolved_path(const std::string& given) {
   namespace fs = std::filesystem;
   constexpr int kMostLinks = 40;
   std::error_code error;
@@ -57,7 +57,7 @@ std::string require_mount(const std::string& path) {
 }
 
 std::optional<PathInMount> find_path_in_mount(const std::string& path) {
-  std::string whole = resolved(path);
+  std::string whole = resolved_path(path);
   while (whole.ends_with('/')) whole.pop_back();
   const std::set<std::string> mount_points = storhfs_mount_points();
   for (std::string above = whole; !above.empty(); above.resize(parent_path(above).size())) {

@@ -1,6 +1,10 @@
 #include "fusefs/cli/report.h"
 
 #include <fmt/format.h>
+
+#include <cstdio>
+#include <tuple>
+
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -13,6 +17,9 @@ void Reporter::finish(const Report& report) const {
   if (as_json_) fmt::print("{}\n", report.dump(2, ' ', true, Report::error_handler_t::replace));
 }
 
-void complain(std::string_view text) { fmt::print(stderr, "storhfs: {}\n", printable(text)); }
+// fmt::print would throw if standard error is a closed pipe, and so end the work.
+void complain(std::string_view text) {
+  std::ignore = std::fputs(("storhfs: " + printable(text) + '\n').c_str(), stderr);
+}
 
 }  // namespace storhfs

@@ -1,14 +1,22 @@
 #pragma once
 
-#include "engine/util/unique_fd.h"
+#include <cstdint>
+
 #include "fusefs/tasks/task_wire.h"
 
 namespace storhfs {
 
-// A command's end of task_wire.h.
+enum class TaskEffect : std::uint8_t {
+  kReads,
+  /// It may end anywhere, since running it again does no harm.
+  kErases,
+  /// Its user must learn how far it got. So it outlasts a failure of its output, and after Ctrl-C it still
+  /// reports.
+  kWrites,
+};
 
-UniqueFd open_tasks(const std::string& mount_point, bool changes);
-/// Prints what the daemon says, and returns the exit status.
-int relay(const UniqueFd& tasks, std::string_view command, std::string message);
+/// Has the mount's daemon carry out the request, prints what the daemon says, and returns the exit status.
+/// See task_wire.h.
+int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect);
 
 }  // namespace storhfs

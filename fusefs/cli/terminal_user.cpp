@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <utility>
+
+#include "fusefs/cli/caught_signals.h"
 
 namespace storhfs {
 namespace {
 
-constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 constexpr Duration kBetweenDrawings = std::chrono::milliseconds(100);
 
 }  // namespace

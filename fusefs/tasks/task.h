@@ -47,6 +47,8 @@ class Task : Pinned {
 
   /// After LockBusy, NotYet or EINTR, the same step is made again. Any other Error ends the task.
   virtual Progress step(const Caller& caller, TaskOutput& output) = 0;
+  /// In place of the remaining steps.
+  virtual void stop(TaskOutput& /*output*/) {}
 };
 
 /// What tasks need of a mount.

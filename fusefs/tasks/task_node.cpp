@@ -42,9 +42,14 @@ class TaskHandle final : public Handle {
 
   void step(const Caller& caller, std::string_view message) REQUIRES(mutex_) {
     try {
-      if (stage_ == Stage::kNew) task_ = task_for(caller, TaskRequest::parse(message));
-      stage_ = Stage::kRunning;
-      if (task_->step(caller, output_) == Task::Progress::kGoesOn) return;
+      const TaskRequest request = TaskRequest::parse(message);
+      if (!request.has("stop")) {
+        if (stage_ == Stage::kNew) task_ = task_for(caller, request);
+        stage_ = Stage::kRunning;
+        if (task_->step(caller, output_) == Task::Progress::kGoesOn) return;
+      } else if (task_) {
+        task_->stop(output_);
+      }
     } catch (const Error& error) {
       // Ctrl-Z interrupts a request too. A command that lives on asks again.
       if (error.code() == EINTR && !services_.waiting_room.is_closed()) throw;

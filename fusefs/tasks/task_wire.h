@@ -9,7 +9,7 @@ namespace storhfs {
 
 // How a command has the daemon do its work. The daemon can read the history, and knows from the kernel who
 // asks. The command opens one of two unlisted names in `.storhfs/`, and calls Handle::exchange() through an
-// ioctl. Its first call has the request. Each reply is one message: a Channel's letter, and text.
+// ioctl. Each call has the request. Each reply is one message: a Channel's letter, and text.
 
 /// A directory, for tasks that change nothing.
 inline constexpr std::string_view kReadingTasksName = "ask";
@@ -26,7 +26,7 @@ enum class Channel : char {
   kExit = 'x',
 };
 
-/// "command", "path" from the top of the mount, and the command's flags.
+/// "command", "path" from the top of the mount, and the command's flags. "stop" asks the task to end now.
 class TaskRequest {
  public:
   /// It stops at the first empty name.

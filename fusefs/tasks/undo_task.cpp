@@ -42,6 +42,14 @@ class UndoTask final : public Task {
     return Progress::kGoesOn;
   }
 
+  void stop(TaskOutput& output) override {
+    report_.end(*rules_.operation, output);
+    if (queue_.size() == 0) return;
+    output.complain(fmt::format("stopped with {} to go; run the same command again to finish",
+                                counted(queue_.size(), "record")));
+    output.fail();
+  }
+
  private:
   using enum UndoPhase;
   using enum RecordUndo::Result;

@@ -1,5 +1,9 @@
+#include <algorithm>
+#include <csignal>
+
 #include "tests/support/editing.h"
 #include "tests/support/entry_events.h"
+#include "tests/support/outside_ledger.h"
 
 namespace storhfs::test {
 namespace {
@@ -65,6 +69,61 @@ TEST_F(LargeUndo, OfManySwapsLetsTheApplicationIn) {
                         for (my $n = 0; $n < @ARGV; $n += 2) { put($ARGV[$n], -1); put($ARGV[$n + 1], $n); put($ARGV[$n], $n + 1) }' *)",
       mnt / "many");
   EXPECT_LE(longest_hold_of(""), kMostInOneHold);
+}
+
+/// A removal from a log that takes an undo three batches, and prints more than a pipe holds.
+class InterruptedUndo : public EditingTest {
+ protected:
+  void SetUp() override {
+    EditingTest::SetUp();
+    if (IsSkipped()) return;
+    for (std::uint64_t number = 0; number < 1'400; ++number) events.put(nth_id(number), R"({"a":1})");
+    mount("-o unlink_delay=20");
+    do_in_pages("cp $GOOD $R; rm ../events/*");
+  }
+  [[nodiscard]] std::string events_back() const { return read_file(mnt / "events/.count"); }
+
+  OutsideLog events{root / "events"};
+};
+
+TEST_F(InterruptedUndo, FinishesIfItsReaderLeaves) {
+  EXPECT_THAT(output_of(program() + " undo . | head -1", mnt), testing::StartsWith("undoing"));
+  EXPECT_EQ(events_back(), "1400\n");
+}
+
+TEST_F(InterruptedUndo, FinishesIfNobodyReadsWhatItSkips) {
+  do_in_pages("sync ..");
+  events.put(nth_id(700), R"({"again":1})");
+  EXPECT_EQ(run(program() + " undo . 2>&1 | head -1", mnt).status, 1);
+  EXPECT_EQ(events_back(), "1400\n");
+}
+
+TEST_F(InterruptedUndo, FinishesAndSaysSoIfItsOutputFails) {
+  const Finished finished = run(program() + " undo . > /dev/full", mnt);
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.output, HasSubstr("No space left on device"));
+  EXPECT_EQ(events_back(), "1400\n");
+}
+
+TEST_F(InterruptedUndo, NamesAllThatItDidAndIsFinishedByTheNext) {
+  // The reader sends the signal once the first batch is done.
+  const Finished finished =
+      run("(echo $BASHPID; exec " + program() +
+              " undo .) | { read pid; read; read -r line; kill $pid; echo \"$line\"; cat; }",
+          mnt);
+  EXPECT_EQ(finished.status, 128 + SIGTERM);
+  const Names lines = split_lines(finished.output);
+  const auto named = std::ranges::count_if(
+      lines, [](const std::string& line) { return line.find("restored events/") != std::string::npos; });
+  EXPECT_EQ(events_back(), std::to_string(named) + '\n');
+  ASSERT_THAT(finished.output, HasSubstr("took back " + std::to_string(named) + " changes"));
+  if (named < 1'400) {
+    EXPECT_THAT(finished.output,
+                HasSubstr("stopped with " + std::to_string(1'400 - named) + " records to go"));
+    output_of(program() + " undo .", mnt);
+  }
+  EXPECT_EQ(events_back(), "1400\n");
+  EXPECT_EQ(stored(0), good);
 }
 
 }  // namespace

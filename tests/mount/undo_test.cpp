@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "tests/support/dice.h"
 #include "tests/support/open_file.h"
 #include "tests/support/people.h"
@@ -149,6 +151,19 @@ TEST_P(Undoing, ItGoesOnAfterCtrlZ) {
   }
   EXPECT_THAT(undo.wait().output, HasSubstr("took back 3 changes"));
   EXPECT_EQ(stored_notes(), untouched);
+}
+
+TEST_P(Undoing, CtrlCEndsItsWaitForTheLock) {
+  do_in_notes("sed -i s/Ann/Bea/ *; sync .");
+  const UniqueFd lock = lock_notes();
+  Process undo("exec " + program() + " undo .", mnt / notes());
+  ASSERT_TRUE(eventually(
+      [&] { return undo.output().starts_with("undoing") && flock_waits(mounted().daemon()) > 0; }));
+  undo.signal(SIGTERM);
+  const Finished finished = undo.wait();
+  EXPECT_EQ(finished.status, 128 + SIGTERM);
+  EXPECT_THAT(finished.output,
+              AllOf(HasSubstr("took back 0 changes"), HasSubstr("stopped with 3 records to go")));
 }
 
 TEST_P(Undoing, RemovalsInTheirDelayAreChosenLikeOthers) {

@@ -30,21 +30,23 @@ TaskRequest task_request(std::string_view command, const Arguments& arguments) {
   return request;
 }
 
-int run_task(std::string_view command, const Arguments& arguments, bool changes) {
+int run_task(std::string_view command, const Arguments& arguments, TaskEffect effect) {
   TaskRequest request = task_request(command, arguments);
   const std::string& given = arguments.operands()[0];
   const PathInMount path = require_path_in_mount(given);
   request.set("given", given);
   request.set("path", path.inside);
   if (std::error_code missing; std::filesystem::exists(given, missing)) request.set("exists");
-  return relay(open_tasks(path.mount_point, changes), command, request.bytes());
+  return relay_task(path.mount_point, std::move(request), effect);
 }
 
 }  // namespace
 
-int run_history(const Arguments& arguments) { return run_task("history", arguments, false); }
-int run_undo(const Arguments& arguments) { return run_task("undo", arguments, !arguments.has("dry-run")); }
-int run_forget(const Arguments& arguments) { return run_task("forget", arguments, true); }
-int run_watch(const Arguments& arguments) { return run_task("watch", arguments, false); }
+int run_history(const Arguments& arguments) { return run_task("history", arguments, TaskEffect::kReads); }
+int run_undo(const Arguments& arguments) {
+  return run_task("undo", arguments, arguments.has("dry-run") ? TaskEffect::kReads : TaskEffect::kWrites);
+}
+int run_forget(const Arguments& arguments) { return run_task("forget", arguments, TaskEffect::kErases); }
+int run_watch(const Arguments& arguments) { return run_task("watch", arguments, TaskEffect::kReads); }
 
 }  // namespace storhfs
