@@ -29,11 +29,12 @@ bool is_among(std::string_view names, std::string_view command) {
 /// version counts only if the buffer shows that it was loaded.
 BaseChoice loaded_version(const Sightings& seen, std::string_view bytes, Instant offered) {
   BaseChoice choice{BaseChoice::Kind::kHeld, seen.versions.front().content(), seen.removed};
+  const bool backs_up_by_rename = seen.removed && seen.removal == Sightings::Removal::kBackedUp;
   for (const Sightings::Seen& later : std::span(seen.versions).subspan(1)) {
     const std::string old_bytes = choice.content->read_all();
     const std::string new_bytes = later.content()->read_all();
     const bool is_part_of_the_save = offered - later.at < kAtOnce;
-    const bool may_be_for_the_backup = is_part_of_the_save && !seen.removed;
+    const bool may_be_for_the_backup = is_part_of_the_save && !backs_up_by_rename;
     const bool has_only_old_values = same_record(old_bytes, bytes);
     const bool has_old_value = keeps_part_of_change(new_bytes, old_bytes, bytes);
     // Without an old value, the user has changed the same fields. After a refusal they know of that. With

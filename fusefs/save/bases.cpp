@@ -104,8 +104,11 @@ void Bases::removed(pid_t thread, BaseKey key, const ContentPtr& version, Remova
   const ProcessPtr remover = process(thread);
   const Lock lock(mutex_);
   file_read_locked();
-  if (remover && (removal == Removal::kBackedUp || remover->find(key) != nullptr))
-    change(*remover, key, [&](Sightings& seen) { seen.removed = version; });
+  if (!remover || (removal == Removal::kDeleted && remover->find(key) == nullptr)) return;
+  change(*remover, key, [&](Sightings& seen) {
+    seen.removed = version;
+    seen.removal = removal;
+  });
 }
 
 BaseChoice Bases::choose(const ProcessPtr& process, BaseKey key, std::string_view bytes, Route route,

@@ -32,7 +32,7 @@ class Bases : Pinned {
   void read(pid_t thread, BaseKey key, std::shared_ptr<OpenVersion> version);
   /// Call it after the reply to an open, so that the reader does not wait for it.
   void file_read();
-  enum class Removal : std::uint8_t { kDeleted, kBackedUp };
+  using Removal = Sightings::Removal;
   void removed(pid_t thread, BaseKey key, const ContentPtr& version, Removal removal);
 
   // The process may be null.

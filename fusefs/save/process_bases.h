@@ -21,6 +21,8 @@ struct Sightings {
   /// What the first of `versions` is.
   enum class Origin : std::uint8_t { kRead, kSaved, kSavedAndMerged };
 
+  enum class Removal : std::uint8_t { kDeleted, kBackedUp };
+
   struct Seen {
     std::shared_ptr<OpenVersion> version;
     /// When it first read this one.
@@ -37,6 +39,7 @@ struct Sightings {
   std::string saved_by;
   /// The version that it took out of the directory, as editors do before they create the file anew.
   ContentPtr removed;
+  Removal removal = Removal::kDeleted;
   std::optional<Instant> last_read;
   std::optional<Instant> refused_at;
   /// Whether its child, or another child of its parent, has saved the record since.

@@ -93,8 +93,10 @@ TEST_F(ChoosingABase, AChangeThatIsTakenBackRightAfterALoadIsSavedOrNamed) {
   seen.versions.push_back({version_with(text(1, 0)), Instant()});
   EXPECT_THAT(choose_base(seen, "vim", text(0, 0), Route::kWritten, {}).doubtful,
               testing::ElementsAre(FieldPath{"logins"}));
-  // An editor that renames the record to its backup does not read it for that.
   seen.removed = seen.versions.back().content();
+  EXPECT_EQ(base("vim", text(0, 0)), text(0, 0));
+  // An editor that renames the record to its backup does not read it for that.
+  seen.removal = Sightings::Removal::kBackedUp;
   EXPECT_EQ(base("vim", text(0, 0)), text(1, 0));
 }
 
