@@ -9,9 +9,9 @@
 #include "engine/util/text.h"
 #include "engine/util/unique_fd.h"
 #include "fusefs/cli/caught_signals.h"
-#include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/usage_error.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {
