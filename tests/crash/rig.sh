@@ -68,7 +68,7 @@ start_daemon() {
 
 stop_daemon() {
   kill -TERM "$daemon"
-  wait "$daemon" || fail "the daemon did not end cleanly"
+  wait "$daemon" || fail "the daemon ended with status $?"
   daemon=
 }
 
