@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "engine/os/thread.h"
+
 namespace storhfs {
 
 Closer::~Closer() {
@@ -17,7 +19,7 @@ void Closer::close(File file) {
   constexpr std::size_t kMostWaiting = 64;
   const Lock lock(mutex_);
   if (files_.size() == kMostWaiting) return;
-  if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
+  if (!thread_.joinable()) thread_ = start_thread([this] { run(); });
   files_.push_back(std::move(file));
   changed_.notify_one();
 }

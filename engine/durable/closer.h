@@ -25,7 +25,7 @@ class Closer : Pinned {
   std::condition_variable changed_;
   std::vector<File> files_ GUARDED_BY(mutex_);
   bool stopping_ GUARDED_BY(mutex_) = false;
-  std::thread thread_ GUARDED_BY(mutex_);
+  std::jthread thread_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -4,8 +4,9 @@
 #include <atomic>
 #include <exception>
 #include <system_error>
-#include <thread>
 #include <vector>
+
+#include "engine/os/thread.h"
 
 namespace storhfs {
 
@@ -25,7 +26,7 @@ void in_parallel(std::size_t threads, std::size_t count,
     std::vector<std::jthread> helpers;
     for (std::size_t thread = 1; thread < std::min(threads, count); ++thread) {
       try {
-        helpers.emplace_back(run, thread);
+        helpers.push_back(start_thread([&run, thread] { run(thread); }));
       } catch (const std::system_error&) {
         break;  // Those that we have will do.
       }

@@ -1,9 +1,11 @@
 #include "engine/os/scheduler.h"
 
+#include "engine/os/thread.h"
+
 namespace storhfs {
 
 void Scheduler::start() {
-  thread_ = std::thread([this] { run(); });
+  thread_ = start_thread([this] { run(); });
 }
 
 void Scheduler::stop() {

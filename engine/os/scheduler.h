@@ -34,7 +34,7 @@ class Scheduler : Pinned {
   std::condition_variable changed_;
   std::multimap<Instant, std::function<void()>> tasks_ GUARDED_BY(mutex_);
   bool stopping_ GUARDED_BY(mutex_) = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace storhfs

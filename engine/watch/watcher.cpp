@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "engine/format/temporary_name.h"
+#include "engine/os/thread.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -59,7 +60,7 @@ Watcher::Watcher(const Directory& root, Log& log, const WatchOptions& options)
 }
 
 void Watcher::start() {
-  thread_ = std::thread([this] { run(); });
+  thread_ = start_thread([this] { run(); });
 }
 
 void Watcher::stop() {

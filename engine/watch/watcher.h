@@ -124,7 +124,7 @@ class Watcher : Pinned {
   std::unordered_multimap<WatchDescriptor, std::pair<WatchSet*, std::string>> by_descriptor_
       GUARDED_BY(registry_mutex_);
   std::vector<std::weak_ptr<WatchSet>> renewals_ GUARDED_BY(registry_mutex_);
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace storhfs

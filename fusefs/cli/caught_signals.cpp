@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/os/thread.h"
+
 namespace storhfs {
 namespace {
 

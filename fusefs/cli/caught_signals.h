@@ -1,15 +1,11 @@
 #pragma once
 
-#include <array>
-#include <csignal>
 #include <optional>
 #include <vector>
 
 #include "engine/util/pinned.h"
 
 namespace storhfs {
-
-inline constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 
 /// While it lives, a stop signal interrupts a request to the mount, and ends the process only when this
 /// object ends. The same signal once more ends the process at once. SIGPIPE is ignored from now on.

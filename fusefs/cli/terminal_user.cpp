@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "fusefs/cli/caught_signals.h"
+#include "engine/os/thread.h"
 
 namespace storhfs {
 namespace {

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "engine/os/thread.h"
 #include "engine/util/error.h"
 
 #include <fcntl.h>
@@ -37,18 +38,18 @@ Workers::Workers(fuse_session* session, RequestCounts& counts, std::size_t most_
 Workers::~Workers() {
   Lock lock(mutex_);
   stopping_ = true;
-  std::vector<std::thread> threads = std::move(threads_);
+  std::vector<std::jthread> threads = std::move(threads_);
   lock.unlock();
   turn_.end();
   ::eventfd_write(ended_.get(), 1);
-  for (std::thread& thread : threads) thread.join();
+  for (std::jthread& thread : threads) thread.join();
 }
 
 void Workers::add_thread() {
   const Lock lock(mutex_);
   if (stopping_ || threads_.size() >= most_threads_) return;
   try {
-    threads_.emplace_back([this] { run(); });
+    threads_.push_back(start_thread([this] { run(); }));
   } catch (const std::system_error&) {
     if (threads_.empty()) throw;  // Otherwise those that we have will do.
   }

@@ -48,7 +48,7 @@ class Workers : Pinned {
   std::size_t in_a_row_ = 0;
 
   Mutex mutex_;
-  std::vector<std::thread> threads_ GUARDED_BY(mutex_);
+  std::vector<std::jthread> threads_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "engine/os/thread.h"
+
 namespace storhfs {
 
 void InvalidationQueue::drop_attributes(NodeId node) {
@@ -17,7 +19,8 @@ void InvalidationQueue::drop_entry(NodeId directory, std::string name) {
   names->second.insert(std::move(name));
   if (!first) return;
   ready_.push_back(directory);
-  if (threads_.size() < std::min(pending_.size(), kMostThreads)) threads_.emplace_back([this] { run(); });
+  if (threads_.size() < std::min(pending_.size(), kMostThreads))
+    threads_.push_back(start_thread([this] { run(); }));
   work_.notify_one();
 }
 
@@ -65,7 +68,7 @@ void InvalidationQueue::stop() {
   lock.unlock();
   work_.notify_all();
   sent_.notify_all();
-  for (std::thread& thread : threads) thread.join();
+  for (std::jthread& thread : threads) thread.join();
 }
 
 }  // namespace storhfs

@@ -41,7 +41,7 @@ class InvalidationQueue : Pinned {
   /// A directory is here while it is in ready_ or being served. The empty name stands for its pages.
   std::unordered_map<NodeId, std::set<std::string>> pending_ GUARDED_BY(mutex_);
   std::deque<NodeId> ready_ GUARDED_BY(mutex_);
-  std::vector<std::thread> threads_ GUARDED_BY(mutex_);
+  std::vector<std::jthread> threads_ GUARDED_BY(mutex_);
   bool stopping_ GUARDED_BY(mutex_) = false;
 };
 

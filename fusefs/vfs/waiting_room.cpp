@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/os/thread.h"
+
 namespace storhfs {
 namespace {
 
@@ -28,7 +30,7 @@ class WaitingRoom::LineKeeper final : public Caller {
 };
 
 void WaitingRoom::start_watching() {
-  if (!watcher_.joinable()) watcher_ = std::jthread([this] { watch(); });
+  if (!watcher_.joinable()) watcher_ = start_thread([this] { watch(); });
   changed_.notify_one();
 }
 
@@ -42,7 +44,7 @@ void WaitingRoom::park(const LockBusy& busy, Waiter waiter) {
   Line& line = lines_[busy.path()];
   if (!line.served) {
     start_watching();
-    line.thread = std::jthread([this, busy] { serve(busy); });
+    line.thread = start_thread([this, busy] { serve(busy); });
     line.served = true;
   }
   const auto place = waiter.blocks_directory ? line.waiters.begin() : line.waiters.end();

@@ -1,7 +1,11 @@
+#include "engine/documents/index/range_lines.h"
+#include "engine/format/document_paths.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/mount.h"
 
 #include <gmock/gmock.h>
+
+#include <csignal>
 
 namespace storhfs::test {
 namespace {
@@ -40,6 +44,18 @@ TEST_P(ReleasedStore, HasItsUnfinishedJournalCarriedOut) {
   for (const char* collection : {"pages", "shop/products", "events", "jobs"})
     EXPECT_THAT(store_problems(root, collection), testing::IsEmpty()) << collection;
   EXPECT_EQ(output_of("find . -name '.storhfs-*.new' -o -path './.storhfs/journal/*'", root), "");
+}
+
+TEST_P(ReleasedStore, EndsCleanlyOnASignalAfterItsJournalWasCarriedOut) {
+  // Replacing this torn file starts a thread before the daemon waits for signals.
+  write_file(root / DocumentPaths("pages").entries() / RangeFiles("publishedAt").delta, R"({"key":")");
+  Process& daemon = mount("-o commit=batch").daemon();
+  const std::string text = record_text(nth_id(7), R"({"slug":"unsynced"})");
+  write_file(shown(nth_id(7)), text);
+  daemon.signal(SIGTERM);
+  EXPECT_EQ(daemon.wait().status, 0);
+  EXPECT_FALSE(is_mounted(mnt));
+  EXPECT_EQ(read_file(pages.path_of(nth_id(7))), text);
 }
 
 TEST_P(ReleasedStore, TakesEveryKindOfChange) {
