@@ -77,16 +77,23 @@ TEST_F(ReadingTools, TheDescriptionFollowsTheManifest) {
 
 TEST_F(ReadingTools, ARepeatedLongListingCostsNextToNoRequests) {
   pages.fill(3000);
-  const Mount& mounted = mount();
-  output_of("ls -l pages; cat pages/*", mnt);
-  output_of("ls -l pages", mnt);
-  ASSERT_TRUE(eventually([&] { return mounted.counter("/handles") == 0; }));
-  const std::uint64_t requests = mounted.counter("/requests");
-  output_of("ls -l pages", mnt);
-  EXPECT_LT(mounted.counter("/requests") - requests, 30);
-  const std::uint64_t reads = mounted.counter("/requests/read");
-  output_of("cat pages/*", mnt);
-  EXPECT_LT(mounted.counter("/requests/read") - reads, 5);
+  std::uint64_t listing_requests = 0;
+  std::uint64_t reads = 0;
+  // The kernel may drop pages at any time. Each try mounts anew, so that it always measures the same repeat.
+  const bool was_cheap = eventually([&] {
+    const Mount& mounted = mount();
+    output_of("ls -l pages; cat pages/*", mnt);
+    output_of("ls -l pages", mnt);
+    EXPECT_TRUE(eventually([&] { return mounted.counter("/handles") == 0; }));
+    const std::uint64_t requests_before = mounted.counter("/requests");
+    output_of("ls -l pages", mnt);
+    listing_requests = mounted.counter("/requests") - requests_before;
+    const std::uint64_t reads_before = mounted.counter("/requests/read");
+    output_of("cat pages/*", mnt);
+    reads = mounted.counter("/requests/read") - reads_before;
+    return listing_requests < 30 && reads < 5;
+  });
+  EXPECT_TRUE(was_cheap) << listing_requests << " requests for the listing, and " << reads << " reads";
 }
 
 TEST_F(ReadingTools, NodesAndWatchesAreFreedWhenTheKernelForgets) {
