@@ -1,13 +1,9 @@
 #pragma once
 
-#include <array>
-#include <csignal>
 #include <functional>
 #include <thread>
 
 namespace storhfs {
-
-inline constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 
 /// Starts a thread that never takes a stop signal. The kernel gives a signal to any thread that does not
 /// block it, so such a thread would end the process while the main thread holds the signal back.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "engine/os/thread.h"
+#include "engine/os/stop_signals.h"
 
 namespace storhfs {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "engine/os/thread.h"
+#include "engine/os/stop_signals.h"
 
 namespace storhfs {
 namespace {
@@ -17,11 +17,9 @@ constexpr Duration kBetweenDrawings = std::chrono::milliseconds(100);
 TerminalUser::TerminalUser(Signals signals)
     : has_terminal_(::isatty(STDERR_FILENO) != 0),
       next_drawing_(std::chrono::steady_clock::now() + kBetweenDrawings) {
-  sigset_t held{};
-  ::sigemptyset(&held);
+  sigset_t held = stop_signal_set();
   for (const int number : kStopSignals) {
-    if (struct sigaction action{}; ::sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
-      ::sigaddset(&held, number);
+    if (is_signal_ignored(number)) ::sigdelset(&held, number);
   }
   ::pthread_sigmask(SIG_BLOCK, signals == Signals::kWait ? &held : nullptr, &earlier_mask_);
 }

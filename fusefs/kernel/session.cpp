@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "engine/os/stop_signals.h"
 #include "engine/util/scope_exit.h"
 #include "fusefs/kernel/descriptors.h"
 #include "fusefs/kernel/workers.h"
@@ -15,13 +16,8 @@ namespace storhfs {
 namespace {
 
 UniqueFd catch_stop_signals() {
-  sigset_t stop{};
-  ::sigemptyset(&stop);
-  ::sigaddset(&stop, SIGINT);
-  ::sigaddset(&stop, SIGTERM);
-  struct sigaction hangup{};
-  ::sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) ::sigaddset(&stop, SIGHUP);  // Not under nohup.
+  sigset_t stop = stop_signal_set();
+  if (is_signal_ignored(SIGHUP)) ::sigdelset(&stop, SIGHUP);
   ::pthread_sigmask(SIG_BLOCK, &stop, nullptr);
   UniqueFd signals(::signalfd(-1, &stop, SFD_CLOEXEC));
   if (!signals) throw Error::from_os(errno, "create", "a signalfd");
