@@ -4,6 +4,7 @@
 #include <linux/fuse.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -28,6 +29,14 @@ void fail_one_request(std::vector<char>& buffer) {
   std::memcpy(&request, buffer.data(), sizeof request);
   const fuse_out_header reply{.len = sizeof reply, .error = -ENOTCONN, .unique = request.unique};
   [[maybe_unused]] const ssize_t ignored = ::write(kGuardedDevice, &reply, sizeof reply);
+}
+
+/// A dying daemon lets go of the device a moment after its tokens. If fusermount3 looks at the mount in
+/// between, it is not told ENOTCONN, and leaves the dead mount in place.
+void wait_for_end(const UniqueFd& daemon) {
+  constexpr int kLongestWaitMs = 1000;
+  pollfd end{daemon.get(), POLLIN, 0};
+  ::poll(&end, 1, kLongestWaitMs);
 }
 
 }  // namespace
@@ -58,6 +67,7 @@ Guard::~Guard() {
 
 int Guard::run() {
   ::prctl(PR_SET_NAME, kProcessName);
+  const UniqueFd daemon(static_cast<int>(::syscall(SYS_pidfd_open, ::getppid(), 0)));
   wait_for_input(kDaemonToken);
   ::fcntl(kGuardedDevice, F_SETFL, O_NONBLOCK);
   std::vector<char> buffer(std::size_t{4} << 20U);  // The kernel refuses one smaller than a write may be.
@@ -68,6 +78,7 @@ int Guard::run() {
     fail_one_request(buffer);
   }
   ::close(kGuardedDevice);
+  wait_for_end(daemon);
   return 0;
 }
 

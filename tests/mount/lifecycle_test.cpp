@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <sched.h>
+
 #include <csignal>
 #include <thread>
 
@@ -74,6 +77,21 @@ TEST_F(Lifecycle, AutoUnmountClearsTheMountAfterACrash) {
   mounted.daemon().signal(SIGKILL);
   EXPECT_TRUE(eventually([&] { return !is_mounted(mnt); }));
   mounted.crash();
+}
+
+TEST_F(Lifecycle, AutoUnmountWaitsForADaemonThatIsSlowToDie) {
+  pages.fill(1);
+  for (std::size_t round = 0; round < rounds(60); ++round) {
+    // On one core and at the lowest priority, it gives way to each process that its death wakes.
+    Mount& mounted = mount_with("setsid taskset -c " + std::to_string(::sched_getcpu()), "-o auto_unmount");
+    list_names(mnt / "pages");
+    run(fmt::format("chrt --all-tasks --idle --pid 0 {0}; echo 19 > /proc/{0}/autogroup",
+                    mounted.daemon().pid()));
+    mounted.daemon().signal(SIGKILL);
+    const bool is_cleared = eventually([&] { return !is_mounted(mnt); });
+    mounted.crash();
+    ASSERT_TRUE(is_cleared);
+  }
 }
 
 TEST_F(Lifecycle, MistakesGetOneLineWithCauseAndCure) {
