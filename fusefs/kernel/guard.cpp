@@ -15,6 +15,7 @@
 
 #include "engine/util/error.h"
 #include "fusefs/kernel/descriptors.h"
+#include "fusefs/kernel/request_size.h"
 
 namespace storhfs {
 namespace {
@@ -70,7 +71,7 @@ int Guard::run() {
   const UniqueFd daemon(static_cast<int>(::syscall(SYS_pidfd_open, ::getppid(), 0)));
   wait_for_input(kDaemonToken);
   ::fcntl(kGuardedDevice, F_SETFL, O_NONBLOCK);
-  std::vector<char> buffer(std::size_t{4} << 20U);  // The kernel refuses one smaller than a write may be.
+  std::vector<char> buffer(kLargestRequest);
   while (true) {
     std::array<pollfd, 2> sources = {{{kGuardedDevice, POLLIN, 0}, {kNotifierToken, POLLIN, 0}}};
     ::poll(sources.data(), sources.size(), -1);

@@ -6,7 +6,6 @@
 
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <memory>
 
 #include "engine/os/thread.h"
@@ -19,6 +18,7 @@
 #include "engine/os/os.h"
 #include "engine/util/scope_exit.h"
 #include "fusefs/kernel/request_kinds.h"
+#include "fusefs/kernel/request_size.h"
 
 namespace storhfs {
 
@@ -55,16 +55,17 @@ void Workers::add_thread() {
   }
 }
 
-bool Workers::receive(fuse_buf& buffer) {
+// Not fuse_session_receive_buf(), which reports a failure if an unmount overtakes it.
+std::optional<std::size_t> Workers::receive(std::span<char> buffer) {
   // A program's next request comes sooner than a sleeping thread can be woken.
   constexpr std::chrono::microseconds kSpin{50};
   const auto spin_until = std::chrono::steady_clock::now() + kSpin;
-  while (!stopping_) {
-    const int size = fuse_session_receive_buf(session_, &buffer);
-    if (size > 0) return true;
-    if (size != -EAGAIN && size != -EINTR) {
-      if (size < 0) failure_ = -size;
-      ::eventfd_write(ended_.get(), 1);
+  while (!stopping_ && fuse_session_exited(session_) == 0) {
+    const ssize_t size = ::read(fuse_session_fd(session_), buffer.data(), buffer.size());
+    if (size >= 0) return size;
+    if (const int error = errno; error != EAGAIN && error != EINTR && error != ENOENT) {
+      if (error != ENODEV && error != ECONNABORTED) failure_ = error;
+      fuse_session_exit(session_);
       break;
     }
     if (spins_ && std::chrono::steady_clock::now() < spin_until) {
@@ -74,7 +75,8 @@ bool Workers::receive(fuse_buf& buffer) {
       ::poll(sources.data(), sources.size(), -1);
     }
   }
-  return false;
+  ::eventfd_write(ended_.get(), 1);
+  return std::nullopt;
 }
 
 bool Workers::has_other_callers(std::uint32_t caller) {
@@ -84,10 +86,12 @@ bool Workers::has_other_callers(std::uint32_t caller) {
 }
 
 void Workers::run() {
-  fuse_buf buffer{};
-  const ScopeExit release(
-      [&] { const std::unique_ptr<void, decltype(&std::free)> allocated_by_libfuse(buffer.mem, std::free); });
-  for (bool reading = false; (reading || turn_.take()) && receive(buffer);) {
+  // Left as it comes, so that only the pages that requests reach take memory.
+  const auto memory = std::make_unique_for_overwrite<std::array<char, kLargestRequest>>();
+  for (bool reading = false; reading || turn_.take();) {
+    const auto size = receive(*memory);
+    if (!size) return;
+    const fuse_buf buffer{.size = *size, .mem = memory->data()};
     const auto& header = *static_cast<const fuse_in_header*>(buffer.mem);
     counts_.add(request_kind(header.opcode));
     counts_.add_idle_workers(-1);

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -11,7 +13,6 @@
 #include "fusefs/kernel/reading_turn.h"
 #include "fusefs/vfs/request_counts.h"
 
-struct fuse_buf;
 struct fuse_session;
 
 namespace storhfs {
@@ -31,8 +32,8 @@ class Workers : Pinned {
  private:
   void add_thread();
   void run();
-  /// False at the end.
-  bool receive(fuse_buf& buffer);
+  /// The size of the next request; empty at the end.
+  std::optional<std::size_t> receive(std::span<char> buffer);
   bool has_other_callers(std::uint32_t caller);
 
   fuse_session* session_;

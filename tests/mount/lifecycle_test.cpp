@@ -47,6 +47,17 @@ TEST_F(Lifecycle, SignalsEndItCleanlyEvenWhileItIsInUse) {
   }
 }
 
+TEST_F(Lifecycle, AnUnmountEndsItCleanlyWhileRequestsAreQueued) {
+  pages.fill(1);
+  for (std::size_t round = 0; round < rounds(20); ++round) {
+    Mount& mounted = mount();
+    // The shell's exit queues a release for each descriptor, and then ends the connection.
+    output_of("for _ in {1..900}; do exec {fd}< " + word(shown(nth_id(0))) + "; done; fusermount3 -uz " +
+              word(mnt));
+    ASSERT_EQ(mounted.daemon().wait().status, 0) << mounted.daemon().output();
+  }
+}
+
 TEST_F(Lifecycle, DebugLogsEachRequest) {
   Mount& mounted = mount("-d");
   list_names(mnt);
