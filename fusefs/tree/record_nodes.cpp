@@ -125,10 +125,14 @@ void RecordNodes::forget_attributes(const RecordId& id) {
   if (metadata_ != nullptr) metadata_->invalidate({space_, id});
 }
 
-bool RecordNodes::is_retry(const Caller& caller, NodeId node, const RecordId& id) {
+bool RecordNodes::take_retry(const Caller& caller, NodeId node, const RecordId& id) {
   const Lock lock(mutex_);
   const auto contest = contests_.find(id);
-  return contest != contests_.end() && contest->second.sent_back.contains({caller.thread(), node});
+  return contest != contests_.end() && contest->second.sent_back.erase({caller.thread(), node}) > 0;
+}
+
+void RecordNodes::expect_retry(const Caller& caller, NodeId node, const RecordId& id) {
+  contest(id, std::pair(caller.thread(), node));
 }
 
 std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
@@ -146,7 +150,7 @@ std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
 
 void RecordNodes::retry_privately(const Caller& caller, NodeId node, const RecordId& id) {
   forget_attributes(id);
-  contest(id, std::pair(caller.thread(), node));
+  expect_retry(caller, node, id);
   throw Error(ESTALE, id.file_name() + " needs a private node");
 }
 

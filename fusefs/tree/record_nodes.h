@@ -39,9 +39,11 @@ class RecordNodes : Pinned {
   /// Makes the kernel come back for a private node.
   [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);
   /// Whether this caller was told so for this node, and has come back to it without a lookup. That happens to
-  /// an
-  /// open of /proc/self/fd/N, which has no name to look up.
-  [[nodiscard]] bool is_retry(const Caller& caller, NodeId node, const RecordId& id);
+  /// an open of /proc/self/fd/N, which has no name to look up. True only once, since the caller's next call
+  /// may come by a name that the kernel has yet to drop.
+  [[nodiscard]] bool take_retry(const Caller& caller, NodeId node, const RecordId& id);
+  /// Makes the next take_retry() true.
+  void expect_retry(const Caller& caller, NodeId node, const RecordId& id);
 
   /// A writer that has only a descriptor on a shared node cannot be sent to a private one. `file` then stands
   /// in for the node, for as long as it lives.

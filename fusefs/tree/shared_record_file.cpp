@@ -1,5 +1,6 @@
 #include "fusefs/tree/shared_record_file.h"
 
+#include "engine/os/file_lock.h"
 #include "fusefs/tree/private_file.h"
 
 namespace storhfs {
@@ -13,7 +14,8 @@ Attributes SharedRecordFile::attributes() {
 }
 
 void SharedRecordFile::send_back(const Caller& caller) const {
-  if (!records().is_retry(caller, node_, version_.id)) records().retry_privately(caller, node_, version_.id);
+  if (!records().take_retry(caller, node_, version_.id))
+    records().retry_privately(caller, node_, version_.id);
 }
 
 std::shared_ptr<PrivateFile> SharedRecordFile::make_stand_in() const {
@@ -25,10 +27,17 @@ std::shared_ptr<PrivateFile> SharedRecordFile::make_stand_in() const {
 
 Attributes SharedRecordFile::set_attributes(const Caller& caller, const AttributeChange& change,
                                             std::optional<std::uint64_t> size) {
-  auto writer = records().stand_in(node_);
+  const auto writer = records().stand_in(node_);
   if (size || (!writer && records().is_pending(version_.id))) {
     send_back(caller);
-    if (!writer) writer = make_stand_in();
+    try {
+      (writer ? writer : make_stand_in())->set_attributes(caller, change, size);
+    } catch (const LockBusy&) {
+      // The request will start again, and the kernel has no second retry.
+      records().expect_retry(caller, node_, version_.id);
+      throw;
+    }
+    return attributes();
   }
   if (writer) {
     writer->set_attributes(caller, change, size);

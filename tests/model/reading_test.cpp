@@ -46,6 +46,19 @@ TEST_F(CoreReading, OneWriteCostsNoRescan) {
   EXPECT_LT(kernel.os().take_count(OsCall::kStat), 10);
 }
 
+TEST_F(CoreReading, ASaveThroughADescriptorShowsBeforeTheKernelDropsTheName) {
+  pages.fill(1);
+  const auto reader = kernel.open(page(0));
+  const auto writer = kernel.reopen(reader.node, O_WRONLY | O_TRUNC);
+  const std::string saved = record_text(nth_id(0), R"({"saved":true})");
+  kernel.filesystem().write(kernel.caller(), writer.handle, 0, saved);
+  kernel.filesystem().sync(kernel.caller(), writer.node, writer.handle);
+  EXPECT_EQ(kernel.read_whole(page(0)), saved);
+  EXPECT_EQ(kernel.read(reader), record_text(nth_id(0)));
+  kernel.close(writer);
+  kernel.close(reader);
+}
+
 TEST_F(CoreReading, AFullWatchTableLeadsToPolling) {
   pages.fill(20);
   kernel.os().before_call = [](OsCall what, int /*fd*/) { return what == OsCall::kWatch ? ENOSPC : 0; };

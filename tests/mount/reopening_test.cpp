@@ -1,14 +1,16 @@
+#include <future>
+
 #include "tests/support/each_engine.h"
 #include "tests/support/open_file.h"
 
 namespace storhfs::test {
 namespace {
 
+fs::path link_to(const OpenFile& file) { return "/proc/self/fd/" + std::to_string(file.fd()); }
+
 /// Samba opens a name with O_PATH, and then the descriptor's link in /proc.
 class Reopening : public EachEngineTest {
  protected:
-  static fs::path link_to(const OpenFile& file) { return "/proc/self/fd/" + std::to_string(file.fd()); }
-
   /// Has `edit` change note 0 through a descriptor that was reopened with `flags`, beside a reader.
   void expect_saved(int flags, const std::function<void(const OpenFile&)>& edit) {
     mount(GetParam().arguments);
@@ -56,6 +58,23 @@ TEST_P(Reopening, InAViewSaves) {
   EXPECT_EQ(save(link_to(handle), longer), 0);
   EXPECT_EQ(sync_errno(mnt), 0);
   EXPECT_EQ(stored_note(0), longer);
+}
+
+class TruncatingThroughALink : public EditingTest {};
+
+TEST_F(TruncatingThroughALink, WaitsForTheLock) {
+  mount();
+  const std::string shorter = page_text(0).substr(0, page_text(0).size() - 1);
+  const OpenFile handle(shown(nth_id(0)), O_PATH);
+  std::future<int> truncated;
+  UniqueFd lock = hold_lock();
+  truncated = std::async(std::launch::async,
+                         [&] { return errno_of([&] { fs::resize_file(link_to(handle), shorter.size()); }); });
+  EXPECT_TRUE(eventually([&] { return flock_waits(mounted().daemon()) > 0; }));
+  lock.reset();
+  EXPECT_EQ(truncated.get(), 0);
+  EXPECT_EQ(stored(0), shorter);
+  EXPECT_EQ(read_file(shown(nth_id(0))), shorter);
 }
 
 }  // namespace

@@ -99,8 +99,16 @@ FileStat FakeKernel::fstat(NodeId node) {
 }
 
 FakeKernel::OpenFile FakeKernel::open(const fs::path& path, int flags) {
+  return open_found([&](bool retry) { return resolve(path, retry); }, flags);
+}
+
+FakeKernel::OpenFile FakeKernel::reopen(NodeId node, int flags) {
+  return open_found([&](bool /*retry*/) { return node; }, flags);
+}
+
+FakeKernel::OpenFile FakeKernel::open_found(FunctionRef<NodeId(bool retry)> find, int flags) {
   for (bool retry = false;; retry = true) {
-    const NodeId node = resolve(path, retry);
+    const NodeId node = find(retry);
     if (before_open) before_open();
     try {
       HandleId handle{};

@@ -40,6 +40,8 @@ class FakeKernel final : KernelCache {
   FileStat stat(const fs::path& path) { return fstat(resolve(path)); }
   FileStat fstat(NodeId node);
   OpenFile open(const fs::path& path, int flags = O_RDONLY);
+  /// As an open of /proc/self/fd/N, whose retry has no name to look up.
+  OpenFile reopen(NodeId node, int flags);
   OpenFile open_directory(const fs::path& path);
   std::string read(const OpenFile& file) { return filesystem_.read(file.handle, 0, 1U << 30U); }
   std::vector<Listed> list(const OpenFile& directory, Cookie after, std::size_t most);
@@ -75,6 +77,7 @@ class FakeKernel final : KernelCache {
   void drop_entry(NodeId directory, std::string_view name) override;
   void drop_pages(NodeId /*node*/) override {}
 
+  OpenFile open_found(FunctionRef<NodeId(bool retry)> find, int flags);
   void link(const DentryKey& key, const Entry& entry);
   void unlink_dentry(const DentryKey& key);
   void release(NodeId node);
