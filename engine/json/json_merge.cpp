@@ -5,6 +5,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "engine/json/json_tokens.h"
 #include "engine/json/object_fields.h"
 
 namespace storhfs {
@@ -25,19 +26,6 @@ using MergeField = const ObjectFields::Field*;
 std::string_view merged_piece(const ThreeWays<Piece>& pieces) {
   if (!pieces.current || (pieces.edited && pieces.edited != pieces.base)) return pieces.edited.value_or("");
   return *pieces.current;
-}
-
-/// In text that has only white space, comments and perhaps a comma.
-std::size_t find_comma(std::string_view gap) {
-  for (std::size_t at = gap.find_first_of(",/"); at != std::string_view::npos;
-       at = gap.find_first_of(",/", at)) {
-    if (gap[at] == ',') return at;
-    const bool is_block = gap.substr(at).starts_with("/*");
-    const std::size_t end = is_block ? gap.find("*/", at + 2) : gap.find_first_of("\r\n", at);
-    if (end == std::string_view::npos) break;
-    at = end + (is_block ? 2 : 1);
-  }
-  return std::string_view::npos;
 }
 
 std::string_view after_comma(std::string_view gap) { return gap.substr(find_comma(gap) + 1); }

@@ -4,29 +4,14 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "engine/json/json_tokens.h"
+
 namespace storhfs {
 namespace {
 
 constexpr std::string_view kTrimmed(" \t\r\n\v\0", 6);  // What storh drops around a document.
 
 bool is_json_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
-
-std::size_t end_of_string(std::string_view text, std::size_t quote) {
-  for (std::size_t at = quote; (at = text.find('"', at + 1)) != std::string_view::npos;) {
-    const std::size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
-    if (backslashes % 2 == 0) return at + 1;
-  }
-  return text.size();
-}
-
-/// Where the comment at `at` ends; `at` itself if there is none.
-std::size_t end_of_comment(std::string_view text, std::size_t at) {
-  const std::string_view opener = text.substr(at, 2);
-  if (opener == "//") return std::min(text.find_first_of("\r\n", at), text.size());
-  if (opener != "/*") return at;
-  const auto close = text.find("*/", at + 2);
-  return close == std::string_view::npos ? text.size() : close + 2;
-}
 
 bool overflows(std::string_view number) {
   const bool may = number.size() > 300 || number.find_first_of("eE") != std::string_view::npos;
