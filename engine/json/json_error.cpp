@@ -19,6 +19,25 @@ TextPosition TextPosition::of(std::string_view text, std::size_t offset) {
   return position;
 }
 
+std::size_t TextPosition::offset_in(std::string_view text) const {
+  std::size_t at = 0;
+  for (std::size_t passed = 1; passed < line; ++passed) {
+    at = text.find_first_of("\r\n", at);
+    if (at == std::string_view::npos) return text.size();
+    at += text.substr(at).starts_with("\r\n") ? 2 : 1;
+  }
+  for (std::size_t passed = 0; at < text.size(); ++at) {
+    if ((static_cast<unsigned char>(text[at]) & 0xc0U) != 0x80U && ++passed == column) break;
+  }
+  return at;
+}
+
+ContentError ContentError::at(TextPosition position) const {
+  ContentError moved(position, problem(), unfinished_);
+  if (quotation() != nullptr) moved.quote(*quotation());
+  return moved;
+}
+
 ContentError::ContentError(TextPosition position, const std::string& problem, bool unfinished)
     : Error(EBADMSG, fmt::format("{}:{}: {}", position.line, position.column, problem)),
       position_(position),

@@ -13,6 +13,12 @@ struct TextPosition {
   std::size_t column = 1;  ///< In characters.
 
   static TextPosition of(std::string_view text, std::size_t offset);
+  /// The reverse of of().
+  [[nodiscard]] std::size_t offset_in(std::string_view text) const;
+  /// This position in a piece of text, as a position in a longer text where the piece begins at `start`.
+  [[nodiscard]] TextPosition after(TextPosition start) const {
+    return {start.line + line - 1, line == 1 ? start.column + column - 1 : column};
+  }
 };
 
 /// Content that cannot be stored. It reads "LINE:COLUMN: what is wrong"; put the file's name before it.
@@ -24,6 +30,8 @@ class ContentError : public Error {
   [[nodiscard]] TextPosition position() const { return position_; }
   [[nodiscard]] std::string problem() const;
   [[nodiscard]] bool unfinished() const { return unfinished_; }
+  /// The same problem at another place.
+  [[nodiscard]] ContentError at(TextPosition position) const;
 
  private:
   TextPosition position_;

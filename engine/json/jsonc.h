@@ -46,6 +46,10 @@ class JsonVisitor : Pinned {
 /// Reads JSONC as storh does, in memory bounded by the size of `text`. Throws ContentError.
 void walk_jsonc(std::string_view text, Dialect dialect, JsonVisitor& visitor);
 
+/// Throws ContentError unless `text` is one JSONC value.
+void check_jsonc(std::string_view text, Dialect dialect);
+[[nodiscard]] bool is_jsonc(std::string_view text, Dialect dialect);
+
 /// Empty unless `json` is one string, number, boolean or null.
 std::optional<Scalar> parse_scalar(std::string_view json);
 

@@ -145,6 +145,20 @@ void walk_jsonc(std::string_view text, Dialect dialect, JsonVisitor& visitor) {
   Walk(text, json, visitor).run();
 }
 
+void check_jsonc(std::string_view text, Dialect dialect) {
+  JsonVisitor nobody;
+  walk_jsonc(text, dialect, nobody);
+}
+
+bool is_jsonc(std::string_view text, Dialect dialect) {
+  try {
+    check_jsonc(text, dialect);
+    return true;
+  } catch (const ContentError&) {
+    return false;
+  }
+}
+
 std::optional<Scalar> parse_scalar(std::string_view json) {
   ScalarReader reader;
   try {

@@ -5,13 +5,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "engine/format/record_fields.h"
 #include "engine/format/record_id.h"
 #include "engine/json/scalar.h"
 
 namespace storhfs {
-
-/// The field that stands for the record's id, whatever `data` has under that name.
-inline constexpr std::string_view kIdField = "id";
 
 /// What one top-level field of a record holds.
 struct Datum {
