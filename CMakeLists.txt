@@ -43,6 +43,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET fuse3>=3.14)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 # A layer is a library made of one folder, which may use the layers that are named after the folder. It exports
 # that folder alone, so an include of any other layer fails to compile. Layers must be defined before they are
@@ -92,7 +93,8 @@ storhfs_layer(fusefs/tasks views past)
 storhfs_layer(fusefs/kernel vfs)
 storhfs_layer(fusefs/cli control tasks kernel)
 
-target_link_libraries(storhfs_util PUBLIC Threads::Threads fmt::fmt PRIVATE spdlog::spdlog PkgConfig::XXHASH)
+target_link_libraries(storhfs_util PUBLIC Threads::Threads fmt::fmt
+                      PRIVATE spdlog::spdlog PkgConfig::XXHASH PkgConfig::UTF8PROC)
 foreach(layer json format control tasks cli)
   target_link_libraries(storhfs_${layer} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()

@@ -33,6 +33,12 @@ std::optional<CodePoint> first_code_point(std::string_view text) {
   return CodePoint{value, size};
 }
 
+std::size_t valid_utf8_size(std::string_view text) {
+  std::size_t size = 0;
+  while (const auto point = first_code_point(text.substr(size))) size += point->size;
+  return size;
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {

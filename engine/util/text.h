@@ -18,6 +18,9 @@ struct CodePoint {
 /// The character that `text` starts with. Empty if that is not valid UTF-8.
 std::optional<CodePoint> first_code_point(std::string_view text);
 
+/// How many bytes at the start of `text` are valid UTF-8.
+std::size_t valid_utf8_size(std::string_view text);
+
 /// `text` on one line that is safe for a terminal: control characters, direction marks and invalid UTF-8
 /// become backslash escapes.
 std::string printable(std::string_view text);

@@ -1,0 +1,49 @@
+#include "engine/util/letter_case.h"
+
+#include <utf8proc.h>
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <memory>
+#include <span>
+
+#include "engine/util/error.h"
+
+namespace storhfs {
+namespace {
+
+bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
+
+void append_folded(std::string& folded, std::string_view text) {
+  utf8proc_uint8_t* bytes = nullptr;
+  // NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast,clang-analyzer-optin.core.EnumCastOutOfRange)
+  const utf8proc_ssize_t size =
+      ::utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                     static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) throw Error(EILSEQ, ::utf8proc_errmsg(size));
+  folded.append(reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size));
+  // NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast,clang-analyzer-optin.core.EnumCastOutOfRange)
+}
+
+}  // namespace
+
+// Most text is ASCII, for which the library would take fifty times as long as a search does.
+std::string case_folded(std::string_view text) {
+  std::string folded;
+  folded.reserve(text.size());
+  while (!text.empty()) {
+    const auto* other = std::ranges::find_if_not(text, is_ascii);
+    const auto* end = std::find_if(other, text.end(), is_ascii);
+    if (other != end && other != text.begin()) --other;  // An accent may belong to the letter before it.
+    const std::size_t start = folded.size();
+    folded.append(text.begin(), other);
+    for (char& byte : std::span(folded).subspan(start))
+      byte = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+    if (other != end) append_folded(folded, {other, end});
+    text = {end, text.end()};
+  }
+  return folded;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace storhfs {
+
+/// A form in which texts are equal if they differ only in letter case, or in how accents are encoded. Throws
+/// EILSEQ unless `text` is UTF-8.
+std::string case_folded(std::string_view text);
+
+}  // namespace storhfs
