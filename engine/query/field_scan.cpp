@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "engine/json/json_error.h"
+#include "engine/query/record_reading.h"
 
 namespace storhfs {
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/query/record_reading.h"
+
 namespace storhfs {
 
 bool Condition::matches(const Datum& datum) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "engine/os/access.h"
+#include "engine/query/record_reading.h"
 
 namespace storhfs {
 namespace {
