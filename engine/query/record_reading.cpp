@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/format/record_parser.h"
+#include "engine/format/record_scan.h"
 #include "engine/json/compact.h"
 
 namespace storhfs {
@@ -80,13 +80,13 @@ struct FieldNameReader final : JsonVisitor {
 
 std::vector<Datum> read_data(std::string_view text, const RecordId& id, std::span<const std::string> fields) {
   DatumReader reader(fields);
-  walk_record_data(text, id, Dialect::kStored, reader);
+  scan_record_data(text, id, reader);
   return reader.finish();
 }
 
 std::vector<std::string> read_field_names(std::string_view text, const RecordId& id) {
   FieldNameReader reader;
-  walk_record_data(text, id, Dialect::kStored, reader);
+  scan_record_data(text, id, reader);
   return std::move(reader.names);
 }
 

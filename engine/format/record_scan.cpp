@@ -1,0 +1,62 @@
+#include "engine/format/record_scan.h"
+
+#include <simdjson.h>
+
+#include "engine/format/record_parser.h"
+
+namespace storhfs {
+namespace {
+
+using simdjson::dom::element;
+using simdjson::dom::element_type;
+
+Scalar scalar_of(element value) {
+  if (value.is_string()) return std::string(value.get_string().value());
+  if (value.type() == element_type::INT64) return value.get_int64().value();
+  if (value.is_number()) return value.get_double().value();
+  return value.is_bool() ? Scalar(value.get_bool().value()) : Scalar(nullptr);
+}
+
+void visit_element(element value, std::size_t depth, JsonVisitor& visitor) {
+  if (value.is_object()) {
+    visitor.container(depth, true, 0);
+    for (const auto& [key, member] : simdjson::dom::object(value)) {
+      std::string name(key);
+      visitor.key(depth + 1, name, 0);
+      visit_element(member, depth + 1, visitor);
+    }
+  } else if (value.is_array()) {
+    visitor.container(depth, false, 0);
+    for (const element inner : simdjson::dom::array(value)) visit_element(inner, depth + 1, visitor);
+  } else {
+    visitor.scalar(depth, scalar_of(value), 0);
+  }
+}
+
+/// Empty unless the record is strict JSON in the shape that storh writes, and neither deep nor huge.
+std::optional<element> plain_data(simdjson::dom::parser& parser, std::string_view text, const RecordId& id) {
+  constexpr std::size_t kDeepest = 128;
+  constexpr std::size_t kLargest = std::size_t{4} << 20U;  // The parser takes many times the size.
+  simdjson::dom::object record;
+  element data;
+  std::string_view own_id;
+  const bool is_plain = text.starts_with('{') && text.size() <= kLargest &&
+                        parser.allocate(text.size(), kDeepest) == simdjson::SUCCESS &&
+                        parser.parse(text.data(), text.size()).get(record) == simdjson::SUCCESS &&
+                        record.size() == 2 && record["id"].get(own_id) == simdjson::SUCCESS &&
+                        RecordId::parse(own_id) == id && record["data"].get(data) == simdjson::SUCCESS;
+  return is_plain ? std::optional(data) : std::nullopt;
+}
+
+}  // namespace
+
+void scan_record_data(std::string_view text, const RecordId& id, JsonVisitor& data) {
+  simdjson::dom::parser parser;
+  if (const auto plain = plain_data(parser, text, id)) {
+    visit_element(*plain, 0, data);
+  } else {
+    walk_record_data(text, id, Dialect::kStored, data);
+  }
+}
+
+}  // namespace storhfs
