@@ -11,7 +11,7 @@
 
 namespace storhfs {
 
-/// What one top-level field of a record holds.
+/// What one field of a record holds.
 struct Datum {
   enum class Kind : std::uint8_t { kMissing, kScalar, kContainer, kCorruptRecord };
 

@@ -3,17 +3,35 @@
 #include <algorithm>
 
 #include "engine/query/record_reading.h"
+#include "engine/util/letter_case.h"
 
 namespace storhfs {
 
+namespace {
+
+bool has_element(const Datum& container, std::span<const Datum> wanted) {
+  const auto& json = std::get<std::string>(container.value);
+  const JsonTree tree(json, Dialect::kStored, 1);
+  return tree.root().is_array() && std::ranges::any_of(tree.root().values(), [&](JsonValue element) {
+           const auto scalar = element.scalar();
+           return scalar && std::ranges::count(wanted, *scalar, &Datum::value) > 0;
+         });
+}
+
+}  // namespace
+
 bool Condition::matches(const Datum& datum) const {
   if (datum.kind == Datum::Kind::kCorruptRecord) return false;
-  if (datum.kind == Datum::Kind::kMissing) return op == Operator::kNeq || op == Operator::kMissing;
+  if (datum.kind == Datum::Kind::kMissing)
+    return op == Operator::kNeq || op == Operator::kNotIn || op == Operator::kMissing;
   const auto same = [&](const Datum& operand) {
     return datum.kind == operand.kind && datum.value == operand.value;
   };
+  const auto* text = datum.kind == Datum::Kind::kScalar ? std::get_if<std::string>(&datum.value) : nullptr;
+  const auto part = [&]() -> const std::string& { return std::get<std::string>(operands[0].value); };
   switch (op) {
     case Operator::kEq:
+    case Operator::kIn:
       return std::ranges::any_of(operands, same);
     case Operator::kNeq:
       return !same(operands[0]);
@@ -26,8 +44,15 @@ bool Condition::matches(const Datum& datum) const {
     case Operator::kLte:
       return std::is_lteq(compare(datum, operands[0]));
     case Operator::kPrefix:
-      return datum.kind == Datum::Kind::kScalar && std::holds_alternative<std::string>(datum.value) &&
-             std::get<std::string>(datum.value).starts_with(std::get<std::string>(operands[0].value));
+      return text != nullptr && text->starts_with(part());
+    case Operator::kContains:
+      return text != nullptr && text->find(part()) != std::string::npos;
+    case Operator::kContainsInAnyCase:
+      return text != nullptr && contains_folded(*text, part());
+    case Operator::kHas:
+      return datum.kind == Datum::Kind::kContainer && has_element(datum, operands);
+    case Operator::kNotIn:
+      return std::ranges::none_of(operands, same);
     default:
       return op == Operator::kExists;
   }
@@ -35,15 +60,23 @@ bool Condition::matches(const Datum& datum) const {
 
 bool Condition::needs_scalar() const {
   // All arrays stand together in the order, and so do all objects.
-  return !matches({}) && !matches({Datum::Kind::kContainer, "[]"}) &&
+  return op != Operator::kHas && !matches({}) && !matches({Datum::Kind::kContainer, "[]"}) &&
          !matches({Datum::Kind::kContainer, "{}"});
 }
 
+bool Moment::is_reached_by(std::chrono::milliseconds time, WallTime now) const {
+  return time >=
+         (is_ago ? std::chrono::floor<std::chrono::milliseconds>(now.time_since_epoch()) - value : value);
+}
+
+bool Filter::admits_mtime(WallTime mtime, WallTime now) const {
+  const auto time = std::chrono::floor<std::chrono::milliseconds>(mtime.time_since_epoch());
+  return std::ranges::all_of(modified_since,
+                             [&](const Moment& moment) { return moment.is_reached_by(time, now); });
+}
+
 bool Filter::admits(const RecordId& id, WallTime now) const {
-  const auto has_passed = [&](const Moment& moment) {
-    const auto current = std::chrono::floor<std::chrono::milliseconds>(now.time_since_epoch());
-    return id.created() >= (moment.is_ago ? current - moment.value : moment.value);
-  };
+  const auto has_passed = [&](const Moment& moment) { return moment.is_reached_by(id.created(), now); };
   return id > after && std::ranges::all_of(since, has_passed) && std::ranges::none_of(until, has_passed) &&
          std::ranges::all_of(conditions, [&](const Condition& condition) {
            return condition.field != kIdField || condition.matches(Datum::of(id.text()));
@@ -80,7 +113,17 @@ bool Query::reads_records() const {
 
 bool Query::selects_all() const {
   const Filter& only = stages.front().filter;
-  return !has_limit() && only.conditions.empty() && !only.after && only.since.empty() && only.until.empty();
+  return !has_limit() && only.conditions.empty() && !only.after && only.since.empty() && only.until.empty() &&
+         !needs_mtimes();
+}
+
+bool Query::needs_mtimes() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) { return !stage.filter.modified_since.empty(); });
+}
+
+bool Query::admits_mtime(WallTime mtime, WallTime now) const {
+  return std::ranges::all_of(stages,
+                             [&](const Stage& stage) { return stage.filter.admits_mtime(mtime, now); });
 }
 
 bool Query::admits(const RecordId& id, std::string_view text, WallTime now) const {

@@ -6,15 +6,33 @@
 
 namespace storhfs {
 
-enum class Operator : std::uint8_t { kEq, kNeq, kGt, kGte, kLt, kLte, kPrefix, kExists, kMissing };
+enum class Operator : std::uint8_t {
+  kEq,
+  kNeq,
+  kGt,
+  kGte,
+  kLt,
+  kLte,
+  kPrefix,
+  kExists,
+  kMissing,
+  kContains,
+  kContainsInAnyCase,
+  kHas,
+  kIn,
+  kNotIn,
+};
 
 struct Condition {
   std::string field;
   Operator op;
-  /// kEq takes any of them; kExists and kMissing have none, and the rest one.
+  /// kEq, kHas, kIn and kNotIn look for any of them. kExists and kMissing have none, and the rest one. That
+  /// of kContainsInAnyCase is case-folded.
   std::vector<Datum> operands;
 
   [[nodiscard]] bool matches(const Datum& datum) const;
+  /// Whether it matches just the values that are among its operands.
+  [[nodiscard]] bool is_equality() const { return op == Operator::kEq || op == Operator::kIn; }
   /// Whether only a scalar can match, and so only a record that the field's index lists.
   [[nodiscard]] bool needs_scalar() const;
 };
@@ -23,6 +41,9 @@ struct Condition {
 struct Moment {
   std::chrono::milliseconds value;
   bool is_ago = false;
+
+  /// Whether `time` is at this moment or later. Both count from the epoch.
+  [[nodiscard]] bool is_reached_by(std::chrono::milliseconds time, WallTime now) const;
 };
 
 /// Tests that a record passes or fails whatever the other records are.
@@ -31,9 +52,11 @@ struct Filter {
   std::optional<RecordId> after;
   std::vector<Moment> since;
   std::vector<Moment> until;
+  std::vector<Moment> modified_since;
 
   /// Those that need only the id.
   [[nodiscard]] bool admits(const RecordId& id, WallTime now) const;
+  [[nodiscard]] bool admits_mtime(WallTime mtime, WallTime now) const;
   /// The fields that the others need, each once.
   [[nodiscard]] std::vector<std::string> fields() const;
   /// `data` starts with one for each of `fields`, which start with fields().
@@ -63,7 +86,10 @@ struct Query {
   /// Whether its answer says anything about what records hold.
   [[nodiscard]] bool reads_records() const;
   [[nodiscard]] bool selects_all() const;
-  /// Whether a record passes every filter. Throws ContentError for a corrupt one, if it must be read.
+  [[nodiscard]] bool needs_mtimes() const;
+  [[nodiscard]] bool admits_mtime(WallTime mtime, WallTime now) const;
+  /// Whether a record passes every filter but those on its mtime. Throws ContentError for a corrupt one, if
+  /// it must be read.
   [[nodiscard]] bool admits(const RecordId& id, std::string_view text, WallTime now) const;
 };
 

@@ -1,10 +1,12 @@
 #include "engine/query/record_reading.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/format/record_scan.h"
 #include "engine/json/compact.h"
+#include "engine/util/letter_case.h"
 
 namespace storhfs {
 namespace {
@@ -68,6 +70,58 @@ class DatumReader final : public JsonVisitor {
   CompactWriter writer_;
 };
 
+class TextFinder final : public JsonVisitor {
+ public:
+  explicit TextFinder(std::string_view folded) : folded_(folded) {}
+
+  void scalar(std::size_t depth, Scalar&& value, std::size_t /*offset*/) override {
+    const auto* text = std::get_if<std::string>(&value);
+    found_ = depth > 0 && (found_ || (text != nullptr && contains_folded(*text, folded_)));
+  }
+  void container(std::size_t depth, bool /*is_object*/, std::size_t /*offset*/) override {
+    found_ = found_ && depth > 0;  // Of two "data" the last counts.
+  }
+
+  [[nodiscard]] bool found() const { return found_; }
+
+ private:
+  std::string_view folded_;
+  bool found_ = false;
+};
+
+/// No field that a path can spell has this byte.
+constexpr char kSearchMark = '\0';
+
+Datum search_result(std::string_view text, const RecordId& id, std::string_view field) {
+  TextFinder finder(field.substr(1));
+  scan_record_data(text, id, finder);
+  return Datum::of(finder.found());
+}
+
+Datum datum_below(const Datum& container, std::string_view name) {
+  if (container.kind != Datum::Kind::kContainer) return {};
+  const auto& json = std::get<std::string>(container.value);
+  const JsonTree tree(json, Dialect::kStored, 1 + static_cast<std::size_t>(std::ranges::count(name, '.')));
+  const auto value = value_at(tree.root(), path_named(tree.root(), name));
+  if (!value) return {};
+  auto scalar = value->scalar();
+  return scalar ? Datum::of(std::move(*scalar))
+                : Datum{Datum::Kind::kContainer, std::string(value->span().in(json))};
+}
+
+std::vector<Datum> top_level_data(std::string_view text, const RecordId& id,
+                                  std::span<const std::string> keys) {
+  DatumReader reader(keys);
+  scan_record_data(text, id, reader);
+  return reader.finish();
+}
+
+Datum nested_datum(std::string_view text, const RecordId& id, const std::string& field) {
+  const std::size_t dot = field.find('.');
+  const std::vector<Datum> top = top_level_data(text, id, std::array{field, field.substr(0, dot)});
+  return top[0].kind != Datum::Kind::kMissing ? top[0] : datum_below(top[1], field.substr(dot + 1));
+}
+
 struct FieldNameReader final : JsonVisitor {
   void key(std::size_t depth, std::string& name, std::size_t /*offset*/) override {
     if (depth == 1) names.push_back(std::move(name));
@@ -78,10 +132,22 @@ struct FieldNameReader final : JsonVisitor {
 
 }  // namespace
 
+std::string search_field(std::string_view text) { return kSearchMark + case_folded(text); }
+
+bool is_top_level_key(std::string_view field) {
+  return !field.starts_with(kSearchMark) && field.find('.') == std::string_view::npos;
+}
+
 std::vector<Datum> read_data(std::string_view text, const RecordId& id, std::span<const std::string> fields) {
-  DatumReader reader(fields);
-  scan_record_data(text, id, reader);
-  return reader.finish();
+  std::vector<Datum> data = std::ranges::any_of(fields, is_top_level_key) ? top_level_data(text, id, fields)
+                                                                          : std::vector<Datum>(fields.size());
+  for (std::size_t number = 0; number < fields.size(); ++number) {
+    const std::string& field = fields[number];
+    if (is_top_level_key(field)) continue;
+    data[number] =
+        field.starts_with(kSearchMark) ? search_result(text, id, field) : nested_datum(text, id, field);
+  }
+  return data;
 }
 
 std::vector<std::string> read_field_names(std::string_view text, const RecordId& id) {

@@ -30,6 +30,12 @@ bool RecordSource::may_read(const Caller& caller, const RecordId& id) const {
   return has_access(caller, Ownership::of(change->second->stat()), R_OK);
 }
 
+std::optional<FileStat> RecordSource::stat(const RecordId& id) const {
+  const auto change = pending.find(id);
+  if (change == pending.end()) return collection->stat(id);
+  return change->second ? std::optional(change->second->stat()) : std::nullopt;
+}
+
 std::size_t RecordSource::read_each(std::span<const RecordId> ids,
                                     FunctionRef<void(std::size_t, std::string_view)> use,
                                     std::size_t most_bytes) const {

@@ -18,6 +18,8 @@ struct RecordSource {
   /// Sorted. Throws rather than leave any out.
   [[nodiscard]] std::vector<RecordId> ids() const;
   [[nodiscard]] bool may_read(const Caller& caller, const RecordId& id) const;
+  /// Empty if the record is gone.
+  [[nodiscard]] std::optional<FileStat> stat(const RecordId& id) const;
   /// Hands each record that is still there to `use`, on several threads. A ContentError from `use` skips it.
   /// Stops after about `most_bytes`, and returns how many of `ids`, from the first, it has dealt with.
   std::size_t read_each(std::span<const RecordId> ids,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "engine/os/access.h"
+#include "engine/os/parallel.h"
 #include "engine/query/record_reading.h"
 
 namespace storhfs {
@@ -68,7 +69,7 @@ std::optional<std::vector<RecordId>> Selection::holders(const Condition& conditi
   const auto unsure = ask_indexes(
       [&](const FieldIndexes& indexes) { return (ids = indexes.holders(*caller_, condition)).has_value(); });
   // Other operators list the index's files, and some filesystems leave out one that is replaced meanwhile.
-  if (!unsure || !ids || (condition.op != Operator::kEq && !unsure->empty())) return std::nullopt;
+  if (!unsure || !ids || (!condition.is_equality() && !unsure->empty())) return std::nullopt;
   ids->insert(ids->end(), unsure->begin(), unsure->end());
   sort_unique(*ids);
   return ids;
@@ -88,11 +89,13 @@ std::vector<RecordId> Selection::candidates(const Filter& filter) const {
   // Equality first: it takes one file, and mostly leaves so few that other indexes are not worth reading.
   constexpr std::size_t kFew = 256;
   std::vector<Condition> conditions = filter.conditions;
-  std::erase_if(conditions, [](const Condition& condition) { return condition.field == kIdField; });
-  std::ranges::sort(conditions, {}, &Condition::op);
+  std::erase_if(conditions, [](const Condition& condition) {
+    return condition.field == kIdField || !is_top_level_key(condition.field);
+  });
+  std::ranges::partition(conditions, &Condition::is_equality);
   std::optional<std::vector<RecordId>> ids;
   for (const Condition& condition : conditions) {
-    if (ids && ids->size() <= kFew && condition.op != Operator::kEq) break;
+    if (ids && ids->size() <= kFew && !condition.is_equality()) break;
     if (auto listed = condition.needs_scalar() ? holders(condition) : std::nullopt) {
       if (ids)
         std::erase_if(*listed, [&](const RecordId& id) { return !std::ranges::binary_search(*ids, id); });
@@ -107,6 +110,19 @@ std::vector<RecordId> Selection::candidates(const Filter& filter) const {
     }
   }
   return ids ? std::move(*ids) : source_.ids();
+}
+
+std::vector<RecordId> Selection::modified_lately(std::span<const RecordId> ids, const Filter& filter) const {
+  std::vector<std::optional<RecordId>> passed(ids.size());
+  in_parallel(*caller_, "selecting", source_.os->threads(), ids.size(), [&](std::size_t number, std::size_t) {
+    const auto stat = source_.stat(ids[number]);
+    if (stat && filter.admits_mtime(stat->mtime, now_)) passed[number] = ids[number];
+  });
+  std::vector<RecordId> kept;
+  for (const auto& id : passed) {
+    if (id) kept.push_back(*id);
+  }
+  return kept;
 }
 
 std::vector<RecordId> Selection::in_id_order(std::vector<RecordId> ids, const Query::Stage& stage) const {
@@ -139,7 +155,8 @@ std::vector<RecordId> Selection::in_field_order(std::vector<RecordId> ids, const
     return passes;
   };
   // Those that a range index has are read from its end, until there are enough.
-  if (const auto ranked = ids.size() > limit.count ? ranking(limit.order) : std::nullopt) {
+  if (const auto ranked =
+          ids.size() > limit.count && is_top_level_key(limit.order) ? ranking(limit.order) : std::nullopt) {
     std::vector<Foremost::Item> items;
     std::erase_if(ids, [&](const RecordId& id) {
       const auto found = ranked->find(id);
@@ -166,6 +183,7 @@ std::vector<RecordId> Selection::select(const Query& query) const {
   std::vector<RecordId> ids = candidates(query.stages.front().filter);
   for (const Query::Stage& stage : query.stages) {
     std::erase_if(ids, [&](const RecordId& id) { return !stage.filter.admits(id, now_); });
+    if (!stage.filter.modified_since.empty()) ids = modified_lately(ids, stage.filter);
     ids = stage.limit && stage.limit->order != kIdField
               ? in_field_order(std::move(ids), stage.filter, *stage.limit)
               : in_id_order(std::move(ids), stage);
@@ -177,7 +195,7 @@ void Selection::for_each_value(const Query& query, const std::string& field,
                                FunctionRef<void(const Scalar&)> visit) const {
   const FieldIndexes* indexes = source_.collection->indexes();
   if (indexes != nullptr && query.selects_all() && source_.pending.empty() && needs_no_check(*caller_) &&
-      field != kIdField) {
+      field != kIdField && is_top_level_key(field)) {
     if (const auto values = indexes->values(*caller_, field)) {
       for (const Scalar& value : *values) visit(value);
       return;

@@ -33,6 +33,8 @@ class Selection {
   [[nodiscard]] std::optional<std::vector<RecordId>> holders(const Condition& condition) const;
   [[nodiscard]] std::optional<FieldIndexes::Ranking> ranking(const std::string& field) const;
   [[nodiscard]] std::vector<RecordId> candidates(const Filter& filter) const;
+  [[nodiscard]] std::vector<RecordId> modified_lately(std::span<const RecordId> ids,
+                                                      const Filter& filter) const;
   [[nodiscard]] std::vector<RecordId> in_id_order(std::vector<RecordId> ids, const Query::Stage& stage) const;
   [[nodiscard]] std::vector<RecordId> in_field_order(std::vector<RecordId> ids, const Filter& filter,
                                                      const Limit& limit) const;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <span>
 
@@ -44,6 +45,11 @@ std::string case_folded(std::string_view text) {
     text = {end, text.end()};
   }
   return folded;
+}
+
+bool contains_folded(std::string_view text, std::string_view folded) {
+  const std::string all = case_folded(text);
+  return ::memmem(all.data(), all.size(), folded.data(), folded.size()) != nullptr;
 }
 
 }  // namespace storhfs

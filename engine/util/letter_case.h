@@ -9,4 +9,7 @@ namespace storhfs {
 /// EILSEQ unless `text` is UTF-8.
 std::string case_folded(std::string_view text);
 
+/// Whether `text` has a part that folds to `folded`.
+bool contains_folded(std::string_view text, std::string_view folded);
+
 }  // namespace storhfs

@@ -98,12 +98,13 @@ const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) con
   using enum ReservedName::Scope;
   const ReservedName::Scope top = is_root() ? kRoot : kTopOfSnapshot;
   const auto is_free_in_collection = [&] {
-    return volume().saves != nullptr && watched_->site() && !watched_->has_subdirectory(name) &&
-           !volume().saves->scratch().stat(join_path(scratch_top_, name));
+    return watched_->site() && !watched_->has_subdirectory(name) &&
+           (volume().saves == nullptr || !volume().saves->scratch().stat(join_path(scratch_top_, name)));
   };
   const auto found = std::ranges::find_if(names, [&](const ReservedName& reserved) {
     if (reserved.name != name) return false;
-    if (reserved.scope == kFreeInCollection) return is_free_in_collection();
+    if (reserved.scope == kFreeInLiveCollection && volume().saves == nullptr) return false;
+    if (reserved.yields()) return is_free_in_collection();
     return reserved.scope == kEverywhere || (!parent_ && reserved.scope == top);
   });
   return found == names.end() ? nullptr : &*found;
@@ -205,8 +206,7 @@ void DirectoryNode::apply(const DirectoryChange& change) {
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
     const ReservedName* reserved = find_reserved_name(name);
-    if ((reserved == nullptr || reserved->scope == ReservedName::Scope::kFreeInCollection) &&
-        !watched_->has_subdirectory(name)) {
+    if ((reserved == nullptr || reserved->yields()) && !watched_->has_subdirectory(name)) {
       volume().kernel.invalidations.drop_entry(id(), name);
     }
   }

@@ -15,8 +15,10 @@ struct ReservedName {
     kEverywhere,
     kRoot,
     kTopOfSnapshot,
-    /// In a collection of the live store, unless a subdirectory or a scratch file has the name already.
+    /// In a collection, unless a subdirectory or a scratch file has the name already.
     kFreeInCollection,
+    /// The same, but not in a snapshot.
+    kFreeInLiveCollection,
   };
 
   std::string_view name;
@@ -24,6 +26,10 @@ struct ReservedName {
   /// Empty for a name that is only kept free.
   std::function<std::optional<Entry>(DirectoryNode& directory, const Caller& caller, std::string_view name)>
       lookup;
+
+  [[nodiscard]] bool yields() const {
+    return scope == Scope::kFreeInCollection || scope == Scope::kFreeInLiveCollection;
+  }
 };
 
 using ReservedNames = std::vector<ReservedName>;

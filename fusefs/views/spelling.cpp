@@ -8,6 +8,7 @@
 #include "engine/json/jsonc.h"
 #include "engine/json/php_json.h"
 #include "engine/util/error.h"
+#include "engine/util/letter_case.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -15,24 +16,36 @@ namespace {
 
 // In the order of Operator.
 constexpr auto kOperatorNames =
-    std::to_array<std::string_view>({"eq", "neq", "gt", "gte", "lt", "lte", "prefix", "exists", "missing"});
+    std::to_array<std::string_view>({"eq", "neq", "gt", "gte", "lt", "lte", "prefix", "exists", "missing",
+                                     "contains", "icontains", "has", "in", "notIn"});
 
 [[noreturn]] void misspelt(std::string_view name, std::string_view problem) {
   throw Error(ENOENT, fmt::format("'{}' {}", name, problem));
 }
 
+/// Where a name stands. Only in a list is there an escape for a comma.
+enum class Spot : std::uint8_t { kAlone, kInList };
+
 /// Any other `%` is itself, so that a value such as `a%20b` can be typed as it is.
-std::string unescaped(std::string_view name) {
-  if (name.starts_with('.')) misspelt(name, "starts with a dot; write that as %2E");
+std::string decoded(std::string_view name, Spot spot) {
+  const std::string_view codes = spot == Spot::kInList ? "Ff5EeCc" : "Ff5Ee";
   std::string text;
   for (std::size_t at = 0; at < name.size(); ++at) {
-    const auto code = name.substr(at).starts_with("%2") && at + 2 < name.size()
-                          ? std::string_view("Ff5Ee").find(name[at + 2])
-                          : std::string_view::npos;
-    text += code == std::string_view::npos ? name[at] : std::string_view("//%..")[code];
+    const auto code = name.substr(at).starts_with("%2") && at + 2 < name.size() ? codes.find(name[at + 2])
+                                                                                : std::string_view::npos;
+    text += code == std::string_view::npos ? name[at] : std::string_view("//%..,,")[code];
     if (code != std::string_view::npos) at += 2;
   }
   return text;
+}
+
+void require_no_leading_dot(std::string_view name) {
+  if (name.starts_with('.')) misspelt(name, "starts with a dot; write that as %2E");
+}
+
+std::string unescaped(std::string_view name) {
+  require_no_leading_dot(name);
+  return decoded(name, Spot::kAlone);
 }
 
 bool is_quoted(std::string_view text) {
@@ -43,6 +56,12 @@ std::optional<Scalar> literal_in(std::string_view text) {
   const bool may_be = text == "true" || text == "false" || text == "null" ||
                       text.find_first_not_of("0123456789+-.eE") == std::string_view::npos;
   return may_be ? parse_scalar(text) : std::nullopt;
+}
+
+/// What is equal to a value: the literal, and the string of the same text.
+void add_equals(std::vector<Datum>& operands, const std::string& text) {
+  if (const auto literal = literal_in(text)) operands.push_back(Datum::of(*literal));
+  operands.push_back(Datum::of(is_quoted(text) ? text.substr(1, text.size() - 2) : text));
 }
 
 /// Takes a time apart from the left.
@@ -117,13 +136,27 @@ Operator parse_operator(std::string_view name) {
   return static_cast<Operator>(found - kOperatorNames.begin());
 }
 
-std::vector<Datum> parse_operands(std::string_view name, Operator op) {
+std::string parse_text(std::string_view name) {
   const std::string text = unescaped(name);
-  if (is_quoted(text)) return {Datum::of(text.substr(1, text.size() - 2))};
-  const auto literal = op == Operator::kPrefix ? std::nullopt : literal_in(text);
-  if (!literal) return {Datum::of(text)};
-  if (op != Operator::kEq) return {Datum::of(*literal)};
-  return {Datum::of(*literal), Datum::of(text)};
+  if (valid_utf8_size(text) < text.size()) misspelt(name, "is not UTF-8");
+  return is_quoted(text) ? text.substr(1, text.size() - 2) : text;
+}
+
+std::vector<Datum> parse_operands(std::string_view name, Operator op) {
+  if (op == Operator::kContains) return {Datum::of(parse_text(name))};
+  if (op == Operator::kContainsInAnyCase) return {Datum::of(case_folded(parse_text(name)))};
+  std::vector<Datum> operands;
+  if (op == Operator::kIn || op == Operator::kNotIn) {
+    require_no_leading_dot(name);
+    const std::vector<std::string_view> values = split(name, ',');
+    if (name.ends_with(',') || std::ranges::count(values, "") > 0)
+      misspelt(name, R"(has an empty value; write the empty string as "", and a comma as %2C)");
+    for (const std::string_view value : values) add_equals(operands, decoded(value, Spot::kInList));
+    return operands;
+  }
+  add_equals(operands, unescaped(name));
+  if (op == Operator::kEq || op == Operator::kHas) return operands;
+  return {op == Operator::kPrefix ? operands.back() : operands.front()};
 }
 
 std::uint64_t parse_limit(std::string_view name) {

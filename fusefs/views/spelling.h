@@ -8,6 +8,8 @@ namespace storhfs {
 
 std::string parse_field(std::string_view name);
 Operator parse_operator(std::string_view name);
+/// What to look for in strings.
+std::string parse_text(std::string_view name);
 /// What a condition compares with.
 std::vector<Datum> parse_operands(std::string_view name, Operator op);
 std::uint64_t parse_limit(std::string_view name);

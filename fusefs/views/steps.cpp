@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "engine/query/record_reading.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/views/export_file.h"
 #include "fusefs/views/spelling.h"
@@ -29,6 +30,11 @@ bool apply_where(Query& query, Step::Arguments words) {
     condition.operands = parse_operands(words[2], condition.op);
   }
   query.filter().conditions.push_back(std::move(condition));
+  return true;
+}
+
+bool apply_search(Query& query, Step::Arguments words) {
+  query.filter().conditions.push_back({search_field(parse_text(words[0])), Operator::kEq, {Datum::of(true)}});
   return true;
 }
 
@@ -106,6 +112,8 @@ constexpr auto kSteps = std::to_array<Step>({
     {".order", apply_order, offer_fields},
     {".first", apply_limit<false>},
     {".last", apply_limit<true>},
+    {.name = ".search", .apply = apply_search, .name_use = Step::Name::kYields},
+    {.name = ".modified", .apply = apply_time<&Filter::modified_since>, .name_use = Step::Name::kYields},
     {.name = ".count", .file = count_file},
     {.name = ".export.jsonl", .file = make_export_file},
 });
@@ -120,9 +128,11 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
   if (step == kSteps.end()) return std::nullopt;
   if (step->file != nullptr)
     return uncached_entry(view.volume().kernel.nodes, step->file(view.below(name), caller));
-  return lasting_entry(view.volume().kernel.nodes, children.find_or_make(name, [&] {
-    return std::make_shared<StepDirectory>(view.below(name), *step);
-  }));
+  const auto directory =
+      children.find_or_make(name, [&] { return std::make_shared<StepDirectory>(view.below(name), *step); });
+  NodeTable& nodes = view.volume().kernel.nodes;
+  return step->name_use == Step::Name::kYields ? uncached_entry(nodes, directory)
+                                               : lasting_entry(nodes, directory);
 }
 
 }  // namespace storhfs

@@ -72,8 +72,12 @@ Export View::start_export(const Caller& caller) const {
 
 bool View::passes_filters(const Caller& caller, const RecordId& id) const {
   const WallTime now = volume().store.os().wall_time();
-  if (!query_.reads_records()) return query_.admits(id, {}, now);
   try {
+    if (query_.needs_mtimes()) {
+      const auto found = directory_->names().find(id);
+      if (!found || !query_.admits_mtime(found->stat.mtime, now)) return false;
+    }
+    if (!query_.reads_records()) return query_.admits(id, {}, now);
     const ContentPtr content = directory_->names().read(caller, id);
     return (needs_no_check(caller) || !directory_->records().is_pending(id) ||
             has_access(caller, Ownership::of(content->stat()), R_OK)) &&

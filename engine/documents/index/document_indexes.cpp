@@ -82,7 +82,7 @@ std::optional<std::vector<RecordId>> DocumentIndexes::holders(const Caller& call
                                                               const Condition& condition) const {
   std::vector<RecordId> ids;
   const bool answered = read_index(caller, condition.field, false, [&](const Directory& entries) {
-    if (condition.op != Operator::kEq) {
+    if (!condition.is_equality()) {
       return for_each_listed_value(caller, entries, condition.field,
                                    [&](Scalar&& value, const std::string& path) {
                                      if (condition.matches(Datum::of(std::move(value))))
