@@ -62,6 +62,10 @@ class CollectionWriter : Pinned {
   virtual void require_read(const Caller& caller, const std::optional<RecordId>& id) = 0;
   /// Throws EIO if the collection is too damaged to take any change.
   virtual void require_sound() {}
+  /// Throws ContentError unless `bytes` is a record that this engine can keep.
+  void check_format(const RecordId& id, std::string_view bytes) const {
+    std::ignore = stored_form(id, bytes);
+  }
   /// Foresees, without the lock, what commit() would say of a record. Throws ContentError.
   virtual std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) = 0;
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/collection/presented_save.h"
+
 namespace storhfs {
 
 using Commit = CollectionWriter::Commit;
@@ -25,13 +27,19 @@ void Commit::for_each_sound(FunctionRef<void(const Mutation&, Item&)> work) {
 }
 
 std::string_view Commit::bytes_of(const Put& put, const Item& item) {
-  if (item.merged) return *item.merged;
+  if (item.combined) return *item.combined;
   return item.form ? *item.form : put.bytes;
+}
+
+AttributeChange Commit::attributes_of(const Put& put, const Item& item) {
+  // The writer's times are those of other bytes. With them, storh's cache could miss the change.
+  return was_merged(item.outcome) || put.presentation.is_field() ? put.attributes.without_times()
+                                                                 : put.attributes;
 }
 
 void Commit::check_formats() {
   for_each_sound([&](const Mutation& mutation, Item& item) {
-    if (const auto* put = std::get_if<Put>(&mutation.action))
+    if (const auto* put = std::get_if<Put>(&mutation.action); put != nullptr && !put->presentation.is_field())
       item.form = writer_.stored_form(mutation.id, put->bytes);
   });
 }
@@ -39,22 +47,26 @@ void Commit::check_formats() {
 bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, const ContentPtr& stored,
                          Item& item) {
   const Put& put = std::get<Put>(mutation.action);
-  MergedSave merged = merge_save(put.bytes, put.base, stored);
+  MergedSave merged = record_after(put, stored);
   if (put.base.rule == ConflictRule::kMergeOrYield && merged.report.saver_won()) {
     item.outcome = Conflict{Version::of(stored)};
     return false;
   }
-  item.merged = std::move(merged.bytes);
-  if (auto form = item.merged ? writer_.stored_form(mutation.id, *item.merged) : std::nullopt)
-    item.merged = std::move(form);
+  item.combined = std::move(merged.bytes);
+  if (item.combined && (put.presentation.is_as_stored() || !has_bytes(stored, *item.combined))) {
+    const std::string_view record = *item.combined;
+    with_writers_positions(put, record, [&] {
+      if (auto form = writer_.stored_form(mutation.id, record)) item.combined = std::move(form);
+    });
+  }
 
   // Another mount may be about to remove or replace the stored version. Only a new version stops it.
   if (!has_bytes(stored, bytes_of(put, item)) || writer_.notice_.posted_by_others()) {
     item.outcome = Applied{.before = Version::of(stored), .merge = std::move(merged.report)};
     return true;
   }
-  transaction.keep(mutation.id, item.merged ? put.attributes.without_times() : put.attributes);
   item.outcome = Unchanged{.merge = std::move(merged.report)};
+  transaction.keep(mutation.id, attributes_of(put, item));
   return false;
 }
 
@@ -72,12 +84,13 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
 
   HistoryEntry entry{.engine = writer_.site_.engine, .id = mutation.id};
   if (recording != nullptr) entry.before = transaction.image(mutation.id);
-  if (put != nullptr && item.merged) {
-    // The writer's times are those of other bytes. With them, storh's cache could miss the change.
-    entry.after =
-        transaction.put(mutation.id, {{}, put->attributes.without_times(), put->job_rule}, *item.merged);
-  } else if (put != nullptr) {
-    entry.after = transaction.put(mutation.id, *put, bytes_of(*put, item));
+  if (put != nullptr) {
+    const Put change{{},
+                     attributes_of(*put, item),
+                     put->job_rule,
+                     was_merged(item.outcome) ? std::nullopt : put->shown_mtime};
+    const std::string_view record = bytes_of(*put, item);
+    with_writers_positions(*put, record, [&] { entry.after = transaction.put(mutation.id, change, record); });
   } else if (const auto* move = std::get_if<MoveToState>(&mutation.action)) {
     entry.after = transaction.move(mutation.id, move->state);
   } else {
@@ -85,7 +98,8 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
   }
   if (recording == nullptr || entry.changes_nothing()) return;
   entry.provenance = mutation.provenance;
-  if (item.merged) entry.provenance.acknowledged.reset();  // It comes after what it was merged with.
+  if (was_merged(item.outcome))
+    entry.provenance.acknowledged.reset();  // It comes after what it was merged with.
   entry.kind = entry.implied_kind();
   entry.backing_path = writer_.backing_path(mutation.id);
   std::get<Applied>(item.outcome).recorded_at = recording->add(std::move(entry));

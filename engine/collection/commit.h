@@ -17,9 +17,10 @@ class CollectionWriter::Commit : Pinned {
   /// What is known of one mutation so far.
   struct Item {
     Outcome outcome;
-    /// A put's bytes as the engine stores them, if those differ; and the same after a merge.
+    /// A put's bytes as the engine stores them, if those differ.
     std::optional<std::string> form;
-    std::optional<std::string> merged;
+    /// The same, if the stored version has gone into them: through a merge, or a presentation.
+    std::optional<std::string> combined;
 
     [[nodiscard]] bool has_failed() const {
       return std::holds_alternative<Refused>(outcome) || std::holds_alternative<Conflict>(outcome);
@@ -30,6 +31,8 @@ class CollectionWriter::Commit : Pinned {
   /// An Error from `work` refuses that mutation, unless it is the history's.
   void for_each_sound(FunctionRef<void(const Mutation&, Item&)> work);
   [[nodiscard]] static std::string_view bytes_of(const Put& put, const Item& item);
+  /// Those of the put's attributes that go with the bytes that are written.
+  [[nodiscard]] static AttributeChange attributes_of(const Put& put, const Item& item);
   void check_formats();
   /// `history` is null to record nothing.
   void attempt(const Caller& caller, History* history);

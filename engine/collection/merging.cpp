@@ -4,14 +4,11 @@
 #include "engine/json/json_merge.h"
 
 namespace storhfs {
-namespace {
 
-[[noreturn]] void refuse_conflict(const std::string& what) {
+void refuse_conflict(const std::string& what) {
   throw Error(EBADMSG,
               what + " since the record was read (conflict=refuse); read it again, and redo the edit");
 }
-
-}  // namespace
 
 MergedSave merge_save(std::string_view bytes, const Base& base, const ContentPtr& stored) {
   using Result = MergeReport::Result;

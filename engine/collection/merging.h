@@ -39,12 +39,15 @@ struct MergeReport {
 };
 
 struct MergedSave {
-  /// Set for kMerged.
+  /// Empty if the bytes of the save are the record.
   std::optional<std::string> bytes;
   MergeReport report;
 };
 
 /// What saving `bytes` over `stored` is to leave. `bytes` is whole JSON. Throws EBADMSG under kRefuse.
 MergedSave merge_save(std::string_view bytes, const Base& base, const ContentPtr& stored);
+
+/// The refusal under kRefuse. `what` says what has changed.
+[[noreturn]] void refuse_conflict(const std::string& what);
 
 }  // namespace storhfs

@@ -6,6 +6,7 @@
 #include <exception>
 #include <variant>
 #include "engine/collection/merging.h"
+#include "engine/collection/presentation.h"
 #include "engine/history/operation.h"
 
 namespace storhfs {
@@ -47,6 +48,8 @@ struct Put {
   std::optional<WallTime> shown_mtime;
   /// Without content, the bytes replace the record.
   Base base;
+  /// What the bytes and the base are texts of.
+  Presentation presentation;
 };
 
 struct Remove {};

@@ -38,6 +38,12 @@ ContentError ContentError::at(TextPosition position) const {
   return moved;
 }
 
+ContentError ContentError::for_now() const {
+  ContentError copy = *this;
+  copy.unfinished_ = true;
+  return copy;
+}
+
 ContentError::ContentError(TextPosition position, const std::string& problem, bool unfinished)
     : Error(EBADMSG, fmt::format("{}:{}: {}", position.line, position.column, problem)),
       position_(position),

@@ -32,6 +32,8 @@ class ContentError : public Error {
   [[nodiscard]] bool unfinished() const { return unfinished_; }
   /// The same problem at another place.
   [[nodiscard]] ContentError at(TextPosition position) const;
+  /// The same problem, as one that more bytes could put right.
+  [[nodiscard]] ContentError for_now() const;
 
  private:
   TextPosition position_;

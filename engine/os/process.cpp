@@ -10,6 +10,7 @@
 #include <charconv>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include "engine/util/unique_fd.h"
 
 namespace storhfs {
@@ -85,6 +86,21 @@ bool is_being_killed(pid_t thread) {
   const ProcStat stat(thread);
   return (stat.number(ProcStat::kFlags) & kExiting) != 0 &&
          (stat.number(ProcStat::kExitCode) & kSignalBits) != 0;
+}
+
+// By fdinfo, since a stat of the descriptor would be a request to our own mount.
+bool has_open(pid_t thread, std::uint64_t inode) {
+  namespace files = std::filesystem;
+  const std::string wanted = fmt::format("ino:\t{}", inode);
+  std::error_code gone;
+  for (files::directory_iterator at(fmt::format("/proc/{}/fdinfo", thread), gone);
+       !gone && at != files::directory_iterator(); at.increment(gone)) {
+    std::ifstream facts(at->path());
+    for (std::string line; std::getline(facts, line);) {
+      if (line == wanted) return true;
+    }
+  }
+  return false;
 }
 
 void for_each_held_file(FunctionRef<void(pid_t, const std::string&, const std::string&)> visit) {

@@ -33,6 +33,9 @@ bool same_process(pid_t left, pid_t right);
 /// Whether a signal has ended the thread's process, which is now cleaning up.
 bool is_being_killed(pid_t thread);
 
+/// Whether /proc shows that the thread has a file with this inode number open.
+bool has_open(pid_t thread, std::uint64_t inode);
+
 /// Visits the links in /proc to what other processes have open or are in, as far as we may look.
 void for_each_held_file(
     FunctionRef<void(pid_t process, const std::string& link, const std::string& target)> visit);

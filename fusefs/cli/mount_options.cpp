@@ -62,6 +62,11 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
     {"auto_unmount", "", "unmount if the daemon dies, rather than fail every access", pass_on},
     {"nonempty", "", "mount over a directory that is not empty",
      [](MountOptions& options, Text, Text) { return options.nonempty = true; }},
+    {"pretty", "", "show every record indented, for git and diff",
+     [](MountOptions& options, Text, Text) {
+       options.filesystem.presentation = Presentation::pretty();
+       return true;
+     }},
     {"cache_shards", "N", "shards of the metadata cache: a power of two up to 4096 (16)",
      [](MountOptions& options, Text, Text value) {
        auto& shards = options.filesystem.cache.shards;

@@ -16,9 +16,10 @@ void PastDirectory::flush_saves(const Caller& caller) const {
   }
 }
 
-Entry PastDirectory::file_entry(std::string_view name, ContentPtr content) const {
+Entry PastDirectory::file_entry(std::string_view name, const ContentPtr& content) const {
   return uncached_entry(directory_->volume().kernel.nodes,
-                        std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
+                        std::make_shared<GeneratedFile>(
+                            identity_.child(name), directory_->volume().presentation.content_of(content)));
 }
 
 std::unique_ptr<Handle> PastDirectory::listing_of(const std::vector<std::string>& names, mode_t type) const {

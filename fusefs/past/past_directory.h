@@ -19,7 +19,7 @@ class PastDirectory : public Node {
   [[nodiscard]] Identity identity() const { return identity_; }
   /// Puts the mount's batched saves into the history, unless that would mean waiting.
   void flush_saves(const Caller& caller) const;
-  [[nodiscard]] Entry file_entry(std::string_view name, ContentPtr content) const;
+  [[nodiscard]] Entry file_entry(std::string_view name, const ContentPtr& content) const;
   [[nodiscard]] std::unique_ptr<Handle> listing_of(const std::vector<std::string>& names, mode_t type) const;
 
  private:

@@ -6,8 +6,9 @@
 
 namespace storhfs {
 
-BaseKey Bases::key_of(std::string_view directory, const RecordId& id) {
-  return BaseKey{strong_hash(id.bytes(), strong_hash(directory))};
+BaseKey Bases::key_of(std::string_view directory, const RecordId& id, const Presentation& presentation) {
+  const std::uint64_t record = strong_hash(id.bytes(), strong_hash(directory));
+  return BaseKey{presentation.is_field() ? strong_hash(presentation.field(), record) : record};
 }
 
 std::uint64_t Bases::bytes() {

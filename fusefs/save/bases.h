@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/collection/merging.h"
+#include "engine/collection/presentation.h"
 #include "engine/format/record_id.h"
 #include "engine/os/os.h"
 #include "engine/util/sweeper.h"
@@ -23,7 +24,9 @@ class Bases : Pinned {
   /// Under kOverwrite it remembers nothing.
   Bases(const Os& os, ConflictRule rule) : os_(os), rule_(rule) {}
 
-  static BaseKey key_of(std::string_view directory, const RecordId& id);
+  /// A field's file has bases of its own, since its text is no version of the record.
+  static BaseKey key_of(std::string_view directory, const RecordId& id,
+                        const Presentation& presentation = {});
   /// Null for a caller without a pid. The process's bases outlast it for as long as the result is held.
   [[nodiscard]] ProcessPtr process(pid_t thread) { return process_at(thread, os_.now()); }
   [[nodiscard]] std::uint64_t bytes();

@@ -32,9 +32,10 @@ class RecordTarget final : public DraftTarget {
     saves_.pipeline.set_attributes(caller, name_, attributes);
   }
   void sync(const Caller& caller) override { saves_.sync_saves(caller); }
-  void was_read(pid_t thread, const ContentPtr& version) override {
+  void was_read(pid_t thread, const Presentation& presentation, const ContentPtr& version) override {
     if (name_)
-      saves_.bases.read(thread, saves_.pipeline.key_of(*name_), std::make_shared<OpenVersion>(version));
+      saves_.bases.read(thread, saves_.pipeline.key_of(*name_, presentation),
+                        std::make_shared<OpenVersion>(version));
   }
   void enrol(const std::shared_ptr<Draft>& draft) override { saves_.drafts.add(name_, draft); }
 
@@ -56,12 +57,14 @@ std::shared_ptr<DraftTarget> DirectorySaves::target(const SavedName& name) {
   return std::make_shared<RecordTarget>(*this, name);
 }
 
-std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, ContentPtr base,
-                                                   const FileStat& stat, std::function<void()> on_new_stat) {
+std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, const Presentation& presentation,
+                                                   ContentPtr base, const FileStat& stat,
+                                                   std::function<void()> on_new_stat) {
   auto draft = std::make_shared<Draft>(drafting_, NameLocks::key_of(writer.path(), name), target(name),
-                                       std::move(base), stat);
+                                       std::move(base), stat, presentation);
   draft->on_new_stat(std::move(on_new_stat));
-  drafts.add(name, draft);
+  // What becomes of the record's own file does not concern a field's.
+  if (!presentation.is_field()) drafts.add(name, draft);
   return draft;
 }
 

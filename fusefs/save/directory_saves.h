@@ -26,8 +26,8 @@ class DirectorySaves : Pinned {
   }
   [[nodiscard]] std::shared_ptr<DraftTarget> target(const SavedName& name);
   /// The caller holds the name's lock.
-  [[nodiscard]] std::shared_ptr<Draft> start_draft(const SavedName& name, ContentPtr base,
-                                                   const FileStat& stat,
+  [[nodiscard]] std::shared_ptr<Draft> start_draft(const SavedName& name, const Presentation& presentation,
+                                                   ContentPtr base, const FileStat& stat,
                                                    std::function<void()> on_new_stat = {});
   /// Makes all saves durable, and throws if one has failed late.
   void sync_saves(const Caller& caller);

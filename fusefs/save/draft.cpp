@@ -14,9 +14,10 @@ bool is_unfinished(const Error& error) {
 }  // namespace
 
 Draft::Draft(const DraftServices& services, NameLocks::Key key, std::shared_ptr<DraftTarget> target,
-             ContentPtr base, const FileStat& stat)
+             ContentPtr base, const FileStat& stat, Presentation presentation)
     : services_(services),
       key_(std::move(key)),
+      presentation_(std::move(presentation)),
       target_(std::move(target)),
 
       stat_(stat) {
@@ -99,7 +100,7 @@ void Draft::close() {
 std::string Draft::read(pid_t reader, std::uint64_t offset, std::uint64_t size) {
   const Lock lock(mutex_);
   if (bytes_ || !opened_) return bytes().read(offset, size);
-  if (offset == 0) target_->was_read(reader, opened_);
+  if (offset == 0) target_->was_read(reader, presentation_, opened_);
   return opened_->read(offset, size);
 }
 
@@ -205,7 +206,8 @@ Submission Draft::submission() const {
                                                                                  : std::nullopt,
           .thread = writer_ != 0 ? writer_ : opener_,
           .offered = written_at_,
-          .opened = start_ == Start::kRecord ? opened_ : nullptr};
+          .opened = start_ == Start::kRecord ? opened_ : nullptr,
+          .presentation = presentation_};
 }
 
 void Draft::refuse(const Error& error) {
@@ -294,7 +296,9 @@ void Draft::sync(const Caller& caller) {
 void Draft::renew(const Caller& caller) {
   const NameLocks::Held name(services_.names, key_);
   const Lock lock(mutex_);
-  ContentPtr current = state_ == State::kClean || state_ == State::kNew ? target_->current(caller) : nullptr;
+  ContentPtr current = state_ == State::kClean || state_ == State::kNew
+                           ? presentation_.content_of(target_->current(caller))
+                           : nullptr;
   if (!current) return;
   stat_.mtime = current->stat().mtime;
   stat_.ctime = current->stat().ctime;

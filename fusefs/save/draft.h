@@ -48,11 +48,12 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
 
   /// `base` is what the name holds; null if it is new or cannot be read. `stat` is what the file is to show.
   Draft(const DraftServices& services, NameLocks::Key key, std::shared_ptr<DraftTarget> target,
-        ContentPtr base, const FileStat& stat);
+        ContentPtr base, const FileStat& stat, Presentation presentation = {});
 
   /// Set it before the draft is shared. It is called when stat() changes by other means than a write.
   void on_new_stat(std::function<void()> observer) { on_new_stat_ = std::move(observer); }
 
+  [[nodiscard]] const Presentation& presentation() const { return presentation_; }
   [[nodiscard]] State state() const;
   [[nodiscard]] FileStat stat() const;
   /// The one that the next save is to bring along, if any.
@@ -117,6 +118,7 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
 
   const DraftServices services_;
   const NameLocks::Key key_;
+  const Presentation presentation_;
   std::function<void()> on_new_stat_;
 
   mutable Mutex mutex_;  // Taken after the name's lock, and held during a save.

@@ -27,8 +27,12 @@ void DraftHandle::flush(const Caller& caller, LockOwner closer) {
   const bool closed_first = first_closer_ == closer;
   lock.unlock();
   // Without a pid, the opener is taken to be whoever closed first. A shell does so before it starts a child.
-  draft_->save_written(caller,
-                       [&] { return opener_ == 0 ? closed_first : same_process(opener_, caller.thread()); });
+  const auto is_final = [&] { return opener_ == 0 ? closed_first : same_process(opener_, caller.thread()); };
+  // Half of a field's text looks whole. So it waits for the opener's close, if that is still to come.
+  if (draft_->presentation().is_field() && draft_->state() == Draft::State::kEdited && opener_ != 0 &&
+      !is_final() && has_open(opener_, draft_->stat().inode))
+    return;
+  draft_->save_written(caller, is_final);
 }
 
 void DraftHandle::before_unlock(const Caller& caller) {

@@ -28,7 +28,8 @@ class DraftTarget : Pinned {
   /// What is there now; null if there is nothing that the caller may read.
   virtual ContentPtr current(const Caller& caller) = 0;
   /// The thread's process has read this version through the draft.
-  virtual void was_read(pid_t /*thread*/, const ContentPtr& /*version*/) {}
+  virtual void was_read(pid_t /*thread*/, const Presentation& /*presentation*/,
+                        const ContentPtr& /*version*/) {}
   /// Has `draft` told of the next move, removal or replacement of this name.
   virtual void enrol(const std::shared_ptr<Draft>& draft) = 0;
 };

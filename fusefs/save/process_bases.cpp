@@ -9,8 +9,8 @@
 namespace storhfs {
 
 std::uint64_t stamp_of(const FileStat& stat) {
-  const std::array parts = {stat.inode, stat.size,
-                            static_cast<std::uint64_t>(stat.mtime.time_since_epoch().count())};
+  // Not the size, which depends on the presentation.
+  const std::array parts = {stat.inode, static_cast<std::uint64_t>(stat.mtime.time_since_epoch().count())};
   return strong_hash(std::as_bytes(std::span(parts)));
 }
 

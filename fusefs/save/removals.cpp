@@ -19,8 +19,8 @@ Outcome Removals::commit(const Caller& caller, Mutation mutation) {
   return outcome;
 }
 
-void Removals::remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before,
-                      Bases::Removal removal) {
+void Removals::remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
+                      FunctionRef<void(const Content&)> before, Bases::Removal removal) {
   if (const auto change = overlay_.find(id); change && !change->is_removal()) flusher_.flush_saves(caller);
   if (overlay_.find(id)) throw record_is_gone(id);
   const auto engine = writer_.current();
@@ -32,8 +32,9 @@ void Removals::remove(const Caller& caller, const RecordId& id, FunctionRef<void
   const PendingNotice::Posted notice = at_once ? nullptr : engine->notice().post();
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);
-  before(*stored);
-  authors_.bases.removed(caller.thread(), Bases::key_of(writer_.path(), id), stored, removal);
+  const ContentPtr shown = presentation.content_of(stored);
+  before(*shown);
+  authors_.bases.removed(caller.thread(), Bases::key_of(writer_.path(), id), shown, removal);
   if (at_once) {
     commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
   } else {

@@ -12,10 +12,10 @@ class Removals : Pinned {
   Removals(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Authors& authors, Duration delay)
       : writer_(writer), overlay_(overlay), flusher_(flusher), authors_(authors), delay_(delay) {}
 
-  /// Removes the record after the delay, once `before` has seen the version that will go. Throws ENOENT. If a
-  /// lock is busy, it says so before it calls `before`.
-  void remove(const Caller& caller, const RecordId& id, FunctionRef<void(const Content&)> before,
-              Bases::Removal removal = Bases::Removal::kDeleted);
+  /// Removes the record after the delay, once `before` has seen the version that will go, in this
+  /// presentation. Throws ENOENT. If a lock is busy, it says so before it calls `before`.
+  void remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
+              FunctionRef<void(const Content&)> before, Bases::Removal removal = Bases::Removal::kDeleted);
   /// At once, for a version that is safe in `collection`. Throws EBUSY if the record is another by now.
   void remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved,
                     const std::string& collection);

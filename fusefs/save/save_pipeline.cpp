@@ -7,6 +7,8 @@
 
 #include <fcntl.h>
 #include <algorithm>
+#include "engine/collection/field_save.h"
+#include "engine/collection/presented_save.h"
 #include "fusefs/save/merge_notes.h"
 
 namespace storhfs {
@@ -43,18 +45,20 @@ std::string SavePipeline::plain_text(std::string_view bytes) const {
 }
 
 SavePipeline::Claims SavePipeline::claims_of(CollectionWriter& engine, const RecordId& id,
-                                             std::string_view text) {
+                                             std::string_view text, const Put& put) {
   while (true) {
     const std::uint64_t finished = overlay_.finished();
-    Claims claims{engine.check(id, text), {}};
-    overlay_.require_unclaimed(id, claims.values);
+    Claims claims;
+    with_writers_positions(put, text, [&] { claims.values = engine.check(id, text); });
+    with_writers_positions(put, text, [&] { overlay_.require_unclaimed(id, claims.values); });
     const auto taken = std::ranges::find_if(claims.values, [&](const UniqueClaim& claim) {
       if (claim.holder) claims.in_the_way.push_back(*claim.holder);
       return claim.holder && !overlay_.find(*claim.holder);
     });
     if (finished != overlay_.finished())
       continue;  // A change went from the overlay to the store between the looks.
-    if (taken != claims.values.end()) throw taken->clash_with(claims.in_the_way.back());
+    if (taken != claims.values.end())
+      with_writers_positions(put, text, [&] { throw taken->clash_with(claims.in_the_way.back()); });
     return claims;
   }
 }
@@ -67,35 +71,65 @@ BaseChoice SavePipeline::base_of(const RecordId& id, const Submission& submissio
   if (submission.kind == Submission::Kind::kMove || submission.appended_from) return {};
   Bases& bases = authors_.bases;
   const Instant offered = submission.offered.value_or(os().now());
+  const BaseKey key = key_of(id, submission.presentation);
   const ProcessPtr submitter = bases.process(submission.thread);
   const ProcessPtr writer = writer_of(submission);
   if (!writer && submission.file) {
     // Nobody wrote this file, so it has no base. All that counts is whether it is being put back.
-    const BaseChoice choice = bases.choose(submission.file->backed_up_by, key_of(id), submission.bytes,
-                                           Route::kRenamedByAnother, offered);
+    const BaseChoice choice =
+        bases.choose(submission.file->backed_up_by, key, submission.bytes, Route::kRenamedByAnother, offered);
     return choice.kind == BaseChoice::Kind::kPutBack ? choice : BaseChoice();
   }
   const Route renamed = writer == submitter ? Route::kRenamedByWriter : Route::kRenamedByAnother;
-  const BaseChoice choice = bases.choose(writer, key_of(id), submission.bytes,
-                                         submission.file ? renamed : Route::kWritten, offered);
+  const BaseChoice choice =
+      bases.choose(writer, key, submission.bytes, submission.file ? renamed : Route::kWritten, offered);
   const bool has_none = choice.kind == BaseChoice::Kind::kNone || choice.kind == BaseChoice::Kind::kDropped;
   return has_none && submission.opened ? BaseChoice{BaseChoice::Kind::kHeld, submission.opened} : choice;
 }
 
-std::string SavePipeline::foreseen(const RecordId& id, const Put& put) {
-  const ContentPtr shown = put.base.content ? current(id) : nullptr;
-  if (!has_changed_since(put.base, shown)) return put.bytes;
-  writer_.current()->check(id, put.bytes);  // A mistake in the text comes before a conflict.
-  return merge_save(put.bytes, put.base, shown).bytes.value_or(put.bytes);
+Put SavePipeline::put_of(const Submission& submission, const BaseChoice& base) const {
+  return {.bytes = plain_text(submission.bytes),
+          .attributes = submission.attributes,
+          .job_rule = job_rule_of(submission),
+          .base = {base.content, options_.conflict, base.removed},
+          .presentation = submission.presentation};
+}
+
+SavePipeline::Claims SavePipeline::foresee(const RecordId& id, const Put& put) {
+  const auto engine = writer_.current();
+  const ContentPtr shown = put.base.content || !put.presentation.is_as_stored() ? current(id) : nullptr;
+  if (put.presentation.is_as_stored() && !has_changed_since(put.base, shown))
+    return claims_of(*engine, id, put.bytes, put);
+  // A mistake in the text comes before a conflict.
+  if (!put.presentation.is_field()) engine->check_format(id, put.bytes);
+  const std::string record = record_after(put, shown).bytes.value_or(put.bytes);
+  require_size(record.size());
+  return claims_of(*engine, id, record, put);
+}
+
+void SavePipeline::check_field(const RecordId& id, const Put& put) {
+  // More often than not, the command that was to write it has failed.
+  if (put.bytes.empty())
+    throw ContentError({}, "the file was left empty; for an empty string, write a newline", true);
+  try {
+    foresee(id, put);
+  } catch (const ContentError& error) {
+    if (!field_text_may_go_on(put.presentation, put.bytes, current(id))) throw;
+    throw error.for_now();
+  }
 }
 
 void SavePipeline::check(const SavedName& name, const Submission& submission) {
   if (!name) {
     Description::parse(plain_text(submission.bytes));
-  } else if (const BaseChoice base = base_of(*name, submission); base.kind != BaseChoice::Kind::kPutBack) {
-    claims_of(*writer_.current(), *name,
-              foreseen(*name, {.bytes = plain_text(submission.bytes),
-                               .base = {base.content, options_.conflict, base.removed}}));
+    return;
+  }
+  const BaseChoice base = base_of(*name, submission);
+  if (base.kind == BaseChoice::Kind::kPutBack) return;
+  if (submission.presentation.is_field()) {
+    check_field(*name, put_of(submission, base));
+  } else {
+    foresee(*name, put_of(submission, base));
   }
 }
 
@@ -111,6 +145,8 @@ Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Subm
 
 Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const Submission& submission,
                                 const Provenance& provenance) {
+  // A field's file cannot bring its record back.
+  if (submission.presentation.is_field() && !current(id)) throw Error(ESTALE, "the record was removed");
   overlay_.cancel_removal(id);
   if (const AttributeChange& chosen = submission.attributes;
       chosen.changes_rights() && !needs_no_check(caller))
@@ -126,10 +162,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
       unharmed && !writer_.current()->notice().posted_by_others())
     return {unharmed->stat()};
 
-  Put put{.bytes = plain_text(submission.bytes),
-          .attributes = submission.attributes,
-          .job_rule = job_rule_of(submission),
-          .base = {base.content, options_.conflict, base.removed}};
+  Put put = put_of(submission, base);
   if (is_put_back) put.base = {std::make_shared<Content>(FileStat(), put.bytes), ConflictRule::kMerge};
   const bool may_wait = options_.commit == CommitMode::kBatch && submission.kind != Submission::Kind::kMove &&
                         (base.kind == BaseChoice::Kind::kNone || base.kind == BaseChoice::Kind::kHeld);
@@ -146,7 +179,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
   }
   if (!is_put_back) {
     const FileStat stat = origin == Sightings::Origin::kSaved ? saved->stat : FileStat();
-    authors_.bases.saved(writer_of(submission), key_of(id),
+    authors_.bases.saved(writer_of(submission), key_of(id, submission.presentation),
                          std::make_shared<Content>(stat, std::move(std::get<Put>(mutation.action).bytes)),
                          origin);
   }
@@ -160,9 +193,11 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
   flusher_.flush_saves(holder);
   const ContentPtr stored = writer_.current()->read(id);
   if (stored) require_size(stored->stat().size);
-  auto bytes = stored ? appended_to(stored->read_all(), submission) : std::nullopt;
-  const Put put{plain_text(bytes ? *bytes : submission.bytes), submission.attributes,
-                job_rule_of(submission)};
+  const ContentPtr shown = submission.presentation.content_of(stored);
+  auto bytes = shown ? appended_to(shown->read_all(), submission) : std::nullopt;
+  Submission whole = submission;
+  if (bytes) whole.bytes = *bytes;
+  const Put put = put_of(whole, {});
   return {saved_by(commit(holder, {id, put, Expected::exactly(Version::of(stored)), provenance})).stat,
           std::move(bytes)};
 }
@@ -171,8 +206,10 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
 std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
                                                 const OperationPtr& operation, const ProcessPtr& writer) {
   const auto engine = writer_.find_current();
-  if (!engine || (put.base.content && has_changed_since(put.base, current(id)))) return std::nullopt;
-  const Claims claims = claims_of(*engine, id, put.bytes);
+  if (!engine || put.presentation.is_field() ||
+      (put.base.content && has_changed_since(put.base, current(id))))
+    return std::nullopt;
+  const Claims claims = foresee(id, put);
   if (overlay_.full()) flusher_.flush_saves(caller);
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
   // other.
@@ -212,7 +249,10 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     stat.atime = stat.mtime = stat.ctime = os().wall_time();
     if (change.base) stat.mtime = mtime_after(change.base->stat.mtime, stat.mtime);
     stat = change.attributes.applied_to(stat);
-    change.content = std::make_shared<Content>(stat, put.bytes);
+    const ContentPtr shown = earlier ? earlier->content : stored;
+    change.content = std::make_shared<Content>(
+        stat,
+        put.presentation.is_as_stored() ? put.bytes : record_after(put, shown).bytes.value_or(put.bytes));
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
     return Saved{stat};
@@ -222,8 +262,10 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
 Outcome SavePipeline::commit(const Caller& caller, const Mutation& mutation) {
   const RecordId& id = mutation.id;
   LockPtr lock;
-  if (!overlay_.empty()) {
-    const Claims claims = claims_of(*writer_.current(), id, foreseen(id, std::get<Put>(mutation.action)));
+  const Put& put = std::get<Put>(mutation.action);
+  // Only here does a field's record meet the limit on its size.
+  if (!overlay_.empty() || put.presentation.is_field()) {
+    const Claims claims = foresee(id, put);
     lock = writer_.lock(caller);
     flusher_.flush(CallerWithLock(caller, lock), [&](const PendingChange& change) {
       return !change.is_removal() || std::ranges::count(claims.in_the_way, change.id) > 0;
@@ -275,9 +317,11 @@ FileStat SavePipeline::usual_stat(CollectionWriter& engine, const SavedName& nam
 }
 
 std::string SavePipeline::keep(const SavedName& name, const Submission& submission, const Error& error) {
-  Refusals::Subject subject{join_path(writer_.path(), file_name_of(name)),
-                            writer_.path(),
-                            {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR}};
+  const Presentation& shown = submission.presentation;
+  const std::string file =
+      name && shown.is_field() ? join_path(shown.name(), shown.file_name(*name)) : file_name_of(name);
+  Refusals::Subject subject{
+      join_path(writer_.path(), file), writer_.path(), {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR}};
   try {
     const auto engine = writer_.current();
     subject.backing_path = engine->backing_path(name);
@@ -295,7 +339,8 @@ std::string SavePipeline::keep(const SavedName& name, const Submission& submissi
 }
 
 std::string SavePipeline::refuse(const SavedName& name, const Submission& submission, const Error& error) {
-  if (name) authors_.bases.refused(authors_.bases.process(submission.thread), key_of(*name));
+  if (name)
+    authors_.bases.refused(authors_.bases.process(submission.thread), key_of(*name, submission.presentation));
   return keep(name, submission, error);
 }
 

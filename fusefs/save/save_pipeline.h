@@ -40,7 +40,9 @@ class SavePipeline : Pinned {
   /// A later save has made the refusal needless.
   void withdraw(const std::string& refusal) { refusals_.remove(refusal); }
 
-  [[nodiscard]] BaseKey key_of(const RecordId& id) const { return Bases::key_of(writer_.path(), id); }
+  [[nodiscard]] BaseKey key_of(const RecordId& id, const Presentation& presentation = {}) const {
+    return Bases::key_of(writer_.path(), id, presentation);
+  }
 
  private:
   /// A record's unique values, and the records whose pending changes will free some of them.
@@ -50,12 +52,14 @@ class SavePipeline : Pinned {
   };
 
   [[nodiscard]] Os& os() const { return writer_.root().os(); }
-  Claims claims_of(CollectionWriter& engine, const RecordId& id, std::string_view text);
+  Claims claims_of(CollectionWriter& engine, const RecordId& id, std::string_view text, const Put& put);
   std::string plain_text(std::string_view bytes) const;
   ProcessPtr writer_of(const Submission& submission);
   BaseChoice base_of(const RecordId& id, const Submission& submission);
-  /// What committing `put` now would store.
-  std::string foreseen(const RecordId& id, const Put& put);
+  [[nodiscard]] Put put_of(const Submission& submission, const BaseChoice& base) const;
+  /// Checks the record that committing `put` now would store.
+  Claims foresee(const RecordId& id, const Put& put);
+  void check_field(const RecordId& id, const Put& put);
   Saved save_record(const Caller& caller, const RecordId& id, const Submission& submission,
                     const Provenance& provenance);
   Saved append(const Caller& caller, const RecordId& id, const Submission& submission,

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include "engine/collection/presentation.h"
 #include "engine/os/ownership.h"
 #include "fusefs/save/bases.h"
 
@@ -51,6 +52,8 @@ struct Submission {
   ContentPtr opened;
   /// For a move: the collection that loses the record.
   std::optional<std::string> moved_from;
+  /// What the bytes are a text of.
+  Presentation presentation;
 };
 
 /// What a save left under the name.

@@ -104,7 +104,7 @@ class ForgetTask final : public Task {
     for (const HistoryScope& scope : scopes_) {
       dropped += refusals.remove_if(caller, [&](const Refusal& refusal) {
         const auto id =
-            RecordId::from_file_name(std::string_view(refusal.name).substr(refusal.name.find('-') + 1));
+            id_in_any_presentation(std::string_view(refusal.name).substr(refusal.name.find('-') + 1));
         return id && is_at_or_below(refusal.rights.path, scope.top()) && scope.contains(scope.path(), *id);
       });
     }

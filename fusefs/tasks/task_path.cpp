@@ -37,7 +37,7 @@ std::optional<RecordId> record_named_in(PathNames names) {
   if (names.size() > 1 && names.front() == kVersionsName)
     return names[1].ends_with(RecordId::kSuffix) ? RecordId::from_file_name(names[1])
                                                  : RecordId::parse(names[1]);
-  return RecordId::from_file_name(names.back());
+  return id_in_any_presentation(names.back());
 }
 
 }  // namespace

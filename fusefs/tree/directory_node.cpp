@@ -119,6 +119,7 @@ Place DirectoryNode::place_of(std::string_view name) {
   const auto site = place.saved_name ? std::nullopt : watched_->site();
   if (place.saved_name || (name == kDescriptionName && (!site || site->state.empty()))) {
     place.kind = Place::Kind::kSaved;
+    if (place.saved_name) place.presentation = volume().presentation;
   } else if (find_reserved_name(name) != nullptr || is_temporary_name(name) || name == kDescriptionName ||
              (site && layout_of(site->engine).owns(name))) {
     place.kind = Place::Kind::kReserved;
@@ -134,7 +135,7 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
   const Place place = place_of(name);
   switch (place.kind) {
     case Place::Kind::kSaved:
-      return names_.lookup(caller, place.saved_name);
+      return names_.lookup(caller, place.saved_name, place.presentation);
     case Place::Kind::kSubdirectory:
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:

@@ -50,8 +50,10 @@ class DirectoryNode final : public WritableDirectory {
   [[nodiscard]] bool is_root() const { return !parent_ && volume().shown_at.empty(); }
   [[nodiscard]] Identity identity() const { return position_.identity; }
   [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }
-  [[nodiscard]] Identity identity_of(const SavedName& name) const {
-    return name ? identity().child(*name) : identity().child(kDescriptionName);
+  [[nodiscard]] Identity identity_of(const SavedName& name, const Presentation& presentation) const {
+    if (!name) return identity().child(kDescriptionName);
+    const Identity record = identity().child(*name);
+    return presentation == volume().presentation ? record : record.child(presentation.name());
   }
   /// Throws EROFS in a snapshot.
   [[nodiscard]] DirectorySaves& saves();

@@ -23,6 +23,8 @@ struct Place {
   DirectoryNode* directory = nullptr;
   SavedName saved_name;
   std::string scratch_path;
+  /// Of a record.
+  Presentation presentation;
 };
 
 }  // namespace storhfs

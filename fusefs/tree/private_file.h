@@ -9,8 +9,9 @@ namespace storhfs {
 /// readers seeing the size or the pages of the draft. All opens of it share one draft.
 class PrivateFile final : public SavedNode {
  public:
-  PrivateFile(std::shared_ptr<DirectoryNode> directory, const SavedName& name, FoundFile found)
-      : SavedNode(std::move(directory), name), found_(std::move(found)) {}
+  PrivateFile(std::shared_ptr<DirectoryNode> directory, const SavedName& name, Presentation presentation,
+              FoundFile found)
+      : SavedNode(std::move(directory), name, std::move(presentation)), found_(std::move(found)) {}
 
   /// For a create. The caller holds the name's lock.
   std::unique_ptr<Handle> open_new(const Caller& caller, int flags);
@@ -22,6 +23,7 @@ class PrivateFile final : public SavedNode {
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) override;
   void renew(const Caller& caller, ContentHandle& reader) override;
 
  private:
@@ -34,6 +36,8 @@ class PrivateFile final : public SavedNode {
   std::shared_ptr<Draft> make_draft() REQUIRES(mutex_);
   std::unique_ptr<Handle> handle_on(std::shared_ptr<Draft> draft, const Caller& caller, int flags);
   void find_again() REQUIRES(mutex_);
+  /// For Reading::kLeftToOpen: the version whose size the lookup gave.
+  ContentPtr read_now(const Caller& caller, const RecordId& record) REQUIRES(mutex_);
   void drop_kernel_attributes() const;
 
   std::atomic<NodeId> stands_in_for_ = NodeId::kNone;

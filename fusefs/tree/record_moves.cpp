@@ -23,7 +23,7 @@ void change_name(const Caller& caller, const Place& locked, LockWaits::Work work
 /// Replaces what is at `to` with what `read` returns. If `read` throws, that is a refusal too.
 Saved save_at(const Caller& caller, const Place& to, Submission submission, FunctionRef<ContentPtr()> read) {
   DirectorySaves& saves = to.directory->saves();
-  to.directory->names().reclaim(to.saved_name);
+  to.directory->names().reclaim(to.saved_name, to.presentation);
   submission.thread = caller.thread();
   std::string bytes;
   try {
@@ -31,7 +31,7 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
     saves.pipeline.require_size(content->stat().size);
     submission.bytes = bytes = content->read_all();
     Saved saved = saves.pipeline.save(caller, to.saved_name, submission);
-    saves.drafts.take(to.saved_name).orphan("was replaced");
+    if (!to.presentation.is_field()) saves.drafts.take(to.saved_name).orphan("was replaced");
     return saved;
   } catch (const Error& error) {
     if (error.code() != EINTR) saves.pipeline.refuse(to.saved_name, submission, error);
@@ -90,13 +90,18 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
   directory.names().require_access(caller, name, R_OK);
   change_name(caller, from, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
     const auto copy = [&](const Content& content) { copy_to_scratch(caller, directory, name, content, to); };
-    if (const auto unsaved = directory.names().unsaved_file(name)) {
+    if (const auto unsaved = from.presentation.is_field() ? nullptr : directory.names().unsaved_file(name)) {
       copy(Content(unsaved->stat(), std::string()));
-    } else if (name) {
-      directory.saves().removals.remove(waiter, *name, copy, Bases::Removal::kBackedUp);
+    } else if (name && !from.presentation.is_field()) {
+      directory.saves().removals.remove(waiter, *name, from.presentation, copy, Bases::Removal::kBackedUp);
     } else {
-      copy(*directory.names().read(caller, name));
-      directory.names().hide_description_from(caller);
+      const ContentPtr content = directory.names().read(caller, name, from.presentation);
+      copy(*content);
+      directory.names().hide_from(caller, name, from.presentation);
+      if (name)
+        directory.saves().bases.removed(caller.thread(),
+                                        directory.saves().pipeline.key_of(*name, from.presentation), content,
+                                        Bases::Removal::kBackedUp);
     }
     ScratchSpace& scratch = saves_at(to).scratch();
     ScratchSpace::ItemPtr item;
@@ -105,7 +110,9 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
       (item = made)->record = name;
       made->authorship = {.backed_up_by = mover};
     });
-    directory.saves().drafts.take(name).follow(scratch_target(scratch, item, directory.saves().target(name)));
+    if (!from.presentation.is_field())
+      directory.saves().drafts.take(name).follow(
+          scratch_target(scratch, item, directory.saves().target(name)));
   });
 }
 
@@ -157,12 +164,15 @@ void move_record(const Caller& caller, const Place& from, const Place& to, const
 
 }  // namespace
 
-void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name, const Place& to) {
-  const ContentPtr content = directory.names().read(caller, name);
+void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+                const Presentation& presentation, const Place& to) {
   if (to.kind == Place::Kind::kScratch) {
-    copy_to_scratch(caller, directory, name, *content, to);
+    copy_to_scratch(caller, directory, name, *directory.names().read(caller, name, presentation), to);
     return;
   }
+  if (presentation.is_field() || to.presentation.is_field())
+    throw Error(EPERM, "a field's file can be copied, but not moved or linked");
+  const ContentPtr content = directory.names().read(caller, name);
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
   change_name(caller, to,
               [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { save_copy(waiter, name, content, to); });
@@ -173,14 +183,15 @@ void move_saved(const Caller& caller, const Place& from, const Place& to) {
   from.directory->saves().pipeline.require_write(caller, name);
   if (to.kind == Place::Kind::kScratch) {
     move_to_scratch(caller, from, to);
-  } else if (name == to.saved_name && &from.directory->saves() == &to.directory->saves()) {
+  } else if (from.presentation.field() == to.presentation.field() && name == to.saved_name &&
+             &from.directory->saves() == &to.directory->saves()) {
     // Between a collection and its views: both names are the one record, which stays.
-  } else if (name && name == to.saved_name) {
+  } else if (name && name == to.saved_name && !from.presentation.is_field() && !to.presentation.is_field()) {
     to.directory->saves().pipeline.require_write(caller, name);
     move_record(caller, from, to, *name);
   } else {
-    copy_saved(caller, *from.directory, name, to);  // It refuses all but a description.
-    from.directory->names().hide_description_from(caller);
+    copy_saved(caller, *from.directory, name, from.presentation, to);  // It refuses all but a description.
+    from.directory->names().hide_from(caller, name, from.presentation);
   }
   // The kernel moves the record's node there.
   from.directory->volume().kernel.invalidations.drop_entry(to.parent->id(), to.name);
@@ -190,9 +201,11 @@ void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& t
   source.require_readable(
       caller);  // First, since a refusal would keep the bytes where the caller can read them.
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
+  if (to.presentation.is_field()) to.directory->names().require_access(caller, to.saved_name, R_OK);
   change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
     Submission submission = source.offer();
     submission.attributes = attributes_brought_by(source, to);
+    submission.presentation = to.presentation;
     ContentPtr content;
     const Saved saved = save_at(waiter, to, std::move(submission), [&] {
       content = source.content();
@@ -207,7 +220,7 @@ void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& t
     scratch.with_item(path, [&](const ScratchSpace::ItemPtr& moved) { item = *moved; });
     if (item.record && item.record == to.saved_name)
       item.drafts.follow(to.directory->saves().target(to.saved_name));
-    source.become(*to.directory, to.saved_name, std::move(content), saved.stat);
+    source.become(to, std::move(content), saved.stat);
     scratch.remove(path, false);
   });
 }

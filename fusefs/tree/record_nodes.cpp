@@ -24,6 +24,41 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
   return shared_entry(*collection, id, {directory_.ttl()}, private_entry);
 }
 
+MetadataCache::Space RecordNodes::space_of(const Presentation& presentation) {
+  constexpr std::size_t kMostPresentations = 8;  // Each makes every change of a record a little dearer.
+  const Lock lock(mutex_);
+  for (const auto& [known, space] : presented_spaces_) {
+    if (known == presentation) return space;
+  }
+  if (presented_spaces_.size() == kMostPresentations) presented_spaces_.pop_front();
+  return presented_spaces_.emplace_back(presentation, metadata_->new_space()).second;
+}
+
+std::vector<MetadataCache::Space> RecordNodes::presented_spaces() {
+  std::vector<MetadataCache::Space> spaces;
+  const Lock lock(mutex_);
+  spaces.reserve(presented_spaces_.size());
+  for (const auto& [presentation, space] : presented_spaces_) spaces.push_back(space);
+  return spaces;
+}
+
+std::optional<FileStat> RecordNodes::presented_stat(const Caller& caller, const RecordId& id,
+                                                    const Presentation& presentation) {
+  const auto collection = directory_.watched().collection();
+  if (!collection || !may_share(*collection, id, caller.thread())) return std::nullopt;
+  const auto read = [&] {
+    const ContentPtr shown = presentation.content_of(collection->open(id));
+    return shown ? std::optional(shown->stat()) : std::nullopt;
+  };
+  try {
+    if (metadata_ == nullptr) return read();
+    const auto item = metadata_->get({space_of(presentation), id}, directory_.ttl(), read);
+    return item ? std::optional(item->value) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // The node that holds the content keeps the failure for its open.
+  }
+}
+
 bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {
   if (!stat.same_but_for_ctime(version.stat)) return false;
   if (stat.ctime == version.stat.ctime || directory_.watched().polled()) return true;
@@ -47,7 +82,7 @@ std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& i
   const auto name_only = [&]() -> std::optional<Entry> {
     return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
   };
-  if (with_node && may_share(collection, id)) {
+  if (with_node && volume_.presentation.is_as_stored() && may_share(collection, id)) {
     try {
       return shared_entry(collection, id, freshness, name_only);
     } catch (const Error& error) {
@@ -122,7 +157,9 @@ void RecordNodes::restate(NodeId node, const RecordId& id, const FileStat& stat)
 }
 
 void RecordNodes::forget_attributes(const RecordId& id) {
-  if (metadata_ != nullptr) metadata_->invalidate({space_, id});
+  if (metadata_ == nullptr) return;
+  metadata_->invalidate({space_, id});
+  for (const MetadataCache::Space space : presented_spaces()) metadata_->invalidate({space, id});
 }
 
 bool RecordNodes::take_retry(const Caller& caller, NodeId node, const RecordId& id) {
@@ -183,6 +220,7 @@ void RecordNodes::invalidate(const RecordId& id) {
 void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
   directory_.field_cache().forget_if(doubtful);
   if (metadata_ != nullptr) metadata_->invalidate(space_, doubtful);
+  for (const MetadataCache::Space space : presented_spaces()) metadata_->invalidate(space, doubtful);
 
   ++changes_;
   const auto collection = directory_.watched().collection();

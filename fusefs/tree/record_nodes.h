@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -35,6 +36,11 @@ class RecordNodes : Pinned {
   std::optional<Entry> lookup(const Caller& caller, const RecordId& id);
   std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
                             const Freshness& freshness);
+
+  /// The attributes of the record's file in another presentation, which it reads only if they are not cached.
+  /// Empty if there is none, or if the lookup needs a node that holds the content.
+  std::optional<FileStat> presented_stat(const Caller& caller, const RecordId& id,
+                                         const Presentation& presentation);
 
   /// Makes the kernel come back for a private node.
   [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);
@@ -76,6 +82,8 @@ class RecordNodes : Pinned {
   std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
                                                           const Freshness& freshness);
   bool may_share(Collection& collection, const RecordId& id, pid_t looker = -1);
+  MetadataCache::Space space_of(const Presentation& presentation);
+  std::vector<MetadataCache::Space> presented_spaces();
   void forget_attributes(const RecordId& id);
   std::shared_ptr<void> contest(const RecordId& id, std::optional<std::pair<pid_t, NodeId>> sent_back);
   void recheck(FunctionRef<bool(const RecordId&)> doubtful);
@@ -94,6 +102,7 @@ class RecordNodes : Pinned {
   std::unordered_map<RecordId, Contest> contests_ GUARDED_BY(mutex_);
   std::map<NodeId, std::weak_ptr<PrivateFile>> stand_ins_ GUARDED_BY(mutex_);
   Sweeper sweeper_ GUARDED_BY(mutex_);
+  std::deque<std::pair<Presentation, MetadataCache::Space>> presented_spaces_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -1,14 +1,27 @@
 #include "fusefs/tree/saved_names.h"
 
+#include <fmt/format.h>
+
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 #include "fusefs/tree/private_file.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
 
-ContentPtr SavedNames::current(const SavedName& name) {
+namespace {
+
+std::string presented_path(const SavedName& name, const Presentation& presentation) {
+  return name ? join_path(presentation.name(), presentation.file_name(*name)) : file_name_of(name);
+}
+
+}  // namespace
+
+SavedNames::SavedNames(DirectoryNode& directory) : directory_(directory), hidden_(directory.store().os()) {}
+
+ContentPtr SavedNames::current(const SavedName& name, const Presentation& presentation) {
   const auto collection = directory_.watched().collection();
-  if (name) return directory_.overlaid(collection.get()).open(*name);
+  if (name) return presentation.content_of(directory_.overlaid(collection.get()).open(*name));
   return collection ? collection->description() : nullptr;
 }
 
@@ -23,12 +36,12 @@ std::shared_ptr<Draft> SavedNames::unsaved_file(const SavedName& name) {
   return draft;
 }
 
-std::optional<FoundFile> SavedNames::find(const SavedName& name) {
+std::optional<FoundFile> SavedNames::find(const SavedName& name, const Presentation& presentation) {
   const std::uint64_t changes = directory_.records().changes();
   // First, because a draft stops being unsaved only after its record is there.
-  const auto creation = unsaved_file(name);
+  const auto creation = presentation.is_field() ? nullptr : unsaved_file(name);
   try {
-    if (const ContentPtr content = current(name))
+    if (const ContentPtr content = current(name, presentation))
       return FoundFile{.stat = content->stat(), .content = content, .changes = changes};
   } catch (const Error&) {
     const auto collection = directory_.watched().collection();
@@ -40,20 +53,30 @@ std::optional<FoundFile> SavedNames::find(const SavedName& name) {
   return FoundFile{.stat = creation->stat(), .creation = creation};
 }
 
-std::shared_ptr<PrivateFile> SavedNames::private_file(const SavedName& name) {
-  auto found = find(name);
-  return found ? std::make_shared<PrivateFile>(directory_.shared(), name, std::move(*found)) : nullptr;
+std::shared_ptr<PrivateFile> SavedNames::private_file(const SavedName& name,
+                                                      const Presentation& presentation) {
+  auto found = find(name, presentation);
+  return found ? std::make_shared<PrivateFile>(directory_.shared(), name, presentation, std::move(*found))
+               : nullptr;
 }
 
-std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& name) {
-  if (name) {
+std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& name,
+                                        const Presentation& presentation) {
+  std::shared_ptr<PrivateFile> file;
+  if (name && presentation.is_as_stored()) {
     // Whoever wants a name that is being created must find it taken.
     const bool being_created = unsaved_file(name) != nullptr;
     if (auto entry = directory_.records().lookup(caller, *name); entry || !being_created) return entry;
-  } else if (hides_description_from(caller)) {
+  } else if (is_hidden_from(caller, name, presentation)) {
     return std::nullopt;
+  } else if (name) {
+    require_access(caller, name, F_OK);
+    if (const auto stat = directory_.records().presented_stat(caller, *name, presentation))
+      file =
+          std::make_shared<PrivateFile>(directory_.shared(), name, presentation,
+                                        FoundFile{.stat = *stat, .reading = FoundFile::Reading::kLeftToOpen});
   }
-  const auto file = private_file(name);
+  if (!file) file = private_file(name, presentation);
   return file ? std::optional(uncached_entry(directory_.volume().kernel.nodes, file)) : std::nullopt;
 }
 
@@ -63,27 +86,32 @@ void SavedNames::require_access(const Caller& caller, const SavedName& name, uns
     collection->require_access(caller, name, rights);
 }
 
-ContentPtr SavedNames::read(const Caller& caller, const SavedName& name) {
+ContentPtr SavedNames::read(const Caller& caller, const SavedName& name, const Presentation& presentation) {
   require_access(caller, name, R_OK);
-  auto content = current(name);
+  auto content = current(name, presentation);
   if (!content) throw Error(ENOENT, "nothing is saved under this name");
   return content;
 }
 
-Created SavedNames::create(const Caller& caller, const SavedName& name, mode_t mode, int flags) {
+Created SavedNames::create(const Caller& caller, const SavedName& name, const Presentation& presentation,
+                           mode_t mode, int flags) {
   const Volume& volume = directory_.volume();
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
+  if (name && presentation.is_field()) {
+    if (!exists(*name)) throw Error(ENOENT, "there is no such record");
+    require_access(caller, name, R_OK);  // A refusal could quote its other fields.
+  }
   const NameLocks::Held held = saves.lock_name(name);
-
   // While it is open it shows as the creator's, so that the kernel lets them set its mode and times.
   FoundFile found{.stat = AttributeChange{.uid = caller.uid(), .gid = caller.gid()}.applied_to(
                       made_up_stat(volume.store.os(), S_IFREG | (mode & ACCESSPERMS)))};
   const bool was_removed =
-      !name || directory_.overlaid(nullptr).how_shown(*name) == OverlaidRecords::Shown::kPendingRemoval;
-  reclaim(name);
+      !name || is_hidden_from(caller, name, presentation) ||
+      directory_.overlaid(nullptr).how_shown(*name) == OverlaidRecords::Shown::kPendingRemoval;
+  reclaim(name, presentation);
   try {
-    found.content = current(name);
+    found.content = current(name, presentation);
   } catch (const Error& error) {
     volume.store.log().write(LogLevel::kDebug, error.what());  // What cannot be read can still be replaced.
   }
@@ -95,7 +123,7 @@ Created SavedNames::create(const Caller& caller, const SavedName& name, mode_t m
     found.stat = found.content->stat();
     require_access(caller, name, rights_to_open(flags));
   }
-  const auto file = std::make_shared<PrivateFile>(directory_.shared(), name, std::move(found));
+  const auto file = std::make_shared<PrivateFile>(directory_.shared(), name, presentation, std::move(found));
   auto handle = file->open_new(caller, flags);
   return {uncached_entry(volume.kernel.nodes, file), std::move(handle)};
 }
@@ -106,42 +134,53 @@ void SavedNames::set_attributes(const Caller& caller, const SavedName& name, con
   saves.pipeline.set_attributes(caller, name, change);
 }
 
-void SavedNames::remove(const Caller& caller, const SavedName& name, NodeId parent) {
+void SavedNames::remove(const Caller& caller, const SavedName& name, const Presentation& presentation,
+                        NodeId parent) {
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
+  if (presentation.is_field()) {
+    hide_from(caller, name, presentation);
+    return;
+  }
   directory_.volume().writable().lock_waits().run(
       caller, parent, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
         const NameLocks::Held held = saves.lock_name(name);
         if (!name) {
-          hide_description_from(caller);
+          hide_from(caller, name, presentation);
         } else if (!unsaved_file(name)) {
-          saves.removals.remove(waiter, *name, [](const Content& /*removed*/) {});
+          saves.removals.remove(waiter, *name, presentation, [](const Content& /*removed*/) {});
         }
         saves.drafts.take(name).orphan("was removed");
       });
 }
 
-void SavedNames::hide_description_from(const Caller& caller) {
-  const Lock lock(mutex_);
-  description_hidden_ = {caller.thread(), caller.uid(),
-                         directory_.store().os().now() + std::chrono::seconds(1)};
+void SavedNames::note_on_field(const RecordId& id, const Presentation& presentation, std::string_view note) {
+  const std::string shown = join_path(directory_.watched().path(), presented_path(id, presentation));
+  std::vector<std::string> lines;
+  if (!note.empty()) lines.push_back(fmt::format("{}: {}", shown, note));
+  directory_.volume().writable().authors().notes.set(
+      shown, directory_.saves().writer.current()->backing_path(id), lines);
 }
 
-/// Callers without a pid can be told apart only by their user.
-bool SavedNames::hides_description_from(const Caller& caller) {
-  const Lock lock(mutex_);
-  return description_hidden_ && description_hidden_->thread == caller.thread() &&
-         description_hidden_->user == caller.uid() &&
-         directory_.store().os().now() < description_hidden_->until;
+void SavedNames::hide_from(const Caller& caller, const SavedName& name, const Presentation& presentation) {
+  hidden_.hide(caller, presented_path(name, presentation));
+  if (name)
+    note_on_field(*name, presentation,
+                  "removing a field's file changes nothing; storhfs update --unset removes a field");
 }
 
-void SavedNames::reclaim(const SavedName& name) {
-  if (name) {
+bool SavedNames::is_hidden_from(const Caller& caller, const SavedName& name,
+                                const Presentation& presentation) {
+  return (!name || presentation.is_field()) && hidden_.hides(caller, presented_path(name, presentation));
+}
+
+void SavedNames::reclaim(const SavedName& name, const Presentation& presentation) {
+  if (name && !presentation.is_field()) {
     directory_.saves().overlay.cancel_removal(*name);
     return;
   }
-  const Lock lock(mutex_);
-  description_hidden_.reset();
+  hidden_.show(presented_path(name, presentation));
+  if (name) note_on_field(*name, presentation, {});
 }
 
 }  // namespace storhfs

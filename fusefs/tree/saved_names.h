@@ -2,6 +2,7 @@
 
 #include "engine/util/mutex.h"
 #include "fusefs/save/draft.h"
+#include "fusefs/tree/hidden_names.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {
@@ -11,6 +12,10 @@ class PrivateFile;
 
 /// What a saved name stood for at one moment.
 struct FoundFile {
+  /// The kernel keeps nodes for long. So one that may be among very many reads the content only for its
+  /// opens.
+  enum class Reading : std::uint8_t { kDone, kLeftToOpen };
+
   FileStat stat;
   /// Null for a new file, and for one that cannot be read.
   ContentPtr content;
@@ -20,47 +25,46 @@ struct FoundFile {
   std::weak_ptr<Draft> creation;
   /// RecordNodes::changes(), from before the content was read.
   std::uint64_t changes = 0;
+  Reading reading = Reading::kDone;
 };
 
 /// The names in one directory at which a write is a save: its records, and `.collection.json`.
 class SavedNames : Pinned {
  public:
-  explicit SavedNames(DirectoryNode& directory) : directory_(directory) {}
+  explicit SavedNames(DirectoryNode& directory);
 
-  std::optional<Entry> lookup(const Caller& caller, const SavedName& name);
-  [[nodiscard]] std::optional<FoundFile> find(const SavedName& name);
+  std::optional<Entry> lookup(const Caller& caller, const SavedName& name, const Presentation& presentation);
+  [[nodiscard]] std::optional<FoundFile> find(const SavedName& name, const Presentation& presentation = {});
   /// A node of its own for what is there now; null if there is nothing.
-  std::shared_ptr<PrivateFile> private_file(const SavedName& name);
+  std::shared_ptr<PrivateFile> private_file(const SavedName& name, const Presentation& presentation = {});
+
   [[nodiscard]] bool exists(const RecordId& id);
   /// Null unless the name has no record, and a file is being created under it.
   [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const SavedName& name);
   /// Throws ENOENT or EACCES.
-  ContentPtr read(const Caller& caller, const SavedName& name);
+  ContentPtr read(const Caller& caller, const SavedName& name, const Presentation& presentation = {});
   void require_access(const Caller& caller, const SavedName& name, unsigned rights);
 
-  Created create(const Caller& caller, const SavedName& name, mode_t mode, int flags);
+  Created create(const Caller& caller, const SavedName& name, const Presentation& presentation, mode_t mode,
+                 int flags);
   void set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& change);
   /// `parent` is the directory, or the view of it, that the request is for.
-  void remove(const Caller& caller, const SavedName& name, NodeId parent);
+  void remove(const Caller& caller, const SavedName& name, const Presentation& presentation, NodeId parent);
 
-  /// The description cannot be removed, but a tool that removes it to create it anew must find it gone.
-  void hide_description_from(const Caller& caller);
+  /// In the place of a removal, for the description and for a field's file. See HiddenNames.
+  void hide_from(const Caller& caller, const SavedName& name, const Presentation& presentation);
+  [[nodiscard]] bool is_hidden_from(const Caller& caller, const SavedName& name,
+                                    const Presentation& presentation);
   /// A file is taking the name, so whoever removed it meant to save.
-  void reclaim(const SavedName& name);
+  void reclaim(const SavedName& name, const Presentation& presentation = {});
 
  private:
-  struct Hiding {
-    pid_t thread;
-    uid_t user;
-    Instant until;
-  };
-
-  ContentPtr current(const SavedName& name);
-  bool hides_description_from(const Caller& caller);
+  ContentPtr current(const SavedName& name, const Presentation& presentation);
+  /// Sets what `errors` says of a field's file. An empty note takes that back.
+  void note_on_field(const RecordId& id, const Presentation& presentation, std::string_view note);
 
   DirectoryNode& directory_;
-  Mutex mutex_;
-  std::optional<Hiding> description_hidden_ GUARDED_BY(mutex_);
+  HiddenNames hidden_;
 };
 
 }  // namespace storhfs

@@ -21,7 +21,8 @@ void SavedNode::sync(const Caller& caller) {
 
 void SavedNode::note_read(const Caller& caller, const ContentHandle& reader) const {
   if (Saves* saves = directory_->volume().saves; saves != nullptr && name_)
-    saves->authors().bases.read(caller.thread(), Bases::key_of(directory_->watched().path(), *name_),
+    saves->authors().bases.read(caller.thread(),
+                                Bases::key_of(directory_->watched().path(), *name_, presentation_),
                                 reader.version());
 }
 
@@ -41,7 +42,7 @@ void SavedNode::move_on(const Caller& caller, const ContentHandle& reader, Conte
 ContentPtr SavedNode::successor_for(const Caller& caller, const ContentHandle& reader) const {
   ContentPtr current;
   try {
-    current = directory_->names().read(caller, name_);
+    current = directory_->names().read(caller, name_, presentation_);
   } catch (const Error& error) {
     if (error.code() != ENOENT && error.code() != EACCES) throw;
     return nullptr;

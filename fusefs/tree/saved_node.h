@@ -8,18 +8,19 @@ namespace storhfs {
 /// A node of a record or of `.collection.json`.
 class SavedNode : public Node {
  public:
-  SavedNode(std::shared_ptr<DirectoryNode> directory, const SavedName& name)
-      : directory_(std::move(directory)), name_(name) {}
+  SavedNode(std::shared_ptr<DirectoryNode> directory, const SavedName& name, Presentation presentation = {})
+      : directory_(std::move(directory)), name_(name), presentation_(std::move(presentation)) {}
 
   [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
   [[nodiscard]] const SavedName& name() const { return name_; }
+  [[nodiscard]] const Presentation& presentation() const { return presentation_; }
   Acl acl(AclKind kind) override;
   void sync(const Caller& caller) override;
 
  protected:
   [[nodiscard]] KernelState& kernel() const { return directory_->volume().kernel; }
   [[nodiscard]] Attributes shown(const FileStat& stat, Duration valid_for = kUntilInvalidated) const {
-    return {directory_->identity_of(name_).applied_to(stat), valid_for};
+    return {directory_->identity_of(name_, presentation_).applied_to(stat), valid_for};
   }
   /// A handle on `content`, which becomes the base of the caller's next save.
   [[nodiscard]] std::unique_ptr<Handle> reader_of(const Caller& caller, NodeId node,
@@ -33,6 +34,7 @@ class SavedNode : public Node {
 
   std::shared_ptr<DirectoryNode> directory_;
   SavedName name_;
+  Presentation presentation_;
 };
 
 }  // namespace storhfs

@@ -150,15 +150,15 @@ std::shared_ptr<File> ScratchNode::file(int flags) {
   return nullptr;
 }
 
-void ScratchNode::become(DirectoryNode& directory, const SavedName& name, ContentPtr content,
-                         const FileStat& saved) {
+void ScratchNode::become(const Place& place, ContentPtr content, const FileStat& saved) {
   const Lock lock(mutex_);
-  identity_ = directory.identity_of(name);
+  identity_ = place.directory->identity_of(place.saved_name, place.presentation);
   last_stat_ = content->stat();
   last_stat_.mtime = saved.mtime;
   last_stat_.ctime = saved.ctime;
   if (!std::ranges::all_of(open_files_, &std::weak_ptr<File>::expired))
-    draft_ = directory.saves().start_draft(name, std::move(content), last_stat_);
+    draft_ = place.directory->saves().start_draft(place.saved_name, place.presentation, std::move(content),
+                                                  last_stat_);
   volume().kernel.invalidations.drop_attributes(id());
 }
 

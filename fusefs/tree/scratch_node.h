@@ -30,7 +30,7 @@ class ScratchNode final : public WritableDirectory {
   [[nodiscard]] ContentPtr content() const;
   std::unique_ptr<Handle> adopt(const Caller& caller, File file, int flags);
   /// It was saved, with this `content`, and left `saved` under the name. The caller holds the name's lock.
-  void become(DirectoryNode& directory, const SavedName& name, ContentPtr content, const FileStat& saved);
+  void become(const Place& place, ContentPtr content, const FileStat& saved);
 
   /// For a directory that has moved into the store. Whoever has it open goes on there.
   void become(std::shared_ptr<DirectoryNode> directory);

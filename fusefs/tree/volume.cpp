@@ -19,9 +19,9 @@ std::shared_ptr<const Volume> Volume::snapshot(const std::string& below, std::st
         : frozen(live.store, path),
           // A snapshot is mostly read once and dropped. It would only fill the cache, and reading ahead might
           // outlive it.
-          volume{
-              frozen,         std::move(shown),    live.kernel,
-              live.scheduler, live.reserved_names, {.fields = live.caches.fields, .ttl = live.caches.ttl}} {}
+          volume{frozen,         std::move(shown),    live.kernel,
+                 live.scheduler, live.reserved_names, {.fields = live.caches.fields, .ttl = live.caches.ttl},
+                 nullptr,        live.presentation} {}
     Store frozen;
     Volume volume;
   };

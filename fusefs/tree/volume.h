@@ -29,6 +29,8 @@ struct Volume {
   const ReservedNames& reserved_names;
   RecordCaches caches;
   Saves* saves = nullptr;
+  /// Of the records in its directories.
+  Presentation presentation;
 
   /// Throws EROFS.
   [[nodiscard]] Saves& writable() const;

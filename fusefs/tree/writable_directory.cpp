@@ -41,8 +41,9 @@ void WritableDirectory::require_scratch(const Caller& caller, const Place& place
   if (place.kind == Place::Kind::kSaved) {
     SavePipeline& pipeline = place.directory->saves().pipeline;
     pipeline.require_write(caller, place.saved_name);
-    place.directory->names().reclaim(place.saved_name);  // The tool may have removed the record first.
-    pipeline.refuse(place.saved_name, {}, error);
+    place.directory->names().reclaim(place.saved_name,
+                                     place.presentation);  // The tool may have removed the record first.
+    pipeline.refuse(place.saved_name, {.presentation = place.presentation}, error);
   }
   throw Error(error);
 }
@@ -65,7 +66,7 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSaved) {
-    return place.directory->names().create(caller, place.saved_name, mode, flags);
+    return place.directory->names().create(caller, place.saved_name, place.presentation, mode, flags);
   }
   require_scratch(caller, place, "a file");
   const auto spot = volume_.writable().scratch().spot(place.scratch_path);
@@ -113,7 +114,7 @@ void WritableDirectory::remove_file(const Caller& caller, std::string_view name)
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSaved) {
-    place.directory->names().remove(caller, place.saved_name, id());
+    place.directory->names().remove(caller, place.saved_name, place.presentation, id());
     return;
   }
   require_scratch(caller, place, "a file");

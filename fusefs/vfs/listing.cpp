@@ -103,7 +103,7 @@ bool Listing::list_records(std::optional<RecordId> after, Reply& reply) {
   for (auto page = ids_after(after, kPage); !page.empty(); page = ids_after(page.back(), kPage)) {
     for (const RecordId& id : page) {
       name.clear();
-      id.append_file_name(name);
+      append_record_name(id, name);
       more_records_ = !reply.sink().has_room_for(name);
       if (more_records_) return false;
       if (const auto entry = record_entry(id, reply.sink().wants_nodes())) {

@@ -38,6 +38,7 @@ class Listing : public Handle {
     return {};
   }
   virtual std::optional<RecordId> find_by_fingerprint(std::uint64_t /*fingerprint*/) { return std::nullopt; }
+  virtual void append_record_name(const RecordId& id, std::string& name) const { id.append_file_name(name); }
   /// Empty to leave the record out.
   virtual std::optional<Entry> record_entry(const RecordId& /*id*/, bool /*with_node*/) {
     return std::nullopt;

@@ -8,20 +8,37 @@
 
 namespace storhfs {
 
-std::shared_ptr<Node> StepDirectory::node_for(std::string_view name) {
+namespace {
+
+/// Searching tools, editors, shells' prompts and file managers look for these in every directory.
+bool is_probe(std::string_view name) {
+  constexpr auto kStarts =
+      std::to_array<std::string_view>({".git", ".hg", ".svn", ".bzr", ".jj", ".editorconfig", ".dir-locals",
+                                       ".envrc", ".hidden", ".directory", ".DS_Store", "._"});
+  return name == "HEAD" || (name.starts_with('.') && name.ends_with("ignore")) ||
+         std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+}  // namespace
+
+std::shared_ptr<Node> step_node(const View& view, const Step& step, std::vector<std::string> arguments) {
   constexpr std::size_t kDeepest = 128;
-  View inner = view_.below(name);
-  std::vector<std::string> arguments = arguments_;
-  arguments.emplace_back(name);
   try {
-    if (inner.depth() > kDeepest)
+    if (view.depth() > kDeepest)
       throw Error(ENOENT, fmt::format("a view's path may have {} names at most", kDeepest));
-    if (step_.apply(inner.query(), arguments)) return std::make_shared<ViewDirectory>(std::move(inner));
+    if (View inner = view; step.apply(inner, arguments))
+      return std::make_shared<ViewDirectory>(std::move(inner));
   } catch (const Error& mistake) {
-    view_.below(name).report_mistake(mistake);
+    if (arguments.empty() || !is_probe(arguments.back())) view.report_mistake(mistake);
     throw;
   }
-  return std::make_shared<StepDirectory>(view_.below(name), step_, std::move(arguments));
+  return std::make_shared<StepDirectory>(view, step, std::move(arguments));
+}
+
+std::shared_ptr<Node> StepDirectory::node_for(std::string_view name) {
+  std::vector<std::string> arguments = arguments_;
+  arguments.emplace_back(name);
+  return step_node(view_.below(name), step_, std::move(arguments));
 }
 
 std::optional<Entry> StepDirectory::lookup(const Caller& /*caller*/, std::string_view name) {

@@ -29,4 +29,7 @@ class StepDirectory final : public Node {
   Children children_;
 };
 
+/// A view, or a StepDirectory if the step needs more arguments. `view` has the path, but not yet the step.
+std::shared_ptr<Node> step_node(const View& view, const Step& step, std::vector<std::string> arguments);
+
 }  // namespace storhfs

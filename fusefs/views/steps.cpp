@@ -3,25 +3,29 @@
 #include <algorithm>
 #include <set>
 #include "engine/query/record_reading.h"
+#include "engine/util/text.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/views/export_file.h"
 #include "fusefs/views/spelling.h"
 #include "fusefs/views/step_directory.h"
+#include "fusefs/views/view_directory.h"
 
 namespace storhfs {
 namespace {
 
 using Offers = std::vector<std::string>;
 
-bool apply_by(Query& query, Step::Arguments words) {
+bool apply_by(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
   std::string field = parse_field(words[0]);
   if (words.size() < 2) return false;
-  query.filter().conditions.push_back(
+  view.query().filter().conditions.push_back(
       {std::move(field), Operator::kEq, parse_operands(words[1], Operator::kEq)});
   return true;
 }
 
-bool apply_where(Query& query, Step::Arguments words) {
+bool apply_where(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
   std::string field = parse_field(words[0]);
   if (words.size() < 2) return false;
   Condition condition{std::move(field), parse_operator(words[1]), {}};
@@ -29,34 +33,55 @@ bool apply_where(Query& query, Step::Arguments words) {
     if (words.size() < 3) return false;
     condition.operands = parse_operands(words[2], condition.op);
   }
-  query.filter().conditions.push_back(std::move(condition));
+  view.query().filter().conditions.push_back(std::move(condition));
   return true;
 }
 
-bool apply_search(Query& query, Step::Arguments words) {
-  query.filter().conditions.push_back({search_field(parse_text(words[0])), Operator::kEq, {Datum::of(true)}});
+bool apply_search(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
+  view.query().filter().conditions.push_back(
+      {search_field(parse_text(words[0])), Operator::kEq, {Datum::of(true)}});
   return true;
 }
 
-bool apply_after(Query& query, Step::Arguments words) {
-  query.filter().after = std::max(query.filter().after, std::optional(parse_cursor(words[0])));
+bool apply_after(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
+  view.query().filter().after = std::max(view.query().filter().after, std::optional(parse_cursor(words[0])));
   return true;
 }
 
 template <std::vector<Moment> Filter::* kBounds>
-bool apply_time(Query& query, Step::Arguments words) {
-  (query.filter().*kBounds).push_back(parse_moment(words[0]));
+bool apply_time(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
+  (view.query().filter().*kBounds).push_back(parse_moment(words[0]));
   return true;
 }
 
-bool apply_order(Query& query, Step::Arguments words) {
-  query.order = parse_field(words[0]);
+bool apply_order(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
+  view.query().order = parse_field(words[0]);
   return true;
 }
 
 template <bool kFromEnd>
-bool apply_limit(Query& query, Step::Arguments words) {
-  query.add_limit(parse_limit(words[0]), kFromEnd);
+bool apply_limit(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
+  view.query().add_limit(parse_limit(words[0]), kFromEnd);
+  return true;
+}
+
+bool apply_pretty(View& view, Step::Arguments /*words*/) {
+  view.present(Presentation::pretty());
+  return true;
+}
+
+bool apply_field(View& view, Step::Arguments words) {
+  if (words.empty()) return false;
+  std::string field = parse_field(words[0]);
+  if (field == kIdField) throw Error(ENOENT, "'id' is the record's id, which is in each file's name");
+  if (valid_utf8_size(field) < field.size()) throw Error(ENOENT, "the field's name is not UTF-8");
+  view.query().filter().conditions.push_back({field, Operator::kExists, {}});
+  view.present(Presentation::of_field(std::move(field)));
   return true;
 }
 
@@ -70,6 +95,12 @@ Offers spelt_fields(const std::vector<std::string>& fields) {
 
 Offers offer_fields(const View& view, const Caller& caller, Step::Arguments /*words*/) {
   return spelt_fields(view.selection(caller).likely_fields());
+}
+
+Offers offer_own_fields(const View& view, const Caller& caller, Step::Arguments words) {
+  Offers names = offer_fields(view, caller, words);
+  std::erase(names, kIdField);
+  return names;
 }
 
 Offers offer_values(const View& view, const Caller& caller, const std::string& field) {
@@ -114,6 +145,8 @@ constexpr auto kSteps = std::to_array<Step>({
     {".last", apply_limit<true>},
     {.name = ".search", .apply = apply_search, .name_use = Step::Name::kYields},
     {.name = ".modified", .apply = apply_time<&Filter::modified_since>, .name_use = Step::Name::kYields},
+    {.name = ".pretty", .apply = apply_pretty, .name_use = Step::Name::kYields},
+    {.name = ".field", .apply = apply_field, .offer = offer_own_fields, .name_use = Step::Name::kYields},
     {.name = ".count", .file = count_file},
     {.name = ".export.jsonl", .file = make_export_file},
 });
@@ -128,8 +161,12 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
   if (step == kSteps.end()) return std::nullopt;
   if (step->file != nullptr)
     return uncached_entry(view.volume().kernel.nodes, step->file(view.below(name), caller));
-  const auto directory =
-      children.find_or_make(name, [&] { return std::make_shared<StepDirectory>(view.below(name), *step); });
+  if (view.has_own_presentation()) {
+    const Error mistake(ENOENT, ".pretty and .field come last in a path");
+    view.below(name).report_mistake(mistake);
+    throw Error(mistake);
+  }
+  const auto directory = children.find_or_make(name, [&] { return step_node(view.below(name), *step, {}); });
   NodeTable& nodes = view.volume().kernel.nodes;
   return step->name_use == Step::Name::kYields ? uncached_entry(nodes, directory)
                                                : lasting_entry(nodes, directory);

@@ -10,8 +10,8 @@ struct Step {
   using Arguments = std::span<const std::string>;
 
   std::string_view name;
-  /// Adds the step to the query, or returns false if it takes more arguments. Throws ENOENT for a bad one.
-  bool (*apply)(Query& query, Arguments arguments) = nullptr;
+  /// Takes the step, or returns false if it needs more arguments. Throws ENOENT for a bad one.
+  bool (*apply)(View& view, Arguments arguments) = nullptr;
   /// What to list as the next argument, in any order.
   std::vector<std::string> (*offer)(const View& view, const Caller& caller, Arguments arguments) = nullptr;
   /// In place of those two, for a step that is a file.

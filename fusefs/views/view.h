@@ -29,6 +29,12 @@ class View {
   [[nodiscard]] View below(std::string_view name) const;
   [[nodiscard]] Query& query() { return query_; }
   [[nodiscard]] const Query& query() const { return query_; }
+  [[nodiscard]] const Presentation& presentation() const {
+    return chosen_ ? *chosen_ : volume().presentation;
+  }
+  /// Whether a step has chosen it. No step that selects may follow then.
+  [[nodiscard]] bool has_own_presentation() const { return chosen_.has_value(); }
+  void present(Presentation presentation) { chosen_ = std::move(presentation); }
   [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
   [[nodiscard]] const Volume& volume() const { return directory_->volume(); }
   [[nodiscard]] const ViewServices& services() const { return *services_; }
@@ -57,6 +63,7 @@ class View {
   const ViewServices* services_;
   std::shared_ptr<DirectoryNode> directory_;
   Query query_;
+  std::optional<Presentation> chosen_;
   std::string path_;
   Identity identity_;
   Identity parent_identity_;

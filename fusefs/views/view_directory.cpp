@@ -10,7 +10,13 @@ namespace storhfs {
 Place ViewDirectory::place_of(std::string_view name) {
   Place place = view_.directory().place_of(name);
   place.parent = this;
-  if (!place.saved_name && place.kind != Place::Kind::kScratch) place.kind = Place::Kind::kReserved;
+  place.saved_name = view_.presentation().id_in(name);
+  if (place.saved_name) {
+    place.kind = Place::Kind::kSaved;
+    place.presentation = view_.presentation();
+  } else if (place.kind != Place::Kind::kScratch) {
+    place.kind = Place::Kind::kReserved;
+  }
   return place;
 }
 
@@ -28,7 +34,7 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   if (!view_.contains(caller, *place.saved_name) && !just_saved(caller, *place.saved_name) && hides(name))
     return std::nullopt;
   visitors_.add(*place.saved_name, caller.thread());
-  auto entry = view_.directory().names().lookup(caller, place.saved_name);
+  auto entry = view_.directory().names().lookup(caller, place.saved_name, place.presentation);
   if (entry) entry->valid_for = Duration::zero();
   return entry;
 }
@@ -39,12 +45,15 @@ std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller) {
 
 /// Only for a name that a lookup has just failed to find.
 bool ViewDirectory::hides(std::string_view name) {
-  const auto id = RecordId::from_file_name(name);
-  return id && view_.directory().names().exists(*id);
+  const Presentation& presentation = view_.presentation();
+  const auto id = presentation.id_in(name);
+  SavedNames& names = view_.directory().names();
+  return id && (presentation.is_field() ? names.find(id, presentation).has_value() : names.exists(*id));
 }
 
 Created ViewDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
-  if (const auto id = RecordId::from_file_name(name); id && hides(name)) {
+  const auto id = view_.presentation().id_in(name);
+  if (id && hides(name) && !view_.directory().names().is_hidden_from(caller, id, view_.presentation())) {
     // An editor may save it again, but whoever takes the name for free must not lose what it holds.
     if ((flags & O_EXCL) != 0 || (flags & O_TRUNC) == 0)
       throw Error(EEXIST, "the record exists, outside this view");

@@ -24,7 +24,8 @@ std::optional<RecordId> ViewListing::find_by_fingerprint(std::uint64_t fingerpri
 }
 
 std::optional<Entry> ViewListing::record_entry(const RecordId& id, bool /*with_node*/) {
-  return Entry{.attributes = {view_.directory().identity_of(id).applied_to({.mode = S_IFREG})}};
+  return Entry{
+      .attributes = {view_.directory().identity_of(id, view_.presentation()).applied_to({.mode = S_IFREG})}};
 }
 
 void ViewListing::at_start(bool rewound) {

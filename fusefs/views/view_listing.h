@@ -14,6 +14,9 @@ class ViewListing final : public Listing {
   std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
   std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
   std::optional<Entry> record_entry(const RecordId& id, bool with_node) override;
+  void append_record_name(const RecordId& id, std::string& name) const override {
+    name += view_.presentation().file_name(id);
+  }
   void at_start(bool rewound) override;
 
   View view_;

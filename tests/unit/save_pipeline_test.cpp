@@ -19,7 +19,7 @@ class Pipeline : public testing::Test {
     return mount.saves.pipeline.save(Caller(), nth_id(number), {bytes});
   }
   static void remove(WritePath& mount, std::uint64_t number) {
-    mount.saves.removals.remove(Caller(), nth_id(number), [](const Content&) {});
+    mount.saves.removals.remove(Caller(), nth_id(number), {}, [](const Content&) {});
   }
   /// As the application would.
   void put(std::uint64_t number, const std::string& bytes) {

@@ -1,0 +1,108 @@
+#include "engine/collection/field_save.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "engine/format/record_fields.h"
+#include "engine/json/json_merge.h"
+#include "engine/json/php_json.h"
+#include "engine/json/white_space.h"
+#include "engine/util/text.h"
+
+namespace storhfs {
+namespace {
+
+/// It has been dropped from the text of a save, and is part of the value if the value began with it.
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+void require_utf8(std::string_view text) {
+  const std::size_t size = valid_utf8_size(text);
+  if (size == text.size()) return;
+  const std::string_view rest = text.substr(size);
+  const bool is_cut_short =
+      std::cmp_less(rest.size(), std::countl_one(static_cast<unsigned char>(rest[0]))) && rest.size() < 4 &&
+      !rest.ends_with('\n');
+  throw ContentError(
+      TextPosition::of(text, size),
+      fmt::format("the byte {} is not UTF-8; save the file as UTF-8", printable(rest.substr(0, 1))),
+      is_cut_short);
+}
+
+/// An editor that writes CRLF gives the final newline a CR too.
+std::string_view without_final_newline(std::string_view text, std::string_view old_value) {
+  if (!text.ends_with('\n')) return text;
+  text.remove_suffix(text.ends_with("\r\n") && !old_value.ends_with('\r') ? 2 : 1);
+  return text;
+}
+
+std::string json_of_text(std::string_view text, const RecordField& field, const std::string& name) {
+  const auto old = field.value();
+  if (!old) return json_or_string(without_final_newline(text, {}));
+  if (const auto old_text = old->string()) return quote_json(without_final_newline(text, *old_text));
+  try {
+    check_jsonc(text, Dialect::kNew);
+  } catch (const ContentError& error) {
+    throw ContentError(
+        error.position(),
+        fmt::format("{}; {} is no string, so this file holds JSON", error.problem(), shortened(name)),
+        error.unfinished());
+  }
+  // A line comment at the end must not take in the rest of the record.
+  return has_comments(text) ? std::string(without_final_newline(text, {})) + '\n' : without_white_space(text);
+}
+
+/// For a field that someone else has changed too.
+MergedJson merged_text(std::string_view old_text, std::string_view text, std::string_view current,
+                       const RecordField& field) {
+  const auto value = field.value();
+  MergedJson merged = value && value->is_object() && is_jsonc(old_text, Dialect::kNew)
+                          ? merge_json(old_text, text, current)
+                          : MergedJson{std::string(text), {FieldPath()}};
+  for (FieldPath& overlap : merged.overlaps)
+    overlap.insert(overlap.begin(), field.path().begin(), field.path().end());
+  return merged;
+}
+
+}  // namespace
+
+MergedSave merge_field_save(const Presentation& presentation, std::string_view text, const Base& base,
+                            const ContentPtr& stored) {
+  require_utf8(text);
+  if (!stored) throw Error(ESTALE, "there is no such record, so its field cannot be saved");
+  std::string record = stored->read_all();
+  if (!is_jsonc(record, Dialect::kStored))
+    throw Error(EBADMSG, "the record is corrupt; mend it in its own file first");
+  const RecordField field(record, presentation.field());
+  const std::string current = presentation.text_of(record).value_or("");
+  const std::string whole =
+      fmt::format("{}{}", current.starts_with(kByteOrderMark) ? kByteOrderMark : "", text);
+  const std::string old_text =
+      base.content && base.rule != ConflictRule::kOverwrite ? base.content->read_all() : current;
+
+  MergeReport report{old_text == current ? MergeReport::Result::kNeedless : MergeReport::Result::kMerged};
+  if (!whole.empty() && (whole == old_text || whole == current)) return {record, std::move(report)};
+  std::string json = json_of_text(whole, field, presentation.field());
+  if (old_text != current) {
+    if (base.rule == ConflictRule::kRefuse)
+      refuse_conflict(shortened(quote_json(presentation.field())) + " changed");
+    MergedJson merged = merged_text(old_text, whole, current, field);
+    json = json_of_text(merged.text, field, presentation.field());
+    report.overlaps = std::move(merged.overlaps);
+  }
+  return {field.set(json), std::move(report)};
+}
+
+bool field_text_may_go_on(const Presentation& presentation, std::string_view text, const ContentPtr& stored) {
+  if (!text.ends_with('\n')) return true;
+  if (!stored) return false;
+  const std::string record = stored->read_all();
+  const RecordField field(record, presentation.field());
+  const auto value = field.value();
+  if (value && !value->string()) return false;
+  return std::ranges::count(text, '\n') > 1 ||
+         (value && value->string().value_or("").find('\n') != std::string_view::npos);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/format/record_id.h"
+#include "engine/os/content.h"
+
+namespace storhfs {
+
+/// How a record is shown as a file.
+class Presentation {
+ public:
+  enum class Kind : std::uint8_t {
+    kAsStored,
+    kPretty,  ///< Indented. A corrupt record shows as it is stored, so that it can be mended.
+    kField,   ///< One field: a string as plain text, another value as JSON, and a newline.
+  };
+
+  Presentation() = default;
+  static Presentation pretty() { return {Kind::kPretty, {}}; }
+  static Presentation of_field(std::string field) { return {Kind::kField, std::move(field)}; }
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] bool is_as_stored() const { return kind_ == Kind::kAsStored; }
+  [[nodiscard]] bool is_field() const { return kind_ == Kind::kField; }
+  [[nodiscard]] const std::string& field() const { return field_; }
+  /// Its steps in a path; empty for kAsStored.
+  [[nodiscard]] std::string name() const;
+
+  [[nodiscard]] std::string file_name(const RecordId& id) const;
+  [[nodiscard]] std::optional<RecordId> id_in(std::string_view file_name) const;
+
+  /// Empty if the record has no such file, since it lacks the field.
+  [[nodiscard]] std::optional<std::string> text_of(std::string_view record) const;
+  /// The same, with the record's attributes. Null for null.
+  [[nodiscard]] ContentPtr content_of(const ContentPtr& record) const;
+
+  friend bool operator==(const Presentation&, const Presentation&) = default;
+
+ private:
+  Presentation(Kind kind, std::string field) : kind_(kind), field_(std::move(field)) {}
+
+  Kind kind_ = Kind::kAsStored;
+  std::string field_;
+};
+
+/// The record that a file's name stands for in any presentation.
+std::optional<RecordId> id_in_any_presentation(std::string_view file_name);
+
+}  // namespace storhfs
