@@ -92,6 +92,21 @@ std::optional<std::chrono::seconds> parse_span_of_time(std::string_view text) {
   return std::chrono::seconds(*count * kSeconds[unit]);
 }
 
+bool is_typo_of(std::string_view typed, std::string_view meant) {
+  constexpr std::size_t kShortest = 3;
+  if (typed == meant || std::min(typed.size(), meant.size()) < kShortest) return false;
+  while (!typed.empty() && !meant.empty() && typed.front() == meant.front()) {
+    typed.remove_prefix(1);
+    meant.remove_prefix(1);
+  }
+  while (!typed.empty() && !meant.empty() && typed.back() == meant.back()) {
+    typed.remove_suffix(1);
+    meant.remove_suffix(1);
+  }
+  return (typed.size() <= 1 && meant.size() <= 1) ||
+         (typed.size() == 2 && meant.size() == 2 && typed[0] == meant[1] && typed[1] == meant[0]);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

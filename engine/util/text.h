@@ -31,6 +31,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// At most about `size` bytes of `text`, with "…" if some were cut.
 std::string shortened(std::string_view text, std::size_t size = 80);
 
+/// Whether one wrong, missing or added letter, or two swapped ones, turn one word into the other.
+bool is_typo_of(std::string_view typed, std::string_view meant);
+
 /// "1 record", "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -1,0 +1,86 @@
+#include "engine/format/schema/schema.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/format/schema/rules.h"
+#include "engine/json/php_json.h"
+
+namespace storhfs {
+namespace {
+
+/// A schema may require itself, so the depth and the number of fields are limited.
+class BlankWriter {
+ public:
+  std::string value_for(const Rules* rules) {
+    while (rules != nullptr && rules->reference != nullptr) rules = rules->reference;
+    if (rules == nullptr) return "null";
+    if (rules->blank != "{}" && !rules->blank.empty()) return rules->blank;
+    std::string members;
+    std::unordered_set<std::string_view> written;
+    ++depth_;
+    add_required(*rules, written, members);
+    --depth_;
+    return members.empty() && rules->blank.empty() ? "null" : '{' + members + '}';
+  }
+
+ private:
+  void add_required(const Rules& rules, std::unordered_set<std::string_view>& written, std::string& members) {
+    constexpr std::size_t kDeepest = 8;
+    if (depth_ > kDeepest || !take_step()) return;
+    if (rules.reference != nullptr) add_required(*rules.reference, written, members);
+    for (const std::string& key : rules.required) {
+      if (!written.insert(key).second || !take_step()) continue;
+      const auto own = rules.properties.find(key);
+      if (!members.empty()) members += ',';
+      members += quote_json(key) + ':' + value_for(own != rules.properties.end() ? own->second : nullptr);
+    }
+    for (const Rules* part : rules.all_of) add_required(*part, written, members);
+  }
+
+  bool take_step() { return ++steps_ <= 1000; }
+
+  std::size_t depth_ = 0;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace
+
+Schema::Schema(std::string text) : text_(std::move(text)), rules_(compile_schema(text_)) {}
+
+std::vector<Violation> Schema::violations(std::string_view record) const {
+  std::vector<Violation> found = find_violations(rules_->top(), record);
+  std::ranges::stable_sort(found, {}, &Violation::offset);
+  return found;
+}
+
+std::size_t Schema::require_no_new_violation(std::string_view record, std::string_view before) const {
+  const std::vector<Violation> found = violations(record);
+  if (found.empty()) return 0;
+  std::vector<Violation> old;
+  try {
+    old = find_violations(rules_->top(), before);
+  } catch (const ContentError&) {
+    old.clear();
+  }
+  std::unordered_map<std::uint64_t, std::int64_t> added;
+  std::unordered_set<std::uint64_t> known;
+  for (const Violation& violation : found) ++added[violation.kind];
+  for (const Violation& violation : old) {
+    --added[violation.kind];
+    known.insert(violation.identity);
+  }
+  for (const Violation& violation : found) {
+    if (added[violation.kind] > 0 && !known.contains(violation.identity))
+      throw ContentError(TextPosition::of(record, violation.offset), violation.problem);
+  }
+  return found.size();
+}
+
+std::string Schema::blank_data() const {
+  const std::string data = BlankWriter().value_for(&rules_->top());
+  return data.starts_with('{') || data.starts_with('[') ? data : "{}";
+}
+
+}  // namespace storhfs

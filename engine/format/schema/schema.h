@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/json/json_error.h"
+
+namespace storhfs {
+
+/// One way in which a record breaks a schema.
+struct Violation {
+  /// In the record's text.
+  std::size_t offset = 0;
+  std::string problem;
+  /// Equal for the same rule at the same field, whatever the value.
+  std::uint64_t identity = 0;
+  /// The same, but for all elements of an array alike, since an edit may shift them.
+  std::uint64_t kind = 0;
+};
+
+struct SchemaRules;
+
+/// A JSON Schema, draft 7, for the `data` of a collection's records. Thread-safe.
+class Schema {
+ public:
+  static constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
+
+  /// Throws ContentError, which names the keyword, for a schema that is wrong or cannot be checked safely.
+  explicit Schema(std::string text);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  /// In the order of the text. Throws ContentError if the record is corrupt, or takes too long to check.
+  [[nodiscard]] std::vector<Violation> violations(std::string_view record) const;
+  /// Throws ContentError for the first violation of `record` that `before` does not have. `before` may be
+  /// empty or corrupt, and then has none. Returns how many violations stay.
+  [[nodiscard]] std::size_t require_no_new_violation(std::string_view record, std::string_view before) const;
+
+  /// Compact `data` with the required fields, each with its default or an empty value of its type.
+  [[nodiscard]] std::string blank_data() const;
+
+ private:
+  std::string text_;
+  std::shared_ptr<const SchemaRules> rules_;
+};
+
+}  // namespace storhfs
