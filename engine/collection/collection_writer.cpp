@@ -2,12 +2,21 @@
 
 #include "engine/collection/commit.h"
 #include "engine/durable/collection_lock.h"
+#include "engine/format/layout.h"
 
 namespace storhfs {
 
 LockPtr CollectionWriter::lock(const Caller& caller) {
   require_sound();  // The application need not wait while a log is first read.
   return lock_collection(caller, tree_, site_);
+}
+
+std::shared_ptr<const Schema> CollectionWriter::schema() {
+  return site_.state == layout::kJobStates.back() ? nullptr : schema_guard_.current();
+}
+
+void CollectionWriter::check_schema(std::string_view record, FunctionRef<ContentPtr()> stored) {
+  if (const auto current = schema()) schema_guard_.require_no_new_violation(*current, record, stored());
 }
 
 std::vector<Outcome> CollectionWriter::commit(const Caller& caller, std::span<const Mutation> mutations,

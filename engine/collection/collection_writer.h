@@ -9,6 +9,7 @@
 
 #include <span>
 #include <vector>
+#include "engine/collection/schema_guard.h"
 #include "engine/history/history.h"
 
 namespace storhfs {
@@ -33,7 +34,11 @@ class CollectionWriter : Pinned {
 
   /// With a null `history` it records nothing.
   CollectionWriter(DurableTree& tree, History* history, Site site)
-      : tree_(tree), history_(history), site_(std::move(site)), notice_(tree, site_.path()) {}
+      : tree_(tree),
+        history_(history),
+        site_(std::move(site)),
+        notice_(tree, site_.path()),
+        schema_guard_(tree.root(), site_.collection) {}
   virtual ~CollectionWriter() = default;
 
   [[nodiscard]] const Site& site() const { return site_; }
@@ -66,7 +71,11 @@ class CollectionWriter : Pinned {
   void check_format(const RecordId& id, std::string_view bytes) const {
     std::ignore = stored_form(id, bytes);
   }
-  /// Foresees, without the lock, what commit() would say of a record. Throws ContentError.
+  /// Null if these records have none, as jobs that are done have no payload.
+  [[nodiscard]] std::shared_ptr<const Schema> schema();
+  /// Foresees, without the lock, whether `record` would add a violation of the schema. Throws ContentError.
+  void check_schema(std::string_view record, FunctionRef<ContentPtr()> stored);
+  /// Foresees what commit() would say of a record's format and its unique values. Throws ContentError.
   virtual std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) = 0;
 
   virtual void set_attributes(const Caller& caller, const std::optional<RecordId>& id,
@@ -94,6 +103,7 @@ class CollectionWriter : Pinned {
   History* history_;
   Site site_;
   PendingNotice notice_;
+  SchemaGuard schema_guard_;
 };
 
 /// commit(), and then require_success() of each outcome.

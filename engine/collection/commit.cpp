@@ -44,6 +44,25 @@ void Commit::check_formats() {
   });
 }
 
+void Commit::check_schema(const Put& put, std::string_view record, const ContentPtr& stored) {
+  if (put.schema_rule == SchemaRule::kWaived) return;
+  if (!schema_) schema_ = writer_.schema();
+  if (const std::shared_ptr<const Schema>& schema = *schema_)
+    with_writers_positions(put, record,
+                           [&] { writer_.schema_guard_.require_no_new_violation(*schema, record, stored); });
+}
+
+void Commit::rehearse_schema() {
+  for_each_sound([&](const Mutation& mutation, const Item& /*item*/) {
+    const auto* put = std::get_if<Put>(&mutation.action);
+    if (put == nullptr || put->schema_rule == SchemaRule::kWaived) return;
+    if (!schema_) schema_ = writer_.schema();
+    if (!*schema_) return;
+    const ContentPtr stored = writer_.read(mutation.id);
+    check_schema(*put, record_after(*put, stored).bytes.value_or(put->bytes), stored);
+  });
+}
+
 bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, const ContentPtr& stored,
                          Item& item) {
   const Put& put = std::get<Put>(mutation.action);
@@ -53,6 +72,7 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
     return false;
   }
   item.combined = std::move(merged.bytes);
+  check_schema(put, item.combined ? *item.combined : put.bytes, stored);
   if (item.combined && (put.presentation.is_as_stored() || !has_bytes(stored, *item.combined))) {
     const std::string_view record = *item.combined;
     with_writers_positions(put, record, [&] {
@@ -107,6 +127,7 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
 
 bool Commit::carry_out(Transaction& transaction, History* history) {
   const std::size_t failed_before = failures();
+  schema_.reset();
   if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain) {
     for_each_sound([&](const Mutation& mutation, const Item& item) {
       const auto* put = std::get_if<Put>(&mutation.action);
@@ -156,6 +177,7 @@ void Commit::refuse_all_but_removals() {
 
 std::vector<Outcome> Commit::run(const Caller& caller) {
   check_formats();  // Before the lock, so that a broken record waits for nobody and keeps nobody waiting.
+  if (!caller.held_lock(writer_.site_.lock_path())) rehearse_schema();
   History* history =
       writer_.history_ != nullptr && writer_.history_->settings().is_on() ? writer_.history_ : nullptr;
   try {

@@ -34,6 +34,9 @@ class CollectionWriter::Commit : Pinned {
   /// Those of the put's attributes that go with the bytes that are written.
   [[nodiscard]] static AttributeChange attributes_of(const Put& put, const Item& item);
   void check_formats();
+  /// Before the lock, so that the application does not wait for the schema's check.
+  void rehearse_schema();
+  void check_schema(const Put& put, std::string_view record, const ContentPtr& stored);
   /// `history` is null to record nothing.
   void attempt(const Caller& caller, History* history);
   void refuse_all_but_removals();
@@ -47,6 +50,8 @@ class CollectionWriter::Commit : Pinned {
   std::span<const Mutation> mutations_;
   AfterRefusal after_refusal_;
   std::vector<Item> items_;
+  /// Read when it is first needed, and again under the lock.
+  std::optional<std::shared_ptr<const Schema>> schema_;
 };
 
 }  // namespace storhfs

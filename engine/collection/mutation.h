@@ -39,6 +39,11 @@ enum class JobRule : std::uint8_t {
   kHere,          ///< The writer began from the job in this state.
 };
 
+enum class SchemaRule : std::uint8_t {
+  kNoNewViolation,
+  kWaived,  ///< For a version that comes back, since the store has had it before.
+};
+
 struct Put {
   std::string bytes;
   /// What the writer set on purpose. The rest stays as it is, or comes from the collection.
@@ -50,6 +55,7 @@ struct Put {
   Base base;
   /// What the bytes and the base are texts of.
   Presentation presentation;
+  SchemaRule schema_rule = SchemaRule::kNoNewViolation;
 };
 
 struct Remove {};

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "engine/documents/index/index_manifest.h"
+#include "engine/format/schema/stored_schema.h"
 #include "engine/os/access.h"
 
 namespace storhfs {
@@ -22,8 +23,8 @@ FileStat DocumentCollection::description_stat() {
 
 ContentPtr DocumentCollection::description() {
   const FileStat stat = description_stat();
-  const Description description{Engine::kDocuments, read_index_manifest(source_.root(), paths_)};
-  return std::make_shared<Content>(stat, description.text());
+  return description_content(source_.root(), paths_.collection(),
+                             {Engine::kDocuments, read_index_manifest(source_.root(), paths_)}, stat);
 }
 
 ContentPtr DocumentCollection::open(const RecordId& id) {

@@ -17,7 +17,8 @@ class DocumentFreezer final : public Freezer {
         data_(top.below(layout::kData)) {}
 
   void catch_up(const Caller& caller) override {
-    private_.changed();
+    if (private_.changed())
+      private_.link_files([](std::string_view name) { return name == base_name(layout::kSchema); });
     if (indexes_.changed())
       indexes_.link_files([](std::string_view name) { return name == layout::kManifest; });
     if (data_.changed()) {

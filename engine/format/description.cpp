@@ -16,6 +16,7 @@ std::string Description::text() const {
     }
     json += ']';
   }
+  if (schema) json += R"(,"schema":)" + *schema;
   return json + "}\n";
 }
 

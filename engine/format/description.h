@@ -3,6 +3,7 @@
 #include "engine/format/engine_layout.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ using IndexDefinitions = std::vector<IndexDefinition>;
 struct Description {
   Engine engine = Engine::kDocuments;
   IndexDefinitions indexes;
+  /// As its author wrote it.
+  std::optional<std::string> schema;
 
   /// Throws ContentError.
   static Description parse(std::string_view text);

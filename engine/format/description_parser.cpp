@@ -5,6 +5,7 @@
 
 #include "engine/format/description.h"
 #include "engine/format/php_keys.h"
+#include "engine/format/schema/schema.h"
 #include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
@@ -32,8 +33,10 @@ class DescriptionReader {
         if (!engine_) wrong_type(member.value, R"("engine" must be "doc", "log" or "queue")");
       } else if (member.key == "indexes") {
         read_indexes(member.value);
+      } else if (member.key == "schema") {
+        schema_ = member.value;
       } else {
-        unknown_key(member, R"("engine" or "indexes")");
+        unknown_key(member, R"("engine", "indexes" or "schema")");
       }
     }
     tree_.require_no_error();
@@ -83,7 +86,16 @@ class DescriptionReader {
       description.indexes.push_back(index);
     }
     std::ranges::sort(description.indexes, {}, &IndexDefinition::field);
+    if (schema_ && schema_->kind() != JsonKind::kNull) description.schema = checked_schema(schema_->span());
     return description;
+  }
+
+  [[nodiscard]] std::string checked_schema(TextSpan span) const {
+    try {
+      return Schema(std::string(span.in(text_))).text();
+    } catch (const ContentError& error) {
+      throw error.at(error.position().after(TextPosition::of(text_, span.begin)));
+    }
   }
 
   void check(const IndexDefinition& index, std::size_t offset, const IndexDefinitions& earlier) const {
@@ -135,6 +147,7 @@ class DescriptionReader {
   std::string_view text_;
   JsonTree tree_;
   std::optional<Engine> engine_;
+  std::optional<JsonValue> schema_;
   std::vector<std::pair<IndexDefinition, std::size_t>> indexes_;
 };
 

@@ -12,6 +12,8 @@ inline constexpr std::string_view kWriters = ".storh/writers";
 inline constexpr std::string_view kWriteLock = ".storh/write.lock";
 inline constexpr std::string_view kQuarantine = ".storh/corrupt";
 inline constexpr std::string_view kIndexes = ".storh/indexes";
+/// Ours. storh reads nothing in its directory but what it has put there.
+inline constexpr std::string_view kSchema = ".storh/storhfs-schema.jsonc";
 inline constexpr std::string_view kManifest = "manifest.jsonc";
 inline constexpr std::string_view kSegments = "segments";
 inline constexpr std::string_view kSegmentSuffix = ".ndjson";

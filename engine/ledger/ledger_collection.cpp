@@ -1,6 +1,7 @@
 #include "engine/ledger/ledger_collection.h"
 
 #include <unistd.h>
+#include "engine/format/schema/stored_schema.h"
 #include "engine/os/access.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -48,7 +49,7 @@ FileStat LedgerCollection::description_stat() {
 }
 
 ContentPtr LedgerCollection::description() {
-  return std::make_shared<Content>(description_stat(), Description{site_.engine, {}}.text());
+  return description_content(root_, site_.collection, {site_.engine}, description_stat());
 }
 
 Footprint LedgerCollection::footprint() {

@@ -1,6 +1,8 @@
 #include "engine/ledger/ledger_freezer.h"
 
 #include <set>
+#include "engine/format/layout.h"
+#include "engine/format/schema/stored_schema.h"
 #include "engine/ledger/kept_times.h"
 #include "engine/ledger/ledger.h"
 #include "engine/snapshot/directory_mirror.h"
@@ -22,6 +24,7 @@ class LedgerFreezer final : public Freezer {
   }
 
   void catch_up(const Caller& /*caller*/) override {
+    link_schema();
     const std::string defining(base_name(live_->format().defining_file()));
     if (!segments_) {
       top_.follow(defining);
@@ -40,12 +43,20 @@ class LedgerFreezer final : public Freezer {
   }
 
   void finish() override {
+    if (private_) private_->finish();
     if (!segments_) return;  // A queue's lines have times of their own.
     segments_->finish();
     if (live_->is_loaded()) keep_times(top_.to(), *ledgers_.format_in(top_.to(), site_), *live_);
   }
 
  private:
+  void link_schema() {
+    if (!private_ && ledgers_.root().stat_of(schema_path(site_.collection)))
+      private_.emplace(top_.below(layout::kPrivate));
+    if (private_ && private_->changed())
+      private_->link_files([](std::string_view name) { return name == base_name(layout::kSchema); });
+  }
+
   /// Null if the manifest is gone or refused. The snapshot then shows the same damage as the mount.
   [[nodiscard]] LedgerFiles current_files() const {
     try {
@@ -61,6 +72,7 @@ class LedgerFreezer final : public Freezer {
   std::shared_ptr<Ledger> live_;
   DirectoryMirror& top_;
   std::optional<DirectoryMirror> segments_;
+  std::optional<DirectoryMirror> private_;
   LedgerFiles linked_;
 };
 

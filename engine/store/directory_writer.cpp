@@ -9,7 +9,9 @@
 #include "engine/util/path.h"
 
 #include <fmt/format.h>
+#include "engine/collection/schema_file.h"
 #include "engine/format/partitions.h"
+#include "engine/format/schema/stored_schema.h"
 #include "engine/history/recording.h"
 #include "engine/os/access.h"
 #include "engine/store/record_images.h"
@@ -156,6 +158,10 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
   } else {
     require_write_in(caller, root(), path_);
   }
+  if (same_engine && read_schema_text(root(), path_) != description.schema) {
+    current()->require_write(caller, std::nullopt);
+    require_replace(caller, root(), schema_path(path_));
+  }
   const CallerWithLock describer(caller,
                                  same_engine ? lock(caller) : lock_engines(caller, workspace_.tree()));
   std::shared_ptr<CollectionWriter> writer;
@@ -164,6 +170,10 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
     if (!same_engine) make_way_for(describer, description.engine);
     writer = writer_for({description.engine, path_});
     restart = writer->describe(describer, description);
+    if (description.schema || root().stat_of(schema_path(path_))) {
+      const LockPtr lock = writer->lock(describer);
+      store_schema(workspace_.tree(), *writer, description.schema, std::nullopt);
+    }
   });
   if (restart == Restart::kNeeded) {
     if (const auto users = CollectionUsers::of(root(), writer->site()); !users.empty())
@@ -171,7 +181,19 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
                                 {restart_advice(writer->site(), users)});
   }
   first_record_at_ = Instant::min();
-  writer->set_attributes(describer, std::nullopt, attributes);
+  set_attributes(describer, std::nullopt, attributes);
+}
+
+void DirectoryWriter::set_attributes(const Caller& caller, const std::optional<RecordId>& id,
+                                     const AttributeChange& change) {
+  const auto writer = current();
+  if (id || change.empty() || !root().stat_of(schema_path(path_))) {
+    writer->set_attributes(caller, id, change);
+    return;
+  }
+  const CallerWithLock holder(caller, writer->lock(caller));
+  writer->set_attributes(holder, id, change);
+  store_schema(workspace_.tree(), *writer, read_schema_text(root(), path_), change.mtime);
 }
 
 void DirectoryWriter::dissolve(const Caller& caller, const Provenance& provenance) {

@@ -38,6 +38,8 @@ class DirectoryWriter : Pinned {
   /// as a log from the documents that our first record has just made.
   void describe(const Caller& caller, const Description& description, const AttributeChange& attributes,
                 const Provenance& provenance = {});
+  /// Without an id, those of the description.
+  void set_attributes(const Caller& caller, const std::optional<RecordId>& id, const AttributeChange& change);
   /// Turns an empty collection into a plain directory.
   void dissolve(const Caller& caller, const Provenance& provenance = {});
 

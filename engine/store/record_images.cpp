@@ -2,6 +2,7 @@
 
 #include "engine/documents/index/index_manifest.h"
 #include "engine/format/detection.h"
+#include "engine/format/schema/stored_schema.h"
 #include "engine/store/engines.h"
 
 namespace storhfs {
@@ -13,9 +14,11 @@ RecordImage description_image(const Directory& root, const CollectionWriter& wri
   RecordImage image{.owner = file ? Ownership::of(*file)
                                   : Ownership::of(root.open_directory(site.collection)).for_file()};
   try {
-    image.bytes = Description{site.engine, site.engine == Engine::kDocuments
-                                               ? read_index_manifest(root, DocumentPaths(site.collection))
-                                               : IndexDefinitions()}
+    image.bytes = Description{site.engine,
+                              site.engine == Engine::kDocuments
+                                  ? read_index_manifest(root, DocumentPaths(site.collection))
+                                  : IndexDefinitions(),
+                              read_schema_text(root, site.collection)}
                       .text();
   } catch (const Error& error) {
     if (error.code() != EIO) throw;  // A damaged manifest has no description.

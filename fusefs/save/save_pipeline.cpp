@@ -49,7 +49,10 @@ SavePipeline::Claims SavePipeline::claims_of(CollectionWriter& engine, const Rec
   while (true) {
     const std::uint64_t finished = overlay_.finished();
     Claims claims;
-    with_writers_positions(put, text, [&] { claims.values = engine.check(id, text); });
+    with_writers_positions(put, text, [&] {
+      claims.values = engine.check(id, text);
+      engine.check_schema(text, [&] { return current(id); });
+    });
     with_writers_positions(put, text, [&] { overlay_.require_unclaimed(id, claims.values); });
     const auto taken = std::ranges::find_if(claims.values, [&](const UniqueClaim& claim) {
       if (claim.holder) claims.in_the_way.push_back(*claim.holder);
@@ -297,8 +300,7 @@ Saved SavePipeline::save_description(const Caller& caller, const Submission& sub
 void SavePipeline::set_attributes(const Caller& caller, const SavedName& name,
                                   const AttributeChange& attributes) {
   if (!needs_no_check(caller)) writer_.current()->require_change(caller, name, attributes);
-  if (!name || !overlay_.set_attributes(*name, attributes))
-    writer_.current()->set_attributes(caller, name, attributes);
+  if (!name || !overlay_.set_attributes(*name, attributes)) writer_.set_attributes(caller, name, attributes);
   if (name) overlay_.announce({*name}, Overlay::Listing::kAsTheStoreSays);
 }
 

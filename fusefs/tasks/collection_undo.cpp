@@ -58,7 +58,7 @@ Ownership CollectionUndo::vouched(Ownership wanted, const std::set<uid_t>& keepe
 Mutation CollectionUndo::mutation_for(const RecordUndo& undo, const RecordId& id) const {
   const HistoryEntry& change = undo.change;
   if (!change.after) return {id, Remove{}, Expected::anything(), change.provenance};
-  Put put{change.after->bytes};
+  Put put{.bytes = change.after->bytes, .schema_rule = SchemaRule::kWaived};
   if (!change.before || change.before->owner != change.after->owner) {
     const Ownership owner = vouched(change.after->owner, undo.keepers, collection_);
     put.attributes = {.mode = owner.mode, .uid = owner.uid, .gid = owner.gid, .acl = owner.acl};
@@ -186,6 +186,22 @@ void CollectionUndo::undo_records(std::span<RecordUndo> undos, AfterRefusal afte
     return;
   }
   commit(holder, undos, after_refusal);
+}
+
+std::string CollectionUndo::schema_warning(const HistoryEntry& change) {
+  if (!change.id || !change.after) return {};
+  try {
+    const auto writer = saves_of(change.after->state).writer.find_current();
+    if (writer)
+      writer->check_schema(change.after->bytes, [&] {
+        return change.before ? std::make_shared<Content>(FileStat(), change.before->bytes) : nullptr;
+      });
+    return {};
+  } catch (const ContentError& error) {
+    return error.problem();
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 void CollectionUndo::undo_description(RecordUndo& undo) {

@@ -30,6 +30,8 @@ class CollectionUndo : Pinned {
   /// The same, and it refuses those whose unique values would not be free once all are back.
   void foresee_together(std::span<RecordUndo> undos);
   void undo_description(RecordUndo& undo);
+  /// How the version that `change` has brought back breaks the schema; empty if it does not.
+  [[nodiscard]] std::string schema_warning(const HistoryEntry& change);
   /// Notes in the history what was needless or was skipped for good.
   void mark(std::span<const RecordUndo> undos) const;
 

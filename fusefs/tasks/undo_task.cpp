@@ -142,7 +142,13 @@ class UndoTask final : public Task {
       batch.undos.push_back(std::move(undo));
       if (phase == kRecords) batch.undos.back().result = kSkipped;
     }
-    for (RecordUndo& undo : batch.undos) conclude(undo, phase, output);
+    for (RecordUndo& undo : batch.undos) {
+      conclude(undo, phase, output);
+      if (const std::string warning = undo.result == kChanged ? collection.schema_warning(undo.change) : "";
+          !warning.empty())
+        output.complain(
+            fmt::format("warning: {} breaks the schema: {}", shown_path_of(undo.change), warning));
+    }
     collection.mark(batch.undos);
   }
 
