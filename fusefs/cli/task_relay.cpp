@@ -5,10 +5,14 @@
 #include <sys/ioctl.h>
 
 #include <cstdio>
+#include <filesystem>
 
+#include "engine/collection/presentation.h"
+#include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "engine/util/unique_fd.h"
 #include "fusefs/cli/caught_signals.h"
+#include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
@@ -32,7 +36,6 @@ UniqueFd open_tasks(const std::string& mount_point, TaskEffect effect) {
 /// Empty if a signal has interrupted it.
 std::string next_reply(const UniqueFd& tasks, const TaskRequest& request) {
   std::string message = request.bytes();
-  if (message.size() > kExchangeSize) throw Error(ENAMETOOLONG, "the path is too long");
   message.resize(kExchangeSize);
   const int size = ::ioctl(tasks.get(), kExchangeIoctl, message.data());
   if (size < 0 && errno == EINTR) return {};
@@ -40,6 +43,23 @@ std::string next_reply(const UniqueFd& tasks, const TaskRequest& request) {
   if (size <= 0) throw Error::from_os(size < 0 ? errno : EIO, "hear from", "the daemon");
   message.resize(static_cast<std::size_t>(size));
   return message;
+}
+
+/// Returns what is to be sent from then on: the request, or only its command if the rest has gone ahead.
+TaskRequest send_ahead_if_long(const UniqueFd& tasks, TaskRequest request) {
+  constexpr std::size_t kPiece = (kExchangeSize / 2) - 64;  // Escapes may double it.
+  const std::string bytes = request.bytes();
+  if (bytes.size() <= kPiece) return request;
+  for (std::size_t at = 0; at < bytes.size(); at += kPiece) {
+    TaskRequest piece;
+    piece.set(std::string(kPieceOfRequest), bytes.substr(at, kPiece));
+    // The daemon takes a piece without waiting, so no signal can interrupt that.
+    const std::string reply = next_reply(tasks, piece);
+    if (reply.size() != 1) throw Error(EIO, reply.empty() ? "interrupted" : reply.substr(1));
+  }
+  TaskRequest rest;
+  rest.set("command", request.find("command").value_or(""));
+  return rest;
 }
 
 /// Returns the errno, or 0.
@@ -51,24 +71,22 @@ int write_output(std::string_view text) {
 
 Error output_error(int code) { return Error::from_os(code, "write to", "standard output"); }
 
-}  // namespace
-
-int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
+/// Hands the daemon's output and complaints to `take`, and returns the exit status.
+int converse(const std::string& mount_point, TaskRequest whole, TaskEffect effect,
+             FunctionRef<void(Channel, std::string_view)> take) {
   const UniqueFd tasks = open_tasks(mount_point, effect);
+  TaskRequest request = send_ahead_if_long(tasks, std::move(whole));
   const std::string command = request.find("command").value_or("");
   std::optional<CaughtSignals> signals;
   if (effect == TaskEffect::kWrites) signals.emplace();
   const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
-  for (int output_failure = 0;;) {
-    if (signals && signals->arrived()) request.set("stop");
+  while (true) {
+    if (signals && signals->arrived() && !request.has("stop")) request.set("stop");
     const std::string reply = next_reply(tasks, request);
     if (reply.empty()) continue;
     const std::string_view text = std::string_view(reply).substr(1);
     const auto channel = static_cast<Channel>(reply.front());
-    if (channel == Channel::kExit) {
-      if (output_failure != 0 && output_failure != EPIPE) throw output_error(output_failure);
-      return parse_number<int>(text).value_or(kExitFailure);
-    }
+    if (channel == Channel::kExit) return parse_number<int>(text).value_or(kExitFailure);
     if (channel == Channel::kProgress) {
       const std::size_t gap = text.find(' ');
       user.progress(command, parse_count(text.substr(0, gap)).value_or(0),
@@ -76,10 +94,54 @@ int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect e
       continue;
     }
     if (!text.empty()) user.clear_progress();
-    if (channel == Channel::kComplaint) complain(text);
-    if (channel == Channel::kOutput && output_failure == 0) output_failure = write_output(text);
-    if (output_failure != 0 && effect != TaskEffect::kWrites) throw output_error(output_failure);
+    take(channel, text);
   }
+}
+
+}  // namespace
+
+int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
+  int output_failure = 0;
+  const int status =
+      converse(mount_point, std::move(request), effect, [&](Channel channel, std::string_view text) {
+        if (channel == Channel::kComplaint) complain(text);
+        if (channel == Channel::kOutput && output_failure == 0) output_failure = write_output(text);
+        if (output_failure != 0 && effect != TaskEffect::kWrites) throw output_error(output_failure);
+      });
+  if (output_failure != 0 && output_failure != EPIPE) throw output_error(output_failure);
+  return status;
+}
+
+TaskRequest ask_daemon(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
+  std::string answer;
+  std::string complaint;
+  const int status =
+      converse(mount_point, std::move(request), effect, [&](Channel channel, std::string_view text) {
+        if (channel == Channel::kOutput) answer += text;
+        if (channel == Channel::kComplaint) complaint = text;
+      });
+  if (status != 0) throw Error(EIO, complaint);
+  return TaskRequest::parse(answer);
+}
+
+std::string add_paths(TaskRequest& request, std::span<const std::string> paths) {
+  std::string mount_point;
+  // A shell's glob gives many names in one directory, which is found once.
+  std::pair<std::string, PathInMount> last_directory;
+  for (const std::string& given : paths) {
+    if (given.empty()) throw UsageError("a PATH is empty");
+    const bool is_record = id_in_any_presentation(base_name(given)) && !std::filesystem::is_symlink(given);
+    const std::string directory = is_record ? std::filesystem::absolute(given).parent_path().string() : given;
+    if (last_directory.first != directory) last_directory = {directory, require_path_in_mount(directory)};
+    const PathInMount& found = last_directory.second;
+    if (!mount_point.empty() && found.mount_point != mount_point)
+      throw UsageError(
+          fmt::format("{} is in another mount than {}; give paths of one mount", given, paths.front()));
+    mount_point = found.mount_point;
+    request.set("given", given);
+    request.set("path", is_record ? join_path(found.inside, base_name(given)) : found.inside);
+  }
+  return mount_point;
 }
 
 }  // namespace storhfs

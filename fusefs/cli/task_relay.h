@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "fusefs/tasks/task_wire.h"
 
@@ -18,5 +19,11 @@ enum class TaskEffect : std::uint8_t {
 /// Has the mount's daemon carry out the request, prints what the daemon says, and returns the exit status.
 /// See task_wire.h.
 int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect);
+
+/// The same for a task that answers with names and values. Throws its complaint if it fails.
+TaskRequest ask_daemon(const std::string& mount_point, TaskRequest request, TaskEffect effect);
+
+/// Adds a "given" and a "path" for each PATH of a command, and returns the one mount that they are in.
+std::string add_paths(TaskRequest& request, std::span<const std::string> paths);
 
 }  // namespace storhfs

@@ -40,11 +40,23 @@ class TaskHandle final : public Handle {
     throw Error(EINVAL, "the daemon does not know this command; mount the store again with this storhfs");
   }
 
+  void add_piece(std::string_view piece) REQUIRES(mutex_) {
+    constexpr std::size_t kLongest = std::size_t{256} << 20U;
+    if (pieces_.size() + piece.size() > kLongest) throw Error(EFBIG, "the request has more than 256 MiB");
+    pieces_ += piece;
+  }
+
   void step(const Caller& caller, std::string_view message) REQUIRES(mutex_) {
     try {
       const TaskRequest request = TaskRequest::parse(message);
+      if (const auto piece = request.find(kPieceOfRequest)) {
+        add_piece(*piece);
+        return;
+      }
       if (!request.has("stop")) {
-        if (stage_ == Stage::kNew) task_ = task_for(caller, request);
+        if (stage_ == Stage::kNew)
+          task_ = task_for(caller, pieces_.empty() ? request : TaskRequest::parse(pieces_));
+        pieces_ = std::string();
         stage_ = Stage::kRunning;
         if (task_->step(caller, output_) == Task::Progress::kGoesOn) return;
       } else if (task_) {
@@ -65,6 +77,7 @@ class TaskHandle final : public Handle {
   TaskNode::Access access_;
   Mutex mutex_;
   Stage stage_ GUARDED_BY(mutex_) = Stage::kNew;
+  std::string pieces_ GUARDED_BY(mutex_);
   std::unique_ptr<Task> task_ GUARDED_BY(mutex_);
   TaskOutput output_ GUARDED_BY(mutex_);
 };

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace storhfs {
 
@@ -31,15 +32,21 @@ class TaskRequest {
  public:
   /// It stops at the first empty name.
   static TaskRequest parse(std::string_view bytes);
-  /// Names and values, each ended by a NUL, and then one more NUL.
+  /// Names and values, each ended by a NUL, and then one more NUL. The byte 1 escapes itself and a NUL.
   [[nodiscard]] std::string bytes() const;
 
-  void set(std::string name, std::string value = {}) { values_[std::move(name)] = std::move(value); }
+  /// A name may have several values.
+  void set(std::string name, std::string value = {}) { values_.emplace(std::move(name), std::move(value)); }
   [[nodiscard]] bool has(std::string_view name) const { return values_.contains(name); }
+  /// The last of them.
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
 
  private:
-  std::map<std::string, std::string, std::less<>> values_;
+  std::multimap<std::string, std::string, std::less<>> values_;
 };
+
+/// A request that is too long for one message goes ahead in pieces, each the value of this name.
+inline constexpr std::string_view kPieceOfRequest = "piece";
 
 }  // namespace storhfs
