@@ -70,12 +70,12 @@ std::vector<ControlFile> MountedStore::control_files() {
 }
 
 std::vector<ControlNode> MountedStore::task_nodes(DirectoryNode& top) {
-  const auto maker =
-      [services = TaskServices{top, waiting_room_, last_versions_, watch_quota_}](TaskNode::Access access) {
-        return [services, access](Identity identity) {
-          return std::make_shared<TaskNode>(services, identity, access);
-        };
-      };
+  const auto maker = [services = TaskServices{top, waiting_room_, last_versions_, watch_quota_,
+                                              view_services_}](TaskNode::Access access) {
+    return [services, access](Identity identity) {
+      return std::make_shared<TaskNode>(services, identity, access);
+    };
+  };
   return {{kReadingTasksName, maker(TaskNode::Access::kReading)},
           {kChangingTasksName, maker(TaskNode::Access::kChanging)}};
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/json/json_error.h"
-#include "engine/os/access.h"
+#include "fusefs/tasks/task.h"
 
 namespace storhfs {
 
@@ -31,12 +31,7 @@ void RecordUndo::fail(const Caller& caller, const Directory& root, const Error& 
   const auto* content = dynamic_cast<const ContentError*>(&error);
   result = content != nullptr ? Result::kRefused : Result::kFailed;
   if (dynamic_cast<const ChangedSince*>(&error) != nullptr) result = Result::kSkipped;
-  reason = content != nullptr ? content->problem() : error.what();
-  const Quotation* quotation = error.quotation();
-  if (quotation != nullptr && !std::ranges::all_of(quotation->paths, [&](const std::string& path) {
-        return may_access(caller, root, path, R_OK);
-      }))
-    reason = quotation->discreet_reason;
+  reason = reason_for(caller, root, error);
 }
 
 }  // namespace storhfs

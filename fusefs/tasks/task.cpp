@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/json/json_error.h"
+#include "engine/os/access.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -38,6 +40,25 @@ std::shared_ptr<DirectoryNode> TaskServices::directory_at(std::string_view path)
   std::shared_ptr<DirectoryNode> directory = top.shared();
   for (const std::string_view name : split(path, '/')) directory = directory->subdirectory(name);
   return directory;
+}
+
+void KernelWait::pass(const Caller& caller, const Volume& volume) {
+  const Os& os = volume.store.os();
+  if (!until_) until_ = os.now() + std::chrono::seconds(1);
+  const auto is_ready = [&invalidations = volume.kernel.invalidations, &os, until = *until_] {
+    return invalidations.is_idle() || os.now() >= until;
+  };
+  if (!caller.interrupted() && !is_ready()) throw NotYet(is_ready);
+}
+
+std::string reason_for(const Caller& caller, const Directory& root, const Error& error) {
+  const Quotation* quotation = error.quotation();
+  if (quotation != nullptr && !std::ranges::all_of(quotation->paths, [&](const std::string& path) {
+        return may_access(caller, root, path, R_OK);
+      }))
+    return quotation->discreet_reason;
+  const auto* content = dynamic_cast<const ContentError*>(&error);
+  return content != nullptr ? content->problem() : error.what();
 }
 
 }  // namespace storhfs

@@ -6,6 +6,7 @@
 #include "fusefs/tasks/task_wire.h"
 #include "fusefs/tasks/watch_quota.h"
 #include "fusefs/vfs/waiting_room.h"
+#include "fusefs/views/view.h"
 
 namespace storhfs {
 
@@ -57,10 +58,24 @@ struct TaskServices {
   WaitingRoom& waiting_room;
   LastVersions& last_versions;
   WatchQuota& watch_quota;
+  const ViewServices& views;
 
   [[nodiscard]] const Volume& volume() const { return top.volume(); }
   /// The node of a directory of the mount, whether or not it exists.
   [[nodiscard]] std::shared_ptr<DirectoryNode> directory_at(std::string_view path) const;
 };
+
+/// Keeps a command that has changed records from ending until the kernel has forgotten what was there before.
+class KernelWait {
+ public:
+  /// Throws NotYet, for a second at most.
+  void pass(const Caller& caller, const Volume& volume);
+
+ private:
+  std::optional<Instant> until_;
+};
+
+/// Without a line and column, and without what it quotes of files that the caller may not read.
+std::string reason_for(const Caller& caller, const Directory& root, const Error& error);
 
 }  // namespace storhfs

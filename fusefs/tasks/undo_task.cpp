@@ -182,13 +182,8 @@ class UndoTask final : public Task {
     }
   }
 
-  /// The command ends only once the kernel has forgotten what was there before.
   Progress finish(const Caller& caller, TaskOutput& output) {
-    const Os& os = services_.top.store().os();
-    if (!waits_until_) waits_until_ = os.now() + std::chrono::seconds(1);
-    const auto is_ready = [&invalidations = services_.volume().kernel.invalidations, &os,
-                           until = *waits_until_] { return invalidations.is_idle() || os.now() >= until; };
-    if (!caller.interrupted() && !is_ready()) throw NotYet(is_ready);
+    kernel_wait_.pass(caller, services_.volume());
     report_.end(*rules_.operation, output);
     return Progress::kDone;
   }
@@ -203,7 +198,7 @@ class UndoTask final : public Task {
   /// The keys of the records.
   std::unordered_set<std::uint64_t> skipped_;
   bool has_begun_ = false;
-  std::optional<Instant> waits_until_;
+  KernelWait kernel_wait_;
 };
 
 /// Carries out the chosen removals that are still in their delay. Returns whether there were any.
