@@ -83,6 +83,8 @@ struct Applied {
   std::optional<WallTime> recorded_at;
   /// Set for a removal that went through although the history could not be written.
   std::string unrecorded_because;
+  /// What the application will not get of the saved bytes; mostly empty.
+  std::string warning;
 };
 
 /// The store had the mutation's bytes already, or lacked the record that was to be removed.

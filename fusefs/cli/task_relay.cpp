@@ -100,6 +100,16 @@ int converse(const std::string& mount_point, TaskRequest whole, TaskEffect effec
 
 }  // namespace
 
+TaskRequest request_for(std::string_view command, const Arguments& arguments,
+                        std::initializer_list<const char*> flags) {
+  TaskRequest request;
+  request.set("command", std::string(command));
+  for (const char* flag : flags) {
+    for (std::string& value : arguments.values(flag)) request.set(flag, std::move(value));
+  }
+  return request;
+}
+
 int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
   int output_failure = 0;
   const int status =

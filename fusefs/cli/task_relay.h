@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 
+#include "fusefs/cli/arguments.h"
 #include "fusefs/tasks/task_wire.h"
 
 namespace storhfs {
@@ -10,11 +12,15 @@ namespace storhfs {
 enum class TaskEffect : std::uint8_t {
   kReads,
   /// It may end anywhere, since running it again does no harm.
-  kErases,
+  kChanges,
   /// Its user must learn how far it got. So it outlasts a failure of its output, and after Ctrl-C it still
   /// reports.
   kWrites,
 };
+
+/// With the values of these flags.
+TaskRequest request_for(std::string_view command, const Arguments& arguments,
+                        std::initializer_list<const char*> flags = {});
 
 /// Has the mount's daemon carry out the request, prints what the daemon says, and returns the exit status.
 /// See task_wire.h.

@@ -21,6 +21,7 @@ class SavePipeline : Pinned {
         authors_(authors),
         options_(options) {}
 
+  [[nodiscard]] ConflictRule conflict_rule() const { return options_.conflict; }
   /// Throws EACCES.
   void require_write(const Caller& caller, const SavedName& name);
   void require_size(std::uint64_t size) const { require_record_size(size, options_.max_record_size); }
@@ -31,6 +32,8 @@ class SavePipeline : Pinned {
   void check(const SavedName& name, const Submission& submission);
   /// If it throws an Error and the writer will not go on, call refuse().
   Saved save(const Caller& caller, const SavedName& name, const Submission& submission);
+  /// Commits a put at once, after the pending changes that bear on it. Throws unless it succeeds.
+  Outcome commit(const Caller& caller, const Mutation& mutation);
   void set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& attributes);
 
   /// Keeps the bytes and the reason, and returns the refusal's name.
@@ -67,8 +70,7 @@ class SavePipeline : Pinned {
   Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
   std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
                                     const OperationPtr& operation, const ProcessPtr& writer);
-  /// Throws unless it succeeds.
-  Outcome commit(const Caller& caller, const Mutation& mutation);
+
   /// The owner and mode that the name has, or would get.
   FileStat usual_stat(CollectionWriter& engine, const SavedName& name);
   std::string keep(const SavedName& name, const Submission& submission, const Error& error);

@@ -1,8 +1,11 @@
 #include "fusefs/tasks/task_node.h"
 
+#include "fusefs/tasks/answers.h"
 #include "fusefs/tasks/forget_task.h"
 #include "fusefs/tasks/history_task.h"
+#include "fusefs/tasks/schema_task.h"
 #include "fusefs/tasks/undo_task.h"
+#include "fusefs/tasks/update_task.h"
 #include "fusefs/tasks/watch_task.h"
 #include "fusefs/vfs/generated_file.h"
 
@@ -29,9 +32,15 @@ class TaskHandle final : public Handle {
 
   std::unique_ptr<Task> task_for(const Caller& caller, const TaskRequest& request) const {
     const std::string command = request.find("command").value_or("");
-    const bool changes = command == "forget" || (command == "undo" && !request.has("dry-run"));
+    const bool changes = command == "forget" || command == "save" || request.has("apply") ||
+                         ((command == "undo" || command == "update") && !request.has("dry-run"));
     if (changes && access_ != TaskNode::Access::kChanging)
       throw Error(EBADF, "this task needs the file open for writing");
+    if (command == "locate") return make_locate_task(caller, services_, request);
+    if (command == "list") return make_list_task(caller, services_, request);
+    if (command == "save") return make_save_task(caller, services_, request);
+    if (command == "update") return make_update_task(caller, services_, request);
+    if (command == "schema") return make_schema_task(caller, services_, request);
     TaskPath path = TaskPath::resolve(caller, services_, request);
     if (command == "history") return make_history_task(caller, services_, std::move(path), request);
     if (command == "undo") return make_undo_task(caller, services_, std::move(path), request);

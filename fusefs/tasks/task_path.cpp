@@ -1,5 +1,6 @@
 #include "fusefs/tasks/task_path.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "engine/durable/state_directory.h"
@@ -8,30 +9,12 @@
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/past/deleted_directory.h"
-#include "fusefs/views/step_directory.h"
-#include "fusefs/views/view_directory.h"
+#include "fusefs/tasks/named_records.h"
 
 namespace storhfs {
 namespace {
 
 using PathNames = std::span<const std::string_view>;
-
-View view_at(const Caller& caller, DirectoryNode& directory, PathNames names, const std::string& given) {
-  NodeTable& nodes = directory.volume().kernel.nodes;
-  std::shared_ptr<Node> node = directory.shared();
-  for (const std::string_view name : names) {
-    const auto entry = node->lookup(caller, name);
-    if (!entry) throw Error(ENOENT, given + " is no view; .storhfs/errors may say why");
-    const NodeTable::Target target = nodes.find(entry->node);
-    nodes.forget(entry->node, 1);
-    if (const auto* next = std::get_if<std::shared_ptr<Node>>(&target)) node = *next;
-  }
-  if (const auto* whole = dynamic_cast<const ViewDirectory*>(node.get())) return whole->view();
-  // An empty variable in a script must not turn a few records into all of them.
-  if (dynamic_cast<const StepDirectory*>(node.get()) != nullptr)
-    throw Error(EINVAL, given + " is an unfinished view; give its last step a value");
-  throw Error(EINVAL, given + " holds no records; name a record, a view or a directory");
-}
 
 std::optional<RecordId> record_named_in(PathNames names) {
   if (names.size() > 1 && names.front() == kVersionsName)
@@ -77,7 +60,8 @@ TaskPath TaskPath::resolve(const Caller& caller, const TaskServices& services, c
     path.ids.emplace();
     path.is_description = true;
   } else if (rest.size() > 1 || rest.front() != kVersionsName) {
-    path.view = view_at(caller, *directory, rest, path.given);
+    path.view = NamedPlace::of(caller, *directory, fmt::format("{}", fmt::join(rest, "/")), path.given).view;
+    if (!path.view) throw Error(ENOENT, path.given + " is no view; .storhfs/errors may say why");
     path.ids = path.view->select(caller)->ids;
   }
   return path;

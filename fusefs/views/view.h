@@ -47,6 +47,7 @@ class View {
   }
 
   // These throw unless the caller may list the collection.
+  [[nodiscard]] RecordSource source(const Caller& caller) const;
   [[nodiscard]] Selection selection(const Caller& caller) const;
   [[nodiscard]] std::shared_ptr<const FieldCache::Answer> select(const Caller& caller) const;
   [[nodiscard]] Export start_export(const Caller& caller) const;
@@ -57,7 +58,6 @@ class View {
   void report_mistake(const Error& mistake) const;
 
  private:
-  [[nodiscard]] RecordSource source(const Caller& caller) const;
   [[nodiscard]] bool passes_filters(const Caller& caller, const RecordId& id) const;
 
   const ViewServices* services_;

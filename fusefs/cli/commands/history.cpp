@@ -1,4 +1,4 @@
-// The commands that the daemon carries out. See task_wire.h.
+// The commands of the history, which the daemon carries out. See task_wire.h.
 #include <unistd.h>
 
 #include <cstdlib>
@@ -14,11 +14,8 @@ namespace storhfs {
 namespace {
 
 TaskRequest task_request(std::string_view command, const Arguments& arguments) {
-  TaskRequest request;
-  request.set("command", std::string(command));
-  for (const char* flag : {"since", "user", "op", "diff", "json", "dry-run", "force"}) {
-    for (std::string& value : arguments.values(flag)) request.set(flag, std::move(value));
-  }
+  TaskRequest request =
+      request_for(command, arguments, {"since", "user", "op", "diff", "json", "dry-run", "force"});
   if (request.has("op") && request.has("since")) throw UsageError("give --op or --since, not both");
   try {
     std::ignore = Selectors::of(request, {});
@@ -46,7 +43,7 @@ int run_history(const Arguments& arguments) { return run_task("history", argumen
 int run_undo(const Arguments& arguments) {
   return run_task("undo", arguments, arguments.has("dry-run") ? TaskEffect::kReads : TaskEffect::kWrites);
 }
-int run_forget(const Arguments& arguments) { return run_task("forget", arguments, TaskEffect::kErases); }
+int run_forget(const Arguments& arguments) { return run_task("forget", arguments, TaskEffect::kChanges); }
 int run_watch(const Arguments& arguments) { return run_task("watch", arguments, TaskEffect::kReads); }
 
 }  // namespace storhfs

@@ -1,0 +1,153 @@
+#include "fusefs/cli/record_edit.h"
+
+#include "engine/collection/presentation.h"
+#include "engine/format/record_diff.h"
+#include "engine/json/encoding.h"
+#include "engine/json/json_merge.h"
+#include "engine/json/white_space.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
+#include "fusefs/cli/input.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/task_relay.h"
+#include "fusefs/cli/text_editor.h"
+
+namespace storhfs {
+namespace {
+
+constexpr std::string_view kNoteMark = "// storhfs: ";
+constexpr std::string_view kHowToGiveUp = "Quit without a change to give up.";
+
+std::string_view without_notes(std::string_view text) {
+  while (text.starts_with(kNoteMark)) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  return text;
+}
+
+std::string shown_text(std::string_view record) {
+  return Presentation::pretty().text_of(record).value_or("");
+}
+
+class RecordEdit {
+ public:
+  RecordEdit(const PathInMount& record, const std::optional<std::string>& new_text)
+      : record_(record),
+        base_(new_text ? std::nullopt : read_in_mount(record)),
+        file_(std::string(base_name(record.inside))) {
+    if (!new_text && !base_) throw Error(ENOENT, record.inside + " is gone");
+    text_ = shown_text(base_.value_or(new_text.value_or("")));
+  }
+
+  EditResult run() {
+    try {
+      return edit_until_saved();
+    } catch (const Error& error) {
+      complain(error.what());
+      return give_up(EditResult::kAborted);
+    }
+  }
+
+ private:
+  EditResult edit_until_saved() {
+    for (bool is_first = true;; is_first = false) {
+      std::string offered;
+      for (const std::string& note : notes_) offered += fmt::format("{}{}\n", kNoteMark, printable(note));
+      offered += text_;
+      const EditedFile::Session session = file_.edit(offered);
+      if (is_first && session.text == offered) {
+        if (session.was_aborted) complain("the editor ended with an error; $VISUAL or $EDITOR names it");
+        fmt::print("{}: {}\n", printable(record_.inside), base_ ? "unchanged" : "not created");
+        return session.was_aborted ? EditResult::kAborted : EditResult::kDone;
+      }
+      if (session.was_aborted) return give_up(EditResult::kAborted);
+      if (session.text == offered) return give_up(EditResult::kGivenUp);
+      const auto earlier = std::pair(text_, notes_);
+      if (try_to_save(session.text)) return EditResult::kDone;
+      if (earlier == std::pair(text_, notes_)) return give_up(EditResult::kGivenUp);
+    }
+  }
+
+  bool try_to_save(const std::string& edited) {
+    text_ = without_notes(to_plain_utf8(edited));
+    TaskRequest request;
+    request.set("command", "save");
+    request.set("path", record_.inside);
+    request.set("text", text_);
+    if (base_) request.set("base", *base_);
+
+    const TaskRequest answer = ask_daemon(record_.mount_point, std::move(request), TaskEffect::kChanges);
+    if (answer.has("refusal")) {
+      if (answer.has("line") || !take_in_conflict()) note_refusal(answer);
+      return false;
+    }
+
+    for (const std::string& warning : answer.all("warning")) complain("warning: " + warning);
+    fmt::print("{}: saved\n", printable(record_.inside));
+    return true;
+  }
+
+  void note_refusal(const TaskRequest& answer) {
+    constexpr std::size_t kNoteLines = 2;
+    const auto line = parse_count(answer.find("line").value_or(""));
+    const std::string place =
+        line ? fmt::format("line {}, column {}: ", *line + kNoteLines, answer.find("column").value_or(""))
+             : "";
+    notes_ = {fmt::format("Not saved: {}{}", place, answer.find("refusal").value_or("")),
+              fmt::format("Correct that and save. {}", kHowToGiveUp)};
+  }
+
+  /// Puts the user's changes on top of the current version. Returns false if the record has not changed.
+  bool take_in_conflict() {
+    const auto current = read_in_mount(record_);
+    if (current == base_) return false;
+    const auto old = std::exchange(base_, current);
+    notes_ = {current ? "Not saved: someone else has changed the record meanwhile."
+                      : "Not saved: the record has been deleted, or moved, meanwhile."};
+    const auto changes = old && current ? diff_records(*old, *current) : std::nullopt;
+    if (changes && old && current) {
+      constexpr std::size_t kMostNamed = 20;
+      text_ = merge_json(shown_text(*old), text_, shown_text(*current)).text;
+      for (const FieldChange& change : std::span(*changes).first(std::min(changes->size(), kMostNamed)))
+        notes_.push_back(
+            fmt::format("  {} is now {}", shortened(field_name(change.path)),
+                        change.after ? shortened(without_white_space(*change.after), 200) : "gone"));
+      notes_.emplace_back(
+          "Below are your changes on top of theirs. Where both changed a field, it has your value.");
+    }
+    notes_.push_back(fmt::format("To save this text, delete these lines. {}", kHowToGiveUp));
+    return true;
+  }
+
+  EditResult give_up(EditResult result) {
+    file_.keep();
+    if (!notes_.empty()) complain(fmt::format("{}: {}", record_.inside, notes_.front()));
+    complain(fmt::format("gave up on {}; your text is kept in {}", record_.inside, file_.path()));
+    return result;
+  }
+
+  PathInMount record_;
+  /// The version that the text was made from; empty for a new record.
+  std::optional<std::string> base_;
+  EditedFile file_;
+  std::string text_;
+  /// What goes on top of the text.
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+std::optional<std::string> read_in_mount(const PathInMount& file) {
+  try {
+    return Input(join_path(file.mount_point, file.inside)).read_all(Caller(), std::uint64_t{1} << 30U);
+  } catch (const Error& error) {
+    if (error.code() != ENOENT) throw;
+    return std::nullopt;
+  }
+}
+
+EditResult edit_record(const PathInMount& record, const std::optional<std::string>& new_text) {
+  const EditResult result = RecordEdit(record, new_text).run();
+  std::ignore = std::fflush(stdout);  // Before the next editor takes the terminal.
+  return result;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,67 @@
+#include "fusefs/cli/text_editor.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <array>
+#include <csignal>
+#include <filesystem>
+
+#include "engine/os/directory.h"
+#include "engine/util/path.h"
+#include "engine/util/scope_exit.h"
+#include "fusefs/cli/input.h"
+
+namespace storhfs {
+namespace {
+
+/// The variables may have arguments, as in `code --wait`. The path is no part of the script.
+constexpr const char* kEditorScript = R"(eval "${VISUAL:-${EDITOR:-vi}}" '"$1"')";
+
+/// Returns whether it succeeded.
+bool run_editor(std::string path) {
+  // The terminal sends Ctrl-C to the editor and to us alike, and it is the editor's to deal with.
+  const auto on_interrupt = std::signal(SIGINT, [](int) {});
+  const auto on_quit = std::signal(SIGQUIT, [](int) {});
+  const ScopeExit restore([&] {
+    std::ignore = std::signal(SIGINT, on_interrupt);
+    std::ignore = std::signal(SIGQUIT, on_quit);
+  });
+  std::array<std::string, 4> words = {"sh", "-c", std::string("trap : INT QUIT; ") + kEditorScript,
+                                      "storhfs"};
+  const std::array<char*, 6> line = {words[0].data(), words[1].data(), words[2].data(),
+                                     words[3].data(), path.data(),     nullptr};
+  pid_t editor = 0;
+  if (const int error = ::posix_spawn(&editor, "/bin/sh", nullptr, nullptr, line.data(), environ))
+    throw Error::from_os(error, "start", "the editor");
+  int status = 0;
+  if (::waitpid(editor, &status, 0) < 0) throw Error::from_os(errno, "wait for", "the editor");
+  return status == 0;
+}
+
+}  // namespace
+
+EditedFile::EditedFile(const std::string& name) {
+  std::string directory =
+      std::filesystem::absolute(std::filesystem::temp_directory_path()) / "storhfs-edit-XXXXXX";
+  if (::mkdtemp(directory.data()) == nullptr) throw Error::from_os(errno, "create", directory);
+  path_ = join_path(directory, name);
+}
+
+EditedFile::~EditedFile() {
+  std::error_code ignored;
+  if (fate_ == Fate::kRemoved) std::filesystem::remove_all(parent_path(path_), ignored);
+}
+
+EditedFile::Session EditedFile::edit(std::string_view text) const {
+  Os os;
+  const Directory directory = Directory::open_root(os, std::string(parent_path(path_)));
+  // The file may hold the only copy of the user's work, so a full disk must not cut it short.
+  const std::string name(base_name(path_));
+  directory.open_file(name + ".new", O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR).write_at(0, text);
+  directory.rename(name + ".new", directory, name);
+  const bool succeeded = run_editor(path_);
+  return {Input(path_).read_all(Caller(), std::uint64_t{1} << 30U), !succeeded};
+}
+
+}  // namespace storhfs
