@@ -12,6 +12,7 @@
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/report.h"
+#include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
@@ -44,30 +45,86 @@ std::optional<Engine> engine_asked_for(const Arguments& arguments) {
   return engine;
 }
 
-}  // namespace
-
-StoreOperands::StoreOperands(const Arguments& arguments)
-    : path_(arguments.operands().size() > 1 ? std::optional(collection_path(arguments.operands()[1]))
-                                            : std::nullopt),
-      engine_(engine_asked_for(arguments)),
-      root_path_(checked_root(arguments.operands()[0])),
-      root_(Directory::open_root(os_, root_path_)) {
-  prepare_for_store_work();
-  // Such a name is mostly a mistake, unless it is in use or the user says what to make of it.
-  if (path_ && ('/' + *path_).find("/.") != std::string::npos && !engine_ && !find_site(root_, *path_) &&
-      partitions_of(root_, *path_).empty())
-    throw no_collection_name(arguments.operands()[1]);
-  for (std::string above = root_path_; !above.empty(); above.resize(parent_path(above).size())) {
-    if (find_mount(above))
-      throw Error(EINVAL, fmt::format("{} is in a mount, not a store; give the directory that storh writes "
-                                      "to, which {}/.storhfs/root names",
-                                      root_path_, above));
+bool is_path_in_mount(const std::string& path) {
+  try {
+    return !path.empty() && find_path_in_mount(path).has_value();
+  } catch (const Error&) {
+    return false;  // Opening it as ROOT says what is wrong.
   }
 }
 
+}  // namespace
+
+StoreOperands::Target StoreOperands::target_in_mount(const Arguments& arguments, Use use) {
+  const std::vector<std::string>& operands = arguments.operands();
+  const bool writes = use == Use::kRepairs || use == Use::kAdds;
+  TaskRequest request = request_for("locate", arguments);
+  const std::string mount_point = add_paths(request, std::span(operands).first(1));
+  const TaskRequest place =
+      ask_daemon(mount_point, std::move(request), writes ? TaskEffect::kChanges : TaskEffect::kReads);
+  if (writes && place.has("snapshot"))
+    throw Error(EROFS, operands[0] + " is in a snapshot, which can only be read");
+  if (writes && place.has("some"))
+    throw Error(EINVAL, operands[0] + " is a record or a view; this command needs a whole collection");
+  Target target{.root = place.find("root").value_or(""),
+                .path = place.find("directory").value_or(""),
+                .file = operands.size() > 1 ? operands[1] : "-",
+                .is_in_mount = true,
+                .removed = place.all("removed")};
+  if (use != Use::kAdds && place.has("missing")) throw Error(ENOENT, operands[0] + " does not exist");
+  if (!place.has("some")) return target;
+  std::vector<RecordId>& ids = target.ids.emplace();
+  for (const std::string& id : place.all("id")) ids.push_back(RecordId::parse(id).value_or(RecordId()));
+  return target;
+}
+
+StoreOperands::Target StoreOperands::target_of(const Arguments& arguments, Use use) {
+  const std::vector<std::string>& operands = arguments.operands();
+  if (operands.size() <= (use == Use::kAdds ? 2 : 1) && is_path_in_mount(operands[0]))
+    return target_in_mount(arguments, use);
+  if (operands.size() == 1 && use != Use::kSurveys)
+    throw UsageError(fmt::format("too few arguments; {} is in no storhfs mount, so give ROOT and COLLECTION",
+                                 operands[0]));
+  return {.root = operands[0],
+          .path = operands.size() > 1 ? std::optional(collection_path(operands[1])) : std::nullopt,
+          .file = operands.size() > 2 ? operands[2] : "-"};
+}
+
+StoreOperands::StoreOperands(const Arguments& arguments, Use use)
+    : target_(target_of(arguments, use)),
+      engine_(engine_asked_for(arguments)),
+      root_path_(checked_root(target_.root)),
+      root_(Directory::open_root(os_, root_path_)) {
+  prepare_for_store_work();
+  // Such a name is mostly a mistake, unless it is in use or the user says what to make of it.
+  if (target_.path && ('/' + *target_.path).find("/.") != std::string::npos && !engine_ &&
+      !find_site(root_, *target_.path) && partitions_of(root_, *target_.path).empty())
+    throw no_collection_name(is_in_mount() ? name() : arguments.operands()[1]);
+  if (use == Use::kAdds && is_in_mount() && target_.path == "" && !find_site(root_, ""))
+    throw Error(EINVAL, arguments.operands()[0] + " is the top of the mount; name a collection in it");
+  for (std::string above = root_path_; !above.empty(); above.resize(parent_path(above).size())) {
+    if (find_mount(above))
+      throw Error(EINVAL,
+                  fmt::format("{} is in a mount, not a store; give one PATH in the mount, or the directory "
+                              "that storh writes to, which {}/.storhfs/root names",
+                              root_path_, above));
+  }
+}
+
+std::optional<Site> StoreOperands::own_site() const { return find_site(root_, target_.path.value_or("")); }
+
+std::vector<RecordId> StoreOperands::removed_from(const Site& site) const {
+  std::vector<RecordId> ids;
+  for (const std::string& path : target_.removed) {
+    const auto id = RecordId::from_file_name(base_name(path));
+    if (id && parent_path(path) == site.path()) ids.push_back(*id);
+  }
+  return ids;
+}
+
 std::vector<Site> StoreOperands::sites() const {
-  const std::string path = path_.value_or("");
-  auto own = find_site(root_, path);
+  const std::string path = target_.path.value_or("");
+  auto own = own_site();
   if (own && engine_ && own->engine != engine_) {
     own->engine = *engine_;
     if (std::ranges::count(Occupants::of(root_, own->collection).engines, *engine_) == 0) own.reset();
@@ -89,9 +146,12 @@ std::vector<Site> StoreOperands::sites() const {
 }
 
 Catalog StoreOperands::catalog(const Caller& caller) const {
-  if (!path_) return Catalog::of(caller, root_);
+  if (!target_.path) return Catalog::of(caller, root_);
+  const auto own = own_site();
+  if (own && ids()) return {.collections = {*own}};
+  if (is_in_mount() && (!own || own->state.empty())) return Catalog::of(caller, root_, *target_.path);
   std::vector<Site> named = sites();
-  const std::string top = named.front().state.empty() ? *path_ : named.front().collection;
+  const std::string top = named.front().state.empty() ? *target_.path : named.front().collection;
   for (Site& site : named) site.state.clear();
   Catalog found = Catalog::of(caller, root_, top);
   std::erase_if(found.omissions, [&](const Omission& omission) {
@@ -103,7 +163,7 @@ Catalog StoreOperands::catalog(const Caller& caller) const {
 }
 
 Destination StoreOperands::destination() {
-  return {workspace_, path_.value_or(""), engine_, [](const Site& made) {
+  return {workspace_, target_.path.value_or(""), engine_, [](const Site& made) {
             complain(fmt::format("made the {} collection {}", layout_of(made.engine).name,
                                  shown_path(made.collection)));
           }};

@@ -4,29 +4,62 @@
 #include "engine/format/catalog.h"
 #include "engine/store/destination.h"
 #include "engine/store/workspace.h"
+#include "engine/util/path.h"
 #include "fusefs/cli/arguments.h"
 
 namespace storhfs {
 
-/// The ROOT and COLLECTION of a command that needs no mount.
+/// What a command that opens the store itself is to work on: ROOT and COLLECTION, or one PATH in a mount.
 class StoreOperands : Pinned {
  public:
-  explicit StoreOperands(const Arguments& arguments);
+  enum class Use : std::uint8_t {
+    kSurveys,  ///< ROOT needs no COLLECTION.
+    kReads,
+    kRepairs,
+    kAdds,  ///< A FILE may follow.
+  };
+
+  StoreOperands(const Arguments& arguments, Use use);
 
   [[nodiscard]] const std::string& root_path() const { return root_path_; }
   [[nodiscard]] const Directory& root() const { return root_; }
   [[nodiscard]] Workspace& workspace() { return workspace_; }
+  /// The operand after those; "-" if there is none.
+  [[nodiscard]] const std::string& file() const { return target_.file; }
+  [[nodiscard]] std::string name() const { return std::string(shown_path(target_.path.value_or(""))); }
+
+  /// What the named directory itself is.
+  [[nodiscard]] std::optional<Site> own_site() const;
+
+  /// Whether it is a PATH, which means all collections at or below it.
+  [[nodiscard]] bool is_in_mount() const { return target_.is_in_mount; }
+  /// Set for a record or a view, both of which are in one directory.
+  [[nodiscard]] const std::optional<std::vector<RecordId>>& ids() const { return target_.ids; }
+  /// The records of a site that the mount shows as removed, although the store still has them.
+  [[nodiscard]] std::vector<RecordId> removed_from(const Site& site) const;
+
   /// The collection, or the state of a queue, that is named, and then its partitions. With --engine, those of
-  /// that kind,
-  /// even one that another hides. Throws ENOENT if there is none.
+  /// that kind, even one that another hides. Throws ENOENT if there is none.
   [[nodiscard]] std::vector<Site> sites() const;
-  /// Their collections, or all if none is named.
+  /// Their collections, or all if none is named. For a record or a view, only the site that has it.
   [[nodiscard]] Catalog catalog(const Caller& caller) const;
   /// For new records. It says so on standard error when it makes a collection.
   [[nodiscard]] Destination destination();
 
  private:
-  std::optional<std::string> path_;
+  struct Target {
+    std::string root;
+    std::optional<std::string> path;
+    std::string file = "-";
+    bool is_in_mount = false;
+    std::optional<std::vector<RecordId>> ids;
+    std::vector<std::string> removed;
+  };
+
+  static Target target_of(const Arguments& arguments, Use use);
+  static Target target_in_mount(const Arguments& arguments, Use use);
+
+  Target target_;
   std::optional<Engine> engine_;
   std::string root_path_;
   Os os_;

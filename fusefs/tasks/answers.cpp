@@ -75,6 +75,7 @@ std::unique_ptr<Task> make_locate_task(const Caller& caller, const TaskServices&
   TaskRequest answer;
   answer.set("root", place.directory->store().path());
   answer.set("directory", join_path(place.directory->watched().path(), place.missing));
+  if (!place.missing.empty()) answer.set("missing");
   if (place.directory->volume().saves == nullptr) answer.set("snapshot");
   if (is_record || place.view) {
     answer.set("some");

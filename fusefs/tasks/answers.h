@@ -9,9 +9,9 @@ namespace storhfs {
 // Tasks of one step, for commands that do the rest of their work themselves. Each answers with names and
 // values.
 
-/// Writes what is pending. Answers with the "root" on disk and the "directory" in it. For a record or a view
-/// there is "some", and an "id" for each. "removed" is the path of each record whose removal is still
-/// pending.
+/// Writes what is pending. Answers with the "root" on disk and the "directory" in it, which may be "missing"
+/// or in a "snapshot". For a record or a view there is "some", and an "id" for each. "removed" is the path of
+/// each record whose removal is still pending.
 std::unique_ptr<Task> make_locate_task(const Caller& caller, const TaskServices& services,
                                        const TaskRequest& request);
 

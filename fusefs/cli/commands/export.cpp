@@ -4,41 +4,28 @@
 #include <set>
 #include <utility>
 #include "engine/format/usage.h"
-#include "engine/json/json_error.h"
-#include "engine/store/store.h"
-#include "engine/util/mutex.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
-#include "fusefs/cli/logging.h"
 #include "fusefs/cli/report.h"
-#include "fusefs/cli/store_operands.h"
+#include "fusefs/cli/store_reader.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {
 
-/// What the reading threads have met, each text once.
-class Problems {
- public:
-  void add(std::string text) {
-    const Lock lock(mutex_);
-    texts_.insert(std::move(text));
-  }
-
-  std::set<std::string> take() {
-    const Lock lock(mutex_);
-    return std::exchange(texts_, {});
-  }
-
- private:
-  Mutex mutex_;
-  std::set<std::string> texts_ GUARDED_BY(mutex_);
-};
-
 /// The sites whose records belong in one export.
-std::vector<Site> sites_to_export(const StoreOperands& operands) {
+std::vector<Site> sites_to_export(const Caller& caller, const Arguments& arguments,
+                                  const StoreOperands& operands) {
+  const auto own = operands.own_site();
+  if (operands.is_in_mount() && !arguments.has("engine") && (!own || own->state.empty())) {
+    std::vector<Site> all;
+    for (const Site& collection : operands.catalog(caller).collections)
+      std::ranges::copy(states_of(collection), std::back_inserter(all));
+    return all;
+  }
+  if (own && operands.ids()) return {*own};
   std::vector<Site> sites = operands.sites();
   // Partitions are no part of another kind of collection that has their name.
   if (sites.size() > 1 && sites.front().engine != Engine::kLog) {
@@ -57,8 +44,8 @@ struct Stretch {
   std::vector<RecordId> ids;
 };
 
-std::vector<Stretch> in_id_order(const std::vector<RecordSource>& sources) {
-  if (sources.size() == 1) return {{sources.data(), sources.front().ids()}};
+std::vector<Stretch> in_id_order(const StoreReader& reader, const std::vector<RecordSource>& sources) {
+  if (sources.size() == 1) return {{sources.data(), reader.ids_in(sources.front())}};
   std::vector<std::pair<RecordId, const RecordSource*>> all;
   for (const RecordSource& source : sources) {
     for (const RecordId& id : source.ids()) all.emplace_back(id, &source);
@@ -93,26 +80,18 @@ void write_out(const TerminalUser& user, std::vector<Stretch> stretches) {
 int run_export(const Arguments& arguments) {
   // It only reads, so a signal may end it at once, even while it waits for a pipe.
   const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
-  const StoreOperands operands(arguments);
-  Log log(make_logger(LogLevel::kOff, "", true));
-  Store store(operands.root().os(), log, operands.root_path(), {WatchMode::kNone});
-  Problems problems;
-  store.workspace().findings().observe([&](const std::string& damage) { problems.add(damage); });
-
+  const StoreOperands operands(arguments, StoreOperands::Use::kReads);
+  StoreReader reader(operands);
   std::vector<RecordSource> sources;
-  for (const Site& site : sites_to_export(operands)) {
-    const auto skipped = [&problems, site](const RecordId& id, const Error& error) {
-      problems.add(reason_with_file(join_path(site.collection, id.file_name()), error) + " (left out)");
-    };
-    sources.push_back({store.open(site, store.watcher().make_set(store.root(), {})), &store.os(), skipped});
-  }
-  write_out(user, in_id_order(sources));
+  for (const Site& site : sites_to_export(user, arguments, operands))
+    sources.push_back(reader.source_of(site, " (left out)"));
+  write_out(user, in_id_order(reader, sources));
   // Whoever names the engine knows that there is another.
   if (!arguments.has("engine")) {
-    for (const Omission& omission : operands.catalog(user).omissions) problems.add(omission.text());
+    for (const Omission& omission : operands.catalog(user).omissions) reader.add_problem(omission.text());
   }
 
-  const std::set<std::string> met = problems.take();
+  const std::set<std::string> met = reader.take_problems();
   for (const std::string& problem : met) complain(problem);
   return met.empty() ? 0 : kExitFailure;
 }

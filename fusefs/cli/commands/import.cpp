@@ -32,9 +32,9 @@ void import_lines(const Caller& user, Input& input, Importer& importer) {
 
 int run_import(const Arguments& arguments) {
   const TerminalUser user;
-  StoreOperands store(arguments);
+  StoreOperands store(arguments, StoreOperands::Use::kAdds);
   store.workspace().history().name_own_operation("storhfs import");
-  Input input(arguments.operands().size() > 2 ? arguments.operands()[2] : "-");
+  Input input(store.file());
   Destination destination = store.destination();
   Importer importer(destination, user, store.root().os());
   std::optional<std::string> failure;

@@ -39,9 +39,9 @@ void put_object(const Caller& caller, CollectionWriter& writer, const RecordId& 
 
 int run_put(const Arguments& arguments) {
   const TerminalUser user;
-  StoreOperands store(arguments);
+  StoreOperands store(arguments, StoreOperands::Use::kAdds);
   store.workspace().history().name_own_operation("storhfs put");
-  Input input(arguments.operands().size() > 2 ? arguments.operands()[2] : "-");
+  Input input(store.file());
   try {
     std::string data = to_plain_utf8(input.read_all(user, WriteOptions().max_record_size));
     const TextSpan object = require_object(data);

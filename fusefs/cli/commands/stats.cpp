@@ -4,7 +4,7 @@
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
-#include "fusefs/cli/store_operands.h"
+#include "fusefs/cli/store_reader.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
 
@@ -27,11 +27,25 @@ Report bucket_spread(std::map<std::string, std::uint64_t> buckets) {
           {"counts", buckets}};
 }
 
+/// For a record or a view.
+Statistics measure_records(const StoreOperands& operands, const Site& site) {
+  StoreReader reader(operands);
+  const RecordSource source = reader.source_of(site);
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+  for (const RecordId& id : reader.ids_in(source)) {
+    const auto stat = source.stat(id);
+    records += stat ? 1 : 0;
+    bytes += stat ? stat->size : 0;
+  }
+  return {{{"records", records}, {"bytes", bytes}}};
+}
+
 }  // namespace
 
 int run_stats(const Arguments& arguments) {
   const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
-  const StoreOperands store(arguments);
+  const StoreOperands store(arguments, StoreOperands::Use::kSurveys);
   const Reporter reporter(arguments);
   Report all = Report::array();
 
@@ -43,7 +57,8 @@ int run_stats(const Arguments& arguments) {
     Report& report = all.emplace_back(Report{{"name", shown_path(site.collection)}, {"engine", engine}});
     Statistics found;
     try {
-      found = traits_of(site.engine).measure(user, store.root(), site);
+      found = store.ids() ? measure_records(store, site)
+                          : traits_of(site.engine).measure(user, store.root(), site);
     } catch (const Error& error) {
       found.unread.emplace_back(error.what());
     }

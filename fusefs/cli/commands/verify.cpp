@@ -4,6 +4,7 @@
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
+#include "fusefs/cli/record_check.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/terminal_user.h"
@@ -43,9 +44,11 @@ Verdict verify_live(const Caller& caller, const Directory& root, const Site& sit
   }
 }
 
-Report verify_and_report(const TerminalUser& user, const Reporter& reporter, const Directory& root,
+Report verify_and_report(const TerminalUser& user, const Reporter& reporter, const StoreOperands& store,
                          const Site& site) {
-  const Verdict verdict = verify_live(user, root, site);
+  Verdict verdict = store.ids() ? verify_records(user, store, site) : verify_live(user, store.root(), site);
+  if (!store.ids())
+    std::ranges::move(schema_problems(user, store, site), std::back_inserter(verdict.problems));
   user.clear_progress();
   for (const std::string& problem : verdict.problems) reporter.line(problem);
   const std::size_t problems = verdict.problems.size();
@@ -77,7 +80,7 @@ Report repair_and_report(const TerminalUser& user, const Reporter& reporter, Sto
   if (done.swept > 0) reporter.line("removed " + counted(done.swept, "temporary file"));
   if (done.requeued > 0)
     reporter.line(fmt::format("requeued {} claimed an hour or more ago", counted(done.requeued, "job")));
-  Report report = verify_and_report(user, reporter, store.root(), site);
+  Report report = verify_and_report(user, reporter, store, site);
   report.update({{"quarantined", done.quarantined},
                  {"cuts", cuts},
                  {"swept", done.swept},
@@ -85,8 +88,24 @@ Report repair_and_report(const TerminalUser& user, const Reporter& reporter, Sto
   return report;
 }
 
-/// A partitioned log gets one report, of the form of any collection's.
-void add_up(Report& sum, const Report& part) {
+Report reindex_and_report(const TerminalUser& user, const Reporter& reporter, StoreOperands& store,
+                          const Site& site) {
+  const std::string_view name = shown_path(site.collection);
+  const auto reindex = traits_of(site.engine).reindex;
+  if (reindex == nullptr)
+    throw Error(EPERM, fmt::format("{} is a {}; only document collections have indexes", name,
+                                   layout_of(site.engine).name));
+  const Reindexed done = reindex(user, store.workspace(), site);
+  user.clear_progress();
+  if (done.restart == Restart::kNeeded)
+    complain(restart_advice(site, CollectionUsers::of(store.root(), site)));
+  reporter.line(fmt::format("{}: indexed {} of {}", name, counted(done.fields, "field"),
+                            counted(done.records, "record")));
+  return {{"name", name}, {"fields", done.fields}, {"records", done.records}};
+}
+
+/// A partitioned log, or a directory of collections, gets one report, of the form of any collection's.
+void add_up(Report& sum, const Report& part, const std::string& name) {
   if (sum.is_null()) {
     sum = part;
     return;
@@ -97,19 +116,18 @@ void add_up(Report& sum, const Report& part) {
     if (total.is_number()) total = total.get<std::uint64_t>() + member.value().get<std::uint64_t>();
     if (total.is_boolean()) total = total == true && member.value() == true;
   }
-  sum["name"] = shown_path(parent_path(parent_path(part["name"].get<std::string>())));
+  sum["name"] = name;
 }
 
 }  // namespace
 
 int run_verify(const Arguments& arguments) {
   const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
-  const StoreOperands store(arguments);
+  const StoreOperands store(arguments, StoreOperands::Use::kSurveys);
   const Reporter reporter(arguments);
   Report all = Report::array();
   const Catalog catalog = store.catalog(user);
-  for (const Site& site : catalog.collections)
-    all.push_back(verify_and_report(user, reporter, store.root(), site));
+  for (const Site& site : catalog.collections) all.push_back(verify_and_report(user, reporter, store, site));
   if (all.empty()) reporter.line(arguments.operands()[0] + " has no collections");
   Report left_out = Report::array();
   for (const Omission& omission : catalog.omissions) {
@@ -124,31 +142,28 @@ int run_verify(const Arguments& arguments) {
 
 int run_reindex(const Arguments& arguments) {
   const TerminalUser user;
-  StoreOperands store(arguments);
-  const Site site = store.sites().front();
-  const std::string_view name = shown_path(site.collection);
-  const auto reindex = traits_of(site.engine).reindex;
-  if (reindex == nullptr)
-    throw Error(EPERM, fmt::format("{} is a {}; only document collections have indexes", name,
-                                   layout_of(site.engine).name));
-  const Reindexed done = reindex(user, store.workspace(), site);
-  user.clear_progress();
+  StoreOperands store(arguments, StoreOperands::Use::kRepairs);
+  std::vector<Site> sites =
+      store.is_in_mount() ? store.catalog(user).collections : std::vector{store.sites().front()};
+  if (sites.size() > 1)
+    std::erase_if(sites, [](const Site& site) { return traits_of(site.engine).reindex == nullptr; });
+  if (sites.empty()) throw Error(ENOENT, arguments.operands()[0] + " has no document collection");
   const Reporter reporter(arguments);
-  if (done.restart == Restart::kNeeded)
-    complain(restart_advice(site, CollectionUsers::of(store.root(), site)));
-  reporter.line(fmt::format("{}: indexed {} of {}", name, counted(done.fields, "field"),
-                            counted(done.records, "record")));
-  reporter.finish({{"name", name}, {"fields", done.fields}, {"records", done.records}});
+  Report all;
+  for (const Site& site : sites) add_up(all, reindex_and_report(user, reporter, store, site), store.name());
+  reporter.finish(all);
   return 0;
 }
 
 int run_repair(const Arguments& arguments) {
   const TerminalUser user;
-  StoreOperands store(arguments);
+  StoreOperands store(arguments, StoreOperands::Use::kRepairs);
   const Reporter reporter(arguments);
   Report all;
   const Catalog catalog = store.catalog(user);
-  for (const Site& site : catalog.collections) add_up(all, repair_and_report(user, reporter, store, site));
+  if (catalog.collections.empty()) throw Error(ENOENT, arguments.operands()[0] + " has no collection");
+  for (const Site& site : catalog.collections)
+    add_up(all, repair_and_report(user, reporter, store, site), store.name());
   reporter.finish(all);
   return all["ok"] == true ? 0 : kExitFailure;
 }
