@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/collection/presented_save.h"
+#include "engine/format/ledger_losses.h"
 
 namespace storhfs {
 
@@ -39,8 +40,10 @@ AttributeChange Commit::attributes_of(const Put& put, const Item& item) {
 
 void Commit::check_formats() {
   for_each_sound([&](const Mutation& mutation, Item& item) {
-    if (const auto* put = std::get_if<Put>(&mutation.action); put != nullptr && !put->presentation.is_field())
-      item.form = writer_.stored_form(mutation.id, put->bytes);
+    const auto* put = std::get_if<Put>(&mutation.action);
+    if (put == nullptr || put->presentation.is_field()) return;
+    item.form = writer_.stored_form(mutation.id, put->bytes);
+    if (writer_.site_.engine != Engine::kDocuments) item.warning = ledger_losses(put->bytes);
   });
 }
 
@@ -76,13 +79,16 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
   if (item.combined && (put.presentation.is_as_stored() || !has_bytes(stored, *item.combined))) {
     const std::string_view record = *item.combined;
     with_writers_positions(put, record, [&] {
-      if (auto form = writer_.stored_form(mutation.id, record)) item.combined = std::move(form);
+      auto form = writer_.stored_form(mutation.id, record);
+      if (form && put.presentation.is_field()) item.warning = ledger_losses(record);
+      if (form) item.combined = std::move(form);
     });
   }
 
   // Another mount may be about to remove or replace the stored version. Only a new version stops it.
   if (!has_bytes(stored, bytes_of(put, item)) || writer_.notice_.posted_by_others()) {
-    item.outcome = Applied{.before = Version::of(stored), .merge = std::move(merged.report)};
+    item.outcome =
+        Applied{.before = Version::of(stored), .merge = std::move(merged.report), .warning = item.warning};
     return true;
   }
   item.outcome = Unchanged{.merge = std::move(merged.report)};

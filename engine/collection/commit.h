@@ -21,6 +21,7 @@ class CollectionWriter::Commit : Pinned {
     std::optional<std::string> form;
     /// The same, if the stored version has gone into them: through a merge, or a presentation.
     std::optional<std::string> combined;
+    std::string warning;
 
     [[nodiscard]] bool has_failed() const {
       return std::holds_alternative<Refused>(outcome) || std::holds_alternative<Conflict>(outcome);

@@ -14,7 +14,7 @@ struct Authors {
 
   Bases bases;
   Operations operations;
-  /// For `errors`: the saves that replaced someone else's values.
+  /// For `errors`: what went through, and did not do quite what its writer may think.
   Findings notes;
   /// Moves whenever this mount may have changed what `.deleted/` has of a record.
   std::atomic<std::uint64_t> removals = 0;
