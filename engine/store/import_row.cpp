@@ -1,7 +1,6 @@
 #include "engine/store/import_row.h"
 
 #include <fmt/format.h>
-#include "engine/format/record_data.h"
 #include "engine/json/compact.h"
 #include "engine/json/json_error.h"
 #include "engine/json/json_tree.h"
@@ -18,7 +17,7 @@ struct RowShape {
       if (member.key == "id") {
         id = member.value;
       } else if (member.key == data_key) {
-        has_data = member.value.is_container();
+        data = member.value.is_container() ? std::optional(member.value.span()) : std::nullopt;
       } else if (!first_other) {
         first_other = member;
       }
@@ -26,22 +25,21 @@ struct RowShape {
   }
 
   std::optional<JsonValue> id;
-  bool has_data = false;
+  std::optional<TextSpan> data;
   std::optional<JsonMember> first_other;
 };
 
-[[noreturn]] void refuse_row(std::string_view line, TextSpan place, const std::string& problem) {
-  throw ContentError(TextPosition::of(line, place.begin), problem);
+[[noreturn]] void refuse_row(std::string_view text, TextSpan place, const std::string& problem) {
+  throw ContentError(TextPosition::of(text, place.begin), problem);
 }
 
 }  // namespace
 
-ImportRow ImportRow::parse(std::string_view line, Engine engine) {
-  // The first line of an indented array is no JSON, but needs the same advice.
-  const JsonTree tree = JsonTree::up_to_error(line, Dialect::kNew, 1);
+ImportRow ImportRow::parse(std::string_view text, Engine engine) {
+  const JsonTree tree = JsonTree::up_to_error(text, Dialect::kNew, 1);
   const JsonValue row = tree.root();
   if (!row.is_object() && row.kind() != JsonKind::kMissing)
-    refuse_row(line, row.span(), "expected one JSON object on each line; jq -c '.[]' makes that of an array");
+    refuse_row(text, row.span(), "expected one JSON object for each record");
   tree.require_no_error();
 
   const auto payload = engine == Engine::kQueue ? row.find("payload") : std::nullopt;
@@ -52,23 +50,17 @@ ImportRow ImportRow::parse(std::string_view line, Engine engine) {
   const auto id_text = shape.id ? shape.id->string() : std::nullopt;
   const auto id = id_text ? RecordId::parse(*id_text) : std::nullopt;
   // storh would keep only `data` of any object that has it. Here an object that has more stays whole.
-  if (!shape.has_data || (shape.id && !id_text) || (!id && shape.first_other))
-    return {id, compact_json(line, Dialect::kNew)};
+  if (!shape.data || (shape.id && !id_text) || (!id && shape.first_other))
+    return {id, compact_json_with_all_digits(text), row.span()};
   if (shape.id && id_text && !id)
-    refuse_row(line, shape.id->span(),
+    refuse_row(text, shape.id->span(),
                fmt::format(R"("id" is {}, which is no UUIDv7; leave it out to get a new one)",
                            shortened(quote_json(*id_text))));
   if (shape.first_other)
-    refuse_row(line, shape.first_other->key_span,
+    refuse_row(text, shape.first_other->key_span,
                fmt::format(R"({0} beside "id" and "{1}" would be lost; move it into "{1}")",
                            shortened(quote_json(shape.first_other->key)), data_key));
-  if (payload && is_job)
-    return {id, compact_json(line.substr(payload->span().begin, payload->span().end - payload->span().begin),
-                             Dialect::kNew)};
-  if (id) return {id, compact_record_data(line, *id, Dialect::kStored)};
-  const std::string whole = compact_json(line, Dialect::kNew);
-  constexpr std::size_t kStart = std::string_view(R"({"data":)").size();
-  return {std::nullopt, whole.substr(kStart, whole.size() - kStart - 1)};
+  return {id, compact_json_with_all_digits(shape.data->in(text)), *shape.data};
 }
 
 }  // namespace storhfs

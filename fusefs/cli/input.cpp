@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include "engine/json/encoding.h"
 #include "engine/json/json_error.h"
+#include "fusefs/cli/other_formats.h"
 
 namespace storhfs {
 
@@ -44,34 +45,19 @@ std::string Input::read_all(const Caller& caller, std::uint64_t limit) {
   return bytes;
 }
 
-void Input::for_each_line(const Caller& caller, std::uint64_t limit,
-                          FunctionRef<void(std::uint64_t, std::string_view)> visit) {
+void Input::for_each_row(const Caller& caller, std::uint64_t limit, RowSplitter::Visitor visit) {
   Utf8Converter converter;
-  std::string line;
-  std::uint64_t number = 1;
-  const auto end_line = [&] {
-    // Files that were joined with cat have a byte-order mark each.
-    const std::string_view text = std::string_view(line).substr(line.starts_with("\xef\xbb\xbf") ? 3 : 0);
-    if (text.find_first_not_of(" \t\v\f\x1a") != std::string_view::npos) visit(number, text);
-    line.clear();
-    ++number;
-  };
-  char previous = '\0';
+  RowSplitter rows(limit);
   for (bool more = true; more;) {
+    const bool is_start = position_ == 0;
     const std::string piece = read_some(caller);
     more = !piece.empty();
-    for (const char byte : converter.convert(piece, !more)) {
-      if (byte == '\r' || (byte == '\n' && previous != '\r')) end_line();
-      if (byte != '\r' && byte != '\n') line += byte;
-      if (line.size() > limit)
-        throw Error(
-            EFBIG, fmt::format("{}:{}: the line is longer than the limit of {} bytes", name_, number, limit));
-      previous = byte;
-    }
-    if (!converter.problem().empty())
-      throw ContentError({number, TextPosition::of(line, line.size()).column}, converter.problem());
+    const std::string text = converter.convert(piece, !more);
+    if (is_start) refuse_other_formats(name_, text);
+    rows.add(text, visit);
+    if (!converter.problem().empty()) throw ContentError(rows.position(), converter.problem());
   }
-  end_line();
+  rows.finish(visit);
 }
 
 }  // namespace storhfs

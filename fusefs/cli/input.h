@@ -2,6 +2,7 @@
 
 #include <string>
 #include "engine/os/caller.h"
+#include "engine/store/row_splitter.h"
 #include "engine/util/function_ref.h"
 #include "engine/util/unique_fd.h"
 
@@ -17,12 +18,11 @@ class Input {
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] std::uint64_t position() const { return position_; }
 
-  // Both throw EFBIG past `limit` bytes, and EINTR if the caller gives up.
+  // Both throw EINTR if the caller gives up.
+  /// Throws EFBIG past `limit` bytes.
   std::string read_all(const Caller& caller, std::uint64_t limit);
-  /// As UTF-8, without their ends, and but for blank ones. Throws ContentError for text that cannot be
-  /// converted.
-  void for_each_line(const Caller& caller, std::uint64_t limit,
-                     FunctionRef<void(std::uint64_t number, std::string_view)> visit);
+  /// As UTF-8. Throws ContentError for text that cannot be converted, and for a row past `limit` bytes.
+  void for_each_row(const Caller& caller, std::uint64_t limit, RowSplitter::Visitor visit);
 
  private:
   /// Empty at the end.

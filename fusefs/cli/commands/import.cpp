@@ -13,14 +13,13 @@
 namespace storhfs {
 namespace {
 
-void import_lines(const Caller& user, Input& input, Importer& importer) {
+void import_rows(const Caller& user, Input& input, Importer& importer) {
   const std::uint64_t size = input.size();
   try {
-    input.for_each_line(user, WriteOptions().max_record_size,
-                        [&](std::uint64_t number, std::string_view line) {
-                          importer.add(number, line);
-                          user.progress("importing", size > 0 ? input.position() : number, size);
-                        });
+    input.for_each_row(user, WriteOptions().max_record_size, [&](TextPosition start, std::string_view row) {
+      importer.add(start, row);
+      user.progress("importing", size > 0 ? input.position() : start.line, size);
+    });
   } catch (const Error& error) {
     if (error.code() != EINTR) importer.flush();
     throw;
@@ -36,16 +35,25 @@ int run_import(const Arguments& arguments) {
   store.workspace().history().name_own_operation("storhfs import");
   Input input(store.file());
   Destination destination = store.destination();
-  Importer importer(destination, user, store.root().os());
+  constexpr std::uint64_t kMostWarnings = 10;
+  std::uint64_t warnings = 0;
+  Importer importer(destination, user, store.root().os(),
+                    [&](std::uint64_t line, const std::string& warning) {
+                      user.clear_progress();
+                      if (++warnings <= kMostWarnings)
+                        complain(fmt::format("warning: {}:{}: {}", input.name(), line, warning));
+                    });
   std::optional<std::string> failure;
   try {
-    import_lines(user, input, importer);
+    import_rows(user, input, importer);
   } catch (const ContentError& error) {
     failure = reason_with_file(input.name(), error);
   } catch (const Error& error) {
     failure = error.what();
   }
   user.clear_progress();
+  if (warnings > kMostWarnings)
+    complain(fmt::format("warning: the same goes for {} more", warnings - kMostWarnings));
   const Reporter reporter(arguments);
   reporter.finish({{"stored", importer.stored()},
                    {"last_line", importer.last_line()},
