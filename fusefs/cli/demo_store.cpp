@@ -7,6 +7,8 @@
 #include "engine/documents/buckets.h"
 #include "engine/documents/document_writer.h"
 #include "engine/format/record_data.h"
+#include "engine/json/php_json.h"
+#include "engine/store/directory_writer.h"
 #include "engine/store/engines.h"
 #include "engine/store/workspace.h"
 #include "engine/util/hash.h"
@@ -35,6 +37,21 @@ constexpr auto kDemoWords = std::to_array<std::string_view>(
 
 constexpr std::chrono::seconds kDemoStart{1'767'225'600};  // 2026-01-01
 
+/// As a CMS keeps it: many lines of HTML, which the record has as one line full of escapes.
+std::string demo_html() {
+  std::string html = "<h1>Welcome to the tea house</h1>\n";
+  for (const std::string_view word : kDemoWords) {
+    html += fmt::format(
+        "<section id=\"{0}\">\n"
+        "  <h2>Our {0} tea</h2>\n"
+        "  <p class=\"lead\">Picked by hand, and packed in the café. <a href=\"/shop/{0}\">Order "
+        "some</a>.</p>\n"
+        "</section>\n",
+        word);
+  }
+  return html + "<footer>Open every day</footer>";
+}
+
 std::string demo_page(std::uint64_t number, std::int64_t created, Dice& dice) {
   std::string body(dice.pick(kDemoWords));
   for (const std::size_t size = 40 + (dice.roll() % 360); body.size() < size;)
@@ -42,14 +59,39 @@ std::string demo_page(std::uint64_t number, std::int64_t created, Dice& dice) {
   const auto kind = dice.pick(std::to_array<std::string_view>({"page", "post", "note"}));
   const auto status = dice.pick(std::to_array<std::string_view>({"live", "live", "draft"}));
   return fmt::format(
-      R"({{"slug":"{}","kind":"{}","status":"{}","publishedAt":{},"title":"Page {}","body":"{}"}})",
-      number == 0 ? "home" : fmt::format("page-{}", number), kind, status, created, number, body);
+      R"({{"slug":"{}","kind":"{}","status":"{}","publishedAt":{},"title":"Page {}","body":{}}})",
+      number == 0 ? "home" : fmt::format("page-{}", number), kind, status, created, number,
+      quote_json(number == 0 ? demo_html() : body));
 }
 
 std::string demo_product(std::uint64_t number, std::int64_t /*created*/, Dice& dice) {
   const auto name = dice.pick(kDemoWords);
   return fmt::format(R"({{"sku":"SKU-{:03}","name":"{} tea","price":{}.5}})", number, name,
                      2 + (dice.roll() % 20));
+}
+
+constexpr auto kDemoNames = std::to_array<std::string_view>(
+    {"Anna Müller", "Émile Martin", "Jo Smith", "Karl MÜLLER", "Mei Chen", "Sam Okafor"});
+
+constexpr std::string_view kDemoSchema = R"({
+  "type": "object",
+  "required": ["name", "email", "address"],
+  "properties": {
+    "name": {"type": "string", "minLength": 1},
+    "email": {"type": "string", "pattern": "^[^@]+@[^@]+$"},
+    "tier": {"enum": ["basic", "gold"]},
+    "credit": {"type": "number", "minimum": 0},
+    "address": {"type": "object", "required": ["city"], "properties": {"city": {"type": "string"}}},
+    "tags": {"type": "array", "items": {"type": "string"}}
+  }
+})";
+
+std::string demo_person(std::uint64_t number, std::int64_t /*created*/, Dice& dice) {
+  return fmt::format(
+      R"({{"name":"{}","email":"person{}@example.com","tier":"{}","credit":{}.0,"address":{{"city":"{}","street":"{} lane"}},"tags":{}}})",
+      kDemoNames.at(number), number, number % 3 == 0 ? "gold" : "basic", 35 + (5 * number),
+      number % 2 == 0 ? "Berlin" : "Lyon", dice.pick(kDemoWords),
+      number < 2 ? R"(["newsletter","trade"])" : "[]");
 }
 
 void make_directories(const Directory& root, const std::string& path) {
@@ -105,12 +147,15 @@ void make_ledger(Workspace& workspace, const Site& site, std::uint64_t count,
 void make_demo_store(const Directory& root, std::uint64_t pages) {
   make_documents(root, DocumentPaths("pages"), pages, demo_page);
   make_documents(root, DocumentPaths("shop/products"), 12, demo_product);
+  make_documents(root, DocumentPaths("people"), kDemoNames.size(), demo_person);
   Workspace workspace(root);
   workspace.history().follow({.age = {}});  // The demo stands for what an application wrote.
   make_ledger(workspace, {Engine::kLog, "events"}, 50, demo_event);
   make_ledger(workspace, {Engine::kQueue, "jobs", "pending"}, 5, demo_job);
   make_ledger(workspace, {Engine::kQueue, "jobs", "processing"}, 1, demo_job);
   make_ledger(workspace, {Engine::kQueue, "jobs", "done"}, 2, demo_job);
+  DirectoryWriter(workspace, "people", {})
+      .describe(Caller(), {Engine::kDocuments, {{"email", true}}, std::string(kDemoSchema)}, {});
   DocumentWriter(workspace.tree(), "pages")
       .describe(Caller(),
                 {Engine::kDocuments, {{"kind"}, {"publishedAt", false, true}, {"slug", true}, {"status"}}});
