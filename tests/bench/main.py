@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from chart import chart
+from comfort import presenting, searching, updating, updating_at_scale
 from finding import commands, snapshots, views
 from harness import STORHFS, Bench
 from live import live
@@ -34,6 +35,10 @@ SECTIONS = {
     "writing": writing,
     "history": history,
     "views": views,
+    "search": searching,
+    "pretty": presenting,
+    "update": updating,
+    "update-1M": updating_at_scale,
     "snapshots": snapshots,
     "commands": commands,
     "cache": cache,

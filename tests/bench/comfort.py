@@ -1,0 +1,100 @@
+"""Searching, presentations and `storhfs update`."""
+
+import fcntl
+import multiprocessing
+import os
+import time
+from pathlib import Path
+
+from data import documents
+from harness import STORH_SRC, STORHFS, Bench, clocked, heading, medians, mounted, ms, row, run, timed
+from live import beside
+from writing import indexed_store, storh_rate
+
+COUNT = 100_000
+UPDATED = 2000
+SCHEMA = '"schema":{"type":"object","required":["slug"],"properties":{"status":{"enum":["live","draft"]},"body":{"type":"string"}}}'
+
+
+def searching(bench: Bench) -> None:
+    data = documents(bench, COUNT)
+    heading("Searching 100k records", "", "`grep -rli`, flat", "first after mounting", "repeat", "ratio, first")
+    for steps in (".search/PAGE-777", ".where/body/prefix/zzz"):
+
+        def one_round() -> list[float]:
+            flat = timed(["grep", "-rli", "PAGE-777", data.flat])
+            with mounted(bench, data.root) as mount:
+                first, repeat = (timed(["ls", mount.path / "pages" / steps]) for _ in range(2))
+            return [flat, first, repeat, first / flat]
+
+        one_round()
+        *times, ratio = medians(max(bench.rounds, 7), one_round)
+        row(f"`{steps}`", *map(ms, times), f"{ratio:.2f}")
+
+
+def presenting(bench: Bench) -> None:
+    data = documents(bench, 10_000)
+    heading("`ls -l` of 10k records", "", "first after mounting", "repeat", "records read in the repeat")
+    for directory, options in (("pages", ""), ("pages/.pretty", ""), ("pages", "pretty")):
+
+        def one_round() -> list[float]:
+            with mounted(bench, data.root, options) as mount:
+                first = timed(["ls", "-l", mount.path / directory])
+                before = mount.stats()["cache"]["misses"]
+                return [first, timed(["ls", "-l", mount.path / directory]), mount.stats()["cache"]["misses"] - before]
+
+        first, repeat, read = medians(bench.rounds, one_round)
+        row(f"`{directory}`" + (f" with `-o {options}`" if options else ""), ms(first), ms(repeat), f"{read:.0f}")
+
+
+def update_beside_application(bench: Bench, root: Path, view: str) -> tuple[float, float, int]:
+    """The time, the application's longest wait for the lock, and the daemon's peak memory."""
+    longest = multiprocessing.Value("d", 0.0, lock=False)
+
+    def application() -> None:
+        with open(root / "pages/.storh/write.lock", "a") as lock:
+            while True:
+                longest.value = max(longest.value, clocked(lambda: fcntl.flock(lock, fcntl.LOCK_EX)))
+                fcntl.flock(lock, fcntl.LOCK_UN)
+                time.sleep(0.005)
+
+    os.sync()
+    with mounted(bench, root) as mount, beside(application):
+        seconds = timed([STORHFS, "update", mount.path / "pages" / view, "--set", "status=draft"])
+        return seconds, longest.value, mount.memory("VmHWM")
+
+
+def updating(bench: Bench) -> None:
+    if not STORH_SRC:
+        print("\nupdate: skipped, since STORH_SRC names no storh checkout")
+        return
+    heading("`update` of 2,000 of 5k records with four indexes", "", "storh's `put()`", "storhfs", "times as fast", "the application's longest wait")
+    for name, has_schema in (("no schema", False), ("with a schema", True)):
+        waits = []
+
+        def one_round() -> list[float]:
+            theirs = UPDATED / storh_rate(indexed_store(bench, "indexed", 5000), range(UPDATED), "draft")
+            root = indexed_store(bench, "indexed", 5000)
+            if has_schema:
+                with mounted(bench, root) as mount:
+                    description = mount.path / "pages/.collection.json"
+                    description.write_text(f"{description.read_text().rstrip()[:-1]},{SCHEMA}}}")
+            ours, wait, _ = update_beside_application(bench, root, f".first/{UPDATED}")
+            run([STORHFS, "verify", root])
+            waits.append(wait)
+            return [theirs, ours, theirs / ours]
+
+        theirs, ours, ratio = medians(bench.rounds, one_round)
+        row(name, ms(theirs), ms(ours), f"{ratio:.0f}", ms(max(waits)))
+
+
+def updating_at_scale(bench: Bench) -> None:
+    heading("`update` in 1M records", "", "time", "the application's longest wait", "the daemon's peak memory")
+    plain = bench.fresh("plain-large")
+    run(["cp", "-al", documents(bench, 1_000_000).root / "pages", plain])
+    for name, make, view in (
+        ("all of them, no indexes", lambda: plain, ""),
+        ("2,000 of them, four indexes", lambda: indexed_store(bench, "plain-large", 1_000_000), f".first/{UPDATED}"),
+    ):
+        seconds, wait, memory = update_beside_application(bench, make(), view)
+        row(name, f"{seconds:,.1f} s", ms(wait), f"{memory / 1e6:.0f} MB")
