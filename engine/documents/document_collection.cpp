@@ -45,11 +45,19 @@ BulkRead DocumentCollection::bulk_read() {
     };
   }
   auto data = std::make_shared<std::optional<Directory>>(source_.root().find_directory(paths_.data()));
-  return [data = std::move(data)](const RecordId& id) -> std::optional<std::string> {
-    std::string path = id.bucket().name() + '/';
+  constexpr std::size_t kUsualMost = std::size_t{64} << 10U;
+  return [data = std::move(data), buffer = std::string(kUsualMost, '\0'),
+          path = std::string()](const RecordId& id) mutable -> std::optional<std::string> {
+    (path = id.bucket().name()) += '/';
     id.append_file_name(path);
     const auto file = *data ? (*data)->find_file(path) : std::nullopt;
     if (!file) return std::nullopt;
+    try {
+      if (const std::size_t size = file->read_once(buffer); size < buffer.size())
+        return buffer.substr(0, size);
+    } catch (const Error&) {
+      if (file->stat().is_regular()) throw;
+    }
     const FileStat stat = file->stat();
     return stat.is_regular() ? std::optional(file->read_start(stat.size)) : std::nullopt;
   };

@@ -54,6 +54,11 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) const {
   return done;
 }
 
+std::size_t File::read_once(std::span<char> buffer) const {
+  return static_cast<std::size_t>(
+      checked(OsCall::kRead, "read", [&] { return ::pread(fd(), buffer.data(), buffer.size(), 0); }));
+}
+
 std::string File::read_start(std::uint64_t size) const {
   std::string bytes(size, '\0');
   bytes.resize(read_at(0, bytes));

@@ -31,6 +31,8 @@ class File {
 
   /// Fills `buffer` unless the file ends first. Returns the count.
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
+  /// One read from the start. On a local filesystem, a regular file has ended if it does not fill `buffer`.
+  [[nodiscard]] std::size_t read_once(std::span<char> buffer) const;
   /// The first `size` bytes, or fewer if the file is shorter.
   [[nodiscard]] std::string read_start(std::uint64_t size) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;

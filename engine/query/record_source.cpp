@@ -43,24 +43,34 @@ std::size_t RecordSource::read_each(std::span<const RecordId> ids,
   std::vector<BulkRead> readers(threads);
   std::vector<std::size_t> stopped_at(threads, ids.size());
   std::atomic<std::size_t> bytes = 0;
-  in_parallel(threads, ids.size(), [&](std::size_t number, std::size_t thread) {
-    if (number > 0 && bytes >= most_bytes) {
-      stopped_at[thread] = std::min(stopped_at[thread], number);
-      return;
-    }
-    if (!readers[thread]) readers[thread] = collection->bulk_read();
+  const auto read = [&](BulkRead& reader, std::size_t number) -> std::size_t {
     const RecordId& id = ids[number];
+    std::optional<std::string> text;
     try {
       const auto change = pending.find(id);
-      if (change != pending.end() && !change->second) return;
-      const auto text = change != pending.end() ? change->second->read_all() : readers[thread](id);
-      if (!text) return;
-      if (most_bytes != SIZE_MAX) bytes += text->size();
-      use(number, *text);
+      if (change != pending.end() && !change->second) return 0;
+      text = change != pending.end() ? change->second->read_all() : reader(id);
+      if (text) use(number, *text);
     } catch (const Error& error) {
       if (error.code() != EBADMSG && error.code() != EACCES) throw;
       skipped(id, error);
     }
+    return text ? text->size() : 0;
+  };
+  // Threads that take turns record by record spend their time on the counters that they share.
+  constexpr std::size_t kRun = 16;
+  in_parallel(threads, (ids.size() + kRun - 1) / kRun, [&](std::size_t run, std::size_t thread) {
+    if (!readers[thread]) readers[thread] = collection->bulk_read();
+    const std::size_t before = run == 0 ? 0 : bytes.load();
+    std::size_t own = 0;
+    for (std::size_t number = run * kRun; number < std::min(ids.size(), (run + 1) * kRun); ++number) {
+      if (number > 0 && before + own >= most_bytes) {
+        stopped_at[thread] = std::min(stopped_at[thread], number);
+        break;
+      }
+      own += read(readers[thread], number);
+    }
+    bytes += own;
   });
   return std::ranges::min(stopped_at);
 }
