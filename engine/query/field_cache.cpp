@@ -10,7 +10,7 @@ constexpr std::size_t kMostColumns = 32;
 constexpr std::size_t kMostAnswers = 8;
 
 std::size_t cached_bytes(const Datum& datum) {
-  constexpr std::size_t kTableOverhead = 44;
+  constexpr std::size_t kTableOverhead = 12;
   return sizeof(RecordId) + kTableOverhead + datum.bytes();
 }
 
@@ -42,8 +42,9 @@ bool FieldBudget::take(std::size_t bytes) {
 }
 
 void FieldCache::erase(Column& column, const RecordId& id) {
-  const auto erased = column.data.extract(id);
-  const std::size_t bytes = erased ? cached_bytes(erased.mapped()) : 0;
+  const Cell* cell = column.data.find(id);
+  const std::size_t bytes = cell != nullptr ? cached_bytes(cell->second) : 0;
+  column.data.erase(id);
   column.bytes -= bytes;
   budget_.used_ -= bytes;
 }
@@ -62,9 +63,13 @@ void FieldCache::forget_if(FunctionRef<bool(const RecordId&)> doubtful) {
   ++generation_;
   last_changes_.clear();
   for (auto& [field, column] : columns_) {
-    for (auto at = column.data.begin(); at != column.data.end();) {
-      if (const RecordId id = (at++)->first; doubtful(id)) erase(column, id);
-    }
+    std::vector<RecordId> ids;
+    column.data.scan(std::nullopt, [&](const Cell& cell) {
+      if (doubtful(cell.first)) ids.push_back(cell.first);
+      return true;
+    });
+    // From the end, so that the rest of a chunk need not move each time.
+    for (; !ids.empty(); ids.pop_back()) erase(column, ids.back());
   }
 }
 
@@ -108,8 +113,7 @@ void FieldCache::find(const std::string& field, std::span<const RecordId> ids,
   if (column == columns_.end()) return;
   column->second.last_use = ++uses_;
   for (std::size_t number = 0; number < ids.size(); ++number) {
-    if (const auto found = column->second.data.find(ids[number]); found != column->second.data.end())
-      visit(number, found->second);
+    if (const Cell* cell = column->second.data.find(ids[number])) visit(number, cell->second);
   }
 }
 
@@ -134,14 +138,15 @@ void FieldCache::add(const std::string& field, Generation generation,
   Column& column = columns_[field];
   column.last_use = ++uses_;
   if (columns_.size() > kMostColumns) drop_a_column(field);
-  for (auto& [id, datum] : data) {
-    if (std::ranges::binary_search(*changed, id) || column.data.contains(id)) continue;
-    const std::size_t bytes = cached_bytes(datum);
+  if (!std::ranges::is_sorted(data, {}, &Cell::first)) std::ranges::sort(data, {}, &Cell::first);
+  for (const Cell& cell : data) {
+    if (std::ranges::binary_search(*changed, cell.first) || column.data.contains(cell.first)) continue;
+    const std::size_t bytes = cached_bytes(cell.second);
     while (!budget_.take(bytes)) {
       if (!drop_a_column(field)) return;
     }
     column.bytes += bytes;
-    column.data.emplace(id, std::move(datum));
+    column.data.insert(cell);
   }
 }
 

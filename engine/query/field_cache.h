@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <unordered_map>
+#include "engine/format/id_index.h"
 #include "engine/query/datum.h"
 #include "engine/util/function_ref.h"
 #include "engine/util/mutex.h"
@@ -76,8 +76,9 @@ class FieldCache : public std::enable_shared_from_this<FieldCache>, Pinned {
   void keep(std::shared_ptr<const Answer> answer);
 
  private:
+  using Cell = std::pair<RecordId, Datum>;
   struct Column {
-    std::unordered_map<RecordId, Datum> data;
+    SortedById<Cell, &Cell::first> data;
     std::size_t bytes = 0;
     std::uint64_t last_use = 0;
   };

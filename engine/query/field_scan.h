@@ -20,9 +20,9 @@ class FieldScan {
            Visitor visit) const;
 
  private:
-  /// A row for each of the first few ids; an empty one for a record that is gone.
-  [[nodiscard]] std::vector<std::vector<Datum>> rows_of(std::span<const RecordId> ids,
-                                                        std::span<const std::string> fields) const;
+  /// For each of the first few ids, a datum for each field. A record that is gone counts as corrupt.
+  [[nodiscard]] std::vector<Datum> rows_of(std::span<const RecordId> ids,
+                                           std::span<const std::string> fields) const;
 
   const RecordSource* source_;
   FieldCache* cache_;
