@@ -92,7 +92,25 @@ class TextFinder final : public JsonVisitor {
 /// No field that a path can spell has this byte.
 constexpr char kSearchMark = '\0';
 
+/// Whether the record's bytes show that none of its strings has the text, so that it need not be parsed.
+bool plainly_lacks(std::string_view record, std::string_view folded) {
+  // An escape may hide a part of the text, or come before an accent.
+  const auto has_short_escape = [](char byte) {
+    return byte == '"' || byte == '\\' || byte == '/' || static_cast<unsigned char>(byte) < ' ';
+  };
+  if (record.find('\\') != std::string_view::npos &&
+      (record.find("\\u") != std::string_view::npos || std::ranges::any_of(folded, has_short_escape) ||
+       (!folded.empty() && static_cast<unsigned char>(folded.front()) >= 0x80)))
+    return false;
+  try {
+    return !contains_folded(record, folded);
+  } catch (const Error&) {
+    return false;  // It is no UTF-8, and the parser says where.
+  }
+}
+
 Datum search_result(std::string_view text, const RecordId& id, std::string_view field) {
+  if (plainly_lacks(text, field.substr(1))) return Datum::of(false);
   TextFinder finder(field.substr(1));
   scan_record_data(text, id, finder);
   return Datum::of(finder.found());

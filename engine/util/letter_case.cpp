@@ -15,6 +15,28 @@ namespace {
 
 bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 
+/// Eight bytes at a time. Returns how many it has dealt with: all of the ASCII at the start, but for a few.
+std::size_t append_lower_case(std::string& folded, std::string_view text) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  constexpr std::uint64_t kHighBits = 0x80 * kOnes;
+  const std::size_t start = folded.size();
+  std::size_t done = 0;
+  for (std::uint64_t word = 0; done + sizeof word < text.size(); done += sizeof word) {
+    std::memcpy(&word, &text[done], sizeof word);
+    if ((word & kHighBits) != 0 || !is_ascii(text[done + sizeof word])) break;
+  }
+  folded += text.substr(0, done);
+  for (std::size_t at = start; at < folded.size(); at += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &folded[at], sizeof word);
+    const std::uint64_t capitals =
+        (word + ((0x80 - 'A') * kOnes)) & ~(word + ((0x7f - 'Z') * kOnes)) & kHighBits;
+    word |= capitals >> 2U;
+    std::memcpy(&folded[at], &word, sizeof word);
+  }
+  return done;
+}
+
 void append_folded(std::string& folded, std::string_view text) {
   utf8proc_uint8_t* bytes = nullptr;
   // NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast,clang-analyzer-optin.core.EnumCastOutOfRange)
@@ -34,6 +56,7 @@ std::string case_folded(std::string_view text) {
   std::string folded;
   folded.reserve(text.size());
   while (!text.empty()) {
+    text.remove_prefix(append_lower_case(folded, text));
     const auto* other = std::ranges::find_if_not(text, is_ascii);
     const auto* end = std::find_if(other, text.end(), is_ascii);
     if (other != end && other != text.begin()) --other;  // An accent may belong to the letter before it.
