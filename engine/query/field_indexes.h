@@ -20,6 +20,12 @@ class FieldIndexes : Pinned {
   /// The records that match a condition that needs_scalar(), sorted.
   [[nodiscard]] virtual std::optional<std::vector<RecordId>> holders(const Caller& caller,
                                                                      const Condition& condition) const = 0;
+  /// From a range index: the records that have a scalar which matches, or have had one. Sorted.
+  [[nodiscard]] virtual std::optional<std::vector<RecordId>> in_range(const Caller& caller,
+                                                                      const Condition& condition) const = 0;
+  /// From a range index: the records that have a scalar. Sorted.
+  [[nodiscard]] virtual std::optional<std::vector<RecordId>> ranked(const Caller& caller,
+                                                                    const std::string& field) const = 0;
   [[nodiscard]] virtual std::optional<Ranking> ranking(const Caller& caller,
                                                        const std::string& field) const = 0;
   /// In no order, and perhaps with repeats.

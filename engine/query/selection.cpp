@@ -75,6 +75,38 @@ std::optional<std::vector<RecordId>> Selection::holders(const Condition& conditi
   return ids;
 }
 
+/// The records that a range index lacks, and perhaps others. Finding them takes the whole listing, so they
+/// are kept for later queries, whatever their range.
+std::optional<std::vector<RecordId>> Selection::unranked(const std::string& field) const {
+  const std::string question = std::string(1, '\0') + field;  // No path has this byte.
+  if (const auto last = cache_->answer_to(question)) {
+    if (const auto changed = cache_->changed_since(last->generation)) return merged_ids(last->ids, *changed);
+  }
+  const FieldCache::Generation generation = cache_->generation();
+  std::optional<std::vector<RecordId>> ranked;
+  auto unsure = ask_indexes(
+      [&](const FieldIndexes& indexes) { return (ranked = indexes.ranked(*caller_, field)).has_value(); });
+  if (!unsure || !ranked) return std::nullopt;
+  std::ranges::set_difference(source_.ids(), *ranked, std::back_inserter(*unsure));
+  sort_unique(*unsure);
+  cache_->keep(std::make_shared<const FieldCache::Answer>(question, generation, source_.os->now(), *unsure));
+  return unsure;
+}
+
+std::optional<std::vector<RecordId>> Selection::in_range(const Condition& condition) const {
+  std::optional<std::vector<RecordId>> ids;
+  const auto unsure = ask_indexes(
+      [&](const FieldIndexes& indexes) { return (ids = indexes.in_range(*caller_, condition)).has_value(); });
+  if (!unsure || !ids) return std::nullopt;
+  // A record that the index lacks may have an object or array there, and is read.
+  const auto others = condition.needs_scalar() ? std::vector<RecordId>() : unranked(condition.field);
+  if (!others) return std::nullopt;
+  ids->insert(ids->end(), unsure->begin(), unsure->end());
+  ids->insert(ids->end(), others->begin(), others->end());
+  sort_unique(*ids);
+  return ids;
+}
+
 /// Without the records that it may be wrong about.
 std::optional<FieldIndexes::Ranking> Selection::ranking(const std::string& field) const {
   std::optional<FieldIndexes::Ranking> ranked;
@@ -96,18 +128,11 @@ std::vector<RecordId> Selection::candidates(const Filter& filter) const {
   std::optional<std::vector<RecordId>> ids;
   for (const Condition& condition : conditions) {
     if (ids && ids->size() <= kFew && !condition.is_equality()) break;
-    if (auto listed = condition.needs_scalar() ? holders(condition) : std::nullopt) {
-      if (ids)
-        std::erase_if(*listed, [&](const RecordId& id) { return !std::ranges::binary_search(*ids, id); });
-      ids = std::move(listed);
-    } else if (const auto ranked = ranking(condition.field)) {
-      if (!ids) ids = source_.ids();
-      // A record that the index lacks may have an object or array there, and is read.
-      std::erase_if(*ids, [&](const RecordId& id) {
-        const auto found = ranked->find(id);
-        return found != ranked->end() && !condition.matches(Datum::of(found->second));
-      });
-    }
+    auto listed = condition.needs_scalar() ? holders(condition) : std::nullopt;
+    if (!listed) listed = in_range(condition);
+    if (listed && ids)
+      std::erase_if(*listed, [&](const RecordId& id) { return !std::ranges::binary_search(*ids, id); });
+    if (listed) ids = std::move(listed);
   }
   return ids ? std::move(*ids) : source_.ids();
 }

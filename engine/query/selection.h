@@ -31,6 +31,8 @@ class Selection {
   [[nodiscard]] std::optional<std::vector<RecordId>> ask_indexes(
       FunctionRef<bool(const FieldIndexes&)> ask) const;
   [[nodiscard]] std::optional<std::vector<RecordId>> holders(const Condition& condition) const;
+  [[nodiscard]] std::optional<std::vector<RecordId>> unranked(const std::string& field) const;
+  [[nodiscard]] std::optional<std::vector<RecordId>> in_range(const Condition& condition) const;
   [[nodiscard]] std::optional<FieldIndexes::Ranking> ranking(const std::string& field) const;
   [[nodiscard]] std::vector<RecordId> candidates(const Filter& filter) const;
   [[nodiscard]] std::vector<RecordId> modified_lately(std::span<const RecordId> ids,

@@ -105,26 +105,67 @@ std::optional<std::vector<RecordId>> DocumentIndexes::holders(const Caller& call
   return ids;
 }
 
-std::optional<FieldIndexes::Ranking> DocumentIndexes::ranking(const Caller& caller,
-                                                              const std::string& field) const {
-  Ranking ranking;
-  bool sound = true;
-  const bool answered = read_index(caller, field, true, [&](const Directory& entries) {
+bool DocumentIndexes::read_range(const Caller& caller, const std::string& field,
+                                 FunctionRef<bool(const Datum&)> wanted,
+                                 FunctionRef<void(const RangeLine&)> visit) const {
+  return read_index(caller, field, true, [&](const Directory& entries) {
     std::size_t lines = 0;
+    bool sound = true;
     for_each_range_line(entries, "", field, [&](std::string_view text) {
       if (++lines % 4096 == 0) caller.stop_if_interrupted();
-
-      const auto line = RangeLine::parse(text);
+      const auto plain = PlainRangeLine::parse(text);
+      if (plain && !wanted({Datum::Kind::kScalar, plain->value})) return;
+      const auto line = plain ? plain->whole() : RangeLine::parse(text);
       sound = sound && line;
-      if (!line) return;
-      for (const RecordId& id : line->added) ranking.insert_or_assign(id, line->value);
-      for (const RecordId& id : line->removed) {
-        if (const auto found = ranking.find(id); found != ranking.end() && found->second == line->value)
-          ranking.erase(found);
-      }
+      if (line && (plain || wanted(Datum::of(line->value)))) visit(*line);
     });
     return sound && lines > 0;
   });
+}
+
+std::optional<std::vector<RecordId>> DocumentIndexes::in_range(const Caller& caller,
+                                                               const Condition& condition) const {
+  std::vector<RecordId> ids;
+  const bool answered = read_range(
+      caller, condition.field, [&](const Datum& value) { return condition.matches(value); },
+      [&](const RangeLine& line) { ids.insert(ids.end(), line.added.begin(), line.added.end()); });
+  if (!answered) return std::nullopt;
+  sort_unique(ids);
+  return ids;
+}
+
+std::optional<std::vector<RecordId>> DocumentIndexes::ranked(const Caller& caller,
+                                                             const std::string& field) const {
+  std::vector<RecordId> added;
+  std::vector<RecordId> removed;
+  const bool answered = read_range(
+      caller, field, [](const Datum& /*value*/) { return true; },
+      [&](const RangeLine& line) {
+        added.insert(added.end(), line.added.begin(), line.added.end());
+        removed.insert(removed.end(), line.removed.begin(), line.removed.end());
+      });
+  if (!answered) return std::nullopt;
+  // An id stays if it was added more often than removed.
+  std::ranges::sort(added);
+  std::ranges::sort(removed);
+  std::vector<RecordId> ids;
+  std::ranges::set_difference(added, removed, std::back_inserter(ids));
+  sort_unique(ids);
+  return ids;
+}
+
+std::optional<FieldIndexes::Ranking> DocumentIndexes::ranking(const Caller& caller,
+                                                              const std::string& field) const {
+  Ranking ranking;
+  const bool answered = read_range(
+      caller, field, [](const Datum& /*value*/) { return true; },
+      [&](const RangeLine& line) {
+        for (const RecordId& id : line.added) ranking.insert_or_assign(id, line.value);
+        for (const RecordId& id : line.removed) {
+          if (const auto found = ranking.find(id); found != ranking.end() && found->second == line.value)
+            ranking.erase(found);
+        }
+      });
   if (!answered) return std::nullopt;
   return ranking;
 }
@@ -132,8 +173,8 @@ std::optional<FieldIndexes::Ranking> DocumentIndexes::ranking(const Caller& call
 std::optional<std::vector<Scalar>> DocumentIndexes::values(const Caller& caller,
                                                            const std::string& field) const {
   std::vector<Scalar> found;
-  if (auto ranked = ranking(caller, field)) {
-    for (auto& [id, value] : *ranked) found.push_back(std::move(value));
+  if (auto by_id = ranking(caller, field)) {
+    for (auto& [id, value] : *by_id) found.push_back(std::move(value));
     return found;
   }
   const bool answered = read_index(caller, field, false, [&](const Directory& entries) {

@@ -50,30 +50,20 @@ class RangeLineReader final : public JsonVisitor {
   bool usable_ = true;
 };
 
-/// Nearly every line adds one id, and has an integer that needs no parser. Empty for any other.
-std::optional<RangeLine> plain_range_line(std::string_view text) {
-  constexpr std::string_view kStart = R"({"key":")";
-  constexpr std::string_view kValue = R"(","value":)";
-  constexpr std::string_view kMiddle = R"(,"count":1,"ids":[")";
-  constexpr std::string_view kEnd = R"("],"remove":[]})";
-  if (!text.starts_with(kStart)) return std::nullopt;
-  text.remove_prefix(kStart.size());
-  const std::string_view key(text.begin(), std::ranges::find_if(text, [](char letter) {
-                               return letter != '-' && (letter < '0' || letter > '9') &&
-                                      (letter < 'a' || letter > 'z');
-                             }));
-  text.remove_prefix(key.size());
-  if (key.empty() || !text.starts_with(kValue) || text.substr(kValue.size()).starts_with('0') ||
-      text.substr(kValue.size()).starts_with('-'))
-    return std::nullopt;
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin() + kValue.size(), text.end(), number);
-  const std::string_view rest(end, text.end());
-  if (error != std::errc() || rest.size() != kMiddle.size() + RecordId::kTextSize + kEnd.size() ||
-      !rest.starts_with(kMiddle) || !rest.ends_with(kEnd))
-    return std::nullopt;
-  const auto id = RecordId::parse(rest.substr(kMiddle.size(), RecordId::kTextSize));
-  return id ? std::optional(RangeLine{std::string(key), number, 1, {*id}, {}}) : std::nullopt;
+/// Empty for what needs the parser.
+std::optional<Scalar> plain_scalar(std::string_view json) {
+  if (json.size() >= 2 && json.front() == '"' && json.back() == '"') {
+    const std::string_view text = json.substr(1, json.size() - 2);
+    const bool is_plain = std::ranges::all_of(
+        text, [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; });
+    return is_plain ? std::optional<Scalar>(std::string(text)) : std::nullopt;
+  }
+  const std::string_view digits = json.substr(json.starts_with('-') ? 1 : 0);
+  if (digits.empty() || digits[0] < '1' || digits[0] > '9' || digits.back() == '.') return std::nullopt;
+  if (const auto integer = parse_number<std::int64_t>(json)) return *integer;
+  double number = 0;
+  const auto [end, error] = std::from_chars(json.begin(), json.end(), number, std::chars_format::fixed);
+  return error == std::errc() && end == json.end() ? std::optional<Scalar>(number) : std::nullopt;
 }
 
 std::string quoted_ids(const std::vector<RecordId>& ids) {
@@ -97,8 +87,36 @@ RangeLine RangeLine::removing(const Scalar& value, const RecordId& id, std::int6
   return {range_key(value), value, count, {}, {id}};
 }
 
+std::optional<PlainRangeLine> PlainRangeLine::parse(std::string_view line) {
+  constexpr std::string_view kStart = R"({"key":")";
+  constexpr std::string_view kValue = R"(","value":)";
+  constexpr std::string_view kMiddle = R"(,"count":1,"ids":[")";
+  constexpr std::string_view kEnd = R"("],"remove":[]})";
+  constexpr std::size_t kTail = kMiddle.size() + RecordId::kTextSize + kEnd.size();
+  if (line.size() < kStart.size() + kTail || !line.starts_with(kStart) || !line.ends_with(kEnd))
+    return std::nullopt;
+  const std::string_view tail = line.substr(line.size() - kTail);
+  std::string_view rest = line.substr(kStart.size(), line.size() - kStart.size() - kTail);
+  const std::string_view key = rest.substr(0, rest.find('"'));
+  rest.remove_prefix(key.size());
+  auto value = rest.starts_with(kValue) && tail.starts_with(kMiddle)
+                   ? plain_scalar(rest.substr(kValue.size()))
+                   : std::nullopt;
+  if (!value) return std::nullopt;
+  return PlainRangeLine{key, std::move(*value), tail.substr(kMiddle.size(), RecordId::kTextSize)};
+}
+
+std::optional<RangeLine> PlainRangeLine::whole() const {
+  const bool is_key = !key.empty() && std::ranges::all_of(key, [](char letter) {
+    return letter == '-' || (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z');
+  });
+  const auto record = is_key ? RecordId::parse(id) : std::nullopt;
+  return record ? std::optional(RangeLine{std::string(key), value, 1, {*record}, {}}) : std::nullopt;
+}
+
 std::optional<RangeLine> RangeLine::parse(std::string_view line) {
-  if (auto plain = plain_range_line(line)) return plain;
+  const auto plain = PlainRangeLine::parse(line);
+  if (auto whole = plain ? plain->whole() : std::nullopt) return whole;
   RangeLineReader reader;
   try {
     if (!line.starts_with('{')) return std::nullopt;

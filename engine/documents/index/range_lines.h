@@ -35,6 +35,18 @@ struct RangeLine {
   [[nodiscard]] std::string text() const;
 };
 
+/// Nearly every line adds one id, and has a number or a string that needs no parser. It points into the line.
+struct PlainRangeLine {
+  std::string_view key;
+  Scalar value;
+  std::string_view id;
+
+  /// Empty for any other line.
+  static std::optional<PlainRangeLine> parse(std::string_view line);
+  /// Empty if the key or the id is none.
+  [[nodiscard]] std::optional<RangeLine> whole() const;
+};
+
 /// Visits the lines of the base and then of the delta, in the order in which they apply.
 void for_each_range_line(const Directory& root, const std::string& entries, const std::string& field,
                          FunctionRef<void(std::string_view)> visit);
