@@ -47,17 +47,17 @@ class SortedById {
   [[nodiscard]] bool contains(const RecordId& id) const { return find(id) != nullptr; }
 
   /// False, with nothing changed, if the id is there already.
-  bool insert(const Item& item) {
-    const RecordId& id = id_of(item);
+  bool insert(Item item) {
+    const RecordId id = id_of(item);
     if (is_past_the_end(id)) {
-      append(item);
+      append(std::move(item));
       return true;
     }
     if (contains(id)) return false;
     ++size_;
     const auto chunk = chunks_.begin() + static_cast<std::ptrdiff_t>(chunk_for(id));
     if (chunk->size() == chunk->capacity()) chunk->reserve(chunk->size() + kSpareItems);
-    chunk->insert(std::ranges::lower_bound(*chunk, id, {}, kIdOf), item);
+    chunk->insert(std::ranges::lower_bound(*chunk, id, {}, kIdOf), std::move(item));
     if (chunk->size() > kChunkItems) {
       Chunk upper(chunk->begin() + (kChunkItems / 2), chunk->end());
       chunk->resize(kChunkItems / 2);
@@ -130,13 +130,13 @@ class SortedById {
     return static_cast<std::size_t>(found - chunks_.begin());
   }
 
-  void append(const Item& item) {
+  void append(Item&& item) {
     ++size_;
     if (chunks_.empty() || chunks_.back().size() >= kChunkItems) chunks_.emplace_back();
     Chunk& last = chunks_.back();
     // Ids mostly come in order, so once there are many, the last chunk will fill.
     if (last.size() == last.capacity()) last.reserve(std::min(kChunkItems, size_ + kSpareItems));
-    last.push_back(item);
+    last.push_back(std::move(item));
   }
 
   std::vector<Chunk> chunks_;  // In order, and none empty.

@@ -1,6 +1,7 @@
 #include "engine/format/record_scan.h"
 
 #include <simdjson.h>
+#include <bit>
 
 #include "engine/format/record_parser.h"
 
@@ -41,7 +42,8 @@ std::optional<element> plain_data(simdjson::dom::parser& parser, std::string_vie
   element data;
   std::string_view own_id;
   const bool is_plain = text.starts_with('{') && text.size() <= kLargest &&
-                        parser.allocate(text.size(), kDeepest) == simdjson::SUCCESS &&
+                        (text.size() <= parser.capacity() ||
+                         parser.allocate(std::bit_ceil(text.size()), kDeepest) == simdjson::SUCCESS) &&
                         parser.parse(text.data(), text.size()).get(record) == simdjson::SUCCESS &&
                         record.size() == 2 && record["id"].get(own_id) == simdjson::SUCCESS &&
                         RecordId::parse(own_id) == id && record["data"].get(data) == simdjson::SUCCESS;
@@ -50,9 +52,15 @@ std::optional<element> plain_data(simdjson::dom::parser& parser, std::string_vie
 
 }  // namespace
 
-void scan_record_data(std::string_view text, const RecordId& id, JsonVisitor& data) {
-  simdjson::dom::parser parser;
-  if (const auto plain = plain_data(parser, text, id)) {
+struct RecordScanner::Parser {
+  simdjson::dom::parser dom;
+};
+
+RecordScanner::RecordScanner() : parser_(std::make_unique<Parser>()) {}
+RecordScanner::~RecordScanner() = default;
+
+void RecordScanner::scan(std::string_view text, const RecordId& id, JsonVisitor& data) {
+  if (const auto plain = plain_data(parser_->dom, text, id)) {
     visit_element(*plain, 0, data);
   } else {
     walk_record_data(text, id, Dialect::kStored, data);

@@ -139,14 +139,14 @@ void FieldCache::add(const std::string& field, Generation generation,
   column.last_use = ++uses_;
   if (columns_.size() > kMostColumns) drop_a_column(field);
   if (!std::ranges::is_sorted(data, {}, &Cell::first)) std::ranges::sort(data, {}, &Cell::first);
-  for (const Cell& cell : data) {
+  for (Cell& cell : data) {
     if (std::ranges::binary_search(*changed, cell.first) || column.data.contains(cell.first)) continue;
     const std::size_t bytes = cached_bytes(cell.second);
     while (!budget_.take(bytes)) {
       if (!drop_a_column(field)) return;
     }
     column.bytes += bytes;
-    column.data.insert(cell);
+    column.data.insert(std::move(cell));
   }
 }
 

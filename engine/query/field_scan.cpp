@@ -1,13 +1,13 @@
 #include "engine/query/field_scan.h"
 
 #include <algorithm>
-#include "engine/json/json_error.h"
+#include "engine/os/parallel.h"
 #include "engine/query/record_reading.h"
 
 namespace storhfs {
 
-std::vector<Datum> FieldScan::rows_of(std::span<const RecordId> ids,
-                                      std::span<const std::string> fields) const {
+FieldScan::Batch FieldScan::read_batch(std::span<const RecordId> ids,
+                                       std::span<const std::string> fields) const {
   constexpr std::size_t kMostBytesAtOnce = std::size_t{16} << 20U;
   const FieldCache::Generation generation = cache_->generation();
   std::vector<Datum> rows(ids.size() * fields.size(), {Datum::Kind::kCorruptRecord});
@@ -30,14 +30,21 @@ std::vector<Datum> FieldScan::rows_of(std::span<const RecordId> ids,
     unknown.push_back(ids[number]);
     places.push_back(number);
   }
-  if (unknown.empty()) return rows;
+  if (unknown.empty()) return {std::move(rows), {}, generation};
 
   std::vector<std::uint8_t> was_read(ids.size());
-  const std::size_t read = source_->read_each(
-      unknown,
-      [&](std::size_t number, std::string_view text) {
+  std::vector<std::unique_ptr<FieldReader>> readers(threads_for(unknown.size(), source_->os->threads()));
+  const std::size_t read = source_->read_on_threads(
+      unknown, readers.size(),
+      [&](std::size_t number, std::string_view text, std::size_t thread) {
+        if (!readers[thread]) readers[thread] = std::make_unique<FieldReader>(fields);
         was_read[places[number]] = 1;
-        std::ranges::move(read_data(text, unknown[number], fields), row(places[number]).begin());
+        try {
+          readers[thread]->read(text, unknown[number], row(places[number]));
+        } catch (const Error&) {
+          std::ranges::fill(row(places[number]), Datum{Datum::Kind::kCorruptRecord});
+          throw;
+        }
       },
       kMostBytesAtOnce);
   if (read < unknown.size()) rows.resize(places[read] * fields.size());
@@ -46,28 +53,37 @@ std::vector<Datum> FieldScan::rows_of(std::span<const RecordId> ids,
     return was_read[place] == 0 || source_->pending.contains(ids[place]) ||
            !source_->collection->reports_changes(ids[place]);
   });
-  for (std::size_t field = 0; field < fields.size(); ++field) {
+  return {std::move(rows), std::move(places), generation};
+}
+
+void FieldScan::keep(Batch batch, std::span<const RecordId> ids, std::span<const std::string> fields) const {
+  for (std::size_t field = 0; field < fields.size() && !batch.fresh.empty(); ++field) {
     std::vector<std::pair<RecordId, Datum>> column;
-    column.reserve(places.size());
-    for (const std::size_t place : places) column.emplace_back(ids[place], row(place)[field]);
-    cache_->add(fields[field], generation, std::move(column));
+    column.reserve(batch.fresh.size());
+    for (const std::size_t number : batch.fresh)
+      column.emplace_back(ids[number], std::move(batch.rows[(number * fields.size()) + field]));
+    cache_->add(fields[field], batch.generation, std::move(column));
   }
-  return rows;
 }
 
 void FieldScan::run(std::span<const RecordId> ids, std::span<const std::string> fields,
                     std::uint64_t expected, Visitor visit) const {
-  constexpr std::size_t kLargestBatch = 4096;
+  constexpr std::size_t kLargestBatch = 8192;
   for (std::size_t done = 0; done < ids.size();) {
     caller_->stop_if_interrupted();
     // Past what was expected, it takes as many again as that was off by.
     const std::size_t size =
         std::min({done < expected ? expected - done : done - expected + 1, kLargestBatch, ids.size() - done});
-    std::vector<Datum> rows = rows_of(ids.subspan(done, size), fields);
-    for (std::span<Datum> rest = rows; !rest.empty(); rest = rest.subspan(fields.size())) {
+    const auto some = ids.subspan(done, size);
+    Batch batch = read_batch(some, fields);
+    bool goes_on = true;
+    for (std::span<const Datum> rest = batch.rows; goes_on && !rest.empty();
+         rest = rest.subspan(fields.size())) {
       const RecordId& id = ids[done++];
-      if (rest[0].kind != Datum::Kind::kCorruptRecord && !visit(id, rest.first(fields.size()))) return;
+      goes_on = rest[0].kind == Datum::Kind::kCorruptRecord || visit(id, rest.first(fields.size()));
     }
+    keep(std::move(batch), some, fields);
+    if (!goes_on) return;
   }
 }
 

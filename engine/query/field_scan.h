@@ -9,7 +9,7 @@ namespace storhfs {
 class FieldScan {
  public:
   /// Returns false to end the scan. `data` has one for each field.
-  using Visitor = FunctionRef<bool(const RecordId&, std::span<Datum> data)>;
+  using Visitor = FunctionRef<bool(const RecordId&, std::span<const Datum> data)>;
 
   FieldScan(const RecordSource& source, FieldCache& cache, const Caller& caller)
       : source_(&source), cache_(&cache), caller_(&caller) {}
@@ -20,9 +20,16 @@ class FieldScan {
            Visitor visit) const;
 
  private:
-  /// For each of the first few ids, a datum for each field. A record that is gone counts as corrupt.
-  [[nodiscard]] std::vector<Datum> rows_of(std::span<const RecordId> ids,
-                                           std::span<const std::string> fields) const;
+  struct Batch {
+    /// For each of the first few ids, a datum for each field. A record that is gone counts as corrupt.
+    std::vector<Datum> rows;
+    /// The numbers of the ids whose rows are new, and may be cached.
+    std::vector<std::size_t> fresh;
+    FieldCache::Generation generation;
+  };
+
+  [[nodiscard]] Batch read_batch(std::span<const RecordId> ids, std::span<const std::string> fields) const;
+  void keep(Batch batch, std::span<const RecordId> ids, std::span<const std::string> fields) const;
 
   const RecordSource* source_;
   FieldCache* cache_;

@@ -13,7 +13,9 @@ namespace {
 
 class DatumReader final : public JsonVisitor {
  public:
-  explicit DatumReader(std::span<const std::string> fields) : fields_(fields), data_(fields.size()) {}
+  DatumReader(std::span<const std::string> fields, std::span<Datum> data) : fields_(fields), data_(data) {
+    std::ranges::fill(data_, Datum());
+  }
 
   void key(std::size_t depth, std::string& name, std::size_t offset) override {
     if (depth == 1) {
@@ -36,10 +38,7 @@ class DatumReader final : public JsonVisitor {
     if (wants(depth, !is_object)) writer_.container(depth - 1, is_object, offset);
   }
 
-  std::vector<Datum> finish() {
-    end_field();
-    return std::move(data_);
-  }
+  void finish() { end_field(); }
 
  private:
   bool wants(std::size_t depth, bool is_array) {
@@ -64,7 +63,7 @@ class DatumReader final : public JsonVisitor {
   }
 
   std::span<const std::string> fields_;
-  std::vector<Datum> data_;
+  std::span<Datum> data_;
   Datum* current_ = nullptr;
   std::optional<std::size_t> next_element_;
   CompactWriter writer_;
@@ -109,13 +108,6 @@ bool plainly_lacks(std::string_view record, std::string_view folded) {
   }
 }
 
-Datum search_result(std::string_view text, const RecordId& id, std::string_view field) {
-  if (plainly_lacks(text, field.substr(1))) return Datum::of(false);
-  TextFinder finder(field.substr(1));
-  scan_record_data(text, id, finder);
-  return Datum::of(finder.found());
-}
-
 Datum datum_below(const Datum& container, std::string_view name) {
   if (container.kind != Datum::Kind::kContainer) return {};
   const auto& json = std::get<std::string>(container.value);
@@ -125,19 +117,6 @@ Datum datum_below(const Datum& container, std::string_view name) {
   auto scalar = value->scalar();
   return scalar ? Datum::of(std::move(*scalar))
                 : Datum{Datum::Kind::kContainer, std::string(value->span().in(json))};
-}
-
-std::vector<Datum> top_level_data(std::string_view text, const RecordId& id,
-                                  std::span<const std::string> keys) {
-  DatumReader reader(keys);
-  scan_record_data(text, id, reader);
-  return reader.finish();
-}
-
-Datum nested_datum(std::string_view text, const RecordId& id, const std::string& field) {
-  const std::size_t dot = field.find('.');
-  const std::vector<Datum> top = top_level_data(text, id, std::array{field, field.substr(0, dot)});
-  return top[0].kind != Datum::Kind::kMissing ? top[0] : datum_below(top[1], field.substr(dot + 1));
 }
 
 struct FieldNameReader final : JsonVisitor {
@@ -156,21 +135,51 @@ bool is_top_level_key(std::string_view field) {
   return !field.starts_with(kSearchMark) && field.find('.') == std::string_view::npos;
 }
 
-std::vector<Datum> read_data(std::string_view text, const RecordId& id, std::span<const std::string> fields) {
-  std::vector<Datum> data = std::ranges::any_of(fields, is_top_level_key) ? top_level_data(text, id, fields)
-                                                                          : std::vector<Datum>(fields.size());
+FieldReader::FieldReader(std::span<const std::string> fields) : fields_(fields) {
   for (std::size_t number = 0; number < fields.size(); ++number) {
-    const std::string& field = fields[number];
-    if (is_top_level_key(field)) continue;
-    data[number] =
-        field.starts_with(kSearchMark) ? search_result(text, id, field) : nested_datum(text, id, field);
+    if (!is_top_level_key(fields[number])) others_.push_back(number);
   }
+}
+
+void FieldReader::read_keys(std::string_view text, const RecordId& id, std::span<const std::string> keys,
+                            std::span<Datum> data) {
+  DatumReader reader(keys, data);
+  scanner_.scan(text, id, reader);
+  reader.finish();
+}
+
+Datum FieldReader::nested_datum(std::string_view text, const RecordId& id, const std::string& field) {
+  const std::size_t dot = field.find('.');
+  std::array<Datum, 2> top;
+  read_keys(text, id, std::array{field, field.substr(0, dot)}, top);
+  return top[0].kind != Datum::Kind::kMissing ? top[0] : datum_below(top[1], field.substr(dot + 1));
+}
+
+Datum FieldReader::search_result(std::string_view text, const RecordId& id, std::string_view folded) {
+  if (plainly_lacks(text, folded)) return Datum::of(false);
+  TextFinder finder(folded);
+  scanner_.scan(text, id, finder);
+  return Datum::of(finder.found());
+}
+
+void FieldReader::read(std::string_view text, const RecordId& id, std::span<Datum> data) {
+  if (others_.size() < fields_.size()) read_keys(text, id, fields_, data);
+  for (const std::size_t number : others_) {
+    const std::string& field = fields_[number];
+    data[number] = field.starts_with(kSearchMark) ? search_result(text, id, std::string_view(field).substr(1))
+                                                  : nested_datum(text, id, field);
+  }
+}
+
+std::vector<Datum> read_data(std::string_view text, const RecordId& id, std::span<const std::string> fields) {
+  std::vector<Datum> data(fields.size());
+  FieldReader(fields).read(text, id, data);
   return data;
 }
 
 std::vector<std::string> read_field_names(std::string_view text, const RecordId& id) {
   FieldNameReader reader;
-  scan_record_data(text, id, reader);
+  RecordScanner().scan(text, id, reader);
   return std::move(reader.names);
 }
 

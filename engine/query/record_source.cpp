@@ -39,18 +39,26 @@ std::optional<FileStat> RecordSource::stat(const RecordId& id) const {
 std::size_t RecordSource::read_each(std::span<const RecordId> ids,
                                     FunctionRef<void(std::size_t, std::string_view)> use,
                                     std::size_t most_bytes) const {
-  const std::size_t threads = threads_for(ids.size(), os->threads());
+  return read_on_threads(
+      ids, threads_for(ids.size(), os->threads()),
+      [&](std::size_t number, std::string_view text, std::size_t /*thread*/) { use(number, text); },
+      most_bytes);
+}
+
+std::size_t RecordSource::read_on_threads(std::span<const RecordId> ids, std::size_t threads,
+                                          FunctionRef<void(std::size_t, std::string_view, std::size_t)> use,
+                                          std::size_t most_bytes) const {
   std::vector<BulkRead> readers(threads);
   std::vector<std::size_t> stopped_at(threads, ids.size());
   std::atomic<std::size_t> bytes = 0;
-  const auto read = [&](BulkRead& reader, std::size_t number) -> std::size_t {
+  const auto read = [&](std::size_t number, std::size_t thread) -> std::size_t {
     const RecordId& id = ids[number];
     std::optional<std::string> text;
     try {
       const auto change = pending.find(id);
       if (change != pending.end() && !change->second) return 0;
-      text = change != pending.end() ? change->second->read_all() : reader(id);
-      if (text) use(number, *text);
+      text = change != pending.end() ? change->second->read_all() : readers[thread](id);
+      if (text) use(number, *text, thread);
     } catch (const Error& error) {
       if (error.code() != EBADMSG && error.code() != EACCES) throw;
       skipped(id, error);
@@ -58,7 +66,7 @@ std::size_t RecordSource::read_each(std::span<const RecordId> ids,
     return text ? text->size() : 0;
   };
   // Threads that take turns record by record spend their time on the counters that they share.
-  constexpr std::size_t kRun = 16;
+  constexpr std::size_t kRun = 64;
   in_parallel(threads, (ids.size() + kRun - 1) / kRun, [&](std::size_t run, std::size_t thread) {
     if (!readers[thread]) readers[thread] = collection->bulk_read();
     const std::size_t before = run == 0 ? 0 : bytes.load();
@@ -68,7 +76,7 @@ std::size_t RecordSource::read_each(std::span<const RecordId> ids,
         stopped_at[thread] = std::min(stopped_at[thread], number);
         break;
       }
-      own += read(readers[thread], number);
+      own += read(number, thread);
     }
     bytes += own;
   });

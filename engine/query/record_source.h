@@ -25,6 +25,11 @@ struct RecordSource {
   std::size_t read_each(std::span<const RecordId> ids,
                         FunctionRef<void(std::size_t number, std::string_view text)> use,
                         std::size_t most_bytes = SIZE_MAX) const;
+  /// The same for a `use` that keeps something for each thread. `thread` is below `threads`.
+  std::size_t read_on_threads(
+      std::span<const RecordId> ids, std::size_t threads,
+      FunctionRef<void(std::size_t number, std::string_view text, std::size_t thread)> use,
+      std::size_t most_bytes) const;
 };
 
 }  // namespace storhfs

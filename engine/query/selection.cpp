@@ -158,7 +158,7 @@ std::vector<RecordId> Selection::in_id_order(std::vector<RecordId> ids, const Qu
   if (const auto fields = stage.filter.fields(); fields.empty() || wanted == 0) {
     ids.resize(wanted);
   } else {
-    scan().run(std::exchange(ids, {}), fields, wanted, [&](const RecordId& id, std::span<Datum> data) {
+    scan().run(std::exchange(ids, {}), fields, wanted, [&](const RecordId& id, std::span<const Datum> data) {
       if (stage.filter.admits(fields, data) && source_.may_read(*caller_, id)) ids.push_back(id);
       return ids.size() < wanted;
     });
@@ -174,7 +174,7 @@ std::vector<RecordId> Selection::in_field_order(std::vector<RecordId> ids, const
   const auto place = static_cast<std::size_t>(std::ranges::find(fields, limit.order) - fields.begin());
   if (place == fields.size()) fields.push_back(limit.order);
   Foremost foremost(limit);
-  const auto offer = [&](const RecordId& id, std::span<Datum> data) {
+  const auto offer = [&](const RecordId& id, std::span<const Datum> data) {
     const bool passes = filter.admits(fields, data) && source_.may_read(*caller_, id);
     if (passes) foremost.add({data[place], id});
     return passes;
@@ -192,12 +192,12 @@ std::vector<RecordId> Selection::in_field_order(std::vector<RecordId> ids, const
     std::vector<RecordId> in_order(items.size());
     std::ranges::transform(items, in_order.begin(), &Foremost::Item::second);
     std::uint64_t found = 0;
-    scan().run(in_order, fields, limit.count, [&](const RecordId& id, std::span<Datum> data) {
+    scan().run(in_order, fields, limit.count, [&](const RecordId& id, std::span<const Datum> data) {
       if (offer(id, data) && data[place].value == ranked->at(id)) ++found;
       return found < limit.count;
     });
   }
-  scan().run(ids, fields, ids.size(), [&](const RecordId& id, std::span<Datum> data) {
+  scan().run(ids, fields, ids.size(), [&](const RecordId& id, std::span<const Datum> data) {
     offer(id, data);
     return true;
   });
@@ -231,7 +231,7 @@ void Selection::for_each_value(const Query& query, const std::string& field,
     for (const RecordId& id : ids) visit(id.text());
     return;
   }
-  scan().run(ids, std::span(&field, 1), ids.size(), [&](const RecordId& id, std::span<Datum> data) {
+  scan().run(ids, std::span(&field, 1), ids.size(), [&](const RecordId& id, std::span<const Datum> data) {
     if (data[0].kind == Datum::Kind::kScalar && source_.may_read(*caller_, id)) visit(data[0].value);
     return true;
   });
