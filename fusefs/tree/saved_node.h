@@ -14,6 +14,9 @@ class SavedNode : public Node {
   [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
   [[nodiscard]] const SavedName& name() const { return name_; }
   [[nodiscard]] const Presentation& presentation() const { return presentation_; }
+  std::uint64_t inode_for_locks() override {
+    return directory_->identity_of(name_, directory_->volume().presentation).inode();
+  }
   Acl acl(AclKind kind) override;
   void sync(const Caller& caller) override;
 

@@ -85,7 +85,7 @@ class Filesystem : Pinned {
 
  private:
   std::shared_ptr<Node> resolve(NodeId node);
-  AdvisoryLocks::Inode inode_of(NodeId node) { return resolve(node)->attributes().stat.inode; }
+  AdvisoryLocks::Inode inode_of(NodeId node) { return resolve(node)->inode_for_locks(); }
   Opened keep(std::shared_ptr<Handle> handle);
   void work_ahead(Handle& handle) const;
 

@@ -88,6 +88,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   virtual Attributes attributes_for(const Caller& /*caller*/) { return attributes(); }
   virtual Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                                     std::optional<std::uint64_t> size);
+  /// Files with the same one share their advisory locks.
+  virtual std::uint64_t inode_for_locks() { return attributes().stat.inode; }
   /// Empty if the mode says it all.
   virtual Acl acl(AclKind /*kind*/) { return {}; }
   virtual std::unique_ptr<Handle> open(const Caller& caller, int flags);
