@@ -29,12 +29,13 @@ Attributes SharedRecordFile::set_attributes(const Caller& caller, const Attribut
                                             std::optional<std::uint64_t> size) {
   const auto writer = records().stand_in(node_);
   if (size || (!writer && records().is_pending(version_.id))) {
-    send_back(caller);
+    // Only a new size needs a file of the caller's own, and the kernel never retries an fchmod.
+    if (size) send_back(caller);
     try {
       (writer ? writer : make_stand_in())->set_attributes(caller, change, size);
     } catch (const LockBusy&) {
       // The request will start again, and the kernel has no second retry.
-      records().expect_retry(caller, node_, version_.id);
+      if (size) records().expect_retry(caller, node_, version_.id);
       throw;
     }
     return attributes();

@@ -60,6 +60,16 @@ TEST_P(Reopening, InAViewSaves) {
   EXPECT_EQ(stored_note(0), longer);
 }
 
+TEST_P(Reopening, AChmodByDescriptorIsNeverStaleWhileAChangeIsPending) {
+  mount(GetParam().arguments + " -o unlink_delay=20");
+  const OpenFile reader(note(0), O_RDONLY);
+  const auto chmod_errno = [&] { return ::fchmod(reader.fd(), 0644) == 0 ? 0 : errno; };
+  output_of("sed -i ' s/$/ /' " + word(note(0)));
+  for (int attempt = 0; attempt < 3; ++attempt) EXPECT_EQ(chmod_errno(), 0);
+  fs::remove(note(0));
+  for (int attempt = 0; attempt < 3; ++attempt) EXPECT_EQ(chmod_errno(), ENOENT);
+}
+
 class TruncatingThroughALink : public EditingTest {};
 
 TEST_F(TruncatingThroughALink, WaitsForTheLock) {
