@@ -7,6 +7,13 @@
 
 namespace storhfs {
 
+Attributes ViewDirectory::set_attributes(const Caller& caller, const AttributeChange& change,
+                                         std::optional<std::uint64_t> size) {
+  if (change.changes_rights()) return WritableDirectory::set_attributes(caller, change, size);
+  view_.directory().set_attributes(caller, change, size);
+  return attributes();
+}
+
 Place ViewDirectory::place_of(std::string_view name) {
   Place place = view_.directory().place_of(name);
   place.parent = this;

@@ -12,6 +12,9 @@ class ViewDirectory final : public WritableDirectory {
 
   [[nodiscard]] const View& view() const { return view_; }
   Attributes attributes() override { return view_.attributes(); }
+  /// Takes only times, which `rsync -a` sets. Rights would change for the whole collection.
+  Attributes set_attributes(const Caller& caller, const AttributeChange& change,
+                            std::optional<std::uint64_t> size) override;
   Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   void sync(const Caller& caller) override { view_.directory().sync(caller); }
   Place place_of(std::string_view name) override;

@@ -65,10 +65,58 @@ TEST_F(Views, AMistakeIsEnoentWithAReason) {
                                           {".since/2", "'2' is no time"},
                                           {".after/7", "'7' is no record's id"},
                                           {".by/kind/.count", "'.count' starts with a dot"},
+                                          {".where/a/in/1,,2", "'1,,2' has an empty value"},
+                                          {".search/\xff", "is not UTF-8"},
+                                          {".modified/soon", "'soon' is no time"},
+                                          {".field/id", "is the record's id"},
+                                          {".pretty/.last", "come last in a path"},
                                           {".last/\n", "'\\n' is no count"}}) {
     EXPECT_EQ(errno_of([&, &path = steps] { list_names(mnt / "pages" / path); }), ENOENT) << steps;
     EXPECT_THAT(errors(), HasSubstr(reason));
   }
+}
+
+TEST_F(Views, AToolsProbesAreNoMistakes) {
+  mount();
+  for (const char* probe : {".ignore", ".rgignore", ".gitignore", ".git", ".editorconfig"})
+    EXPECT_FALSE(fs::exists(mnt / "pages/.by/kind" / probe));
+  EXPECT_EQ(errors(), "");
+}
+
+TEST_F(Views, SearchFindsTextHoweverItIsSpelt) {
+  const OutsideWriter people(root / "people");
+  const Names all = {R"({"name":"MÜLLER"})", R"({"a":[{"b":"Herr M\u00fcller"}]})",
+                     "{\"name\":\"Mu\xcc\x88ller\"} // x", R"({"müller":"a\/b \"c\""})",
+                     R"({"name":"Muller"} /* müller */)"};
+  for (std::uint64_t number = 0; number < all.size(); ++number)
+    people.put(nth_id(number), record_text(nth_id(number), all[number] + '\n'));
+  mount();
+  EXPECT_EQ(list_names(mnt / "people/.search/müller"), names_of({0, 1, 2}));
+  EXPECT_EQ(list_names(mnt / "people/.where/name/icontains/üLL"), names_of({0, 2}));
+  EXPECT_EQ(list_names(mnt / "people/.search/A%2FB \"C"), names_of({3}));
+  EXPECT_EQ(list_names(mnt / "people/.search" / nth_id(0).text()), Names());
+  people.put(nth_id(0));
+  EXPECT_EQ(list_names(mnt / "people/.search/müller"), names_of({1, 2}));
+}
+
+TEST_F(Views, AKeyWithADotWinsAndItsIndexHidesNoNestedValue) {
+  const OutsideWriter people(root / "people");
+  people.put(nth_id(0), record_text(nth_id(0), R"({"a":{"b":1}})"));
+  people.put(nth_id(1), record_text(nth_id(1), R"({"a":{"b":1},"a.b":2})"));
+  mount();
+  write_file(mnt / "people/.collection.json", R"({"engine":"doc","indexes":[{"field":"a.b"}]})");
+  EXPECT_EQ(list_names(mnt / "people/.by/a.b"), (Names{"1", "2"}));
+  EXPECT_EQ(list_names(mnt / "people/.by/a.b/1"), names_of({0}));
+  EXPECT_EQ(list_names(mnt / "people/.order/a.b/.last/1"), names_of({1}));
+}
+
+TEST_F(Views, ModifiedGoesByTheMtime) {
+  mount();
+  do_in_pages("touch -d 2020-01-02T10:30Z $R; touch -d '3 hours ago' $OTHER");
+  EXPECT_EQ(list_names(mnt / "pages/.modified/2h"), names_of({2}));
+  EXPECT_EQ(list_names(mnt / "pages/.modified/2020-01-02T10:30"), names_of({0, 1, 2}));
+  EXPECT_EQ(list_names(mnt / "pages/.modified/2020-01-02T10:30:01/.first/1"), names_of({1}));
+  EXPECT_FALSE(fs::exists(mnt / "pages/.modified/2h" / nth_id(0).file_name()));
 }
 
 TEST_F(Views, AreLiveAndSkipACorruptRecord) {
@@ -108,6 +156,13 @@ TEST_F(Views, ToolsSaveThroughThemEvenOutOfThem) {
     EXPECT_EQ(list_names(mnt / "pages/.by/kind/k0"), names_of({1, 2})) << tool;
     EXPECT_EQ(list_names(mnt / "pages"), pages.expected_listing()) << tool;
   }
+}
+
+TEST_F(Views, TakeTimesFromRsyncButNoRights) {
+  mount().expect_warning("belongs to the mount");
+  do_in_pages("cp -a .by/kind/k0 $WORK/copy; touch -d @1000 $WORK/copy; rsync -a $WORK/copy/ .by/kind/k0/");
+  EXPECT_EQ(do_in_pages("stat -c %Y .by/kind/k0"), "1000\n");
+  EXPECT_THAT(in_pages("chmod 700 .by/kind/k0").output, testing::HasSubstr("Operation not permitted"));
 }
 
 TEST_F(Views, LoseNoRecordToAToolThatTakesANameForFree) {
