@@ -16,6 +16,43 @@ std::string compound_directory(const std::string& left, const std::string& right
   return fmt::format("compound/{}-{}", to_hex(left), to_hex(right));
 }
 
+/// Takes all before the first id from `text`.
+std::optional<IdListText> take_head(std::string_view& text) {
+  // A quote inside a JSON string is escaped, so no value can imitate these.
+  const auto take_until = [&](std::string_view marker) -> std::optional<std::string_view> {
+    const auto at = text.find(marker);
+    if (at == std::string_view::npos) return std::nullopt;
+    return std::exchange(text, text.substr(at + marker.size())).substr(0, at);
+  };
+  const auto start = take_until(R"(,"count":)");
+  const auto count = take_until(R"(,"value":)");
+  const auto value = take_until(R"(,"ids":[)");
+  if (!start || !count || !value || !start->starts_with(R"({"field":")")) return std::nullopt;
+  return IdListText{*start, *value, *count, {}};
+}
+
+std::string head_text(const IdListText& list, std::size_t count) {
+  return fmt::format(R"({},"count":{},"value":{},"ids":[)", list.field_and_key, count, list.value);
+}
+
+/// An id in quotes, and the comma or bracket after it.
+constexpr std::size_t kEntrySize = RecordId::kTextSize + 3;
+
+std::string_view id_of_entry(std::string_view entries, std::size_t number) {
+  return entries.substr((number * kEntrySize) + 1, RecordId::kTextSize);
+}
+
+bool are_sorted_entries(std::string_view entries) {
+  if (entries.size() % kEntrySize != 0) return false;
+  const std::size_t count = entries.size() / kEntrySize;
+  for (std::size_t number = 0; number < count; ++number) {
+    const std::string_view entry = entries.substr(number * kEntrySize, kEntrySize);
+    if (!entry.starts_with('"') || !entry.ends_with(number + 1 < count ? "\"," : "\"]")) return false;
+    if (number > 0 && id_of_entry(entries, number) < id_of_entry(entries, number - 1)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 IdListFile IdListFile::for_value(const std::string& field, const Scalar& value) {
@@ -66,18 +103,9 @@ std::map<std::string, std::string> id_list_directories(const IndexDefinitions& d
 }
 
 std::optional<IdListText> IdListText::parse(std::string_view text) {
-  // A quote inside a JSON string is escaped, so no value can imitate these.
-  const auto take_until = [&](std::string_view marker) -> std::optional<std::string_view> {
-    const auto at = text.find(marker);
-    if (at == std::string_view::npos) return std::nullopt;
-    return std::exchange(text, text.substr(at + marker.size())).substr(0, at);
-  };
-  const auto start = take_until(R"(,"count":)");
-  const auto count = take_until(R"(,"value":)");
-  const auto value = take_until(R"(,"ids":[)");
-  if (!start || !count || !value || !start->starts_with(R"({"field":")")) return std::nullopt;
-
-  IdListText list{*start, *value, *count, {}};
+  const auto head = take_head(text);
+  if (!head) return std::nullopt;
+  IdListText list = *head;
   constexpr std::size_t kQuotedId = RecordId::kTextSize + 2;
   list.ids.reserve(text.size() / kQuotedId);
   while (text.size() > kQuotedId && text[0] == '"' && text[kQuotedId - 1] == '"') {
@@ -89,11 +117,48 @@ std::optional<IdListText> IdListText::parse(std::string_view text) {
 }
 
 std::string IdListText::text() const {
-  std::string whole = fmt::format(R"({},"count":{},"value":{},"ids":[)", field_and_key, ids.size(), value);
-  whole.reserve(whole.size() + (ids.size() * (RecordId::kTextSize + 3)) + 3);
+  std::string whole = head_text(*this, ids.size());
+  whole.reserve(whole.size() + (ids.size() * kEntrySize) + 3);
   for (const std::string_view id : ids) ((whole += '"') += id) += "\",";
   if (!ids.empty()) whole.pop_back();
   return whole += "]}\n";
+}
+
+std::optional<EditedIdList> EditedIdList::of(std::string_view text, const std::map<RecordId, bool>& present) {
+  const auto head = take_head(text);
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  if (!head || !text.ends_with("]}")) return std::nullopt;
+  const std::string_view entries = text == "]}" ? "" : text.substr(0, text.size() - 1);
+  if (!are_sorted_entries(entries)) return std::nullopt;
+
+  // Each piece is whole entries. The last entry of the old list has a bracket where a comma may belong.
+  std::vector<std::string_view> pieces;
+  std::vector<std::string> added;
+  added.reserve(present.size());  // The pieces point into it.
+  const std::size_t old_count = entries.size() / kEntrySize;
+  std::size_t next = 0;
+  const auto keep_until = [&](std::size_t end) {
+    if (end > next) pieces.push_back(entries.substr(next * kEntrySize, (end - next) * kEntrySize));
+  };
+  for (const auto& [id, is_present] : present) {
+    const std::string wanted = id.text();
+    std::size_t at = next;
+    while (at < old_count && id_of_entry(entries, at) < wanted) ++at;
+    keep_until(at);
+    if (is_present) pieces.emplace_back(added.emplace_back('"' + wanted + "\","));
+    while (at < old_count && id_of_entry(entries, at) == wanted) ++at;
+    next = at;
+  }
+  keep_until(old_count);
+
+  EditedIdList edited;
+  for (const std::string_view piece : pieces) edited.count += piece.size() / kEntrySize;
+  edited.text = head_text(*head, edited.count);
+  edited.text.reserve(edited.text.size() + (edited.count * kEntrySize) + 3);
+  for (const std::string_view piece : pieces) (edited.text += piece).back() = ',';
+  if (edited.count > 0) edited.text.pop_back();
+  edited.text += "]}\n";
+  return edited;
 }
 
 }  // namespace storhfs

@@ -43,4 +43,13 @@ struct IdListText {
   [[nodiscard]] std::string text() const;
 };
 
+/// An id list's text with ids put in (true) or taken out (false), and how many it then has.
+struct EditedIdList {
+  std::string text;
+  std::size_t count = 0;
+
+  /// Copies the ids in runs, since a list may have millions. Empty unless the list is compact and sorted.
+  static std::optional<EditedIdList> of(std::string_view text, const std::map<RecordId, bool>& present);
+};
+
 }  // namespace storhfs

@@ -91,30 +91,21 @@ IndexIntent IndexUpdate::intent() const {
 }
 
 void IndexUpdate::stage_list(Staging& staging, const std::string& path, const ListChange& change) const {
-  const auto on_disk = read_whole_file(tree_->root(), path);
+  auto on_disk = read_whole_file(tree_->root(), path);
   if (!on_disk && !change.list) return;
-  const std::string before = on_disk ? *on_disk : change.list->text({});
-  IdListText list = parse_id_list(before, path);
-  if (!std::ranges::is_sorted(list.ids)) std::ranges::sort(list.ids);
-
-  std::vector<std::string> texts;
-  texts.reserve(change.present.size());  // The views below point into it.
-  std::vector<std::string_view> merged;
-  auto kept = list.ids.begin();
-  for (const auto& [id, present] : change.present) {
-    const std::string_view text = texts.emplace_back(id.text());
-    const auto [first, last] = std::equal_range(kept, list.ids.end(), text);
-    merged.insert(merged.end(), kept, first);
-    if (present) merged.push_back(text);
-    kept = last;
+  const std::string before = on_disk ? std::move(*on_disk) : change.list->text({});
+  auto after = EditedIdList::of(before, change.present);
+  if (!after) {
+    IdListText list = parse_id_list(before, path);
+    std::ranges::sort(list.ids);
+    after = EditedIdList::of(list.text(), change.present);
   }
-  merged.insert(merged.end(), kept, list.ids.end());
-  list.ids = std::move(merged);
+  if (!after) throw Error(EIO, path + " is no list of ids");
 
-  if (list.ids.empty()) {
+  if (after->count == 0) {
     staging.remove(path);
-  } else if (const std::string after = list.text(); after != before) {
-    staging.write(path, after);
+  } else if (after->text != before) {
+    staging.write(path, after->text);
   } else {
     staging.keep(path);
   }
