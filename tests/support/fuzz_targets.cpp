@@ -1,6 +1,7 @@
 #include "tests/support/fuzz_targets.h"
 
 #include <sys/mman.h>
+#include "engine/collection/presented_save.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_update.h"
 #include "engine/durable/journal.h"
@@ -8,13 +9,19 @@
 #include "engine/format/framed_line.h"
 #include "engine/format/log_manifest.h"
 #include "engine/format/record_data.h"
+#include "engine/format/record_scan.h"
+#include "engine/format/schema/inference.h"
+#include "engine/format/schema/schema.h"
 #include "engine/history/chapter.h"
 #include "engine/history/reversal.h"
 #include "engine/json/compact.h"
 #include "engine/json/encoding.h"
 #include "engine/json/json_merge.h"
+#include "engine/json/white_space.h"
+#include "engine/query/record_reading.h"
 #include "engine/store/engines.h"
 #include "engine/store/import_row.h"
+#include "engine/store/row_splitter.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_options.h"
@@ -84,6 +91,24 @@ void fuzz_id_list(std::string_view input) {
   if (!list) return;
   const std::string text = list->text();
   holds(IdListText::parse(text).value_or(IdListText()).ids == list->ids, "an id list reads back");
+
+  // An edit in runs against one id by id.
+  const RecordId added = RecordId::parse("019b76da-a800-7865-92a4-4dfe8653ba83").value_or(RecordId());
+  const std::string added_text = added.text();
+  std::map<RecordId, bool> present = {{added, true}};
+  IdListText expected = *list;
+  if (!list->ids.empty()) {
+    const std::string_view middle = list->ids[list->ids.size() / 2];
+    if (const auto id = RecordId::parse(middle);
+        id && id->text() == middle && present.emplace(*id, false).second)
+      std::erase(expected.ids, middle);
+  }
+  std::erase(expected.ids, added_text);
+  expected.ids.emplace_back(added_text);
+  std::ranges::sort(expected.ids);
+  const auto edited = EditedIdList::of(text, present);
+  holds(edited.has_value() == std::ranges::is_sorted(list->ids), "a sorted id list can be edited");
+  holds(!edited || edited->text == expected.text(), "an edited id list has the right ids");
 }
 
 void fuzz_range_line(std::string_view input) {
@@ -166,7 +191,7 @@ void fuzz_options(std::string_view input) {
 void fuzz_import_row(std::string_view input) {
   ImportRow row;
   if (!accepts([&] { row = ImportRow::parse(input); })) return;
-  holds(compact_json(row.data, Dialect::kNew) == row.data, "a row's data is compact JSON");
+  holds(compact_json_with_all_digits(row.data) == row.data, "a row's data is compact JSON");
   const RecordId id = RecordId::make({}, 0, 0);
   const std::array<std::string, 2> fields = {"a", "0"};
   std::vector<Datum> data;
@@ -177,6 +202,8 @@ void fuzz_import_row(std::string_view input) {
 
 void fuzz_view_name(std::string_view input) {
   accepts([&] { parse_moment(input.substr(0, input.find('\0'))); });  // No file name has one.
+  accepts([&] { parse_operands(input, Operator::kIn); });
+  accepts([&] { search_field(parse_text(input)); });
   const Datum text = Datum::of(std::string(input));
   if (const auto name = spell_value(text.value))
     holds(Condition{"f", Operator::kEq, parse_operands(*name, Operator::kEq)}.matches(text),
@@ -195,6 +222,82 @@ void fuzz_merge(std::string_view input) {
   holds(accepts([&] { std::ignore = JsonTree(merged.text, Dialect::kStored); }), "a merge gives JSON");
   if (diff_json(texts[0], texts[2]).empty())
     holds(diff_json(merged.text, texts[1]).empty(), "without another change, the edit stands");
+}
+
+void fuzz_indent(std::string_view input) {
+  const auto text = is_jsonc(input, Dialect::kNew) ? indented(input) : std::nullopt;
+  if (!text) return;
+  holds(is_jsonc(*text, Dialect::kNew) && diff_json(input, *text).empty(), "indenting changes no value");
+  holds(same_but_for_white_space(input, *text), "indenting changes only white space");
+  holds(indented(*text) == text, "what is indented stays as it is");
+  if (!has_comments(input))
+    holds(indented(without_white_space(input)) == text, "compacting changes only white space");
+}
+
+/// A record's data, a field's name and a new text of the field, with a | between them.
+void fuzz_field(std::string_view input) {
+  const auto parts = split(input, '|');
+  const RecordId id = RecordId::parse(kFuzzId).value_or(RecordId());
+  if (parts.size() != 3 || valid_utf8_size(parts[1]) < parts[1].size()) return;
+  const std::string record = record_line(id, parts[0]);
+  if (!accepts([&] { parse_record(record, id, Dialect::kNew, {}); })) return;
+  const Presentation field = Presentation::of_field(std::string(parts[1]));
+  const auto stored = std::make_shared<Content>(FileStat(), record);
+  const auto saved = [&](std::string_view text) {
+    return record_after({.bytes = std::string(text), .presentation = field}, stored).bytes.value_or("");
+  };
+  if (const auto text = field.text_of(record))
+    holds(saved(to_plain_utf8(*text)) == record, "a field's own text changes nothing");
+  holds(is_jsonc(RecordField(record, parts[1]).unset(), Dialect::kNew), "unsetting leaves JSON");
+  std::string after;
+  if (!accepts([&] { after = saved(parts[2]); }) || input.size() > kMostNesting) return;
+  holds(field.text_of(after).has_value(), "a saved field is there");
+}
+
+void fuzz_scan(std::string_view input) {
+  const RecordId id = RecordId::parse(kFuzzId).value_or(RecordId());
+  CompactWriter quick;
+  CompactWriter careful;
+  const bool is_record = accepts([&] { walk_record_data(input, id, Dialect::kStored, careful); });
+  holds(accepts([&] { RecordScanner().scan(input, id, quick); }) == is_record,
+        "a scan takes what storh takes");
+  holds(!is_record || quick.finish() == careful.finish(), "a scan reads what the judge reads");
+}
+
+/// A schema and a record's data, with a | between them.
+void fuzz_schema(std::string_view input) {
+  const std::size_t bar = std::min(input.find('|'), input.size());
+  const std::string record = fmt::format(R"({{"data":{}}})", input.substr(std::min(bar + 1, input.size())));
+  accepts([&] {
+    const Schema schema{std::string(input.substr(0, bar))};
+    holds(!schema.blank_data().empty(), "a schema has a blank record");
+    const std::size_t violations = schema.violations(record).size();
+    holds(schema.require_no_new_violation(record, record) == violations, "a record adds nothing to itself");
+  });
+  SchemaInference inference;
+  if (accepts([&] { inference.add(record); }))
+    holds(Schema(inference.schema()).violations(record).empty(), "a record satisfies its own schema");
+}
+
+void fuzz_rows(std::string_view input) {
+  accepts([&] {
+    RowSplitter rows(input.size() / 2);
+    const auto visit = [&](TextPosition /*start*/, std::string_view row) {
+      holds(input.find(row) != std::string_view::npos, "a row is a part of the text");
+    };
+    rows.add(input, visit);
+    rows.finish(visit);
+  });
+  if (!is_jsonc(input, Dialect::kLine) || !is_jsonc(input, Dialect::kNew)) return;
+  const JsonTree tree(input, Dialect::kNew, 1);
+  if (!tree.root().is_array() || !std::ranges::all_of(tree.root().values(), &JsonValue::is_object)) return;
+  std::vector<std::string> expected;
+  for (const JsonValue element : tree.root().values()) expected.emplace_back(element.span().in(input));
+  std::vector<std::string> found;
+  RowSplitter(input.size()).add(input, [&](TextPosition /*start*/, std::string_view row) {
+    found.emplace_back(row);
+  });
+  holds(found == expected, "the rows of an array are its elements");
 }
 
 HistoryEntry seed_entry() {
@@ -291,6 +394,15 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"view_name", fuzz_view_name, "2026-01-02T10:30:15.250+02:00"},
       {"merge", fuzz_merge,
        R"({"a":1,/*,*/"o":{"x":[],},}|{"o":{"x":{"y":1}} ,"a":1.0}|{"a":2,"a":3,"o":{}} //)"},
+      {"indent", fuzz_indent, "// a\n{\"a\":[1.0,{},/*b*/[],],\n/*c*/\"d\" /*e*/:\"\\\"//\" // f\n,} /*g*/"},
+      {"field", fuzz_field,
+       "{\"a\":{\"b\":[1, /*c*/\"x\\r\"],\"b\":[2] // d\n},\"a.\":null}|a.b.1|[1] // e\n"},
+      {"scan", fuzz_scan,
+       R"({"id":")" + id + R"(","data":{"a":[-0,1e3,9223372036854775808],"a":"\ud83d\ude80é","b":{}}})"},
+      {"schema", fuzz_schema,
+       R"({"properties":{"a":{"items":{"$ref":"#"},"uniqueItems":true}},"anyOf":[{"type":["object"],"required":["a"]},)"
+       R"({"pattern":"^\\u00e9+","enum":[1,{}],"multipleOf":2,"maxLength":1}]}|{"a":[1,"é",{"a":[]},1.0]})"},
+      {"rows", fuzz_rows, "[{\"a\":[\n{}],\"b\":\"\\\"}\"},\r\n{}]"},
       {"history_entry", fuzz_history_entry, encode_entry(seed_entry())},
       {"history_chapter", fuzz_history_chapter, seed_chapter()},
       {"task_request", fuzz_task_request, std::string("command\0undo\0path\0a/b\0force\0\0\0", 30)},

@@ -125,7 +125,7 @@ TEST_F(Selecting, AnExportHoldsLittleMoreThanAMegabyte) {
         .put(nth_id(number), record_text(nth_id(number), "[\"" + std::string(200'000, 'x') + "\"]"));
   Export records(source(), source().ids(), {});
   EXPECT_EQ(split_lines(records.next()).size(), 6);
-  EXPECT_EQ(reads, 6);
+  EXPECT_EQ(reads, 6 * 2) << "a large record takes a second read";
   EXPECT_EQ(split_lines(records.next()).size(), kRecords - 6);
   EXPECT_EQ(records.next(), "");
 }
