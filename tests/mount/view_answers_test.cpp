@@ -18,18 +18,56 @@ int plain_order(const OrderedJson& left, const OrderedJson& right) {
   return OrderedJson{{"value", left}}.dump(4).compare(OrderedJson{{"value", right}}.dump(4));
 }
 
+/// Null if there is none.
+const OrderedJson* plain_field(const OrderedJson& data, std::string field) {
+  std::ranges::replace(field, '.', '/');
+  const OrderedJson::json_pointer pointer('/' + field);
+  return data.contains(pointer) ? &data[pointer] : nullptr;
+}
+
+bool plainly_same(const OrderedJson& actual, const OrderedJson& value) {
+  return actual == value && actual.is_number_float() == value.is_number_float();
+}
+
+bool plainly_equal(const OrderedJson& actual, const OrderedJson& value) {
+  return plainly_same(actual, value) || (!value.is_string() && actual == value.dump());
+}
+
+/// The random records have no other capitals than these two.
+bool has_text_in_any_case(const OrderedJson& actual, const std::string& text) {
+  if (actual.is_structured())
+    return std::ranges::any_of(actual,
+                               [&](const OrderedJson& inner) { return has_text_in_any_case(inner, text); });
+  const Names spellings = text == "a" || text == "A" ? Names{"a", "A"} : Names{text};
+  return actual.is_string() &&
+         std::ranges::any_of(text == "é" || text == "É" ? Names{"é", "É"} : spellings,
+                             [&](const std::string& one) {
+                               return actual.get<std::string>().find(one) != std::string::npos;
+                             });
+}
+
 bool plainly_matches(const RandomCondition& condition, const OrderedJson& data) {
   const std::string& op = condition.op;
-  if (!data.contains(condition.field)) return op == "neq" || op == "missing";
-  const OrderedJson& actual = data[condition.field];
   const OrderedJson& value = condition.value;
-  const bool same = actual == value && actual.is_number_float() == value.is_number_float();
+  if (op == "search") return has_text_in_any_case(data, value);
+  const OrderedJson* found = plain_field(data, condition.field);
+  if (found == nullptr) return op == "neq" || op == "notIn" || op == "missing";
+  const OrderedJson& actual = *found;
+  if (op == "in" || op == "notIn")
+    return (plainly_equal(actual, value[0]) || plainly_equal(actual, value[1])) == (op == "in");
+  if (op == "has")
+    return actual.is_array() &&
+           std::ranges::any_of(actual, [&](const OrderedJson& one) { return plainly_equal(one, value); });
+  if (op == "icontains") return actual.is_string() && has_text_in_any_case(actual, value);
+  if (op == "contains" || op == "prefix") {
+    const std::size_t at =
+        actual.is_string() ? actual.get<std::string>().find(value.get<std::string>()) : std::string::npos;
+    return op == "prefix" ? at == 0 : at != std::string::npos;
+  }
   const int order = plain_order(actual, value);
-  return op == "exists" || (op == "eq" && (same || (!value.is_string() && actual == value.dump()))) ||
-         (op == "neq" && !same) || (op == "gt" && order > 0) || (op == "gte" && order >= 0) ||
-         (op == "lt" && order < 0) || (op == "lte" && order <= 0) ||
-         (op == "prefix" && actual.is_string() &&
-          actual.get<std::string>().starts_with(value.get<std::string>()));
+  return op == "exists" || (op == "eq" && plainly_equal(actual, value)) ||
+         (op == "neq" && !plainly_same(actual, value)) || (op == "gt" && order > 0) ||
+         (op == "gte" && order >= 0) || (op == "lt" && order < 0) || (op == "lte" && order <= 0);
 }
 
 /// The same random records in `pages`, without indexes, in `indexed`, and in the log `events`.
@@ -75,8 +113,10 @@ class ViewAnswers : public MountTest {
     } else if (dice.one_in(3)) {
       if (dice.one_in(2)) path += ".order/" + (order = RandomCondition::roll(dice).field) + "/";
       std::ranges::sort(rows, [&](const auto& left, const auto& right) {
-        const int by_field =
-            plain_order(left.second.value(order, OrderedJson()), right.second.value(order, OrderedJson()));
+        const OrderedJson* first = plain_field(left.second, order);
+        const OrderedJson* second = plain_field(right.second, order);
+        const int by_field = plain_order(first != nullptr ? *first : OrderedJson(),
+                                         second != nullptr ? *second : OrderedJson());
         return by_field != 0 ? by_field < 0 : left.first < right.first;
       });
       const bool last = dice.one_in(2);
@@ -107,6 +147,7 @@ TEST_F(ViewAnswers, AreThoseOfBruteForceWhileRecordsChange) {
     for (std::uint64_t steps = 1 + dice.below(3); steps > 0; --steps) take_a_step(path, order, rows);
     Names expected;
     for (const auto& [id, data] : rows) expected.push_back(id.file_name());
+    if (dice.one_in(5)) path += ".modified/1d/.pretty/";
     const std::string probe = nth_id(dice.below(kRecords)).file_name();
     for (const char* collection : kCollections) {
       const fs::path view = mnt / collection / path;
@@ -137,20 +178,25 @@ TEST_F(ViewAnswers, AreThoseOfStorh) {
   std::string questions;
   std::string ours;
   for (int round = 0; round < 400; ++round) {
-    const RandomCondition condition = RandomCondition::roll(dice);
-    const std::string order = RandomCondition::roll(dice).field;
-    questions +=
-        OrderedJson{condition.field, condition.op, condition.value, condition.value.dump(), order}.dump() +
-        '\n';
+    const RandomCondition condition = RandomCondition::roll_as_storhs(dice);
+    const std::string order = RandomCondition::roll_as_storhs(dice).field;
+    // A path cannot tell a number from the string of its text, so storh is asked for both.
+    OrderedJson equals = OrderedJson::array();
+    for (const OrderedJson& one :
+         condition.value.is_array() ? condition.value : OrderedJson::array({condition.value})) {
+      equals.push_back(one);
+      if (!one.is_string()) equals.push_back(one.dump());
+    }
+    questions += OrderedJson{condition.field, condition.op, condition.value, equals, order}.dump() + '\n';
     for (const std::string& path : {condition.path(), condition.path() + ".order/" + order + "/.first/9"})
       ours += fmt::format("{}\n", fmt::join(list_names(mnt / "indexed" / path), " "));
   }
   write_file(work / "questions", questions);
   EXPECT_EQ(ours, run_storh(root, R"($store = new DocPerFileStore($root, 'pages');
     foreach (file("$root/../questions") as $line) {
-      [$field, $op, $value, $text, $order] = json_decode($line, true);
+      [$field, $op, $value, $equals, $order] = json_decode($line, true);
       $where = $store->query()->where($field);
-      $query = $op == 'eq' && !is_string($value) ? $where->in([$value, $text]) : $where->$op($value);
+      $query = match ($op) { 'eq', 'in' => $where->in($equals), 'notIn' => $where->notIn($equals), default => $where->$op($value) };
       foreach ([$query, $query->orderBy($order)->limit(9)] as $each) {
         $names = array_map(fn($record) => $record->id() . '.jsonc', $each->get());
         sort($names);

@@ -1,11 +1,13 @@
 #include "tests/support/random_views.h"
 
+#include <fmt/format.h>
 #include <array>
 
 namespace storhfs::test {
 namespace {
 
 constexpr auto kRandomFields = std::to_array<const char*>({"e", "r", "s"});
+constexpr auto kRandomPaths = std::to_array<const char*>({"e.a", "r.0", "s.0.0", "s.b.0"});
 constexpr auto kRandomScalars = std::to_array<const char*>({"null",
                                                             "true",
                                                             "false",
@@ -33,10 +35,12 @@ constexpr auto kRandomScalars = std::to_array<const char*>({"null",
                                                             R"(".a")",
                                                             R"("50%25")",
                                                             R"("é")",
+                                                            R"("É,A")",
                                                             R"("\"a\"")",
                                                             R"("sixteen bytes...")"});
-constexpr auto kRandomContainers = std::to_array<const char*>(
-    {"[]", "[1]", "[1,2]", "[10]", "[[1],2]", R"({"a":1})", R"({"a":"x\"]","b":[]})"});
+constexpr auto kRandomContainers =
+    std::to_array<const char*>({"[]", "[1]", "[1,2]", "[10]", "[[1],2]", R"(["a",null,2.5])",
+                                R"({"a":"É","b":["ab"]})", R"({"a":1})", R"({"a":"x\"]","b":[]})"});
 
 }  // namespace
 
@@ -50,28 +54,43 @@ std::string random_data(Dice& dice) {
   return data + '}';
 }
 
-RandomCondition RandomCondition::roll(Dice& dice) {
+RandomCondition RandomCondition::roll_as_storhs(Dice& dice) {
   constexpr auto kOperators = std::to_array<const char*>(
-      {"eq", "eq", "neq", "gt", "gte", "lt", "lte", "prefix", "exists", "missing"});
+      {"eq", "eq", "neq", "gt", "gte", "lt", "lte", "prefix", "exists", "missing", "in", "notIn"});
   RandomCondition condition{dice.pick(kRandomFields), dice.pick(kOperators),
                             nlohmann::ordered_json::parse(dice.pick(kRandomScalars))};
   if (condition.op == "prefix" && !condition.value.is_string()) condition.value = "1";
+  if (condition.op == "in" || condition.op == "notIn")
+    condition.value = nlohmann::ordered_json::array(
+        {condition.value, nlohmann::ordered_json::parse(dice.pick(kRandomScalars))});
+  return condition;
+}
+
+RandomCondition RandomCondition::roll(Dice& dice) {
+  constexpr auto kOperators = std::to_array<const char*>({"contains", "icontains", "has", "search"});
+  constexpr auto kParts = std::to_array<const char*>({"a", "A", "é", "É", "/", "1", "\"", "true"});
+  RandomCondition condition = roll_as_storhs(dice);
+  if (dice.one_in(3) && !condition.value.is_array()) {
+    condition.op = dice.pick(kOperators);
+    if (condition.op != "has") condition.value = dice.pick(kParts);
+  }
+  if (dice.one_in(5)) condition.field = dice.pick(kRandomPaths);
   return condition;
 }
 
 std::string RandomCondition::path() const {
-  std::string step = ".where/" + field + "/" + op + "/";
+  std::string step = op == "search" ? ".search/" : ".where/" + field + "/" + op + "/";
   if (op == "exists" || op == "missing") return step;
-  if (!value.is_string()) return step + value.dump() + "/";
-  std::string name;
-  for (const char letter : value.get<std::string>()) {
-    if (letter == '/' || letter == '%') {
-      name += letter == '/' ? "%2F" : "%25";
-    } else {
-      name += letter;
+  const auto spelt = [&](const nlohmann::ordered_json& one) {
+    if (!one.is_string()) return one.dump();
+    std::string name;
+    for (const char letter : one.get<std::string>()) {
+      const bool is_special = letter == '/' || letter == '%' || (letter == ',' && value.is_array());
+      name += is_special ? fmt::format("%{:02X}", static_cast<int>(letter)) : std::string(1, letter);
     }
-  }
-  return step + '"' + name + "\"/";
+    return '"' + name + '"';
+  };
+  return step + (value.is_array() ? spelt(value[0]) + ',' + spelt(value[1]) : spelt(value)) + '/';
 }
 
 }  // namespace storhfs::test

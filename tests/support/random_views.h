@@ -16,6 +16,8 @@ struct RandomCondition {
   nlohmann::ordered_json value;
 
   static RandomCondition roll(Dice& dice);
+  /// Only one that storh has too.
+  static RandomCondition roll_as_storhs(Dice& dice);
   /// As steps of a view.
   [[nodiscard]] std::string path() const;
 };
