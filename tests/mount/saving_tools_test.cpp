@@ -1,6 +1,8 @@
 // The real tools, each with a bad save and then a good one.
+#include <fmt/format.h>
 #include <thread>
 
+#include "engine/collection/presentation.h"
 #include "tests/support/editing.h"
 
 namespace storhfs::test {
@@ -16,7 +18,7 @@ std::ostream& operator<<(std::ostream& out, const Tool& tool) { return out << to
 
 std::vector<Tool> saving_tools() {
   const std::string vim = R"( -u NONE -i NONE -N -es -V1 -c 'set backupskip= writebackup updatecount=200 )";
-  const std::string replace = R"(' -c "1r $SRC" -c 1d -c w -c 'qa!' $R)";
+  const std::string replace = R"(' -c %d -c "r $SRC" -c w -c 'qa!' $R)";
   const std::string stage =
       "rm -rf $WORK/s; cp -a . $WORK/s; cp $SRC $WORK/s/$R; touch -d @$((RANDOM * 9)) $WORK/s/$R\n";
   return {
@@ -26,16 +28,16 @@ std::vector<Tool> saving_tools() {
       {"nvim", "nvim" + vim + "backupcopy=auto" + replace},
       {"nano", R"(: > $WORK/screen
           shows() { until grep -qaE "$1" $WORK/screen; do sleep 0.01; done; }
-          { shows 'Read 1 line'; printf '\013\022%s\r\017\r' "$SRC"; shows 'Wrote|Error'; printf '\030n'; } |
+          { shows 'Read [0-9]+ line'; printf '\033t\022%s\r\017\r' "$SRC"; shows 'Wrote|Error'; printf '\030n'; } |
             TERM=xterm script -qfec "stty cols 250 rows 30; nano -I $R" $WORK/screen >/dev/null
           ! grep -ao 'Bad message' $WORK/screen)"},
       {"emacs", R"x(emacs -Q --batch $R --eval "(progn
           (setq backup-enable-predicate (lambda (_) t) backup-inhibited nil make-backup-files t)
           (erase-buffer) (insert-file-contents \"$SRC\") (save-buffer))")x"},
-      {"sed", R"(sed -i -e "r $SRC" -e d $R)"},
-      {"sedWithBackup", R"(sed -i.bak -e "r $SRC" -e d $R)"},
-      {"perl", R"(perl -i -pe 'open(F, $ENV{SRC}); $_ = <F>' $R)"},
-      {"perlWithBackup", R"(perl -i.bak -pe 'open(F, $ENV{SRC}); $_ = <F>' $R)"},
+      {"sed", R"(sed -i -e "1r $SRC" -e d $R)"},
+      {"sedWithBackup", R"(sed -i.bak -e "1r $SRC" -e d $R)"},
+      {"perl", R"(perl -0777 -i -pe 'open(F, $ENV{SRC}); $_ = <F>' $R)"},
+      {"perlWithBackup", R"(perl -0777 -i.bak -pe 'open(F, $ENV{SRC}); $_ = <F>' $R)"},
       {"echo", R"x(echo "$(cat $SRC)" > $R)x"},
       {"cat", "cat $SRC > $R"},
       {"group", "{ head -c 30 $SRC; tail -c +31 $SRC; } > $R"},
@@ -87,6 +89,49 @@ TEST_P(SavingTool, ARefusedSaveChangesNothingAndLosesNothingAndLeavesNoGap) {
   do_in_pages("sync .");
   EXPECT_EQ(stored(0), good);
   EXPECT_FALSE(gap);
+}
+
+class PresentedSavingTool : public SavingTool {
+ protected:
+  /// The tool hands over `broken` and then `whole`, in a presentation's directory.
+  void expect_refused_then_saved(const Presentation& presentation, const std::string& broken,
+                                 const std::string& place, const std::string& whole,
+                                 const std::string& record) {
+    write_file(work / "bad", broken);
+    write_file(work / "good", whole);
+    const std::string start =
+        fmt::format("cd {}; R={}\n", presentation.name(), presentation.file_name(nth_id(0)));
+    const auto before = file_tree(root / "pages/data");
+    const Finished refused = in_pages(start + "export SRC=$BAD\n" + GetParam().script);
+    EXPECT_TRUE(refused.status != 0 || refused.output.find("Bad message") != std::string::npos)
+        << refused.output;
+    do_in_pages("sync .");
+    EXPECT_EQ(file_tree(root / "pages/data"), before);
+    EXPECT_THAT(errors(), testing::HasSubstr(place));
+
+    const Finished saved = in_pages(start + "export SRC=$GOOD\n" + GetParam().script);
+    EXPECT_EQ(saved.status, 0) << saved.output;
+    do_in_pages("sync .");
+    EXPECT_EQ(stored(0), record);
+    EXPECT_EQ(do_in_pages(start + "cat $R"), whole);
+    EXPECT_THAT(errors(), testing::Not(testing::HasSubstr("changes nothing")));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Promise, PresentedSavingTool, testing::ValuesIn(saving_tools()),
+                         [](const auto& tool) { return tool.param.name; });
+
+TEST_P(PresentedSavingTool, SavesIndentedRecordsAndFields) {
+  mount("-o unlink_delay=20").expect_warning("refused pages/");
+  const std::string whole = Presentation::pretty().text_of(good).value_or("");
+  expect_refused_then_saved(Presentation::pretty(), std::string(whole).erase(whole.find("\"k1\",") + 4, 1),
+                            ".jsonc:6:5: expected ',' or '}'", whole, good);
+  do_in_pages("rm -f *~ *.bak");
+  expect_refused_then_saved(
+      Presentation::of_field("slug"), "page-1\n", ".txt:1:1: the field \"slug\" must be unique",
+      "<p class=\"a\">\n  more than thirty bytes of text\n</p>\n",
+      std::string(good).replace(good.find("page-0"), 6,
+                                R"(<p class=\"a\">\n  more than thirty bytes of text\n</p>)"));
 }
 
 }  // namespace
