@@ -42,7 +42,8 @@ TEST_F(Commanding, EachHasHelpWithItsExitStatus) {
     const std::string name(command.name);
     EXPECT_THAT(output_of(program() + " " + name + " --help"),
                 testing::AllOf(HasSubstr("usage: storhfs " + name), HasSubstr("Exit status")));
-    EXPECT_EQ(storhfs(name + " a b c d").status, 2);
+    const bool takes_any_number = storhfs(name + " --help").output.find("PATH...") != std::string::npos;
+    EXPECT_EQ(storhfs(takes_any_number ? name : name + " a b c d").status, 2) << name;
   }
 }
 
@@ -179,6 +180,54 @@ TEST_F(Commanding, ImportTakesRowsAndObjectsAsPeopleSaveThem) {
   }
 }
 
+TEST_F(Commanding, ImportTakesIndentedObjectsAndAnArray) {
+  write_file(work / "plain", R"({"a":{"b":[1]}})"
+                             "\n"
+                             R"({"c":"}"})");
+  int number = 0;
+  for (const char* way : {"jq . plain", "jq -s . plain", "jq -cs . plain"}) {
+    const std::string name = fmt::format("c{}", ++number);
+    output_of(fmt::format("{} | {} import root {}", way, program(), name), work.path());
+    EXPECT_EQ(exported_data(name), R"({"a":{"b":[1]}}{"c":"}"})") << way;
+  }
+}
+
+TEST_F(Commanding, AnImportThatStoresNothingLeavesNothing) {
+  for (const auto& [rows, reason] : std::map<std::string, std::string>{
+           {"{\n  \"a\" 1\n}", "rows:2:7: expected ':'"},
+           {"[1]", "rows:1:2: expected one JSON object"},
+           {R"({"a":)" + std::string(510, '[') + std::string(510, ']') + '}', "levels deep"},
+           {"name,city\nAnn,Oslo\n",
+            "rows is CSV, and not JSON; convert it with: mlr --icsv --ojsonl cat FILE"},
+           {"\xef\xbb\xbf\"name\";\"city\"\r\n", "is CSV with semicolons"},
+           {output_of("echo {} | gzip"),
+            "is compressed with gzip, and not JSON; convert it with: gzip -dc FILE"}}) {
+    const Finished refused = import("new/one", rows);
+    EXPECT_EQ(refused.status, 1);
+    EXPECT_THAT(refused.output, HasSubstr(reason));
+    EXPECT_FALSE(fs::exists(root / "new")) << reason;
+  }
+}
+
+TEST_F(Commanding, ImportedDocumentsKeepTheDigitsOfANumber) {
+  const std::string data = R"({"n":18446744073709551615,"f":0.12345678901234567890})";
+  ASSERT_EQ(import("long", record_text(nth_id(0), data)).status, 0);
+  EXPECT_EQ(read_file(OutsideWriter(root / "long").path_of(nth_id(0))), record_text(nth_id(0), data));
+  EXPECT_THAT(storhfs("import root events rows --engine log").output,
+              HasSubstr("warning: rows:1: 18446744073709551615 is too large"));
+}
+
+TEST_F(Commanding, PutWarnsOfWhatTheApplicationWillNotGet) {
+  EXPECT_THAT(storhfs(R"(put root events --engine log <<<'{"200":"OK","x":1}')").output,
+              HasSubstr(R"(will not see "200")"));
+  EXPECT_THAT(storhfs("put root copies good").output, HasSubstr("storhfs import stores it under its own id"));
+  EXPECT_THAT(storhfs("put root lists <<<'[1, 2]'").output, testing::Not(HasSubstr("warning")));
+  EXPECT_EQ(exported_data("lists"), "[1,2]");
+  mount();
+  write_file(mnt / "events" / nth_id(0).file_name(), record_text(nth_id(0), R"({"404":1})"));
+  EXPECT_THAT(errors(), HasSubstr(R"(will not see "404")"));
+}
+
 TEST_F(Commanding, ImportStopsAtABadRowAndSaysWhatIsStored) {
   for (const auto& [row, reason] : std::map<std::string, std::string>{
            {"{\"a\" 1}", "rows:4:6: expected ':'"},
@@ -230,7 +279,7 @@ TEST_F(Commanding, OutputThatIsLostIsAFailure) {
 
 TEST_F(Commanding, AMountIsNotTakenForAStore) {
   mount();
-  for (const char* command : {"verify mnt", "stats mnt/pages", "import mnt pages /dev/null"})
+  for (const char* command : {"verify mnt pages", "stats mnt/pages .", "import mnt pages /dev/null"})
     EXPECT_THAT(storhfs(command).output, HasSubstr("is in a mount, not a store")) << command;
 }
 

@@ -181,8 +181,9 @@ TEST_F(PromiseNothingIsSilentlyLeftOut, ACollectionWhoseNameStartsWithADotComesB
   EXPECT_EQ(command("export restored .jobs/pending").output, record_text(nth_id(11), "[1]"));
 }
 
-TEST(NamesOfTheMount, IncludeEveryStep) {
-  for (const Step& step : step_table()) EXPECT_TRUE(is_name_of_the_mount(step.name)) << step.name;
+TEST(NamesOfTheMount, IncludeEveryStepThatDoesNotYield) {
+  for (const Step& step : step_table())
+    EXPECT_EQ(is_name_of_the_mount(step.name), step.name_use != Step::Name::kYields) << step.name;
 }
 
 TEST_F(PromiseNothingIsSilentlyLeftOut, EachRecordOfAnAwkwardStoreIsInTheBackupOrItsCollectionIsNamed) {

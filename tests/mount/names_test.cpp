@@ -126,8 +126,8 @@ TEST_F(Naming, CommandsWorkWithoutAMount) {
   write_file(work / "in", R"({"slug":"new"})");
   EXPECT_THAT(run(storhfs + "put root pages in", work.path()).output,
               HasSubstr("in:1:9: the field \"slug\" must be unique"));
-  EXPECT_THAT(run("echo '[]' | " + storhfs + "put root none", work.path()).output,
-              HasSubstr("expected one JSON object"));
+  EXPECT_THAT(run("echo 7 | " + storhfs + "put root none", work.path()).output,
+              HasSubstr("expected one JSON object or array"));
   for (const char* name : {"../out", "pages/data", ".storhfs"})
     EXPECT_THAT(run(storhfs + "put root " + name + " in", work.path()).output,
                 HasSubstr(name == std::string("pages/data") ? "is part of the collection"

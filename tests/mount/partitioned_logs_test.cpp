@@ -43,12 +43,12 @@ TEST_F(PartitionedLog, APutGoesToThePartitionOfItsTime) {
 }
 
 TEST_F(PartitionedLog, AnImportReplacesARecordWhereItIsAndFollowsMonthlyPartitionsToo) {
-  EXPECT_EQ(command("import root ev", record_text(nth_id(0), "[7]") + record_text(nth_id(3))).output,
+  EXPECT_EQ(command("import root ev", record_text(nth_id(0), R"({"n":7})") + record_text(nth_id(3))).output,
             "ev: stored 2 records\n");
   EXPECT_EQ(command("export root ev/partitions/2026-01-01").output,
             record_text(nth_id(1)) + record_text(nth_id(3)));
   EXPECT_EQ(command("export root ev/partitions/2026-01-02").output,
-            record_text(nth_id(0), "[7]") + record_text(nth_id(2)));
+            record_text(nth_id(0), R"({"n":7})") + record_text(nth_id(2)));
 
   const OutsideLog december(root / "monthly/partitions/2025-12");
   const OutsideLog left_by_storhs_command_line(root / "monthly");

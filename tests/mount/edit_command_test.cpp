@@ -1,0 +1,119 @@
+// `storhfs edit`.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/people.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::HasSubstr;
+
+class EditCommand : public PeopleTest {
+ protected:
+  /// The editor runs one of the scripts at each start, on the file $1. What it is shown is kept.
+  [[nodiscard]] Finished edit(const std::string& arguments, const Names& rounds) const {
+    fs::remove_all(work / "shown");
+    fs::create_directory(work / "shown");
+    std::string script = "round=$(ls $WORK/shown | wc -l); cp \"$1\" $WORK/shown/$round\ncase $round in\n";
+    for (std::size_t round = 0; round < rounds.size(); ++round)
+      script += fmt::format("{}) {};;\n", round, rounds[round]);
+    write_file(work / "an editor", script + "esac\n");
+    return in_notes(R"(TMPDIR=$WORK EDITOR=false VISUAL='bash "$WORK/an editor"' storhfs edit )" + arguments);
+  }
+  [[nodiscard]] std::string shown_in(int round) const {
+    return read_file(work / "shown" / std::to_string(round));
+  }
+  [[nodiscard]] std::string kept_text() const {
+    return output_of("cat storhfs-edit-*/* 2>/dev/null || true", work.path());
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Engines, EditCommand, testing::ValuesIn(each_engine()),
+                         testing::PrintToStringParamName());
+
+TEST_P(EditCommand, OpensEachRecordIndented) {
+  mount();
+  const Finished finished = edit(".first/2", {"sed -i s/Ann/Bea/ $1", "true"});
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_EQ(finished.output,
+            fmt::format("{}: saved\n{}: unchanged\n", note_name(0).string(), note_name(1).string()));
+  EXPECT_EQ(shown_in(1), do_in_notes("cat .pretty/$B"));
+  EXPECT_EQ(stored_note(0), person(0, "Bea"));
+  EXPECT_EQ(history()[0]["command"], "storhfs edit");
+  EXPECT_EQ(kept_text(), "");
+}
+
+TEST_P(EditCommand, OpensAgainAfterATypoWithItsLine) {
+  mount();
+  EXPECT_EQ(edit("$A", {R"(sed -i 's/"Ann",/"Bea"/' $1)", R"(sed -i 's/"Bea"/&,/' $1)"}).status, 0);
+  const Names lines = split_lines(shown_in(1));
+  EXPECT_THAT(lines.at(0), testing::StartsWith("// storhfs: Not saved: line 7, column 5: expected ','"));
+  EXPECT_EQ(lines.at(6), R"(    "city": "Oslo",)");
+  EXPECT_EQ(read_file(note(0)), person(0, "Bea"));
+}
+
+TEST_P(EditCommand, GivingUpKeepsTheText) {
+  mount();
+  const Finished finished = edit("$A", {"echo my work >> $1"});
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.output, HasSubstr("your text is kept in " + (work / "storhfs-edit-").string()));
+  EXPECT_THAT(kept_text(), HasSubstr("my work"));
+  EXPECT_EQ(stored_note(0), person(0));
+}
+
+TEST_P(EditCommand, AnEditorThatFailsSavesNothingAndEndsTheRun) {
+  mount();
+  EXPECT_EQ(edit(".", {"sed -i s/Ann/Bea/ $1; exit 1"}).status, 1);
+  EXPECT_THAT(kept_text(), HasSubstr("Bea"));
+  EXPECT_EQ(list_names(work / "shown").size(), 1);
+  EXPECT_EQ(stored_note(0), person(0));
+}
+
+TEST_P(EditCommand, MergesAndAsksOnlyAboutAConflict) {
+  mount();
+  EXPECT_EQ(edit("$A", {"sed -i s/Ann/Bea/ $1; storhfs update $A --set logins=1"}).status, 0);
+  EXPECT_EQ(stored_note(0), person(0, "Bea", "Oslo", 1));
+
+  EXPECT_EQ(edit("$A", {"sed -i s/Oslo/Rome/ $1; storhfs update $A --set logins=2 --set city=Bern",
+                        "grep -q Bern $A && sed -i '/^.. storhfs:/d' $1"})
+                .status,
+            0);
+  EXPECT_THAT(shown_in(1), testing::AllOf(HasSubstr(R"(city is now "Bern")"), HasSubstr(R"("logins": 2)")));
+  EXPECT_EQ(stored_note(0), person(0, "Bea", "Rome", 2));
+}
+
+TEST_P(EditCommand, DoesNotBringADeletedRecordBackUnasked) {
+  mount();
+  EXPECT_EQ(edit("$A", {"sed -i s/Ann/Bea/ $1; rm $A"}).status, 1);
+  EXPECT_THAT(shown_in(1), HasSubstr("has been deleted"));
+  EXPECT_FALSE(fs::exists(note(0)));
+}
+
+TEST_P(EditCommand, StartsANewRecordWithTheRequiredFields) {
+  mount();
+  do_in_notes("storhfs schema . --apply");
+  EXPECT_THAT(edit("--new $MNT/notes", {}).output, HasSubstr("not created"));
+  EXPECT_EQ(edit("--new .", {R"(sed -i 's/""/"new"/' $1)"}).status, 0);
+  EXPECT_THAT(stored_notes(), HasSubstr(R"("data":{"name":"new","city":"new","logins":0}})"));
+  EXPECT_THAT(edit("--new $MNT", {}).output, HasSubstr("is no collection"));
+}
+
+using EditInATerminal = EditingTest;
+
+TEST_F(EditInATerminal, VimGetsATypoAndAConflictBack) {
+  mount();
+  const Finished finished = in_pages(fmt::format(R"(: > $WORK/screen
+      shows() {{ until grep -qa "$1" $WORK/screen; do sleep 0.01; done; }}
+      {{ shows page-0; printf ':%%s/"live",/"mine"/\r:wq\r'
+         shows 'Not saved: line 9'; {0} update $R --set status=theirs >/dev/null; printf ':%%s/"mine"/&,/\r:wq\r'
+         shows 'status is now'; printf ':g/storhfs:/d\r:wq\r'
+         shows ': saved'; }} |
+        TERM=xterm TMPDIR=$WORK VISUAL='vim -u NONE -i NONE -N -c "set report=99"' timeout 60 script -qfec "stty cols 200 rows 40; {0} edit $R" $WORK/screen >/dev/null)",
+                                                 program()));
+  EXPECT_EQ(finished.status, 0) << finished.output << read_file(work / "screen");
+  EXPECT_THAT(stored(0), HasSubstr(R"("status":"mine")"));
+}
+
+}  // namespace
+}  // namespace storhfs::test
