@@ -3,7 +3,7 @@
 
 _storhfs_mount_options() {
   local options='
-    ro allow_other allow_root acl auto_unmount nonempty cache_shards= cache_size= cache_policy= cache_ttl=
+    ro allow_other allow_root acl auto_unmount nonempty pretty cache_shards= cache_size= cache_policy= cache_ttl=
     view_cache_size= watch= poll_interval= unlink_delay= commit= conflict= history= history_size= zero_open
     max_record_size= max_segment_bytes= log_level= log_file= max_threads= fsname= debug rw exec noexec atime
     noatime sync async dirsync context= defaults default_permissions nosuid nodev suid dev relatime
@@ -27,12 +27,16 @@ _storhfs_mount_options() {
 }
 
 _storhfs() {
-  local commands='status unmount history undo forget watch demo id put import export stats verify reindex repair'
+  local commands='status unmount edit update schema history undo forget watch demo id put import export stats
+    verify reindex repair'
   local current=${COMP_WORDS[COMP_CWORD]} flags
   COMPREPLY=()
   case ${COMP_WORDS[1]} in
     status | forget | stats | verify | reindex | repair) flags='--json' ;;
     unmount) flags='--lazy --if-dead' ;;
+    edit) flags='--new' ;;
+    update) flags='--set --unset --dry-run --json' ;;
+    schema) flags='--apply --json' ;;
     history) flags='--since --user --diff --json' ;;
     undo) flags='--op --since --user --dry-run --force --json' ;;
     demo) flags='--records' ;;
