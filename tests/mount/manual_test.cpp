@@ -36,6 +36,21 @@ TEST_F(Manual, Editing) {
   EXPECT_EQ(
       output_of("grep -l '\"title\":\"Hello\",' mnt/pages/* | wc -l; ls mnt/archive | wc -l", work.path()),
       "1\n1\n");
+  EXPECT_THAT(output, testing::HasSubstr("\n    \"name\": \"Karl MÜLLER\",\n"));
+  EXPECT_THAT(output_of("cat pages/.field/body/*", mnt),
+              testing::StartsWith("<h1>Welcome to our shop</h1>\n"));
+  EXPECT_EQ(output_of("cd people; cat .by/{tier/gold,address.city/Hamburg,credit/35.0}/.count", mnt),
+            "3\n1\n4\n");
+  EXPECT_THAT(store_problems(root), testing::IsEmpty());
+}
+
+TEST_F(Manual, Schemas) {
+  mount().expect_warning("refused");
+  follow("schemas.md");
+  EXPECT_THAT(output, testing::HasSubstr(R"(.jsonc:7:15: credit must be a number, found "12.00" (kept as)"));
+  EXPECT_THAT(output, testing::HasSubstr("saved the schema of 12 records"));
+  EXPECT_THAT(output, testing::HasSubstr("prize"));
+  EXPECT_EQ(read_file(mnt / "shop/products/.where/prize/exists/.count"), "0\n");
   EXPECT_THAT(store_problems(root), testing::IsEmpty());
 }
 
@@ -78,6 +93,7 @@ TEST_F(Manual, Maintenance) {
   EXPECT_THAT(output, testing::HasSubstr("\ntrue\n"));
   EXPECT_EQ(file_tree(root / "copy/data"), file_tree(root / "pages/data"));
   EXPECT_EQ(list_names(mnt / "jobs/pending").size(), 6);
+  EXPECT_EQ(read_file(mnt / "gold/.field/name/.count"), "2\n");
 }
 
 TEST_F(Manual, Views) {
@@ -85,6 +101,7 @@ TEST_F(Manual, Views) {
   follow("views.md");
   EXPECT_THAT(output, testing::HasSubstr(R"("slug":"home")"));
   EXPECT_THAT(output, testing::HasSubstr("\n20\n{\n"));
+  EXPECT_THAT(output, testing::HasSubstr(".jsonc\nAnna Müller\nJo Smith\nMei Chen\n"));
   EXPECT_THAT(output, testing::HasSubstr("'after' is no operator"));
   EXPECT_EQ(read_file(mnt / "pages/.by/status/live/.count"), "20\n");
   EXPECT_THAT(store_problems(root), testing::IsEmpty());
