@@ -81,9 +81,9 @@ std::vector<RightsProbe> reading_probes() {
       {"has $A echo docs/.search/SECRET/*", "reads $a"},
       {"has $E echo log/.search/SECRET/*", "reads $sealed || reads $active"},
       // Commands on a path.
-      {"storhfs export docs; storhfs export log/.search/secret; storhfs verify .", ""},
+      {"storhfs export docs; storhfs export log/.search/secret; storhfs verify .; true", ""},
       {"storhfs schema docs/$A", "reads $a"},
-      {"storhfs update . --set code=a --dry-run", ""},
+      {"storhfs update . --set code=a --dry-run; true", ""},
       {"EDITOR=cat storhfs edit docs/$B log/$E", ""},
       // The copies that others have made.
       {"cat docs/$A.bak", ""},
