@@ -79,6 +79,27 @@ void erase_entry(std::string& text, std::span<const TextSpan> entries, std::size
     text.erase(before.begin + comma_before, 1);
 }
 
+/// Of several members at `path` only the last counts. Each earlier one goes with the comma after it.
+std::string without_repeats(std::string_view text, const JsonPath& path) {
+  const JsonTree tree(text, Dialect::kStored, path.size());
+  const auto parent = value_at(tree.root(), std::span(path).first(path.size() - 1));
+  if (!parent) return std::string(text);
+  std::string kept;
+  std::size_t copied = 0;
+  std::optional<TextSpan> earlier;
+  for (const JsonMember& member : parent->members()) {
+    if (member.key != path.back()) continue;
+    if (earlier) {
+      const std::size_t comma = find_comma(TextSpan{earlier->end, member.key_span.begin}.in(text));
+      kept += TextSpan{copied, earlier->begin}.in(text);
+      kept += text.substr(earlier->end, comma);
+      copied = earlier->end + comma + 1;
+    }
+    earlier = TextSpan{member.key_span.begin, member.value.span().end};
+  }
+  return kept += text.substr(copied);
+}
+
 }  // namespace
 
 std::string with_value(std::string_view text, const JsonPath& path, std::string_view json) {
@@ -104,28 +125,15 @@ std::string with_value(std::string_view text, const JsonPath& path, std::string_
 }
 
 std::string without_value(std::string_view text, const JsonPath& path) {
-  const JsonTree tree(text, Dialect::kStored, path.size());
+  std::string patched = without_repeats(text, path);
+  const JsonTree tree(patched, Dialect::kStored, path.size());
   const auto parent = value_at(tree.root(), std::span(path).first(path.size() - 1));
   const auto doomed = parent ? child_of(*parent, path.back()) : std::nullopt;
-  std::string patched(text);
   if (!parent || !doomed) return patched;
   const std::vector<TextSpan> entries = entries_of(*parent);
   const auto found = std::ranges::find(entries, doomed->span().end, &TextSpan::end);
   erase_entry(patched, entries, static_cast<std::size_t>(found - entries.begin()), parent->span().end - 1);
-  // An earlier member with the same key would count now. Each goes with the gap up to the next member.
-  std::string kept;
-  std::size_t copied = 0;
-  const JsonTree rest(patched, Dialect::kStored, path.size());
-  const JsonValue object =
-      value_at(rest.root(), std::span(path).first(path.size() - 1)).value_or(rest.root());
-  const auto members = object.members();
-  for (auto next = members.begin(); next != members.end();) {
-    const JsonMember member = *next++;
-    if (member.key != path.back()) continue;
-    kept += TextSpan{copied, member.key_span.begin}.in(patched);
-    copied = next == members.end() ? object.span().end - 1 : (*next).key_span.begin;
-  }
-  return kept += patched.substr(copied);
+  return patched;
 }
 
 }  // namespace storhfs

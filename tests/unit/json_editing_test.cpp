@@ -73,6 +73,8 @@ TEST(UnsettingAField, TakesOneCommaAndKeepsComments) {
   EXPECT_EQ(with_field("{\n  \"a\":1, // of a\n  \"b\":2\n}", "b", ""), "{\n  \"a\":1 // of a\n}");
   EXPECT_EQ(with_field(R"({"a":[1,2]})", "a.0", ""), R"({"a":[2]})");
   EXPECT_EQ(with_field(R"({"a":1,"b":0,"a":2})", "a", ""), R"({"b":0})");
+  EXPECT_EQ(with_field(R"({"a":1,/*keep*/"b":2,"a":3})", "a", ""), R"({/*keep*/"b":2})");
+  EXPECT_EQ(with_field(R"({"b":0,"a":1/*keep*/,"a":2})", "a", ""), R"({"b":0/*keep*/})");
   EXPECT_EQ(with_field(R"({"a":1})", "x.y", ""), R"({"a":1})");
 }
 
