@@ -1,5 +1,7 @@
 #include "fusefs/cli/record_edit.h"
 
+#include <fmt/format.h>
+
 #include "engine/collection/presentation.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/encoding.h"
@@ -48,12 +50,14 @@ class RecordEdit {
 
  private:
   EditResult edit_until_saved() {
-    for (bool is_first = true;; is_first = false) {
+    // An editor that is a script may change the text for ever.
+    constexpr int kMostRounds = 20;
+    for (int round = 0; round < kMostRounds; ++round) {
       std::string offered;
       for (const std::string& note : notes_) offered += fmt::format("{}{}\n", kNoteMark, printable(note));
       offered += text_;
       const EditedFile::Session session = file_.edit(offered);
-      if (is_first && session.text == offered) {
+      if (round == 0 && session.text == offered) {
         if (session.was_aborted) complain("the editor ended with an error; $VISUAL or $EDITOR names it");
         fmt::print("{}: {}\n", printable(record_.inside), base_ ? "unchanged" : "not created");
         return session.was_aborted ? EditResult::kAborted : EditResult::kDone;
@@ -62,8 +66,9 @@ class RecordEdit {
       if (session.text == offered) return give_up(EditResult::kGivenUp);
       const auto earlier = std::pair(text_, notes_);
       if (try_to_save(session.text)) return EditResult::kDone;
-      if (earlier == std::pair(text_, notes_)) return give_up(EditResult::kGivenUp);
+      if (earlier == std::pair(text_, notes_)) break;
     }
+    return give_up(EditResult::kGivenUp);
   }
 
   bool try_to_save(const std::string& edited) {

@@ -62,6 +62,15 @@ TEST_P(EditCommand, GivingUpKeepsTheText) {
   EXPECT_EQ(stored_note(0), person(0));
 }
 
+TEST_P(EditCommand, GivesUpOnAScriptThatIsRefusedEachTime) {
+  mount();
+  const Finished finished = edit("$A", Names(30, "echo more >> $1"));
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.output, HasSubstr("Not saved: line"));
+  EXPECT_EQ(list_names(work / "shown").size(), 20);
+  EXPECT_THAT(kept_text(), HasSubstr("more"));
+}
+
 TEST_P(EditCommand, AnEditorThatFailsSavesNothingAndEndsTheRun) {
   mount();
   EXPECT_EQ(edit(".", {"sed -i s/Ann/Bea/ $1; exit 1"}).status, 1);
