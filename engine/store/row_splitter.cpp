@@ -94,7 +94,9 @@ void RowSplitter::take_in_row(char byte, bool in_code, Visitor visit) {
   if (!in_code || is_blank(byte) || !is_object) return;
   last_code_ = byte;
   if (byte == '{' || byte == '[') ++depth_;
-  if ((byte == '}' || byte == ']') && depth_ > 0 && --depth_ == 0 && frame_ == Frame::kArray) end_row(visit);
+  if ((byte != '}' && byte != ']') || depth_ == 0) return;
+  --depth_;
+  if (depth_ == 0 && frame_ == Frame::kArray) end_row(visit);
 }
 
 void RowSplitter::advance(char byte) {

@@ -1,5 +1,7 @@
 #include "fusefs/cli/record_check.h"
 
+#include <fmt/format.h>
+
 #include "engine/collection/schema_guard.h"
 #include "engine/format/layout.h"
 #include "engine/format/record_parser.h"

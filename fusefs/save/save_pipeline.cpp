@@ -26,6 +26,10 @@ JobRule job_rule_of(const Submission& submission) {
   return submission.kind == Submission::Kind::kEdit ? JobRule::kHere : JobRule::kAnywhere;
 }
 
+std::string bytes_to_batch(const Put& put, const ContentPtr& shown) {
+  return put.presentation.is_as_stored() ? put.bytes : record_after(put, shown).bytes.value_or(put.bytes);
+}
+
 }  // namespace
 
 void SavePipeline::require_write(const Caller& caller, const SavedName& name) {
@@ -259,9 +263,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     if (change.base) stat.mtime = mtime_after(change.base->stat.mtime, stat.mtime);
     stat = change.attributes.applied_to(stat);
     const ContentPtr shown = earlier ? earlier->content : stored;
-    change.content = std::make_shared<Content>(
-        stat,
-        put.presentation.is_as_stored() ? put.bytes : record_after(put, shown).bytes.value_or(put.bytes));
+    change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
     return Saved{stat};

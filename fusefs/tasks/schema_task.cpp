@@ -1,5 +1,6 @@
 #include "fusefs/tasks/schema_task.h"
 
+#include <fmt/format.h>
 #include <set>
 
 #include "engine/format/layout.h"

@@ -1,5 +1,7 @@
 #include "fusefs/tasks/update_task.h"
 
+#include <fmt/format.h>
+
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/tasks/change_text.h"

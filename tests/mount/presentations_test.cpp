@@ -252,7 +252,7 @@ TEST_F(PrettyDocuments, TheMountOptionGivesGitOneLineForOneField) {
 
 TEST_F(PrettyDocuments, CanBeReadWithoutOpens) {
   pages.put(nth_id(0), std::string(page_text(0))
-                           .insert(page_text(0).find("}}"), ",\"b\":\"" + std::string(400'000, 'x') + '"'));
+                           .insert(page_text(0).find("}}"), R"(,"b":")" + std::string(400'000, 'x') + '"'));
   mount("-o ro,zero_open,pretty");
   EXPECT_EQ(do_in_pages("jq -r .data.b $R | wc -c; wc -c < .field/b/*"), "400001\n400001\n");
 }

@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 class Updating : public PeopleTest {
  protected:
-  [[nodiscard]] std::string update_command(const std::string& arguments) const {
+  [[nodiscard]] static std::string update_command(const std::string& arguments) {
     return fmt::format("exec {} update {}", program(), arguments);
   }
 };
@@ -88,8 +88,7 @@ class UpdatingDocuments : public EditingTest {
 
 TEST_F(UpdatingDocuments, ChangesNoOtherByte) {
   const std::string spelt =
-      std::string(page_text(0))
-          .insert(page_text(0).find("}}"), " , \"p\" : 35.00 /* net */,\"e\":\"\\u00e9\"");
+      std::string(page_text(0)).insert(page_text(0).find("}}"), R"( , "p" : 35.00 /* net */,"e":"\u00e9")");
   pages.put(nth_id(0), spelt);
   mount();
   EXPECT_EQ(update("$R --set status=draft").status, 0);

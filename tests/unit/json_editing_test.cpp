@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "engine/format/record_fields.h"
@@ -89,8 +90,8 @@ TEST(LetterCase, IsFoldedWhereverTheLetterStands) {
   for (std::size_t before = 0; before < 20; ++before) {
     const std::string start(before, 'Z');
     const std::string folded(before, 'z');
-    EXPECT_EQ(case_folded(start + "@AÉ[ Straße E\xcc\x81 ΣΟΦΟΣ`{" + start),
-              folded + "@aé[ strasse é σοφοσ`{" + folded);
+    EXPECT_EQ(case_folded(fmt::format("{0}@AÉ[ Straße E\xcc\x81 ΣΟΦΟΣ`{{{0}", start)),
+              fmt::format("{0}@aé[ strasse é σοφοσ`{{{0}", folded));
     EXPECT_EQ(case_folded(start + "E\xcc\x81"), folded + "é");
   }
   EXPECT_EQ(errno_of([] { case_folded("\xff"); }), EILSEQ);

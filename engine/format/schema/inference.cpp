@@ -78,13 +78,17 @@ void SchemaInference::take_in(Shape& shape, JsonValue value, std::size_t depth) 
   if (depth == kDeepestShape) return;
   if (type == SeenType::kObject) take_in_fields(shape, value, depth);
   if (type != SeenType::kArray) return;
-  if (!had_arrays && (bytes_ += kBytesOfAShape) < Schema::kMostBytes)
-    shape.elements = std::make_unique<Shape>();
+  if (!had_arrays && take_room(kBytesOfAShape)) shape.elements = std::make_unique<Shape>();
   if (!shape.elements) return;
   for (const JsonValue element : value.values()) take_in(*shape.elements, element, depth + 1);
 }
 
 // Once there is no more room, there never is again. So a shape has seen all values of its place.
+bool SchemaInference::take_room(std::size_t bytes) {
+  bytes_ += bytes;
+  return bytes_ < Schema::kMostBytes;
+}
+
 void SchemaInference::take_in_fields(Shape& shape, JsonValue object, std::size_t depth) {
   constexpr std::size_t kMostFields = 200;
   const ObjectFields fields(object);
@@ -93,8 +97,7 @@ void SchemaInference::take_in_fields(Shape& shape, JsonValue object, std::size_t
                                    [](const auto& each) { return std::string_view(each.first); });
     if (known == shape.fields.end()) {
       shape.has_countless_keys = shape.has_countless_keys || shape.fields.size() == kMostFields;
-      if (shape.has_countless_keys ||
-          (bytes_ += kBytesOfAShape + 2 * quote_json(field.key).size()) >= Schema::kMostBytes)
+      if (shape.has_countless_keys || !take_room(kBytesOfAShape + (2 * quote_json(field.key).size())))
         continue;
       known = shape.fields.emplace(known, field.key, std::make_unique<Shape>());
     }

@@ -37,6 +37,8 @@ class SchemaInference {
 
   void take_in(Shape& shape, JsonValue value, std::size_t depth);
   void take_in_fields(Shape& shape, JsonValue object, std::size_t depth);
+  /// Returns false once the schema would grow too large.
+  bool take_room(std::size_t bytes);
   static std::string text_of(const Shape& shape);
 
   Shape top_;

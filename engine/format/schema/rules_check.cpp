@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 #include <unordered_set>
+#include <utility>
 
 #include "engine/format/schema/rules.h"
 #include "engine/json/object_fields.h"
@@ -156,7 +157,7 @@ class RulesCheck {
     spend(10 + (field.key.size() / 4));
     const JsonTree name(quote_json(field.key), Dialect::kNew);
     if (!passes(rules.property_names, name.root()))
-      report(&rules.property_names, field.key_span.begin,
+      report(static_cast<const void*>(&rules.property_names), field.key_span.begin,
              [] { return "has a name that propertyNames does not allow"; });
   }
 
@@ -172,7 +173,8 @@ class RulesCheck {
     if (rules.contains != nullptr && std::ranges::none_of(array.values(), [&](JsonValue element) {
           return passes(rules.contains, element);
         }))
-      report_value(&rules.contains, array, "must have an element that matches the schema in contains");
+      report_value(static_cast<const void*>(&rules.contains), array,
+                   "must have an element that matches the schema in contains");
     if (rules.wants_unique_items) check_unique(rules, array);
   }
 
@@ -199,7 +201,7 @@ class RulesCheck {
       report_value(&rules.one_of, value,
                    fmt::format("must match exactly one of the schemas in oneOf, not {}", count));
     if (rules.negated != nullptr && fits(rules.negated))
-      report_value(&rules.negated, value, "must not match the schema in not");
+      report_value(static_cast<const void*>(&rules.negated), value, "must not match the schema in not");
     if (rules.condition != nullptr) check(fits(rules.condition) ? rules.if_true : rules.if_false, value);
   }
 

@@ -1,6 +1,7 @@
 #include "engine/format/schema/schema.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -50,8 +51,13 @@ class BlankWriter {
 Schema::Schema(std::string text) : text_(std::move(text)), rules_(compile_schema(text_)) {}
 
 std::vector<Violation> Schema::violations(std::string_view record) const {
-  std::vector<Violation> found = find_violations(rules_->top(), record);
-  std::ranges::stable_sort(found, {}, &Violation::offset);
+  // Those at one offset keep the order in which they were found.
+  std::multimap<std::size_t, Violation> by_offset;
+  for (const Violation& violation : find_violations(rules_->top(), record))
+    by_offset.emplace(violation.offset, violation);
+  std::vector<Violation> found;
+  found.reserve(by_offset.size());
+  for (auto& [offset, violation] : by_offset) found.push_back(std::move(violation));
   return found;
 }
 
