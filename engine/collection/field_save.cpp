@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/format/record_fields.h"
+#include "engine/json/encoding.h"
 #include "engine/json/json_merge.h"
 #include "engine/json/php_json.h"
 #include "engine/json/white_space.h"
@@ -13,9 +14,6 @@
 
 namespace storhfs {
 namespace {
-
-/// It has been dropped from the text of a save, and is part of the value if the value began with it.
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 void require_utf8(std::string_view text) {
   const std::size_t size = valid_utf8_size(text);
@@ -76,8 +74,8 @@ MergedSave merge_field_save(const Presentation& presentation, std::string_view t
     throw Error(EBADMSG, "the record is corrupt; mend it in its own file first");
   const RecordField field(record, presentation.field());
   const std::string current = presentation.text_of(record).value_or("");
-  const std::string whole =
-      fmt::format("{}{}", current.starts_with(kByteOrderMark) ? kByteOrderMark : "", text);
+  // A byte-order mark has been dropped from the text, and is part of the value if the value began with one.
+  const std::string whole = fmt::format("{}{}", current.starts_with(kUtf8Mark) ? kUtf8Mark : "", text);
   const std::string old_text =
       base.content && base.rule != ConflictRule::kOverwrite ? base.content->read_all() : current;
 

@@ -6,6 +6,8 @@
 
 namespace storhfs {
 
+inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+
 /// Drops a UTF-8 byte-order mark and converts UTF-16 that has one, since storh reads neither. Anything else
 /// is returned as it is. Throws ContentError.
 std::string to_plain_utf8(std::string_view bytes);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <utility>
 
+#include "engine/json/encoding.h"
 #include "engine/json/jsonc.h"
 
 namespace storhfs {
@@ -87,7 +88,7 @@ void RowSplitter::take_in_row(char byte, bool in_code, Visitor visit) {
     return;
   }
   row_ += byte;
-  if (row_ == "\xef\xbb\xbf") {  // Files that were joined with cat have a byte-order mark each.
+  if (row_ == kUtf8Mark) {  // Files that were joined with cat have a byte-order mark each.
     row_.clear();
     position_ = row_start_;
   }
