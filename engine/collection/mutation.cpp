@@ -11,6 +11,11 @@ bool was_merged(const Outcome& outcome) {
          (unchanged != nullptr && unchanged->merge.result == MergeReport::Result::kMerged);
 }
 
+std::string warning_of(const Outcome& outcome) {
+  const auto* applied = std::get_if<Applied>(&outcome);
+  return applied != nullptr ? applied->warning : "";
+}
+
 std::optional<Version> require_success(const Outcome& outcome) {
   if (const auto* applied = std::get_if<Applied>(&outcome)) return applied->after;
   if (const auto* unchanged = std::get_if<Unchanged>(&outcome)) return unchanged->stored;

@@ -107,6 +107,8 @@ using Outcome = std::variant<Applied, Unchanged, Conflict, Refused>;
 
 /// Whether a put met a record that had changed since its base, and took those changes in.
 bool was_merged(const Outcome& outcome);
+/// That of an applied put; otherwise empty.
+std::string warning_of(const Outcome& outcome);
 /// The version that a successful mutation left. Throws a refusal's reason, and EBUSY for a conflict.
 std::optional<Version> require_success(const Outcome& outcome);
 

@@ -91,9 +91,8 @@ void Importer::flush() {
     }
     ++stored_;
     last_line_ = places[number].last_line;
-    if (const auto* applied = std::get_if<Applied>(&outcomes[number]);
-        applied != nullptr && !applied->warning.empty())
-      on_warning_(places[number].start.line, applied->warning);
+    if (const std::string warning = warning_of(outcomes[number]); !warning.empty())
+      on_warning_(places[number].start.line, warning);
   }
 }
 

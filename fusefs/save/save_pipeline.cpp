@@ -183,11 +183,9 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
     if (was_merged(outcome)) origin = Sightings::Origin::kSavedAndMerged;
     if (const std::string note = merge_note(writer_.path(), id, base, outcome); !note.empty())
       authors_.notes.set(note, writer_.current()->backing_path(id), {note});
-    if (const auto* applied = std::get_if<Applied>(&outcome);
-        applied != nullptr && !applied->warning.empty()) {
+    if (const std::string warning = warning_of(outcome); !warning.empty()) {
       const std::string shown = join_path(writer_.path(), id.file_name());
-      authors_.notes.set(shown, writer_.current()->backing_path(id),
-                         {shown + ": saved, but " + applied->warning});
+      authors_.notes.set(shown, writer_.current()->backing_path(id), {shown + ": saved, but " + warning});
     }
   }
   if (!is_put_back) {

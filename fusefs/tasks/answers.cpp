@@ -106,8 +106,7 @@ std::unique_ptr<Task> make_save_task(const Caller& caller, const TaskServices& s
   TaskRequest answer;
   try {
     const Outcome outcome = save_edited(caller, *place.directory, *id, request);
-    if (const auto* applied = std::get_if<Applied>(&outcome); applied != nullptr && !applied->warning.empty())
-      answer.set("warning", applied->warning);
+    if (const std::string warning = warning_of(outcome); !warning.empty()) answer.set("warning", warning);
   } catch (const Error& error) {
     if (error.code() == EINTR) throw;
     answer.set("refusal", reason_for(caller, place.directory->store().root(), error));

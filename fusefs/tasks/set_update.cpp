@@ -103,9 +103,9 @@ void SetUpdate::commit(const Caller& holder, std::span<RecordUpdate> updates, co
     if (std::holds_alternative<Conflict>(outcomes[number])) continue;
     try {
       require_success(outcomes[number]);
-      const auto* applied = std::get_if<Applied>(&outcomes[number]);
-      *open[number] = {ids[number], applied != nullptr ? UpdateResult::kChanged : UpdateResult::kNeedless,
-                       applied != nullptr ? applied->warning : ""};
+      const bool has_changed = std::holds_alternative<Applied>(outcomes[number]);
+      *open[number] = {ids[number], has_changed ? UpdateResult::kChanged : UpdateResult::kNeedless,
+                       warning_of(outcomes[number])};
     } catch (const Error& error) {
       refuse(*open[number], error);
     }

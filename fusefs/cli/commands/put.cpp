@@ -40,8 +40,7 @@ void put_data(const Caller& caller, CollectionWriter& writer, const RecordId& id
     const Mutation mutation{id, Put{start + data + '\n'}};
     const Outcome outcome = writer.commit(caller, std::span(&mutation, 1)).front();
     require_success(outcome);
-    if (const auto* applied = std::get_if<Applied>(&outcome); applied != nullptr && !applied->warning.empty())
-      complain("warning: " + applied->warning);
+    if (const std::string warning = warning_of(outcome); !warning.empty()) complain("warning: " + warning);
   } catch (const ContentError& error) {
     TextPosition position = error.position();
     if (position.line == 1) position.column -= std::min(position.column - 1, start.size());
