@@ -4,8 +4,8 @@
 #include "engine/format/catalog.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
-#include "engine/store/documents_to_log.h"
 #include "engine/store/engines.h"
+#include "engine/store/late_description.h"
 #include "engine/util/path.h"
 
 #include <fmt/format.h>

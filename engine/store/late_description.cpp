@@ -1,4 +1,4 @@
-#include "engine/store/documents_to_log.h"
+#include "engine/store/late_description.h"
 
 #include "engine/documents/document_writer.h"
 #include "engine/format/log_format.h"
