@@ -180,13 +180,7 @@ void DocumentWriter::give_way(const Caller& caller, FunctionRef<void(const Owner
     for (const std::string& own : {paths_.data(), paths_.private_directory()})
       require_remove_tree(caller, tree().root(), own);
     heir(owner);
-    const Directory collection = tree().root().open_directory(paths_.collection(), O_RDONLY);
-    collection.remove_tree(std::string(layout::kData));
-    // In one step, so that a crash cannot leave indexes without their manifest.
-    const std::string retired = temporary_name();
-    collection.rename(std::string(layout::kPrivate), collection, retired);
-    collection.remove_tree(retired);
-    collection.sync();
+    remove_documents(tree().root(), paths_.collection());
     lock_.discard_journal();
   });
 }
@@ -197,6 +191,17 @@ void DocumentWriter::recover(const Caller& caller) {
     sweep_temporary_files(tree().root(), paths_.private_directory());
     lock_.discard_journal();
   });
+}
+
+void remove_documents(const Directory& root, const std::string& path) {
+  const Directory collection = root.open_directory(path, O_RDONLY);
+  collection.remove_tree(std::string(layout::kData));
+  collection.sync();
+  // In one step, so that a crash cannot leave indexes without their manifest.
+  const std::string retired = temporary_name();
+  collection.rename(std::string(layout::kPrivate), collection, retired);
+  collection.remove_tree(retired);
+  collection.sync();
 }
 
 }  // namespace storhfs

@@ -48,4 +48,7 @@ class DocumentWriter final : public CollectionWriter {
   DeletedTimes deleted_ GUARDED_BY(mutex_);
 };
 
+/// Removes all files of the document collection at `path`. The caller holds its lock.
+void remove_documents(const Directory& root, const std::string& path);
+
 }  // namespace storhfs

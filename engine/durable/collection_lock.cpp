@@ -24,10 +24,9 @@ LockPtr lock_collection(const Caller& caller, DurableTree& tree, const Site& sit
   const Site whole{site.engine, site.collection};
   LockPtr lock = FileLock::take(caller, root, site.lock_path(), [&] {
     const LockPtr engines = lock_engines(caller, tree);
-    const Ownership owner = collection_ownership(root, site.collection);
     if (find_site(root, site.collection).value_or(Site{Engine::kDocuments, site.collection}) != whole)
       throw EngineChanged(site);
-    tree.file(site.lock_path(), O_RDONLY, owner);
+    tree.file(site.lock_path(), O_RDONLY, collection_ownership(root, site.collection));
   });
   if (detect_engine(root, site.collection) != site.engine) throw EngineChanged(site);
   return lock;

@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <array>
 #include <charconv>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 #include "engine/util/unique_fd.h"
 
 namespace storhfs {
@@ -126,6 +128,21 @@ void for_each_held_file(FunctionRef<void(pid_t, const std::string&, const std::s
 bool proc_is_of_our_namespace() {
   std::error_code missing;
   return std::filesystem::read_symlink("/proc/self", missing) == std::to_string(::getpid());
+}
+
+std::optional<bool> is_making_directory(pid_t thread) {
+  constexpr std::string_view kNotAsleepYet = "running";
+  std::string call = start_of_proc_file(thread, "syscall");
+  for (int attempt = 0; attempt < 100 && call.starts_with(kNotAsleepYet); ++attempt) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    call = start_of_proc_file(thread, "syscall");
+  }
+  const auto number = parse_number<long>(std::string_view(call).substr(0, call.find(' ')));
+  if (!number) return std::nullopt;
+#ifdef SYS_mkdir
+  if (number == SYS_mkdir) return true;
+#endif
+  return number == SYS_mkdirat;
 }
 
 }  // namespace storhfs

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include "engine/util/function_ref.h"
 
@@ -32,6 +33,9 @@ bool has_ended(pid_t process);
 bool same_process(pid_t left, pid_t right);
 /// Whether a signal has ended the thread's process, which is now cleaning up.
 bool is_being_killed(pid_t thread);
+
+/// Whether the thread is in a mkdir call. Empty if /proc does not tell us.
+std::optional<bool> is_making_directory(pid_t thread);
 
 /// Whether /proc shows that the thread has a file with this inode number open.
 bool has_open(pid_t thread, std::uint64_t inode);

@@ -14,15 +14,10 @@
 #include "engine/format/schema/stored_schema.h"
 #include "engine/history/recording.h"
 #include "engine/os/access.h"
+#include "engine/store/hidden_rights.h"
 #include "engine/store/record_images.h"
 
 namespace storhfs {
-namespace {
-
-/// A description that follows the first record this soon was written at the same time, by the same person.
-constexpr Duration kTimeToDescribe = std::chrono::seconds(5);
-
-}  // namespace
 
 std::shared_ptr<CollectionWriter> DirectoryWriter::writer_for(const Site& site) {
   std::shared_ptr<CollectionWriter> earlier;  // It may wait for a lock when it ends, so not under the mutex.
@@ -41,20 +36,25 @@ std::shared_ptr<CollectionWriter> DirectoryWriter::find_current() {
   return site ? writer_for(*site) : nullptr;
 }
 
+void DirectoryWriter::begin_collection() {
+  const bool has_data = !root().names(join_path(path_, layout::kData)).empty();
+  if (find_site(root(), path_)) return;  // Another first record has come meanwhile.
+  if (has_data)
+    throw Error(EEXIST, "this directory has one named data, which a collection needs for its records");
+  if (!partitions_of(root(), path_).empty())
+    throw Error(EPERM,
+                "this is a partitioned log, whose application reads only the directories in partitions/");
+  workspace_.fresh_collections().begin(path_);
+}
+
 void DirectoryWriter::with_current(FunctionRef<void(CollectionWriter&)> work) {
   constexpr int kAttempts = 4;
   for (int attempt = 1;; ++attempt) {
     const auto site = find_site(root(), path_);
-    if (!site) {
-      if (!root().names(join_path(path_, layout::kData)).empty())
-        throw Error(EEXIST, "this directory has one named data, which a collection needs for its records");
-      if (!partitions_of(root(), path_).empty())
-        throw Error(EPERM,
-                    "this is a partitioned log, whose application reads only the directories in partitions/");
-      first_record_at_ = root().os().now();
-    }
+    if (!site) begin_collection();
     try {
       work(*writer_for(site.value_or(Site{Engine::kDocuments, path_})));
+      workspace_.fresh_collections().wrote(path_);
       return;
     } catch (const EngineChanged&) {
       if (attempt == kAttempts) throw;
@@ -120,11 +120,13 @@ void DirectoryWriter::record_description(const std::optional<Description>& after
   if (!failure.empty()) report_unrecorded(".collection.json", path_, failure);
 }
 
-void DirectoryWriter::require_free_names(const EngineLayout& wanted) const {
+void DirectoryWriter::require_free_names(const EngineLayout& wanted, States states) const {
   const Occupants occupants = Occupants::of(root(), path_);
   for (const std::string& name : root().names(path_)) {
-    if ((wanted.owns(name) || wanted.has_state(name)) && !occupants.own(name) &&
-        !root().names(join_path(path_, name)).empty())
+    const std::string inner = join_path(path_, name);
+    const bool is_needed = wanted.owns(name) || (wanted.has_state(name) &&
+                                                 (states == States::kEmpty || !detect_engine(root(), inner)));
+    if (is_needed && !occupants.own(name) && !root().names(inner).empty())
       throw Error(EEXIST, fmt::format("this directory has one named {}, which a {} collection needs", name,
                                       wanted.name));
   }
@@ -134,20 +136,18 @@ void DirectoryWriter::require_free_names(const EngineLayout& wanted) const {
 void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
   const auto engine = detect_engine(root(), path_);
   if (engine == wanted) return;
-  require_free_names(layout_of(wanted));
-  if (!engine) return;
+  const bool takes_over = can_take_over_documents(workspace_, wanted, path_);
+  require_free_names(layout_of(wanted), takes_over ? States::kMayHaveDocuments : States::kEmpty);
   try {
-    if (Occupants::of(root(), path_).engines == std::vector{Engine::kDocuments} && wanted == Engine::kLog &&
-        first_record_at_.load() > root().os().now() - kTimeToDescribe) {
-      turn_documents_into_log(caller, workspace_, path_);
-    } else {
-      dissolve_unrecorded(caller);
-    }
+    if (!takes_over || wanted != Engine::kLog) dissolve_unrecorded(caller);
+    if (takes_over) take_over_documents(caller, workspace_, wanted, path_, on_new_engine_);
   } catch (const Error& error) {
     if (error.code() != ENOTEMPTY) throw;
-    throw ContentError({}, fmt::format("the engine cannot change from {} to {}: {}", layout_of(*engine).name,
+    throw ContentError({}, fmt::format("the engine cannot change from {} to {}: {}",
+                                       layout_of(engine.value_or(Engine::kDocuments)).name,
                                        layout_of(wanted).name, error.what()));
   }
+  workspace_.fresh_collections().begin(path_);
 }
 
 void DirectoryWriter::describe(const Caller& caller, const Description& description,
@@ -180,7 +180,8 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
       workspace_.findings().set("restart " + path_, writer->backing_path(std::nullopt),
                                 {restart_advice(writer->site(), users)});
   }
-  first_record_at_ = Instant::min();
+  workspace_.fresh_collections().wrote(path_);
+  workspace_.fresh_collections().described(path_, caller.thread());
   set_attributes(describer, std::nullopt, attributes);
 }
 
@@ -188,12 +189,32 @@ void DirectoryWriter::set_attributes(const Caller& caller, const std::optional<R
                                      const AttributeChange& change) {
   const auto writer = current();
   if (id || change.empty() || !root().stat_of(schema_path(path_))) {
-    writer->set_attributes(caller, id, change);
+    try {
+      writer->set_attributes(caller, id, change);
+    } catch (const Error&) {
+      if (current() == writer) throw;  // Otherwise a late description has come between.
+      set_attributes(caller, id, change);
+    }
     return;
   }
   const CallerWithLock holder(caller, writer->lock(caller));
   writer->set_attributes(holder, id, change);
   store_schema(workspace_.tree(), *writer, read_schema_text(root(), path_), change.mtime);
+}
+
+void DirectoryWriter::change_directory_rights(const Caller& caller, FunctionRef<void()> change) {
+  const auto writer = workspace_.fresh_collections().has(path_) ? find_current() : nullptr;
+  if (!writer || !writer->site().state.empty()) {
+    change();
+    return;
+  }
+  const LockPtr lock = writer->lock(caller);
+  const Ownership before = collection_ownership(root(), path_);
+  change();
+  const Ownership after = collection_ownership(root(), path_);
+  if (after == before) return;
+  give_hidden_files_to(root(), writer->site(), after);
+  store_schema(workspace_.tree(), *writer, read_schema_text(root(), path_), std::nullopt);
 }
 
 void DirectoryWriter::dissolve(const Caller& caller, const Provenance& provenance) {

@@ -4,7 +4,7 @@
 #include "engine/store/workspace.h"
 #include "engine/util/mutex.h"
 
-#include <atomic>
+#include <functional>
 
 namespace storhfs {
 
@@ -12,8 +12,15 @@ namespace storhfs {
 /// document collection. Thread-safe.
 class DirectoryWriter : Pinned {
  public:
-  DirectoryWriter(Workspace& workspace, std::string path, const WriterOptions& options)
-      : workspace_(workspace), path_(std::move(path)), options_(options) {}
+  /// `on_new_engine` lets readers turn to a log or a queue before the documents that it has taken over are
+  /// gone.
+  DirectoryWriter(
+      Workspace& workspace, std::string path, const WriterOptions& options,
+      std::function<void()> on_new_engine = [] {})
+      : workspace_(workspace),
+        path_(std::move(path)),
+        options_(options),
+        on_new_engine_(std::move(on_new_engine)) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Directory& root() const { return workspace_.root(); }
@@ -35,18 +42,24 @@ class DirectoryWriter : Pinned {
   }
 
   /// Makes the directory what `description` says. Another engine takes over only from an empty collection, or
-  /// as a log from the documents that our first record has just made.
+  /// from documents that await their description.
   void describe(const Caller& caller, const Description& description, const AttributeChange& attributes,
                 const Provenance& provenance = {});
   /// Without an id, those of the description.
   void set_attributes(const Caller& caller, const std::optional<RecordId>& id, const AttributeChange& change);
+  /// Runs `change`, which gives the directory another owner or mode. A fresh collection's hidden files
+  /// follow, since cp, tar and restic keep a directory private until they have filled it.
+  void change_directory_rights(const Caller& caller, FunctionRef<void()> change);
   /// Turns an empty collection into a plain directory.
   void dissolve(const Caller& caller, const Provenance& provenance = {});
 
  private:
+  enum class States : std::uint8_t { kEmpty, kMayHaveDocuments };
+
   std::shared_ptr<CollectionWriter> writer_for(const Site& site);
+  void begin_collection();
   void with_current(FunctionRef<void(CollectionWriter&)> work);
-  void require_free_names(const EngineLayout& wanted) const;
+  void require_free_names(const EngineLayout& wanted, States states) const;
   void make_way_for(const Caller& caller, Engine wanted);
   void dissolve_unrecorded(const Caller& caller);
   /// Records that `change` gives the directory this description, or none.
@@ -57,7 +70,7 @@ class DirectoryWriter : Pinned {
   Workspace& workspace_;
   std::string path_;
   WriterOptions options_;
-  std::atomic<Instant> first_record_at_ = Instant::min();
+  std::function<void()> on_new_engine_;
   Mutex mutex_;
   std::shared_ptr<CollectionWriter> writer_ GUARDED_BY(mutex_);
 };

@@ -1,51 +1,182 @@
 #include "engine/store/late_description.h"
 
+#include <algorithm>
+
 #include "engine/documents/document_writer.h"
+#include "engine/durable/collection_lock.h"
+#include "engine/durable/collection_users.h"
+#include "engine/format/detection.h"
 #include "engine/format/log_format.h"
+#include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
 #include "engine/format/stored_records.h"
 #include "engine/ledger/log/log_writer.h"
-
-#include <fmt/format.h>
-#include <unistd.h>
-#include "engine/durable/collection_users.h"
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
 
-void require_no_other_writer(const Directory& root, const std::string& path) {
-  if (!root.names(join_path(path, layout::kWriters)).empty())
-    throw Error(ENOTEMPTY, "another process writes to the collection");
+/// In documents that a ledger is taking over. It holds the name of that engine, and is removed last.
+std::string heir_note_path(const std::string& documents) {
+  return join_path(join_path(documents, layout::kPrivate), "storhfs-heir");
 }
 
-std::string log_lines_of(const Directory& root, const DocumentPaths& paths) {
-  std::string lines;
-  for (const std::string& record : stored_record_paths(root, paths)) {
+/// The parts of the ledger whose directories hold documents.
+std::vector<Site> sites_with_documents(const Directory& root, Engine wanted, const std::string& path) {
+  std::vector<Site> sites;
+  for (const std::string_view state : layout_of(wanted).states)
+    sites.push_back({wanted, path, std::string(state)});
+  if (sites.empty()) sites.push_back({wanted, path});
+  std::erase_if(sites,
+                [&](const Site& site) { return !Occupants::of(root, site.path()).own(layout::kData); });
+  return sites;
+}
+
+/// In id order, with compact data.
+void for_each_document(const Directory& root, const std::string& path,
+                       FunctionRef<void(const RecordId&, const std::string& data)> use) {
+  for (const std::string& record : stored_record_paths(root, DocumentPaths(path))) {
     const auto id = RecordId::from_file_name(base_name(record));
     const ContentPtr content = Content::at(root, record);
     if (!id || !content) throw Error(ENOTEMPTY, "the collection still has " + record);
     try {
-      lines += log_put_line(*id, compact_record_data(content->read_all(), *id, Dialect::kNew));
+      use(*id, compact_record_data(content->read_all(), *id, Dialect::kNew));
     } catch (const ContentError& error) {
       throw Error(ENOTEMPTY, reason_with_file(record, error));
     }
   }
-  return lines;
 }
+
+std::string lines_for(const Site& site, const RecordId& id, const std::string& data, WallTime now) {
+  if (site.engine == Engine::kLog) return log_put_line(id, data);
+  const JobEvents events(id, now);
+  if (site.state_number() == kPending) return events.enqueue(data);
+  if (site.state_number() == kProcessing) return events.enqueue(data) + events.claim();
+  if (data != kEmptyData) throw ContentError({}, "a job that is done keeps no payload");
+  return events.complete();
+}
+
+void remove_state_directory(const Directory& root, const Site& site) {
+  if (site.state.empty() || !root.names(site.path()).empty()) return;
+  const Directory queue = root.open_directory(site.collection, O_RDONLY);
+  queue.remove_directory(site.state);
+  queue.sync();
+}
+
+class TakeOver : Pinned {
+ public:
+  TakeOver(const Caller& caller, Workspace& workspace, Site heir, FunctionRef<void()> once_there)
+      : caller_(caller),
+        workspace_(workspace),
+        heir_(std::move(heir)),
+        sites_(sites_with_documents(root(), heir_.engine, heir_.collection)),
+        once_there_(once_there) {}
+
+  void run() {
+    gather(sites_);
+    for (const Site& site : sites_) remove_state_directory(root(), site);
+  }
+
+ private:
+  [[nodiscard]] const Directory& root() const { return workspace_.root(); }
+
+  /// Each site stays locked while the rest are read and the ledger is made.
+  void gather(std::span<const Site> sites) {
+    if (sites.empty()) {
+      make_ledger();
+      return;
+    }
+    const Site& site = sites.front();
+    DocumentWriter(workspace_.tree(), site.path()).give_way(caller_, [&](const Ownership& /*owner*/) {
+      require_read_tree(caller_, root(), DocumentPaths(site.path()).data());
+      require_unused(root(), {Engine::kDocuments, site.path()});
+      const WallTime now = root().os().wall_time();
+      for_each_document(root(), site.path(), [&](const RecordId& id, const std::string& data) {
+        lines_ += lines_for(site, id, data, now);
+      });
+      gather(sites.subspan(1));
+    });
+  }
+
+  /// It appears in one step, with all its lines.
+  void make_ledger() {
+    DurableTree& tree = workspace_.tree();
+    const Ownership owner = collection_ownership(root(), heir_.collection);
+    for (const Site& site : sites_) {
+      tree.file(heir_note_path(site.path()), O_RDONLY, collection_ownership(root(), site.path()),
+                layout_of(heir_.engine).name);
+    }
+    if (heir_.engine == Engine::kLog) {
+      LogWriter(tree, nullptr, heir_, workspace_.ledgers().of(heir_), {}).create_with(owner, lines_);
+    } else {
+      tree.file(QueueFormat(root(), heir_.collection).defining_file(), O_RDONLY, owner, lines_);
+    }
+    once_there_();
+  }
+
+  const Caller& caller_;
+  Workspace& workspace_;
+  Site heir_;
+  std::vector<Site> sites_;
+  FunctionRef<void()> once_there_;
+  std::string lines_;
+};
 
 }  // namespace
 
-void turn_documents_into_log(const Caller& caller, Workspace& workspace, const std::string& path) {
+bool can_take_over_documents(Workspace& workspace, Engine wanted, const std::string& path) {
   const Directory& root = workspace.root();
-  const Site log{Engine::kLog, path};
-  DocumentWriter(workspace.tree(), path).give_way(caller, [&](const Ownership& owner) {
-    require_read_tree(caller, root, DocumentPaths(path).data());
-    require_no_other_writer(root, path);
-    require_unused(root, {Engine::kDocuments, path});
-    LogWriter(workspace.tree(), nullptr, log, workspace.ledgers().of(log), {})
-        .create_with(owner, log_lines_of(root, DocumentPaths(path)));
+  const std::vector<Site> sites = sites_with_documents(root, wanted, path);
+  const auto awaits = [&](const Site& site) {
+    return Occupants::of(root, site.path()).engines == std::vector{Engine::kDocuments} &&
+           workspace.fresh_collections().awaits_description(site.path()) &&
+           (site.state.empty() || std::ranges::all_of(root.names(site.path()), decides_engine));
+  };
+  return wanted != Engine::kDocuments && !sites.empty() && std::ranges::all_of(sites, awaits);
+}
+
+void take_over_documents(const Caller& caller, Workspace& workspace, Engine wanted, const std::string& path,
+                         FunctionRef<void()> once_there) {
+  const std::vector<Site> sites = sites_with_documents(workspace.root(), wanted, path);
+  try {
+    TakeOver(caller, workspace, {wanted, path}, once_there).run();
+  } catch (const Error& failure) {
+    try {
+      for (const Site& site : sites) recover_take_over(caller, workspace, site.path());
+    } catch (const Error&) {
+      throw failure;  // The next mount recovers.
+    }
+    throw;
+  }
+}
+
+void recover_take_over(const Caller& caller, Workspace& workspace, const std::string& path) {
+  const Directory& root = workspace.root();
+  if (!root.stat_of(heir_note_path(path))) return;
+  const CallerWithLock holder(caller, lock_engines(caller, workspace.tree()));
+  const Site documents{Engine::kDocuments, path};
+  const LockPtr lock = FileLock::take_existing(holder, root, documents.lock_path());
+  const ContentPtr note = Content::at(root, heir_note_path(path));
+  if (!note) return;
+  const Site heir = engine_named(note->read_all()) == Engine::kLog
+                        ? Site{Engine::kLog, path}
+                        : Site{Engine::kQueue, std::string(parent_path(path)), std::string(base_name(path))};
+  if (std::ranges::count(Occupants::of(root, heir.collection).engines, heir.engine) == 0) {
+    if (heir.engine == Engine::kLog) root.open_directory(path).remove_tree(std::string(layout::kSegments));
+    root.open_directory(path, O_RDONLY).sync();
+    root.open_directory(std::string(parent_path(heir_note_path(path))))
+        .remove_file(std::string(base_name(heir_note_path(path))));
+    return;
+  }
+  require_unused(root, documents);
+  const auto ledger = workspace.ledgers().of(heir);
+  for_each_document(root, path, [&](const RecordId& id, const std::string& data) {
+    if (!has_bytes(ledger->open(heir.state_number().value_or(0), id), record_line(id, data)))
+      throw Error(ENOTEMPTY, "record " + id.text() + " has changed since, so its document stays");
   });
+  remove_documents(root, path);
+  remove_state_directory(root, heir);
 }
 
 }  // namespace storhfs

@@ -5,6 +5,7 @@
 #include "engine/history/history.h"
 #include "engine/ledger/ledgers.h"
 #include "engine/snapshot/snapshots.h"
+#include "engine/store/fresh_collections.h"
 
 namespace storhfs {
 
@@ -18,6 +19,7 @@ class Workspace : Pinned {
   [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] Ledgers& ledgers() { return ledgers_; }
   [[nodiscard]] History& history() { return history_; }
+  [[nodiscard]] FreshCollections& fresh_collections() { return fresh_collections_; }
   [[nodiscard]] Snapshots snapshots();
 
  private:
@@ -25,6 +27,7 @@ class Workspace : Pinned {
   Findings findings_;
   Ledgers ledgers_;
   History history_;
+  FreshCollections fresh_collections_{tree_.root()};
 };
 
 }  // namespace storhfs

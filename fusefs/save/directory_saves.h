@@ -12,7 +12,8 @@ class DirectorySaves : Pinned {
  public:
   DirectorySaves(Workspace& workspace, const std::string& path, Refusals& refusals, Authors& authors,
                  const WriteOptions& options, const BackgroundWork& background, const DraftServices& drafting)
-      : writer(workspace, path, options.writer),
+      : writer(workspace, path, options.writer,
+               [this] { overlay.announce({}, Overlay::Listing::kAsTheStoreSays); }),
         flusher(
             writer, overlay, background,
             [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); }),

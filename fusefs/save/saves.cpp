@@ -10,6 +10,7 @@
 #include <thread>
 #include "engine/history/chapter_writer.h"
 #include "engine/history/expiry.h"
+#include "engine/store/late_description.h"
 
 namespace storhfs {
 
@@ -80,6 +81,7 @@ void Saves::settle(const Caller& caller) {
 void Saves::recover(const Caller& caller, const std::string& path) {
   try {
     ChapterWriter::recover(workspace_.history(), path);
+    recover_take_over(caller, workspace_, path);
     if (!find_site(workspace_.root(), path)) {
       Journal::discard(workspace_.root(), path);
       return;

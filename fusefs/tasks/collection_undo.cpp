@@ -86,10 +86,14 @@ void CollectionUndo::make_directories(const HistoryEntry& entry) {
 void CollectionUndo::plan(RecordUndo& undo, CollectionWriter* engine) {
   try {
     const RecordId id = undo.newest.id.value_or(RecordId());
-    if (engine != nullptr &&
+    // A job that came before its queue's description was recorded as a document in its state's directory.
+    const bool was_document = engine != nullptr && !engine->site().state.empty();
+    if (engine != nullptr && !was_document &&
         (engine->site().engine == Engine::kQueue) != (undo.newest.engine == Engine::kQueue))
       throw ChangedSince("the collection has another engine now");
     auto current = engine != nullptr ? engine->image(id) : std::nullopt;
+    if (was_document && current && std::exchange(current->state, "") != engine->site().state)
+      throw ChangedSince("a worker has moved the job since");
     if (engine != nullptr) {
       engine->require_write(caller_, id);
     } else {

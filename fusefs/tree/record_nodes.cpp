@@ -20,8 +20,11 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
     const auto file = directory_.names().private_file(id);
     return file ? std::optional(uncached_entry(volume_.kernel.nodes, file)) : std::nullopt;
   };
-  if (!may_share(*collection, id, caller.thread())) return private_entry();
-  return shared_entry(*collection, id, {directory_.ttl()}, private_entry);
+  auto entry = may_share(*collection, id, caller.thread())
+                   ? shared_entry(*collection, id, {directory_.ttl()}, private_entry)
+                   : private_entry();
+  // A late description may have taken the record to another engine meanwhile.
+  return entry || directory_.watched().collection() == collection ? entry : lookup(caller, id);
 }
 
 MetadataCache::Space RecordNodes::space_of(const Presentation& presentation) {

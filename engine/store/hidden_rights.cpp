@@ -1,0 +1,39 @@
+#include "engine/store/hidden_rights.h"
+
+#include "engine/format/layout.h"
+#include "engine/format/record_id.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+/// Records and descriptions show the rights of these files, and a copying tool sets those itself.
+bool shows_its_rights(std::string_view name) {
+  return RecordId::from_file_name(name) || name.ends_with(layout::kSegmentSuffix) ||
+         name == layout::kManifest || name == layout::kQueueLog || name == base_name(layout::kSchema);
+}
+
+void give_tree_to(const Directory& root, const std::string& path, const Ownership& owner) {
+  const auto file = root.find_file(path, O_PATH);
+  if (!file) return;
+  const FileStat stat = file->stat();
+  if (stat.is_regular()) owner.for_file().give_to(*file, R_OK);
+  if (!stat.is_directory()) return;
+  owner.give_to(*file, R_OK | W_OK | X_OK);
+  // An index file may be named like any other.
+  const bool is_all_hidden = path.find(join_path(layout::kIndexes, "entries")) != std::string::npos;
+  for (const std::string& name : root.names(path)) {
+    if (is_all_hidden || !shows_its_rights(name)) give_tree_to(root, join_path(path, name), owner);
+  }
+}
+
+}  // namespace
+
+void give_hidden_files_to(const Directory& root, const Site& site, const Ownership& owner) {
+  for (const std::string& name : root.names(site.collection)) {
+    if ((name == layout::kPrivate || layout_of(site.engine).owns(name)) && !shows_its_rights(name))
+      give_tree_to(root, join_path(site.collection, name), owner);
+  }
+}
+
+}  // namespace storhfs
