@@ -82,7 +82,11 @@ Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeCh
   std::ignore = volume().writable();
   require_change(caller, store().root(), backing_path(), change);
   const WallTime before = attributes().stat.mtime;
-  watched_->set_attributes(change);
+  if (change.changes_rights()) {
+    saves().writer.change_directory_rights(caller, [&] { watched_->set_attributes(change); });
+  } else {
+    watched_->set_attributes(change);
+  }
   // An earlier mtime may be the very one at which the kernel cached another listing.
   if (change.mtime && *change.mtime < before) volume().kernel.invalidations.drop_pages(id());
   return {attributes().stat};
@@ -137,6 +141,7 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
     case Place::Kind::kSaved:
       return names_.lookup(caller, place.saved_name, place.presentation);
     case Place::Kind::kSubdirectory:
+      if (is_state_to_be_made(caller, name)) return std::nullopt;
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
       require_access(caller, store().root(), backing_path(), X_OK);
@@ -154,6 +159,13 @@ std::shared_ptr<DirectoryNode> DirectoryNode::subdirectory(std::string_view name
     return make({identity().child(name), identity(), position_.volume}, shared(),
                 watched_->open_subdirectory(name));
   }));
+}
+
+bool DirectoryNode::is_state_to_be_made(const Caller& caller, std::string_view name) {
+  const auto site = watched_->site();
+  if (!site || !layout_of(site->engine).has_state(name)) return false;
+  const auto describer = store().workspace().fresh_collections().describer_of(watched_->path());
+  return describer && new_states_.is_to_be_made(caller, name, *describer);
 }
 
 Entry DirectoryNode::lookup_subdirectory(std::string_view name) {

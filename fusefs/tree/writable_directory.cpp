@@ -81,6 +81,14 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
 Entry WritableDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
+  if (place.kind == Place::Kind::kSubdirectory) {
+    // It has come since the kernel's lookup, or that lookup was told so: see NewStates.
+    if (!place.directory->subdirectory(name)->watched().is_state())
+      throw Error(EEXIST, place.name + " exists");
+    require_write_in(caller, volume_.store.root(), place.directory->backing_path());
+    place.directory->new_states().made(place.name);
+    return entry_of_new(caller, place);
+  }
   require_scratch(caller, place, "a directory");
   if (place.directory != nullptr && !name.starts_with('.')) {
     make_subdirectory(caller, *place.directory, place.name, mode);
