@@ -4,6 +4,7 @@
 
 #include "engine/durable/durable_tree.h"
 #include "engine/os/kept_rights.h"
+#include "fusefs/save/adoption_gate.h"
 #include "fusefs/save/open_drafts.h"
 #include "fusefs/vfs/listing.h"
 
@@ -37,6 +38,7 @@ class ScratchSpace : Pinned {
   explicit ScratchSpace(DurableTree& tree) : tree_(tree) {}
 
   [[nodiscard]] const Directory& root() const { return tree_.root(); }
+  [[nodiscard]] AdoptionGate& gate() { return gate_; }
 
   /// The directory that holds the scratch files of a directory of the store.
   static std::string top_of(std::string_view store_path);
@@ -76,6 +78,7 @@ class ScratchSpace : Pinned {
   void open_up_below(const std::string& path, const Ownership& open) const;
 
   DurableTree& tree_;
+  AdoptionGate gate_;
   mutable Mutex mutex_;
   std::map<std::string, ItemPtr> items_ GUARDED_BY(mutex_);
   std::map<std::string, std::string> directories_ GUARDED_BY(mutex_);  // By their tops.

@@ -12,19 +12,6 @@
 namespace storhfs {
 namespace {
 
-/// The directories below `top`, parents first. False if there is any file but `spared`.
-bool collect_only_directories(const ScratchSpace& scratch, const std::string& top, const std::string& spared,
-                              std::vector<std::string>& found) {
-  for (const Listing::Name& name : scratch.list(top)) {
-    const std::string path = join_path(top, name.text);
-    if (path == spared) continue;
-    if (name.type != S_IFDIR || name.text.starts_with('.')) return false;
-    found.push_back(path);
-    if (!collect_only_directories(scratch, path, spared, found)) return false;
-  }
-  return true;
-}
-
 std::shared_ptr<DirectoryNode> node_of_directory(const Volume& volume, const std::string& path) {
   auto directory = std::static_pointer_cast<DirectoryNode>(
       std::get<std::shared_ptr<Node>>(volume.kernel.nodes.find(NodeId::kRoot)));
@@ -43,44 +30,96 @@ bool is_description(const ContentPtr& content) {
   }
 }
 
+/// Moves a scratch directory's files into the store, while the gate is closed.
+class Adoption : Pinned {
+ public:
+  Adoption(const Volume& volume, const Caller& caller)
+      : volume_(volume), caller_(caller, CallerWithPatience::kEndless) {}
+
+  /// Throws the first refusal, once the rest is in.
+  void run(const std::string& from, const std::string& to) {
+    move_directory(from, to);
+    if (refusal_) throw Error(*refusal_);
+  }
+
+ private:
+  [[nodiscard]] ScratchSpace& scratch() const { return volume_.writable().scratch(); }
+
+  void move_directory(const std::string& from, const std::string& to) {
+    const auto source = ScratchNode::at(volume_, from);
+    if (!volume_.store.root().find_directory(to))
+      make_store_directory(caller_, volume_.store, to, scratch().stat(from).value_or(FileStat()).mode);
+    const auto directory = node_of_directory(volume_, to);
+    std::vector<Listing::Name> names = scratch().list(from);
+    // Last, so that no schema refuses a record only because the description came first.
+    std::ranges::partition(names, [](const Listing::Name& name) { return name.text != kDescriptionName; });
+    for (const Listing::Name& name : names) {
+      const std::string path = join_path(from, name.text);
+      const Place place = directory->place_of(name.text);
+      if (name.type == S_IFDIR && !name.text.starts_with('.') && place.kind != Place::Kind::kReserved) {
+        move_directory(path, join_path(to, name.text));
+      } else if (name.type == S_IFREG && place.kind == Place::Kind::kSaved) {
+        save(*ScratchNode::at(volume_, path), place);
+      } else {
+        scratch().rename(path, join_path(ScratchSpace::top_of(to), name.text));
+      }
+    }
+    volume_.store.watcher().catch_up();
+    if (const AttributeChange chosen = source->chosen_attributes(); !chosen.empty())
+      directory->set_attributes(caller_, chosen, std::nullopt);
+    source->become(directory);
+    scratch().remove(from, true);
+  }
+
+  void save(ScratchNode& file, const Place& place) {
+    file.require_readable(caller_);
+    DirectorySaves& saves = place.directory->saves();
+    const NameLocks::Held held = saves.lock_name(place.saved_name);
+    saves.pipeline.require_write(caller_, place.saved_name);
+    const ContentPtr content = file.content();
+    if (!content) return;
+    saves.pipeline.require_size(content->stat().size);
+    const std::string bytes = content->read_all();
+    Submission submission{bytes, file.chosen_attributes()};
+    submission.presentation = place.presentation;
+    FileStat stat = content->stat();
+    try {
+      stat = saves.pipeline.save(caller_, place.saved_name, submission).stat;
+    } catch (const ContentError& error) {
+      // The writer of an unfinished file goes on with a draft.
+      if (!error.unfinished() || !file.is_open()) {
+        saves.pipeline.refuse(place.saved_name, submission, error);
+        if (!refusal_) refusal_.emplace(error);
+      }
+    }
+    const std::string path = file.path();
+    file.become(place, content, stat);
+    scratch().remove(path, false);
+  }
+
+  const Volume& volume_;
+  CallerWithPatience caller_;
+  std::optional<Error> refusal_;
+};
+
 }  // namespace
 
-bool make_dotted_collection(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
-  if (to.name != kDescriptionName || to.directory != nullptr) return false;
+void adopt_dotted_collection(const Volume& volume, const Caller& caller, const std::string& written) {
+  if (base_name(written) != kDescriptionName) return;
   ScratchSpace& scratch = volume.writable().scratch();
   const Directory& root = volume.store.root();
-  const std::string top(parent_path(to.scratch_path));
+  const auto closed = scratch.gate().close();
+  // It may have moved into the store while we waited, with a directory above it.
+  if (!scratch.stat(written)) return;
+  const std::string top(parent_path(written));
   const std::string parent = scratch.directory_of(top);
   const auto parent_site = find_site(root, parent);
-  std::vector<std::string> directories = {top};
   if (parent_path(top) != ScratchSpace::top_of(parent) || !base_name(top).starts_with('.') ||
       (parent_site && !parent_site->state.empty()) ||
       !why_name_is_hidden(Occupants::of(root, parent), base_name(top)).empty() ||
-      !collect_only_directories(scratch, top, from.scratch_path, directories))
-    return false;
-  const auto source = ScratchNode::at(volume, from.scratch_path);
-  source->require_readable(caller);
-  const ContentPtr content = source->content();
-  if (!is_description(content)) return false;
-
-  const auto in_store = [&](const std::string& path) {
-    return join_path(parent, path.substr(parent_path(top).size() + 1));
-  };
-  // rsync makes directories ahead of the files beside them.
-  for (const std::string& directory : directories) {
-    if (!root.find_directory(in_store(directory)))
-      make_store_directory(caller, volume.store, in_store(directory), ACCESSPERMS);
-  }
-  DirectorySaves& saves = volume.writable().of(in_store(top));
-  const NameLocks::Held held = saves.lock_name(std::nullopt);
-  saves.pipeline.require_write(caller, std::nullopt);
-  saves.pipeline.save(caller, std::nullopt, {content->read_all(), source->chosen_attributes()});
-  volume.store.watcher().catch_up();
-  for (const std::string& directory : directories)
-    ScratchNode::at(volume, directory)->become(node_of_directory(volume, in_store(directory)));
-  scratch.remove(from.scratch_path, false);
-  for (; !directories.empty(); directories.pop_back()) scratch.remove(directories.back(), true);
-  return true;
+      !is_description(ScratchNode::at(volume, written)->content()))
+    return;
+  Adoption(volume, caller).run(top, join_path(parent, base_name(top)));
 }
 
 }  // namespace storhfs

@@ -2,7 +2,7 @@
 
 #include "engine/format/detection.h"
 #include "engine/util/path.h"
-#include "fusefs/tree/dotted_collections.h"
+
 #include "fusefs/tree/record_moves.h"
 #include "fusefs/tree/saved_node.h"
 #include "fusefs/tree/scratch_rights.h"
@@ -23,7 +23,6 @@ void move_scratch(const Volume& volume, const Caller& caller, const Place& from,
   } else if (stat->is_directory() && to.directory != nullptr && !to.name.starts_with('.')) {
     throw Error(EXDEV, "a scratch directory must be copied into the store");
   } else {
-    if (make_dotted_collection(volume, caller, from, to)) return;
     // Its name and its directory guard it.
     require_scratch_access(volume, caller, from.scratch_path, F_OK);
     scratch.rename(from.scratch_path, to.scratch_path);

@@ -25,6 +25,8 @@ struct Place {
   std::string scratch_path;
   /// Of a record.
   Presentation presentation;
+  /// Inside a scratch directory: it stays one while this is held.
+  std::shared_ptr<void> pass;
 };
 
 }  // namespace storhfs

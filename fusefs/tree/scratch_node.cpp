@@ -7,6 +7,7 @@
 #include "fusefs/save/draft_handle.h"
 #include "fusefs/save/scratch_file.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/dotted_collections.h"
 #include "fusefs/tree/scratch_rights.h"
 #include "fusefs/vfs/name_listing.h"
 
@@ -31,6 +32,7 @@ class ScratchNode::OpenFile final : public Handle {
   }
 
   void write(const Caller& caller, std::uint64_t offset, std::string_view bytes) override {
+    const auto pass = node_->pass();
     if (Handle* record = as_record()) {
       record->write(caller, offset, bytes);
       return;
@@ -46,7 +48,13 @@ class ScratchNode::OpenFile final : public Handle {
   }
 
   void flush(const Caller& caller, LockOwner closer) override {
-    if (Handle* record = opens_for_writing(flags_) ? as_record() : nullptr) record->flush(caller, closer);
+    if (!opens_for_writing(flags_)) return;
+    if (Handle* record = as_record()) {
+      record->flush(caller, closer);
+    } else {
+      adopt_dotted_collection(node_->volume(), caller,
+                              node_->volume().writable().scratch().snapshot(*node_->item_).path);
+    }
   }
   void before_unlock(const Caller& caller) override {
     if (Handle* record = as_record()) record->before_unlock(caller);
@@ -132,6 +140,11 @@ Submission ScratchNode::offer() const {
 
 ContentPtr ScratchNode::content() const { return Content::at(volume().store.root(), path()); }
 
+bool ScratchNode::is_open() {
+  const Lock lock(mutex_);
+  return !std::ranges::all_of(open_files_, &std::weak_ptr<File>::expired);
+}
+
 std::shared_ptr<Draft> ScratchNode::draft() {
   const Lock lock(mutex_);
   return draft_;
@@ -194,6 +207,7 @@ Attributes ScratchNode::shown(const std::optional<FileStat>& now) {
 
 Attributes ScratchNode::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
+  const auto passing = pass();
   if (const auto directory = successor()) return directory->set_attributes(caller, change, size);
   if (const auto record = draft()) {
     if (size) record->truncate(*size);
@@ -201,7 +215,8 @@ Attributes ScratchNode::set_attributes(const Caller& caller, const AttributeChan
     return attributes();
   }
   const auto target = file(size ? O_WRONLY : O_PATH);
-  if (!target) throw Error(ENOENT, "the scratch file is gone");
+  // It may have become a record, which the kernel then finds by its name.
+  if (!target) throw Error(ESTALE, "the scratch file is gone");
   const ScratchFile shown_file(*target);
   if (const std::string current = volume().writable().scratch().snapshot(*item_).path;
       !current.empty() && shown_file.stat().uid != caller.uid())
@@ -227,6 +242,7 @@ std::unique_ptr<Handle> ScratchNode::adopt(const Caller& caller, File file, int 
 }
 
 std::unique_ptr<Handle> ScratchNode::open(const Caller& caller, int flags) {
+  const auto passing = pass();
   const std::string current = volume().writable().scratch().snapshot(*item_).path;
   if (current.empty()) throw Error(ESTALE, "the scratch file was replaced");
   require_scratch_access(volume(), caller, current, rights_to_open(flags));
@@ -239,6 +255,7 @@ std::string ScratchNode::read_symlink() {
 }
 
 Place ScratchNode::place_of(std::string_view name) {
+  auto passing = pass();
   if (const auto directory = successor()) {
     Place place = directory->place_of(name);
     place.parent = this;
@@ -247,10 +264,12 @@ Place ScratchNode::place_of(std::string_view name) {
   return {.kind = is_temporary_name(name) ? Place::Kind::kReserved : Place::Kind::kScratch,
           .name = std::string(name),
           .parent = this,
-          .scratch_path = join_path(path(), name)};
+          .scratch_path = join_path(path(), name),
+          .pass = std::move(passing)};
 }
 
 std::optional<Entry> ScratchNode::lookup(const Caller& caller, std::string_view name) {
+  const auto passing = pass();
   if (const auto directory = successor()) {
     auto entry = directory->lookup(caller, name);
     if (entry) entry->valid_for = Duration::zero();  // No invalidation would reach it here.

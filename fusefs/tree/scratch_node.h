@@ -28,6 +28,7 @@ class ScratchNode final : public WritableDirectory {
   void require_readable(const Caller& caller) const;
   /// Null unless it is a regular file.
   [[nodiscard]] ContentPtr content() const;
+  [[nodiscard]] bool is_open();
   std::unique_ptr<Handle> adopt(const Caller& caller, File file, int flags);
   /// It was saved, with this `content`, and left `saved` under the name. The caller holds the name's lock.
   void become(const Place& place, ContentPtr content, const FileStat& saved);
@@ -49,6 +50,7 @@ class ScratchNode final : public WritableDirectory {
  private:
   class OpenFile;
 
+  [[nodiscard]] std::shared_ptr<void> pass() const { return volume().writable().scratch().gate().pass(); }
   Attributes shown(const std::optional<FileStat>& now);
   std::shared_ptr<Draft> draft();
   std::shared_ptr<DirectoryNode> successor();

@@ -5,6 +5,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/dotted_collections.h"
 #include "fusefs/tree/moves.h"
 #include "fusefs/tree/scratch_node.h"
 #include "fusefs/tree/scratch_rights.h"
@@ -146,11 +147,16 @@ void WritableDirectory::rename(const Caller& caller, std::string_view name, Node
                                std::string_view new_name) {
   auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
   if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
-  const Place from = place_to_change(caller, name);
-  const Place to = target->place_to_change(caller, new_name);
-  const auto leaving = name_change_at(from, caller);
-  const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
-  move_entry(volume_, caller, from, to);
+  std::string scratch_path;
+  {
+    const Place from = place_to_change(caller, name);
+    const Place to = target->place_to_change(caller, new_name);
+    const auto leaving = name_change_at(from, caller);
+    const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
+    move_entry(volume_, caller, from, to);
+    scratch_path = to.scratch_path;
+  }
+  adopt_dotted_collection(volume_, caller, scratch_path);
 }
 
 }  // namespace storhfs
