@@ -17,6 +17,7 @@ FileStat DocumentCollection::description_stat() {
     if (error.code() != EACCES) throw;
   }
   FileStat stat = root.open_directory(paths_.collection()).stat();
+  stat.birth = stat.mtime;  // Each snapshot has a new copy of the directory.
   stat.mode = static_cast<std::uint16_t>(S_IFREG | (stat.mode & DEFFILEMODE));
   return stat;
 }

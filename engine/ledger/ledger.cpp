@@ -110,6 +110,7 @@ FileStat Ledger::description_stat() {
   const File defining = root_.open_file(format_->defining_file(), O_PATH);
   const Ownership usual = Ownership::of(defining);
   FileStat stat = defining.stat();
+  stat.birth = stat.mtime;  // Each snapshot has a new copy of the file.
   try {
     const LedgerFiles files = format_->files();
     for (const LedgerFile& each : *files) {

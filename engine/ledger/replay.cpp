@@ -89,7 +89,7 @@ bool Replay::catch_up(const Scrutiny& scrutiny, LedgerRecords::Observer observer
 FileStat Replay::stat_of(const LedgerRecord& record) const {
   FileStat stat = readers_[record.file].stat().value_or(FileStat());
   stat.inode = std::uint64_t{record.version} << 32U | record.checksum;
-  stat.atime = stat.ctime = stat.mtime = record.mtime;
+  stat.atime = stat.birth = stat.ctime = stat.mtime = record.mtime;
   stat.mode = static_cast<std::uint16_t>(S_IFREG | (stat.mode & DEFFILEMODE));
   stat.set_size(kRecordLineBesidesData + record.data_size);
   return stat;

@@ -102,9 +102,10 @@ std::optional<FileStat> Directory::stat_of(const std::string& path) const {
 }
 
 std::optional<FileStat> Directory::stat_of_checked_path(const std::string& path) const {
-  struct stat raw{};
+  struct statx raw{};
   const long result = os().call(OsCall::kStat, fd(), [&] {
-    return ::fstatat(fd(), path.c_str(), &raw, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH);
+    return ::statx(fd(), path.c_str(), AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH,
+                   FileStat::kStatxFields, &raw);
   });
   if (means_absent(result)) return std::nullopt;
   if (result < 0) throw Error::from_os(static_cast<int>(-result), "stat", join_path(this->path(), path));

@@ -23,8 +23,9 @@ long File::checked(OsCall what, std::string_view action, FunctionRef<long()> sys
 std::string File::proc_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
 
 FileStat File::stat() const {
-  struct stat raw{};
-  checked(OsCall::kStat, "stat", [&] { return ::fstat(fd(), &raw); });
+  struct statx raw{};
+  checked(OsCall::kStat, "stat",
+          [&] { return ::statx(fd(), "", AT_EMPTY_PATH, FileStat::kStatxFields, &raw); });
   return FileStat::from(raw);
 }
 

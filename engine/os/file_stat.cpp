@@ -13,17 +13,19 @@ Narrow saturate(std::uint64_t value) {
 
 }  // namespace
 
-FileStat FileStat::from(const struct stat& raw) {
-  return {.inode = raw.st_ino,
-          .size = static_cast<std::uint64_t>(raw.st_size),
-          .atime = to_wall_time(raw.st_atim),
-          .mtime = to_wall_time(raw.st_mtim),
-          .ctime = to_wall_time(raw.st_ctim),
-          .blocks = saturate<std::uint32_t>(static_cast<std::uint64_t>(raw.st_blocks)),
-          .uid = raw.st_uid,
-          .gid = raw.st_gid,
-          .mode = static_cast<std::uint16_t>(raw.st_mode),
-          .links = saturate<std::uint16_t>(raw.st_nlink)};
+FileStat FileStat::from(const struct statx& raw) {
+  const auto time = [](const statx_timestamp& stamp) { return to_wall_time({stamp.tv_sec, stamp.tv_nsec}); };
+  return {.inode = raw.stx_ino,
+          .size = raw.stx_size,
+          .atime = time(raw.stx_atime),
+          .mtime = time(raw.stx_mtime),
+          .ctime = time(raw.stx_ctime),
+          .birth = (raw.stx_mask & STATX_BTIME) != 0 ? time(raw.stx_btime) : WallTime(),
+          .blocks = saturate<std::uint32_t>(raw.stx_blocks),
+          .uid = raw.stx_uid,
+          .gid = raw.stx_gid,
+          .mode = raw.stx_mode,
+          .links = saturate<std::uint16_t>(raw.stx_nlink)};
 }
 
 void FileStat::set_size(std::uint64_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -17,13 +18,16 @@ struct FileStat {
   WallTime atime;
   WallTime mtime;
   WallTime ctime;
+  /// When the file was made; 1970 if that is not known.
+  WallTime birth;
   std::uint32_t blocks = 0;
   uid_t uid = 0;
   gid_t gid = 0;
   std::uint16_t mode = 0;
   std::uint16_t links = 1;
 
-  static FileStat from(const struct stat& raw);
+  static constexpr unsigned kStatxFields = STATX_BASIC_STATS | STATX_BTIME;
+  static FileStat from(const struct statx& raw);
 
   [[nodiscard]] bool is_directory() const { return S_ISDIR(mode); }
   [[nodiscard]] bool is_regular() const { return S_ISREG(mode); }
@@ -40,6 +44,13 @@ struct FileStat {
   }
   [[nodiscard]] bool same_version(const FileStat& other) const {
     return same_but_for_ctime(other) && ctime == other.ctime;
+  }
+
+  /// A ctime that a snapshot does not move. Backup tools read every file whose ctime has moved. A record that
+  /// is
+  /// replaced has a new file, so this still moves if the size and the mtime stay the same.
+  [[nodiscard]] WallTime steady_ctime() const {
+    return is_regular() && birth != WallTime() ? std::max(birth, mtime) : ctime;
   }
 
   /// How coarse the filesystem's clock may be, to judge by the ctime.

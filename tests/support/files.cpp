@@ -50,8 +50,9 @@ Names list_names(const fs::path& directory) {
 }
 
 FileStat stat_path(const fs::path& path) {
-  struct stat raw{};
-  if (::lstat(path.c_str(), &raw) != 0) throw Error::from_os(errno, "stat", path.string());
+  struct statx raw{};
+  if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &raw) != 0)
+    throw Error::from_os(errno, "stat", path.string());
   return FileStat::from(raw);
 }
 

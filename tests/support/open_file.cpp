@@ -30,8 +30,9 @@ std::string OpenFile::read() const {
 }
 
 FileStat OpenFile::stat() const {
-  struct stat raw{};
-  if (::fstat(fd_, &raw) != 0) throw Error::from_os(errno, "stat", "an open file");
+  struct statx raw{};
+  if (::statx(fd_, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &raw) != 0)
+    throw Error::from_os(errno, "stat", "an open file");
   return FileStat::from(raw);
 }
 

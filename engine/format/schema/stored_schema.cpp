@@ -29,6 +29,7 @@ ContentPtr description_content(const Directory& root, const std::string& collect
     // rsync must see that the file has changed.
     stat.mtime = std::max(stat.mtime, schema->stat().mtime);
     stat.ctime = std::max(stat.ctime, schema->stat().ctime);
+    stat.birth = std::max(stat.birth, schema->stat().birth);
   }
   return std::make_shared<Content>(stat, description.text());
 }
