@@ -17,7 +17,7 @@ class Export {
 
   /// Whole lines, of about a megabyte; empty at the end.
   std::string next();
-  void rewind() { done_ = 0; }
+
   /// How many of the ids it has dealt with.
   [[nodiscard]] std::size_t done() const { return done_; }
 

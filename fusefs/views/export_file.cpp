@@ -1,70 +1,14 @@
 #include "fusefs/views/export_file.h"
 
-#include <cstdio>
+#include "engine/os/temporary_file.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
 namespace {
 
-class ExportHandle final : public Handle {
- public:
-  ExportHandle(View view, const Caller& caller)
-      : view_(std::move(view)), export_(view_.start_export(caller)) {}
-
-  std::string read(std::uint64_t offset, std::uint64_t size) override {
-    // Shells read ahead and seek back.
-    constexpr std::uint64_t kKeptBehind = std::uint64_t{256} << 10U;
-    const Lock lock(mutex_);
-    if (offset < start_) {
-      export_.rewind();
-      start_ = 0;
-      window_.clear();
-    }
-    while (start_ + window_.size() < offset + size) {
-      const std::string piece = export_.next();
-      view_.directory().store().require_present();
-      if (piece.empty()) break;
-      const std::uint64_t passed = std::min<std::uint64_t>(offset - start_, window_.size());
-      const std::uint64_t dropped = passed - std::min(passed, kKeptBehind);
-      window_.erase(0, dropped) += piece;
-      start_ += dropped;
-    }
-    return offset - start_ < window_.size() ? window_.substr(offset - start_, size) : std::string();
-  }
-
- private:
-  View view_;
-  Mutex mutex_;
-  Export export_ GUARDED_BY(mutex_);
-  std::uint64_t start_ GUARDED_BY(mutex_) = 0;
-  std::string window_ GUARDED_BY(mutex_);
-};
-
-class ExportFile final : public Node {
- public:
-  explicit ExportFile(View view)
-      : view_(std::move(view)),
-        stat_(view_.identity().applied_to(made_up_stat(view_.volume().store.os(), S_IFREG | 0444))) {}
-
-  Attributes attributes() override { return {stat_, kUntilInvalidated}; }
-
-  std::unique_ptr<Handle> open(const Caller& caller, int flags) override {
-    if (opens_for_writing(flags)) throw Error(EPERM, "an export can only be read");
-    return std::make_unique<ExportHandle>(view_, caller);
-  }
-
- private:
-  View view_;
-  FileStat stat_;
-};
-
 ContentPtr spooled_export(const View& view, const Caller& caller) {
-  // NOLINTNEXTLINE(clang-analyzer-unix.Stream): it does not see that `stream` closes it.
-  const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::tmpfile(), std::fclose);
-  UniqueFd descriptor(stream ? ::fcntl(::fileno(stream.get()), F_DUPFD_CLOEXEC, 0) : -1);
-  if (!descriptor) throw Error::from_os(errno, "create", "a temporary file");
-  File file(view.volume().store.os(), std::move(descriptor), "an export's temporary file");
   Export records = view.start_export(caller);
+  File file = make_temporary_file(view.volume().store.os(), "an export's temporary file in /tmp");
   for (std::uint64_t size = 0;;) {
     caller.stop_if_interrupted();
     const std::string piece = records.next();
@@ -72,15 +16,69 @@ ContentPtr spooled_export(const View& view, const Caller& caller) {
     file.write_at(std::exchange(size, size + piece.size()), piece);
   }
   view.directory().store().require_present();
+
   return Content::holding(std::move(file));
 }
+
+class ExportHandle final : public Handle {
+ public:
+  explicit ExportHandle(ContentPtr content) : content_(std::move(content)) {}
+
+  std::string read(std::uint64_t offset, std::uint64_t size) override { return content_->read(offset, size); }
+
+ private:
+  ContentPtr content_;
+};
+
+/// sendfile, sshfs, tar and rsync read a file only as far as its size. So the export is written out when the
+/// kernel first asks for its attributes. The lookup does not do that, since it keeps writers out of the
+/// directory.
+class ExportFile final : public Node {
+ public:
+  ExportFile(View view, uid_t user)
+      : view_(std::move(view)),
+        user_(user),
+        stat_(view_.identity().applied_to(made_up_stat(view_.volume().store.os(), S_IFREG | 0444))) {}
+
+  Attributes attributes() override { return {stat_}; }
+
+  Attributes attributes_for(const Caller& caller) override {
+    FileStat stat = stat_;
+    stat.set_size(content_for(caller)->stat().size);
+    return {stat};
+  }
+
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override {
+    if (opens_for_writing(flags)) throw Error(EPERM, "an export can only be read");
+    return std::make_unique<ExportHandle>(content_for(caller));
+  }
+
+ private:
+  ContentPtr content_for(const Caller& caller) {
+    // Another user can get here through a descriptor. They may read other records.
+    if (caller.uid() != user_) return spooled_export(view_, caller);
+    const Lock lock(mutex_);
+    ContentPtr content = content_.lock();
+    if (content) return content;
+    content_ = content = spooled_export(view_, caller);
+    // For the open that follows. The kernel may keep the node itself for good.
+    view_.volume().scheduler.after(std::chrono::seconds(1), [content] {});
+    return content;
+  }
+
+  View view_;
+  uid_t user_;
+  FileStat stat_;
+  Mutex mutex_;
+  std::weak_ptr<const Content> content_ GUARDED_BY(mutex_);
+};
 
 }  // namespace
 
 std::shared_ptr<Node> make_export_file(const View& view, const Caller& caller) {
-  if (view.services().needs_true_sizes)
+  if (view.services().has_no_opens)
     return std::make_shared<GeneratedFile>(view.identity(), spooled_export(view, caller));
-  return std::make_shared<ExportFile>(view);
+  return std::make_shared<ExportFile>(view, caller.uid());
 }
 
 }  // namespace storhfs

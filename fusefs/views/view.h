@@ -12,8 +12,8 @@ struct ViewServices {
   Findings& findings;
   /// Apart from those, so that a mistyped path cannot push damage out of sight.
   Findings& mistakes;
-  /// Without opens, the kernel reads a file only as far as its size.
-  bool needs_true_sizes;
+  /// With `zero_open`, a file must have its content from its lookup on.
+  bool has_no_opens;
 };
 
 /// A collection, and the path of steps that was taken under it.
