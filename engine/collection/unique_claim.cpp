@@ -12,7 +12,8 @@ ContentError UniqueClaim::clash_with(const RecordId& other) const {
   ContentError clash(position, fmt::format("the field {} must be unique, and record {} already has {}",
                                            quote_json(field), other.text(), shortened(value)));
   clash.quote({{DocumentPaths(collection).record(other)},
-               fmt::format("the field {} must be unique", quote_json(field))});
+               fmt::format("the field {} must be unique", quote_json(field)),
+               "to go back to a snapshot or a backup, use storhfs restore"});
   return clash;
 }
 

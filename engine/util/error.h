@@ -13,6 +13,8 @@ struct Quotation {
   std::vector<std::string> paths;
   /// For whoever may not read them all.
   std::string discreet_reason;
+  /// For a save that is refused: what else to try.
+  std::string advice;
 };
 
 /// Every failure: an errno for the calling program and a reason for a person.

@@ -109,12 +109,15 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
   refusal.rights.file = subject.owner.for_file();
   const std::string kept_as =
       bytes.empty() ? "" : fmt::format(" (kept as .storhfs/{}/{})", kRejected, refusal.name);
+  const Quotation* quotation = error.quotation();
+  const std::string advice =
+      quotation != nullptr && !quotation->advice.empty() ? "; " + quotation->advice : "";
   const auto line_of = [&](const std::string& reason) {
-    return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", utc, printable(reason + kept_as));
+    return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z {}", utc, printable(reason + kept_as + advice));
   };
   const std::string reason = reason_with_file(subject.path, error);
   refusal.line = line_of(reason);
-  if (const Quotation* quotation = error.quotation()) {
+  if (quotation != nullptr) {
     refusal.full_line =
         std::exchange(refusal.line, line_of(subject.path + ": " + quotation->discreet_reason));
     for (const std::string& path : quotation->paths)
