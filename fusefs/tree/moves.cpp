@@ -1,8 +1,6 @@
 #include "fusefs/tree/moves.h"
 
-#include "engine/format/detection.h"
-#include "engine/util/path.h"
-
+#include "fusefs/tree/directory_moves.h"
 #include "fusefs/tree/record_moves.h"
 #include "fusefs/tree/saved_node.h"
 #include "fusefs/tree/scratch_rights.h"
@@ -16,12 +14,9 @@ using Kind = Place::Kind;
 
 void move_scratch(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
   ScratchSpace& scratch = volume.writable().scratch();
-  const auto stat = scratch.stat(from.scratch_path);
-  if (!stat) throw Error(ENOENT, from.name + " is gone");
+  if (!scratch.stat(from.scratch_path)) throw Error(ENOENT, from.name + " is gone");
   if (to.kind == Kind::kSaved) {
     save_scratch_file(caller, *ScratchNode::at(volume, from.scratch_path), to, Transfer::kMove);
-  } else if (stat->is_directory() && to.directory != nullptr && !to.name.starts_with('.')) {
-    throw Error(EXDEV, "a scratch directory must be copied into the store");
   } else {
     // Its name and its directory guard it.
     require_scratch_access(volume, caller, from.scratch_path, F_OK);
@@ -31,23 +26,20 @@ void move_scratch(const Volume& volume, const Caller& caller, const Place& from,
   scratch_changed(volume, {.kind = Kind::kScratch, .parent = from.parent, .directory = from.directory});
 }
 
-[[noreturn]] void refuse_directory_move(const Volume& volume, const Place& from, const Place& to) {
-  const std::string path = join_path(from.directory->watched().path(), from.name);
-  if (const auto site = find_site(volume.store.root(), path); site && !site->state.empty())
-    throw Error(EPERM, path + " is part of a queue");
-  // mv would copy a collection and then delete it, with whatever the application wrote in between.
-  if (to.kind != Kind::kScratch || !volume.store.root().names(path).empty()) {
-    throw Error(
-        EPERM,
-        path + " cannot be renamed through the mount; stop the application and rename it in the store");
-  }
-  throw Error(EXDEV, "an empty directory is renamed by making another");
+/// Whether it is a directory that leaves the store, enters it, or moves within it.
+bool moves_store_directory(const Volume& volume, const Place& from, const Place& to) {
+  return from.kind == Kind::kSubdirectory ||
+         (from.kind == Kind::kScratch && names_store_directory(to) &&
+          volume.writable().scratch().stat(from.scratch_path).value_or(FileStat()).is_directory());
 }
 
 }  // namespace
 
 void move_entry(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
-  if (from.kind == Kind::kSubdirectory) refuse_directory_move(volume, from, to);
+  if (moves_store_directory(volume, from, to)) {
+    move_directory(volume, caller, from, to);
+    return;
+  }
   if (from.kind == Kind::kReserved) throw Error(EPERM, from.name + " belongs to the mount");
   if (to.kind == Kind::kReserved || to.kind == Kind::kSubdirectory)
     throw Error(EPERM, "the name " + to.name + " is taken");

@@ -4,6 +4,7 @@
 
 #include "engine/os/access.h"
 #include "engine/util/path.h"
+#include "fusefs/tree/directory_moves.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/dotted_collections.h"
 #include "fusefs/tree/moves.h"
@@ -91,7 +92,7 @@ Entry WritableDirectory::make_directory(const Caller& caller, std::string_view n
     return entry_of_new(caller, place);
   }
   require_scratch(caller, place, "a directory");
-  if (place.directory != nullptr && !name.starts_with('.')) {
+  if (names_store_directory(place)) {
     make_subdirectory(caller, *place.directory, place.name, mode);
     return entry_of_new(caller, {.kind = Place::Kind::kSubdirectory, .name = place.name, .parent = this});
   }

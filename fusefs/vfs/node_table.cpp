@@ -53,14 +53,32 @@ void NodeTable::set_root(std::shared_ptr<Node> root) {
 }
 
 NodeId NodeTable::remember(const std::shared_ptr<Node>& node) {
-  Shard& shard = shard_of(std::hash<Node*>()(node.get()) / alignof(std::max_align_t));
-  const Lock lock(shard.mutex);
-  if (Slot* slot = shard.find(node->id_)) {
-    ++slot->lookups;
-  } else {
-    node->id_ = id_of(shard, shard.add(node));
+  while (true) {
+    const NodeId known = node->id_;
+    Shard& shard =
+        shard_of(known != NodeId::kNone ? static_cast<std::uint64_t>(known)
+                                        : std::hash<Node*>()(node.get()) / alignof(std::max_align_t));
+    const Lock lock(shard.mutex);
+    if (node->id_ != known) continue;
+    if (Slot* slot = shard.find(known)) {
+      ++slot->lookups;
+    } else {
+      node->id_ = id_of(shard, shard.add(node));
+    }
+    return node->id_;
   }
-  return node->id_;
+}
+
+bool NodeTable::hand_on(Node& node, std::shared_ptr<Node> successor) {
+  const NodeId known = node.id_;
+  Shard& shard = shard_of(static_cast<std::uint64_t>(known));
+  const Lock lock(shard.mutex);
+  Slot* slot = shard.find(known);
+  NodeId none = NodeId::kNone;
+  if (slot == nullptr || !successor->id_.compare_exchange_strong(none, known)) return false;
+  node.id_ = NodeId::kNone;
+  std::get<std::shared_ptr<Node>>(slot->target).swap(successor);
+  return true;
 }
 
 NodeId NodeTable::remember(const RecordVersion& version, bool* superseded) {

@@ -25,6 +25,8 @@ class NodeTable : Pinned {
   /// `superseded` is set if it takes the place of another version.
   NodeId remember(const RecordVersion& version, bool* superseded = nullptr);
   void forget(NodeId node, std::uint64_t lookups);
+  /// Makes the kernel's inode for `node` stand for `successor`. False unless the kernel knows only the first.
+  bool hand_on(Node& node, std::shared_ptr<Node> successor);
 
   /// Throws ESTALE for a node that the kernel cannot know.
   [[nodiscard]] Target find(NodeId node);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "fusefs/tree/place.h"
+
+namespace storhfs {
+
+/// Renames a directory in which the application cannot be writing, since no collection is in it or below it.
+/// One of the two places at least is in the store. Throws EPERM for any other directory of the store, and
+/// EXDEV where `mv` may safely copy.
+void move_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to);
+
+/// Whether a directory in this place is, or would be, one of the store.
+bool names_store_directory(const Place& place);
+
+}  // namespace storhfs
