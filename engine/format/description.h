@@ -24,6 +24,8 @@ struct IndexDefinition {
 /// Sorted by field, each field once.
 using IndexDefinitions = std::vector<IndexDefinition>;
 
+inline constexpr std::string_view kDescriptionName = ".collection.json";
+
 /// What `.collection.json` says.
 struct Description {
   Engine engine = Engine::kDocuments;

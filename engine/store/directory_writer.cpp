@@ -117,7 +117,7 @@ void DirectoryWriter::record_description(const std::optional<Description>& after
   }
   change();
   if (recording) recording->confirm();
-  if (!failure.empty()) report_unrecorded(".collection.json", path_, failure);
+  if (!failure.empty()) report_unrecorded(std::string(kDescriptionName), path_, failure);
 }
 
 void DirectoryWriter::require_free_names(const EngineLayout& wanted, States states) const {

@@ -6,12 +6,11 @@
 #include <optional>
 #include <string>
 #include "engine/collection/presentation.h"
+#include "engine/format/description.h"
 #include "engine/os/ownership.h"
 #include "fusefs/save/bases.h"
 
 namespace storhfs {
-
-inline constexpr std::string_view kDescriptionName = ".collection.json";
 
 /// A name at which a write is a save: a record's, or without an id `.collection.json`.
 using SavedName = std::optional<RecordId>;
