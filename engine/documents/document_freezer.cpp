@@ -21,10 +21,12 @@ class DocumentFreezer final : public Freezer {
       private_.link_files([](std::string_view name) { return name == base_name(layout::kSchema); });
     if (indexes_.changed())
       indexes_.link_files([](std::string_view name) { return name == layout::kManifest; });
+    Predecessor* predecessor = data_.predecessor();
     if (data_.changed()) {
       root_.list(paths_.data(), [&](std::string_view name, EntryType type) {
-        if (type == EntryType::kDirectory && Bucket::parse(name) && !buckets_.contains(name))
-          buckets_.emplace(name, data_.below(name));
+        if (type != EntryType::kDirectory || !Bucket::parse(name) || buckets_.contains(name)) return;
+        if (predecessor != nullptr) predecessor->hand_over(join_path(paths_.data(), name), data_.to());
+        buckets_.emplace(name, data_.below(name));
       });
     }
     std::vector<DirectoryMirror*> changed;
@@ -35,8 +37,9 @@ class DocumentFreezer final : public Freezer {
     in_parallel(threads_for(changed.size(), root_.os().threads(), kWorthAThread), changed.size(),
                 [&](std::size_t number, std::size_t thread) {
                   if (thread == 0) caller.stop_if_interrupted();
-                  changed[number]->link_files(
+                  const auto names = changed[number]->link_files(
                       [](std::string_view name) { return RecordId::from_file_name(name).has_value(); });
+                  if (predecessor != nullptr) predecessor->note(paths_.collection(), names);
                 });
   }
 

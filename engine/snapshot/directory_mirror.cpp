@@ -13,8 +13,9 @@ constexpr std::size_t kCopyPiece = std::size_t{1} << 20U;
 
 }  // namespace
 
-DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std::string path)
-    : from_(&from), to_(&to), path_(std::move(path)) {
+DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std::string path,
+                                 Predecessor* predecessor)
+    : from_(&from), to_(&to), path_(std::move(path)), predecessor_(predecessor) {
   if (!path_.empty())
     std::ignore = to.open_directory(std::string(parent_path(path_)))
                       .make_directory(std::string(base_name(path_)), kModeWhileEmpty);
@@ -73,7 +74,7 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
   if (!attributes.stat.is_young(began)) copied_[name] = attributes.stat;
 }
 
-void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
+std::vector<std::string> DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
   // Our own link keeps an inode's number from being used again, so the same number is the same file.
   const Directory target = to_->open_directory(path_);
   std::unordered_map<std::string, std::uint64_t> stale;
@@ -109,6 +110,8 @@ void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
       if (error.code() != EEXIST && error.code() != ESTALE) throw;
     }
   }
+  for (const auto& [name, inode] : stale) missing.push_back(name);
+  return missing;
 }
 
 void DirectoryMirror::follow(const std::string& name) {
@@ -147,7 +150,12 @@ void DirectoryMirror::follow(const std::string& name) {
 void DirectoryMirror::finish() const {
   if (!followed_.name.empty())
     followed_.attributes.give_to(to_->open_file(join_path(path_, followed_.name), O_RDONLY));
-  if (attributes_) attributes_->give_to(to_->open_directory(path_, O_RDONLY));
+  const Directory copy = to_->open_directory(path_, O_RDONLY);
+  if (attributes_) {
+    attributes_->give_to(copy);
+  } else {
+    copy.apply({.mtime = WallTime()});  // The store has no such directory, so its collection has not changed.
+  }
 }
 
 }  // namespace storhfs

@@ -2,6 +2,7 @@
 
 #include <map>
 #include "engine/os/directory.h"
+#include "engine/snapshot/predecessor.h"
 #include "engine/util/path.h"
 #include "engine/watch/poll_state.h"
 
@@ -13,18 +14,20 @@ class DirectoryMirror {
   /// Where the root is a collection, the application's sweep enters the copies too.
   static constexpr mode_t kModeWhileEmpty = 0755;
 
-  /// Makes the copy, at the same `path` under `to`.
-  DirectoryMirror(const Directory& from, const Directory& to, std::string path);
+  /// Makes the copy, at the same `path` under `to`. `predecessor` may be null.
+  DirectoryMirror(const Directory& from, const Directory& to, std::string path, Predecessor* predecessor);
 
   [[nodiscard]] DirectoryMirror below(std::string_view name) const {
-    return {*from_, *to_, join_path(path_, name)};
+    return {*from_, *to_, join_path(path_, name), predecessor_};
   }
   [[nodiscard]] const Directory& to() const { return *to_; }
+  [[nodiscard]] Predecessor* predecessor() const { return predecessor_; }
 
   /// Whether its entries may be different from when this was last asked.
   bool changed();
   /// Makes the copy's files the same as those that `wanted` selects: hard links where they can be.
-  void link_files(FunctionRef<bool(std::string_view)> wanted);
+  /// Returns the names that it has linked or unlinked.
+  std::vector<std::string> link_files(FunctionRef<bool(std::string_view)> wanted);
   /// For the one file of lines that grows in place, which a link would go on following.
   void follow(const std::string& name);
   void remove(const std::string& name) const { to_->open_directory(path_).remove_tree(name); }
@@ -53,6 +56,7 @@ class DirectoryMirror {
   const Directory* from_;
   const Directory* to_;
   std::string path_;
+  Predecessor* predecessor_;
   std::optional<PollState> state_;
   std::optional<Attributes> attributes_;
   /// The originals of the files that could not be linked.

@@ -4,11 +4,28 @@
 #include "engine/durable/state_directory.h"
 #include "engine/os/file_lock.h"
 #include "engine/snapshot/tree_copy.h"
+#include "engine/util/scope_exit.h"
 
 namespace storhfs {
 namespace {
 
 constexpr std::string_view kSnapshots = "snapshots";
+/// An empty file, whose mtime is the ctime that the snapshot's root had before it was first renamed.
+constexpr std::string_view kTimeTaken = ".storhfs-taken";
+
+void require_free_title(const Directory& all, const std::string& title) {
+  if (title.starts_with('.')) throw Error(EINVAL, "a snapshot's name cannot start with a dot");
+  if (all.stat_of(title)) throw Error(EEXIST, "there is a snapshot named " + title);
+}
+
+void keep_time_taken(const Directory& root) {
+  const FileStat stat = root.stat();
+  if (root.stat_of(std::string(kTimeTaken))) return;
+  const File note = root.open_file(std::string(kTimeTaken), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR);
+  note.apply({.mtime = stat.ctime});
+  note.sync();
+  root.apply({.mtime = stat.mtime});
+}
 
 }  // namespace
 
@@ -36,39 +53,73 @@ void Snapshots::locked(const Caller& caller, FunctionRef<void(const Directory&)>
   work(all);
 }
 
-void Snapshots::take(const Caller& caller, const std::string& title) const {
-  if (title.starts_with('.')) throw Error(EINVAL, "a snapshot's name cannot start with a dot");
-  locked(caller, [&](const Directory& all) {
-    if (all.stat_of(title)) throw Error(EEXIST, "there is a snapshot named " + title);
-    const std::string unfinished = temporary_name();
-    try {
-      std::ignore = all.make_directory(unfinished, DirectoryMirror::kModeWhileEmpty);
-      const Directory target = all.open_directory(unfinished, O_RDONLY).as_root();
-      TreeCopy(*tree_, make_freezer_, target, caller).run();
-      target.sync_filesystem();
+WallTime Snapshots::time_of(const Directory& root) {
+  const auto note = root.stat_of(std::string(kTimeTaken));
+  return note ? note->mtime : root.stat().ctime;
+}
 
-      all.rename(unfinished, all, title);
-      try {
-        all.sync();
-      } catch (const Error&) {
-        all.rename(title, all, unfinished);
-        throw;
-      }
-    } catch (...) {
-      all.try_remove_tree(unfinished);
+void Snapshots::make(const Caller& caller, const Directory& all, const std::string& title,
+                     Predecessor* predecessor) const {
+  const std::string unfinished = temporary_name();
+  try {
+    std::ignore = all.make_directory(unfinished, DirectoryMirror::kModeWhileEmpty);
+    const Directory target = all.open_directory(unfinished, O_RDONLY).as_root();
+    TreeCopy(*tree_, make_freezer_, target, caller, predecessor).run();
+    target.sync_filesystem();
+
+    all.rename(unfinished, all, title);
+    try {
+      all.sync();
+    } catch (const Error&) {
+      all.rename(title, all, unfinished);
       throw;
     }
+  } catch (...) {
+    all.try_remove_tree(unfinished);
+    throw;
+  }
+}
+
+std::string Snapshots::retire(const Directory& all, const std::string& name) const {
+  if (!has(name)) throw Error(ENOENT, "there is no snapshot named " + name);
+  std::string retired = temporary_name();
+  all.rename(name, all, retired);
+  all.sync();
+  return retired;
+}
+
+void Snapshots::take(const Caller& caller, const std::string& title) const {
+  locked(caller, [&](const Directory& all) {
+    require_free_title(all, title);
+    make(caller, all, title, nullptr);
+  });
+}
+
+void Snapshots::renew(const Caller& caller, const std::string& old_name, Predecessor& predecessor,
+                      const std::string& title, FunctionRef<void()> compare) const {
+  locked(caller, [&](const Directory& all) {
+    require_free_title(all, title);
+    if (!all.open_directory(old_name).is_same_file(predecessor.root()))
+      throw Error(ESTALE, "the snapshot " + old_name + " was replaced");
+    const std::string retired = retire(all, old_name);
+    const ScopeExit remove([&] { all.try_remove_tree(retired); });
+    make(caller, all, title, &predecessor);
+    compare();
+  });
+}
+
+void Snapshots::rename(const Caller& caller, const std::string& name, const std::string& title) const {
+  locked(caller, [&](const Directory& all) {
+    if (!has(name)) throw Error(ENOENT, "there is no snapshot named " + name);
+    require_free_title(all, title);
+    keep_time_taken(all.open_directory(name));
+    all.rename(name, all, title);
+    all.sync();
   });
 }
 
 void Snapshots::drop(const Caller& caller, const std::string& name) const {
-  locked(caller, [&](const Directory& all) {
-    if (!has(name)) throw Error(ENOENT, "there is no snapshot named " + name);
-    const std::string retired = temporary_name();
-    all.rename(name, all, retired);
-    all.sync();
-    all.remove_tree(retired);
-  });
+  locked(caller, [&](const Directory& all) { all.remove_tree(retire(all, name)); });
 }
 
 void Snapshots::sweep() const {

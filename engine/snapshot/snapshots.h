@@ -3,6 +3,7 @@
 #include "engine/durable/durable_tree.h"
 #include "engine/os/caller.h"
 #include "engine/snapshot/freezer.h"
+#include "engine/snapshot/predecessor.h"
 
 namespace storhfs {
 
@@ -14,12 +15,20 @@ class Snapshots {
 
   /// From the root; without a name, the directory that holds them all.
   static std::string path_of(std::string_view name = {});
+  /// When the snapshot with this root was taken.
+  static WallTime time_of(const Directory& root);
   /// Sorted.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has(std::string_view name) const;
 
   /// It appears whole and durable, or not at all.
   void take(const Caller& caller, const std::string& title) const;
+  /// The same, in the place of the snapshot `old_name`, whose root `predecessor` has. That one is gone
+  /// whatever
+  /// happens. `compare` runs while what is left of it can still be read.
+  void renew(const Caller& caller, const std::string& old_name, Predecessor& predecessor,
+             const std::string& title, FunctionRef<void()> compare) const;
+  void rename(const Caller& caller, const std::string& name, const std::string& title) const;
   void drop(const Caller& caller, const std::string& name) const;
   /// Removes what a crash has left, unless someone is at work here.
   void sweep() const;
@@ -27,6 +36,11 @@ class Snapshots {
  private:
   /// Under a lock that keeps others from taking our unfinished work for a crash's.
   void locked(const Caller& caller, FunctionRef<void(const Directory&)> work) const;
+
+  void make(const Caller& caller, const Directory& all, const std::string& title,
+            Predecessor* predecessor) const;
+  /// Returns the temporary name that the snapshot has now.
+  [[nodiscard]] std::string retire(const Directory& all, const std::string& name) const;
 
   DurableTree* tree_;
   FreezerMaker make_freezer_;

@@ -10,9 +10,14 @@ namespace storhfs {
 /// under the locks of all its collections.
 class TreeCopy : Pinned {
  public:
-  /// `target` is empty.
-  TreeCopy(DurableTree& tree, FreezerMaker make_freezer, const Directory& target, const Caller& caller)
-      : tree_(tree), make_freezer_(std::move(make_freezer)), target_(target), caller_(caller) {}
+  /// `target` is empty. `predecessor` may be null.
+  TreeCopy(DurableTree& tree, FreezerMaker make_freezer, const Directory& target, const Caller& caller,
+           Predecessor* predecessor)
+      : tree_(tree),
+        make_freezer_(std::move(make_freezer)),
+        target_(target),
+        caller_(caller),
+        predecessor_(predecessor) {}
 
   void run();
 
@@ -29,6 +34,7 @@ class TreeCopy : Pinned {
   bool survey(Branch& branch, const std::string& path);
   void for_each(Branch& branch, const std::string& path,
                 FunctionRef<void(Branch&, const std::string& path)> visit);
+  void throw_away(const Branch& branch, const std::string& name);
   void catch_up();
   /// The one whose lock was busy last comes first.
   std::vector<Site> collections();
@@ -39,7 +45,8 @@ class TreeCopy : Pinned {
   FreezerMaker make_freezer_;
   const Directory& target_;
   const Caller& caller_;
-  Branch top_{.mirror = {tree_.root(), target_, ""}};
+  Predecessor* predecessor_;
+  Branch top_{.mirror = {tree_.root(), target_, "", predecessor_}};
   std::string contended_;
 };
 

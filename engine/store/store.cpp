@@ -34,6 +34,15 @@ Store::Store(const Store& origin, const std::string& below)
 }
 
 bool Store::is_present() const {
+  if (is_at_its_path()) return true;
+  const auto is_this_one = [&](std::string_view name, EntryType /*type*/) {
+    return !is_temporary_name(name) &&
+           above_root_.stat_of(std::string(name)).value_or(FileStat()).inode == root_.stat().inode;
+  };
+  return above_root_.has_entry("", is_this_one);
+}
+
+bool Store::is_at_its_path() const {
   return origin_ == nullptr ||
          above_root_.stat_of(std::string(base_name(path_))).value_or(FileStat()).inode == root_.stat().inode;
 }
@@ -55,6 +64,10 @@ bool Store::has_acls() {
 
 std::shared_ptr<Collection> Store::open(const Site& site, std::shared_ptr<WatchSet> watches) {
   return traits_of(site.engine).open(workspace_, source_, site, std::move(watches));
+}
+
+std::shared_ptr<Collection> Store::open_unwatched(const Site& site) {
+  return open(site, watcher_.make_set(root_, [](auto /*events*/) {}));
 }
 
 void Store::follow_replaced_root(std::span<const WatchEvent> events) {

@@ -32,7 +32,9 @@ class Store : Pinned {
 
   /// False for a snapshot that was dropped.
   [[nodiscard]] bool is_present() const;
-  /// Throws EIO if not, since it must not look empty to a backup.
+  /// False also for one that was renamed.
+  [[nodiscard]] bool is_at_its_path() const;
+  /// Throws EIO if it is not present, since it must not look empty to a backup.
   void require_present() const;
 
   /// What a snapshot left out. Empty for the live store, where finding that out takes a Catalog.
@@ -42,6 +44,8 @@ class Store : Pinned {
   [[nodiscard]] bool has_acls();
   /// For reading. Changes reach it through `watches`.
   [[nodiscard]] std::shared_ptr<Collection> open(const Site& site, std::shared_ptr<WatchSet> watches);
+  /// For one look, or for a snapshot.
+  [[nodiscard]] std::shared_ptr<Collection> open_unwatched(const Site& site);
 
  private:
   void follow_replaced_root(std::span<const WatchEvent> events);

@@ -26,7 +26,7 @@ std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::s
   if (!snapshots_.has(name)) return std::nullopt;
   auto top = find_or_make();
   // Another mount of the store may have dropped it and taken a new one, which is also why the name expires.
-  if (!top->store().is_present()) {
+  if (!top->store().is_at_its_path()) {
     children_.forget(std::string(name));
     top = find_or_make();
   }
@@ -68,6 +68,17 @@ void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view
   snapshots_.drop(caller, std::string(name));
   children_.forget(std::string(name));
   volume_.store.log().info(fmt::format("dropped the snapshot {}", name));
+}
+
+void SnapshotsDirectory::rename(const Caller& caller, std::string_view name, Node& new_parent,
+                                std::string_view new_name) {
+  volume_.store.source().require_access(caller, "", W_OK | X_OK);
+  if (&new_parent != this) throw Error(EPERM, "a snapshot stays in .snapshots");
+  snapshots_.rename(caller, std::string(name), std::string(new_name));
+  children_.forget(std::string(name));
+  // The old node still works, but has the inode numbers of the old name.
+  volume_.kernel.invalidations.drop_entry(id(), std::string(new_name));
+  volume_.store.log().info(fmt::format("renamed the snapshot {} to {}", name, new_name));
 }
 
 }  // namespace storhfs

@@ -6,7 +6,8 @@
 
 namespace storhfs {
 
-/// `.snapshots/`, where mkdir takes a snapshot and rmdir drops one, for those who may write to the root.
+/// `.snapshots/`, where mkdir takes a snapshot, mv renames one and rmdir drops one, for those who may write
+/// to the root.
 class SnapshotsDirectory final : public Node {
  public:
   SnapshotsDirectory(const Volume& volume, Findings& mistakes, Identity identity)
@@ -21,6 +22,8 @@ class SnapshotsDirectory final : public Node {
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   void remove_directory(const Caller& caller, std::string_view name) override;
+  void rename(const Caller& caller, std::string_view name, Node& new_parent,
+              std::string_view new_name) override;
 
  private:
   const Volume& volume_;

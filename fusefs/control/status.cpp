@@ -18,7 +18,7 @@ StatusJson collection_status(Store& store, const Caller& caller, const Site& sit
                              std::vector<std::string>& left_out) {
   StatusJson status = {{"name", printable(shown_path(path))}, {"engine", layout_of(site.engine).name}};
   try {
-    const auto collection = store.open(site, store.watcher().make_set(store.root(), [](auto /*events*/) {}));
+    const auto collection = store.open_unwatched(site);
     collection->require_listing(caller);
     const std::size_t records = collection->ids().size();
     collection->require_complete_listing();

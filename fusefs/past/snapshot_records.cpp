@@ -10,8 +10,7 @@ SnapshotRecords::SnapshotRecords(Store& live, const std::string& snapshot, const
   const auto engine = detect_engine(frozen_.root(), collection);
   if (!engine) return;
   const auto open = [&](std::string_view state) {
-    states_.push_back(frozen_.open({*engine, collection, std::string(state)},
-                                   frozen_.watcher().make_set(frozen_.root(), [](auto /*events*/) {})));
+    states_.push_back(frozen_.open_unwatched({*engine, collection, std::string(state)}));
   };
   for (const std::string_view state : layout_of(*engine).states) open(state);
   if (states_.empty()) open("");

@@ -10,7 +10,7 @@ class SnapshotRecords : Pinned {
   SnapshotRecords(Store& live, const std::string& snapshot, const std::string& collection);
 
   /// When the snapshot was taken.
-  [[nodiscard]] WallTime time() const { return frozen_.root().stat().ctime; }
+  [[nodiscard]] WallTime time() const { return Snapshots::time_of(frozen_.root()); }
   /// Whether it has the collection's directory.
   [[nodiscard]] bool has_directory(const Caller& caller) const;
   /// In whichever state. Null if there is none that the caller may read.
