@@ -48,5 +48,6 @@ int run_history(const Arguments& arguments);
 int run_undo(const Arguments& arguments);
 int run_forget(const Arguments& arguments);
 int run_watch(const Arguments& arguments);
+int run_snapshot(const Arguments& arguments);
 
 }  // namespace storhfs

@@ -4,6 +4,7 @@
 #include "fusefs/tasks/forget_task.h"
 #include "fusefs/tasks/history_task.h"
 #include "fusefs/tasks/schema_task.h"
+#include "fusefs/tasks/snapshot_list_task.h"
 #include "fusefs/tasks/undo_task.h"
 #include "fusefs/tasks/update_task.h"
 #include "fusefs/tasks/watch_task.h"
@@ -41,6 +42,7 @@ class TaskHandle final : public Handle {
     if (command == "save") return make_save_task(caller, services_, request);
     if (command == "update") return make_update_task(caller, services_, request);
     if (command == "schema") return make_schema_task(caller, services_, request);
+    if (command == "snapshots") return make_snapshot_list_task(caller, services_, request);
     TaskPath path = TaskPath::resolve(caller, services_, request);
     if (command == "history") return make_history_task(caller, services_, std::move(path), request);
     if (command == "undo") return make_undo_task(caller, services_, std::move(path), request);

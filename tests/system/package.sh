@@ -24,7 +24,8 @@ prefix="$work/some prefix"
 "$prefix/sbin/mount.storhfs" store mnt -o ro
 expect "$(cat mnt/pages/.count)" 200
 umount mnt
-systemd-analyze verify --man=no "$prefix/lib/systemd/system/storhfs@.service:storhfs@demo.service"
+systemd-analyze verify --man=no "$prefix/lib/systemd/system/storhfs@.service:storhfs@demo.service" \
+  "$prefix/lib/systemd/system/storhfs-snapshot@.service:storhfs-snapshot@demo.service"
 
 echo "-- the package"
 cpack --config "$project/build/CPackConfig.cmake" -B "$work/package" >>log
@@ -47,7 +48,7 @@ expect "$(groff -man -ww -Tascii -P-cbou /usr/share/man/man1/storhfs.1 2>warning
 [[ ! -s warnings ]] || fail "$(cat warnings)"
 expect "$(zsh -fc 'autoload -U compinit; compinit -D; print $_comps[storhfs]; autoload +X _storhfs && print loads')" $'_storhfs\nloads'
 test -r /usr/share/bash-completion/completions/storhfs
-complaints=$(systemd-analyze verify --man=no storhfs@demo.service 2>&1)
+complaints=$(systemd-analyze verify --man=no storhfs@demo.service storhfs-snapshot@demo.{service,timer} 2>&1)
 [[ $complaints != *storhfs* ]] || fail "$complaints"
 
 echo "-- fstab"
