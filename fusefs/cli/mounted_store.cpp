@@ -2,6 +2,7 @@
 
 #include "engine/history/version_names.h"
 #include "fusefs/control/backup_notes.h"
+#include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
 #include "fusefs/control/snapshots_directory.h"
 #include "fusefs/control/stats.h"
@@ -69,7 +70,7 @@ std::vector<ControlFile> MountedStore::control_files() {
        }}};
 }
 
-std::vector<ControlNode> MountedStore::task_nodes(DirectoryNode& top) {
+std::vector<ControlNode> MountedStore::command_nodes(DirectoryNode& top) {
   const auto maker = [services = TaskServices{top, waiting_room_, last_versions_, watch_quota_,
                                               view_services_}](TaskNode::Access access) {
     return [services, access](Identity identity) {
@@ -77,7 +78,9 @@ std::vector<ControlNode> MountedStore::task_nodes(DirectoryNode& top) {
     };
   };
   return {{kReadingTasksName, maker(TaskNode::Access::kReading)},
-          {kChangingTasksName, maker(TaskNode::Access::kChanging)}};
+          {kChangingTasksName, maker(TaskNode::Access::kChanging)},
+          {"backup",
+           [this](Identity identity) { return std::make_shared<BackupSessionFile>(*volume_, identity); }}};
 }
 
 ReservedNames MountedStore::reserved_names() {
@@ -90,7 +93,7 @@ ReservedNames MountedStore::reserved_names() {
   };
   const auto control = [this](DirectoryNode& top, Identity identity) {
     return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, identity, control_files(),
-                                              task_nodes(top), saves_.refusals());
+                                              command_nodes(top), saves_.refusals());
   };
   const auto snapshots = [this](DirectoryNode& /*top*/, Identity identity) {
     return std::make_shared<SnapshotsDirectory>(*volume_, mistakes_, identity);

@@ -39,7 +39,7 @@ class MountedStore : Pinned {
  private:
   ReservedNames reserved_names();
   std::vector<ControlFile> control_files();
-  std::vector<ControlNode> task_nodes(DirectoryNode& top);
+  std::vector<ControlNode> command_nodes(DirectoryNode& top);
   void finish();
 
   Store& store_;

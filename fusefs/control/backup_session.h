@@ -1,0 +1,28 @@
+#pragma once
+
+#include "fusefs/tree/volume.h"
+#include "fusefs/vfs/identity.h"
+
+namespace storhfs {
+
+/// `.storhfs/backup`, through which storhfs-backup asks for what a script cannot do. The script opens it
+/// once, writes a request, and reads the answer. The words of a request are joined by slashes. Each field of
+/// an answer ends with a NUL. The first is "ok", "busy", "unknown", or "error" and then the reason.
+///
+///     lock/NAME          takes the lock of that name until the file is closed
+///     directories/NAME   the paths of that snapshot's directories and descriptions
+///     renew/OLD/NEW      takes the snapshot NEW in the place of OLD. An rsync option follows, and the paths
+///     to copy
+class BackupSessionFile final : public Node {
+ public:
+  BackupSessionFile(const Volume& volume, Identity identity) : volume_(volume), identity_(identity) {}
+
+  Attributes attributes() override;
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+
+ private:
+  const Volume& volume_;
+  Identity identity_;
+};
+
+}  // namespace storhfs
