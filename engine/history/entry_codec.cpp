@@ -26,6 +26,8 @@ Ownership unpack_ownership(Unpacker& in) {
   return owner;
 }
 
+}  // namespace
+
 void pack_image(std::string& out, const std::optional<RecordImage>& image) {
   pack(out, image ? 1 : 0, 1);
   if (!image) return;
@@ -41,8 +43,6 @@ std::optional<RecordImage> unpack_image(Unpacker& in, Engine engine) {
   if (!image.state.empty() && !layout_of(engine).has_state(image.state)) reject_entry();
   return image;
 }
-
-}  // namespace
 
 EntryHead EntryHead::of(const HistoryEntry& entry) {
   const Operation& operation = *entry.provenance.operation;

@@ -31,4 +31,8 @@ std::string encode_entry(const HistoryEntry& entry);
 /// Throws EIO.
 HistoryEntry decode_entry(std::string_view bytes, std::string collection);
 
+void pack_image(std::string& out, const std::optional<RecordImage>& image);
+/// Throws EIO if its state is none of that engine's.
+std::optional<RecordImage> unpack_image(Unpacker& in, Engine engine);
+
 }  // namespace storhfs

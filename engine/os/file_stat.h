@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -49,9 +48,7 @@ struct FileStat {
   /// A ctime that a snapshot does not move. Backup tools read every file whose ctime has moved. A record that
   /// is
   /// replaced has a new file, so this still moves if the size and the mtime stay the same.
-  [[nodiscard]] WallTime steady_ctime() const {
-    return is_regular() && birth != WallTime() ? std::max(birth, mtime) : ctime;
-  }
+  [[nodiscard]] WallTime steady_ctime() const { return is_regular() && birth != WallTime() ? birth : ctime; }
 
   /// How coarse the filesystem's clock may be, to judge by the ctime.
   [[nodiscard]] Duration clock_step() const {

@@ -49,5 +49,7 @@ int run_undo(const Arguments& arguments);
 int run_forget(const Arguments& arguments);
 int run_watch(const Arguments& arguments);
 int run_snapshot(const Arguments& arguments);
+int run_diff(const Arguments& arguments);
+int run_restore(const Arguments& arguments);
 
 }  // namespace storhfs

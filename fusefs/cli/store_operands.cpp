@@ -70,11 +70,9 @@ StoreOperands::Target StoreOperands::target_in_mount(const Arguments& arguments,
                 .path = place.find("directory").value_or(""),
                 .file = operands.size() > 1 ? operands[1] : "-",
                 .is_in_mount = true,
+                .ids = place.ids(),
                 .removed = place.all("removed")};
   if (use != Use::kAdds && place.has("missing")) throw Error(ENOENT, operands[0] + " does not exist");
-  if (!place.has("some")) return target;
-  std::vector<RecordId>& ids = target.ids.emplace();
-  for (const std::string& id : place.all("id")) ids.push_back(RecordId::parse(id).value_or(RecordId()));
   return target;
 }
 

@@ -16,6 +16,7 @@
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
+#include "fusefs/tasks/task.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {
@@ -45,18 +46,23 @@ std::string next_reply(const UniqueFd& tasks, const TaskRequest& request) {
   return message;
 }
 
-/// Returns what is to be sent from then on: the request, or only its command if the rest has gone ahead.
-TaskRequest send_ahead_if_long(const UniqueFd& tasks, TaskRequest request) {
-  constexpr std::size_t kPiece = (kExchangeSize / 2) - 64;  // Escapes may double it.
-  const std::string bytes = request.bytes();
-  if (bytes.size() <= kPiece) return request;
+constexpr std::size_t kPiece = (kExchangeSize / 2) - 64;  // Escapes may double it.
+
+void send_pieces(const UniqueFd& tasks, std::string_view name, std::string_view bytes) {
   for (std::size_t at = 0; at < bytes.size(); at += kPiece) {
     TaskRequest piece;
-    piece.set(std::string(kPieceOfRequest), bytes.substr(at, kPiece));
+    piece.set(std::string(name), std::string(bytes.substr(at, kPiece)));
     // The daemon takes a piece without waiting, so no signal can interrupt that.
     const std::string reply = next_reply(tasks, piece);
     if (reply.size() != 1) throw Error(EIO, reply.empty() ? "interrupted" : reply.substr(1));
   }
+}
+
+/// Returns what is to be sent from then on: the request, or only its command if the rest has gone ahead.
+TaskRequest send_ahead_if_long(const UniqueFd& tasks, TaskRequest request) {
+  const std::string bytes = request.bytes();
+  if (bytes.size() <= kPiece) return request;
+  send_pieces(tasks, kPieceOfRequest, bytes);
   TaskRequest rest;
   rest.set("command", request.find("command").value_or(""));
   return rest;
@@ -71,18 +77,14 @@ int write_output(std::string_view text) {
 
 Error output_error(int code) { return Error::from_os(code, "write to", "standard output"); }
 
-/// Hands the daemon's output and complaints to `take`, and returns the exit status.
-int converse(const std::string& mount_point, TaskRequest whole, TaskEffect effect,
-             FunctionRef<void(Channel, std::string_view)> take) {
-  const UniqueFd tasks = open_tasks(mount_point, effect);
-  TaskRequest request = send_ahead_if_long(tasks, std::move(whole));
-  const std::string command = request.find("command").value_or("");
-  std::optional<CaughtSignals> signals;
-  if (effect == TaskEffect::kWrites) signals.emplace();
-  const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
+using MessageTaker = FunctionRef<void(Channel, std::string_view)>;
+
+/// Hands a task's output and complaints to `take`, and returns the exit status. `next` is empty if a signal
+/// has interrupted it.
+int follow_task(const TerminalUser& user, std::string_view command, FunctionRef<std::string()> next,
+                MessageTaker take) {
   while (true) {
-    if (signals && signals->arrived() && !request.has("stop")) request.set("stop");
-    const std::string reply = next_reply(tasks, request);
+    const std::string reply = next();
     if (reply.empty()) continue;
     const std::string_view text = std::string_view(reply).substr(1);
     const auto channel = static_cast<Channel>(reply.front());
@@ -98,6 +100,29 @@ int converse(const std::string& mount_point, TaskRequest whole, TaskEffect effec
   }
 }
 
+int converse(const UniqueFd& tasks, TaskRequest whole, TaskEffect effect, MessageTaker take) {
+  TaskRequest request = send_ahead_if_long(tasks, std::move(whole));
+  std::optional<CaughtSignals> signals;
+  if (effect == TaskEffect::kWrites) signals.emplace();
+  const auto next = [&] {
+    if (signals && signals->arrived() && !request.has("stop")) request.set("stop");
+    return next_reply(tasks, request);
+  };
+  return follow_task(TerminalUser(TerminalUser::Signals::kEndAtOnce), request.find("command").value_or(""),
+                     next, take);
+}
+
+int print_task(TaskEffect effect, FunctionRef<int(MessageTaker)> follow) {
+  int output_failure = 0;
+  const int status = follow([&](Channel channel, std::string_view text) {
+    if (channel == Channel::kComplaint) complain(text);
+    if (channel == Channel::kOutput && output_failure == 0) output_failure = write_output(text);
+    if (output_failure != 0 && effect != TaskEffect::kWrites) throw output_error(output_failure);
+  });
+  if (output_failure != 0 && output_failure != EPIPE) throw output_error(output_failure);
+  return status;
+}
+
 }  // namespace
 
 TaskRequest request_for(std::string_view command, const Arguments& arguments,
@@ -110,26 +135,40 @@ TaskRequest request_for(std::string_view command, const Arguments& arguments,
   return request;
 }
 
-int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
-  int output_failure = 0;
-  const int status =
-      converse(mount_point, std::move(request), effect, [&](Channel channel, std::string_view text) {
-        if (channel == Channel::kComplaint) complain(text);
-        if (channel == Channel::kOutput && output_failure == 0) output_failure = write_output(text);
-        if (output_failure != 0 && effect != TaskEffect::kWrites) throw output_error(output_failure);
-      });
-  if (output_failure != 0 && output_failure != EPIPE) throw output_error(output_failure);
-  return status;
+int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect,
+               const Attachment& attachment) {
+  const UniqueFd tasks = open_tasks(mount_point, effect);
+  if (attachment) attachment([&](std::string_view bytes) { send_pieces(tasks, kPieceOfAttachment, bytes); });
+  return print_task(effect,
+                    [&](MessageTaker take) { return converse(tasks, std::move(request), effect, take); });
+}
+
+int run_task_here(std::string_view command, Task& task) {
+  const TerminalUser user;
+  TaskOutput output;
+  const auto next = [&] {
+    try {
+      if (output.empty()) user.stop_if_interrupted();
+      if (output.empty() && task.step(user, output) == Task::Progress::kDone) output.end();
+    } catch (const Error& error) {
+      if (error.code() != EINTR) throw;
+      task.stop(output);
+      output.end();
+    }
+    return output.take(kExchangeSize);
+  };
+  return print_task(TaskEffect::kWrites,
+                    [&](MessageTaker take) { return follow_task(user, command, next, take); });
 }
 
 TaskRequest ask_daemon(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
   std::string answer;
   std::string complaint;
-  const int status =
-      converse(mount_point, std::move(request), effect, [&](Channel channel, std::string_view text) {
-        if (channel == Channel::kOutput) answer += text;
-        if (channel == Channel::kComplaint) complaint = text;
-      });
+  const int status = converse(open_tasks(mount_point, effect), std::move(request), effect,
+                              [&](Channel channel, std::string_view text) {
+                                if (channel == Channel::kOutput) answer += text;
+                                if (channel == Channel::kComplaint) complaint = text;
+                              });
   if (status != 0) throw Error(EIO, complaint);
   return TaskRequest::parse(answer);
 }

@@ -12,6 +12,7 @@ class Saves : Pinned {
   Saves(Workspace& workspace, const WriteOptions& options, const BackgroundWork& background,
         LockWaits& lock_waits);
 
+  [[nodiscard]] const WriteOptions& options() const { return options_; }
   [[nodiscard]] Refusals& refusals() { return refusals_; }
   [[nodiscard]] Authors& authors() { return authors_; }
   [[nodiscard]] ScratchSpace& scratch() { return scratch_; }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "engine/json/json_error.h"
-#include "engine/os/access.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -49,16 +47,6 @@ void KernelWait::pass(const Caller& caller, const Volume& volume) {
     return invalidations.is_idle() || os.now() >= until;
   };
   if (!caller.interrupted() && !is_ready()) throw NotYet(is_ready);
-}
-
-std::string reason_for(const Caller& caller, const Directory& root, const Error& error) {
-  const Quotation* quotation = error.quotation();
-  if (quotation != nullptr && !std::ranges::all_of(quotation->paths, [&](const std::string& path) {
-        return may_access(caller, root, path, R_OK);
-      }))
-    return quotation->discreet_reason;
-  const auto* content = dynamic_cast<const ContentError*>(&error);
-  return content != nullptr ? content->problem() : error.what();
 }
 
 }  // namespace storhfs

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "engine/collection/discreet_reason.h"
 #include "fusefs/past/versions_directory.h"
 #include "fusefs/tasks/task_wire.h"
 #include "fusefs/tasks/watch_quota.h"
@@ -74,8 +75,5 @@ class KernelWait {
  private:
   std::optional<Instant> until_;
 };
-
-/// Without a line and column, and without what it quotes of files that the caller may not read.
-std::string reason_for(const Caller& caller, const Directory& root, const Error& error);
 
 }  // namespace storhfs

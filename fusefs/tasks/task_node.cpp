@@ -1,8 +1,10 @@
 #include "fusefs/tasks/task_node.h"
 
+#include "engine/os/temporary_file.h"
 #include "fusefs/tasks/answers.h"
 #include "fusefs/tasks/forget_task.h"
 #include "fusefs/tasks/history_task.h"
+#include "fusefs/tasks/restore_task.h"
 #include "fusefs/tasks/schema_task.h"
 #include "fusefs/tasks/snapshot_list_task.h"
 #include "fusefs/tasks/undo_task.h"
@@ -31,10 +33,11 @@ class TaskHandle final : public Handle {
  private:
   enum class Stage : std::uint8_t { kNew, kRunning, kEnded };
 
-  std::unique_ptr<Task> task_for(const Caller& caller, const TaskRequest& request) const {
+  std::unique_ptr<Task> task_for(const Caller& caller, const TaskRequest& request) REQUIRES(mutex_) {
     const std::string command = request.find("command").value_or("");
-    const bool changes = command == "forget" || command == "save" || request.has("apply") ||
-                         ((command == "undo" || command == "update") && !request.has("dry-run"));
+    const bool changes =
+        command == "forget" || command == "save" || request.has("apply") ||
+        ((command == "undo" || command == "update" || command == "restore") && !request.has("dry-run"));
     if (changes && access_ != TaskNode::Access::kChanging)
       throw Error(EBADF, "this task needs the file open for writing");
     if (command == "locate") return make_locate_task(caller, services_, request);
@@ -43,12 +46,20 @@ class TaskHandle final : public Handle {
     if (command == "update") return make_update_task(caller, services_, request);
     if (command == "schema") return make_schema_task(caller, services_, request);
     if (command == "snapshots") return make_snapshot_list_task(caller, services_, request);
+    if (command == "restore") return make_restore_task(caller, services_, request, attachment());
     TaskPath path = TaskPath::resolve(caller, services_, request);
     if (command == "history") return make_history_task(caller, services_, std::move(path), request);
     if (command == "undo") return make_undo_task(caller, services_, std::move(path), request);
     if (command == "forget") return make_forget_task(caller, services_, std::move(path), request);
     if (command == "watch") return make_watch_task(caller, services_, std::move(path), request);
     throw Error(EINVAL, "the daemon does not know this command; mount the store again with this storhfs");
+  }
+
+  const std::shared_ptr<File>& attachment() REQUIRES(mutex_) {
+    if (!attachment_)
+      attachment_ = std::make_shared<File>(
+          make_temporary_file(services_.top.store().os(), "the daemon's temporary file in /tmp"));
+    return attachment_;
   }
 
   void add_piece(std::string_view piece) REQUIRES(mutex_) {
@@ -62,6 +73,10 @@ class TaskHandle final : public Handle {
       const TaskRequest request = TaskRequest::parse(message);
       if (const auto piece = request.find(kPieceOfRequest)) {
         add_piece(*piece);
+        return;
+      }
+      if (const auto piece = request.find(kPieceOfAttachment)) {
+        attachment()->write_at(attachment()->stat().size, *piece);
         return;
       }
       if (!request.has("stop")) {
@@ -89,6 +104,7 @@ class TaskHandle final : public Handle {
   Mutex mutex_;
   Stage stage_ GUARDED_BY(mutex_) = Stage::kNew;
   std::string pieces_ GUARDED_BY(mutex_);
+  std::shared_ptr<File> attachment_ GUARDED_BY(mutex_);
   std::unique_ptr<Task> task_ GUARDED_BY(mutex_);
   TaskOutput output_ GUARDED_BY(mutex_);
 };

@@ -54,4 +54,17 @@ std::vector<std::string> TaskRequest::all(std::string_view name) const {
   return found;
 }
 
+std::optional<std::vector<RecordId>> TaskRequest::ids() const {
+  if (!has("some")) return std::nullopt;
+  std::vector<RecordId> named;
+  for (const std::string& id : all("id")) named.push_back(RecordId::parse(id).value_or(RecordId()));
+  sort_unique(named);
+  return named;
+}
+
+void TaskRequest::set_ids(const std::vector<RecordId>& ids) {
+  set("some");
+  for (const RecordId& id : ids) set("id", id.text());
+}
+
 }  // namespace storhfs

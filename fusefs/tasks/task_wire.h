@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/format/record_id.h"
+
 namespace storhfs {
 
 // How a command has the daemon do its work. The daemon can read the history, and knows from the kernel who
@@ -41,6 +43,9 @@ class TaskRequest {
   /// The last of them.
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+  /// The values of "id", sorted, if it has "some": the records that a record or a view names.
+  [[nodiscard]] std::optional<std::vector<RecordId>> ids() const;
+  void set_ids(const std::vector<RecordId>& ids);
 
  private:
   std::multimap<std::string, std::string, std::less<>> values_;
@@ -48,5 +53,8 @@ class TaskRequest {
 
 /// A request that is too long for one message goes ahead in pieces, each the value of this name.
 inline constexpr std::string_view kPieceOfRequest = "piece";
+
+/// So does an attachment, which may be of any size. The daemon keeps it in a temporary file.
+inline constexpr std::string_view kPieceOfAttachment = "attachment";
 
 }  // namespace storhfs

@@ -1,0 +1,206 @@
+#include "engine/store/restore/records_check.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/collection/presented_save.h"
+#include "engine/documents/index/index_manifest.h"
+#include "engine/documents/index/index_reader.h"
+#include "engine/format/queue_format.h"
+#include "engine/format/record_data.h"
+#include "engine/format/stored_records.h"
+#include "engine/json/php_json.h"
+#include "engine/os/access.h"
+#include "engine/store/engines.h"
+#include "engine/store/restore/restore_order.h"
+
+namespace storhfs {
+namespace {
+
+class RecordsCheck : Pinned {
+ public:
+  RecordsCheck(const Caller& caller, Store& store, const RestoreSource& source, const RestoreRequest& request,
+               const Description& wanted, DirectoryPlan& directory, RestorePlan& plan)
+      : caller_(caller),
+        root_(store.root()),
+        source_(source),
+        request_(request),
+        directory_(directory),
+        plan_(plan),
+        site_(directory.site.value_or(Site())),
+        engine_(traits_of(site_.engine).make_writer(store.workspace(), site_, {})),
+        paths_(site_.collection),
+        indexes_(root_, paths_) {
+    std::ranges::copy_if(wanted.indexes, std::back_inserter(unique_), &IndexDefinition::unique);
+    if (wanted.schema && site_.state_number() != kDone) schema_.emplace(*wanted.schema);
+    if (!unique_.empty() && !directory.is_new && !directory.first_description)
+      stored_indexes_ = read_index_manifest(root_, paths_);
+    if (!directory.is_new && directory.first_description)
+      stored_indexes_ = directory.first_description->indexes;
+  }
+
+  void run(FunctionRef<const std::vector<RecordId>&()> stored_ids) {
+    for (const RestoreSource::Record& record : directory_.source->records) {
+      caller_.stop_if_interrupted();
+      guarded(record.id, [&] { check(record); });
+    }
+    if (!std::ranges::all_of(unique_, [&](const IndexDefinition& index) { return is_stored(index); })) {
+      for (const RecordId& id : stored_ids()) {
+        caller_.stop_if_interrupted();
+        if (stays(id)) guarded(id, [&] { check_kept(id); });
+      }
+    }
+    put_in_order();
+  }
+
+ private:
+  [[nodiscard]] bool is_stored(const IndexDefinition& index) const {
+    return std::ranges::count(stored_indexes_, index) > 0;
+  }
+  /// Whether the restore leaves a stored record alone, although the source lacks it.
+  [[nodiscard]] bool stays(const RecordId& id) const {
+    return directory_.source->find(id) == nullptr && !std::ranges::binary_search(directory_.removals, id);
+  }
+  [[nodiscard]] std::string path_of(const RecordId& id) const {
+    return join_path(directory_.path, id.file_name());
+  }
+
+  void guarded(const RecordId& id, FunctionRef<void()> work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      plan_.problems.push_back(RestoreProblem::of(caller_, root_, path_of(id), error));
+    }
+  }
+
+  /// As the engine would store it.
+  [[nodiscard]] std::string stored_form(const RecordId& id, const Put& put, const ContentPtr& stored) const {
+    if (site_.engine != Engine::kDocuments) {
+      const std::string data = compact_record_data(put.bytes, id, Dialect::kNew);
+      if (!site_.state_number())
+        throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");
+      if (site_.state_number() == kDone && data != kEmptyData)
+        throw ContentError({}, "a job that is done keeps no payload");
+      return record_line(id, data);
+    }
+    if (put.presentation.is_as_stored()) return put.bytes;
+    parse_record(put.bytes, id, Dialect::kStored, {});
+    return record_after(put, stored).bytes.value_or(put.bytes);
+  }
+
+  void check(const RestoreSource::Record& record) {
+    const RecordId& id = record.id;
+    const bool checks_rights = !directory_.is_new && !needs_no_check(caller_);
+    if (checks_rights) engine_->require_read(caller_, id);
+    const ContentPtr stored = directory_.is_new ? nullptr : engine_->read(id);
+    const std::string copy = source_.read(record).bytes;
+    // What the store has already need only be what storh can read.
+    const bool is_verbatim = has_bytes(stored, copy);
+    const std::string bytes = is_verbatim ? copy : stored_form(id, put_of_copy(copy, request_), stored);
+    const bool is_same = is_verbatim || has_bytes(stored, bytes);
+    const Fields fields = parse_record(bytes, id, is_same ? Dialect::kStored : Dialect::kNew, unique_);
+    claim(id, bytes, fields);
+    if (is_same) {
+      ++plan_.unchanged;
+      return;
+    }
+    if (checks_rights) engine_->require_write(caller_, id);
+    holders_.push_back(holders_in_the_way(id, bytes, fields));
+    directory_.writes.push_back(
+        {&record, !stored && (site_.state.empty() || directory_.is_new || !engine_->image(id))});
+    warn_of_schema(id, bytes);
+  }
+
+  void check_kept(const RecordId& id) {
+    engine_->require_read(caller_, id);
+    const ContentPtr stored = engine_->read(id);
+    const std::string bytes = stored ? stored->read_all() : "";
+    if (stored) claim(id, bytes, parse_record(bytes, id, Dialect::kStored, unique_));
+  }
+
+  [[nodiscard]] ContentError clash(const IndexDefinition& index, std::string_view text,
+                                   const FieldValue& field, const RecordId& other) const {
+    return UniqueClaim{
+        index.field,     {}, encode_json(field.value), TextPosition::of(text, field.offset), other,
+        site_.collection}
+        .clash_with(other);
+  }
+
+  void claim(const RecordId& id, std::string_view text, const Fields& fields) {
+    for (const IndexDefinition& index : unique_) {
+      const auto field = fields.find(index.field);
+      if (field == fields.end()) continue;
+      const auto [first, is_first] =
+          claimants_[index.field].try_emplace(IndexReader::unique_key(index, field->second.value), id);
+      if (!is_first) throw clash(index, text, field->second, first->second);
+    }
+  }
+
+  std::vector<RecordId> holders_in_the_way(const RecordId& id, std::string_view text, const Fields& fields) {
+    std::vector<RecordId> in_the_way;
+    for (const IndexDefinition& index : unique_) {
+      const auto field = fields.find(index.field);
+      if (field == fields.end() || !is_stored(index)) continue;
+      for (const RecordId& holder : indexes_.holders(index, field->second.value)) {
+        if (stays(holder)) throw clash(index, text, field->second, holder);
+        if (holder != id) in_the_way.push_back(holder);
+      }
+    }
+    return in_the_way;
+  }
+
+  void warn_of_schema(const RecordId& id, std::string_view bytes) {
+    try {
+      if (schema_) std::ignore = schema_->require_no_new_violation(bytes, {});
+    } catch (const ContentError& error) {
+      plan_.warnings.push_back({path_of(id), "it breaks the schema: " + error.problem()});
+    }
+  }
+
+  void put_in_order() {
+    const std::vector<DirectoryPlan::Write> by_id = std::exchange(directory_.writes, {});
+    std::vector<std::vector<std::size_t>> waits_for(by_id.size());
+    for (std::size_t number = 0; number < by_id.size(); ++number) {
+      for (const RecordId& holder : holders_[number]) {
+        const auto found = std::ranges::lower_bound(
+            by_id, holder, {}, [](const DirectoryPlan::Write& write) { return write.record->id; });
+        if (found != by_id.end() && found->record->id == holder)
+          waits_for[number].push_back(static_cast<std::size_t>(found - by_id.begin()));
+      }
+    }
+    for (const std::vector<std::size_t>& group : groups_in_writing_order(waits_for)) {
+      for (const std::size_t number : group)
+        directory_.writes.emplace_back(by_id[number]).needs_next = number != group.back();
+    }
+  }
+
+  const Caller& caller_;
+  const Directory& root_;
+  const RestoreSource& source_;
+  const RestoreRequest& request_;
+  DirectoryPlan& directory_;
+  RestorePlan& plan_;
+  Site site_;
+  std::unique_ptr<CollectionWriter> engine_;
+  DocumentPaths paths_;
+  IndexReader indexes_;
+  IndexDefinitions unique_;
+  /// Those that the collection has while its records are written.
+  IndexDefinitions stored_indexes_;
+  std::optional<Schema> schema_;
+  /// Who has each unique value in the end, by field and key.
+  std::map<std::string, std::unordered_map<std::string, RecordId>> claimants_;
+  /// For each write, the records that have one of its unique values now.
+  std::vector<std::vector<RecordId>> holders_;
+};
+
+}  // namespace
+
+void check_records(const Caller& caller, Store& store, const RestoreSource& source,
+                   const RestoreRequest& request, const Description& wanted,
+                   FunctionRef<const std::vector<RecordId>&()> stored_ids, DirectoryPlan& directory,
+                   RestorePlan& plan) {
+  RecordsCheck(caller, store, source, request, wanted, directory, plan).run(stored_ids);
+}
+
+}  // namespace storhfs

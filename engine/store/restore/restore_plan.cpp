@@ -1,0 +1,285 @@
+#include "engine/store/restore/restore_plan.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "engine/format/detection.h"
+#include "engine/format/outline.h"
+
+#include "engine/json/encoding.h"
+#include "engine/os/access.h"
+#include "engine/store/engines.h"
+#include "engine/store/restore/records_check.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+std::string kind_of(const std::optional<Site>& site) {
+  if (!site) return "a plain directory";
+  return site->state.empty() ? fmt::format("a {} collection", layout_of(site->engine).name)
+                             : "a state of a queue";
+}
+
+class RestorePlanner : Pinned {
+ public:
+  RestorePlanner(const Caller& caller, Store& store, const RestoreSource& source,
+                 const RestoreRequest& request)
+      : caller_(caller),
+        store_(store),
+        source_(source),
+        request_(request),
+        stored_(outline_of(store.root(), request.path)) {
+    if (request.only)
+      std::erase_if(stored_, [&](const auto& directory) { return directory.first != request.path; });
+  }
+
+  RestorePlan run() && {
+    for (const RestoreProblem& problem : source_.problems())
+      plan_.problems.push_back({join_path(request_.path, problem.path), problem.reason});
+    for (const auto& [path, packed] : source_.directories())
+      sources_.emplace(join_path(request_.path, path), &packed);
+    if (sources_.empty()) return std::move(plan_);
+    require_room_for(request_.path);
+    if (request_.deletes && !request_.only && plan_.problems.empty()) require_same_store();
+    for (const auto& directory : sources_)
+      guarded(directory.first, [&] { plan_directory(directory.first, *directory.second); });
+    for (const auto& directory : stored_) {
+      if (request_.deletes && !sources_.contains(directory.first))
+        guarded(directory.first, [&] { plan_removal(directory.first, directory.second); });
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] const Directory& root() const { return store_.root(); }
+
+  void guarded(const std::string& path, FunctionRef<void()> work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      if (error.code() == EINTR) throw;
+      plan_.problems.push_back(RestoreProblem::of(caller_, root(), path, error));
+    }
+  }
+
+  [[nodiscard]] std::optional<Site> stored_site(const std::string& path) const {
+    const auto found = stored_.find(path);
+    return found != stored_.end() ? found->second : std::nullopt;
+  }
+
+  const std::vector<RecordId>& stored_ids(const std::optional<Site>& site) {
+    const std::string key = site ? site->path() : "/";
+    if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
+    std::vector<RecordId> ids;
+    if (site && site->state_number()) {
+      const auto collection = store_.open_unwatched(*site);
+      store_.source().require_access(caller_, site->collection, R_OK | X_OK);
+      collection->require_listing(caller_);
+      ids = collection->ids().page(std::nullopt, SIZE_MAX);
+      collection->require_complete_listing();
+    }
+    return ids_[key] = std::move(ids);
+  }
+
+  [[nodiscard]] bool has_any_record(const Site& site) {
+    if (site.engine != Engine::kQueue) return !stored_ids(site).empty();
+    return std::ranges::any_of(layout_of(site.engine).states, [&](std::string_view state) {
+      return !stored_ids(Site{site.engine, site.collection, std::string(state)}).empty();
+    });
+  }
+
+  /// In how many of the source's directories a record of this site is. A job may be in any state.
+  [[nodiscard]] std::size_t copies_in_source(const Site& site, const RecordId& id) const {
+    const auto has = [&](std::string_view state) {
+      const auto found = sources_.find(join_path(site.collection, state));
+      return found != sources_.end() && found->second->find(id) != nullptr;
+    };
+    return site.state.empty()
+               ? (has("") ? 1 : 0)
+               : static_cast<std::size_t>(std::ranges::count_if(layout_of(site.engine).states, has));
+  }
+
+  void require_same_store() {
+    bool has_records = false;
+    for (const auto& [path, site] : stored_) {
+      for (const RecordId& id : stored_ids(site)) {
+        if (site && copies_in_source(*site, id) > 0) return;
+        has_records = true;
+      }
+    }
+    if (has_records)
+      throw Error(EINVAL,
+                  "the source has none of the records that are there now, so --delete would remove them all; "
+                  "if it is the right source, restore it without --delete first");
+  }
+
+  bool is_left_alone(const std::optional<Site>& site) {
+    if (!site || site->engine != Engine::kQueue || request_.restores_queues || !has_any_record(*site))
+      return false;
+    if (std::ranges::count(plan_.queues_left_alone, site->collection) == 0)
+      plan_.queues_left_alone.push_back(site->collection);
+    return true;
+  }
+
+  std::optional<Description> description_in(const std::string& path, const RestoreSource::Packed& packed) {
+    std::optional<Description> description;
+    if (packed.description)
+      guarded(join_path(path, kDescriptionName),
+              [&] { description = Description::parse(to_plain_utf8(packed.description->bytes)); });
+    return description;
+  }
+
+  [[nodiscard]] std::optional<Site> wanted_site(const std::string& path, const RestoreSource::Packed& packed,
+                                                const std::optional<Description>& description) const {
+    const auto parent = path != request_.path ? sites_.find(std::string(parent_path(path))) : sites_.end();
+    if (parent != sites_.end() && parent->second.state.empty() &&
+        layout_of(parent->second.engine).has_state(base_name(path)))
+      return Site{parent->second.engine, parent->first, std::string(base_name(path))};
+    if (description) return Site{description->engine, path};
+    const auto now = stored_site(path);
+    if (packed.records.empty()) return now && !now->state.empty() ? now : std::nullopt;
+    return now.value_or(Site{Engine::kDocuments, path});
+  }
+
+  /// A source that is of another kind than PATH is mostly another directory than the user meant.
+  void require_same_kind(const DirectoryPlan& directory, const std::optional<Site>& now) {
+    const bool is_top = directory.path == request_.path;
+    const bool is_plain = !directory.source->description && directory.source->records.empty();
+    const bool differs =
+        now ? (directory.site ? directory.site != now && (!now->state.empty() || has_any_record(*now))
+                              : is_top && sources_.size() > 1)
+            : is_top && !is_plain && stored_.size() > 1 && sources_.size() == 1;
+    if (differs)
+      throw Error(EINVAL, fmt::format("it is {}, and the source has {} in its place", kind_of(now),
+                                      kind_of(directory.site)));
+  }
+
+  /// Throws unless the mount would show a directory at `path`.
+  void require_room_for(const std::string& path) const {
+    if (path.empty()) return;
+    const std::string parent(parent_path(path));
+    const std::string_view name = base_name(path);
+    require_room_for(parent);
+    const auto site = sites_.contains(parent) ? std::optional(sites_.at(parent)) : find_site(root(), parent);
+    if (site && !site->state.empty()) throw Error(EPERM, "a queue's states hold only jobs");
+    if (site && layout_of(site->engine).has_state(name)) return;
+    Occupants occupants = Occupants::of(root(), parent);
+    if (site) occupants.engines.push_back(site->engine);
+    const auto copy = sources_.find(path);
+    const std::string reason = copy != sources_.end() && copy->second->description
+                                   ? why_name_is_hidden(occupants, name)
+                                   : why_hidden(root(), occupants, path);
+    if (!reason.empty()) throw Error(EPERM, reason);
+    if (root().stat_of(path) && !root().find_directory(path))
+      throw Error(EEXIST, fmt::format("the store has something named {} that the mount does not show", name));
+  }
+
+  /// Empty if it is damaged.
+  [[nodiscard]] std::optional<Description> stored_description(const Site& site) const {
+    try {
+      const auto collection = store_.open_unwatched({site.engine, site.collection});
+      collection->require_access(caller_, std::nullopt, R_OK);
+      return Description::parse(collection->description()->read_all());
+    } catch (const Error& error) {
+      if (error.code() != EIO) throw;
+      return std::nullopt;
+    }
+  }
+
+  /// Returns the description that the records will have in the end.
+  Description plan_descriptions(DirectoryPlan& directory, const Site& site,
+                                const std::optional<Description>& wanted) {
+    if (!site.state.empty() && descriptions_.contains(site.collection))
+      return descriptions_.at(site.collection);
+    if (directory.is_new) return *(directory.first_description = wanted.value_or(Description()));
+    const auto now = stored_description(site);
+    if (!wanted && !now) throw Error(EIO, "its description is damaged");
+    if (!wanted || (now && now->text() == wanted->text()))
+      return wanted.value_or(now.value_or(Description()));
+    traits_of(site.engine).make_writer(store_.workspace(), site, {})->require_write(caller_, std::nullopt);
+    directory.last_description = wanted;
+    Description looser = now.value_or(Description{site.engine});
+    const auto is_to_go = [&](const IndexDefinition& index) {
+      return index.unique && std::ranges::count(wanted->indexes, index) == 0;
+    };
+    if (std::erase_if(looser.indexes, is_to_go) > 0 || !now) directory.first_description = looser;
+    return *wanted;
+  }
+
+  void plan_removals(DirectoryPlan& directory, const std::optional<Site>& now) {
+    if (!now || !request_.deletes) return;
+    const auto engine = traits_of(now->engine).make_writer(store_.workspace(), *now, {});
+    for (const RecordId& id : request_.only ? *request_.only : stored_ids(now)) {
+      if (copies_in_source(*now, id) > 0 || (request_.only && !engine->stat(id))) continue;
+      guarded(join_path(directory.path, id.file_name()), [&] {
+        if (!needs_no_check(caller_)) engine->require_write(caller_, id);
+        directory.removals.push_back(id);
+      });
+    }
+  }
+
+  void plan_directory(const std::string& path, const RestoreSource::Packed& packed) {
+    const std::optional<Site> now = stored_site(path);
+    const auto description = description_in(path, packed);
+    DirectoryPlan directory{path, &packed, wanted_site(path, packed, description)};
+    if (directory.site) sites_.emplace(path, *directory.site);
+    if (is_left_alone(now)) return;
+    require_same_kind(directory, now);
+    directory.is_new = directory.site ? directory.site != now : !stored_.contains(path);
+    require_room_for(path);
+    if (directory.is_new) require_write_in(caller_, root(), path);
+    plan_removals(directory, now);
+    if (const auto& site = directory.site) {
+      const Description& wanted = descriptions_[path] = plan_descriptions(directory, *site, description);
+      for (const RestoreSource::Record& record : packed.records) {
+        if (copies_in_source(*site, record.id) > 1)
+          plan_.problems.push_back({join_path(path, record.id.file_name()),
+                                    "the job is in two states; a backup of a queue needs --delete"});
+      }
+      check_records(
+          caller_, store_, source_, request_, wanted,
+          [&]() -> const std::vector<RecordId>& { return stored_ids(now); }, directory, plan_);
+    }
+    plan_.directories.push_back(std::move(directory));
+  }
+
+  void plan_removal(const std::string& path, const std::optional<Site>& site) {
+    if (is_left_alone(site)) return;
+    DirectoryPlan directory{.path = path, .site = site};
+    if (!site || site->state.empty()) require_replace(caller_, root(), path);
+    plan_removals(directory, site);
+    plan_.directories.push_back(std::move(directory));
+  }
+
+  const Caller& caller_;
+  Store& store_;
+  const RestoreSource& source_;
+  const RestoreRequest& request_;
+  // All by paths in the mount.
+  Outline stored_;
+  std::map<std::string, std::vector<RecordId>> ids_;
+  std::map<std::string, const RestoreSource::Packed*> sources_;
+  std::map<std::string, Site> sites_;
+  std::map<std::string, Description> descriptions_;
+  RestorePlan plan_;
+};
+
+}  // namespace
+
+RestorePlan RestorePlan::of(const Caller& caller, Store& store, const RestoreSource& source,
+                            const RestoreRequest& request) {
+  return RestorePlanner(caller, store, source, request).run();
+}
+
+Put put_of_copy(std::string_view bytes, const RestoreRequest& request) {
+  Put put{.bytes = to_plain_utf8(bytes),
+          .presentation = request.presentation,
+          .schema_rule = SchemaRule::kWaived};
+  if (put.bytes.size() > request.max_record_size)
+    throw Error(EFBIG,
+                fmt::format("it has more than max_record_size, which is {} bytes", request.max_record_size));
+  return put;
+}
+
+}  // namespace storhfs

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "engine/collection/mutation.h"
+#include "engine/collection/presentation.h"
+#include "engine/store/restore/restore_source.h"
+#include "engine/store/store.h"
+
+namespace storhfs {
+
+/// What a restore is asked to do, and by which rules.
+struct RestoreRequest {
+  /// The directory, as the mount shows it, that is to be like the source's top.
+  std::string path;
+  /// Set if only these records of that directory count. Sorted.
+  std::optional<std::vector<RecordId>> only;
+  bool deletes = false;
+  bool restores_queues = false;
+  /// Of the source's records.
+  Presentation presentation;
+  std::uint64_t max_record_size = 0;
+};
+
+/// What is to be done in one directory.
+struct DirectoryPlan {
+  struct Write {
+    const RestoreSource::Record* record;
+    bool is_new;
+    /// Whether it swaps a unique value with the next one, which must be in the same commit.
+    bool needs_next = false;
+  };
+
+  std::string path;
+  /// Null if the directory is to go.
+  const RestoreSource::Packed* source = nullptr;
+  /// What it is to be; empty for a plain directory.
+  std::optional<Site> site;
+  /// Whether it is not that yet.
+  bool is_new = false;
+  /// For before the records: of a new collection, or without the unique indexes that are to go.
+  std::optional<Description> first_description;
+  std::optional<Description> last_description;
+  std::vector<RecordId> removals;
+  std::vector<Write> writes;
+};
+
+struct RestorePlan {
+  /// Parents first.
+  std::vector<DirectoryPlan> directories;
+  /// With any, nothing may be written.
+  std::vector<RestoreProblem> problems;
+  std::vector<RestoreProblem> warnings;
+  std::vector<std::string> queues_left_alone;
+  std::uint64_t unchanged = 0;
+
+  /// Checks all that can be foreseen, and changes nothing. Throws if the source cannot be the one that is
+  /// meant.
+  static RestorePlan of(const Caller& caller, Store& store, const RestoreSource& source,
+                        const RestoreRequest& request);
+};
+
+/// For a copy's bytes, however they were saved. Throws ContentError, and EFBIG.
+Put put_of_copy(std::string_view bytes, const RestoreRequest& request);
+
+}  // namespace storhfs

@@ -1,0 +1,169 @@
+#include "engine/store/restore/restore_source.h"
+
+#include <algorithm>
+
+#include "engine/collection/discreet_reason.h"
+#include "engine/format/description.h"
+#include "engine/history/entry_codec.h"
+#include "engine/util/path.h"
+
+namespace storhfs {
+namespace {
+
+// The file is a row of frames, each its size in four bytes and then its kind in one. A record belongs to the
+// last directory before it.
+enum class FrameKind : std::uint8_t { kDirectory, kRecord, kProblem, kEnd };
+
+constexpr std::size_t kSizeBytes = 4;
+/// The kind and the id.
+constexpr std::size_t kRecordHeadBytes = 1 + kSizeBytes + RecordId::kTextSize;
+
+[[noreturn]] void reject_source() { throw Error(EINVAL, "the source has not arrived whole"); }
+
+RecordImage required_image(Unpacker& frame) {
+  auto image = unpack_image(frame, Engine::kDocuments);
+  if (!image) reject_source();
+  return std::move(*image);
+}
+
+class SourcePacker : Pinned {
+ public:
+  SourcePacker(const BackupTree& tree, FunctionRef<void(std::string_view)> send) : tree_(tree), send_(send) {}
+
+  void run(const Caller& caller) {
+    const std::size_t total = tree_.count_records();
+    std::size_t done = 0;
+    for (const auto& [path, reason] : tree_.problems()) add_problem(path, reason);
+    for (const auto& [path, listed] : tree_.directories()) {
+      const auto description = listed.has_description ? read(path, std::nullopt) : std::nullopt;
+      std::string frame = start(FrameKind::kDirectory, path);
+      pack_image(frame, RecordImage{.owner = listed.owner});
+      pack_image(frame, description);
+      add(frame);
+      for (const RecordId& id : listed.ids) {
+        caller.stop_if_interrupted();
+        caller.progress("reading", ++done, total);
+        const auto record = read(path, id);
+        if (!record) continue;
+        frame = start(FrameKind::kRecord, id.text());
+        pack_image(frame, record);
+        add(frame);
+      }
+    }
+    add(start(FrameKind::kEnd, ""));
+    send_(unsent_);
+  }
+
+ private:
+  static std::string start(FrameKind kind, std::string_view name) {
+    std::string frame(1, static_cast<char>(kind));
+    pack_text(frame, name);
+    return frame;
+  }
+
+  void add(std::string_view frame) {
+    constexpr std::size_t kWorthSending = std::size_t{256} << 10U;
+    pack_text(unsent_, frame);
+    if (unsent_.size() >= kWorthSending) send_(std::exchange(unsent_, {}));
+  }
+
+  void add_problem(const std::string& path, std::string_view reason) {
+    std::string frame = start(FrameKind::kProblem, path);
+    pack_text(frame, reason);
+    add(frame);
+  }
+
+  std::optional<RecordImage> read(const std::string& directory, const std::optional<RecordId>& id) {
+    try {
+      if (auto image = tree_.read(directory, id)) return image;
+      throw Error(ENOENT, "it was removed while the source was being read");
+    } catch (const Error& error) {
+      add_problem(join_path(directory, id ? id->file_name() : std::string(kDescriptionName)), error.what());
+      return std::nullopt;
+    }
+  }
+
+  const BackupTree& tree_;
+  FunctionRef<void(std::string_view)> send_;
+  std::string unsent_;
+};
+
+}  // namespace
+
+RestoreProblem RestoreProblem::of(const Caller& caller, const Directory& root, std::string path,
+                                  const Error& error) {
+  const auto* content = dynamic_cast<const ContentError*>(&error);
+  return {std::move(path), reason_for(caller, root, error),
+          content != nullptr ? std::optional(content->position()) : std::nullopt};
+}
+
+std::string RestoreProblem::text() const {
+  return position ? reason_with_file(path, ContentError(*position, reason))
+                  : reason_with_file(shown_path(path), Error(EINVAL, reason));
+}
+
+void pack_source(const Caller& caller, const BackupTree& tree, FunctionRef<void(std::string_view)> send) {
+  SourcePacker(tree, send).run(caller);
+}
+
+const RestoreSource::Record* RestoreSource::Packed::find(const RecordId& id) const {
+  const auto found = std::ranges::lower_bound(records, id, {}, &Record::id);
+  return found != records.end() && found->id == id ? &*found : nullptr;
+}
+
+RestoreSource::RestoreSource(std::shared_ptr<const File> file)
+    : file_(std::move(file)), size_(file_->stat().size) {
+  Packed* directory = nullptr;
+  for (std::uint64_t offset = 0;;) {
+    const std::string head =
+        bytes_at(offset, std::min<std::uint64_t>(kSizeBytes + kRecordHeadBytes, size_ - offset));
+    Unpacker start(head);
+    const std::uint32_t size = start.small_number();
+    const auto kind = static_cast<FrameKind>(start.number(1));
+    offset += kSizeBytes;
+    if (size == 0 || size > size_ - offset) reject_source();
+    if (kind == FrameKind::kEnd) return;
+    if (kind == FrameKind::kRecord) {
+      const auto id = RecordId::parse(start.text());
+      if (!id || directory == nullptr || size < kRecordHeadBytes ||
+          (!directory->records.empty() && directory->records.back().id >= *id))
+        reject_source();
+      directory->records.push_back(
+          {*id, static_cast<std::uint32_t>(size - kRecordHeadBytes), offset + kRecordHeadBytes});
+    } else {
+      const std::string bytes = bytes_at(offset + 1, size - 1);
+      Unpacker frame(bytes);
+      if (kind == FrameKind::kDirectory) directory = &add_directory(frame);
+      if (kind == FrameKind::kProblem)
+        problems_.push_back({std::string(frame.text()), std::string(frame.text())});
+    }
+    offset += size;
+  }
+}
+
+RestoreSource::Packed& RestoreSource::add_directory(Unpacker& frame) {
+  const std::string path(frame.text());
+  const std::string parent(parent_path(path));
+  const std::string_view name = base_name(path);
+  const bool is_plain = !name.empty() && name != "." && name != ".." &&
+                        name.find('\0') == std::string_view::npos && join_path(parent, name) == path;
+  if (directories_.contains(path) || (!path.empty() && (!is_plain || !directories_.contains(parent))))
+    reject_source();
+  return directories_
+      .emplace(path, Packed{required_image(frame).owner, unpack_image(frame, Engine::kDocuments)})
+      .first->second;
+}
+
+std::string RestoreSource::bytes_at(std::uint64_t offset, std::uint64_t size) const {
+  std::string bytes(size, '\0');
+  if (size == 0 || file_->read_at(offset, bytes) != size) reject_source();
+  return bytes;
+}
+
+RecordImage RestoreSource::read(const Record& record) const {
+  const std::string bytes = bytes_at(record.offset, record.size);
+  Unpacker frame(bytes);
+  return required_image(frame);
+}
+
+}  // namespace storhfs

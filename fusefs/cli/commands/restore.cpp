@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <filesystem>
+
+#include "engine/durable/state_directory.h"
+#include "engine/format/detection.h"
+#include "engine/os/temporary_file.h"
+#include "engine/util/path.h"
+#include "engine/util/scope_exit.h"
+#include "engine/util/text.h"
+#include "fusefs/cli/commands.h"
+#include "fusefs/cli/logging.h"
+#include "fusefs/cli/mount_table.h"
+#include "fusefs/cli/preflight.h"
+#include "fusefs/cli/process_setup.h"
+#include "fusefs/cli/report.h"
+#include "fusefs/cli/task_relay.h"
+#include "fusefs/cli/terminal_user.h"
+#include "fusefs/cli/tree_operand.h"
+#include "fusefs/cli/usage_error.h"
+#include "fusefs/tasks/restore_task.h"
+
+namespace storhfs {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Narrows the source to the records that PATH names, and refuses a source that cannot be meant.
+void match_up(BackupTree& tree, const TreeOperand& target, const std::string& source, bool deletes) {
+  if (!tree.problems().empty() && tree.directories().empty()) return;
+  const BackupTree::Listed& top = tree.directories().at("");
+  const bool is_empty = tree.count_records() == 0 && tree.problems().empty();
+  const bool has_descriptions = std::ranges::any_of(
+      tree.directories(), [](const auto& directory) { return directory.second.has_description; });
+  if (is_empty && (deletes || !has_descriptions))
+    throw Error(ENOENT, fmt::format("{} has no records, so nothing was changed", source));
+  const bool is_state = may_be_state(target.directory) &&
+                        base_name(target.directory) == fs::canonical(source).filename().string();
+  if (deletes && !top.has_description && !is_state && (!top.ids.empty() || target.ids))
+    throw Error(EINVAL,
+                fmt::format("--delete needs a whole collection, and {} has no {}", source, kDescriptionName));
+  if (!target.ids) return;
+  tree.keep_only(*target.ids);
+  if (tree.count_records() == 0 && tree.problems().empty() && !deletes)
+    throw Error(ENOENT, fmt::format("{} has none of the records of {}, so nothing was changed", source,
+                                    target.given));
+}
+
+void warn_of_strays(const BackupTree& tree) {
+  const std::vector<std::string>& strays = tree.strays();
+  if (strays.empty()) return;
+  complain(fmt::format("warning: left out {}, which is no record{}", strays.front(),
+                       strays.size() > 1 ? fmt::format(", and {} more", strays.size() - 1) : ""));
+}
+
+/// A ROOT that has our state may be from a restore that was cut short, and its application may be running.
+RestoreWriter::Setting setting_of_root(const fs::path& root, const fs::path& source) {
+  if (is_at_or_below(fs::weakly_canonical(root).string(), fs::canonical(source).string()))
+    throw UsageError("PATH must be outside SOURCE");
+  if (fs::exists(root / StateDirectory::kName)) return RestoreWriter::Setting::kLive;
+  const auto is_foreign = [](const fs::directory_entry& entry) {
+    return entry.path().filename() != "lost+found";
+  };
+  if (fs::exists(root) &&
+      (!fs::is_directory(root) || std::any_of(fs::directory_iterator(root), {}, is_foreign)))
+    throw Error(
+        ENOTEMPTY,
+        fmt::format("{} is in no storhfs mount, and is not empty; give a new directory, or mount the store",
+                    root.string()));
+  return RestoreWriter::Setting::kNewRoot;
+}
+
+int restore_root(const std::string& path, RestoreWriter::Setting setting, const TaskRequest& request,
+                 const Attachment& source) {
+  Os os;
+  const auto copy = std::make_shared<File>(make_temporary_file(os, "a temporary file in /tmp"));
+  source([&](std::string_view bytes) { copy->write_at(copy->stat().size, bytes); });
+  const bool is_made = fs::create_directory(path);
+  // It is still empty after a refusal or a dry run.
+  const ScopeExit take_back([&] {
+    if (is_made) ::rmdir(path.c_str());
+  });
+  prepare_for_store_work();
+  Log log(make_logger(LogLevel::kOff, "", true));
+  Store store(os, log, checked_root(path), {WatchMode::kNone});
+  if (is_made) Directory::open_root(os, store.path() + "/..").open_directory("", O_RDONLY).sync();
+  return run_task_here("restore", *make_restore_task(store, setting, request, copy));
+}
+
+}  // namespace
+
+int run_restore(const Arguments& arguments) {
+  const TreeOperand target = TreeOperand::of(arguments.operands()[1]);
+  if (target.is_in_snapshot) throw Error(EROFS, target.given + " is in a snapshot, which can only be read");
+  if (target.mount_point.empty() && find_path_in_mount(target.given))
+    throw Error(EROFS, target.given + " can only be read");
+  const std::string source = TreeOperand::of(arguments.operands()[0]).part_for(target);
+  Os os;
+  BackupTree tree(Caller(), os, source);
+  const auto setting =
+      target.mount_point.empty() ? setting_of_root(target.given, source) : RestoreWriter::Setting::kLive;
+  match_up(tree, target, source, arguments.has("delete"));
+  warn_of_strays(tree);
+
+  TaskRequest request = request_for("restore", arguments, {"delete", "dry-run", "queues", "json"});
+  request.set("directory", target.directory);
+  if (target.ids) request.set_ids(*target.ids);
+  const Attachment packed = [&](FunctionRef<void(std::string_view)> send) {
+    pack_source(TerminalUser(TerminalUser::Signals::kEndAtOnce), tree, send);
+  };
+  if (target.mount_point.empty()) return restore_root(target.given, setting, request, packed);
+  return relay_task(target.mount_point, std::move(request),
+                    arguments.has("dry-run") ? TaskEffect::kReads : TaskEffect::kWrites, packed);
+}
+
+}  // namespace storhfs
