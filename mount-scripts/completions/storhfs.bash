@@ -27,18 +27,20 @@ _storhfs_mount_options() {
 }
 
 _storhfs() {
-  local commands='status unmount edit update schema history undo forget watch demo id put import export stats
-    verify reindex repair'
+  local commands='status unmount edit update schema history undo forget watch snapshot diff restore demo id put
+    import export stats verify reindex repair'
   local current=${COMP_WORDS[COMP_CWORD]} flags
   COMPREPLY=()
   case ${COMP_WORDS[1]} in
-    status | forget | stats | verify | reindex | repair) flags='--json' ;;
+    status | forget | diff | stats | verify | reindex | repair) flags='--json' ;;
     unmount) flags='--lazy --if-dead' ;;
     edit) flags='--new' ;;
     update) flags='--set --unset --dry-run --json' ;;
     schema) flags='--apply --json' ;;
     history) flags='--since --user --diff --json' ;;
     undo) flags='--op --since --user --dry-run --force --json' ;;
+    snapshot) flags='--keep --list --json' ;;
+    restore) flags='--delete --dry-run --queues --json' ;;
     demo) flags='--records' ;;
     import) flags='--engine --json' ;;
     put | export) flags='--engine' ;;

@@ -108,6 +108,9 @@ std::vector<RightsProbe> reading_probes() {
       {"cat .snapshots/first/{docs,log,jobs/pending}/.export.jsonl", ""},
       {"has $A echo .snapshots/first/docs/*", "lists ${a%/*}"},
       {"has slug cat .snapshots/first/docs/.collection.json", "reads $manifest"},
+      {"has first storhfs snapshot . --list", "lists ."},
+      {"storhfs diff .snapshots/first . --json; true", ""},
+      {"storhfs restore .snapshots/first . --queues --delete --dry-run; true", ""},
       // The history.
       {"storhfs history . --diff", ""},
       {"storhfs history . --diff --json", ""},
@@ -179,6 +182,11 @@ std::vector<RightsProbe> changing_probes() {
       {"record $P > docs/.pretty/$P", "alters $p", kBytes},
       {"storhfs update docs/$P --set by=$RANDOM", "reads $p && alters $p", kBytes},
       {"storhfs update log --set by=$RANDOM", "alters $active", kBytes},
+      {"mkdir $WORK/copies/$UID; record $P > $WORK/copies/$UID/$P; storhfs restore $WORK/copies/$UID docs",
+       "reads $p && alters $p", kBytes},
+      {"record $E > $WORK/copies/$UID/$E; storhfs restore $WORK/copies/$UID/$E log", "alters $active",
+       kBytes},
+      {"storhfs restore $WORK/copies/$UID plain/restored", "adds_to plain", kBytes},
       {"record $N > docs/$N", "adds_to docs/data", kBytes},
       {"mv docs/$D plain/inner/; cat plain/inner/$D", "removes $d && adds_to plain/inner", kBytes},
       {"mv docs/$B docs/taken; cat docs/taken", "removes $b", kBytes},
@@ -191,6 +199,7 @@ std::vector<RightsProbe> changing_probes() {
       {"mv jobs/pending/$G jobs/processing/; cat jobs/processing/$G", "alters $queue", kBytes},
       // Directories and snapshots.
       {"mkdir plain/new", "adds_to plain", kBytes},
+      {"mv plain/new plain/renamed", "adds_to plain", kBytes},
       {"rmdir plain/empty", "removes plain/empty", kBytes},
       {"rmdir spare", "removes spare && adds_to spare spare/data spare/.storh", kBytes},
       {"rmdir quiet", "removes quiet && adds_to quiet quiet/segments quiet/.storh", kBytes},
@@ -198,6 +207,8 @@ std::vector<RightsProbe> changing_probes() {
       {"chmod 757 plain", "owns plain", kRights},
       {"setfacl -m u:2003:r docs", "owns docs", kRights},
       {"mkdir .snapshots/mine && { cat .snapshots/mine/docs/$P; true; }", "adds_to ."},
+      {"mv .snapshots/mine .snapshots/renamed", "adds_to ."},
+      {"exec 3<>.storhfs/backup && printf renew/renamed/renewed >&3 && cat <&3", "adds_to ."},
       {"rmdir .snapshots/first", "adds_to ."},
   };
 }
@@ -205,7 +216,7 @@ std::vector<RightsProbe> changing_probes() {
 /// What root does before the probes run. It takes record C out of the store.
 constexpr std::string_view kCopiesByRoot = R"(
 set -e; umask 022
-mkdir .snapshots/first
+mkdir .snapshots/first; rm -rf $WORK/copies; mkdir -m 1777 $WORK/copies
 for record in docs/$A docs/$B log/$F jobs/pending/$G; do
   sed 's/"kind"/"edited":1,&/' $record > $WORK/edited; cp $WORK/edited $record
 done
