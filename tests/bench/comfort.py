@@ -4,6 +4,7 @@ import fcntl
 import multiprocessing
 import os
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from data import documents
@@ -47,8 +48,8 @@ def presenting(bench: Bench) -> None:
         row(f"`{directory}`" + (f" with `-o {options}`" if options else ""), ms(first), ms(repeat), f"{read:.0f}")
 
 
-def update_beside_application(bench: Bench, root: Path, view: str) -> tuple[float, float, int]:
-    """The time, the application's longest wait for the lock, and the daemon's peak memory."""
+def beside_application(bench: Bench, root: Path, command: Callable[[Path], Sequence[str | Path]]) -> tuple[float, float, int]:
+    """The time of a command on the mount, the application's longest wait for the lock, and the daemon's peak memory."""
     longest = multiprocessing.Value("d", 0.0, lock=False)
 
     def application() -> None:
@@ -60,8 +61,12 @@ def update_beside_application(bench: Bench, root: Path, view: str) -> tuple[floa
 
     os.sync()
     with mounted(bench, root) as mount, beside(application):
-        seconds = timed([STORHFS, "update", mount.path / "pages" / view, "--set", "status=draft"])
+        seconds = timed(command(mount.path))
         return seconds, longest.value, mount.memory("VmHWM")
+
+
+def update_beside_application(bench: Bench, root: Path, view: str) -> tuple[float, float, int]:
+    return beside_application(bench, root, lambda mount: [STORHFS, "update", mount / "pages" / view, "--set", "status=draft"])
 
 
 def updating(bench: Bench) -> None:

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from backups import backing_up, backing_up_at_scale, restic, restoring
 from chart import chart
 from comfort import presenting, searching, updating, updating_at_scale
 from finding import commands, snapshots, views
@@ -40,6 +41,10 @@ SECTIONS = {
     "update": updating,
     "update-1M": updating_at_scale,
     "snapshots": snapshots,
+    "backup": backing_up,
+    "backup-1M": backing_up_at_scale,
+    "restic": restic,
+    "restore": restoring,
     "commands": commands,
     "cache": cache,
 }
