@@ -7,6 +7,21 @@
 namespace storhfs {
 namespace {
 
+struct BucketCopy {
+  Bucket bucket;
+  DirectoryMirror mirror;
+  /// Records that belong in another bucket.
+  bool has_strays = false;
+
+  std::vector<std::string> link_records() {
+    return mirror.link_files([&](std::string_view name) {
+      const auto id = RecordId::from_file_name(name);
+      has_strays = has_strays || (id && id->bucket().number() != bucket.number());
+      return id.has_value();
+    });
+  }
+};
+
 class DocumentFreezer final : public Freezer {
  public:
   DocumentFreezer(const Directory& root, const Site& site, const DirectoryMirror& top)
@@ -24,27 +39,35 @@ class DocumentFreezer final : public Freezer {
     Predecessor* predecessor = data_.predecessor();
     if (data_.changed()) {
       root_.list(paths_.data(), [&](std::string_view name, EntryType type) {
-        if (type != EntryType::kDirectory || !Bucket::parse(name) || buckets_.contains(name)) return;
+        const auto bucket = Bucket::parse(name);
+        if (type != EntryType::kDirectory || !bucket || buckets_.contains(name)) return;
         if (predecessor != nullptr) predecessor->hand_over(join_path(paths_.data(), name), data_.to());
-        buckets_.emplace(name, data_.below(name));
+        buckets_.emplace(name, BucketCopy{*bucket, data_.below(name)});
       });
     }
-    std::vector<DirectoryMirror*> changed;
+    std::vector<BucketCopy*> changed;
     for (auto& [name, bucket] : buckets_) {
-      if (bucket.changed()) changed.push_back(&bucket);
+      if (bucket.mirror.changed()) changed.push_back(&bucket);
     }
     constexpr std::size_t kWorthAThread = 16;
     in_parallel(threads_for(changed.size(), root_.os().threads(), kWorthAThread), changed.size(),
                 [&](std::size_t number, std::size_t thread) {
                   if (thread == 0) caller.stop_if_interrupted();
-                  const auto names = changed[number]->link_files(
-                      [](std::string_view name) { return RecordId::from_file_name(name).has_value(); });
+                  const std::vector<std::string> names = changed[number]->link_records();
                   if (predecessor != nullptr) predecessor->note(paths_.collection(), names);
                 });
   }
 
+  [[nodiscard]] std::set<std::string> whole_directories() const override {
+    std::set<std::string> paths;
+    for (const auto& [name, bucket] : buckets_) {
+      if (!bucket.has_strays && bucket.mirror.has_only_files()) paths.insert(join_path(paths_.data(), name));
+    }
+    return paths;
+  }
+
   void finish() override {
-    for (const auto& [name, bucket] : buckets_) bucket.finish();
+    for (const auto& [name, bucket] : buckets_) bucket.mirror.finish();
     for (const DirectoryMirror* directory : {&data_, &indexes_, &private_}) directory->finish();
   }
 
@@ -54,7 +77,7 @@ class DocumentFreezer final : public Freezer {
   DirectoryMirror private_;
   DirectoryMirror indexes_;
   DirectoryMirror data_;
-  std::map<std::string, DirectoryMirror, std::less<>> buckets_;
+  std::map<std::string, BucketCopy, std::less<>> buckets_;
 };
 
 }  // namespace

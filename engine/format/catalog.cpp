@@ -21,7 +21,8 @@ namespace {
 
 class CatalogWalk {
  public:
-  CatalogWalk(const Caller& caller, const Directory& root) : caller_(&caller), root_(&root) {}
+  CatalogWalk(const Caller& caller, const Directory& root, const std::set<std::string>& whole)
+      : caller_(&caller), root_(&root), whole_(&whole) {}
 
   Catalog run(const std::string& path) && {
     enter({.path = path, .shown_in = path});
@@ -122,7 +123,7 @@ class CatalogWalk {
     for (const auto& [name, type] : others) {
       const std::string path = join_path(stop.path, name);
       if (type == EntryType::kDirectory) {
-        if (!is_bookkeeping(path)) inner.push_back(below(stop, occupants, name));
+        if (!is_bookkeeping(path) && !whole_->contains(path)) inner.push_back(below(stop, occupants, name));
       } else if (leads_to_records(*root_, path, stop.scanned_by.has_value())) {
         omit(stop, path, "it is a symlink, and storhfs follows none");
       }
@@ -147,6 +148,7 @@ class CatalogWalk {
 
   const Caller* caller_;
   const Directory* root_;
+  const std::set<std::string>* whole_;
   Catalog catalog_;
   std::map<std::string, Strays> strays_;
 };
@@ -157,8 +159,9 @@ std::string Omission::text() const {
   return fmt::format("{} is left out of the mount and its backups: {}", shown_path(path), reason);
 }
 
-Catalog Catalog::of(const Caller& caller, const Directory& root, const std::string& path) {
-  return CatalogWalk(caller, root).run(path);
+Catalog Catalog::of(const Caller& caller, const Directory& root, const std::string& path,
+                    const std::set<std::string>& whole) {
+  return CatalogWalk(caller, root, whole).run(path);
 }
 
 }  // namespace storhfs

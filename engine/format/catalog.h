@@ -4,6 +4,7 @@
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
 
+#include <set>
 #include <vector>
 
 namespace storhfs {
@@ -26,8 +27,9 @@ struct Catalog {
   std::vector<Site> collections;
   std::vector<Omission> omissions;
 
-  /// Of `path` and all below it.
-  static Catalog of(const Caller& caller, const Directory& root, const std::string& path = {});
+  /// Of `path` and all below it. The buckets in `whole` are known to leave nothing out, and are not listed.
+  static Catalog of(const Caller& caller, const Directory& root, const std::string& path = {},
+                    const std::set<std::string>& whole = {});
 };
 
 }  // namespace storhfs

@@ -46,7 +46,9 @@ void DirectoryMirror::Attributes::give_to(const File& file) const {
 bool DirectoryMirror::changed() {
   const auto stat = from_->stat_of(path_);
   if (state_ && !state_->update(stat, from_->os())) return false;
-  if (!state_) state_.emplace(stat, from_->os());
+  if (!state_)
+    state_.emplace(stat, from_->os(),
+                   from_->on_local_filesystem() ? Duration::zero() : PollState::kServerClockError);
   const auto source = from_->find_directory(path_);
   if (!source) return true;
   const Attributes now = Attributes::of(*source);
@@ -89,6 +91,7 @@ std::vector<std::string> DirectoryMirror::link_files(FunctionRef<bool(std::strin
            source->stat_of(name).value_or(FileStat()).same_version(copy->second);
   };
   from_->list_with_inodes(path_, [&](std::string_view listed, EntryType type, std::uint64_t inode) {
+    has_only_files_ = has_only_files_ && type == EntryType::kRegular;
     if (type != EntryType::kRegular || !wanted(listed)) return;
     std::string name(listed);
     if (const auto ours = stale.find(name);

@@ -28,6 +28,8 @@ class DirectoryMirror {
   /// Makes the copy's files the same as those that `wanted` selects: hard links where they can be.
   /// Returns the names that it has linked or unlinked.
   std::vector<std::string> link_files(FunctionRef<bool(std::string_view)> wanted);
+  /// Whether link_files() has met no directory and no symlink.
+  [[nodiscard]] bool has_only_files() const { return has_only_files_; }
   /// For the one file of lines that grows in place, which a link would go on following.
   void follow(const std::string& name);
   void remove(const std::string& name) const { to_->open_directory(path_).remove_tree(name); }
@@ -62,6 +64,7 @@ class DirectoryMirror {
   /// The originals of the files that could not be linked.
   std::map<std::string, FileStat, std::less<>> copied_;
   Followed followed_;
+  bool has_only_files_ = true;
 };
 
 }  // namespace storhfs

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 namespace storhfs {
 
@@ -16,6 +17,8 @@ class Freezer : Pinned {
 
   /// Takes time in proportion to what has changed. Exact only under the collection's lock.
   virtual void catch_up(const Caller& caller) = 0;
+  /// The paths of directories in which it has seen that nothing is left out.
+  [[nodiscard]] virtual std::set<std::string> whole_directories() const { return {}; }
   /// Once the lock is released.
   virtual void finish() = 0;
 };

@@ -119,7 +119,11 @@ void TreeCopy::run() {
     }
     if (freeze(attempt)) break;
   }
-  keep_omissions(target_, Catalog::of(caller_, tree_.root()).omissions);
+  std::set<std::string> whole;
+  for_each(top_, "", [&](Branch& branch, const std::string& /*path*/) {
+    if (branch.freezer) whole.merge(branch.freezer->whole_directories());
+  });
+  keep_omissions(target_, Catalog::of(caller_, tree_.root(), "", whole).omissions);
   for_each(top_, "", [](Branch& branch, const std::string& /*path*/) {
     if (branch.freezer) branch.freezer->finish();
     branch.mirror.finish();

@@ -2,10 +2,9 @@
 
 namespace storhfs {
 
-PollState::PollState(const std::optional<FileStat>& stat, const Os& os) {
+PollState::PollState(const std::optional<FileStat>& stat, const Os& os, Duration clock_error) {
   remember(stat, os);
-  // The margin allows for a file server whose clock differs from ours.
-  if (stat && os.wall_time() - stat->ctime > std::chrono::minutes(5)) settles_ = kNever;
+  if (stat && os.wall_time() - stat->ctime > clock_error + stat->clock_step()) settles_ = kNever;
 }
 
 void PollState::remember(const std::optional<FileStat>& stat, const Os& os) {
