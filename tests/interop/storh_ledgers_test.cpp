@@ -57,7 +57,7 @@ TEST_F(LedgersWithStorh, BothWriteRollAndCompactOneLogAtOnce) {
       run_storh(root, R"(foreach ((new SegmentedLogStore($root, 'events'))->stream() as $record)
       $all[$record->id()] = json_encode(['id' => $record->id(), 'data' => $record->data()]) . "\n";
     ksort($all); echo implode($all);)");
-  EXPECT_EQ(output_of("find . -name '*.jsonc' | xargs cat", mnt / "events"), streamed);
+  EXPECT_EQ(output_of("ls | xargs cat", mnt / "events"), streamed);
   for (std::uint64_t number = 2 * records; number < 3 * records; ++number)
     EXPECT_EQ(read_file(path(number)), text(number));
   EXPECT_THAT(store_problems(root, "events"), IsEmpty());
