@@ -69,7 +69,7 @@ class BackupSession final : public Handle {
       const StateDirectory state(volume_.store.tree());
       std::ignore = state.directory("backups");
       held_ = state.lock(CallerWithPatience(caller, {}), join_path("backups", StateDirectory::key_for(name)));
-      return {"ok"};
+      return {"ok", volume_.presentation.name()};
     } catch (const LockBusy&) {
       return {"busy"};
     }

@@ -99,6 +99,18 @@ TEST_F(IncrementalBackup, DeletesOnlyWhenToldTo) {
   expect_like_a_full_backup();
 }
 
+TEST_F(IncrementalBackup, KeepsToFiltersAndFollowsThePrettyOption) {
+  back_up("--exclude=done");
+  shell("mv mnt/jobs/pending/* mnt/jobs/done/");
+  back_up("--exclude=done");
+  EXPECT_FALSE(fs::exists(work / "dest/jobs/done"));
+  back_up();
+  unmount();
+  mount("-o pretty");
+  back_up();
+  expect_like_a_full_backup();
+}
+
 TEST_F(IncrementalBackup, TheWeeklyPassFindsWhatWasChangedInPlace) {
   back_up();
   shell(
