@@ -90,7 +90,7 @@ TEST(Completions, CompleteCommandsOptionsAndTheirValues) {
       COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _storhfs; echo "${COMPREPLY[*]}")",
                      source_dir());
   };
-  EXPECT_EQ(completed("storhfs re"), "reindex repair\n");
+  EXPECT_EQ(completed("storhfs re"), "restore reindex repair\n");
   EXPECT_EQ(completed("storhfs verify --j"), "--json\n");
   EXPECT_EQ(completed("storhfs a b -o ro,zer"), "ro,zero_open\n");
   EXPECT_EQ(completed("storhfs a b -o ro,watch=p"), "poll\n");

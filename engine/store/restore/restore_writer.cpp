@@ -24,6 +24,13 @@ bool is_empty_store(const Directory& root) {
   });
 }
 
+/// The first check replays a ledger, or reads a unique range index. The application need not wait for that.
+void read_ahead(CollectionWriter& engine, const Mutation& mutation) {
+  engine.require_sound();
+  if (const auto* put = std::get_if<Put>(&mutation.action))
+    std::ignore = engine.check(mutation.id, put->bytes);
+}
+
 /// A copy that another user has made is all theirs, and with that owner it could lock the application out.
 bool may_keep_owners(const Caller& caller, const Directory& root, std::string path,
                      const RestoreSource& source) {
@@ -134,6 +141,7 @@ void RestoreWriter::commit(const Caller& caller, Step& step, Remarks& remarks) {
   const bool swaps = step.work == Work::kWrite &&
                      std::ranges::any_of(std::span(directory.writes).subspan(step.done, ids.size()),
                                          &DirectoryPlan::Write::needs_next);
+  if (!directory.is_new) read_ahead(*writer.current(), mutations.front());
   // A waiting application gets the lock only if it wakes before we take it again.
   if (setting_ == Setting::kLive) std::this_thread::sleep_until(released_ + kTurnOfOthers);
 
