@@ -140,7 +140,10 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
   require_free_names(layout_of(wanted), takes_over ? States::kMayHaveDocuments : States::kEmpty);
   try {
     if (!takes_over || wanted != Engine::kLog) dissolve_unrecorded(caller);
-    if (takes_over) take_over_documents(caller, workspace_, wanted, path_, on_new_engine_);
+    if (takes_over)
+      take_over_documents(caller, workspace_, wanted, path_, [&] {
+        if (on_new_engine_) on_new_engine_();
+      });
   } catch (const Error& error) {
     if (error.code() != ENOTEMPTY) throw;
     throw ContentError({}, fmt::format("the engine cannot change from {} to {}: {}",

@@ -14,9 +14,8 @@ class DirectoryWriter : Pinned {
  public:
   /// `on_new_engine` lets readers turn to a log or a queue before the documents that it has taken over are
   /// gone.
-  DirectoryWriter(
-      Workspace& workspace, std::string path, const WriterOptions& options,
-      std::function<void()> on_new_engine = [] {})
+  DirectoryWriter(Workspace& workspace, std::string path, const WriterOptions& options,
+                  std::function<void()> on_new_engine = {})
       : workspace_(workspace),
         path_(std::move(path)),
         options_(options),

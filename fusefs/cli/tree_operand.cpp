@@ -1,5 +1,6 @@
 #include "fusefs/cli/tree_operand.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "engine/format/description.h"
@@ -39,17 +40,25 @@ TreeOperand TreeOperand::of(const std::string& given) {
   return operand;
 }
 
-std::string TreeOperand::part_for(const TreeOperand& other) const {
+bool TreeOperand::is_whole_beside(const TreeOperand& part) const {
   namespace fs = std::filesystem;
+  if (part.directory.empty()) return false;
+  if (!mount_point.empty()) return directory.empty() && !ids;
   std::error_code missing;
   const fs::path top(given);
-  if (other.directory.empty() || !fs::is_directory(top / other.directory, missing)) return given;
   // A copy that is named like the part, or is a collection itself, is that part already.
-  const bool is_whole = mount_point.empty()
-                            ? !fs::exists(top / kDescriptionName, missing) &&
-                                  fs::canonical(top, missing).filename() != base_name(other.directory)
-                            : directory.empty() && !ids;
-  return is_whole ? (top / other.directory).string() : given;
+  if (!fs::is_directory(top, missing) || fs::exists(top / kDescriptionName) ||
+      fs::canonical(top).filename() == base_name(part.directory))
+    return false;
+  const auto is_at_top_of_mount = [&](const fs::directory_entry& entry) {
+    return entry.is_directory() && fs::is_directory(part.mount_point / entry.path().filename(), missing);
+  };
+  return fs::is_directory(top / part.directory, missing) ||
+         std::any_of(fs::directory_iterator(top), {}, is_at_top_of_mount);
+}
+
+std::string TreeOperand::part_for(const TreeOperand& other) const {
+  return is_whole_beside(other) ? join_path(given, other.directory) : given;
 }
 
 }  // namespace storhfs

@@ -21,7 +21,9 @@ struct TreeOperand {
 
   static TreeOperand of(const std::string& given);
 
-  /// If this is a whole store and `other` a part of one, the path of that part in this. Otherwise `given`.
+  /// Whether this is a whole store, and `part` only a part of one.
+  [[nodiscard]] bool is_whole_beside(const TreeOperand& part) const;
+  /// If so, the path that the part has in this, or would have. Otherwise `given`.
   [[nodiscard]] std::string part_for(const TreeOperand& other) const;
 };
 

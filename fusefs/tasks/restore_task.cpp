@@ -97,8 +97,7 @@ class RestoreTask final : public Task {
       ++(write.is_new ? planned_.added : planned_.changed);
       foretell(write.is_new ? "add" : "change", write.record->id.file_name());
     }
-    if (directory.source == nullptr && (!directory.site || directory.site->state.empty()))
-      foretell("remove", "");
+    if (directory.is_to_go()) foretell("remove", "");
   }
 
   void begin(const Caller& caller, const RestorePlan& plan, TaskOutput& output) {

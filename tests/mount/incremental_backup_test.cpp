@@ -79,7 +79,8 @@ class IncrementalBackup : public WholeStoreTest {
 
 TEST_F(IncrementalBackup, VisitsOnlyWhatHasChanged) {
   EXPECT_EQ(back_up(), Pass::kFull);
-  const std::string stamps = "stat -c '%i %z' dest/{crm/people,events,jobs/*}/*.jsonc";
+  const std::string stamps =
+      "stat -c '%i %z' dest/{crm/people,events,jobs/*}/*.jsonc dest/events/.collection.json";
   const std::string before = shell(stamps);
   shell("cp $GOOD mnt/pages/$R; rm mnt/pages/$OTHER");
   const std::uint64_t requests = mounted().counter("/requests/readdirplus");

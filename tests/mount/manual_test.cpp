@@ -11,9 +11,10 @@ class Manual : public MountTest {
     const std::string blocks =
         output_of("sed -n '/^```sh$/,/^```$/{/^```/!p}' " + word(source_dir() / "docs" / page));
     ASSERT_FALSE(blocks.empty());
-    output = output_of(
-        "PATH=$(dirname " + program() + "):" + word(source_dir() / "mount-scripts") + ":$PATH\n" + "export XDG_CACHE_HOME=$PWD/cache XDG_CONFIG_HOME=$PWD/config\n" + blocks,
-        work.path());
+    output =
+        output_of("PATH=$(dirname " + program() + "):" + word(source_dir() / "mount-scripts") + ":$PATH\n" +
+                      "export XDG_CACHE_HOME=$PWD/cache XDG_CONFIG_HOME=$PWD/config\n" + blocks,
+                  work.path());
   }
 
   void SetUp() override {
@@ -110,7 +111,8 @@ TEST_F(Manual, Views) {
 TEST_F(Manual, Backup) {
   mount();
   follow("backup.md");
-  for (const char* text : {".jsonc: title\n", "They differ.", "0 records added, 1 changed", "12 records added, 0 changed"})
+  for (const char* text :
+       {".jsonc: title\n", "They differ.", "0 records added, 1 changed", "12 records added, 0 changed"})
     EXPECT_THAT(output, testing::HasSubstr(text));
   EXPECT_THAT(output_of("cat pages/.by/slug/home/*", mnt), testing::HasSubstr("Page 0"));
   EXPECT_EQ(list_names(mnt / ".snapshots").size(), 3);

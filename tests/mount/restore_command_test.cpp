@@ -94,7 +94,9 @@ TEST_F(RestoreCommand, TakesOneRecordAViewOrOneCollection) {
   shell(
       "storhfs restore mnt/.snapshots/s mnt/pages --delete; diff -r {backup,mnt}/pages; ! diff -r "
       "{backup,mnt}/events");
-  shell("storhfs restore backup/events mnt/copies/events; diff -r {backup,mnt/copies}/events");
+  shell(
+      "mkdir mnt/copies; storhfs restore backup/events mnt/copies/events; diff -r "
+      "{backup,mnt/copies}/events");
 }
 
 TEST_F(RestoreCommand, MakesANewRoot) {
@@ -107,6 +109,15 @@ TEST_F(RestoreCommand, MakesANewRoot) {
   EXPECT_EQ(shell("stat -c '%u %a %y' {backup,mnt2}/pages/$R | uniq | wc -l"), "1\n");
   EXPECT_EQ(shell("find copy ! -uid $(stat -c %u backup) ! -path '*/.storhfs/*'"), "");
   expect_refusal("mnt backup", HasSubstr("is in no storhfs mount, and is not empty"));
+}
+
+TEST_F(RestoreCommand, NoDirectoryComesBackMoreOpenThanItsCopy) {
+  if (::geteuid() == 0) shell("chown 1234 root");
+  shell("chmod 750 backup/crm; chmod 700 backup/crm/people; rm -r mnt/crm");
+  expect_refusal("backup mnt/crm/people", HasSubstr("crm does not exist"));
+  EXPECT_EQ(shell("storhfs restore backup mnt/crm >/dev/null; stat -c %a root/crm{,/people,/people/data}"),
+            "750\n700\n700\n");
+  if (::geteuid() == 0) shell("chown 0 root");
 }
 
 TEST_F(RestoreCommand, NamesEveryProblemBeforeItWritesAnything) {
@@ -140,6 +151,15 @@ TEST_F(RestoreCommand, RefusesAnEmptyOrWrongSource) {
                  HasSubstr("it is a doc collection, and the source has a log collection"));
   expect_refusal("backup/pages mnt", HasSubstr("it is a plain directory"));
   expect_refusal("backup/crm mnt/pages", HasSubstr("the source has a plain directory"));
+  expect_refusal("backup/crm/people mnt/pages/.last/2 --delete",
+                 HasSubstr("has none of the records that are there now"));
+  for (const std::string whole : {"backup", "mnt/.snapshots/s"})
+    expect_refusal(whole + " mnt/later --delete", HasSubstr("has no later"));
+  shell(
+      "cp -a backup bare; rm bare/events/.collection.json; cp -a backup linked; rm -r linked/events; ln -s "
+      "../backup/events linked/");
+  expect_refusal("bare mnt --delete", HasSubstr("events: --delete needs a whole collection"));
+  expect_refusal("linked mnt --delete", HasSubstr("events is no directory of records"));
   expect_refusal("backup mnt/.snapshots/s", HasSubstr("can only be read"));
   for (const std::string hidden : {"events/segments", "pages/data/00"})
     expect_refusal("backup/pages mnt/" + hidden, HasSubstr("is part of the collection above it"));
@@ -266,6 +286,10 @@ TEST_F(RestoreCommand, DiffNamesRecordsAndFieldsAndExitsAsDiffDoes) {
                                     {"id", nth_id(0).text()},
                                     {"kind", "changed"},
                                     {"fields", {"status"}}}}));
+  shell("mkdir mnt/later; cp mnt/pages/$R mnt/later/");
+  EXPECT_THAT(split_lines(attempt("storhfs diff backup mnt/later").output),
+              testing::ElementsAre(testing::StartsWith("added later/.collection.json"),
+                                   testing::StartsWith("added later/0")));
   for (const std::string trouble : {"missing mnt", "root mnt", "mnt", "mnt sly"})
     EXPECT_EQ(attempt("storhfs diff " + trouble).status, 2) << trouble;
 }

@@ -41,6 +41,8 @@ class RestorePlanner : Pinned {
       sources_.emplace(join_path(request_.path, path), &packed);
     if (sources_.empty()) return std::move(plan_);
     require_room_for(request_.path);
+    if (const std::string parent(parent_path(request_.path)); !root().find_directory(parent))
+      throw Error(ENOENT, parent + " does not exist; restore that too, or make it first");
     if (request_.deletes && !request_.only && plan_.problems.empty()) require_same_store();
     for (const auto& directory : sources_)
       guarded(directory.first, [&] { plan_directory(directory.first, *directory.second); });
@@ -95,9 +97,8 @@ class RestorePlanner : Pinned {
       const auto found = sources_.find(join_path(site.collection, state));
       return found != sources_.end() && found->second->find(id) != nullptr;
     };
-    return site.state.empty()
-               ? (has("") ? 1 : 0)
-               : static_cast<std::size_t>(std::ranges::count_if(layout_of(site.engine).states, has));
+    if (site.state.empty()) return has("") ? 1 : 0;
+    return static_cast<std::size_t>(std::ranges::count_if(layout_of(site.engine).states, has));
   }
 
   void require_same_store() {
@@ -142,15 +143,16 @@ class RestorePlanner : Pinned {
     return now.value_or(Site{Engine::kDocuments, path});
   }
 
+  [[nodiscard]] bool is_of_another_kind(const DirectoryPlan& directory, const std::optional<Site>& now) {
+    const bool is_top = directory.path == request_.path;
+    if (!now) return is_top && directory.site && stored_.size() > 1 && sources_.size() == 1;
+    if (!directory.site) return is_top && sources_.size() > 1;
+    return directory.site != now && (!now->state.empty() || has_any_record(*now));
+  }
+
   /// A source that is of another kind than PATH is mostly another directory than the user meant.
   void require_same_kind(const DirectoryPlan& directory, const std::optional<Site>& now) {
-    const bool is_top = directory.path == request_.path;
-    const bool is_plain = !directory.source->description && directory.source->records.empty();
-    const bool differs =
-        now ? (directory.site ? directory.site != now && (!now->state.empty() || has_any_record(*now))
-                              : is_top && sources_.size() > 1)
-            : is_top && !is_plain && stored_.size() > 1 && sources_.size() == 1;
-    if (differs)
+    if (is_of_another_kind(directory, now))
       throw Error(EINVAL, fmt::format("it is {}, and the source has {} in its place", kind_of(now),
                                       kind_of(directory.site)));
   }
@@ -199,6 +201,10 @@ class RestorePlanner : Pinned {
       return wanted.value_or(now.value_or(Description()));
     traits_of(site.engine).make_writer(store_.workspace(), site, {})->require_write(caller_, std::nullopt);
     directory.last_description = wanted;
+    const bool has_other_indexes = !now || now->indexes != wanted->indexes;
+    plan_.warnings.push_back(
+        {directory.path, has_other_indexes ? "it gets other indexes; restart every process that has it open"
+                                           : "it gets another schema"});
     Description looser = now.value_or(Description{site.engine});
     const auto is_to_go = [&](const IndexDefinition& index) {
       return index.unique && std::ranges::count(wanted->indexes, index) == 0;
@@ -219,6 +225,17 @@ class RestorePlanner : Pinned {
     }
   }
 
+  void note_missing_description(const DirectoryPlan& directory) {
+    if (request_.deletes)
+      throw Error(EINVAL, fmt::format("--delete needs a whole collection, and the source has no {} here",
+                                      kDescriptionName));
+    if (!stored_site(directory.path))
+      plan_.warnings.push_back(
+          {directory.path,
+           fmt::format("the source has no {} here, so its records become documents without indexes",
+                       kDescriptionName)});
+  }
+
   void plan_directory(const std::string& path, const RestoreSource::Packed& packed) {
     const std::optional<Site> now = stored_site(path);
     const auto description = description_in(path, packed);
@@ -226,6 +243,8 @@ class RestorePlanner : Pinned {
     if (directory.site) sites_.emplace(path, *directory.site);
     if (is_left_alone(now)) return;
     require_same_kind(directory, now);
+    if (directory.site && directory.site->state.empty() && !packed.description && !request_.only)
+      note_missing_description(directory);
     directory.is_new = directory.site ? directory.site != now : !stored_.contains(path);
     require_room_for(path);
     if (directory.is_new) require_write_in(caller_, root(), path);

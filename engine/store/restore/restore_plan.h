@@ -41,6 +41,9 @@ struct DirectoryPlan {
   std::optional<Description> last_description;
   std::vector<RecordId> removals;
   std::vector<Write> writes;
+
+  /// A state goes with its queue.
+  [[nodiscard]] bool is_to_go() const { return source == nullptr && (!site || site->state.empty()); }
 };
 
 struct RestorePlan {

@@ -31,12 +31,21 @@ void read_ahead(CollectionWriter& engine, const Mutation& mutation) {
     std::ignore = engine.check(mutation.id, put->bytes);
 }
 
+/// For a new directory: the application's, like its parent, but no more open than its copy.
+Ownership like_parent(const Caller& caller, const Ownership& parent, const Ownership& copied) {
+  const auto& groups = caller.groups();
+  const bool is_in_group =
+      caller.gid() == copied.gid || (groups && std::ranges::count(*groups, copied.gid) > 0);
+  if (copied.uid == parent.uid && (caller.uid() == 0 || is_in_group)) return copied;
+  return {parent.uid, parent.gid, parent.mode & (copied.mode | S_ISGID | S_ISVTX), parent.acl};
+}
+
 /// A copy that another user has made is all theirs, and with that owner it could lock the application out.
-bool may_keep_owners(const Caller& caller, const Directory& root, std::string path,
+bool may_keep_owners(const Caller& caller, const Directory& root, const std::string& path,
                      const RestoreSource& source) {
   if (caller.uid() != 0 || ::geteuid() != 0) return false;
-  while (!root.find_directory(path)) path = parent_path(path);
-  const uid_t owner = root.open_directory(path).stat().uid;
+  const uid_t owner =
+      root.open_directory(root.find_directory(path) ? path : std::string(parent_path(path))).stat().uid;
   return owner == 0 || owner == source.directories().at("").owner.uid;
 }
 
@@ -58,9 +67,11 @@ RestoreWriter::RestoreWriter(const Caller& caller, RestoreTarget& target, const 
     if (directory.last_description || (setting == Setting::kNewRoot && directory.first_description))
       steps_.push_back({Work::kDescribe, &directory});
   }
-  for (auto directory = plan.directories.rbegin(); directory != plan.directories.rend(); ++directory) {
-    if (directory->source == nullptr && (!directory->site || directory->site->state.empty()))
-      steps_.push_back({Work::kDissolve, &*directory});
+  // Inner directories go first.
+  const std::size_t others = steps_.size();
+  for (const DirectoryPlan& directory : plan.directories) {
+    if (directory.is_to_go())
+      steps_.insert(steps_.begin() + static_cast<std::ptrdiff_t>(others), {Work::kDissolve, &directory});
   }
   if (keeps_owners_ && request.path.empty() && is_empty_store(root()))
     source.directories().at("").owner.give_to(root(), 0);
@@ -71,12 +82,10 @@ RestoreWriter::RestoreWriter(const Caller& caller, RestoreTarget& target, const 
 void RestoreWriter::make_directory(const Caller& caller, const std::string& path, const Ownership& copied) {
   if (root().find_directory(path)) return;
   const std::string parent(parent_path(path));
-  make_directory(caller, parent, copied);
+
   require_write_in(caller, root(), parent);
   const Directory above = root().open_directory(parent, O_RDONLY);
-  Ownership owner = keeps_owners_ ? copied : Ownership::of(above);
-  // As for a mkdir in the mount, a directory that is meant to be private stays so.
-  if ((copied.mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
+  Ownership owner = keeps_owners_ ? copied : like_parent(caller, Ownership::of(above), copied);
   owner.mode |= S_IRWXU;
   target_.store().tree().make_directory(above, std::string(base_name(path)), owner);
   target_.announce(parent, {});

@@ -21,7 +21,9 @@ constexpr int kExitTrouble = 2;
 /// One of the two trees.
 struct DiffSide {
   DiffSide(const Caller& caller, Os& os, const TreeOperand& own, const TreeOperand& other)
-      : path(own.part_for(other)), tree(caller, os, path) {}
+      : path(own.part_for(other)), tree(caller, os, std::filesystem::exists(path) ? path : own.given) {
+    if (!std::filesystem::exists(path)) tree.keep_only({});  // The whole store lacks that part.
+  }
 
   [[nodiscard]] BackupTree::Listed listed(const std::string& directory) const {
     const auto found = tree.directories().find(directory);

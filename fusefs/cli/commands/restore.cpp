@@ -25,20 +25,40 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// What --delete needs of a source, as far as the daemon cannot tell from what it is sent.
+void require_fit_to_delete_by(const BackupTree& tree, const TreeOperand& target, const std::string& source) {
+  const fs::path there = fs::path(target.mount_point) / target.directory;
+  const BackupTree::Listed& top = tree.directories().at("");
+  const bool is_state = may_be_state(target.directory) &&
+                        base_name(target.directory) == fs::canonical(source).filename().string();
+  if (!top.has_description && !is_state && (!top.ids.empty() || target.ids))
+    throw Error(EINVAL,
+                fmt::format("--delete needs a whole collection, and {} has no {}", source, kDescriptionName));
+  if (target.mount_point.empty()) return;
+  if (target.ids &&
+      std::ranges::none_of(top.ids, [&](const RecordId& id) { return fs::exists(there / id.file_name()); }))
+    throw Error(EINVAL,
+                fmt::format("{} has none of the records that are there now, so nothing was changed", source));
+  for (const std::string& stray : tree.strays()) {
+    if (fs::exists(there / stray / kDescriptionName) ||
+        (!base_name(stray).starts_with('.') && fs::is_directory(there / stray)))
+      throw Error(
+          EINVAL,
+          fmt::format(
+              "{} is no directory of records, so --delete would remove those that the store has there",
+              join_path(source, stray)));
+  }
+}
+
 /// Narrows the source to the records that PATH names, and refuses a source that cannot be meant.
 void match_up(BackupTree& tree, const TreeOperand& target, const std::string& source, bool deletes) {
   if (!tree.problems().empty() && tree.directories().empty()) return;
-  const BackupTree::Listed& top = tree.directories().at("");
   const bool is_empty = tree.count_records() == 0 && tree.problems().empty();
   const bool has_descriptions = std::ranges::any_of(
       tree.directories(), [](const auto& directory) { return directory.second.has_description; });
   if (is_empty && (deletes || !has_descriptions))
     throw Error(ENOENT, fmt::format("{} has no records, so nothing was changed", source));
-  const bool is_state = may_be_state(target.directory) &&
-                        base_name(target.directory) == fs::canonical(source).filename().string();
-  if (deletes && !top.has_description && !is_state && (!top.ids.empty() || target.ids))
-    throw Error(EINVAL,
-                fmt::format("--delete needs a whole collection, and {} has no {}", source, kDescriptionName));
+  if (deletes) require_fit_to_delete_by(tree, target, source);
   if (!target.ids) return;
   tree.keep_only(*target.ids);
   if (tree.count_records() == 0 && tree.problems().empty() && !deletes)
@@ -94,7 +114,10 @@ int run_restore(const Arguments& arguments) {
   if (target.is_in_snapshot) throw Error(EROFS, target.given + " is in a snapshot, which can only be read");
   if (target.mount_point.empty() && find_path_in_mount(target.given))
     throw Error(EROFS, target.given + " can only be read");
-  const std::string source = TreeOperand::of(arguments.operands()[0]).part_for(target);
+  const TreeOperand whole = TreeOperand::of(arguments.operands()[0]);
+  const std::string source = whole.part_for(target);
+  if (source != whole.given && !fs::exists(source))
+    throw Error(ENOENT, fmt::format("{} has no {}, so nothing was changed", whole.given, target.directory));
   Os os;
   BackupTree tree(Caller(), os, source);
   const auto setting =
