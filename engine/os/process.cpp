@@ -130,19 +130,26 @@ bool proc_is_of_our_namespace() {
   return std::filesystem::read_symlink("/proc/self", missing) == std::to_string(::getpid());
 }
 
-std::optional<bool> is_making_directory(pid_t thread) {
+std::optional<SystemCall> system_call_of(pid_t thread) {
   constexpr std::string_view kNotAsleepYet = "running";
   std::string call = start_of_proc_file(thread, "syscall");
   for (int attempt = 0; attempt < 100 && call.starts_with(kNotAsleepYet); ++attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     call = start_of_proc_file(thread, "syscall");
   }
-  const auto number = parse_number<long>(std::string_view(call).substr(0, call.find(' ')));
+  // The call's number, and then its arguments in hex.
+  const std::vector<std::string_view> words = split(call, ' ');
+  const auto number = words.size() > 3 ? parse_number<long>(words[0]) : std::nullopt;
   if (!number) return std::nullopt;
+  const auto is_exclusive = [](std::string_view flags) {
+    return (std::stoull(std::string(flags), nullptr, 16) & unsigned{O_EXCL}) != 0;
+  };
 #ifdef SYS_mkdir
-  if (number == SYS_mkdir) return true;
+  if (number == SYS_mkdir) return SystemCall::kMakeDirectory;
+  if (number == SYS_open && is_exclusive(words[2])) return SystemCall::kExclusiveOpen;
 #endif
-  return number == SYS_mkdirat;
+  if (number == SYS_mkdirat) return SystemCall::kMakeDirectory;
+  return number == SYS_openat && is_exclusive(words[3]) ? SystemCall::kExclusiveOpen : SystemCall::kOther;
 }
 
 }  // namespace storhfs

@@ -34,8 +34,10 @@ bool same_process(pid_t left, pid_t right);
 /// Whether a signal has ended the thread's process, which is now cleaning up.
 bool is_being_killed(pid_t thread);
 
-/// Whether the thread is in a mkdir call. Empty if /proc does not tell us.
-std::optional<bool> is_making_directory(pid_t thread);
+/// Calls that fail if their name exists, and the rest.
+enum class SystemCall : std::uint8_t { kMakeDirectory, kExclusiveOpen, kOther };
+/// The one that the thread is in. Empty if /proc does not tell us.
+std::optional<SystemCall> system_call_of(pid_t thread);
 
 /// Whether /proc shows that the thread has a file with this inode number open.
 bool has_open(pid_t thread, std::uint64_t inode);

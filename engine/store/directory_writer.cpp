@@ -36,7 +36,7 @@ std::shared_ptr<CollectionWriter> DirectoryWriter::find_current() {
   return site ? writer_for(*site) : nullptr;
 }
 
-void DirectoryWriter::begin_collection() {
+void DirectoryWriter::begin_collection(const Caller& caller) {
   const bool has_data = !root().names(join_path(path_, layout::kData)).empty();
   if (find_site(root(), path_)) return;  // Another first record has come meanwhile.
   if (has_data)
@@ -44,14 +44,14 @@ void DirectoryWriter::begin_collection() {
   if (!partitions_of(root(), path_).empty())
     throw Error(EPERM,
                 "this is a partitioned log, whose application reads only the directories in partitions/");
-  workspace_.fresh_collections().begin(path_);
+  workspace_.fresh_collections().begin(path_, caller.thread());
 }
 
-void DirectoryWriter::with_current(FunctionRef<void(CollectionWriter&)> work) {
+void DirectoryWriter::with_current(const Caller& caller, FunctionRef<void(CollectionWriter&)> work) {
   constexpr int kAttempts = 4;
   for (int attempt = 1;; ++attempt) {
     const auto site = find_site(root(), path_);
-    if (!site) begin_collection();
+    if (!site) begin_collection(caller);
     try {
       work(*writer_for(site.value_or(Site{Engine::kDocuments, path_})));
       workspace_.fresh_collections().wrote(path_);
@@ -64,7 +64,7 @@ void DirectoryWriter::with_current(FunctionRef<void(CollectionWriter&)> work) {
 
 LockPtr DirectoryWriter::lock(const Caller& caller) {
   LockPtr taken;
-  with_current([&](CollectionWriter& writer) { taken = writer.lock(caller); });
+  with_current(caller, [&](CollectionWriter& writer) { taken = writer.lock(caller); });
   return taken;
 }
 
@@ -78,7 +78,7 @@ void DirectoryWriter::report_unrecorded(const std::string& name, const std::stri
 std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<const Mutation> mutations,
                                              AfterRefusal after_refusal) {
   std::vector<Outcome> outcomes;
-  with_current([&](CollectionWriter& writer) {
+  with_current(caller, [&](CollectionWriter& writer) {
     outcomes = writer.commit(caller, mutations, after_refusal);
     for (std::size_t number = 0; number < outcomes.size(); ++number) {
       const RecordId& id = mutations[number].id;
@@ -150,7 +150,7 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
                                        layout_of(engine.value_or(Engine::kDocuments)).name,
                                        layout_of(wanted).name, error.what()));
   }
-  workspace_.fresh_collections().begin(path_);
+  workspace_.fresh_collections().begin(path_, caller.thread());
 }
 
 void DirectoryWriter::describe(const Caller& caller, const Description& description,
@@ -184,7 +184,7 @@ void DirectoryWriter::describe(const Caller& caller, const Description& descript
                                 {restart_advice(writer->site(), users)});
   }
   workspace_.fresh_collections().wrote(path_);
-  workspace_.fresh_collections().described(path_, caller.thread());
+  workspace_.fresh_collections().described(path_);
   set_attributes(describer, std::nullopt, attributes);
 }
 
@@ -206,7 +206,7 @@ void DirectoryWriter::set_attributes(const Caller& caller, const std::optional<R
 }
 
 void DirectoryWriter::change_directory_rights(const Caller& caller, FunctionRef<void()> change) {
-  const auto writer = workspace_.fresh_collections().has(path_) ? find_current() : nullptr;
+  const auto writer = workspace_.fresh_collections().maker_of(path_) ? find_current() : nullptr;
   if (!writer || !writer->site().state.empty()) {
     change();
     return;

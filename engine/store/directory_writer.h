@@ -56,8 +56,8 @@ class DirectoryWriter : Pinned {
   enum class States : std::uint8_t { kEmpty, kMayHaveDocuments };
 
   std::shared_ptr<CollectionWriter> writer_for(const Site& site);
-  void begin_collection();
-  void with_current(FunctionRef<void(CollectionWriter&)> work);
+  void begin_collection(const Caller& caller);
+  void with_current(const Caller& caller, FunctionRef<void(CollectionWriter&)> work);
   void require_free_names(const EngineLayout& wanted, States states) const;
   void make_way_for(const Caller& caller, Engine wanted);
   void dissolve_unrecorded(const Caller& caller);

@@ -5,9 +5,9 @@
 
 namespace storhfs {
 
-void FreshCollections::begin(const std::string& path) {
+void FreshCollections::begin(const std::string& path, pid_t maker) {
   const Lock lock(mutex_);
-  made_[path] = {root_.os().now()};
+  made_[path] = {root_.os().now(), maker};
 }
 
 void FreshCollections::wrote(const std::string& path) {
@@ -16,9 +16,9 @@ void FreshCollections::wrote(const std::string& path) {
     made->second.writers_mtime = writers_mtime(path);
 }
 
-void FreshCollections::described(const std::string& path, pid_t describer) {
+void FreshCollections::described(const std::string& path) {
   const Lock lock(mutex_);
-  if (const auto made = made_.find(path); made != made_.end()) made->second.describer = describer;
+  if (const auto made = made_.find(path); made != made_.end()) made->second.choice = EngineChoice::kMade;
 }
 
 std::optional<WallTime> FreshCollections::writers_mtime(const std::string& path) const {
@@ -37,21 +37,16 @@ const FreshCollections::Made* FreshCollections::find_fresh(const std::string& pa
   return nullptr;
 }
 
-bool FreshCollections::has(const std::string& path) {
-  const Lock lock(mutex_);
-  return find_fresh(path) != nullptr;
-}
-
 bool FreshCollections::awaits_description(const std::string& path) {
   const Lock lock(mutex_);
   const Made* made = find_fresh(path);
-  return made != nullptr && !made->describer;
+  return made != nullptr && made->choice == EngineChoice::kOpen;
 }
 
-std::optional<pid_t> FreshCollections::describer_of(const std::string& path) {
+std::optional<pid_t> FreshCollections::maker_of(const std::string& path) {
   const Lock lock(mutex_);
   const Made* made = find_fresh(path);
-  return made != nullptr ? made->describer : std::nullopt;
+  return made != nullptr ? std::optional(made->maker) : std::nullopt;
 }
 
 }  // namespace storhfs

@@ -17,22 +17,23 @@ class FreshCollections : Pinned {
   explicit FreshCollections(const Directory& root) : root_(root) {}
 
   /// Before the write that makes a collection of the plain directory at `path`.
-  void begin(const std::string& path);
+  void begin(const std::string& path, pid_t maker);
   /// After any write to the collection.
   void wrote(const std::string& path);
   /// It has a description now, and keeps its engine.
-  void described(const std::string& path, pid_t describer);
+  void described(const std::string& path);
 
-  [[nodiscard]] bool has(const std::string& path);
-  /// The thread that has described it; empty if none has, or if it is not fresh.
-  [[nodiscard]] std::optional<pid_t> describer_of(const std::string& path);
+  /// The thread that has made it; empty unless it is fresh.
+  [[nodiscard]] std::optional<pid_t> maker_of(const std::string& path);
   /// Whether it is fresh, and holds documents only because a record came first.
   [[nodiscard]] bool awaits_description(const std::string& path);
 
  private:
+  enum class EngineChoice : std::uint8_t { kOpen, kMade };
   struct Made {
     Instant at;
-    std::optional<pid_t> describer;
+    pid_t maker = 0;
+    EngineChoice choice = EngineChoice::kOpen;
     /// Of the directory in which each of storh's writers leaves a marker while it runs.
     std::optional<WallTime> writers_mtime;
   };

@@ -105,6 +105,11 @@ void Flusher::drop(const PendingChange& change, const Outcome& outcome) {
     const auto* conflict = std::get_if<Conflict>(&outcome);
     if (conflict == nullptr) require_success(outcome);
     if (conflict == nullptr || change.is_removal()) return;  // Any write cancels a removal.
+    // A late description may have taken an earlier save of these bytes into a ledger, which keeps no
+    // attributes.
+    if (const auto engine = writer_.current(); engine->site().engine != Engine::kDocuments &&
+                                               has_bytes(engine->read(change.id), change.content->read_all()))
+      return;
     const Error overtaken(ESTALE, "changed by someone else before the batch was written");
     // A later put or delete would have replaced the save anyway, so no fsync need fail. Not so a touch, or a
     // worker that may have run the job with its old payload.

@@ -52,11 +52,10 @@ void DirectoryNode::edited(const std::vector<RecordId>& records, Overlay::Listin
     edits_.add(id, store().os().now());
   }
   const auto collection = watched_->collection();
-  if (!listing_changed && (!collection || records.size() != 1)) {
-    watched_->catch_up();
-  } else if (listing_changed || collection->refresh(records.front())) {
-    watched_->touch();
-  }
+  // Another writer may have just made the collection.
+  const bool catches_up = !collection || (!listing_changed && records.size() != 1);
+  if (catches_up) watched_->catch_up();
+  if (listing_changed || (!catches_up && collection->refresh(records.front()))) watched_->touch();
 }
 
 DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> parent,
@@ -70,6 +69,8 @@ DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> p
       records_(*this) {}
 
 Attributes DirectoryNode::attributes() {
+  // A queue's description may have just replaced the directory with a state.
+  if (may_be_state(watched_->path()) && !watched_->stat()) watched_->catch_up();
   const auto stat = watched_->stat();
   if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
   // A store that has vanished must not look empty to a backup.
@@ -136,12 +137,22 @@ Place DirectoryNode::place_of(std::string_view name) {
 }
 
 std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_view name) {
-  const Place place = place_of(name);
+  Place place = place_of(name);
+  if (place.kind == Place::Kind::kScratch && may_be_state(name)) {
+    watched_->catch_up();  // A queue's description may have just replaced the directory with a state.
+    place = place_of(name);
+  } else if (place.kind == Place::Kind::kScratch && name.starts_with('.') && volume().saves != nullptr) {
+    // It may be a directory that is moving into the store.
+    auto pass = volume().saves->scratch().gate().pass();
+    place = place_of(name);
+    place.pass = std::move(pass);
+  }
   switch (place.kind) {
     case Place::Kind::kSaved:
+      if (!place.saved_name && is_to_be_made(caller, name)) return std::nullopt;
       return names_.lookup(caller, place.saved_name, place.presentation);
     case Place::Kind::kSubdirectory:
-      if (is_state_to_be_made(caller, name)) return std::nullopt;
+      if (is_to_be_made(caller, name)) return std::nullopt;
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
       require_access(caller, store().root(), backing_path(), X_OK);
@@ -161,11 +172,9 @@ std::shared_ptr<DirectoryNode> DirectoryNode::subdirectory(std::string_view name
   }));
 }
 
-bool DirectoryNode::is_state_to_be_made(const Caller& caller, std::string_view name) {
+bool DirectoryNode::is_to_be_made(const Caller& caller, std::string_view name) {
   const auto site = watched_->site();
-  if (!site || !layout_of(site->engine).has_state(name)) return false;
-  const auto describer = store().workspace().fresh_collections().describer_of(watched_->path());
-  return describer && new_states_.is_to_be_made(caller, name, *describer);
+  return site && unmade_names_.is_to_be_made(caller, store().workspace().fresh_collections(), *site, name);
 }
 
 Entry DirectoryNode::lookup_subdirectory(std::string_view name) {

@@ -2,10 +2,10 @@
 
 #include "engine/store/watched_directory.h"
 #include "fusefs/save/overlaid_records.h"
-#include "fusefs/tree/new_states.h"
 #include "fusefs/tree/recent_ids.h"
 #include "fusefs/tree/record_nodes.h"
 #include "fusefs/tree/saved_names.h"
+#include "fusefs/tree/unmade_names.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/tree/writable_directory.h"
 #include "fusefs/vfs/children.h"
@@ -69,7 +69,7 @@ class DirectoryNode final : public WritableDirectory {
   [[nodiscard]] Children& children() { return children_; }
   /// Apart from the others, since a subdirectory may come to have the same name.
   [[nodiscard]] Children& yielding_children() { return yielding_children_; }
-  [[nodiscard]] NewStates& new_states() { return new_states_; }
+  [[nodiscard]] UnmadeNames& unmade_names() { return unmade_names_; }
   [[nodiscard]] RecordNodes& records() { return records_; }
   [[nodiscard]] FieldCache& field_cache() const { return *field_cache_; }
   /// When records were changed through the mount.
@@ -88,7 +88,7 @@ class DirectoryNode final : public WritableDirectory {
   static std::shared_ptr<DirectoryNode> make(Position position, std::shared_ptr<DirectoryNode> parent,
                                              std::shared_ptr<WatchedDirectory> watched);
   [[nodiscard]] const ReservedName* find_reserved_name(std::string_view name) const;
-  [[nodiscard]] bool is_state_to_be_made(const Caller& caller, std::string_view name);
+  [[nodiscard]] bool is_to_be_made(const Caller& caller, std::string_view name);
   Entry lookup_subdirectory(std::string_view name);
   void apply(const DirectoryChange& change);
   void attach(DirectorySaves& saves);
@@ -106,7 +106,7 @@ class DirectoryNode final : public WritableDirectory {
   SavedNames names_{*this};
   std::atomic<DirectorySaves*> saves_ = nullptr;
   ListingCacheGate listing_gate_;
-  NewStates new_states_;
+  UnmadeNames unmade_names_;
 };
 
 }  // namespace storhfs

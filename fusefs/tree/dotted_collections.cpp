@@ -74,26 +74,25 @@ class Adoption : Pinned {
   void save(ScratchNode& file, const Place& place) {
     file.require_readable(caller_);
     DirectorySaves& saves = place.directory->saves();
-    const NameLocks::Held held = saves.lock_name(place.saved_name);
     saves.pipeline.require_write(caller_, place.saved_name);
     const ContentPtr content = file.content();
     if (!content) return;
     saves.pipeline.require_size(content->stat().size);
+    const std::string path = file.path();
     const std::string bytes = content->read_all();
     Submission submission{bytes, file.chosen_attributes()};
     submission.presentation = place.presentation;
-    FileStat stat = content->stat();
     try {
-      stat = saves.pipeline.save(caller_, place.saved_name, submission).stat;
+      const NameLocks::Held held = saves.lock_name(place.saved_name);
+      file.become(place, content, saves.pipeline.save(caller_, place.saved_name, submission).stat);
     } catch (const ContentError& error) {
-      // The writer of an unfinished file goes on with a draft.
-      if (!error.unfinished() || !file.is_open()) {
+      if (error.unfinished() && file.is_open()) {
+        file.become_unsaved(caller_, place, *content);
+      } else {
         saves.pipeline.refuse(place.saved_name, submission, error);
         if (!refusal_) refusal_.emplace(error);
       }
     }
-    const std::string path = file.path();
-    file.become(place, content, stat);
     scratch().remove(path, false);
   }
 

@@ -175,6 +175,17 @@ void ScratchNode::become(const Place& place, ContentPtr content, const FileStat&
   volume().kernel.invalidations.drop_attributes(id());
 }
 
+void ScratchNode::become_unsaved(const Caller& caller, const Place& place, const Content& content) {
+  const auto unsaved =
+      place.directory->saves().start_draft(place.saved_name, place.presentation, nullptr, content.stat());
+  if (content.stat().size > 0) unsaved->write(0, 0, content.read_all());
+  if (const AttributeChange chosen = chosen_attributes(); !chosen.empty())
+    unsaved->set_attributes(caller, chosen);
+  const Lock lock(mutex_);
+  identity_ = place.directory->identity_of(place.saved_name, place.presentation);
+  draft_ = unsaved;
+}
+
 void ScratchNode::become(std::shared_ptr<DirectoryNode> directory) {
   const Lock lock(mutex_);
   successor_ = std::move(directory);

@@ -33,6 +33,9 @@ class ScratchNode final : public WritableDirectory {
   /// It was saved, with this `content`, and left `saved` under the name. The caller holds the name's lock.
   void become(const Place& place, ContentPtr content, const FileStat& saved);
 
+  /// The same for an open file that is still unfinished. It goes on as the draft of a new record.
+  void become_unsaved(const Caller& caller, const Place& place, const Content& content);
+
   /// For a directory that has moved into the store. Whoever has it open goes on there.
   void become(std::shared_ptr<DirectoryNode> directory);
 

@@ -66,7 +66,11 @@ void make_store_directory(const Caller& caller, Store& store, const std::string&
 
 void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
   if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
-  make_store_directory(caller, parent.store(), join_path(parent.watched().path(), name), mode);
+  const std::string path = join_path(parent.watched().path(), name);
+  make_store_directory(caller, parent.store(), path, mode);
+  // A queue's description may have come meanwhile, and its states are not on disk.
+  if (const auto site = find_site(parent.store().root(), path); site && !site->state.empty())
+    parent.store().root().open_directory(site->collection).remove_directory(name);
   parent.watched().catch_up();
 }
 

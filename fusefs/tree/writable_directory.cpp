@@ -84,16 +84,17 @@ Entry WritableDirectory::make_directory(const Caller& caller, std::string_view n
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSubdirectory) {
-    // It has come since the kernel's lookup, or that lookup was told so: see NewStates.
+    // It has come since the kernel's lookup, or that lookup was told so: see UnmadeNames.
     if (!place.directory->subdirectory(name)->watched().is_state())
       throw Error(EEXIST, place.name + " exists");
     require_write_in(caller, volume_.store.root(), place.directory->backing_path());
-    place.directory->new_states().made(place.name);
+    place.directory->unmade_names().made(place.name);
     return entry_of_new(caller, place);
   }
   require_scratch(caller, place, "a directory");
   if (names_store_directory(place)) {
     make_subdirectory(caller, *place.directory, place.name, mode);
+    if (may_be_state(name)) place.directory->unmade_names().made(place.name);
     return entry_of_new(caller, {.kind = Place::Kind::kSubdirectory, .name = place.name, .parent = this});
   }
   if (!volume_.writable().scratch().make_directory(place.scratch_path))

@@ -28,7 +28,9 @@ class AnyOrder : public WholeStoreTest {
         const fs::path to = target / files[number];
         fs::create_directories(fs::is_directory(from) ? to : to.parent_path());
         if (fs::is_directory(from)) continue;
-        EXPECT_EQ(save(to, read_file(from)), 0) << to;
+        OpenFile file(to, O_WRONLY | O_CREAT | O_EXCL);
+        EXPECT_EQ(file.write(read_file(from)), 0) << to;
+        EXPECT_EQ(file.close(), 0) << to;
         fs::last_write_time(to, fs::last_write_time(from));
       }
     };
@@ -55,6 +57,11 @@ INSTANTIATE_TEST_SUITE_P(
                  "| LC_ALL=C sort -r) | tar -C mnt2 -x --delay-directory-restore"},
         CopyTool{"cp_description_first",
                  "mkdir mnt2/jobs; cp -a backup/jobs/{.collection.json,*} mnt2/jobs/; cp -a backup/. mnt2/"},
+        // cp goes by inode number, so each description swaps inodes with the file that has the highest.
+        CopyTool{"cp_description_last", R"(for directory in backup/{events,pages,crm/people}; do (
+          cd $directory; last=$(ls -iA | sort -n | awk 'END { print $2 }'); [[ $last != .collection.json ]] || exit 0
+          cp $last $WORK/a; cp .collection.json $WORK/b; mv $last t; mv .collection.json $last; mv t .collection.json
+          cat $WORK/a >$last; cat $WORK/b >.collection.json); done; cp -a backup/. mnt2/)"},
         CopyTool{"rsync", "rsync -a backup/ mnt2/"},
         CopyTool{"restic",
                  "restic -q -r repo init; (cd backup; restic -q -r ../repo backup .); restic -r repo "
@@ -113,6 +120,7 @@ TEST_F(AnyOrder, JobsThatCameBeforeTheirDescriptionCanBeUndone) {
 
 TEST_F(AnyOrder, EachStateOfANewQueueCanBeMadeOnce) {
   shell("mkdir mnt/q; cp backup/jobs/.collection.json mnt/q/; ls mnt/q/done; mkdir mnt/q/done");
+  EXPECT_NO_THROW(OpenFile(mnt / "q/pending/notes", O_WRONLY | O_CREAT | O_EXCL));
   EXPECT_THAT(attempt("mkdir mnt/q/done").output, HasSubstr("File exists"));
   EXPECT_THAT(attempt("mkdir mnt/jobs/done").output, HasSubstr("File exists"));
 }

@@ -47,9 +47,8 @@ class IncrementalBackup : public WholeStoreTest {
         fmt::format("chmod 6{}0 mnt/pages/$R", dice.below(8)),
         "set -- mnt/jobs/pending/*; [[ ! -e $1 ]] || mv $1 mnt/jobs/processing/",
         "rm -rf mnt/new",
-        "rm -f mnt/plain/*; rmdir mnt/plain; mkdir mnt/plain; echo '{\"engine\":\"log\"}' "
-        ">mnt/plain/.collection.json",
-        "sed -i 's/\"kind\"/\"kinD\"/; t; s/\"kinD\"/\"kind\"/' mnt/pages/.collection.json"};
+        R"(rm -rf mnt/plain; mkdir mnt/plain; echo '{"engine":"log"}' >mnt/plain/.collection.json)",
+        R"(sed -i 's/"kind"/"kinD"/; t; s/"kinD"/"kind"/' mnt/pages/.collection.json)"};
     shell(scripts[dice.one_in(2) ? dice.below(3) : dice.below(scripts.size())]);
   }
 
@@ -127,10 +126,10 @@ TEST_F(IncrementalBackup, TheWeeklyPassFindsWhatWasChangedInPlace) {
 TEST_F(IncrementalBackup, DamageFailsItAndDeletesNothing) {
   mounted().expect_warning("events");
   back_up();
-  shell("rm mnt/pages/$R; sed -i '2s/\"n\"/\"m\"/' root/events/segments/seg-000001.ndjson");
+  shell(R"(rm mnt/pages/$R; sed -i '2s/"n"/"m"/' root/events/segments/seg-000001.ndjson)");
   EXPECT_EQ(attempt(command + "--delete").status, 23);
   EXPECT_EQ(list_names(work / "dest/events").size(), 7);
-  shell("sed -i '2s/\"m\"/\"n\"/' root/events/segments/seg-000001.ndjson");
+  shell(R"(sed -i '2s/"m"/"n"/' root/events/segments/seg-000001.ndjson)");
   EXPECT_EQ(back_up(), Pass::kFull);
 }
 

@@ -2,8 +2,8 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 #include <numeric>
-#include <random>
 
+#include "tests/support/dice.h"
 #include "tests/support/storh.h"
 #include "tests/support/whole_store.h"
 
@@ -185,7 +185,7 @@ TEST_F(RestoreCommand, BringsBackDescriptionsAndWarnsOfTheSchema) {
               HasSubstr("it breaks the schema: n must be an integer"));
   shell("storhfs restore mnt/.snapshots/s mnt; diff -r mnt/.snapshots/s mnt");
 
-  shell("storhfs restore backup mnt; echo '{\"slug\":\"page-2\"}' | storhfs put mnt/pages");
+  shell(R"(storhfs restore backup mnt; echo '{"slug":"page-2"}' | storhfs put mnt/pages)");
   expect_refusal("mnt/.snapshots/s mnt/pages", HasSubstr("\"slug\" must be unique"));
 }
 
@@ -204,7 +204,8 @@ TEST_F(RestoreCommand, UniqueValuesMayMoveInAnyPattern) {
   constexpr std::uint64_t kCount = 300;
   std::vector<std::uint64_t> shuffled(kCount);
   std::iota(shuffled.begin(), shuffled.end(), 0);
-  std::ranges::shuffle(shuffled, std::mt19937(kCount));
+  Dice dice(14);
+  for (std::uint64_t& number : shuffled) std::swap(number, dice.pick(shuffled));
   write_shifted_backup("same", kCount, [](std::uint64_t number) { return number; });
   write_shifted_backup("chain", kCount, [](std::uint64_t number) { return number + 1; });
   write_shifted_backup("pairs", kCount, [](std::uint64_t number) { return kCount - number; });
@@ -227,7 +228,7 @@ TEST_F(RestoreCommand, CanBeRunAgainAfterACrash) {
     unmount();
     mount();
     EXPECT_THAT(store_problems(root), testing::IsEmpty());
-    shell("storhfs restore " + name + " mnt/pages; diff -r {" + name + ",mnt}/pages");
+    shell(fmt::format("storhfs restore {0} mnt/pages; diff -r {0}/pages mnt/pages", name));
   }
 
   Process restoring("exec " + program() + " restore pairs fresh", work.path());
@@ -276,9 +277,10 @@ TEST_F(RestoreCommand, DiffNamesRecordsAndFieldsAndExitsAsDiffDoes) {
     EXPECT_EQ(whole.status, 1);
     EXPECT_EQ(whole.output, "changed events/.collection.json: schema\n" + in_pages);
     for (const std::string part : {"", "/pages"}) {
-      EXPECT_EQ(attempt("storhfs diff " + old + part + " mnt/pages").output, in_pages);
-      EXPECT_EQ(attempt("storhfs diff " + old + part + " mnt/pages/$R").output, first);
-      EXPECT_EQ(attempt("storhfs diff " + old + part + " mnt/pages/.by/status/life").output, first);
+      const std::string command = fmt::format("storhfs diff {}{} mnt/pages", old, part);
+      EXPECT_EQ(attempt(command).output, in_pages);
+      EXPECT_EQ(attempt(command + "/$R").output, first);
+      EXPECT_EQ(attempt(command + "/.by/status/life").output, first);
     }
   }
   EXPECT_EQ(nlohmann::json::parse(attempt("storhfs diff backup mnt/pages/$R --json").output),
