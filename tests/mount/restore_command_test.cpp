@@ -239,6 +239,20 @@ TEST_F(RestoreCommand, CanBeRunAgainAfterACrash) {
   EXPECT_EQ(file_tree(work / "fresh/pages/data"), file_tree(root / "pages/data"));
 }
 
+TEST_F(RestoreCommand, FinishesAQueueThatItHasBegunToFill) {
+  shell("mkdir mnt/q; cp backup/jobs/.collection.json mnt/q/");
+  for (std::uint64_t number = 0; number < 2000; ++number)
+    write_file(work / "backup/jobs/pending" / nth_id(number).file_name(), record_text(nth_id(number)));
+  Process restoring("exec " + program() + " restore backup/jobs mnt/q", work.path());
+  ASSERT_TRUE(eventually([&] { return fs::file_size(root / "q/queue.log") > 0; }));
+  restoring.signal(SIGKILL);
+  restoring.wait();
+  std::ignore = attempt("storhfs restore backup/jobs mnt/q");  // It refuses if the first has ended in time.
+  shell("diff -r backup/jobs mnt/q");
+  shell("rm mnt/q/pending/$R");
+  expect_refusal("backup/jobs mnt/q", HasSubstr("left the queue q alone"));
+}
+
 TEST_F(RestoreCommand, TheApplicationWritesBetweenItsBatches) {
   REQUIRE_STORH();
   constexpr std::uint64_t kCount = 1500;

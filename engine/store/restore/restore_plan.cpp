@@ -10,6 +10,7 @@
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
 #include "engine/store/restore/records_check.h"
+#include "engine/store/restore/unfinished_queues.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -115,8 +116,21 @@ class RestorePlanner : Pinned {
                   "if it is the right source, restore it without --delete first");
   }
 
+  /// Whether an earlier run has put its jobs there, and nobody has moved or added one since.
+  bool is_half_restored(const Site& queue) {
+    if (!UnfinishedQueues(store_.tree()).has(queue.collection)) return false;
+    return std::ranges::all_of(layout_of(queue.engine).states, [&](std::string_view state) {
+      const Site site{queue.engine, queue.collection, std::string(state)};
+      const auto copy = sources_.find(site.path());
+      return std::ranges::all_of(stored_ids(site), [&](const RecordId& id) {
+        return copy != sources_.end() && copy->second->find(id) != nullptr;
+      });
+    });
+  }
+
   bool is_left_alone(const std::optional<Site>& site) {
-    if (!site || site->engine != Engine::kQueue || request_.restores_queues || !has_any_record(*site))
+    if (!site || site->engine != Engine::kQueue || request_.restores_queues || !has_any_record(*site) ||
+        is_half_restored(*site))
       return false;
     if (std::ranges::count(plan_.queues_left_alone, site->collection) == 0)
       plan_.queues_left_alone.push_back(site->collection);

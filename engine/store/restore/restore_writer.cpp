@@ -6,6 +6,7 @@
 #include "engine/collection/discreet_reason.h"
 #include "engine/durable/state_directory.h"
 #include "engine/os/access.h"
+#include "engine/store/restore/unfinished_queues.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -62,6 +63,9 @@ RestoreWriter::RestoreWriter(const Caller& caller, RestoreTarget& target, const 
       batch_size_(setting == Setting::kNewRoot ? kNewRootBatch : kSmallestBatch) {
   for (const DirectoryPlan& directory : plan.directories) {
     if (directory.is_new || directory.first_description) steps_.push_back({Work::kPrepare, &directory});
+    if (const auto& site = directory.site;
+        site && site->engine == Engine::kQueue && directory.source != nullptr)
+      queues_.insert(site->collection);
     if (!directory.removals.empty()) steps_.push_back({Work::kRemove, &directory});
     if (!directory.writes.empty()) steps_.push_back({Work::kWrite, &directory});
     if (directory.last_description || (setting == Setting::kNewRoot && directory.first_description))
@@ -75,8 +79,18 @@ RestoreWriter::RestoreWriter(const Caller& caller, RestoreTarget& target, const 
   }
   if (keeps_owners_ && request.path.empty() && is_empty_store(root()))
     source.directories().at("").owner.give_to(root(), 0);
+  if (steps_.empty()) {
+    finish();
+    return;
+  }
+  // A second run knows a new ROOT by its state directory.
+  if (setting == Setting::kNewRoot) std::ignore = StateDirectory(target.store().tree()).directory("");
   // Or the first commit would write out the source's copy too, under the lock.
-  if (!steps_.empty()) root().open_directory("", O_RDONLY).sync_filesystem();
+  root().open_directory("", O_RDONLY).sync_filesystem();
+}
+
+void RestoreWriter::finish() const {
+  for (const std::string& queue : queues_) UnfinishedQueues(target_.store().tree()).remove(queue);
 }
 
 void RestoreWriter::make_directory(const Caller& caller, const std::string& path, const Ownership& copied) {
@@ -143,6 +157,9 @@ std::vector<Mutation> RestoreWriter::next_mutations(const Step& step) const {
 
 void RestoreWriter::commit(const Caller& caller, Step& step, Remarks& remarks) {
   const DirectoryPlan& directory = *step.directory;
+  if (const auto& site = directory.site;
+      site && site->engine == Engine::kQueue && step.work == Work::kWrite && step.done == 0)
+    UnfinishedQueues(target_.store().tree()).add(site->collection);
   DirectoryWriter& writer = target_.writer(directory.path);
   const std::vector<Mutation> mutations = next_mutations(step);
   std::vector<RecordId> ids;
@@ -230,6 +247,7 @@ RestoreWriter::Remarks RestoreWriter::step(const Caller& caller) {
       dissolve(caller, directory, remarks);
   }
   steps_.pop_front();
+  if (steps_.empty()) finish();
   return remarks;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "engine/store/directory_writer.h"
 #include "engine/store/restore/restore_plan.h"
@@ -71,6 +72,7 @@ class RestoreWriter : Pinned {
   [[nodiscard]] std::vector<Mutation> next_mutations(const Step& step) const;
   void commit(const Caller& caller, Step& step, Remarks& remarks);
   void dissolve(const Caller& caller, const DirectoryPlan& directory, Remarks& remarks);
+  void finish() const;
 
   RestoreTarget& target_;
   const RestoreSource& source_;
@@ -80,6 +82,8 @@ class RestoreWriter : Pinned {
   /// Whether what is new gets the owner and group of its copy.
   bool keeps_owners_;
   std::deque<Step> steps_;
+  /// Those that it restores.
+  std::set<std::string> queues_;
   std::size_t batch_size_;
   /// When we last let go of a lock.
   Instant released_;
