@@ -22,7 +22,7 @@ namespace {
 /// As much as the callers need, or nothing if the thread is gone.
 std::string start_of_proc_file(pid_t thread, std::string_view name) {
   const UniqueFd file(::open(fmt::format("/proc/{}/{}", thread, name).c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 1024> bytes{};
+  std::array<char, 4096> bytes{};
   const ssize_t size = file ? ::read(file.get(), bytes.data(), bytes.size()) : 0;
   return {bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
@@ -150,6 +150,20 @@ std::optional<SystemCall> system_call_of(pid_t thread) {
 #endif
   if (number == SYS_mkdirat) return SystemCall::kMakeDirectory;
   return number == SYS_openat && is_exclusive(words[3]) ? SystemCall::kExclusiveOpen : SystemCall::kOther;
+}
+
+bool has_only_sigurg_pending(pid_t thread) {
+  const std::string status = start_of_proc_file(thread, "status");
+  const auto signals = [&](std::string_view label) {
+    std::uint64_t set = 0;
+    if (const std::size_t at = status.find(label); at != std::string::npos) {
+      const std::string_view digits = std::string_view(status).substr(at + label.size());
+      std::from_chars(digits.begin(), digits.end(), set, 16);
+    }
+    return set;
+  };
+  return ((signals("\nSigPnd:\t") | signals("\nShdPnd:\t")) & ~signals("\nSigBlk:\t")) ==
+         std::uint64_t{1} << unsigned{SIGURG - 1};
 }
 
 }  // namespace storhfs

@@ -33,6 +33,9 @@ bool has_ended(pid_t process);
 bool same_process(pid_t left, pid_t right);
 /// Whether a signal has ended the thread's process, which is now cleaning up.
 bool is_being_killed(pid_t thread);
+/// Go programs, such as restic and rclone, send SIGURG to their own threads all the time. It asks nobody to
+/// stop.
+bool has_only_sigurg_pending(pid_t thread);
 
 /// Calls that fail if their name exists, and the rest.
 enum class SystemCall : std::uint8_t { kMakeDirectory, kExclusiveOpen, kOther };

@@ -71,7 +71,8 @@ const Groups& Request::groups() const {
 }
 
 bool Request::interrupted() const {
-  return stage_ == Stage::kKilled || server_.stopping || fuse_req_interrupted(request_) != 0;
+  return stage_ == Stage::kKilled || server_.stopping ||
+         (fuse_req_interrupted(request_) != 0 && !has_only_sigurg_pending(thread()));
 }
 
 void Request::reply(const std::optional<Entry>& entry) const {
