@@ -45,9 +45,8 @@ struct FileStat {
     return same_but_for_ctime(other) && ctime == other.ctime;
   }
 
-  /// A ctime that a snapshot does not move. Backup tools read every file whose ctime has moved. A record that
-  /// is
-  /// replaced has a new file, so this still moves if the size and the mtime stay the same.
+  /// A ctime that a snapshot does not move. Backup tools read every file whose ctime has moved. A replaced
+  /// record has a new file, so this still moves if the size and the mtime stay the same.
   [[nodiscard]] WallTime steady_ctime() const { return is_regular() && birth != WallTime() ? birth : ctime; }
 
   /// How coarse the filesystem's clock may be, to judge by the ctime.

@@ -24,8 +24,7 @@ class Snapshots {
   /// It appears whole and durable, or not at all.
   void take(const Caller& caller, const std::string& title) const;
   /// The same, in the place of the snapshot `old_name`, whose root `predecessor` has. That one is gone
-  /// whatever
-  /// happens. `compare` runs while what is left of it can still be read.
+  /// whatever happens. `compare` runs while what is left of it can still be read.
   void renew(const Caller& caller, const std::string& old_name, Predecessor& predecessor,
              const std::string& title, FunctionRef<void()> compare) const;
   void rename(const Caller& caller, const std::string& name, const std::string& title) const;

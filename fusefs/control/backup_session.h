@@ -9,9 +9,9 @@ namespace storhfs {
 /// once, writes a request, and reads the answer. The words of a request are joined by slashes. Each field of
 /// an answer ends with a NUL. The first is "ok", "busy", "unknown", or "error" and then the reason.
 ///
-///     lock/NAME          takes the lock of that name until the file is closed. The records' presentation
-///     follows directories/NAME   the paths of that snapshot's directories and descriptions renew/OLD/NEW
-///     takes the snapshot NEW in the place of OLD. An rsync option follows, and the paths to copy
+///     lock/NAME          takes that lock until the file is closed, and names the records' presentation
+///     directories/NAME   gives the paths of that snapshot's directories and descriptions
+///     renew/OLD/NEW      takes NEW in the place of OLD, and gives an rsync option and the paths to copy
 class BackupSessionFile final : public Node {
  public:
   BackupSessionFile(const Volume& volume, Identity identity) : volume_(volume), identity_(identity) {}
