@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/format/engine_layout.h"
+#include "engine/format/record_id.h"
 
 #include <cstdint>
 #include <optional>
@@ -25,6 +26,11 @@ struct IndexDefinition {
 using IndexDefinitions = std::vector<IndexDefinition>;
 
 inline constexpr std::string_view kDescriptionName = ".collection.json";
+
+/// A record's; without an id, the description's.
+inline std::string file_name_of(const std::optional<RecordId>& id) {
+  return id ? id->file_name() : std::string(kDescriptionName);
+}
 
 /// What `.collection.json` says.
 struct Description {

@@ -67,7 +67,6 @@ class BackupSession final : public Handle {
   AnswerFields take_lock(const Caller& caller, std::string_view name) REQUIRES(mutex_) {
     try {
       const StateDirectory state(volume_.store.tree());
-      std::ignore = state.directory("backups");
       held_ = state.lock(CallerWithPatience(caller, {}), join_path("backups", StateDirectory::key_for(name)));
       return {"ok", volume_.presentation.name()};
     } catch (const LockBusy&) {

@@ -15,10 +15,6 @@ namespace storhfs {
 /// A name at which a write is a save: a record's, or without an id `.collection.json`.
 using SavedName = std::optional<RecordId>;
 
-inline std::string file_name_of(const SavedName& name) {
-  return name ? name->file_name() : std::string(kDescriptionName);
-}
-
 /// Where a scratch file's bytes come from. The processes may have ended, and are null if they are not known.
 struct FileAuthorship {
   ProcessPtr writer;

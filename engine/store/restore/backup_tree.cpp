@@ -101,7 +101,7 @@ void BackupTree::keep_only(const std::vector<RecordId>& ids) {
 
 std::string BackupTree::path_of(const std::string& directory, const std::optional<RecordId>& id) const {
   if (id && is_one_record()) return record_file_;
-  return join_path(directory, id ? id->file_name() : std::string(kDescriptionName));
+  return join_path(directory, file_name_of(id));
 }
 
 std::optional<FileStat> BackupTree::stat(const std::string& directory,

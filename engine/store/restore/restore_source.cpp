@@ -78,7 +78,7 @@ class SourcePacker : Pinned {
       if (auto image = tree_.read(directory, id)) return image;
       throw Error(ENOENT, "it was removed while the source was being read");
     } catch (const Error& error) {
-      add_problem(join_path(directory, id ? id->file_name() : std::string(kDescriptionName)), error.what());
+      add_problem(join_path(directory, file_name_of(id)), error.what());
       return std::nullopt;
     }
   }

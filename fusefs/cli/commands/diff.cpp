@@ -118,7 +118,7 @@ class TreeDiff : Pinned {
 
   void compare(const std::string& directory, const std::optional<RecordId>& id, bool is_left, bool is_right) {
     const std::string collection = join_path(top_, directory);
-    const std::string path = join_path(collection, id ? id->file_name() : std::string(kDescriptionName));
+    const std::string path = join_path(collection, file_name_of(id));
     try {
       const auto before = is_left ? left_.text(directory, id) : std::nullopt;
       const auto after = is_right ? right_.text(directory, id) : std::nullopt;
