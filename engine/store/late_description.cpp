@@ -90,6 +90,9 @@ class TakeOver : Pinned {
     const Site& site = sites.front();
     DocumentWriter(workspace_.tree(), site.path()).give_way(caller_, [&](const Ownership& /*owner*/) {
       require_read_tree(caller_, root(), DocumentPaths(site.path()).data());
+      // A writer may have come since the collection was found fresh, perhaps on another machine.
+      if (!root().names(join_path(site.path(), layout::kWriters)).empty())
+        throw Error(ENOTEMPTY, "another process writes to the collection");
       require_unused(root(), {Engine::kDocuments, site.path()});
       const WallTime now = root().os().wall_time();
       for_each_document(root(), site.path(), [&](const RecordId& id, const std::string& data) {
