@@ -2,11 +2,11 @@
 
 #include "engine/util/scope_exit.h"
 
-#include <fmt/core.h>
-#include <malloc.h>
+#include <fmt/format.h>
 #include <climits>
 #include <cstdio>
 #include "engine/os/access.h"
+#include "engine/os/allocator.h"
 
 namespace storhfs {
 namespace {
@@ -77,10 +77,9 @@ void Filesystem::forget(NodeId node, std::uint64_t lookups) {
   constexpr std::uint64_t kWorthTrimming = 20'000;
   nodes_.forget(node, lookups);
   if (++forgotten_ != kWorthTrimming) return;
-  // By itself the allocator gives back only what is free at the end of its heaps.
   scheduler_.after(std::chrono::seconds(1), [this] {
     forgotten_ = 0;
-    std::ignore = ::malloc_trim(0);
+    give_back_free_memory();
   });
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 
@@ -50,6 +50,25 @@ TEST_F(DraftMemory, IsBoundedHoweverManyAreLarge) {
     EXPECT_EQ(draft.close(), 0);
   }
   EXPECT_EQ(stored(0), page_text(0));
+}
+
+TEST_F(DraftMemory, GoesBackToTheSystemWhicheverThreadsUsedIt) {
+  if (is_sanitized()) GTEST_SKIP() << "a sanitizer has its own allocator";
+  const OutsideWriter large(root / "large");
+  std::string names;
+  for (std::uint64_t number = 0; number < 8; ++number) {
+    write_file(work / nth_id(number).file_name(),
+               record_text(nth_id(number)) + "//" + std::string(8 * kMebibyte, '.'));
+    names += ' ' + nth_id(number).file_name();
+  }
+  mount();
+  const auto kilobytes = [&] { return status_number(mounted().daemon(), "RssAnon"); };
+  const auto before = kilobytes();
+  for (int round = 0; round < 3; ++round)
+    output_of("printf '%s\\n'" + names + " | xargs -P 8 -n 1 cp -t mnt/large", work.path());
+  // Gaps between what is still in use stay. Heaps that keep their peak would hold about 300 MB.
+  EXPECT_TRUE(eventually([&] { return kilobytes() < before + 128'000; }))
+      << before << ", then " << kilobytes();
 }
 
 TEST_F(DraftMemory, ADraftThatSpilledReadsBackAndIsSaved) {

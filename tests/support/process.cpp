@@ -100,8 +100,8 @@ int errno_of(const std::function<void()>& action) {
   }
 }
 
-std::size_t rounds(std::size_t usual) {
-  return std::string_view(STORHFS_SANITIZE).empty() ? usual : usual / 4;
-}
+bool is_sanitized() { return !std::string_view(STORHFS_SANITIZE).empty(); }
+
+std::size_t rounds(std::size_t usual) { return is_sanitized() ? usual / 4 : usual; }
 
 }  // namespace storhfs::test

@@ -42,6 +42,7 @@ std::string output_of(const std::string& script, const fs::path& directory = "/"
 std::string word(const std::string& text);
 /// The storhfs binary, as a word.
 std::string program();
+bool is_sanitized();
 /// Fewer under a sanitizer, where each takes several times as long.
 std::size_t rounds(std::size_t usual);
 /// Empty if unset.

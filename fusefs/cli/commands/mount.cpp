@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "engine/os/allocator.h"
 #include "fusefs/cli/background.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
@@ -46,6 +47,7 @@ void prepare_process() {
   if (::chdir("/") != 0 || std::signal(SIGPIPE, SIG_IGN) == SIG_ERR)
     throw Error::from_os(errno, "prepare", "the daemon");
   prepare_for_store_work();
+  limit_idle_memory();
 }
 
 }  // namespace
