@@ -2,7 +2,7 @@
 
 #include "engine/format/temporary_name.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace storhfs {
 namespace {

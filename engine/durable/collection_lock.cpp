@@ -1,6 +1,6 @@
 #include "engine/durable/collection_lock.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/durable/state_directory.h"
 #include "engine/format/detection.h"

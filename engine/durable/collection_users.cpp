@@ -1,6 +1,6 @@
 #include "engine/durable/collection_users.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <csignal>
 #include "engine/format/layout.h"

@@ -1,6 +1,6 @@
 #include "engine/durable/journal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <climits>

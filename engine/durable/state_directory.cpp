@@ -1,6 +1,6 @@
 #include "engine/durable/state_directory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 

@@ -11,7 +11,7 @@
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "engine/format/description.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/json/php_json.h"
 

@@ -7,7 +7,7 @@
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,6 +1,6 @@
 #include "engine/format/framed_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

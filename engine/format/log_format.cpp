@@ -1,6 +1,6 @@
 #include "engine/format/log_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/format/framed_line.h"
 #include "engine/format/layout.h"
 #include "engine/json/json_error.h"

@@ -1,6 +1,6 @@
 #include "engine/format/log_manifest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <charconv>
 #include <nlohmann/json.hpp>
 #include "engine/format/envelope.h"

@@ -1,6 +1,6 @@
 #include "engine/format/queue_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/format/envelope.h"
 #include "engine/format/framed_line.h"
 #include "engine/format/layout.h"

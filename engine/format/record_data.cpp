@@ -1,6 +1,6 @@
 #include "engine/format/record_data.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/format/record_parser.h"
 #include "engine/json/compact.h"
 #include "engine/json/json_error.h"

@@ -1,6 +1,6 @@
 #include "engine/format/record_parser.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "engine/json/json_error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace storhfs {
 

@@ -1,6 +1,6 @@
 #include "engine/json/php_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "engine/ledger/ledger_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/format/envelope.h"
 #include "engine/ledger/replay.h"
 #include "engine/os/caller.h"

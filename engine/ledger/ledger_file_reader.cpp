@@ -1,6 +1,6 @@
 #include "engine/ledger/ledger_file_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include "engine/format/framed_line.h"
 #include "engine/os/lines.h"

@@ -1,6 +1,6 @@
 #include "engine/ledger/ledger_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <map>
 #include "engine/durable/collection_users.h"

@@ -1,7 +1,7 @@
 #include "engine/os/access.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/posix_acl.h>
 #include <algorithm>
 #include "engine/util/path.h"

@@ -1,7 +1,7 @@
 #include "engine/os/kept_rights.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/posix_acl.h>
 #include <algorithm>
 #include <sstream>

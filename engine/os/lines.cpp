@@ -1,6 +1,6 @@
 #include "engine/os/lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/util/error.h"
 
 namespace storhfs {

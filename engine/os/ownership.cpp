@@ -1,6 +1,6 @@
 #include "engine/os/ownership.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "engine/store/destination.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/format/detection.h"
 #include "engine/format/partitions.h"
 #include "engine/format/usage.h"

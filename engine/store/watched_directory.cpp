@@ -1,6 +1,6 @@
 #include "engine/store/watched_directory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

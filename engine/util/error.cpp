@@ -1,6 +1,7 @@
 #include "engine/util/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <system_error>
 

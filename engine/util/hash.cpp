@@ -1,6 +1,6 @@
 #include "engine/util/hash.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 namespace storhfs {

@@ -1,6 +1,6 @@
 #include "engine/util/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "fusefs/cli/arguments.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "fusefs/cli/commands.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "fusefs/cli/demo_store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

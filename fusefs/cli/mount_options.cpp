@@ -1,6 +1,6 @@
 #include "fusefs/cli/mount_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "fusefs/cli/preflight.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 

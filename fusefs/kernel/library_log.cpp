@@ -2,6 +2,7 @@
 
 #include <fuse_lowlevel.h>
 
+#include <fmt/ranges.h>
 #include <array>
 #include <atomic>
 #include <cstdio>

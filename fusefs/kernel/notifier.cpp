@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
+#include <fmt/format.h>
 #include <cerrno>
 #include <string>
 

@@ -1,6 +1,6 @@
 #include "fusefs/kernel/request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/fuse.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "fusefs/kernel/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fuse_lowlevel.h>
 #include <poll.h>
 #include <sys/signalfd.h>

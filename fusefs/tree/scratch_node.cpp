@@ -1,6 +1,6 @@
 #include "fusefs/tree/scratch_node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/os/access.h"
 #include "engine/util/path.h"

@@ -1,6 +1,6 @@
 #include "fusefs/tree/subdirectories.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/access.h"

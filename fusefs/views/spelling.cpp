@@ -1,6 +1,7 @@
 #include "fusefs/views/spelling.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <charconv>

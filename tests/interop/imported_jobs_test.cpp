@@ -1,6 +1,6 @@
 // Imports into a queue.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/beside_application.h"
 #include "tests/support/storh.h"

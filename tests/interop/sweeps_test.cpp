@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/beside_application.h"
 #include "tests/support/entry_events.h"

@@ -1,7 +1,7 @@
 // A queue with a torn tail. A worker that has read it goes on to write after it, unless the file's size
 // differs from that of the good lines.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/beside_application.h"
 #include "tests/support/outside_ledger.h"

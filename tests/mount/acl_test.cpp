@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/editing.h"
 #include "tests/support/outside_ledger.h"

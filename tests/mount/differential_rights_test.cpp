@@ -2,7 +2,7 @@
 // change in the store. A new feature joins by adding rows to reading_probes() and changing_probes().
 // STORHFS_RIGHTS_SEEDS sets the number of stores to try, and STORHFS_RIGHTS_FIRST_SEED where to start.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <set>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/indexed_store.h"
 #include "tests/support/open_file.h"

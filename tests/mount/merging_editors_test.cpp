@@ -1,5 +1,5 @@
 // The real editors: open, let the application write, save over the warning, and do all that once more.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/editing.h"
 

@@ -1,5 +1,5 @@
 // Processes on two mounts and the application each count in a field of their own, in one record.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <thread>

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <set>
 #include "tests/support/editing.h"
 #include "tests/support/outside_ledger.h"

@@ -1,6 +1,6 @@
 #include "tests/support/beside_application.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/storh.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/each_engine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/open_file.h"
 

@@ -1,7 +1,7 @@
 #include "tests/support/editing.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 namespace storhfs::test {

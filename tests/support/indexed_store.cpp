@@ -1,6 +1,6 @@
 #include "tests/support/indexed_store.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/collection/collection_writer.h"
 #include "engine/documents/document_writer.h"

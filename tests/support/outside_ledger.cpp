@@ -1,6 +1,6 @@
 #include "tests/support/outside_ledger.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fstream>
 #include <map>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "tests/support/outside_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

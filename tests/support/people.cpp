@@ -1,6 +1,6 @@
 #include "tests/support/people.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace storhfs::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/support/random_rights.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/xattr.h>
 
 #include <algorithm>

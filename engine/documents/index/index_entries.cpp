@@ -1,6 +1,6 @@
 #include "engine/documents/index/index_entries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 #include "engine/documents/index/index_keys.h"

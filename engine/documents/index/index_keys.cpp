@@ -1,6 +1,6 @@
 #include "engine/documents/index/index_keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include "engine/json/php_json.h"

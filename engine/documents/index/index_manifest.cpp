@@ -1,6 +1,6 @@
 #include "engine/documents/index/index_manifest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

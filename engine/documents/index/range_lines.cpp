@@ -1,6 +1,6 @@
 #include "engine/documents/index/range_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "engine/ledger/queue/queue_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <map>
 #include "engine/durable/collection_users.h"
 #include "engine/format/layout.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/format/record_id.h"
 #include "engine/os/os.h"
