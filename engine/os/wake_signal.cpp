@@ -7,6 +7,11 @@
 #include "engine/os/file_stat.h"
 #include "engine/util/error.h"
 
+// Older glibc lacks the name that the manual and musl give this member.
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid  // NOLINT(readability-identifier-naming)
+#endif
+
 namespace storhfs {
 namespace {
 
@@ -27,7 +32,7 @@ WakeTimer::WakeTimer(Duration interval) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = kWakeSignal;
-  event._sigev_un._tid = ::gettid();
+  event.sigev_notify_thread_id = ::gettid();
   if (::timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0) throw Error::from_os(errno, "create", "a timer");
   const itimerspec times{to_timespec(WallTime(interval)), to_timespec(WallTime(interval))};
   std::ignore = ::timer_settime(timer_, 0, &times, nullptr);  // It fails only for a bad argument.
