@@ -93,8 +93,8 @@ std::vector<VisibleHistory::Found> VisibleHistory::changes() {
 
 FileStat stat_of_image(const Caller& caller, const RecordImage& image, WallTime written) {
   // The kernel goes by the mode, and must let in a caller whom only an ACL does.
-  const Ownership owner =
-      image.owner.acl.empty() ? image.owner : Ownership{caller.uid(), caller.gid(), S_IRUSR | S_IWUSR};
+  const Ownership callers{caller.uid(), caller.gid(), S_IRUSR | S_IWUSR};
+  const Ownership& owner = image.owner.acl.empty() ? image.owner : callers;
   FileStat stat{.atime = written,
                 .mtime = written,
                 .ctime = written,
