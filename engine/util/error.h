@@ -20,7 +20,7 @@ struct Quotation {
 /// Every failure: an errno for the calling program and a reason for a person.
 class Error : public std::runtime_error {
  public:
-  Error(int code, const std::string& reason) : std::runtime_error(reason), code_(code) {}
+  Error(int code, const std::string& reason);
 
   /// "cannot <action> <path>: <the system's words for code>"
   static Error from_os(int code, std::string_view action, std::string_view path);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/util/error.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_log.h"
 
@@ -13,6 +14,10 @@ TEST(Printable, EscapesWhatCouldForgeALineOrSteerATerminal) {
   EXPECT_EQ(printable("caf\xe9 \xc0\xaf \xed\xa0\x80"), "caf\\xe9 \\xc0\\xaf \\xed\\xa0\\x80");
   EXPECT_EQ(printable("\xc2\x9b"), "\\u009b");
   EXPECT_EQ(printable("料金 🚀 {}"), "料金 🚀 {}");
+}
+
+TEST(Error, KeepsItsWholeReasonIfThatQuotesAZeroByte) {
+  EXPECT_STREQ(Error(ENOENT, std::string("']") + '\0' + "' is not UTF-8").what(), R"(']\x00' is not UTF-8)");
 }
 
 TEST(ParseCount, TakesOnlyAWholeNumberThatFits) {
