@@ -39,13 +39,25 @@ long open_step_by_step(int directory, std::string_view path, int flags, mode_t m
   }
 }
 
-long open_without_symlinks(int directory, const char* path, int flags, mode_t mode) {
-  open_how how{.flags = static_cast<unsigned>(flags),
-               .mode = (flags & O_CREAT) != 0 ? mode : 0,
-               .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-  const long fd = ::syscall(SYS_openat2, directory, path, &how, sizeof how);
+/// With each of `choices` as the flags, until one is not forbidden.
+long open_without_symlinks(int directory, const char* path, std::initializer_list<int> choices, mode_t mode) {
+  const auto try_each = [&](const auto& open) {
+    long fd = -1;
+    for (const int flags : choices) {
+      fd = open(flags);
+      if (fd >= 0 || errno != EPERM) break;
+    }
+    return fd;
+  };
+  const long fd = try_each([&](int flags) {
+    open_how how{.flags = static_cast<unsigned>(flags),
+                 .mode = (flags & O_CREAT) != 0 ? mode : 0,
+                 .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+    return ::syscall(SYS_openat2, directory, path, &how, sizeof how);
+  });
+  // A sandbox that does not know the call answers EPERM.
   if (fd >= 0 || (errno != ENOSYS && errno != EPERM)) return fd;
-  return open_step_by_step(directory, path, flags, mode);
+  return try_each([&](int flags) { return open_step_by_step(directory, path, flags, mode); });
 }
 
 }  // namespace
@@ -61,11 +73,9 @@ long Directory::open_beneath(const std::string& path, int flags, mode_t mode) co
   const char* relative = path.empty() ? "." : path.c_str();
   flags |= O_CLOEXEC | O_NOFOLLOW;
   return os().call(OsCall::kOpen, fd(), [&] {
-    if ((flags & O_PATH) != 0) return open_without_symlinks(fd(), relative, flags, mode);
+    if ((flags & O_PATH) != 0) return open_without_symlinks(fd(), relative, {flags}, mode);
     // A FIFO under a record's name must not hang us. Only the owner may ask to leave the atime alone.
-    const long opened = open_without_symlinks(fd(), relative, flags | O_NONBLOCK | O_NOATIME, mode);
-    if (opened >= 0 || errno != EPERM) return opened;
-    return open_without_symlinks(fd(), relative, flags | O_NONBLOCK, mode);
+    return open_without_symlinks(fd(), relative, {flags | O_NONBLOCK | O_NOATIME, flags | O_NONBLOCK}, mode);
   });
 }
 
