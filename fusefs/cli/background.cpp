@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <csignal>
+#include <tuple>
 
 #include "engine/util/error.h"
 #include "fusefs/cli/usage_error.h"
@@ -16,7 +18,8 @@ std::optional<int> Background::enter() {
   const pid_t daemon = ::fork();
   if (daemon < 0) throw Error::from_os(errno, "start", "the daemon");
   if (daemon == 0) {
-    ::setsid();
+    // It is still in the terminal's process group, and may hold storh's lock when Ctrl-Z is pressed.
+    std::ignore = std::signal(SIGTSTP, SIG_IGN);
     waiter_ = std::move(pipe.write_end);
     return std::nullopt;
   }
@@ -31,6 +34,8 @@ std::optional<int> Background::enter() {
 
 void Background::report_ready() {
   if (!waiter_) return;
+  // Not before the mount: autofs makes all but its own process group wait at the mount point.
+  ::setsid();
   const UniqueFd null(::open("/dev/null", O_RDWR | O_CLOEXEC));
   if (!null) throw Error::from_os(errno, "open", "/dev/null");
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null.get(), stream);

@@ -1,0 +1,51 @@
+// What differs between kernels, libraries and ways to start the daemon. tests/system/guest.sh tries the rest.
+#include <fmt/format.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+
+#include "engine/util/scope_exit.h"
+#include "tests/support/editing.h"
+#include "tests/support/open_file.h"
+#include "tests/support/process_state.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Platforms : public EditingTest {
+ protected:
+  /// Root, but bound by every file's mode, as an ordinary user's daemon is.
+  static constexpr const char* kWithoutOverride = "setpriv --bounding-set=-dac_override,-dac_read_search";
+
+  [[nodiscard]] std::string kernel_options() const {
+    return output_of("findmnt -n -o VFS-OPTIONS " + word(mnt));
+  }
+};
+
+// autofs lets only its own process group look at a mount point that it is busy with.
+TEST_F(Platforms, TheDaemonLeavesItsProcessGroupOnlyAfterTheMount) {
+  output_of("mkdir mnt; mkfifo log", work.path());
+  // The daemon opens its log before it mounts, and waits there for a reader.
+  Process command("exec " + program() + " root mnt -o log_file=log", work.path());
+  std::string daemon;
+  ASSERT_TRUE(eventually([&] {
+    daemon = output_of(fmt::format("pgrep -P {} | tr -d '\\n'", command.pid()));
+    return read_file("/proc/" + daemon + "/wchan") == "wait_for_partner";
+  }));
+  EXPECT_EQ(::getpgid(std::stoi(daemon)), ::getpgid(command.pid()));
+  ::kill(std::stoi(daemon), SIGTSTP);  // Ctrl-Z must not stop it while it holds storh's lock.
+  const UniqueFd reader(::open((work / "log").c_str(), O_RDWR | O_CLOEXEC));
+  EXPECT_TRUE(eventually([&] { return !command.running(); }));
+  ::kill(std::stoi(daemon), SIGCONT);
+  EXPECT_EQ(command.wait().status, 0);
+  EXPECT_EQ(::getsid(std::stoi(daemon)), std::stoi(daemon));
+  output_of("fusermount3 -u mnt", work.path());
+  EXPECT_TRUE(
+      eventually([&] { return run("grep -s '^State:.[^Z]' /proc/" + daemon + "/status").status != 0; }));
+}
+
+}  // namespace
+}  // namespace storhfs::test
