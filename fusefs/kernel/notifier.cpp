@@ -15,13 +15,11 @@
 namespace storhfs {
 namespace {
 
-/// A second handle on the same connection; failing that, the same handle.
+/// A second handle on the same connection. Empty if this user may not open the device.
 UniqueFd clone_device(int device) {
   UniqueFd clone(::open("/dev/fuse", O_RDWR | O_CLOEXEC));
   auto source = static_cast<std::uint32_t>(device);
-  if (!clone || ::ioctl(clone.get(), FUSE_DEV_IOC_CLONE, &source) != 0) {
-    clone.reset(::fcntl(device, F_DUPFD_CLOEXEC, 0));
-  }
+  if (clone && ::ioctl(clone.get(), FUSE_DEV_IOC_CLONE, &source) != 0) clone.reset();
   return clone;
 }
 
@@ -41,12 +39,20 @@ void send_notice(int device, fuse_notify_code code, const Body& body, std::strin
 }  // namespace
 
 void Notifier::connect(int device, Log& log) {
+  constexpr std::string_view kMayHang = "after a kill -9 the mount may hang until umount -f";
+  // A helper hands the device over without this flag. The requests that the daemon has read fail only once
+  // the last copy of its descriptor is closed, so the guard must not inherit one.
+  ::fcntl(device, F_SETFD, FD_CLOEXEC);
   device_ = clone_device(device);
+  if (!device_) {
+    log.warn(fmt::format("this user cannot open /dev/fuse; {}", kMayHang));
+    device_.reset(::fcntl(device, F_DUPFD_CLOEXEC, 0));
+  }
   if (!device_) throw Error::from_os(errno, "duplicate", "/dev/fuse");
   try {
     guard_.emplace(device_.get());
   } catch (const Error& error) {
-    log.warn(std::string(error.what()) + "; after a kill -9 the mount may hang until umount -f");
+    log.warn(fmt::format("{}; {}", error.what(), kMayHang));
   }
 }
 

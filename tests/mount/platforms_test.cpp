@@ -47,5 +47,29 @@ TEST_F(Platforms, TheDaemonLeavesItsProcessGroupOnlyAfterTheMount) {
       eventually([&] { return run("grep -s '^State:.[^Z]' /proc/" + daemon + "/status").status != 0; }));
 }
 
+TEST_F(Platforms, AKillDuringAWaitingSaveEndsEverybodyIfAHelperHasMounted) {
+  REQUIRE_ROOT();
+  // As mount.fuse3 does for drop_privileges.
+  Process daemon(
+      "mkdir mnt; exec 7<>/dev/fuse; mount -i -t fuse -o fd=7,rootmode=40000,user_id=0,group_id=0 root mnt; "
+      "exec " +
+          program() + " -f root /dev/fd/7",
+      work.path());
+  const ScopeExit clear([&] { run("umount -f mnt; umount -l mnt", work.path()); });
+  ASSERT_TRUE(eventually([&] { return fs::exists(shown(nth_id(1))); })) << daemon.output();
+  const std::string find_guard = fmt::format("pgrep -P {} fuse-guard", daemon.pid());
+  ASSERT_TRUE(eventually([&] { return run(find_guard).status == 0; }));
+  // Only the daemon's own end of the connection may hold the requests that it has read.
+  EXPECT_EQ(output_of("ls -l /proc/$(" + find_guard + ")/fd | grep -c /dev/fuse"), "1\n");
+
+  const UniqueFd lock = hold_lock();
+  write_file(mnt / "pages/new", good);
+  Process saver("exec mv mnt/pages/new " + word(shown(nth_id(0))), work.path());
+  ASSERT_TRUE(eventually([&] { return flock_waits(daemon) > 0; }));
+  pages.put(nth_id(1), page_text(1));  // So that the daemon has an invalidation to send.
+  daemon.signal(SIGKILL);
+  EXPECT_TRUE(eventually([&] { return !saver.running() && !daemon.running(); }));
+}
+
 }  // namespace
 }  // namespace storhfs::test
