@@ -47,6 +47,16 @@ class ScratchNode::OpenFile final : public Handle {
     });
   }
 
+  /// Through its own descriptor, since the file's mode may forbid another open.
+  bool truncate(std::uint64_t size) override {
+    const auto pass = node_->pass();
+    if (Handle* record = as_record()) return record->truncate(size);
+    file_->truncate(size);
+    node_->volume().writable().scratch().update(*node_->item_,
+                                                [](ScratchSpace::Item& item) { item.chosen.mtime.reset(); });
+    return true;
+  }
+
   void flush(const Caller& caller, LockOwner closer) override {
     if (!opens_for_writing(flags_)) return;
     if (Handle* record = as_record()) {
@@ -225,6 +235,7 @@ Attributes ScratchNode::set_attributes(const Caller& caller, const AttributeChan
     if (!change.empty()) record->set_attributes(caller, change);
     return attributes();
   }
+  if (!size && change.empty()) return attributes();
   const auto target = file(size ? O_WRONLY : O_PATH);
   // It may have become a record, which the kernel then finds by its name.
   if (!target) throw Error(ESTALE, "the scratch file is gone");

@@ -71,5 +71,15 @@ TEST_F(Platforms, AKillDuringAWaitingSaveEndsEverybodyIfAHelperHasMounted) {
   EXPECT_TRUE(eventually([&] { return !saver.running() && !daemon.running(); }));
 }
 
+TEST_F(Platforms, AnOpenScratchFileCanBeTruncatedWhateverItsMode) {
+  REQUIRE_ROOT();
+  output_of("chown -R root: root", work.path());
+  mount_with(kWithoutOverride, "");
+  const UniqueFd file(::open((mnt / "pages/read-only").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0444));
+  ASSERT_EQ(::write(file.get(), "hello", 5), 5);
+  EXPECT_EQ(::ftruncate(file.get(), 2), 0) << errno_text(errno);
+  EXPECT_EQ(read_file(mnt / "pages/read-only"), "he");
+}
+
 }  // namespace
 }  // namespace storhfs::test
