@@ -154,7 +154,12 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
     {"rw", "", "", set_read_only},
     {"exec", "", "", pass_on},
     {"noexec", "", "", pass_on},
-    {"atime", "", "", pass_on},
+    // libfuse no longer knows this one after 3.14.
+    {"atime", "", "",
+     [](MountOptions& options, Text, Text) {
+       std::erase(options.session.mount_flags, "noatime");
+       return true;
+     }},
     {"noatime", "", "", pass_on},
     {"sync", "", "", pass_on},
     {"async", "", "", pass_on},

@@ -81,5 +81,13 @@ TEST_F(Platforms, AnOpenScratchFileCanBeTruncatedWhateverItsMode) {
   EXPECT_EQ(read_file(mnt / "pages/read-only"), "he");
 }
 
+TEST_F(Platforms, TheLaterOfAtimeAndNoatimeHolds) {
+  mount("-o noatime,atime");
+  EXPECT_THAT(kernel_options(), Not(HasSubstr("noatime")));
+  unmount();
+  mount("-o atime,noatime");
+  EXPECT_THAT(kernel_options(), HasSubstr("noatime"));
+}
+
 }  // namespace
 }  // namespace storhfs::test
