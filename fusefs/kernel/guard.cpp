@@ -15,6 +15,7 @@
 
 #include "engine/util/error.h"
 #include "fusefs/kernel/descriptors.h"
+#include "fusefs/kernel/raw_reply.h"
 #include "fusefs/kernel/request_size.h"
 
 namespace storhfs {
@@ -28,8 +29,7 @@ void fail_one_request(std::vector<char>& buffer) {
   fuse_in_header request{};
   if (::read(kGuardedDevice, buffer.data(), buffer.size()) < static_cast<ssize_t>(sizeof request)) return;
   std::memcpy(&request, buffer.data(), sizeof request);
-  const fuse_out_header reply{.len = sizeof reply, .error = -ENOTCONN, .unique = request.unique};
-  [[maybe_unused]] const ssize_t ignored = ::write(kGuardedDevice, &reply, sizeof reply);
+  fail_request(kGuardedDevice, request.unique, ENOTCONN);
 }
 
 /// A dying daemon lets go of the device a moment after its tokens. If fusermount3 looks at the mount in

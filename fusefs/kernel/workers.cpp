@@ -17,10 +17,18 @@
 #include <array>
 #include "engine/os/os.h"
 #include "engine/util/scope_exit.h"
+#include "fusefs/kernel/raw_reply.h"
 #include "fusefs/kernel/request_kinds.h"
 #include "fusefs/kernel/request_size.h"
 
 namespace storhfs {
+namespace {
+
+/// FUSE_STATX, which older headers lack. libfuse 3.18.2 never answers it if it was built without statx. Told
+/// ENOSYS, the kernel asks for the plain attributes from then on.
+constexpr std::uint32_t kStatx = 52;
+
+}  // namespace
 
 Workers::Workers(fuse_session* session, RequestCounts& counts, std::size_t most_threads)
     : session_(session),
@@ -94,6 +102,11 @@ void Workers::run() {
     const fuse_buf buffer{.size = *size, .mem = memory->data()};
     const auto& header = *static_cast<const fuse_in_header*>(buffer.mem);
     counts_.add(request_kind(header.opcode));
+    if (header.opcode == kStatx) {
+      fail_request(fuse_session_fd(session_), header.unique, ENOSYS);
+      reading = true;
+      continue;
+    }
     counts_.add_idle_workers(-1);
     const ScopeExit answered([&] { counts_.add_idle_workers(1); });
     // The kernel's own requests, such as RELEASE, have no caller.

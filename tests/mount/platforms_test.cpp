@@ -89,5 +89,10 @@ TEST_F(Platforms, TheLaterOfAtimeAndNoatimeHolds) {
   EXPECT_THAT(kernel_options(), HasSubstr("noatime"));
 }
 
+TEST_F(Platforms, AQuestionForTheBirthTimeIsAnswered) {
+  mount();
+  EXPECT_EQ(do_in_pages("timeout 20 stat -c '%w %s' $R"), fmt::format("- {}\n", stored(0).size()));
+}
+
 }  // namespace
 }  // namespace storhfs::test
