@@ -21,6 +21,7 @@ endfunction()
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
 storhfs_tests(unit unit)
+target_link_libraries(unit_tests PRIVATE PkgConfig::FUSE)
 storhfs_tests(model model)
 storhfs_tests(mount mount interop)
 storhfs_tests(crash crash)

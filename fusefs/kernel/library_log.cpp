@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstdio>
 
+#include "engine/util/text.h"
+
 namespace storhfs {
 namespace {
 
@@ -20,9 +22,7 @@ std::atomic<LibraryLog*>& receiver() {
                                                       va_list arguments) {
   std::array<char, 1024> buffer{};
   if (std::vsnprintf(buffer.data(), buffer.size(), format, arguments) < 0) return;
-  std::string_view text(buffer.data());
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  if (LibraryLog* log = receiver()) log->receive(level <= FUSE_LOG_WARNING, text);
+  if (LibraryLog* log = receiver()) log->receive(level <= FUSE_LOG_WARNING, buffer.data());
 }
 
 }  // namespace
@@ -41,14 +41,17 @@ void LibraryLog::pass_errors_on() {
 
 std::string LibraryLog::held_error() {
   const Lock lock(mutex_);
-  return held_error_;
+  std::vector<std::string_view> lines = split(held_errors_, '\n');
+  std::erase(lines, "");
+  return fmt::format("{}", fmt::join(lines, "; "));
 }
 
 void LibraryLog::receive(bool is_error, std::string_view text) {
   if (const Lock lock(mutex_); is_error && holding_) {
-    held_error_ = text;
+    held_errors_ += text;
     return;
   }
+  if (text.ends_with('\n')) text.remove_suffix(1);
   log_.write(is_error ? LogLevel::kWarning : LogLevel::kDebug, text);
 }
 

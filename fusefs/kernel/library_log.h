@@ -24,7 +24,7 @@ class LibraryLog : Pinned {
   Log& log_;
   Mutex mutex_;
   bool holding_ GUARDED_BY(mutex_) = true;
-  std::string held_error_ GUARDED_BY(mutex_);
+  std::string held_errors_ GUARDED_BY(mutex_);  // libfuse sends some lines in pieces.
 };
 
 }  // namespace storhfs
