@@ -18,6 +18,9 @@ void on_init(void* server, fuse_conn_info* connection) {
   connection->want &= ~static_cast<unsigned>(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_HANDLE_KILLPRIV);
   // With this the kernel checks a directory's mtime before it uses its cached listing.
   connection->want |= connection->capable & FUSE_CAP_AUTO_INVAL_DATA;
+  // Or one slow lookup, such as a view's, holds up all others in its directory. libfuse passes it on
+  // from 3.17.
+  connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;
   if (static_cast<Server*>(server)->acl_checks == AclChecks::kAlsoTheKernels)
     connection->want |= connection->capable & FUSE_CAP_POSIX_ACL;
   static_cast<Server*>(server)->on_init();
