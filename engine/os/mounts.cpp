@@ -1,5 +1,6 @@
 #include "engine/os/mounts.h"
 
+#include "engine/os/process.h"
 #include "engine/util/error.h"
 
 #include <mntent.h>
@@ -10,6 +11,7 @@
 namespace storhfs {
 
 std::set<std::string> storhfs_mount_points() {
+  require_proc();
   const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "re"), ::endmntent);
   if (!table) throw Error::from_os(errno, "read", "/proc/self/mounts");
   mntent entry{};

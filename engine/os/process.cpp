@@ -13,6 +13,8 @@
 #include <filesystem>
 #include <fstream>
 #include <thread>
+#include "engine/os/accounts.h"
+#include "engine/util/error.h"
 #include "engine/util/unique_fd.h"
 
 namespace storhfs {
@@ -123,6 +125,11 @@ void for_each_held_file(FunctionRef<void(pid_t, const std::string&, const std::s
     links.push_back(process / "cwd");
     for (const files::path& link : links) visit(*pid, link, files::read_symlink(link, gone));
   }
+}
+
+void require_proc() {
+  if (::access("/proc/self/fd", F_OK) != 0)
+    throw Error(ENOENT, "/proc is not mounted, and storhfs needs it; run: mount -t proc proc /proc");
 }
 
 bool proc_is_of_our_namespace() {

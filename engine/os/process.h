@@ -49,6 +49,8 @@ bool has_open(pid_t thread, std::uint64_t inode);
 void for_each_held_file(
     FunctionRef<void(pid_t process, const std::string& link, const std::string& target)> visit);
 
+/// Throws, with the cure, unless /proc shows this process.
+void require_proc();
 /// Whether /proc numbers processes as we do.
 bool proc_is_of_our_namespace();
 

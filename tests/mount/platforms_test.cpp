@@ -94,5 +94,18 @@ TEST_F(Platforms, AQuestionForTheBirthTimeIsAnswered) {
   EXPECT_EQ(do_in_pages("timeout 20 stat -c '%w %s' $R"), fmt::format("- {}\n", stored(0).size()));
 }
 
+TEST_F(Platforms, AMissingProcIsNamedAtOnce) {
+  REQUIRE_ROOT();
+  // The sanitizers read /proc themselves.
+  if (is_sanitized()) GTEST_SKIP() << "a sanitized program does not start without /proc";
+  fs::create_directory(mnt);
+  for (const std::string words : {" root mnt", " verify root", " put root pages </dev/null"}) {
+    const Finished refused =
+        run("unshare -m bash -c " + word("mount -t tmpfs none /proc && " + program() + words), work.path());
+    EXPECT_NE(refused.status, 0);
+    EXPECT_THAT(refused.output, HasSubstr("/proc is not mounted")) << words;
+  }
+}
+
 }  // namespace
 }  // namespace storhfs::test
