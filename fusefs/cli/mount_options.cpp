@@ -188,6 +188,9 @@ void apply_one(MountOptions& options, Text item) {
   if (item.starts_with("x-") || item.starts_with("X-") || item.starts_with("comment=") ||
       item.starts_with("user="))
     return;  // Notes in fstab, for other programs.
+  if (item == "remount")
+    throw UsageError(
+        "a storhfs mount cannot be remounted; unmount it, and mount it again with the new options");
   const auto equals = item.find('=');
   const Text name = item.substr(0, equals);
   const Text value = equals == Text::npos ? Text() : item.substr(equals + 1);

@@ -107,5 +107,14 @@ TEST_F(Platforms, AMissingProcIsNamedAtOnce) {
   }
 }
 
+TEST_F(Platforms, ARemountIsRefusedByName) {
+  mount();
+  for (const std::string& command : {program(), word(source_dir() / "mount-scripts/mount.storhfs")}) {
+    const Finished refused = run(command + " root mnt -o rw,remount", work.path());
+    EXPECT_NE(refused.status, 0);
+    EXPECT_THAT(refused.output, HasSubstr("cannot be remounted; unmount it, and mount it again")) << command;
+  }
+}
+
 }  // namespace
 }  // namespace storhfs::test
