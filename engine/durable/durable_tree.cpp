@@ -91,7 +91,7 @@ bool DurableTree::make_directory(const Directory& parent, const std::string& nam
   try {
     if (aside) return make_aside(*aside, parent, name, owner);
   } catch (const Error& error) {
-    if (error.code() != EXDEV && error.code() != EACCES) throw;
+    if (error.code() != EXDEV && error.code() != EPERM && error.code() != EACCES) throw;
   }
   return make_aside(parent, parent, name, owner);
 }

@@ -12,6 +12,9 @@
 #include <cstring>
 #include <vector>
 
+#include <fmt/format.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -58,6 +61,22 @@ long open_without_symlinks(int directory, const char* path, std::initializer_lis
   // A sandbox that does not know the call answers EPERM.
   if (fd >= 0 || (errno != ENOSYS && errno != EPERM)) return fd;
   return try_each([&](int flags) { return open_step_by_step(directory, path, flags, mode); });
+}
+
+bool is_on_overlay(const Directory& directory) {
+  struct statfs filesystem{};
+  return ::fstatfs(directory.fd(), &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/// Within an overlay it is never EXDEV, which tools would answer with a copy and a removal.
+Error rename_failure(long result, std::string_view action, const Directory& from, const std::string& name,
+                     const Directory& target, const std::string& new_name) {
+  if (result == -EXDEV && is_on_overlay(from) && is_on_overlay(target)) {
+    return {EPERM, fmt::format("{} is in a lower layer of an overlay, where no directory can be renamed; "
+                               "keep the store on a volume, or mount the overlay with redirect_dir=on",
+                               join_path(from.path(), name))};
+  }
+  return Error::from_os(static_cast<int>(-result), action, join_path(target.path(), new_name));
 }
 
 }  // namespace
@@ -234,17 +253,17 @@ bool Directory::link_if_possible(const std::string& name, const Directory& targe
 }
 
 void Directory::rename(const std::string& name, const Directory& target, const std::string& new_name) const {
-  target.checked(
-      OsCall::kRename, "replace",
-      [&] { return ::renameat(fd(), name.c_str(), target.fd(), new_name.c_str()); }, new_name);
+  const long result = os().call(OsCall::kRename, target.fd(), [&] {
+    return ::renameat(fd(), name.c_str(), target.fd(), new_name.c_str());
+  });
+  if (result < 0) throw rename_failure(result, "replace", *this, name, target, new_name);
 }
 
 bool Directory::exchange(const std::string& name, const std::string& other) const {
   const long result = os().call(OsCall::kRename, fd(), [&] {
     return ::renameat2(fd(), name.c_str(), fd(), other.c_str(), RENAME_EXCHANGE);
   });
-  if (result < 0 && result != -EINVAL)
-    throw Error::from_os(static_cast<int>(-result), "replace", join_path(path(), other));
+  if (result < 0 && result != -EINVAL) throw rename_failure(result, "replace", *this, other, *this, other);
   return result == 0;
 }
 
@@ -259,8 +278,7 @@ bool Directory::rename_if_free(const std::string& name, const Directory& target,
     return errno == EEXIST ? -1 : ::renameat(fd(), name.c_str(), target.fd(), new_name.c_str());
   });
   if (result == -EEXIST || result == -ENOTEMPTY) return false;
-  if (result < 0)
-    throw Error::from_os(static_cast<int>(-result), "create", join_path(target.path(), new_name));
+  if (result < 0) throw rename_failure(result, "create", *this, name, target, new_name);
   return true;
 }
 

@@ -45,18 +45,25 @@ std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller)
                                        });
 }
 
-Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view name, mode_t /*mode*/) {
-  volume_.store.source().require_access(caller, "", W_OK | X_OK);
+/// The caller gets only an errno, so the reason goes to `.storhfs/errors`.
+void SnapshotsDirectory::noting_failure(std::string_view name, FunctionRef<void()> change) {
   try {
-    // Starting again would throw the copy away. The kernel lets in only one such request at a time.
-    const CallerWithPatience patient(caller, CallerWithPatience::kEndless);
-    volume_.writable().settle(patient);
-    snapshots_.take(patient, std::string(name));
+    change();
   } catch (const Error& error) {
     if (error.code() != EINTR)
       mistakes_.set(std::string(name), "", {fmt::format(".snapshots/{}: {}", name, error.what())});
     throw;
   }
+}
+
+Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view name, mode_t /*mode*/) {
+  volume_.store.source().require_access(caller, "", W_OK | X_OK);
+  noting_failure(name, [&] {
+    // Starting again would throw the copy away. The kernel lets in only one such request at a time.
+    const CallerWithPatience patient(caller, CallerWithPatience::kEndless);
+    volume_.writable().settle(patient);
+    snapshots_.take(patient, std::string(name));
+  });
   volume_.store.log().info(fmt::format("took the snapshot {}", name));
   const auto entry = lookup(caller, name);
   if (!entry) throw Error(ENOENT, "the snapshot was dropped at once");
@@ -65,7 +72,7 @@ Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view 
 
 void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view name) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
-  snapshots_.drop(caller, std::string(name));
+  noting_failure(name, [&] { snapshots_.drop(caller, std::string(name)); });
   children_.forget(std::string(name));
   volume_.store.log().info(fmt::format("dropped the snapshot {}", name));
 }
@@ -74,7 +81,7 @@ void SnapshotsDirectory::rename(const Caller& caller, std::string_view name, Nod
                                 std::string_view new_name) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
   if (&new_parent != this) throw Error(EPERM, "a snapshot stays in .snapshots");
-  snapshots_.rename(caller, std::string(name), std::string(new_name));
+  noting_failure(name, [&] { snapshots_.rename(caller, std::string(name), std::string(new_name)); });
   children_.forget(std::string(name));
   // The old node still works, but has the inode numbers of the old name.
   volume_.kernel.invalidations.drop_entry(id(), std::string(new_name));

@@ -26,6 +26,8 @@ class SnapshotsDirectory final : public Node {
               std::string_view new_name) override;
 
  private:
+  void noting_failure(std::string_view name, FunctionRef<void()> change);
+
   const Volume& volume_;
   Findings& mistakes_;
   Identity identity_;

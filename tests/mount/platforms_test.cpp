@@ -116,5 +116,28 @@ TEST_F(Platforms, ARemountIsRefusedByName) {
   }
 }
 
+TEST_F(Platforms, ASnapshotInALowerLayerOfAnOverlayIsKeptWholeAndTheReasonIsNamed) {
+  REQUIRE_ROOT();
+  mount();
+  fs::create_directory(mnt / ".snapshots/old");
+  unmount();
+  const ScopeExit clear([&] { run("umount merged layers", work.path()); });
+  if (run("mkdir layers merged && mount -t tmpfs none layers && mkdir layers/{upper,work} && "
+          "mount -t overlay none merged -o "
+          "lowerdir=root,upperdir=layers/upper,workdir=layers/work,redirect_dir=off",
+          work.path())
+          .status != 0)
+    GTEST_SKIP() << "an overlay cannot be mounted here";
+  Mount stacked(work / "merged", mnt);
+  stacked.expect_warning("redirect_dir=on");
+  const fs::path old = mnt / ".snapshots/old";
+  // After EXDEV, mv would copy the snapshot and remove its records one by one.
+  EXPECT_EQ(rename_errno(old, mnt / ".snapshots/new"), EPERM);
+  EXPECT_EQ(::rmdir(old.c_str()) == 0 ? 0 : errno, EPERM);
+  EXPECT_THAT(errors(), HasSubstr("lower layer of an overlay"));
+  EXPECT_EQ(read_file(old / "pages" / nth_id(0).file_name()), stored(0));
+  output_of("mkdir .snapshots/fresh && rmdir .snapshots/fresh", mnt);
+}
+
 }  // namespace
 }  // namespace storhfs::test
