@@ -86,9 +86,9 @@ void File::copy_from(const File& source, std::uint64_t offset) const {
 }
 
 bool File::on_local_filesystem() const {
-  constexpr std::array<std::uint32_t, 14> kShared = {
-      NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, V9FS_MAGIC,        CODA_SUPER_MAGIC,
-      AFS_SUPER_MAGIC, AFS_FS_MAGIC,    OCFS2_SUPER_MAGIC,
+  constexpr auto kShared = std::to_array<std::uint32_t>({
+      NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, V9FS_MAGIC, CODA_SUPER_MAGIC, AFS_SUPER_MAGIC, AFS_FS_MAGIC,
+      OCFS2_SUPER_MAGIC,
       0x65735546,  // FUSE
       0xff534d42,  // CIFS
       0xfe534d42,  // SMB2
@@ -96,7 +96,10 @@ bool File::on_local_filesystem() const {
       0x01161970,  // GFS2
       0x0bd00bd0,  // Lustre
       0x47504653,  // GPFS
-  };
+      0x19830326,  // BeeGFS
+      0x786f4256,  // VirtualBox's shared folders
+      0x7c7c6673,  // Parallels' shared folders
+  });
   struct statfs filesystem{};
   return ::fstatfs(fd(), &filesystem) == 0 &&
          std::ranges::find(kShared, static_cast<std::uint32_t>(filesystem.f_type)) == kShared.end();
