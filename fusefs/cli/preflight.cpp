@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "engine/os/directory.h"
+
 namespace storhfs {
 namespace {
 
@@ -116,6 +118,18 @@ std::string checked_mount_point(const MountOptions& options) {
     refuse(EACCES, "you may not write to mount point {}; choose an empty directory of your own", given);
   }
   return path;
+}
+
+bool may_depend_on_acls(const std::string& root) {
+  if (::geteuid() == 0) return false;
+  Os os;
+  const Directory top = Directory::open_root(os, root);
+  const auto is_anothers_with_acl = [&](std::string_view name, EntryType type) {
+    const auto entry =
+        type == EntryType::kDirectory ? top.find_file(std::string(name), O_PATH) : std::nullopt;
+    return entry && entry->stat().uid != ::geteuid() && !entry->acl().empty();
+  };
+  return is_anothers_with_acl("", EntryType::kDirectory) || top.has_entry("", is_anothers_with_acl);
 }
 
 void check_fuse_is_usable(const MountOptions& options) {

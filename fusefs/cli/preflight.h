@@ -13,5 +13,7 @@ std::string checked_root(const std::string& path);
 /// The same for the mount point. `options.root` is checked already.
 std::string checked_mount_point(const MountOptions& options);
 void check_fuse_is_usable(const MountOptions& options);
+/// Whether we are an ordinary user whose rights in the store may come from an ACL, at its top or just below.
+bool may_depend_on_acls(const std::string& root);
 
 }  // namespace storhfs

@@ -68,6 +68,11 @@ int run_mount(const Arguments& arguments) {
     options.filesystem.zero_open = false;
   }
   prepare_process();
+  // By the modes alone, the kernel would shut this user out of their own mount.
+  if (options.session.acl_checks == AclChecks::kOurs && may_depend_on_acls(options.root)) {
+    log.info("the option acl is on, because the store is another user's and has ACLs");
+    options.session.acl_checks = AclChecks::kAlsoTheKernels;
+  }
   Os os;
   Store store(os, log, options.root, options.watch);
   Notifier notifier;
