@@ -108,10 +108,17 @@ TEST_F(Acls, ACopyOfALogWithAnOpenManifestWidensNothing) {
 TEST_F(Acls, ALongListingOfADefaultMountDoesNotAskForEach) {
   const OutsideWriter many(root / "many");
   many.fill(300);
+  OutsideWriter(root / "one").fill(1);
   output_of("setfacl -b " + word(file));
   const Mount& mounted = mount();
-  output_of("ls -l many; ls -l many", mnt);
-  EXPECT_LE(mounted.counter("/requests/getxattr"), 5);
+  const auto questions_of = [&](const std::string& listing) {
+    const std::uint64_t before = mounted.counter("/requests/getxattr");
+    output_of(listing, mnt);
+    return mounted.counter("/requests/getxattr") - before;
+  };
+  // How many it takes ls to give up depends on its version.
+  const std::uint64_t for_one_record = questions_of("ls -l one; ls -l one");
+  EXPECT_LE(questions_of("ls -l many; ls -l many"), for_one_record);
 }
 
 TEST_F(Acls, AreReadAndSetThroughTheMountWithTheOption) {
