@@ -34,7 +34,7 @@ void reply_attribute(fuse_req_t raw, std::string_view bytes, std::size_t room) {
 // more, and a program that copies files still gets each ACL that there is.
 
 void on_getxattr(fuse_req_t raw, fuse_ino_t node, const char* name, std::size_t room) {
-  serve(raw, "getxattr", [&](const Request& /*request*/, Filesystem& fs) {
+  serve(raw, FUSE_GETXATTR, [&](const Request& /*request*/, Filesystem& fs) {
     const auto kind = acl_kind_named(name);
     if (const Acl acl = kind ? fs.acl(NodeId{node}, *kind) : Acl(); !acl.empty()) {
       reply_attribute(raw, acl.attribute(), room);
@@ -49,7 +49,7 @@ void on_getxattr(fuse_req_t raw, fuse_ino_t node, const char* name, std::size_t 
 }
 
 void on_listxattr(fuse_req_t raw, fuse_ino_t node, std::size_t room) {
-  serve(raw, "listxattr", [&](const Request& /*request*/, Filesystem& fs) {
+  serve(raw, FUSE_LISTXATTR, [&](const Request& /*request*/, Filesystem& fs) {
     std::string names;
     for (const AclKind kind : kAclKinds) {
       if (!fs.acl(NodeId{node}, kind).empty()) (names += attribute_name(kind)) += '\0';
@@ -62,8 +62,8 @@ void on_listxattr(fuse_req_t raw, fuse_ino_t node, std::size_t room) {
   });
 }
 
-void serve_set_acl(fuse_req_t raw, fuse_ino_t node, const char* name, const Acl& acl) {
-  serve_or_wait(raw, "setfacl", KernelLock::kNoDirectory,
+void serve_set_acl(fuse_req_t raw, fuse_opcode opcode, fuse_ino_t node, const char* name, const Acl& acl) {
+  serve_or_wait(raw, opcode, KernelLock::kNoDirectory,
                 [=, kind = acl_kind_named(name)](const Request& request, Filesystem& fs) {
                   // Programs use such an ACL as a chmod, and know what to do if that is not supported.
                   const auto is_plain = [&](AclKind of) {
@@ -81,10 +81,12 @@ void serve_set_acl(fuse_req_t raw, fuse_ino_t node, const char* name, const Acl&
 
 void on_setxattr(fuse_req_t raw, fuse_ino_t node, const char* name, const char* value, std::size_t size,
                  int /*flags*/) {
-  serve_set_acl(raw, node, name, Acl::from_attribute({value, size}));
+  serve_set_acl(raw, FUSE_SETXATTR, node, name, Acl::from_attribute({value, size}));
 }
 
-void on_removexattr(fuse_req_t raw, fuse_ino_t node, const char* name) { serve_set_acl(raw, node, name, {}); }
+void on_removexattr(fuse_req_t raw, fuse_ino_t node, const char* name) {
+  serve_set_acl(raw, FUSE_REMOVEXATTR, node, name, {});
+}
 
 }  // namespace
 

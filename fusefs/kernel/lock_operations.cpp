@@ -26,11 +26,12 @@ AdvisoryLock fcntl_lock(const fuse_file_info& info, const struct flock& range) {
 }
 
 void serve_lock(fuse_req_t raw, fuse_ino_t node, const AdvisoryLock& wanted, bool waits) {
-  serve_or_wait(raw, "lock", KernelLock::kNoDirectory, [=](const Request& request, Filesystem& fs) {
-    fs.lock(request, NodeId{node}, wanted,
-            waits ? Filesystem::OnConflict::kWait : Filesystem::OnConflict::kFail);
-    request.reply_done();
-  });
+  serve_or_wait(raw, waits ? FUSE_SETLKW : FUSE_SETLK, KernelLock::kNoDirectory,
+                [=](const Request& request, Filesystem& fs) {
+                  fs.lock(request, NodeId{node}, wanted,
+                          waits ? Filesystem::OnConflict::kWait : Filesystem::OnConflict::kFail);
+                  request.reply_done();
+                });
 }
 
 void on_flock(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info, int how) {
@@ -44,7 +45,7 @@ void on_setlk(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info, struct floc
 }
 
 void on_getlk(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info, struct flock* range) {
-  serve(raw, "lock", [&](const Request& /*request*/, Filesystem& fs) {
+  serve(raw, FUSE_GETLK, [&](const Request& /*request*/, Filesystem& fs) {
     struct flock answer{.l_type = F_UNLCK};
     if (const auto held = fs.conflicting_lock(NodeId{node}, fcntl_lock(*info, *range))) {
       answer.l_type = held->type == AdvisoryLock::Type::kExclusive ? F_WRLCK : F_RDLCK;

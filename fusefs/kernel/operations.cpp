@@ -27,56 +27,61 @@ void on_init(void* server, fuse_conn_info* connection) {
 }
 
 void on_lookup(fuse_req_t raw, fuse_ino_t parent, const char* name) {
-  serve(raw, "lookup",
+  serve(raw, FUSE_LOOKUP,
         [&](auto& request, auto& fs) { request.reply(fs.lookup(request, NodeId{parent}, name)); });
 }
 
-void on_forget_multi(fuse_req_t raw, std::size_t count, fuse_forget_data* items) {
-  serve(raw, "forget", [&](auto& /*request*/, auto& fs) {
-    for (const auto& item : std::span(items, count)) fs.forget(NodeId{item.ino}, item.nlookup);
+void serve_forget(fuse_req_t raw, fuse_opcode opcode, std::span<const fuse_forget_data> items) {
+  serve(raw, opcode, [&](auto& /*request*/, auto& fs) {
+    for (const auto& item : items) fs.forget(NodeId{item.ino}, item.nlookup);
     fuse_reply_none(raw);
   });
 }
 
+void on_forget_multi(fuse_req_t raw, std::size_t count, fuse_forget_data* items) {
+  serve_forget(raw, FUSE_BATCH_FORGET, {items, count});
+}
+
 void on_forget(fuse_req_t raw, fuse_ino_t node, std::uint64_t lookups) {
-  fuse_forget_data item{node, lookups};
-  on_forget_multi(raw, 1, &item);
+  const fuse_forget_data item{node, lookups};
+  serve_forget(raw, FUSE_FORGET, {&item, 1});
 }
 
 void on_getattr(fuse_req_t raw, fuse_ino_t node, fuse_file_info* /*info*/) {
-  serve_or_wait(raw, "getattr", KernelLock::kNoDirectory,
+  serve_or_wait(raw, FUSE_GETATTR, KernelLock::kNoDirectory,
                 [=](auto& request, auto& fs) { request.reply(fs.attributes(request, NodeId{node})); });
 }
 
 void on_statfs(fuse_req_t raw, fuse_ino_t /*node*/) {
-  serve(raw, "statfs", [&](auto& /*request*/, auto& fs) {
+  serve(raw, FUSE_STATFS, [&](auto& /*request*/, auto& fs) {
     const struct statvfs usage = fs.usage();
     fuse_reply_statfs(raw, &usage);
   });
 }
 
 void on_open(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
-  serve(raw, "open", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_OPEN, [&](auto& request, auto& fs) {
     fs.open(request, NodeId{node}, info->flags,
             [&](const Opened& opened) { request.reply_file(opened, *info); });
   });
 }
 
 void on_read(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t offset, fuse_file_info* info) {
-  serve(raw, "read", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_READ, [&](auto& request, auto& fs) {
     request.reply(fs.read(handle_of(info), static_cast<std::uint64_t>(offset), size));
   });
 }
 
+template <fuse_opcode kOpcode>
 void on_release(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* info) {
-  serve(raw, "release", [&](auto& request, auto& fs) {
+  serve(raw, kOpcode, [&](auto& request, auto& fs) {
     fs.release(handle_of(info));
     request.reply_done();
   });
 }
 
 void on_opendir(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
-  serve(raw, "opendir", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_OPENDIR, [&](auto& request, auto& fs) {
     request.reply_directory(fs.open_directory(request, NodeId{node}), *info);
   });
 }
@@ -88,7 +93,7 @@ void on_needless(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* /*info*/) 
 
 void on_read_unopened(fuse_req_t raw, fuse_ino_t node, std::size_t size, off_t offset,
                       fuse_file_info* /*info*/) {
-  serve(raw, "read", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_READ, [&](auto& request, auto& fs) {
     request.reply(fs.read_unopened(request, NodeId{node}, static_cast<std::uint64_t>(offset), size));
   });
 }
@@ -99,7 +104,7 @@ void on_fsync_unopened(fuse_req_t raw, fuse_ino_t /*node*/, int /*only_data*/, f
 
 template <bool kWithNodes>
 void on_readdir(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t offset, fuse_file_info* info) {
-  serve(raw, "readdir", [&](auto& request, auto& fs) {
+  serve(raw, kWithNodes ? FUSE_READDIRPLUS : FUSE_READDIR, [&](auto& request, auto& fs) {
     DirectoryReply reply(request, size, kWithNodes);
     fs.list(handle_of(info), static_cast<Cookie>(offset), reply, [&] { reply.send(); });
   });
@@ -110,25 +115,25 @@ void on_setattr(fuse_req_t raw, fuse_ino_t node, struct stat* values, int which,
                         ? std::optional(static_cast<std::uint64_t>(values->st_size))
                         : std::nullopt;
   const auto handle = info != nullptr ? std::optional(handle_of(info)) : std::nullopt;
-  serve_or_wait(raw, "setattr", KernelLock::kNoDirectory,
+  serve_or_wait(raw, FUSE_SETATTR, KernelLock::kNoDirectory,
                 [=, change = to_attribute_change(*values, which)](auto& request, auto& fs) {
                   request.reply(fs.set_attributes(request, NodeId{node}, change, size, handle));
                 });
 }
 
 void on_readlink(fuse_req_t raw, fuse_ino_t node) {
-  serve(raw, "readlink", [&](auto& request, auto& fs) { request.reply(fs.read_symlink(NodeId{node})); });
+  serve(raw, FUSE_READLINK, [&](auto& request, auto& fs) { request.reply(fs.read_symlink(NodeId{node})); });
 }
 
 void on_create(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode, fuse_file_info* info) {
-  serve(raw, "create", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_CREATE, [&](auto& request, auto& fs) {
     request.reply_created(fs.create(request, NodeId{parent}, name, mode, info->flags), *info);
   });
 }
 
 void on_write(fuse_req_t raw, fuse_ino_t /*node*/, const char* bytes, std::size_t size, off_t offset,
               fuse_file_info* info) {
-  serve(raw, "write", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_WRITE, [&](auto& request, auto& fs) {
     fs.write(request, handle_of(info), static_cast<std::uint64_t>(offset), {bytes, size});
     fuse_reply_write(raw, size);
   });
@@ -136,7 +141,7 @@ void on_write(fuse_req_t raw, fuse_ino_t /*node*/, const char* bytes, std::size_
 
 void on_flush(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
   serve_or_wait(
-      raw, "close", KernelLock::kNoDirectory,
+      raw, FUSE_FLUSH, KernelLock::kNoDirectory,
       [node, handle = handle_of(info), closer = LockOwner{info->lock_owner}](auto& request, auto& fs) {
         fs.flush(request, NodeId{node}, handle, closer);
         request.reply_done();
@@ -145,19 +150,20 @@ void on_flush(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
 
 template <KernelLock kKernelLock>
 void on_fsync(fuse_req_t raw, fuse_ino_t node, int /*only_data*/, fuse_file_info* info) {
-  serve_or_wait(raw, "fsync", kKernelLock, [node, handle = handle_of(info)](auto& request, auto& fs) {
-    fs.sync(request, NodeId{node}, handle);
-    request.reply_done();
-  });
+  serve_or_wait(raw, kKernelLock == KernelLock::kDirectory ? FUSE_FSYNCDIR : FUSE_FSYNC, kKernelLock,
+                [node, handle = handle_of(info)](auto& request, auto& fs) {
+                  fs.sync(request, NodeId{node}, handle);
+                  request.reply_done();
+                });
 }
 
 void on_ioctl(fuse_req_t raw, fuse_ino_t /*node*/, unsigned command, void* /*address*/, fuse_file_info* info,
               unsigned /*flags*/, const void* bytes, std::size_t size, std::size_t /*reply_size*/) {
   if (command != kExchangeIoctl) {
-    fuse_reply_err(raw, ENOTTY);
+    serve(raw, FUSE_IOCTL, [&](auto& /*request*/, auto& /*fs*/) { fuse_reply_err(raw, ENOTTY); });
     return;
   }
-  serve_or_wait(raw, "ioctl", KernelLock::kNoDirectory,
+  serve_or_wait(raw, FUSE_IOCTL, KernelLock::kNoDirectory,
                 [handle = handle_of(info), message = std::string(static_cast<const char*>(bytes), size)](
                     auto& request, auto& fs) {
                   const std::string reply = fs.exchange(request, handle, message);
@@ -166,25 +172,26 @@ void on_ioctl(fuse_req_t raw, fuse_ino_t /*node*/, unsigned command, void* /*add
 }
 
 void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) {
-  serve(raw, "mkdir", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_MKDIR, [&](auto& request, auto& fs) {
     request.reply(fs.make_directory(request, NodeId{parent}, name, mode));
   });
 }
 
 void on_symlink(fuse_req_t raw, const char* target, fuse_ino_t parent, const char* name) {
-  serve(raw, "symlink", [&](auto& request, auto& fs) {
+  serve(raw, FUSE_SYMLINK, [&](auto& request, auto& fs) {
     request.reply(fs.make_symlink(request, NodeId{parent}, name, target));
   });
 }
 
 void on_link(fuse_req_t raw, fuse_ino_t source, fuse_ino_t parent, const char* name) {
-  serve_or_wait(raw, "link", KernelLock::kDirectory, [=, name = std::string(name)](auto& request, auto& fs) {
-    request.reply(fs.link(request, NodeId{source}, NodeId{parent}, name));
-  });
+  serve_or_wait(raw, FUSE_LINK, KernelLock::kDirectory,
+                [=, name = std::string(name)](auto& request, auto& fs) {
+                  request.reply(fs.link(request, NodeId{source}, NodeId{parent}, name));
+                });
 }
 
 void on_unlink(fuse_req_t raw, fuse_ino_t parent, const char* name) {
-  serve_or_wait(raw, "unlink", KernelLock::kDirectory,
+  serve_or_wait(raw, FUSE_UNLINK, KernelLock::kDirectory,
                 [=, name = std::string(name)](auto& request, auto& fs) {
                   fs.remove_file(request, NodeId{parent}, name);
                   request.reply_done();
@@ -192,15 +199,16 @@ void on_unlink(fuse_req_t raw, fuse_ino_t parent, const char* name) {
 }
 
 void on_rmdir(fuse_req_t raw, fuse_ino_t parent, const char* name) {
-  serve_or_wait(raw, "rmdir", KernelLock::kDirectory, [=, name = std::string(name)](auto& request, auto& fs) {
-    fs.remove_directory(request, NodeId{parent}, name);
-    request.reply_done();
-  });
+  serve_or_wait(raw, FUSE_RMDIR, KernelLock::kDirectory,
+                [=, name = std::string(name)](auto& request, auto& fs) {
+                  fs.remove_directory(request, NodeId{parent}, name);
+                  request.reply_done();
+                });
 }
 
 void on_rename(fuse_req_t raw, fuse_ino_t parent, const char* name, fuse_ino_t new_parent,
                const char* new_name, unsigned flags) {
-  serve_or_wait(raw, "rename", KernelLock::kDirectory,
+  serve_or_wait(raw, flags != 0 ? FUSE_RENAME2 : FUSE_RENAME, KernelLock::kDirectory,
                 [=, name = std::string(name), new_name = std::string(new_name)](auto& request, auto& fs) {
                   fs.rename(request, NodeId{parent}, name, NodeId{new_parent}, new_name, flags);
                   request.reply_done();
@@ -219,11 +227,11 @@ fuse_lowlevel_ops make_operations(bool with_opens) {
   operations.statfs = on_statfs;
   operations.open = on_open;
   operations.read = on_read;
-  operations.release = on_release;
+  operations.release = on_release<FUSE_RELEASE>;
   operations.opendir = on_opendir;
   operations.readdir = on_readdir<false>;
   operations.readdirplus = on_readdir<true>;
-  operations.releasedir = on_release;
+  operations.releasedir = on_release<FUSE_RELEASEDIR>;
   operations.setattr = on_setattr;
   operations.readlink = on_readlink;
   operations.create = on_create;

@@ -4,6 +4,7 @@
 
 #include "fusefs/kernel/acl_operations.h"
 #include "fusefs/vfs/filesystem.h"
+#include "fusefs/vfs/request_counts.h"
 
 struct fuse_lowlevel_ops;
 
@@ -12,6 +13,7 @@ namespace storhfs {
 /// What libfuse passes to every callback.
 struct Server {
   Filesystem& filesystem;
+  RequestCounts& counts;
   AclChecks acl_checks;
   std::function<void()> on_init;
   std::atomic<bool> stopping = false;

@@ -31,6 +31,7 @@ class Request final : public Caller {
   [[nodiscard]] LockPtr held_lock(const std::string& path) const override {
     return lock_ && lock_->path() == path ? lock_ : nullptr;
   }
+  [[nodiscard]] RequestCounts& counts() const { return server_.counts; }
   [[nodiscard]] Filesystem& filesystem() const { return server_.filesystem; }
   [[nodiscard]] fuse_req_t raw() const { return request_; }
 

@@ -1,25 +1,43 @@
 #include "fusefs/kernel/serving.h"
 
 #include "engine/os/process.h"
+#include "fusefs/kernel/request_kinds.h"
 
 namespace storhfs {
 namespace {
 
-void serve_as(const Request& request, std::string_view operation, Answer answer) {
+/// A request from when it was read until it is answered, however often it is put aside meanwhile.
+struct Arrival {
+  std::size_t kind;
+  Instant time = std::chrono::steady_clock::now();
+};
+
+/// People know two of the kinds by the names of their system calls.
+std::string_view name_in_log(std::size_t kind) {
+  if (kind == request_kind(FUSE_FLUSH)) return "close";
+  return request_kinds()[kind == request_kind(FUSE_RENAME2) ? request_kind(FUSE_RENAME) : kind];
+}
+
+enum class Progress : std::uint8_t { kAnswered, kPutAside };
+
+void serve_as(const Request& request, const Arrival& arrival, FunctionRef<Progress()> attempt) {
+  RequestCounts& counts = request.counts();
   int code = 0;
   try {
-    answer(request, request.filesystem());
-    return;
+    if (attempt() == Progress::kPutAside) return;
   } catch (const std::exception& error) {
-    code = request.errno_for(operation, error);
+    code = request.errno_for(name_in_log(arrival.kind), error);
   }
-  fuse_reply_err(request.raw(),
-                 code);  // Only now: a draft may keep the exception, and the next request may free it.
+  counts.add_answer(arrival.kind, std::chrono::steady_clock::now() - arrival.time);
+  if (code == 0) return;
+  counts.add_failure(code);
+  // Only now: a draft may keep the exception, and the next request may free it.
+  fuse_reply_err(request.raw(), code);
 }
 
 struct WaitingRequest {
   fuse_req_t raw;
-  std::string_view operation;
+  Arrival arrival;
   KernelLock kernel_lock;
   std::function<void(const Request&, Filesystem&)> answer;
 };
@@ -35,9 +53,11 @@ WaitingRoom::Waiter waiter_for(const WaitingRequest& waiting) {
 }
 
 void attempt_answer(const Request& request, const WaitingRequest& waiting) {
-  serve_as(request, waiting.operation, [&](const Request& /*same*/, Filesystem& filesystem) {
+  Filesystem& filesystem = request.filesystem();
+  serve_as(request, waiting.arrival, [&] {
     try {
       waiting.answer(request, filesystem);
+      return Progress::kAnswered;
     } catch (const LockBusy& busy) {
       // A killed process closes its files on its way out, and the kernel interrupts none of those closes.
       if (is_being_killed(request.thread())) {
@@ -48,18 +68,23 @@ void attempt_answer(const Request& request, const WaitingRequest& waiting) {
     } catch (const NotYet& not_yet) {
       filesystem.waiting_room().park(not_yet, waiter_for(waiting));
     }
+    return Progress::kPutAside;
   });
 }
 
 }  // namespace
 
-void serve(fuse_req_t raw, std::string_view operation, Answer answer) {
-  serve_as(Request(raw), operation, answer);
+void serve(fuse_req_t raw, fuse_opcode opcode, Answer answer) {
+  const Request request(raw);
+  serve_as(request, {request_kind(opcode)}, [&] {
+    answer(request, request.filesystem());
+    return Progress::kAnswered;
+  });
 }
 
-void serve_or_wait(fuse_req_t raw, std::string_view operation, KernelLock kernel_lock,
+void serve_or_wait(fuse_req_t raw, fuse_opcode opcode, KernelLock kernel_lock,
                    std::function<void(const Request&, Filesystem&)> answer) {
-  attempt_answer(Request(raw), {raw, operation, kernel_lock, std::move(answer)});
+  attempt_answer(Request(raw), {raw, {request_kind(opcode)}, kernel_lock, std::move(answer)});
 }
 
 }  // namespace storhfs

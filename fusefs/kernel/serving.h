@@ -2,6 +2,7 @@
 
 #include "fusefs/kernel/request.h"
 
+#include <linux/fuse.h>
 #include <functional>
 
 namespace storhfs {
@@ -11,13 +12,13 @@ namespace storhfs {
 using Answer = FunctionRef<void(const Request&, Filesystem&)>;
 
 /// Runs `answer`, which replies. If it throws, the errno is the reply.
-void serve(fuse_req_t raw, std::string_view operation, Answer answer);
+void serve(fuse_req_t raw, fuse_opcode opcode, Answer answer);
 
 /// What the kernel keeps locked while a request waits.
 enum class KernelLock : std::uint8_t { kNoDirectory, kDirectory };
 
 /// The same for a request that may have to wait, in the waiting room. So `answer` must own its arguments.
-void serve_or_wait(fuse_req_t raw, std::string_view operation, KernelLock kernel_lock,
+void serve_or_wait(fuse_req_t raw, fuse_opcode opcode, KernelLock kernel_lock,
                    std::function<void(const Request&, Filesystem&)> answer);
 
 }  // namespace storhfs

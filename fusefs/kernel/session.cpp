@@ -56,13 +56,13 @@ bool comes_first(int fd, std::array<int, 2> others) {
 
 }  // namespace
 
-Session::Session(Filesystem& filesystem, Notifier& notifier, const std::string& mount_point,
-                 SessionOptions options)
+Session::Session(Filesystem& filesystem, RequestCounts& counts, Notifier& notifier,
+                 const std::string& mount_point, SessionOptions options)
     : notifier_(notifier),
       options_(std::move(options)),
       library_log_(filesystem.log()),
       signals_(catch_stop_signals()),
-      server_{filesystem, options_.acl_checks, {}},
+      server_{filesystem, counts, options_.acl_checks, {}},
       session_(new_session(options_, server_), end_session) {
   if (!session_) throw Error(EINVAL, library_log_.held_error() + "; see storhfs --help");
   if (fuse_session_mount(session_.get(), mount_point.c_str()) != 0) {
@@ -77,10 +77,10 @@ Session::Session(Filesystem& filesystem, Notifier& notifier, const std::string& 
 
 Session::~Session() { notifier_.disconnect(); }
 
-void Session::serve(RequestCounts& counts, FunctionRef<void()> on_ready, FunctionRef<void()> on_stop) {
+void Session::serve(FunctionRef<void()> on_ready, FunctionRef<void()> on_stop) {
   Pipe connected = Pipe::make();
   server_.on_init = [&] { connected.write_end.reset(); };
-  const Workers workers(session_.get(), counts, options_.most_threads);
+  const Workers workers(session_.get(), server_.counts, options_.most_threads);
   // However we leave, and while the workers still answer.
   const ScopeExit stop([&] {
     server_.stopping = true;  // Interrupts every request that waits.

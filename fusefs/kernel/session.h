@@ -25,12 +25,13 @@ struct SessionOptions {
 class Session : Pinned {
  public:
   /// Mounts. From here on SIGINT, SIGTERM and SIGHUP wait for serve().
-  Session(Filesystem& filesystem, Notifier& notifier, const std::string& mount_point, SessionOptions options);
+  Session(Filesystem& filesystem, RequestCounts& counts, Notifier& notifier, const std::string& mount_point,
+          SessionOptions options);
   ~Session();
 
   /// Answers requests until an unmount or a signal. `on_ready` runs once the kernel has connected, and
   /// `on_stop` at the end, while requests are still being answered.
-  void serve(RequestCounts& counts, FunctionRef<void()> on_ready, FunctionRef<void()> on_stop);
+  void serve(FunctionRef<void()> on_ready, FunctionRef<void()> on_stop);
 
   static std::string library_version();
 

@@ -89,8 +89,8 @@ int run_mount(const Arguments& arguments) {
     if (options.foreground) notify_service_manager("READY=1");
   };
   mounted.run([&] {
-    Session(mounted.filesystem(), notifier, options.mount_point, options.session)
-        .serve(requests, on_ready, [&] { mounted.stop(); });
+    Session(mounted.filesystem(), requests, notifier, options.mount_point, options.session)
+        .serve(on_ready, [&] { mounted.stop(); });
   });
   log.info("unmounted " + options.mount_point);
   return 0;
