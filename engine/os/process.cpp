@@ -84,6 +84,12 @@ bool same_process(pid_t left, pid_t right) {
   return left == right || ::access(fmt::format("/proc/{}/task/{}", left, right).c_str(), F_OK) == 0;
 }
 
+bool is_nfs_server(pid_t thread) {
+  constexpr unsigned kOfTheKernel = 0x200000;
+  const ProcStat stat(thread);
+  return (stat.number(ProcStat::kFlags) & kOfTheKernel) != 0 && stat.command() == "nfsd";
+}
+
 bool is_being_killed(pid_t thread) {
   constexpr unsigned kExiting = 0x4;
   constexpr unsigned kSignalBits = 0x7f;

@@ -31,6 +31,8 @@ bool has_ended(pid_t process);
 
 /// Whether two threads are known to be of one process. Two unknown threads are not.
 bool same_process(pid_t left, pid_t right);
+/// Whether it is a thread of the kernel's NFS server.
+bool is_nfs_server(pid_t thread);
 /// Whether a signal has ended the thread's process, which is now cleaning up.
 bool is_being_killed(pid_t thread);
 /// Go programs, such as restic and rclone, send SIGURG to their own threads all the time. It asks nobody to

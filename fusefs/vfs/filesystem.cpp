@@ -25,6 +25,11 @@ std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
   return std::get<std::shared_ptr<Node>>(nodes_.find(version->parent))->record_node(node, *version);
 }
 
+std::shared_ptr<Node> Filesystem::resolve_to_change(const Caller& caller, NodeId node) {
+  nfs_gate_.admit_change(caller);
+  return resolve(node);
+}
+
 void Filesystem::work_ahead(Handle& handle) const {
   try {
     handle.work_ahead();
@@ -50,7 +55,8 @@ void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<
   {
     handles_.begin_open(node);
     const ScopeExit end([&] { handles_.end_open(node); });
-    handle = resolve(node)->open(caller, flags);
+    handle =
+        (opens_for_writing(flags) ? resolve_to_change(caller, node) : resolve(node))->open(caller, flags);
     opened = keep(handle);
   }
   send(opened);
@@ -94,12 +100,13 @@ Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
 Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
                                       std::optional<std::uint64_t> size, std::optional<HandleId> handle) {
   if (size && handle && handles_.find(*handle)->truncate(*size)) size.reset();
-  return resolve(node)->set_attributes(caller, change, size);
+  return resolve_to_change(caller, node)->set_attributes(caller, change, size);
 }
 
 std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directory, std::string_view name,
                                             mode_t mode, int flags) {
-  Created created = resolve(directory)->create(caller, checked_name(name), mode & ALLPERMS, flags);
+  Created created =
+      resolve_to_change(caller, directory)->create(caller, checked_name(name), mode & ALLPERMS, flags);
   return {created.entry, keep(std::move(created.handle))};
 }
 
@@ -160,25 +167,25 @@ void Filesystem::sync(const Caller& caller, NodeId node, HandleId handle) {
 }
 
 Entry Filesystem::make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode) {
-  return resolve(directory)->make_directory(caller, checked_name(name), mode & ALLPERMS);
+  return resolve_to_change(caller, directory)->make_directory(caller, checked_name(name), mode & ALLPERMS);
 }
 
 Entry Filesystem::make_symlink(const Caller& caller, NodeId directory, std::string_view name,
                                const std::string& target) {
-  return resolve(directory)->make_symlink(caller, checked_name(name), target);
+  return resolve_to_change(caller, directory)->make_symlink(caller, checked_name(name), target);
 }
 
 Entry Filesystem::link(const Caller& caller, NodeId source, NodeId directory, std::string_view name) {
   if (resolve(directory)->hides(name)) throw Error(EEXIST, "the name is in use");
-  return resolve(directory)->link(caller, *resolve(source), checked_name(name));
+  return resolve_to_change(caller, directory)->link(caller, *resolve(source), checked_name(name));
 }
 
 void Filesystem::remove_file(const Caller& caller, NodeId directory, std::string_view name) {
-  resolve(directory)->remove_file(caller, name);
+  resolve_to_change(caller, directory)->remove_file(caller, name);
 }
 
 void Filesystem::remove_directory(const Caller& caller, NodeId directory, std::string_view name) {
-  resolve(directory)->remove_directory(caller, name);
+  resolve_to_change(caller, directory)->remove_directory(caller, name);
 }
 
 void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view name, NodeId new_directory,
@@ -186,7 +193,7 @@ void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view
   // The kernel has seen to RENAME_NOREPLACE, with a fresh lookup.
   if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
   if (flags != 0 && resolve(new_directory)->hides(new_name)) throw Error(EEXIST, "the name is in use");
-  resolve(directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
+  resolve_to_change(caller, directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
 }
 
 void Filesystem::report_unknown_groups(const Caller& caller) {
@@ -203,7 +210,7 @@ Acl Filesystem::acl(NodeId node, AclKind kind) {
 }
 
 void Filesystem::set_acl(const Caller& caller, NodeId node, AclKind kind, const Acl& acl) {
-  const auto file = resolve(node);
+  const auto file = resolve_to_change(caller, node);
   AttributeChange change;
   if (kind == AclKind::kDefault) {
     change.default_acl = acl;

@@ -5,6 +5,7 @@
 #include "engine/os/scheduler.h"
 #include "fusefs/vfs/advisory_locks.h"
 #include "fusefs/vfs/kernel_state.h"
+#include "fusefs/vfs/nfs_gate.h"
 #include "fusefs/vfs/waiting_room.h"
 
 namespace storhfs {
@@ -85,6 +86,7 @@ class Filesystem : Pinned {
 
  private:
   std::shared_ptr<Node> resolve(NodeId node);
+  std::shared_ptr<Node> resolve_to_change(const Caller& caller, NodeId node);
   AdvisoryLocks::Inode inode_of(NodeId node) { return resolve(node)->inode_for_locks(); }
   Opened keep(std::shared_ptr<Handle> handle);
   void work_ahead(Handle& handle) const;
@@ -98,6 +100,7 @@ class Filesystem : Pinned {
   HandleTable& handles_;
   WaitingRoom& waiting_;
   Opens opens_;
+  NfsGate nfs_gate_{mistakes_};
   AdvisoryLocks locks_{[this] { waiting_.look_again(); }};
   std::atomic<std::uint64_t> forgotten_ = 0;
 };
