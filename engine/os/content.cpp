@@ -70,6 +70,7 @@ ContentPtr Content::at(const Directory& root, const std::string& path) {
       auto file = root.find_file(path);
       return file ? of(std::move(*file)) : nullptr;
     } catch (const Error& error) {
+      if (error.code() == ENXIO) return nullptr;  // A socket.
       // On shared storage even an open file can be gone, once another machine has replaced it.
       if ((error.code() != ESTALE && error.code() != ENOENT) || attempt == kCopyAttempts) throw;
     }

@@ -221,6 +221,10 @@ std::vector<std::string> Directory::names(const std::string& path) const {
   return found;
 }
 
+void Directory::make_file(const std::string& name, mode_t mode) const {
+  checked(OsCall::kMakeEntry, "create", [&] { return ::mknodat(fd(), name.c_str(), mode, 0); }, name);
+}
+
 void Directory::make_symlink(const std::string& name, const std::string& target) const {
   checked(
       OsCall::kMakeEntry, "create", [&] { return ::symlinkat(target.c_str(), fd(), name.c_str()); }, name);

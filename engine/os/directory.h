@@ -52,6 +52,8 @@ class Directory : public File {
 
   /// False if the name is taken.
   [[nodiscard]] bool make_directory(const std::string& name, mode_t mode) const;
+  /// Of the type that `mode` has.
+  void make_file(const std::string& name, mode_t mode) const;
   void make_symlink(const std::string& name, const std::string& target) const;
   [[nodiscard]] std::string read_symlink(const std::string& name) const;
   void link(const std::string& name, const Directory& target, const std::string& new_name) const;

@@ -177,6 +177,11 @@ void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) 
   });
 }
 
+void on_mknod(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode, dev_t /*device*/) {
+  serve(raw, FUSE_MKNOD,
+        [&](auto& request, auto& fs) { request.reply(fs.make_file(request, NodeId{parent}, name, mode)); });
+}
+
 void on_symlink(fuse_req_t raw, const char* target, fuse_ino_t parent, const char* name) {
   serve(raw, FUSE_SYMLINK, [&](auto& request, auto& fs) {
     request.reply(fs.make_symlink(request, NodeId{parent}, name, target));
@@ -240,6 +245,7 @@ fuse_lowlevel_ops make_operations(bool with_opens) {
   operations.fsync = on_fsync<KernelLock::kNoDirectory>;
   operations.fsyncdir = on_fsync<KernelLock::kDirectory>;
   operations.mkdir = on_mkdir;
+  operations.mknod = on_mknod;
   operations.symlink = on_symlink;
   operations.link = on_link;
   operations.unlink = on_unlink;

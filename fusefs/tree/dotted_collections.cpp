@@ -61,7 +61,9 @@ class Adoption : Pinned {
       } else if (name.type == S_IFREG && place.kind == Place::Kind::kSaved) {
         save(*ScratchNode::at(volume_, path), place);
       } else {
-        scratch().rename(path, join_path(ScratchSpace::top_of(to), name.text));
+        const bool is_hidden = name.type != S_IFDIR && place.kind != Place::Kind::kScratch;
+        scratch().rename(path, join_path(ScratchSpace::top_of(to),
+                                         is_hidden ? free_name(from, to, name.text) : name.text));
       }
     }
     volume_.store.watcher().catch_up();
@@ -69,6 +71,14 @@ class Adoption : Pinned {
       directory->set_attributes(caller_, chosen, std::nullopt);
     source->become(directory);
     scratch().remove(from, true);
+  }
+
+  /// For a file whose own name means something else in the store.
+  [[nodiscard]] std::string free_name(const std::string& from, const std::string& to,
+                                      std::string name) const {
+    while (scratch().stat(join_path(from, name)) || scratch().stat(join_path(ScratchSpace::top_of(to), name)))
+      name += '~';
+    return name;
   }
 
   void save(ScratchNode& file, const Place& place) {

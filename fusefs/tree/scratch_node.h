@@ -7,8 +7,8 @@
 
 namespace storhfs {
 
-/// A scratch file, directory or symlink. A file that is renamed onto a record while it is open goes on as a
-/// draft of that record.
+/// A scratch file, directory, symlink, FIFO or socket. A file that is renamed onto a record while it is open
+/// goes on as a draft of that record.
 class ScratchNode final : public WritableDirectory {
  public:
   static std::shared_ptr<ScratchNode> at(const Volume& volume, const std::string& path);

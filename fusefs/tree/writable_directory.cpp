@@ -103,6 +103,16 @@ Entry WritableDirectory::make_directory(const Caller& caller, std::string_view n
   return entry_of_new(caller, place);
 }
 
+Entry WritableDirectory::make_file(const Caller& caller, std::string_view name, mode_t mode) {
+  const Place place = place_to_change(caller, name);
+  const auto change = name_change_at(place, caller);
+  require_scratch(caller, place, "a FIFO, a socket or an empty file");
+  const auto spot = volume_.writable().scratch().spot(place.scratch_path);
+  spot.directory.make_file(spot.name, (mode & S_IFMT) | S_IRUSR | S_IWUSR);
+  ScratchSpace::hand_over(spot.directory.open_file(spot.name, O_PATH), caller, *this, mode & ALLPERMS);
+  return entry_of_new(caller, place);
+}
+
 Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view name,
                                       const std::string& target) {
   const Place place = place_to_change(caller, name);

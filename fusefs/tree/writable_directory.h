@@ -15,6 +15,7 @@ class WritableDirectory : public Node {
   Attributes attributes_for(const Caller& caller) override;
   Created create(const Caller& caller, std::string_view name, mode_t mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
+  Entry make_file(const Caller& caller, std::string_view name, mode_t mode) override;
   Entry make_symlink(const Caller& caller, std::string_view name, const std::string& target) override;
   Entry link(const Caller& caller, Node& source, std::string_view name) override;
   void remove_file(const Caller& caller, std::string_view name) override;

@@ -170,6 +170,11 @@ Entry Filesystem::make_directory(const Caller& caller, NodeId directory, std::st
   return resolve_to_change(caller, directory)->make_directory(caller, checked_name(name), mode & ALLPERMS);
 }
 
+Entry Filesystem::make_file(const Caller& caller, NodeId directory, std::string_view name, mode_t mode) {
+  if (S_ISCHR(mode) || S_ISBLK(mode)) throw Error(EPERM, "a store holds no devices");
+  return resolve_to_change(caller, directory)->make_file(caller, checked_name(name), mode);
+}
+
 Entry Filesystem::make_symlink(const Caller& caller, NodeId directory, std::string_view name,
                                const std::string& target) {
   return resolve_to_change(caller, directory)->make_symlink(caller, checked_name(name), target);

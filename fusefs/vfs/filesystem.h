@@ -76,6 +76,8 @@ class Filesystem : Pinned {
   void list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send);
 
   Entry make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode);
+  /// For mknod. `mode` has the type.
+  Entry make_file(const Caller& caller, NodeId directory, std::string_view name, mode_t mode);
   Entry make_symlink(const Caller& caller, NodeId directory, std::string_view name,
                      const std::string& target);
   Entry link(const Caller& caller, NodeId source, NodeId directory, std::string_view name);

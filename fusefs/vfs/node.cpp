@@ -51,6 +51,7 @@ Attributes Node::set_attributes(const Caller&, const AttributeChange&, std::opti
 }
 Created Node::create(const Caller&, std::string_view, mode_t, int) { throw cannot_change(); }
 Entry Node::make_directory(const Caller&, std::string_view, mode_t) { throw cannot_change(); }
+Entry Node::make_file(const Caller&, std::string_view, mode_t) { throw cannot_change(); }
 Entry Node::make_symlink(const Caller&, std::string_view, const std::string&) { throw cannot_change(); }
 Entry Node::link(const Caller&, Node&, std::string_view) { throw cannot_change(); }
 void Node::remove_file(const Caller&, std::string_view) { throw cannot_change(); }

@@ -139,5 +139,43 @@ TEST_F(Platforms, ASnapshotInALowerLayerOfAnOverlayIsKeptWholeAndTheReasonIsName
   output_of("mkdir .snapshots/fresh && rmdir .snapshots/fresh", mnt);
 }
 
+TEST_F(Platforms, FifosSocketsAndEmptyFilesCanBeMadeAsScratchFiles) {
+  Mount& mounted = mount();
+  for (const std::string directory : {".", "work.tmp"}) {
+    fs::create_directories(mnt / "pages" / directory);
+    ASSERT_EQ(::mknod((mnt / "pages" / directory / "plain").c_str(), S_IFREG | 0600, 0), 0)
+        << errno_text(errno);
+    EXPECT_EQ(do_in_pages("cd " + directory + R"(
+                           mkfifo -m 640 fifo; echo through > fifo & cat fifo; mv fifo pipe
+                           perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Local => "socket", Listen => 1) or die'
+                           chmod 600 socket; stat -c '%n %a %F' pipe plain socket
+                           find . -maxdepth 1 -type p -o -type s | sort)"),
+              "through\npipe 640 fifo\nplain 600 regular empty file\nsocket 600 socket\n./pipe\n./socket\n");
+  }
+  mounted.expect_warning("cannot be named");
+  mounted.expect_warning("regular file");
+  EXPECT_NE(in_pages("mkfifo $NEW").status, 0);
+  for (const std::string special : {"pipe", "socket"})
+    expect_refused("mv " + special + " $R", EPERM, "regular file");
+  EXPECT_EQ(stored(0), page_text(0));
+  EXPECT_FALSE(is_stored(9));
+  EXPECT_EQ(do_in_pages("rm -r pipe plain socket work.tmp; ls | wc -l"), "3\n");
+}
+
+TEST_F(Platforms, ASpecialFileNamedLikeARecordStaysReachableWhenItsDirectoryBecomesACollection) {
+  mount();
+  EXPECT_EQ(do_in_pages(R"(mkdir .dot; cd .dot; mkfifo $R; ln -s x $OTHER; echo mine > $R~
+                           echo '{"engine":"doc"}' > .collection.json
+                           cd ../.dot; cat $R~; test -p $R~~; readlink $OTHER~; cd ..; rm -r .dot)"),
+            "mine\nx\n");
+}
+
+TEST_F(Platforms, ADeviceIsNeverMadeInTheStore) {
+  REQUIRE_ROOT();
+  mount().expect_warning("device");
+  expect_refused("mknod null c 1 3", EPERM, "device");
+  EXPECT_EQ(output_of("find . -type c", root), "");
+}
+
 }  // namespace
 }  // namespace storhfs::test
