@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <array>
 #include <charconv>
@@ -56,6 +57,8 @@ class ProcStat {
 };
 
 pid_t leader_of(pid_t thread) {
+  // Mostly it is the first thread, and asking so is much faster than reading its status.
+  if (::syscall(SYS_tgkill, thread, thread, 0) == 0) return thread;
   constexpr std::string_view kLabel = "\nTgid:\t";
   const std::string status = start_of_proc_file(thread, "status");
   const std::size_t label = status.find(kLabel);
@@ -76,6 +79,19 @@ ProcessFacts process_of(pid_t thread) {
           static_cast<pid_t>(stat.number(ProcStat::kParent)),
           stat.command()};
 }
+
+ProcessName ProcessName::of(pid_t thread) {
+  struct stat directory{};
+  if (::stat(fmt::format("/proc/{}", thread).c_str(), &directory) != 0) return {thread, "?", "?"};
+  return of(thread, directory.st_uid);
+}
+
+ProcessName ProcessName::of(pid_t thread, uid_t user) {
+  const ProcessFacts facts = process_of(thread);
+  return {facts.id.pid, printable(facts.command), printable(name_of_user(user))};
+}
+
+std::string ProcessName::text() const { return fmt::format("{} (pid {}, user {})", command, pid, user); }
 
 bool has_ended(pid_t process) { return ::kill(process, 0) != 0 && errno == ESRCH; }
 

@@ -29,6 +29,19 @@ struct ProcessFacts {
 ProcessFacts process_of(pid_t thread);
 bool has_ended(pid_t process);
 
+/// How people know a process.
+struct ProcessName {
+  pid_t pid = 0;
+  std::string command;
+  std::string user;
+
+  static ProcessName of(pid_t thread);
+  /// For a caller, whose user is known even where /proc does not show them.
+  static ProcessName of(pid_t thread, uid_t user);
+  /// Such as "php (pid 7, user www-data)".
+  [[nodiscard]] std::string text() const;
+};
+
 /// Whether two threads are known to be of one process. Two unknown threads are not.
 bool same_process(pid_t left, pid_t right);
 /// Whether it is a thread of the kernel's NFS server.

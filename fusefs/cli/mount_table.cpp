@@ -4,7 +4,6 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 #include <filesystem>
-#include <fstream>
 #include <set>
 #include "engine/os/mounts.h"
 #include "engine/os/process.h"
@@ -83,9 +82,7 @@ std::vector<std::string> users_of(const std::string& mount_point) {
   std::set<std::string> lines;
   for_each_held_file([&](pid_t process, const std::string& link, const std::string& target) {
     if (target != mount_point && !target.starts_with(mount_point + '/')) return;
-    std::string command;
-    std::getline(std::ifstream(fmt::format("/proc/{}/comm", process)), command);
-    lines.insert(fmt::format("{} (pid {}) {} {}", command, process,
+    lines.insert(fmt::format("{} (pid {}) {} {}", process_of(process).command, process,
                              link.ends_with("/cwd") ? "is in" : "has open", target));
   });
   return {lines.begin(), lines.end()};
