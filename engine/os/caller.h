@@ -16,8 +16,12 @@
 
 namespace storhfs {
 
+class Directory;
 class FileLock;
 using LockPtr = std::shared_ptr<const FileLock>;
+
+/// Stands for one wait for a lock, which ends with it.
+using LockWait = std::shared_ptr<void>;
 
 /// Supplementary groups; empty if they cannot be known.
 using Groups = std::optional<std::vector<gid_t>>;
@@ -45,6 +49,11 @@ class Caller : Pinned {
   [[nodiscard]] virtual bool has_waited() const { return false; }
   /// The lock on the file at `path`, if they hold it already.
   [[nodiscard]] virtual LockPtr held_lock(const std::string& /*path*/) const { return nullptr; }
+  /// Tells them that the lock at `path` is busy, and that they are going to wait.
+  [[nodiscard]] virtual LockWait begin_lock_wait(const Directory& /*root*/,
+                                                 const std::string& /*path*/) const {
+    return nullptr;
+  }
   /// Tells them how long work is getting on; `total` is 0 if it is not known. Only on their own thread.
   virtual void progress(std::string_view /*task*/, std::uint64_t /*done*/, std::uint64_t /*total*/) const {}
   /// Throws EINTR if they are interrupted.
@@ -70,6 +79,9 @@ class ProxyCaller : public Caller {
   [[nodiscard]] Instant lock_deadline() const override { return caller_.lock_deadline(); }
   [[nodiscard]] bool has_waited() const override { return caller_.has_waited(); }
   [[nodiscard]] LockPtr held_lock(const std::string& path) const override { return caller_.held_lock(path); }
+  [[nodiscard]] LockWait begin_lock_wait(const Directory& root, const std::string& path) const override {
+    return caller_.begin_lock_wait(root, path);
+  }
   void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override {
     caller_.progress(task, done, total);
   }

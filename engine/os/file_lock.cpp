@@ -34,10 +34,14 @@ std::optional<File> open_lock_file(const Directory& root, const std::string& pat
 void wait_for_lock(const Caller& caller, const Directory& root, const File& file) {
   if (take_lock(file, LOCK_NB)) return;
   std::optional<WakeTimer> timer;
+  LockWait wait;
   while (!caller.interrupted()) {
     if (std::chrono::steady_clock::now() >= caller.lock_deadline()) throw LockBusy(root, file.path());
     // Blocking, not polling: a busy application frees the lock only for moments.
-    if (!timer) timer.emplace(std::chrono::milliseconds(20));
+    if (!timer) {
+      timer.emplace(std::chrono::milliseconds(20));
+      wait = caller.begin_lock_wait(root, file.path());
+    }
     if (take_lock(file, 0)) return;
   }
   throw Error(EINTR, "interrupted while another process held " + file.path());

@@ -27,9 +27,10 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       view_services_{store.workspace().findings(), mistakes_, options.zero_open},
       kernel_(kernel),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
+      lock_wait_log_(store.root(), scheduler_, store.log()),
       lock_waits_(store.os(), scheduler_, kernel_.invalidations),
-      saves_(store.workspace(), options.write, {write_scheduler_, waiting_room_, requests, store.log()},
-             lock_waits_),
+      saves_(store.workspace(), options.write,
+             {write_scheduler_, waiting_room_, lock_wait_log_, requests, store.log()}, lock_waits_),
       reserved_names_(reserved_names()),
       volume_(std::make_shared<Volume>(Volume{store,
                                               "",
@@ -39,7 +40,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
                                               {view_cache_, &metadata_, &read_ahead_, options.cache_ttl},
                                               &saves_,
                                               options.presentation})),
-      filesystem_(store.root(), store.log(), mistakes_, scheduler_, kernel_, waiting_room_,
+      filesystem_(store.root(), store.log(), mistakes_, scheduler_, kernel_, waiting_room_, lock_wait_log_,
                   options.zero_open ? Filesystem::Opens::kUnseen : Filesystem::Opens::kSeen) {
   kernel_.nodes.set_root(DirectoryNode::make_top({Identity::root(), Identity::root(), volume_}));
 }

@@ -53,6 +53,7 @@ class MountedStore : Pinned {
   ViewServices view_services_;
   KernelState kernel_;
   ReadAhead read_ahead_;
+  LockWaitLog lock_wait_log_;
   WaitingRoom waiting_room_;
   LockWaits lock_waits_;
   Saves saves_;

@@ -31,6 +31,9 @@ class Request final : public Caller {
   [[nodiscard]] LockPtr held_lock(const std::string& path) const override {
     return lock_ && lock_->path() == path ? lock_ : nullptr;
   }
+  [[nodiscard]] LockWait begin_lock_wait(const Directory& /*root*/, const std::string& path) const override {
+    return filesystem().lock_wait_log().begin(*this, path);
+  }
   [[nodiscard]] RequestCounts& counts() const { return server_.counts; }
   [[nodiscard]] Filesystem& filesystem() const { return server_.filesystem; }
   [[nodiscard]] fuse_req_t raw() const { return request_; }

@@ -44,12 +44,12 @@ struct WaitingRequest {
 
 void attempt_answer(const Request& request, const WaitingRequest& waiting);
 
-WaitingRoom::Waiter waiter_for(const WaitingRequest& waiting) {
+WaitingRoom::Waiter waiter_for(const WaitingRequest& waiting, LockWait lock_wait = nullptr) {
   return {[raw = waiting.raw] { return Request(raw).interrupted(); },
           [waiting](LockPtr lock) {
             attempt_answer(Request(waiting.raw, Request::Stage::kResumed, std::move(lock)), waiting);
           },
-          waiting.kernel_lock == KernelLock::kDirectory};
+          waiting.kernel_lock == KernelLock::kDirectory, std::move(lock_wait)};
 }
 
 void attempt_answer(const Request& request, const WaitingRequest& waiting) {
@@ -62,9 +62,10 @@ void attempt_answer(const Request& request, const WaitingRequest& waiting) {
       // A killed process closes its files on its way out, and the kernel interrupts none of those closes.
       if (is_being_killed(request.thread())) {
         waiting.answer(Request(waiting.raw, Request::Stage::kKilled), filesystem);
-      } else {
-        filesystem.waiting_room().park(busy, waiter_for(waiting));
+        return Progress::kAnswered;
       }
+      filesystem.waiting_room().park(busy,
+                                     waiter_for(waiting, request.begin_lock_wait(busy.root(), busy.path())));
     } catch (const NotYet& not_yet) {
       filesystem.waiting_room().park(not_yet, waiter_for(waiting));
     }

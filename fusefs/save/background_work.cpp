@@ -9,8 +9,10 @@ void BackgroundWork::run(const std::function<void(const Caller&)>& work, LockPtr
   try {
     work(CallerWithLock(impatient, std::move(lock)));
   } catch (const LockBusy& busy) {
-    waiting_room.park(busy,
-                      {[] { return false; }, [*this, work](LockPtr taken) { run(work, std::move(taken)); }});
+    waiting_room.park(
+        busy, {.interrupted = [] { return false; },
+               .resume = [*this, work](LockPtr taken) { run(work, std::move(taken)); },
+               .lock_wait = lock_wait_log.begin(Caller(self.uid(), self.gid(), ::getpid()), busy.path())});
   } catch (const std::exception& error) {
     log.write(LogLevel::kError, error.what());
   }

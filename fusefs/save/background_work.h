@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/os/scheduler.h"
+#include "fusefs/vfs/lock_wait_log.h"
 #include "fusefs/vfs/request_counts.h"
 #include "fusefs/vfs/waiting_room.h"
 
@@ -10,6 +11,7 @@ namespace storhfs {
 struct BackgroundWork {
   Scheduler& scheduler;
   WaitingRoom& waiting_room;
+  LockWaitLog& lock_wait_log;
   const RequestCounts& requests;
   Log& log;
 

@@ -5,6 +5,7 @@
 #include "engine/os/scheduler.h"
 #include "fusefs/vfs/advisory_locks.h"
 #include "fusefs/vfs/kernel_state.h"
+#include "fusefs/vfs/lock_wait_log.h"
 #include "fusefs/vfs/nfs_gate.h"
 #include "fusefs/vfs/waiting_room.h"
 
@@ -23,7 +24,7 @@ class Filesystem : Pinned {
   enum class Opens : std::uint8_t { kSeen, kUnseen };
 
   Filesystem(const Directory& store, Log& log, Findings& mistakes, Scheduler& scheduler, KernelState& kernel,
-             WaitingRoom& waiting, Opens opens)
+             WaitingRoom& waiting, LockWaitLog& lock_wait_log, Opens opens)
       : store_(store),
         log_(log),
         mistakes_(mistakes),
@@ -32,9 +33,11 @@ class Filesystem : Pinned {
         nodes_(kernel.nodes),
         handles_(kernel.handles),
         waiting_(waiting),
+        lock_wait_log_(lock_wait_log),
         opens_(opens) {}
 
   [[nodiscard]] WaitingRoom& waiting_room() const { return waiting_; }
+  [[nodiscard]] LockWaitLog& lock_wait_log() const { return lock_wait_log_; }
   [[nodiscard]] Log& log() const { return log_; }
   /// Tells `.storhfs/errors` why a caller was denied what they may well have a right to.
   void report_unknown_groups(const Caller& caller);
@@ -101,6 +104,7 @@ class Filesystem : Pinned {
   NodeTable& nodes_;
   HandleTable& handles_;
   WaitingRoom& waiting_;
+  LockWaitLog& lock_wait_log_;
   Opens opens_;
   NfsGate nfs_gate_{mistakes_};
   AdvisoryLocks locks_{[this] { waiting_.look_again(); }};

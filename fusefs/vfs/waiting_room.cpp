@@ -97,8 +97,9 @@ void WaitingRoom::serve(const LockBusy& busy) {
     } catch (const std::exception&) {
       lock = nullptr;  // The waiter tries by itself, and so meets the failure or waits again.
     }
-    const auto first = take_first(busy.path());
+    auto first = take_first(busy.path());
     if (!first) return;
+    first->lock_wait.reset();
     first->resume(std::move(lock));
     if (std::chrono::steady_clock::now() - run_began < kLongestRun) continue;
     std::this_thread::sleep_for(kPauseAfterRun);
@@ -142,9 +143,12 @@ void WaitingRoom::watch() {
     } else if (!must_look_ && !closed_) {
       lock.wait_for(changed_, kBetweenLooks);
     }
-    const std::vector<Waiter> due = take_due();
+    std::vector<Waiter> due = take_due();
     lock.unlock();
-    for (const Waiter& waiter : due) waiter.resume(nullptr);
+    for (Waiter& waiter : due) {
+      waiter.lock_wait.reset();
+      waiter.resume(nullptr);
+    }
     lock.lock();
   }
 }

@@ -33,6 +33,8 @@ class WaitingRoom : Pinned {
     std::function<void(LockPtr)> resume;
     /// The kernel keeps a directory locked for this request, so other callers wait for it too.
     bool blocks_directory = false;
+    /// It ends when the waiter leaves the line.
+    LockWait lock_wait;
   };
 
   WaitingRoom() = default;

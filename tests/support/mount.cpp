@@ -50,6 +50,8 @@ void Mount::check_log(const Finished& outcome) const {
   for (const std::string& text : expected_warnings_) EXPECT_THAT(outcome.output, testing::HasSubstr(text));
   for (const std::string& line : split_lines(outcome.output)) {
     const auto has = [&](const std::string& text) { return line.find(text) != std::string::npos; };
+    // On a busy machine, any test that holds a lock may hold it for five seconds.
+    if (has(" s for the lock ")) continue;
     if (!has("[info]") && !has("[debug]") && std::ranges::none_of(expected_warnings_, has)) {
       ADD_FAILURE() << "unexpected in the log: " << line;
     }

@@ -13,7 +13,7 @@ struct WritePath {
       : options(chosen),
         root(Directory::open_root(os, store)),
         saves(workspace, directory, refusals, authors, options,
-              {scheduler, waiting_room, requests, log.log()},
+              {scheduler, waiting_room, lock_wait_log, requests, log.log()},
               {names, budget, os, log.log(), options.max_record_size}) {
     requests.add_idle_workers(1);
   }
@@ -33,6 +33,7 @@ struct WritePath {
   Refusals refusals{workspace.tree(), log.log()};
   Authors authors{root, options.conflict};
   Scheduler scheduler{os, log.log()};
+  LockWaitLog lock_wait_log{root, scheduler, log.log()};
   WaitingRoom waiting_room;
   RequestCounts requests{{}};
   NameLocks names;
