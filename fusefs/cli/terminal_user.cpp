@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cstdio>
+#include <future>
 #include <utility>
 
+#include "engine/os/lock_table.h"
 #include "engine/os/stop_signals.h"
+#include "engine/os/thread.h"
+#include "fusefs/cli/report.h"
 
 namespace storhfs {
 namespace {
@@ -34,6 +38,21 @@ bool TerminalUser::interrupted() const {
   sigset_t pending{};
   ::sigpending(&pending);
   return std::ranges::any_of(kStopSignals, [&](int number) { return ::sigismember(&pending, number) == 1; });
+}
+
+LockWait TerminalUser::begin_lock_wait(const Directory& root, const std::string& path) const {
+  const auto ended = std::make_shared<std::promise<void>>();
+  // This thread is about to block, so another keeps the time.
+  auto teller =
+      std::make_shared<std::jthread>(start_thread([this, &root, path, end = ended->get_future().share()] {
+        if (end.wait_for(kLongLockWait) != std::future_status::timeout) return;
+        clear_progress();
+        complain("waiting for the lock " + LockTable::read().lock_with_holder(root, path));
+      }));
+  return {teller.get(), [ended, teller](void* /*same*/) {
+            ended->set_value();
+            teller->join();
+          }};
 }
 
 void TerminalUser::progress(std::string_view task, std::uint64_t done, std::uint64_t total) const {

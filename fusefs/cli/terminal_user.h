@@ -15,6 +15,8 @@ class TerminalUser final : public Caller {
   ~TerminalUser() override;
 
   [[nodiscard]] bool interrupted() const override;
+  /// If the wait is long, they are told who holds the lock.
+  [[nodiscard]] LockWait begin_lock_wait(const Directory& root, const std::string& path) const override;
   void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override;
   /// Before anything else is printed.
   void clear_progress() const;
