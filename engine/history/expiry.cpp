@@ -58,7 +58,25 @@ bool remove_chapter(History& history, const File& expired, const std::string& pa
   return true;
 }
 
+struct ChapterList {
+  std::vector<std::pair<FileStat, std::string>> chapters;
+  std::uint64_t size = 0;
+};
+
+ChapterList list_chapters(const Directory& root) {
+  ChapterList list;
+  for (const std::string& directory : history_directories(root)) {
+    for (std::string& path : chapters_in(root, directory)) {
+      const auto stat = root.stat_of_checked_path(path);
+      if (stat) list.size += list.chapters.emplace_back(*stat, std::move(path)).first.size;
+    }
+  }
+  return list;
+}
+
 }  // namespace
+
+std::uint64_t history_size(const Directory& root) { return list_chapters(root).size; }
 
 WallTime history_horizon(History& history) {
   const HistorySettings settings = history.settings();
@@ -71,14 +89,7 @@ void trim_history(History& history) {
   const HistorySettings settings = history.settings();
   const Directory& root = history.root();
   if (!settings.is_on()) return;
-  std::vector<std::pair<FileStat, std::string>> chapters;
-  std::uint64_t size = 0;
-  for (const std::string& directory : history_directories(root)) {
-    for (std::string& path : chapters_in(root, directory)) {
-      const auto stat = root.stat_of_checked_path(path);
-      if (stat) size += chapters.emplace_back(*stat, std::move(path)).first.size;
-    }
-  }
+  auto [chapters, size] = list_chapters(root);
   if (chapters.empty()) return;
   std::ranges::sort(chapters, {},
                     [](const auto& chapter) { return std::tie(chapter.first.mtime, chapter.second); });

@@ -82,6 +82,8 @@ std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<con
     outcomes = writer.commit(caller, mutations, after_refusal);
     for (std::size_t number = 0; number < outcomes.size(); ++number) {
       const RecordId& id = mutations[number].id;
+      if (std::holds_alternative<Put>(mutations[number].action))
+        workspace_.save_counts().add(outcomes[number]);
       if (const auto* applied = std::get_if<Applied>(&outcomes[number]);
           applied != nullptr && !applied->unrecorded_because.empty())
         report_unrecorded(id.file_name(), writer.backing_path(id), applied->unrecorded_because);

@@ -6,6 +6,7 @@
 #include "engine/ledger/ledgers.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/store/fresh_collections.h"
+#include "engine/store/save_counts.h"
 
 namespace storhfs {
 
@@ -20,6 +21,7 @@ class Workspace : Pinned {
   [[nodiscard]] Ledgers& ledgers() { return ledgers_; }
   [[nodiscard]] History& history() { return history_; }
   [[nodiscard]] FreshCollections& fresh_collections() { return fresh_collections_; }
+  [[nodiscard]] SaveCounts& save_counts() { return save_counts_; }
   [[nodiscard]] Snapshots snapshots();
 
  private:
@@ -28,6 +30,7 @@ class Workspace : Pinned {
   Ledgers ledgers_;
   History history_;
   FreshCollections fresh_collections_{tree_.root()};
+  SaveCounts save_counts_;
 };
 
 }  // namespace storhfs

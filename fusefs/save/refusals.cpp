@@ -94,6 +94,7 @@ void Refusals::make_room(std::uint64_t size) {
 }
 
 std::string Refusals::add(const Subject& subject, std::string_view bytes, const Error& error) {
+  ++added_;
   using std::chrono::microseconds;
   const Lock lock(mutex_);
   load();

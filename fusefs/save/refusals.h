@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 
 #include "engine/durable/durable_tree.h"
@@ -32,6 +33,9 @@ class Refusals : Pinned {
   /// Only those that the caller may read. Returns how many.
   std::size_t remove_if(const Caller& caller, FunctionRef<bool(const Refusal&)> matches);
 
+  /// Since the mount began, also those that are gone again.
+  [[nodiscard]] std::uint64_t added() const { return added_; }
+
   [[nodiscard]] std::string errors_text(const Caller& caller);
   [[nodiscard]] std::vector<std::string> names(const Caller& caller);
   /// Null if there is none that the caller may read.
@@ -45,6 +49,7 @@ class Refusals : Pinned {
 
   DurableTree& tree_;
   Log& log_;
+  std::atomic<std::uint64_t> added_ = 0;
   Mutex mutex_;
   bool loaded_ GUARDED_BY(mutex_) = false;
   WallTime last_time_ GUARDED_BY(mutex_);
