@@ -44,7 +44,7 @@ bool pass_on(MountOptions& options, Text name, Text value) {
 }
 
 bool set_read_only(MountOptions& options, Text name, Text value) {
-  options.read_only = name == "ro";
+  options.filesystem.access = name == "ro" ? MountAccess::kReadOnly : MountAccess::kReadWrite;
   return pass_on(options, name, value);
 }
 

@@ -12,7 +12,6 @@ struct MountOptions {
   std::string root;
   std::string mount_point;
   bool foreground = false;
-  bool read_only = false;
   bool nonempty = false;
   bool asks_for_permission_checks = false;
   LogLevel log_level = LogLevel::kInfo;
@@ -21,6 +20,7 @@ struct MountOptions {
   FilesystemOptions filesystem;
   SessionOptions session;
 
+  [[nodiscard]] bool is_read_only() const { return filesystem.access == MountAccess::kReadOnly; }
   /// Whether a privileged helper has mounted already, and passes the connection in place of a path.
   [[nodiscard]] bool is_handed_over() const { return mount_point.starts_with("/dev/fd/"); }
 };

@@ -4,6 +4,7 @@
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
+#include "fusefs/control/metrics.h"
 #include "fusefs/control/snapshots_directory.h"
 #include "fusefs/control/stats.h"
 #include "fusefs/control/status.h"
@@ -54,21 +55,23 @@ MountedStore::~MountedStore() {
 
 std::vector<ControlFile> MountedStore::control_files() {
   using Listed = ControlFile::Listed;
-  return {
-      {"errors", Listed::kYes,
-       [this](const Caller& caller) {
-         return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes},
-                            saves_.refusals());
-       }},
-      {"stats", Listed::kYes,
-       [this](const Caller&) {
-         return stats_json({requests_, metadata_, options_.cache, view_cache_, kernel_, store_.watcher()});
-       }},
-      // These two are for our own commands.
-      {"root", Listed::kNo, [this](const Caller&) { return store_.path() + '\n'; }},
-      {"status", Listed::kNo, [this](const Caller& caller) {
-         return status_json(caller, store_, saves_.scratch(), saves_.refusals());
-       }}};
+  const StatsSources stats{requests_, metadata_, options_.cache, view_cache_, kernel_, store_.watcher()};
+  return {{"errors", Listed::kYes,
+           [this](const Caller& caller) {
+             return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes},
+                                saves_.refusals());
+           }},
+          {"metrics", Listed::kYes,
+           [this, stats](const Caller&) {
+             return metrics_text({stats, store_.workspace(), saves_.refusals(), lock_wait_log_});
+           }},
+          {"stats", Listed::kYes, [stats](const Caller&) { return stats_json(stats); }},
+          // These two are for our own commands.
+          {"root", Listed::kNo, [this](const Caller&) { return store_.path() + '\n'; }},
+          {"status", Listed::kNo, [this](const Caller& caller) {
+             return status_json(
+                 caller, {store_, saves_.scratch(), saves_.refusals(), lock_wait_log_, options_.access});
+           }}};
 }
 
 std::vector<ControlNode> MountedStore::command_nodes(DirectoryNode& top) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fusefs/control/control_directory.h"
+#include "fusefs/control/status.h"
 #include "fusefs/past/versions_directory.h"
 #include "fusefs/tasks/watch_quota.h"
 #include "fusefs/tree/volume.h"
@@ -14,6 +15,7 @@ struct FilesystemOptions {
   std::optional<Duration> cache_ttl;
   std::size_t view_cache_bytes = std::size_t{64} << 20U;
   bool zero_open = false;
+  MountAccess access = MountAccess::kReadWrite;
   Presentation presentation;
   WriteOptions write;
 };

@@ -7,7 +7,9 @@
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/control/attention.h"
 #include "fusefs/control/omissions.h"
+#include "fusefs/save/scratch_file.h"
 
 namespace storhfs {
 namespace {
@@ -30,44 +32,103 @@ StatusJson collection_status(Store& store, const Caller& caller, const Site& sit
   return status;
 }
 
-}  // namespace
+StatusJson process_json(const ProcessName& process) {
+  return {{"pid", process.pid}, {"command", process.command}, {"user", process.user}};
+}
 
-std::string status_json(const Caller& caller, Store& store, const ScratchSpace& scratch_space,
-                        Refusals& refused) {
-  const Catalog catalog = Catalog::of(caller, store.root());
-  std::vector<std::string> left_out = omission_lines(caller, store, catalog.omissions);
+StatusJson lock_json(const LockStatus& lock) {
+  StatusJson waiters = StatusJson::array();
+  for (const LockStatus::Waiter& waiter : lock.waiters) {
+    StatusJson& shown = waiters.emplace_back(process_json(waiter.process));
+    shown["seconds"] = waiter.time ? StatusJson(*waiter.time / std::chrono::seconds(1)) : StatusJson();
+  }
+  return {{"path", printable(lock.path)},
+          {"holder", lock.holder ? process_json(*lock.holder) : StatusJson()},
+          {"waiters", std::move(waiters)}};
+}
+
+/// What the directories of the mount hold, as far as the caller may see.
+struct Survey {
+  const Caller& caller;
+  Store& store;
+  const ScratchSpace& scratch_space;
+  /// A read-only mount could mend nothing that concerns saves, and does not hear when another mount has.
+  bool watches_saves;
+  std::vector<std::string> left_out;
   StatusJson collections = StatusJson::array();
   StatusJson scratch = StatusJson::array();
-  const auto visit = [&](const std::string& path, const std::optional<Site>& site) {
+  std::vector<Cause> causes;
+
+  void visit(const std::string& path, const std::optional<Site>& site) {
     if (site && site->state_number()) {
       collections.push_back(collection_status(store, caller, *site, path, left_out));
       // The names of scratch files tell of records.
       if (collections.back().contains("error") && !needs_no_check(caller)) return;
+      if (watches_saves && site->state_number() == 0)
+        causes.push_back(unwritable_site(store.workspace(), *site));
     }
-    for (const Listing::Name& name : scratch_space.list(ScratchSpace::top_of(path)))
-      scratch.push_back(printable(join_path(path, name.text)));
-  };
-
-  std::map<std::string, Engine> sites;
-  for (const Site& site : catalog.collections) sites.emplace(site.collection, site.engine);
-  for (const std::string& path : catalog.directories) {
-    caller.stop_if_interrupted();
-    if (!may_access(caller, store.root(), path, R_OK | X_OK)) continue;
-    const auto site = sites.find(path);
-    visit(path, site != sites.end() ? std::optional(Site{site->second, path}) : std::nullopt);
-    if (site == sites.end()) continue;
-    for (const std::string_view state : layout_of(site->second).states)
-      visit(join_path(path, state), Site{site->second, path, std::string(state)});
+    const std::string top = ScratchSpace::top_of(path);
+    for (const Listing::Name& name : scratch_space.list(top)) {
+      const std::string shown = join_path(path, name.text);
+      scratch.push_back(printable(shown));
+      if (!watches_saves || !looks_like_record_name(name.text)) continue;
+      if (const auto stat = scratch_space.stat(join_path(top, name.text)))
+        causes.push_back(forgotten_file(shown, *stat, store.os().wall_time()));
+    }
   }
+
+  void visit_all(const Catalog& catalog) {
+    std::map<std::string, Engine> sites;
+    for (const Site& site : catalog.collections) sites.emplace(site.collection, site.engine);
+    for (const std::string& path : catalog.directories) {
+      caller.stop_if_interrupted();
+      if (!may_access(caller, store.root(), path, R_OK | X_OK)) continue;
+      const auto site = sites.find(path);
+      visit(path, site != sites.end() ? std::optional(Site{site->second, path}) : std::nullopt);
+      if (site == sites.end()) continue;
+      for (const std::string_view state : layout_of(site->second).states)
+        visit(join_path(path, state), Site{site->second, path, std::string(state)});
+    }
+  }
+};
+
+}  // namespace
+
+std::string status_json(const Caller& caller, const StatusSources& sources) {
+  const auto& [store, scratch_space, refused, lock_waits, access] = sources;
+  const Catalog catalog = Catalog::of(caller, store.root());
+  Survey survey{caller, store, scratch_space, access == MountAccess::kReadWrite,
+                omission_lines(caller, store, catalog.omissions)};
+  survey.visit_all(catalog);
   StatusJson snapshots = StatusJson::array();
   if (may_access(caller, store.root(), "", R_OK) && scratch_space.stat(Snapshots::path_of())) {
     for (const std::string& name : store.workspace().snapshots().names())
       snapshots.push_back(printable(name));
   }
+  std::vector<Cause>& causes = survey.causes;
+  if (survey.watches_saves) {
+    causes.push_back(kept_refusals(refused.names(caller).size()));
+    causes.push_back(unwritable_disk(store.root()));
+  }
+  StatusJson locks = StatusJson::array();
+  for (const LockStatus& lock : locks_in_use(caller, store.root(), catalog, lock_waits)) {
+    locks.push_back(lock_json(lock));
+    causes.push_back(long_wait(lock));
+  }
   const std::string refusals = refused.errors_text(caller);
-  const StatusJson status = {{"root", printable(store.path())}, {"collections", std::move(collections)},
-                             {"left_out", std::move(left_out)}, {"refusals", split(refusals, '\n')},
-                             {"scratch", std::move(scratch)},   {"snapshots", std::move(snapshots)}};
+
+  std::vector<std::string> attention = survey.left_out;
+  for (const Cause& cause : causes) {
+    if (cause) attention.push_back(printable(*cause));
+  }
+  const StatusJson status = {{"root", printable(store.path())},
+                             {"collections", std::move(survey.collections)},
+                             {"left_out", std::move(survey.left_out)},
+                             {"refusals", split(refusals, '\n')},
+                             {"scratch", std::move(survey.scratch)},
+                             {"snapshots", std::move(snapshots)},
+                             {"locks", std::move(locks)},
+                             {"attention", std::move(attention)}};
   return status.dump(2) + '\n';
 }
 

@@ -7,6 +7,11 @@
 
 namespace storhfs {
 
+/// Whether whoever gave a scratch file this name may have meant it for the store.
+inline bool looks_like_record_name(std::string_view name) {
+  return name.ends_with(".json") || name.ends_with(".jsonc");
+}
+
 /// A scratch file, directory or symlink on disk.
 ///
 /// Where the root is a collection, the application's sweep enters scratch directories, and throws at one that

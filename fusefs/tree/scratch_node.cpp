@@ -313,7 +313,7 @@ std::unique_ptr<Handle> ScratchNode::open_directory(const Caller& caller) {
 void scratch_changed(const Volume& volume, const Place& place) {
   if (place.directory == nullptr) return;
   place.directory->watched().touch();
-  if (!place.name.ends_with(".json") && !place.name.ends_with(".jsonc")) return;
+  if (!looks_like_record_name(place.name)) return;
   volume.scheduler.after(kLingerTime, [&volume, path = place.scratch_path,
                                        shown = join_path(place.directory->watched().path(), place.name)] {
     if (const auto stat = volume.writable().scratch().stat(path); stat && stat->is_regular()) {

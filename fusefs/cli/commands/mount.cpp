@@ -23,10 +23,10 @@ MountOptions mount_options_from(const Arguments& arguments) {
   for (const std::string& list : arguments.values("options")) apply_mount_options(options, list);
   if (arguments.has("single-threaded")) options.session.most_threads = 1;
 
-  if (options.filesystem.zero_open && !options.read_only)
+  if (options.filesystem.zero_open && !options.is_read_only())
     throw UsageError("zero_open works only on a read-only mount; write -o ro,zero_open");
   // Nothing is saved there, so no base is needed.
-  if (options.read_only) options.filesystem.write.conflict = ConflictRule::kOverwrite;
+  if (options.is_read_only()) options.filesystem.write.conflict = ConflictRule::kOverwrite;
   const auto& operands = arguments.operands();
   if (operands.size() != 2) {
     const char* mistake =
@@ -78,7 +78,7 @@ int run_mount(const Arguments& arguments) {
   Notifier notifier;
   RequestCounts requests(request_kinds());
   MountedStore mounted(store, notifier, requests, options.filesystem);
-  if (!options.read_only) {
+  if (!options.is_read_only()) {
     mounted.volume().writable().recover();
     mounted.volume().writable().keep_history();
   }
