@@ -77,8 +77,10 @@ std::vector<Command> command_table() {
   constexpr auto kYields = Command::Name::kYieldsToStore;
   // clang-format off
   return {
-      {"status", "MOUNT [--json]", "Show a mount's collections, cache, refused saves, scratch files and snapshots.",
-       1, 1, {json}, run_status, "the mount is dead, or leaves records out"},
+      {"status", "MOUNT [--check] [--json]",
+       "Show a mount's collections, cache, locks, refused saves, scratch files and snapshots.",
+       1, 1, {{'\0', "check", false, "print only what needs a person, a line for each cause"}, json},
+       run_status, "the mount is dead, or leaves records out; with --check, if anything needs a person"},
       {"unmount", "MOUNT [--lazy] [--if-dead]", "Write what is pending and unmount, even if the daemon has died.",
        1, 1, {{'z', "lazy", false, "detach it now, even if it is busy"},
               {'\0', "if-dead", false, "do nothing unless it is a mount whose daemon has died"}},

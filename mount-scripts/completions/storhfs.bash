@@ -32,7 +32,8 @@ _storhfs() {
   local current=${COMP_WORDS[COMP_CWORD]} flags
   COMPREPLY=()
   case ${COMP_WORDS[1]} in
-    status | forget | diff | stats | verify | reindex | repair) flags='--json' ;;
+    forget | diff | stats | verify | reindex | repair) flags='--json' ;;
+    status) flags='--check --json' ;;
     unmount) flags='--lazy --if-dead' ;;
     edit) flags='--new' ;;
     update) flags='--set --unset --dry-run --json' ;;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include "engine/os/process.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/input.h"
@@ -21,6 +22,37 @@ void print_last_few(const Reporter& reporter, std::string_view title, const Repo
     reporter.line("  " + items[number].get<std::string>());
 }
 
+std::string process_text(const Report& process) {
+  return ProcessName{process["pid"], process["command"], process["user"]}.text();
+}
+
+void print_locks(const Reporter& reporter, const Report& locks) {
+  constexpr std::size_t kMostWaiters = 10;
+  reporter.line(locks.empty() ? "locks in use: none" : "locks in use:");
+  for (const Report& lock : locks) {
+    reporter.line(
+        fmt::format("  {}, held by {}", lock["path"].get<std::string>(),
+                    lock["holder"].is_null() ? "a process out of sight" : process_text(lock["holder"])));
+    const Report& waiters = lock["waiters"];
+    for (std::size_t number = 0; number < std::min(waiters.size(), kMostWaiters); ++number) {
+      const Report& seconds = waiters[number]["seconds"];
+      reporter.line(
+          fmt::format("    {} {}", process_text(waiters[number]),
+                      seconds.is_null() ? "waits" : fmt::format("has waited {} s", seconds.dump())));
+    }
+    if (waiters.size() > kMostWaiters)
+      reporter.line(fmt::format("    and {} more", waiters.size() - kMostWaiters));
+  }
+}
+
+/// A daemon of an earlier release tells only what is left out, or not even that.
+int print_causes(const Reporter& reporter, const Report& status) {
+  const Report causes = status.value("attention", status.value("left_out", Report::array()));
+  for (const Report& cause : causes) reporter.line(cause.get<std::string>());
+  reporter.finish(status);
+  return causes.empty() ? 0 : kExitFailure;
+}
+
 }  // namespace
 
 int run_status(const Arguments& arguments) {
@@ -40,6 +72,7 @@ int run_status(const Arguments& arguments) {
   status["cache"] = cache;
 
   const Reporter reporter(arguments);
+  if (arguments.has("check")) return print_causes(reporter, status);
   const auto mebibytes = [](const Report& bytes) { return bytes.get<double>() / (1U << 20U); };
   reporter.line(fmt::format("{} on {}", status["root"].get<std::string>(), mount_point));
   reporter.line(fmt::format("watch: {}, {} paths watched, {} polled",
@@ -55,6 +88,7 @@ int run_status(const Arguments& arguments) {
                               collection.contains("error") ? collection["error"].get<std::string>()
                                                            : counted(collection["records"], "record")));
   }
+  if (status.contains("locks")) print_locks(reporter, status["locks"]);
   print_last_few(reporter, "refused saves", status["refusals"]);
   print_last_few(reporter, "scratch files", status["scratch"]);
   print_last_few(reporter, "snapshots", status["snapshots"]);
