@@ -97,6 +97,12 @@ TEST_F(Manual, Maintenance) {
   EXPECT_EQ(read_file(mnt / "gold/.field/name/.count"), "2\n");
 }
 
+TEST_F(Manual, Monitoring) {
+  mount();
+  follow("monitoring.md");
+  EXPECT_THAT(output, testing::StartsWith("storhfs_saves_total{outcome=\"stored\"} 0\n"));
+}
+
 TEST_F(Manual, Views) {
   mount();
   follow("views.md");
