@@ -104,8 +104,17 @@ void DurableTree::sync_entry_once(const File& entry, std::uint64_t inode, const 
       known != synced_inodes_.end() && known->second == inode)
     return;
   lock.unlock();
-  directory(std::string(parent_path(entry.path())), owner).sync();
+  const Directory parent = directory(std::string(parent_path(entry.path())), owner);
+  // One sync serves all buckets that are there before it.
+  std::vector<std::pair<std::string, std::uint64_t>> buckets;
+  if (base_name(parent.path()) == layout::kData) {
+    parent.list_with_inodes("", [&](std::string_view name, EntryType type, std::uint64_t number) {
+      if (type == EntryType::kDirectory) buckets.emplace_back(join_path(parent.path(), name), number);
+    });
+  }
+  parent.sync();
   lock.lock();
+  synced_inodes_.insert(buckets.begin(), buckets.end());
   synced_inodes_[entry.path()] = inode;
 }
 

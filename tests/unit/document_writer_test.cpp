@@ -130,5 +130,23 @@ TEST_F(DocumentWriting, AJournalOfFormat1IsCarriedOut) {
   EXPECT_THAT(problems(), IsEmpty());
 }
 
+TEST_F(DocumentWriting, OneSyncOfTheDataDirectoryServesAllBucketsThatWereThere) {
+  for (std::uint64_t number = 10; number < 20; ++number)
+    fs::create_directories(pages.path_of(nth_id(number)).parent_path());
+  int syncs = 0;
+  os.before_call = [&](OsCall what, int fd) {
+    if (what == OsCall::kSync && fs::equivalent("/proc/self/fd/" + std::to_string(fd), work / "pages/data"))
+      ++syncs;
+    return 0;
+  };
+  for (std::uint64_t number = 10; number < 20; ++number) put(number, page_text(number));
+  EXPECT_EQ(syncs, 1);
+  // The application may have made this one without a sync.
+  ASSERT_TRUE(fs::create_directory(pages.path_of(nth_id(20)).parent_path()));
+  put(20, page_text(20));
+  EXPECT_EQ(syncs, 2);
+  os.before_call = nullptr;
+}
+
 }  // namespace
 }  // namespace storhfs::test
