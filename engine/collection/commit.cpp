@@ -147,9 +147,9 @@ bool Commit::carry_out(Transaction& transaction, History* history) {
   });
   if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain && failures() != failed_before) return false;
 
-  if (recording) recording->start_sync();
+  if (recording) recording->make_durable();  // Meanwhile other threads sync the new records.
   transaction.prepare();
-  if (recording) recording->make_durable();
+  if (recording) recording->begin_changes();
   transaction.finish();
   if (recording) recording->confirm();
 

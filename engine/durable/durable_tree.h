@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "engine/durable/closer.h"
+#include "engine/durable/syncer.h"
 #include "engine/format/temporary_name.h"
 #include "engine/os/directory.h"
 #include "engine/os/ownership.h"
@@ -17,11 +18,14 @@ void sweep_temporary_files(const Directory& root, const std::string& path, Depth
 /// Makes directories and files that outlast a power cut, and that are never seen with the wrong owner.
 class DurableTree : Pinned {
  public:
-  explicit DurableTree(const Directory& root) : root_(root), is_local_(root.on_local_filesystem()) {}
+  explicit DurableTree(const Directory& root)
+      : root_(root), is_local_(root.on_local_filesystem()), syncer_(root.os()) {}
 
   [[nodiscard]] const Directory& root() const { return root_; }
   [[nodiscard]] bool is_local() const { return is_local_; }
   [[nodiscard]] Closer& closer() { return closer_; }
+
+  [[nodiscard]] Syncer& syncer() { return syncer_; }
 
   // Both make what is missing. `owner` is for the directories.
   Directory directory(const std::string& path, const Ownership& owner);
@@ -36,6 +40,7 @@ class DurableTree : Pinned {
   const Directory& root_;
   bool is_local_;
   Closer closer_;
+  Syncer syncer_;
   Mutex mutex_;
   /// What exists may have been made by someone who did not sync it, so each path is synced once.
   std::unordered_map<std::string, std::uint64_t> synced_inodes_ GUARDED_BY(mutex_);

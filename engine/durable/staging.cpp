@@ -8,7 +8,6 @@
 namespace storhfs {
 namespace {
 
-constexpr std::size_t kBulkFiles = 16;
 constexpr std::size_t kMostOpenFiles = 64;
 
 }  // namespace
@@ -39,8 +38,7 @@ void Staging::write(const std::string& path, std::string_view bytes, FunctionRef
     if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
       file.sync();
     } else if (!bulk_) {
-      if (!unsynced_.empty()) unsynced_.back().start_sync();
-      unsynced_.push_back(std::move(file));
+      syncs_.start(unsynced_.emplace_back(std::move(file)));
     }
   } catch (...) {
     directory.try_remove_tree(replacement.temporary);
@@ -91,8 +89,8 @@ void Staging::sync_filesystems() {
 
 void Staging::prepare() {
   if (bulk_) sync_filesystems();
-  if (unsynced_.size() > 1) unsynced_.back().start_sync();
-  for (const File& file : std::exchange(unsynced_, {})) file.sync();
+  syncs_.finish();
+  unsynced_.clear();
 }
 
 void Staging::install() {
@@ -112,8 +110,12 @@ void Staging::install() {
   }
   if (bulk_) {
     sync_filesystems();
-  } else {
-    for (const auto& [path, directory] : directories_) directory.sync();
+  } else if (!directories_.empty()) {
+    // This thread does the first itself.
+    for (auto other = std::next(directories_.begin()); other != directories_.end(); ++other)
+      syncs_.start(other->second);
+    directories_.begin()->second.sync();
+    syncs_.finish();
   }
   for (File& file : replaced) tree_.closer().close(std::move(file));
 }

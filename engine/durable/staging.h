@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <vector>
 
@@ -10,7 +11,9 @@ namespace storhfs {
 /// Files to replace and to remove together. All that needs disk space happens before anything changes.
 class Staging : Pinned {
  public:
-  /// With many `files`, two syncs of the filesystem take the place of one for each.
+  /// From this many `files` on, two syncs of the filesystem take the place of one for each.
+  static constexpr std::size_t kBulkFiles = 16;
+
   Staging(DurableTree& tree, Ownership collection, std::size_t files);
   ~Staging();
 
@@ -46,7 +49,8 @@ class Staging : Pinned {
   bool bulk_;
   std::map<std::string, Directory, std::less<>> directories_;
   std::vector<Replacement> replacements_;
-  std::vector<File> unsynced_;
+  std::deque<File> unsynced_;
+  Syncer::Batch syncs_{tree_.syncer()};  // After the files and directories, which it must not outlive.
   std::size_t installed_ = 0;
 };
 

@@ -143,11 +143,6 @@ void ChapterWriter::add(const HistoryEntry& entry) {
   if (unwritten_.size() >= kWorthWriting) write_out();
 }
 
-void ChapterWriter::start_sync() {
-  write_out();
-  open_->chapter.file().start_sync();
-}
-
 void ChapterWriter::sync() {
   write_out();
   open_->chapter.file().sync();

@@ -23,7 +23,7 @@ class ChapterWriter : Pinned {
   /// For its entries: later than all that the chapter has.
   [[nodiscard]] WallTime time() const { return time_; }
   void add(const HistoryEntry& entry);
-  void start_sync();
+
   void sync();
 
   // One of these ends it.

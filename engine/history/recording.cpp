@@ -63,17 +63,10 @@ WallTime Recording::add(HistoryEntry entry) {
   return entry.time;
 }
 
-void Recording::start_sync() {
-  writing_history([&] {
-    for (auto& [owner, writer] : writers_) writer.start_sync();
-  });
-}
-
 void Recording::make_durable() {
   writing_history([&] {
     for (auto& [owner, writer] : writers_) writer.sync();
   });
-  stage_ = Stage::kChanging;
 }
 
 }  // namespace storhfs

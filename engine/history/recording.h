@@ -11,9 +11,9 @@ class HistoryUnwritable : public Error {
       : Error(cause.code(), std::string("the history cannot be written: ") + cause.what()) {}
 };
 
-/// The entries of one commit to a collection. Add them, call make_durable(), make the changes, and call
-/// confirm(). If it ends sooner, only the entries whose changes the store has will count. The first three
-/// steps throw HistoryUnwritable.
+/// The entries of one commit to a collection. Add them, call make_durable() and begin_changes(), make the
+/// changes, and call confirm(). If it ends sooner, only the entries whose changes the store has will count.
+/// The first two steps throw HistoryUnwritable.
 class Recording : Pinned {
  public:
   Recording(History& history, std::string collection)
@@ -22,9 +22,8 @@ class Recording : Pinned {
 
   /// Gives the entry its time, which it returns, and the rights of its directories unless it has them.
   WallTime add(HistoryEntry entry);
-  /// Lets the disk work on the entries while the caller syncs something else.
-  void start_sync();
   void make_durable();
+  void begin_changes() { stage_ = Stage::kChanging; }
   void confirm() { stage_ = Stage::kConfirmed; }
 
  private:

@@ -111,6 +111,7 @@ void DirectoryWriter::record_description(const std::optional<Description>& after
     try {
       recording.emplace(workspace_.history(), path_).add(std::move(entry));
       recording->make_durable();
+      recording->begin_changes();
     } catch (const HistoryUnwritable& error) {
       if (after) throw;
       recording.reset();
