@@ -25,6 +25,13 @@ enum class AfterRefusal : std::uint8_t {
   kJudgeTheRestAgain,
 };
 
+/// A commit has failed after it began to change the store. Each of its records may be old or new, but is
+/// whole.
+class ChangesInDoubt : public Error {
+ public:
+  explicit ChangesInDoubt(const Error& cause) : Error(cause) {}
+};
+
 /// The half of a collection that changes it, by storh's rules. It needs no watcher, and no collection yet:
 /// the first write makes one. Whatever takes a caller may wait for storh's lock, and may throw LockBusy or
 /// EngineChanged before it changes anything. Thread-safe.
@@ -47,8 +54,8 @@ class CollectionWriter : Pinned {
   [[nodiscard]] LockPtr lock(const Caller& caller);
 
   /// The one way in which records change. It checks, merges, records and applies mutations of distinct
-  /// records, in order and durably, and says what became of each. If it throws an Error, each record may be
-  /// old or new, but is whole.
+  /// records, in order and durably, and says what became of each. If it throws any Error but ChangesInDoubt,
+  /// no record has changed.
   [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations,
                                             AfterRefusal after_refusal = AfterRefusal::kGoOn);
 

@@ -150,6 +150,7 @@ bool Commit::carry_out(Transaction& transaction, History* history) {
   if (recording) recording->make_durable();  // Meanwhile other threads sync the new records.
   transaction.prepare();
   if (recording) recording->begin_changes();
+  stage_ = Stage::kChanging;
   transaction.finish();
   if (recording) recording->confirm();
 
@@ -165,9 +166,14 @@ bool Commit::carry_out(Transaction& transaction, History* history) {
 }
 
 void Commit::attempt(const Caller& caller, History* history) {
-  for (bool is_done = false; !is_done && failures() < items_.size();)
-    writer_.transact(caller, items_.size(),
-                     [&](Transaction& transaction) { is_done = carry_out(transaction, history); });
+  try {
+    for (bool is_done = false; !is_done && failures() < items_.size();)
+      writer_.transact(caller, items_.size(),
+                       [&](Transaction& transaction) { is_done = carry_out(transaction, history); });
+  } catch (const Error& error) {
+    if (stage_ == Stage::kChanging) throw ChangesInDoubt(error);
+    throw;
+  }
 }
 
 /// Only inside the catch block of the reason. Removing records may be the way to make room.

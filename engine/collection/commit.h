@@ -14,6 +14,8 @@ class CollectionWriter::Commit : Pinned {
   [[nodiscard]] std::vector<Outcome> run(const Caller& caller);
 
  private:
+  enum class Stage : std::uint8_t { kPreparing, kChanging };
+
   /// What is known of one mutation so far.
   struct Item {
     Outcome outcome;
@@ -51,6 +53,7 @@ class CollectionWriter::Commit : Pinned {
   std::span<const Mutation> mutations_;
   AfterRefusal after_refusal_;
   std::vector<Item> items_;
+  Stage stage_ = Stage::kPreparing;
   /// Read when it is first needed, and again under the lock.
   std::optional<std::shared_ptr<const Schema>> schema_;
 };
