@@ -20,6 +20,9 @@ struct WriterOptions {
 
 enum class AfterRefusal : std::uint8_t {
   kGoOn,
+  /// The same, but no mutation builds on another: a unique value that one gives up is not free for the
+  /// others.
+  kGoOnApart,
   kRefuseTheRest,
   /// Unique values are judged on the state that all mutations leave together, so two records can swap theirs.
   kJudgeTheRestAgain,

@@ -134,6 +134,7 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
 bool Commit::carry_out(Transaction& transaction, History* history) {
   const std::size_t failed_before = failures();
   schema_.reset();
+  if (after_refusal_ == AfterRefusal::kGoOnApart) transaction.keep_unique_values_taken();
   if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain) {
     for_each_sound([&](const Mutation& mutation, const Item& item) {
       const auto* put = std::get_if<Put>(&mutation.action);

@@ -16,6 +16,9 @@ class Transaction : Pinned {
   /// empty for a removal.
   virtual void give_up_unique_values(const RecordId& /*id*/, std::string_view /*bytes*/) {}
 
+  /// From now on a unique value that a mutation gives up stays taken for the later ones.
+  virtual void keep_unique_values_taken() {}
+
   /// The stored record, or null. Each of the next five acts on the record that was read last. If one of them
   /// throws an Error, that mutation is left out and the others go on.
   virtual ContentPtr read(const RecordId& id) = 0;

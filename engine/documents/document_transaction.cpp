@@ -101,7 +101,8 @@ void DocumentTransaction::update_indexes(const RecordId& id, const Fields& field
   update_.move(id, IndexEntries::of(old.fields, definitions_), IndexEntries::of(fields, definitions_));
   for (const IndexDefinition& index : definitions_) {
     // If the value was given up ahead, another record may have taken it since.
-    if (const auto key = unique_key_in(old.fields, index)) new_holders_.try_emplace({index.field, *key});
+    if (const auto key = unique_key_in(old.fields, index); key && given_up_ == GivenUpValues::kAreFree)
+      new_holders_.try_emplace({index.field, *key});
     if (const auto key = unique_key_in(fields, index)) new_holders_[{index.field, *key}] = id;
   }
 }

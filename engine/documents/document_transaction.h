@@ -29,6 +29,7 @@ class DocumentTransaction final : public Transaction {
                       std::size_t size);
 
   void give_up_unique_values(const RecordId& id, std::string_view bytes) override;
+  void keep_unique_values_taken() override { given_up_ = GivenUpValues::kStayTaken; }
   ContentPtr read(const RecordId& id) override;
   std::optional<RecordImage> image(const RecordId& /*id*/) override { return document_image(old_); }
   RecordImage put(const RecordId& id, const Put& change, std::string_view bytes) override;
@@ -39,6 +40,8 @@ class DocumentTransaction final : public Transaction {
   std::optional<Version> written(const RecordId& id, std::string_view bytes) override;
 
  private:
+  enum class GivenUpValues : std::uint8_t { kAreFree, kStayTaken };
+
   /// Where the record that was read last stands in the indexes.
   struct OldEntries {
     Fields fields;
@@ -57,6 +60,7 @@ class DocumentTransaction final : public Transaction {
   IndexDefinitions definitions_;
   Staging staging_;
   IndexUpdate update_;
+  GivenUpValues given_up_ = GivenUpValues::kAreFree;
   ContentPtr old_;  // What read() returned last.
   /// Unique values that changed hands in this transaction, by field and key; empty if given up.
   std::map<std::pair<std::string, std::string>, std::optional<RecordId>> new_holders_;

@@ -36,6 +36,11 @@ std::shared_ptr<CollectionWriter> DirectoryWriter::find_current() {
   return site ? writer_for(*site) : nullptr;
 }
 
+std::optional<Site> DirectoryWriter::last_site() {
+  const Lock lock(mutex_);
+  return writer_ ? std::optional(writer_->site()) : std::nullopt;
+}
+
 void DirectoryWriter::begin_collection(const Caller& caller) {
   const bool has_data = !root().names(join_path(path_, layout::kData)).empty();
   if (find_site(root(), path_)) return;  // Another first record has come meanwhile.

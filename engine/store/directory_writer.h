@@ -32,6 +32,9 @@ class DirectoryWriter : Pinned {
   /// The same, but null while the directory is no collection yet.
   [[nodiscard]] std::shared_ptr<CollectionWriter> find_current();
 
+  /// Without a look at the disk: what the directory was at the last call. Empty before the first.
+  [[nodiscard]] std::optional<Site> last_site();
+
   // As CollectionWriter's, but they start again if the engine changes under them.
   [[nodiscard]] LockPtr lock(const Caller& caller);
   [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations,

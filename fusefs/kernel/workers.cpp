@@ -88,7 +88,8 @@ std::optional<std::size_t> Workers::receive(std::span<char> buffer) {
 }
 
 bool Workers::has_other_callers(std::uint32_t caller) {
-  constexpr std::size_t kAlone = 8;
+  // More than one save takes, or a writer among others would keep the turn while it waits for the disk.
+  constexpr std::size_t kAlone = 32;
   in_a_row_ = std::exchange(last_caller_, caller) == caller ? in_a_row_ + 1 : 0;
   return in_a_row_ < kAlone;
 }

@@ -282,7 +282,7 @@ Outcome SavePipeline::commit(const Caller& caller, const Mutation& mutation) {
   }
   Outcome outcome;
   try {
-    outcome = writer_.commit(CallerWithLock(caller, std::move(lock)), mutation);
+    outcome = group_.commit(CallerWithLock(caller, std::move(lock)), mutation);
     require_success(outcome);
   } catch (const Error&) {
     overlay_.announce(

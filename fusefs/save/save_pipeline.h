@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/store/group_commit.h"
 #include "fusefs/save/authors.h"
 #include "fusefs/save/flusher.h"
 #include "fusefs/save/refusals.h"
@@ -76,6 +77,7 @@ class SavePipeline : Pinned {
   std::string keep(const SavedName& name, const Submission& submission, const Error& error);
 
   DirectoryWriter& writer_;
+  GroupCommit group_{writer_};
   Overlay& overlay_;
   Flusher& flusher_;
   Refusals& refusals_;

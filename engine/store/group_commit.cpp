@@ -1,0 +1,143 @@
+#include "engine/store/group_commit.h"
+
+#include "engine/durable/staging.h"
+#include "engine/util/scope_exit.h"
+
+namespace storhfs {
+namespace {
+
+/// A leader waits for those who are expected for as long as the last commit took, but no longer than this.
+constexpr Duration kLongestGathering = std::chrono::milliseconds(2);
+/// A larger group would sync the whole filesystem, and so wait for what others have written there.
+constexpr std::size_t kMostFollowers = Staging::kBulkFiles - 2;
+/// A larger record would hold up the small ones.
+constexpr std::size_t kLargestShared = std::size_t{256} << 10U;
+
+bool is_small(const Mutation& mutation) {
+  const auto* put = std::get_if<Put>(&mutation.action);
+  return put == nullptr || put->bytes.size() <= kLargestShared;
+}
+
+}  // namespace
+
+Outcome GroupCommit::commit(const Caller& caller, const Mutation& mutation) {
+  const Site site = writer_.last_site().value_or(Site{Engine::kDocuments, writer_.path()});
+  // A ledger could store a part of a group, and then fail all of it.
+  if (site.engine != Engine::kDocuments || !is_small(mutation) || caller.lock_deadline() == kNever)
+    return writer_.commit(caller, mutation);
+  // Such a caller must not wait for a leader, who waits for that lock.
+  const bool holds_lock = caller.held_lock(site.lock_path()) != nullptr;
+  Member self{mutation};
+  Lock lock(mutex_);
+  const bool queues = committing_ > 0 && !holds_lock;
+  if (queues) {
+    wait_in_queue(lock, self);
+  } else {
+    ++committing_;
+    self.stage = Member::Stage::kLeading;
+  }
+  const std::vector<Member*> followers =
+      self.stage == Member::Stage::kLeading && !holds_lock ? gather(lock) : std::vector<Member*>();
+  lock.unlock();
+  switch (self.stage) {
+    case Member::Stage::kLeading:
+      if (!queues && followers.empty()) return lead(caller, mutation, followers);
+      try {
+        // Whoever has got in since the last commit is mostly done in a moment, and the group then stays
+        // together.
+        return lead(CallerWithPatience(caller, patience_), mutation, followers);
+      } catch (const ChangesInDoubt&) {
+        throw;
+      } catch (const LockBusy&) {
+        if (followers.empty()) throw;
+        return writer_.commit(caller, mutation);  // A broken record is not to wait because the others must.
+      } catch (const Error& error) {
+        if (followers.empty() || error.code() == EINTR) throw;
+        return writer_.commit(caller, mutation);  // The fault may be another's.
+      }
+    case Member::Stage::kServed:
+      return std::move(self.outcome);
+    case Member::Stage::kFailed:
+      std::rethrow_exception(std::get<Refused>(self.outcome).reason);
+    default:
+      return writer_.commit(caller, mutation);
+  }
+}
+
+std::size_t GroupCommit::queued() {
+  const Lock lock(mutex_);
+  return queue_.size();
+}
+
+void GroupCommit::wait_in_queue(Lock& lock, Member& member) {
+  queue_.push_back(&member);
+  if (queue_.size() == expected_) all_came_.notify_one();
+  const Instant deadline = std::chrono::steady_clock::now() + patience_;
+  while (member.stage == Member::Stage::kQueued && lock.wait_until(member.moved, deadline)) {
+  }
+  if (member.stage == Member::Stage::kQueued) {
+    std::erase(queue_, &member);
+    member.stage = Member::Stage::kOnItsOwn;
+  }
+  while (member.stage == Member::Stage::kTaken) lock.wait(member.moved);
+}
+
+/// Without the wait, busy writers would settle into two groups that take turns, and need twice the syncs.
+std::vector<GroupCommit::Member*> GroupCommit::gather(Lock& lock) {
+  while (queue_.size() < expected_ && lock.wait_until(all_came_, expected_until_)) {
+  }
+  std::vector<Member*> followers;
+  for (; !queue_.empty() && followers.size() < kMostFollowers; queue_.pop_front())
+    followers.emplace_back(queue_.front())->stage = Member::Stage::kTaken;
+  return followers;
+}
+
+Outcome GroupCommit::lead(const Caller& caller, const Mutation& own, const std::vector<Member*>& followers) {
+  Member::Stage result = Member::Stage::kOnItsOwn;
+  const ScopeExit end(
+      [&, began = std::chrono::steady_clock::now()] { end_commit(began, followers, result); });
+  std::vector<Mutation> mutations = {own};
+  for (const Member* follower : followers) mutations.push_back(follower->mutation);
+  try {
+    std::vector<Outcome> outcomes = writer_.commit(caller, mutations, AfterRefusal::kGoOnApart);
+    for (std::size_t number = 0; number < followers.size(); ++number)
+      followers[number]->outcome = std::move(outcomes[number + 1]);
+    result = Member::Stage::kServed;
+    return std::move(outcomes.front());
+  } catch (const ChangesInDoubt& error) {
+    if (followers.empty()) throw;
+    // Nobody tries again, since that could take an unsynced record for saved. The reason may name a file of
+    // another's record, so it is left out.
+    const auto failure = [&] {
+      return Error(error.code(),
+                   "the commit that this save shared with others failed: " + errno_text(error.code()));
+    };
+    for (Member* follower : followers) follower->outcome = Refused{std::make_exception_ptr(failure())};
+    result = Member::Stage::kFailed;
+    throw ChangesInDoubt(failure());
+  }
+}
+
+void GroupCommit::end_commit(Instant began, const std::vector<Member*>& followers, Member::Stage result) {
+  const auto move_to = [](Member* member, Member::Stage stage) {
+    member->stage = stage;
+    member->moved.notify_one();
+  };
+  const Instant now = std::chrono::steady_clock::now();
+  const Lock lock(mutex_);
+  expected_ =
+      result == Member::Stage::kServed ? std::min(followers.size() + queue_.size(), kMostFollowers) : 0;
+  expected_until_ = now + std::min<Duration>(now - began, kLongestGathering);
+  for (Member* follower : followers) move_to(follower, result);
+  if (--committing_ > 0 || queue_.empty()) return;
+  if (result == Member::Stage::kServed) {
+    ++committing_;
+    move_to(queue_.front(), Member::Stage::kLeading);
+    queue_.pop_front();
+  } else {
+    // The lock is probably busy, and each is to wait for it without a worker.
+    for (Member* member : std::exchange(queue_, {})) move_to(member, Member::Stage::kOnItsOwn);
+  }
+}
+
+}  // namespace storhfs
