@@ -23,6 +23,8 @@ fail() {
   exit 1
 }
 
+expect() { [[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"; }
+
 require_fuse() {
   [[ -r /dev/fuse && -w /dev/fuse ]] && return
   [[ ${CI-} != true ]] || { echo "cannot open /dev/fuse, which CI must have" >&2 && exit 1; }
@@ -41,7 +43,7 @@ begin() {
   work=$(mktemp -d)
   disk=$work/disk store=$work/disk/store mnt=$work/mnt
   daemon=
-  mkdir "$disk" "$mnt"
+  mkdir "$disk" "$mnt" "$work/counts"
   touch "$work/log"
   trap end EXIT
 }
@@ -106,6 +108,26 @@ write_steps() {
   while do_step $((++step)); do echo "$step" >>"$work/acknowledged"; done 2>>"$work/log"
 }
 
+# Saves ever higher counts in the record with the id $1 until a save fails, and notes each that has succeeded.
+count_up() {
+  perl -e 'my ($id, $record, $count) = @ARGV; $| = 1;
+    while (open(my $file, ">", $record)) {
+      syswrite($file, sprintf(qq({"id":"%s","data":{"kind":"k%d","publishedAt":%d}}\n), $id, ++$count % 5, $count));
+      close($file) or last;
+      print "$count\n";
+    }' "$1" "$mnt/$directory/$1.jsonc" "$(tail -n 1 "$work/counts/$1" 2>/dev/null)" >"$work/counting-$1"
+  cat "$work/counting-$1" >>"$work/counts/$1"
+}
+
+check_counts() {
+  local noted found
+  for noted in "$work"/counts/*; do
+    [[ -s $noted ]] || continue
+    found=$(jq .data.publishedAt "$mnt/$directory/${noted##*/}.jsonc") || found=0
+    ((found >= $(tail -n 1 "$noted"))) || fail "count $(tail -n 1 "$noted") of ${noted##*/} is lost: it has $found"
+  done
+}
+
 acknowledged() { tail -n 1 "$work/acknowledged"; }
 has_passed() { (($(acknowledged) > $1)); }
 
@@ -128,6 +150,7 @@ check_store() {
     [[ $found == "$(text_of "$step")" ]] || { ((step + records == last + 1)) && [[ $found == "$(text_of $((last + 1)))" ]]; } ||
       fail "step $step is lost: $file has '$found'"
   done
+  check_counts
   "$STORHFS" verify "$store" "$collection" >>"$work/log" || fail "storhfs verify"
   [[ -z $(find "$store/$collection" -name .storh -prune -false -o -name '*.new') ]] || fail "temporary files are left"
   check_history
@@ -171,8 +194,9 @@ PHP
 }
 
 # Starts a writer and returns at a random moment once it is under way. Every fourth round commits in batches.
+# In another of four, more writers join in, so that their saves share commits.
 start_writing() {
-  local before
+  local before number
   before=$(acknowledged)
   if (($1 % 4 == 3)); then
     start_daemon commit=batch
@@ -181,12 +205,16 @@ start_writing() {
     start_daemon
     write_steps &
   fi
-  writer=$!
+  writers=($!)
+  for ((number = 0; $1 % 4 == 1 && number < 4; number++)); do
+    count_up "019b76da-a800-7000-8000-0${number}00000000cc" &
+    writers+=($!)
+  done
   wait_until has_passed "$before"
   sleep "0.0$((RANDOM % 3))$((RANDOM % 10))$((RANDOM % 10))"
 }
 
-finish_writing() { wait "$writer" || true; }
+finish_writing() { wait "${writers[@]}" || true; }
 
 restart_and_check() {
   if [[ $(cat "$store"/.storhfs/journal/* 2>/dev/null | wc -l) -gt 1 ]]; then mid_save=$((${mid_save:-0} + 1)); fi

@@ -15,8 +15,6 @@ cd "$work"
 touch log
 mkdir mnt
 
-expect() { [[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"; }
-
 echo "-- any prefix"
 cmake --install "$project/build" --prefix "$work/some prefix" >>log
 prefix="$work/some prefix"
