@@ -1,15 +1,12 @@
 """Searching, presentations and `storhfs update`."""
 
-import fcntl
-import multiprocessing
 import os
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from data import documents
-from harness import STORH_SRC, STORHFS, Bench, clocked, heading, medians, mounted, ms, row, run, timed
-from live import beside
+from harness import STORH_SRC, STORHFS, Bench, heading, medians, mounted, ms, row, run, timed
+from live import lock_taker
 from writing import indexed_store, storh_rate
 
 COUNT = 100_000
@@ -50,19 +47,10 @@ def presenting(bench: Bench) -> None:
 
 def beside_application(bench: Bench, root: Path, command: Callable[[Path], Sequence[str | Path]]) -> tuple[float, float, int]:
     """The time of a command on the mount, the application's longest wait for the lock, and the daemon's peak memory."""
-    longest = multiprocessing.Value("d", 0.0, lock=False)
-
-    def application() -> None:
-        with open(root / "pages/.storh/write.lock", "a") as lock:
-            while True:
-                longest.value = max(longest.value, clocked(lambda: fcntl.flock(lock, fcntl.LOCK_EX)))
-                fcntl.flock(lock, fcntl.LOCK_UN)
-                time.sleep(0.005)
-
     os.sync()
-    with mounted(bench, root) as mount, beside(application):
+    with mounted(bench, root) as mount, lock_taker(root) as longest_wait:
         seconds = timed(command(mount.path))
-        return seconds, longest.value, mount.memory("VmHWM")
+        return seconds, longest_wait(), mount.memory("VmHWM")
 
 
 def update_beside_application(bench: Bench, root: Path, view: str) -> tuple[float, float, int]:

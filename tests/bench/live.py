@@ -1,6 +1,7 @@
 """Reading while the application writes, and the cost of doing nothing."""
 
 import contextlib
+import fcntl
 import multiprocessing
 import os
 import statistics
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from data import Data, documents, nth_id, record
-from harness import Bench, heading, medians, mounted, ms, row, run
+from harness import Bench, clocked, heading, medians, mounted, ms, row, run
 from reading import IDLE_RSYNC, LS_L, place_for_copies
 
 
@@ -23,6 +24,22 @@ def beside(work: Callable[[], None]) -> Iterator[None]:
     finally:
         process.terminate()
         process.join()
+
+
+@contextlib.contextmanager
+def lock_taker(root: Path) -> Iterator[Callable[[], float]]:
+    """An application that takes the lock every 5 ms. What it yields tells its longest wait so far."""
+    longest = multiprocessing.Value("d", 0.0, lock=False)
+
+    def take() -> None:
+        with open(root / "pages/.storh/write.lock", "a") as lock:
+            while True:
+                longest.value = max(longest.value, clocked(lambda: fcntl.flock(lock, fcntl.LOCK_EX)))
+                fcntl.flock(lock, fcntl.LOCK_UN)
+                time.sleep(0.005)
+
+    with beside(take):
+        yield lambda: longest.value
 
 
 @contextlib.contextmanager
