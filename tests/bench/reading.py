@@ -21,34 +21,43 @@ class Task:
     options: str = ""
     copies: bool = False
     needs_copy: bool = False
+    status: int = 0
 
     def seconds(self, directory: Path, copy: Path) -> float:
         if self.copies:
             run(["rm", "-rf", copy])
-        # grep finds nothing, and so reads everything.
-        return timed(self.command(directory, copy), allowed=(1,) if "grep" in self.name else (0,))
+        return timed(self.command(directory, copy), allowed=(self.status,))
 
 
 def rsync(directory: Path, copy: Path) -> Sequence[str | Path]:
     return ["rsync", "-a", f"{directory}/", copy]
 
 
+# Both find nothing, and so read everything.
 def grep(directory: Path, _copy: Path) -> Sequence[str | Path]:
     return ["grep", "-r", "no such text", directory]
+
+
+def ripgrep(directory: Path, _copy: Path) -> Sequence[str | Path]:
+    return ["rg", "--no-config", "no such text", directory]
 
 
 LS = Task("`ls`", lambda directory, _: ["ls", directory])
 LS_L = Task("`ls -l`", lambda directory, _: ["ls", "-l", directory])
 FIND = Task("`find -size +0`", lambda directory, _: ["find", directory, "-size", "+0"])
+GLOB = Task("a shell glob, `*.jsonc`", lambda directory, _: ["bash", "-c", 'set -- "$0"/*.jsonc', directory])
 IDLE_RSYNC = Task("`rsync -a`, nothing to do", rsync, needs_copy=True)
 TASKS = [
     LS,
+    GLOB,
     LS_L,
     FIND,
     IDLE_RSYNC,
     Task("`rsync -a`, full", rsync, copies=True),
-    Task("`grep -r`", grep),
-    Task("`grep -r` with `zero_open`", grep, options="ro,zero_open"),
+    Task("`grep -r`", grep, status=1),
+    Task("`rg`", ripgrep, status=1),
+    Task("`grep -r` with `zero_open`", grep, options="ro,zero_open", status=1),
+    Task("`rg` with `zero_open`", ripgrep, options="ro,zero_open", status=1),
 ]
 
 
@@ -108,7 +117,7 @@ def reading(bench: Bench) -> None:
             lambda options=task.options: through_storhfs(bench, data, options),
             lambda: contextlib.nullcontext(data.root / "pages/data"),
         ]
-        if task in (LS, LS_L):
+        if task in (LS, GLOB, LS_L):
             sides.pop()  # That would list the buckets, not the records.
         flat, *ratios = compare(bench, task, data, sides)
         bench.reading[task.name] = (ratios[0], ratios[1])
@@ -121,7 +130,7 @@ def against_mergerfs(bench: Bench) -> None:
     branches = bench.fresh("branches")
     run(["cp", "-al", f"{data.root}/pages/data/.", branches])
     heading("Reading 10k records: first run / repeat", "", "flat", "storhfs", "mergerfs")
-    for task in TASKS[:-1]:
+    for task in (each for each in TASKS if not each.options):
         sides: list[Side] = [lambda: through_storhfs(bench, data), lambda: through_mergerfs(bench, branches)]
         flat, *ratios = compare(bench, task, data, sides)
         row(task.name, ms(flat), *pairs(ratios))

@@ -9,7 +9,7 @@ set -euo pipefail
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 if [[ -z ${STORHFS-} ]]; then
-  "$project/mount-scripts/install-packages.sh" python3 rsync mergerfs libbenchmark-dev ${STORH_SRC:+php-cli}
+  "$project/mount-scripts/install-packages.sh" python3 rsync ripgrep mergerfs libbenchmark-dev ${STORH_SRC:+php-cli}
   cmake -S "$project" -B "$project/build" -DSTORHFS_BENCHMARKS=ON >/dev/null
   cmake --build "$project/build" --target storhfs cache_bench --parallel "$(nproc)" >/dev/null
   export STORHFS=$project/build/storhfs
