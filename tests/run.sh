@@ -23,6 +23,8 @@ fi
 if [[ -n ${SANITIZE-} ]]; then
   build+=-${SANITIZE%%,*}
   options+=(-DSTORHFS_SANITIZE="$SANITIZE" -DCMAKE_BUILD_TYPE=None)
+  # The tests start thousands of programs. Without these, each spends longer on the sanitizers' tables than on its work.
+  options+=(-DCMAKE_CXX_FLAGS=-Og -DCMAKE_EXE_LINKER_FLAGS=-no-pie)
 else
   options+=(-DSTORHFS_BENCHMARKS=ON)
 fi
