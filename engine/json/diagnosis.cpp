@@ -10,11 +10,11 @@
 namespace storhfs {
 namespace {
 
-enum class Expected : std::uint8_t { kValue, kKey, kColon, kComma, kEnd };
+enum class Awaited : std::uint8_t { kValue, kKey, kColon, kComma, kEnd };
 
 struct Spot {
   std::size_t offset;
-  Expected expected;
+  Awaited expected;
 };
 
 std::size_t skip_space(std::string_view json, std::size_t at) {
@@ -29,15 +29,15 @@ bool in_object(const ParseFailure& failure) {
 Spot find_spot(const ParseFailure& failure) {
   const std::size_t at = skip_space(failure.json, failure.good_until);
   const std::string_view rest = failure.json.substr(at);
-  const Expected member = in_object(failure) ? Expected::kKey : Expected::kValue;
+  const Awaited member = in_object(failure) ? Awaited::kKey : Awaited::kValue;
   switch (failure.after) {
     case After::kKey:
-      return rest.starts_with(':') ? Spot{skip_space(failure.json, at + 1), Expected::kValue}
-                                   : Spot{at, Expected::kColon};
+      return rest.starts_with(':') ? Spot{skip_space(failure.json, at + 1), Awaited::kValue}
+                                   : Spot{at, Awaited::kColon};
     case After::kValue:
-      if (!failure.open_bracket) return {at, Expected::kEnd};
+      if (!failure.open_bracket) return {at, Awaited::kEnd};
       return rest.starts_with(',') ? Spot{skip_space(failure.json, at + 1), member}
-                                   : Spot{at, Expected::kComma};
+                                   : Spot{at, Awaited::kComma};
     default:
       return {at, member};
   }
@@ -92,17 +92,17 @@ std::string_view word_at(std::string_view rest) {
   return word.empty() ? rest.substr(0, 1) : word;
 }
 
-std::string unexpected(const ParseFailure& failure, Expected expected, std::string_view rest) {
+std::string unexpected(const ParseFailure& failure, Awaited expected, std::string_view rest) {
   const std::string found =
       rest.starts_with('"') ? "a string" : fmt::format("'{}'", printable(word_at(rest)));
   switch (expected) {
-    case Expected::kKey:
+    case Awaited::kKey:
       return "expected a key in double quotes, found " + found;
-    case Expected::kColon:
+    case Awaited::kColon:
       return "expected ':' after the key, found " + found;
-    case Expected::kComma:
+    case Awaited::kComma:
       return fmt::format("expected ',' or '{}', found {}", in_object(failure) ? '}' : ']', found);
-    case Expected::kEnd:
+    case Awaited::kEnd:
       return "expected the end of the file, found " + found;
     default:
       break;
@@ -161,11 +161,11 @@ ContentError ended_early(const ParseFailure& failure, const Spot& spot) {
 ContentError diagnose(const ParseFailure& failure) {
   const Spot spot = find_spot(failure);
   const std::string_view rest = failure.json.substr(spot.offset);
-  const bool wanted = spot.expected == Expected::kValue || spot.expected == Expected::kKey;
+  const bool wanted = spot.expected == Awaited::kValue || spot.expected == Awaited::kKey;
   const bool in_string = wanted && rest.starts_with('"');
   const bool ran_out = failure.stopped_at >= failure.json.size();
   if (rest.empty() ||
-      (ran_out && (in_string || (spot.expected == Expected::kValue && failure.open_bracket)))) {
+      (ran_out && (in_string || (spot.expected == Awaited::kValue && failure.open_bracket)))) {
     return ended_early(failure, spot);
   }
   if (in_string) return bad_string(failure, spot.offset);

@@ -92,10 +92,10 @@ void DraftBytes::resize(std::uint64_t size) {
 }
 
 void DraftBytes::assign(const Content& content) {
-  constexpr std::uint64_t kPiece = std::uint64_t{1} << 20U;
+  constexpr std::uint64_t kCopiedAtOnce = std::uint64_t{1} << 20U;
   resize(0);
   make_room(content.stat().size);
-  while (size_ < content.stat().size) write(size_, content.read(size_, kPiece));
+  while (size_ < content.stat().size) write(size_, content.read(size_, kCopiedAtOnce));
 }
 
 }  // namespace storhfs

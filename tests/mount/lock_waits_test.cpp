@@ -14,7 +14,7 @@ namespace storhfs::test {
 namespace {
 
 /// The application holds the lock of the notes until the test releases it, or ends.
-class LockWait : public EachEngineTest {
+class WaitingForTheLock : public EachEngineTest {
  protected:
   static constexpr std::uint64_t kFirstWaiter = 100;
 
@@ -105,24 +105,24 @@ class LockWait : public EachEngineTest {
   std::atomic<std::uint64_t> started_ = 0;
   std::vector<std::jthread> threads_;
 };
-INSTANTIATE_TEST_SUITE_P(Engines, LockWait,
+INSTANTIATE_TEST_SUITE_P(Engines, WaitingForTheLock,
                          testing::ValuesIn(each_engine({{"one_thread", Engine::kDocuments, "-s"},
                                                         {"four_threads", Engine::kDocuments,
                                                          "-o max_threads=4"}})));
 
-TEST_P(LockWait, AThousandSavesHoldUpNobody) {
+TEST_P(WaitingForTheLock, AThousandSavesHoldUpNobody) {
   ASSERT_TRUE(start_saves(rounds(1000))) << "the mount froze";
   expect_nobody_held_up();
   expect_all_saved_after_release(rounds(1000));
 }
 
-TEST_P(LockWait, AHundredRenamesHoldUpNobody) {
+TEST_P(WaitingForTheLock, AHundredRenamesHoldUpNobody) {
   ASSERT_TRUE(start_renames(100));
   expect_nobody_held_up();
   expect_all_saved_after_release(100);
 }
 
-TEST_P(LockWait, WritersBehindACrowdDieWhenKilled) {
+TEST_P(WaitingForTheLock, WritersBehindACrowdDieWhenKilled) {
   constexpr std::uint64_t kCrowd = 200;
   ASSERT_TRUE(start_saves(kCrowd)) << "the mount froze";
   mounted().expect_warning("interrupted");
