@@ -19,6 +19,7 @@ endfunction()
 
 # Optimising the tests themselves would double the build and gain nothing.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+set(CMAKE_CXX_FLAGS_NONE "-O0")
 
 storhfs_tests(unit unit)
 target_link_libraries(unit_tests PRIVATE PkgConfig::FUSE)

@@ -8,7 +8,7 @@ set -euo pipefail
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 packages=(libgtest-dev libgmock-dev libbenchmark-dev rsync acl jq util-linux bsdutils vim neovim nano emacs-nox
-  perl git xfsprogs e2fsprogs btrfs-progs attr json-schema-test-suite restic borgbackup rclone)
+  perl git xfsprogs e2fsprogs btrfs-progs attr json-schema-test-suite restic borgbackup rclone ninja-build mold ccache)
 if [[ -n ${STORH_SRC-} ]]; then
   packages+=(php-cli python3)
   STORH_SRC=$(realpath "$STORH_SRC")
@@ -16,7 +16,10 @@ fi
 "$project/mount-scripts/install-packages.sh" "${packages[@]}"
 
 build=$project/build
-options=(-DSTORHFS_TESTS=ON)
+options=(-DSTORHFS_TESTS=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+link_flags=-fuse-ld=mold
+# With the base, one checkout's objects serve another.
+export CMAKE_GENERATOR=Ninja CCACHE_BASEDIR=$project
 if [[ ${CI-} == true ]]; then
   options+=(-DSTORHFS_WERROR=ON)
 fi
@@ -24,11 +27,12 @@ if [[ -n ${SANITIZE-} ]]; then
   build+=-${SANITIZE%%,*}
   options+=(-DSTORHFS_SANITIZE="$SANITIZE" -DCMAKE_BUILD_TYPE=None)
   # The tests start thousands of programs. Without these, each spends longer on the sanitizers' tables than on its work.
-  options+=(-DCMAKE_CXX_FLAGS=-Og -DCMAKE_EXE_LINKER_FLAGS=-no-pie)
+  options+=(-DCMAKE_CXX_FLAGS=-Og)
+  link_flags+=' -no-pie'
 else
   options+=(-DSTORHFS_BENCHMARKS=ON)
 fi
-cmake -S "$project" -B "$build" "${options[@]}" >/dev/null
+cmake -S "$project" -B "$build" "${options[@]}" -DCMAKE_EXE_LINKER_FLAGS="$link_flags" >/dev/null
 cmake --build "$build" --parallel "$(nproc)"
 
 [[ -n ${STORH_SRC-} ]] || echo "STORH_SRC names no storh checkout: the tests against the real storh will be skipped."
