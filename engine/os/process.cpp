@@ -181,7 +181,7 @@ std::optional<SystemCall> system_call_of(pid_t thread) {
   return number == SYS_openat && is_exclusive(words[3]) ? SystemCall::kExclusiveOpen : SystemCall::kOther;
 }
 
-bool has_only_sigurg_pending(pid_t thread) {
+bool has_fatal_signal_pending(pid_t thread) {
   const std::string status = start_of_proc_file(thread, "status");
   const auto signals = [&](std::string_view label) {
     std::uint64_t set = 0;
@@ -191,8 +191,10 @@ bool has_only_sigurg_pending(pid_t thread) {
     }
     return set;
   };
-  return ((signals("\nSigPnd:\t") | signals("\nShdPnd:\t")) & ~signals("\nSigBlk:\t")) ==
-         std::uint64_t{1} << unsigned{SIGURG - 1};
+  std::uint64_t harmless = signals("\nSigBlk:\t") | signals("\nSigIgn:\t") | signals("\nSigCgt:\t");
+  for (const int signal : {SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU})
+    harmless |= std::uint64_t{1} << static_cast<unsigned>(signal - 1);
+  return ((signals("\nSigPnd:\t") | signals("\nShdPnd:\t")) & ~harmless) != 0;
 }
 
 }  // namespace storhfs

@@ -48,9 +48,8 @@ bool same_process(pid_t left, pid_t right);
 bool is_nfs_server(pid_t thread);
 /// Whether a signal has ended the thread's process, which is now cleaning up.
 bool is_being_killed(pid_t thread);
-/// Go programs, such as restic and rclone, send SIGURG to their own threads all the time. It asks nobody to
-/// stop.
-bool has_only_sigurg_pending(pid_t thread);
+/// Whether a signal waits that will end the thread's process, and is not merely handled or stops it.
+bool has_fatal_signal_pending(pid_t thread);
 
 /// Calls that fail if their name exists, and the rest.
 enum class SystemCall : std::uint8_t { kMakeDirectory, kExclusiveOpen, kOther };

@@ -26,12 +26,15 @@ AdvisoryLock fcntl_lock(const fuse_file_info& info, const struct flock& range) {
 }
 
 void serve_lock(fuse_req_t raw, fuse_ino_t node, const AdvisoryLock& wanted, bool waits) {
-  serve_or_wait(raw, waits ? FUSE_SETLKW : FUSE_SETLK, KernelLock::kNoDirectory,
-                [=](const Request& request, Filesystem& fs) {
-                  fs.lock(request, NodeId{node}, wanted,
-                          waits ? Filesystem::OnConflict::kWait : Filesystem::OnConflict::kFail);
-                  request.reply_done();
-                });
+  serve_or_wait(
+      raw, waits ? FUSE_SETLKW : FUSE_SETLK, KernelLock::kNoDirectory,
+      [=](const Request& request, Filesystem& fs) {
+        fs.lock(request, NodeId{node}, wanted,
+                waits ? Filesystem::OnConflict::kWait : Filesystem::OnConflict::kFail);
+        request.reply_done();
+      },
+      // An unlock waits only to save what was written.
+      wanted.type == AdvisoryLock::Type::kNone ? EndedBy::kFatalSignal : EndedBy::kAnySignal);
 }
 
 void on_flock(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info, int how) {

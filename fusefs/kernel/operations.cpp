@@ -163,12 +163,14 @@ void on_ioctl(fuse_req_t raw, fuse_ino_t /*node*/, unsigned command, void* /*add
     serve(raw, FUSE_IOCTL, [&](auto& /*request*/, auto& /*fs*/) { fuse_reply_err(raw, ENOTTY); });
     return;
   }
-  serve_or_wait(raw, FUSE_IOCTL, KernelLock::kNoDirectory,
-                [handle = handle_of(info), message = std::string(static_cast<const char*>(bytes), size)](
-                    auto& request, auto& fs) {
-                  const std::string reply = fs.exchange(request, handle, message);
-                  fuse_reply_ioctl(request.raw(), static_cast<int>(reply.size()), reply.data(), reply.size());
-                });
+  serve_or_wait(
+      raw, FUSE_IOCTL, KernelLock::kNoDirectory,
+      [handle = handle_of(info), message = std::string(static_cast<const char*>(bytes), size)](auto& request,
+                                                                                               auto& fs) {
+        const std::string reply = fs.exchange(request, handle, message);
+        fuse_reply_ioctl(request.raw(), static_cast<int>(reply.size()), reply.data(), reply.size());
+      },
+      EndedBy::kAnySignal);
 }
 
 void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) {

@@ -52,10 +52,11 @@ fuse_entry_param to_entry_param(const Entry& entry) {
           .entry_timeout = to_seconds(entry.valid_for)};
 }
 
-Request::Request(fuse_req_t request, Stage stage, LockPtr lock)
+Request::Request(fuse_req_t request, EndedBy ended_by, Stage stage, LockPtr lock)
     : Caller(fuse_req_ctx(request)->uid, fuse_req_ctx(request)->gid, fuse_req_ctx(request)->pid),
       request_(request),
       server_(*static_cast<Server*>(fuse_req_userdata(request))),
+      ended_by_(ended_by),
       stage_(stage),
       lock_(std::move(lock)) {}
 
@@ -72,7 +73,8 @@ const Groups& Request::groups() const {
 
 bool Request::interrupted() const {
   return stage_ == Stage::kKilled || server_.stopping ||
-         (fuse_req_interrupted(request_) != 0 && !has_only_sigurg_pending(thread()));
+         (fuse_req_interrupted(request_) != 0 &&
+          (ended_by_ == EndedBy::kAnySignal || has_fatal_signal_pending(thread())));
 }
 
 void Request::reply(const std::optional<Entry>& entry) const {

@@ -13,6 +13,14 @@ struct stat to_stat(const FileStat& stat);
 AttributeChange to_attribute_change(const struct stat& raw, int which);
 fuse_entry_param to_entry_param(const Entry& entry);
 
+/// Which of its caller's signals end a request that waits or takes long.
+enum class EndedBy : std::uint8_t {
+  /// Programs do not expect EINTR from a file on a disk, and many would take it for success.
+  kFatalSignal,
+  /// For a call that is meant to be interrupted: the wait for a file lock, and a step of our own commands.
+  kAnySignal,
+};
+
 /// One request from the kernel: who sent it, and the ways to answer. If the kernel no longer wants an
 /// answer, the lookups and handles in it are taken back.
 class Request final : public Caller {
@@ -20,7 +28,7 @@ class Request final : public Caller {
   enum class Stage : std::uint8_t { kNew, kResumed, kKilled };
 
   /// `lock` is the one that a resumed request has waited for.
-  explicit Request(fuse_req_t request, Stage stage = Stage::kNew, LockPtr lock = nullptr);
+  Request(fuse_req_t request, EndedBy ended_by, Stage stage = Stage::kNew, LockPtr lock = nullptr);
 
   [[nodiscard]] const Groups& groups() const override;
   [[nodiscard]] bool interrupted() const override;
@@ -51,6 +59,7 @@ class Request final : public Caller {
  private:
   fuse_req_t request_;
   Server& server_;
+  EndedBy ended_by_;
   Stage stage_;
   LockPtr lock_;
   mutable std::optional<Groups> read_groups_;

@@ -39,15 +39,17 @@ struct WaitingRequest {
   fuse_req_t raw;
   Arrival arrival;
   KernelLock kernel_lock;
+  EndedBy ended_by;
   std::function<void(const Request&, Filesystem&)> answer;
 };
 
 void attempt_answer(const Request& request, const WaitingRequest& waiting);
 
 WaitingRoom::Waiter waiter_for(const WaitingRequest& waiting, LockWait lock_wait = nullptr) {
-  return {[raw = waiting.raw] { return Request(raw).interrupted(); },
+  return {[raw = waiting.raw, ended_by = waiting.ended_by] { return Request(raw, ended_by).interrupted(); },
           [waiting](LockPtr lock) {
-            attempt_answer(Request(waiting.raw, Request::Stage::kResumed, std::move(lock)), waiting);
+            attempt_answer(Request(waiting.raw, waiting.ended_by, Request::Stage::kResumed, std::move(lock)),
+                           waiting);
           },
           waiting.kernel_lock == KernelLock::kDirectory, std::move(lock_wait)};
 }
@@ -61,7 +63,7 @@ void attempt_answer(const Request& request, const WaitingRequest& waiting) {
     } catch (const LockBusy& busy) {
       // A killed process closes its files on its way out, and the kernel interrupts none of those closes.
       if (is_being_killed(request.thread())) {
-        waiting.answer(Request(waiting.raw, Request::Stage::kKilled), filesystem);
+        waiting.answer(Request(waiting.raw, waiting.ended_by, Request::Stage::kKilled), filesystem);
         return Progress::kAnswered;
       }
       filesystem.waiting_room().park(busy,
@@ -76,7 +78,7 @@ void attempt_answer(const Request& request, const WaitingRequest& waiting) {
 }  // namespace
 
 void serve(fuse_req_t raw, fuse_opcode opcode, Answer answer) {
-  const Request request(raw);
+  const Request request(raw, EndedBy::kFatalSignal);
   serve_as(request, {request_kind(opcode)}, [&] {
     answer(request, request.filesystem());
     return Progress::kAnswered;
@@ -84,8 +86,9 @@ void serve(fuse_req_t raw, fuse_opcode opcode, Answer answer) {
 }
 
 void serve_or_wait(fuse_req_t raw, fuse_opcode opcode, KernelLock kernel_lock,
-                   std::function<void(const Request&, Filesystem&)> answer) {
-  attempt_answer(Request(raw), {raw, {request_kind(opcode)}, kernel_lock, std::move(answer)});
+                   std::function<void(const Request&, Filesystem&)> answer, EndedBy ended_by) {
+  attempt_answer(Request(raw, ended_by),
+                 {raw, {request_kind(opcode)}, kernel_lock, ended_by, std::move(answer)});
 }
 
 }  // namespace storhfs

@@ -19,6 +19,7 @@ enum class KernelLock : std::uint8_t { kNoDirectory, kDirectory };
 
 /// The same for a request that may have to wait, in the waiting room. So `answer` must own its arguments.
 void serve_or_wait(fuse_req_t raw, fuse_opcode opcode, KernelLock kernel_lock,
-                   std::function<void(const Request&, Filesystem&)> answer);
+                   std::function<void(const Request&, Filesystem&)> answer,
+                   EndedBy ended_by = EndedBy::kFatalSignal);
 
 }  // namespace storhfs
