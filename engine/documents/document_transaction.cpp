@@ -16,13 +16,6 @@ std::optional<std::string> unique_key_in(const Fields& fields, const IndexDefini
 
 }  // namespace
 
-WallTime mtime_after(WallTime earlier, WallTime written) {
-  const auto second = std::chrono::floor<std::chrono::seconds>(earlier);
-  const auto ahead = second - std::chrono::floor<std::chrono::seconds>(written);
-  if (ahead < Duration::zero() || ahead > std::chrono::hours(24)) return written;
-  return second + std::chrono::seconds(1);
-}
-
 std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefinitions& definitions,
                                        const RecordId& id, std::string_view text, const Fields& fields,
                                        const Fields& old_fields) {
@@ -50,10 +43,10 @@ std::optional<RecordImage> document_image(const ContentPtr& held) {
 }
 
 DocumentTransaction::DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes,
-                                         DeletedTimes& deleted, std::size_t size)
+                                         FormerVersions& former, std::size_t size)
     : documents_(documents),
       indexes_(indexes),
-      deleted_(deleted),
+      former_(former),
       definitions_(read_index_manifest(documents.root(), documents.paths)),
       staging_(documents.tree, documents.owner, size),
       update_(documents.tree, documents.paths, documents.owner) {}
@@ -110,20 +103,14 @@ void DocumentTransaction::update_indexes(const RecordId& id, const Fields& field
 void DocumentTransaction::dress(const File& file, const RecordId& id, const Put& change) const {
   const AttributeChange& chosen = change.attributes;
   const Ownership usual = old_ ? Ownership::of(old_->stat()) : documents_.owner.for_file();
+  AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime ? chosen.mtime : change.shown_mtime};
+  const WallTime mtime = times.mtime ? *times.mtime : file.stat().mtime;
+  if (former_.must_backdate(id, mtime)) times = {.atime = chosen.atime, .mtime = mtime, .backdates = true};
+  file.apply(times);  // First, since the record's mode may forbid an extended attribute.
   if (chosen.acl || old_) file.set_acl(chosen.acl ? *chosen.acl : old_->held_file().acl());
   Ownership{chosen.uid.value_or(usual.uid), chosen.gid.value_or(usual.gid),
             chosen.mode.value_or(usual.mode) & ACCESSPERMS, chosen.mode ? Acl() : usual.acl}
       .give_to(file, R_OK);
-
-  AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime ? chosen.mtime : change.shown_mtime};
-  const auto deleted = deleted_.find(id);
-  if (!chosen.mtime && (old_ || deleted != deleted_.end())) {
-    const WallTime written = change.shown_mtime ? *change.shown_mtime : file.stat().mtime;
-    if (const WallTime safe = mtime_after(old_ ? old_->stat().mtime : deleted->second, written);
-        safe != written)
-      times.mtime = safe;
-  }
-  file.apply(times);
 }
 
 RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std::string_view bytes) {
@@ -131,6 +118,7 @@ RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std:
       definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_);
   const OldEntries old = old_entries(id);
   check_unique(id, bytes, fields, old.fields);
+  if (old_) former_.add(id, old_->stat());
   RecordImage image{std::string(bytes)};
   staging_.write(documents_.paths.record(id), bytes, [&](const File& file) {
     dress(file, id, change);
@@ -140,14 +128,16 @@ RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std:
   return image;
 }
 
-void DocumentTransaction::keep(const RecordId& /*id*/, const AttributeChange& attributes) {
-  staging_.change_attributes(old_->held_file(), attributes);
+void DocumentTransaction::keep(const RecordId& id, const AttributeChange& attributes) {
+  AttributeChange change = attributes;
+  change.backdates = former_.must_backdate(id, change.mtime);
+  staging_.change_attributes(old_->held_file(), change);
 }
 
 void DocumentTransaction::remove(const RecordId& id) {
   const OldEntries old = old_entries(id);
   staging_.remove(documents_.paths.record(id));
-  deleted_[id] = old_->stat().mtime;
+  former_.add(id, old_->stat());
   update_indexes(id, {}, old);
 }
 

@@ -4,28 +4,22 @@
 
 #include "engine/collection/transaction.h"
 #include "engine/collection/unique_claim.h"
+#include "engine/documents/former_versions.h"
 #include "engine/documents/index/index_repair.h"
 
 namespace storhfs {
-
-/// When records were last changed before we deleted them, for as long as that is not in the past.
-using DeletedTimes = std::unordered_map<RecordId, WallTime>;
 
 /// The values of unique indexes that are in `fields` and were not in `old_fields`.
 std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefinitions& definitions,
                                        const RecordId& id, std::string_view text, const Fields& fields,
                                        const Fields& old_fields);
 
-/// The mtime for a record that is written at `written` and replaces one with the mtime `earlier`. storh
-/// trusts its cache while a record's size and whole-second mtime stay the same, so the second must differ.
-WallTime mtime_after(WallTime earlier, WallTime written);
-
 /// `held` is from Content::holding(), or null.
 std::optional<RecordImage> document_image(const ContentPtr& held);
 
 class DocumentTransaction final : public Transaction {
  public:
-  DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes, DeletedTimes& deleted,
+  DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes, FormerVersions& former,
                       std::size_t size);
 
   void give_up_unique_values(const RecordId& id, std::string_view bytes) override;
@@ -56,7 +50,7 @@ class DocumentTransaction final : public Transaction {
 
   const LockedDocuments& documents_;
   IndexReader& indexes_;
-  DeletedTimes& deleted_;
+  FormerVersions& former_;
   IndexDefinitions definitions_;
   Staging staging_;
   IndexUpdate update_;

@@ -87,27 +87,26 @@ std::optional<std::string> DocumentWriter::stored_form(const RecordId& id, std::
 
 void DocumentWriter::transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) {
   locked(caller, [&](const LockedDocuments& documents) {
-    const Lock lock(mutex_);
-    const WallTime recent = tree().root().os().wall_time() - std::chrono::seconds(2);
-    std::erase_if(deleted_, [&](const auto& deleted) { return deleted.second < recent; });
-    DocumentTransaction transaction(documents, indexes_, deleted_, size);
+    DocumentTransaction transaction(documents, indexes_, former_, size);
     work(transaction);
   });
 }
 
 void DocumentWriter::set_attributes(const Caller& caller, const std::optional<RecordId>& id,
                                     const AttributeChange& change) {
+  AttributeChange safe = change;
+  safe.backdates = id && former_.must_backdate(*id, change.mtime);
   const std::string path = backing_path(id);
   const auto file = tree().root().find_file(path, O_PATH);
   const FileStat stat = file ? file->stat() : FileStat();
   if (!file || !stat.is_regular()) {
     if (id) throw Error(ENOENT, path + " is gone");
   } else if (stat.links <= 1 || change.changing(stat).empty()) {
-    file->apply(change.changing(stat));
+    file->apply(safe.changing(stat));
   } else {
     locked(caller, [&](const LockedDocuments& documents) {
       Staging staging(tree(), documents.owner, 1);
-      staging.change_attributes(tree().root().open_file(path, O_RDONLY), change);
+      staging.change_attributes(tree().root().open_file(path, O_RDONLY), safe);
       staging.prepare();
       staging.install();
     });

@@ -44,8 +44,7 @@ class DocumentWriter final : public CollectionWriter {
   DocumentPaths paths_;
   IndexReader indexes_;
   JournaledLock lock_;
-  Mutex mutex_;  // Taken under storh's lock, so never waited for.
-  DeletedTimes deleted_ GUARDED_BY(mutex_);
+  FormerVersions former_;
 };
 
 /// Removes all files of the document collection at `path`. The caller holds its lock.

@@ -71,7 +71,9 @@ void Staging::change_attributes(const File& file, const AttributeChange& change)
         [&](const File& copy) {
           copy.set_acl(needed.acl ? *needed.acl : file.acl());
           Ownership{wanted.uid, wanted.gid, wanted.permissions() & ACCESSPERMS}.give_to(copy, R_OK);
-          copy.apply({.atime = wanted.atime, .mtime = wanted.mtime});
+          copy.apply({.atime = wanted.atime,
+                      .mtime = wanted.mtime,
+                      .backdates = needed.mtime ? needed.backdates : file.is_backdated()});
         });
 }
 

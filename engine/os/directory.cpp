@@ -16,6 +16,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
+#include "engine/os/backdating.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -138,7 +139,8 @@ std::optional<FileStat> Directory::stat_of_checked_path(const std::string& path)
   });
   if (means_absent(result)) return std::nullopt;
   if (result < 0) throw Error::from_os(static_cast<int>(-result), "stat", join_path(this->path(), path));
-  return FileStat::from(raw);
+  const FileStat stat = FileStat::from(raw);
+  return may_be_backdated(stat.mtime) ? stat_of(path) : stat;
 }
 
 EntryType Directory::type_of(const char* name, unsigned char listed_type) const {

@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 
+#include "engine/os/backdating.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -22,12 +23,20 @@ long File::checked(OsCall what, std::string_view action, FunctionRef<long()> sys
 
 std::string File::proc_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
 
-FileStat File::stat() const {
+FileStat File::stat_on_disk() const {
   struct statx raw{};
   checked(OsCall::kStat, "stat",
           [&] { return ::statx(fd(), "", AT_EMPTY_PATH, FileStat::kStatxFields, &raw); });
   return FileStat::from(raw);
 }
+
+FileStat File::stat() const {
+  FileStat stat = stat_on_disk();
+  if (may_be_backdated(stat.mtime)) stat.mtime = true_mtime(proc_path(), stat.mtime);
+  return stat;
+}
+
+bool File::is_backdated() const { return may_be_backdated(stat_on_disk().mtime); }
 
 bool File::is_same_file(const File& other) const {
   struct stat ours{};
@@ -137,7 +146,8 @@ void File::apply(const AttributeChange& change) const {
     const auto or_omit = [](std::optional<WallTime> time) {
       return time ? to_timespec(*time) : timespec{0, UTIME_OMIT};
     };
-    const std::array times = {or_omit(change.atime), or_omit(change.mtime)};
+    const auto mtime = change.mtime && change.backdates ? backdate(proc_path(), *change.mtime) : change.mtime;
+    const std::array times = {or_omit(change.atime), or_omit(mtime)};
     checked(OsCall::kSetAttributes, "set the times of", [&] {
       const int result = ::futimens(fd(), times.data());
       return result != 0 && errno == EBADF ? ::utimensat(AT_FDCWD, proc_path().c_str(), times.data(), 0)

@@ -25,6 +25,8 @@ class File {
   [[nodiscard]] std::string proc_path() const;
 
   [[nodiscard]] FileStat stat() const;
+  /// See backdating.h. stat() gives the true mtime.
+  [[nodiscard]] bool is_backdated() const;
   /// By device too: every btrfs subvolume has the same inode number.
   [[nodiscard]] bool is_same_file(const File& other) const;
   [[nodiscard]] struct statvfs filesystem_usage() const;
@@ -60,6 +62,8 @@ class File {
                std::string_view name = {}) const;
 
  private:
+  [[nodiscard]] FileStat stat_on_disk() const;
+
   Os* os_;
   UniqueFd fd_;
   std::string path_;

@@ -71,6 +71,8 @@ struct AttributeChange {
   /// Comes with the mode that it stands for, or with a later one.
   std::optional<Acl> acl;
   std::optional<Acl> default_acl;
+  /// Whether `mtime` is to be only the true one. See backdating.h.
+  bool backdates = false;
 
   [[nodiscard]] bool changes_rights() const { return mode || uid || gid || acl || default_acl; }
   [[nodiscard]] bool empty() const { return !changes_rights() && !atime && !mtime; }

@@ -1,6 +1,5 @@
 #include "fusefs/save/save_pipeline.h"
 
-#include "engine/documents/document_transaction.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
@@ -258,7 +257,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
 
     FileStat stat = usual_stat(*engine, id);
     stat.atime = stat.mtime = stat.ctime = os().wall_time();
-    if (change.base) stat.mtime = mtime_after(change.base->stat.mtime, stat.mtime);
+
     stat = change.attributes.applied_to(stat);
     const ContentPtr shown = earlier ? earlier->content : stored;
     change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
