@@ -35,7 +35,7 @@ void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file
   const LedgerRecord before = known != nullptr ? *known : LedgerRecord{.id = *effect.id};
   LedgerRecord after = before;
   after.state = effect.state_after[before.state];
-  ++after.version;
+
   if (effect.data) {
     const bool in_line = *effect.data != kEmptyData;
     after.file = file;
@@ -44,6 +44,12 @@ void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file
     after.data_size = static_cast<std::uint32_t>(effect.data->size());
     after.checksum = in_line ? checksum_before(line.json) : 0;
   }
+  // A job's line is copied to keep the order when a job ahead of it is edited.
+  const bool is_copy = effect.data && effect.time && after.state == before.state && after.same_data(before);
+  if (!is_copy) ++after.version;
+  if (effect.data || after.state != before.state) after.entered_line = ++lines_;
+  if (!is_copy && (effect.data || after.state != before.state))
+    after.entered_time = static_cast<std::uint32_t>(to_timespec(time).tv_sec);
   if (after.state == kGone) {
     if (known == nullptr) return;
     depart(before.id, before.mtime, time);

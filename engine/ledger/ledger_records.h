@@ -16,7 +16,10 @@ struct LedgerRecord {
   std::uint32_t line_size = 0;  ///< 0 for kEmptyData, which needs no line.
   std::uint32_t data_size = 0;
   std::uint32_t checksum = 0;
-  std::uint16_t version = 0;  ///< Moves with every line about the record, even one that changes nothing.
+  /// Of the line that put it in its state: its number, which is a job's place, and its time in seconds.
+  std::uint32_t entered_line = 0;
+  std::uint32_t entered_time = 0;
+  std::uint16_t version = 0;  ///< Moves with every line about the record, but for a copy of its own line.
   StateNumber state = kGone;
 
   [[nodiscard]] bool same_data(const LedgerRecord& other) const {
@@ -51,6 +54,7 @@ class LedgerRecords {
   /// The mtimes of removed records, for as long as a new version could get the same second.
   std::unordered_map<RecordId, WallTime> departed_;
   Sweeper sweeper_;
+  std::uint32_t lines_ = 0;
 };
 
 }  // namespace storhfs

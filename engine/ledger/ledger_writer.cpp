@@ -123,8 +123,9 @@ void LedgerWriter::append(const Caller& caller, FunctionRef<std::string()> lines
 /// Gathers the lines of each mutation, and appends them together.
 class LedgerWriter::Appending final : public Transaction {
  public:
-  Appending(LedgerWriter& writer, Ownership owner)
+  Appending(LedgerWriter& writer, const Caller& caller, Ownership owner)
       : writer_(writer),
+        caller_(caller),
         ledger_(*writer.ledger_),
         owner_(std::move(owner)),
         tail_(ledger_.require_sound(true)) {}
@@ -143,27 +144,31 @@ class LedgerWriter::Appending final : public Transaction {
     const ContentPtr alike =
         found && found->stat.size == bytes.size() ? ledger_.open(found->state, id) : nullptr;
     const Stored stored{found ? found->state : kGone, has_bytes(alike, bytes)};
-    lines_.push_back(writer_.lines_to_put(id, data_in_record_line(bytes), change.job_rule, stored));
+    changes_.push_back({id, writer_.lines_to_put(id, data_in_record_line(bytes), change.job_rule, stored),
+                        stored.state == writer_.state_ && !stored.same_data});
     return image_in(writer_.site().state, id, std::string(bytes));
   }
 
   void keep(const RecordId& /*id*/, const AttributeChange& /*attributes*/) override {}  // Lines have none.
-  void remove(const RecordId& id) override { lines_.push_back(writer_.lines_to_remove(id)); }
+  void remove(const RecordId& id) override { changes_.push_back({id, writer_.lines_to_remove(id)}); }
   RecordImage move(const RecordId& id, const std::string& state) override {
     const ContentPtr moved = read(id);
     RecordImage after = image_in(state, id, moved ? moved->read_all() : "");
-    lines_.push_back(writer_.lines_to_move(id, state));
+    changes_.push_back({id, writer_.lines_to_move(id, state)});
     return after;
   }
 
+  void prepare() override { writer_.arrange(caller_, changes_); }
+
   /// One file's worth at a time.
   void finish() override {
-    for (auto next = lines_.begin();; tail_ = ledger_.require_sound(true)) {
+    for (auto next = changes_.begin();; tail_ = ledger_.require_sound(true)) {
       std::string piece;
-      while (next != lines_.end() && (piece.empty() || tail_.good_size + piece.size() < writer_.full_size()))
-        piece += *next++;
+      while (next != changes_.end() &&
+             (piece.empty() || tail_.good_size + piece.size() < writer_.full_size()))
+        piece += (next++)->lines;
       writer_.append_locked(owner_, tail_, std::move(piece));
-      if (next == lines_.end()) break;
+      if (next == changes_.end()) break;
     }
     ledger_.catch_up();
   }
@@ -192,10 +197,11 @@ class LedgerWriter::Appending final : public Transaction {
   }
 
   LedgerWriter& writer_;
+  const Caller& caller_;
   Ledger& ledger_;
   Ownership owner_;
   Ledger::Tail tail_;
-  std::vector<std::string> lines_;
+  std::vector<Change> changes_;
   std::map<std::string, Ownership> file_owners_;
 };
 
@@ -203,7 +209,7 @@ void LedgerWriter::transact(const Caller& caller, std::size_t /*size*/,
                             FunctionRef<void(Transaction&)> work) {
   require_sound();  // The application need not wait while the files are first read.
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {
-    Appending transaction(*this, owner);
+    Appending transaction(*this, caller, owner);
     work(transaction);
   });
 }

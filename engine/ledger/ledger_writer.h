@@ -35,6 +35,14 @@ class LedgerWriter : public CollectionWriter {
     bool same_data = false;  ///< As the put's.
   };
 
+  /// The framed lines that carry out one mutation.
+  struct Change {
+    RecordId id;
+    std::string lines;
+    /// Whether it gives other data to a record that stays in our state.
+    bool is_edit = false;
+  };
+
   LedgerWriter(DurableTree& tree, History* history, const Site& site, std::shared_ptr<Ledger> ledger);
 
   [[nodiscard]] Ledger& ledger() const { return *ledger_; }
@@ -48,6 +56,9 @@ class LedgerWriter : public CollectionWriter {
   virtual std::string lines_to_move(const RecordId& /*id*/, const std::string& state) {
     throw Error(EPERM, "a log has no state named " + state);
   }
+  /// Under the lock: may reorder the changes of a commit, and add to them.
+  virtual void arrange(const Caller& /*caller*/, std::vector<Change>& /*changes*/) {}
+
   /// Makes the files of an empty collection, unless they are there.
   virtual void create_files(const Ownership& owner) = 0;
   /// The size from which the last file takes no more lines.

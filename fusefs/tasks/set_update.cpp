@@ -47,8 +47,11 @@ RecordUpdate SetUpdate::plan(const RecordId& id) {
 std::vector<RecordUpdate> SetUpdate::plan_batch(std::span<const RecordId> ids) {
   constexpr std::size_t kMostRecords = 400;
   constexpr std::size_t kMostBytes = std::size_t{2} << 20U;
+  // Each commit writes the pending jobs behind its own again, so many small ones would fill the disk.
+  const std::size_t scale = engine_->site().state == layout::kJobStates.front() ? 256 : 1;
   std::vector<RecordUpdate> updates;
-  for (std::size_t bytes = 0; updates.size() < std::min(ids.size(), kMostRecords) && bytes < kMostBytes;) {
+  for (std::size_t bytes = 0;
+       updates.size() < std::min(ids.size(), scale * kMostRecords) && bytes < scale * kMostBytes;) {
     caller_.stop_if_interrupted();
     const RecordUpdate& update = updates.emplace_back(plan(ids[updates.size()]));
     if (update.mutation) bytes += std::get<Put>(update.mutation->action).bytes.size();

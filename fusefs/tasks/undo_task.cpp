@@ -87,8 +87,11 @@ class UndoTask final : public Task {
     Batch batch;
     std::size_t bytes = 0;
     for (const EntryRun& run : runs) {
-      const bool is_full =
-          is_of_descriptions(phase) ? batch.runs == 1 : batch.runs == kMostRecords || bytes >= kMostBytes;
+      // Each commit writes the pending jobs behind its own again, so many small ones would fill the disk.
+      const bool is_of_jobs = !batch.undos.empty() && batch.undos.front().newest.engine == Engine::kQueue;
+      const bool is_full = is_of_descriptions(phase)
+                               ? batch.runs == 1
+                               : (batch.runs >= kMostRecords && !is_of_jobs) || bytes >= kMostBytes;
       if (run.front().source->collection != runs.front().front().source->collection ||
           (is_full && phase != kEntangledAhead && phase != kEntangled))
         break;
