@@ -15,38 +15,9 @@ bool is_blank(char byte) { return std::string_view(" \t\r\n\v\f\x1a").find(byte)
 }  // namespace
 
 bool RowSplitter::is_code(char byte) {
-  switch (token_) {
-    case Token::kString:
-      if (byte == '\\') token_ = Token::kEscape;
-      if (byte == '"') token_ = Token::kNone;
-      return false;
-    case Token::kEscape:
-      token_ = Token::kString;
-      return false;
-    case Token::kLineComment:
-      if (is_line_end(byte)) token_ = Token::kNone;
-      return is_line_end(byte);
-    case Token::kBlockComment:
-    case Token::kStar:
-      if (token_ == Token::kStar && byte == '/') {
-        token_ = Token::kNone;
-      } else {
-        token_ = byte == '*' ? Token::kStar : Token::kBlockComment;
-      }
-      return false;
-    case Token::kSlash:
-      if (byte == '/' || byte == '*') {
-        token_ = byte == '/' ? Token::kLineComment : Token::kBlockComment;
-        return false;
-      }
-      if (row_.empty()) throw ContentError(position_, "expected // or /* here");
-      [[fallthrough]];
-    default:
-      token_ = Token::kNone;
-      if (byte == '"') token_ = Token::kString;
-      if (byte == '/') token_ = Token::kSlash;
-      return byte != '/';
-  }
+  if (scanner_.is_after_slash() && byte != '/' && byte != '*' && row_.empty())
+    throw ContentError(position_, "expected // or /* here");
+  return scanner_.is_code(byte);
 }
 
 void RowSplitter::take_between_rows(char byte) {
@@ -81,7 +52,7 @@ void RowSplitter::take_in_row(char byte, bool in_code, Visitor visit) {
   const bool starts_next =
       in_code && byte == '{' && is_object && (depth_ == 0 || (is_line_end(previous_) && !expects_value));
   const bool ends_line =
-      is_line_end(byte) && (token_ == Token::kString || !is_object || (in_code && depth_ == 0));
+      is_line_end(byte) && (scanner_.is_in_string() || !is_object || (in_code && depth_ == 0));
   if (starts_next || ends_line || (!is_object && row_.size() == kEnoughOfNoObject)) {
     end_row(visit);
     if (starts_next) take_between_rows(byte);
@@ -135,8 +106,7 @@ void RowSplitter::finish(Visitor visit) {
   if (frame_ == Frame::kArray || frame_ == Frame::kArrayAfterRow)
     throw ContentError(position_, fmt::format("the file ends before the '[' at {}:{} is closed",
                                               array_start_.line, array_start_.column));
-  if (token_ == Token::kBlockComment || token_ == Token::kStar)
-    throw ContentError(position_, "the file ends inside a comment");
+  if (scanner_.is_in_block_comment()) throw ContentError(position_, "the file ends inside a comment");
 }
 
 }  // namespace storhfs

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "engine/json/json_error.h"
+#include "engine/json/json_scanner.h"
 #include "engine/util/function_ref.h"
 
 namespace storhfs {
@@ -26,11 +27,9 @@ class RowSplitter {
   [[nodiscard]] TextPosition position() const { return position_; }
 
  private:
-  enum class Token : std::uint8_t { kNone, kString, kEscape, kSlash, kLineComment, kBlockComment, kStar };
   /// What the rows are in.
   enum class Frame : std::uint8_t { kUnknown, kSequence, kArray, kArrayAfterRow, kAfterArray };
 
-  /// Whether the byte is outside strings and comments. The quote that opens a string is.
   bool is_code(char byte);
   void take_between_rows(char byte);
   void take_in_row(char byte, bool in_code, Visitor visit);
@@ -40,7 +39,7 @@ class RowSplitter {
   std::uint64_t most_bytes_;
   TextPosition position_;
   char previous_ = '\0';
-  Token token_ = Token::kNone;
+  JsonScanner scanner_;
   Frame frame_ = Frame::kUnknown;
   TextPosition array_start_;
 
