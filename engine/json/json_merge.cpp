@@ -60,7 +60,8 @@ std::list<std::string_view> merged_order(const ThreeWays<ObjectFields>& objects)
 
 class Merger {
  public:
-  explicit Merger(const ThreeWays<std::string_view>& texts) : texts_(texts) {}
+  Merger(const ThreeWays<std::string_view>& texts, const ChosenSides& chosen)
+      : texts_(texts), chosen_(chosen) {}
 
   MergedJson merge(const ThreeWays<JsonValue>& roots) {
     merged_.text = merged_piece({texts_.base.substr(0, roots.base.span().begin),
@@ -78,7 +79,12 @@ class Merger {
     const Piece base_text = base ? Piece(base->span().in(texts_.base)) : std::nullopt;
     const std::string_view edited_text = edited.span().in(texts_.edited);
     const std::string_view current_text = current.span().in(texts_.current);
-    if (edited_text == base_text || current_text == base_text || edited_text == current_text) {
+    const auto choice = chosen_.lower_bound(path_);
+    if (choice != chosen_.end() && choice->first == path_) {
+      merged_.text += choice->second == MergeSide::kEdited ? edited_text : current_text;
+    } else if (choice != chosen_.end() && std::ranges::mismatch(path_, choice->first).in1 == path_.end()) {
+      add_object(base && has_fields(*base) ? base : std::nullopt, edited, current);
+    } else if (edited_text == base_text || current_text == base_text || edited_text == current_text) {
       merged_.text += merged_piece({base_text, edited_text, current_text});
     } else if (has_fields(edited) && has_fields(current) && (!base || has_fields(*base))) {
       add_object(base, edited, current);
@@ -95,6 +101,8 @@ class Merger {
 
   /// Whether a field that one side or both have is in the result.
   bool stays(const ThreeWays<MergeField>& field) {
+    if (const auto choice = chosen_.find(path_); choice != chosen_.end())
+      return (choice->second == MergeSide::kEdited ? field.edited : field.current) != nullptr;
     if (field.base == nullptr || (field.edited != nullptr && field.current != nullptr)) return true;
     const bool changed_too = field.edited != nullptr
                                  ? !same_json(field.base->value, field.edited->value, Numbers::kByValue)
@@ -158,19 +166,22 @@ class Merger {
   }
 
   ThreeWays<std::string_view> texts_;
+  const ChosenSides& chosen_;
   FieldPath path_;
   MergedJson merged_;
 };
 
 }  // namespace
 
-MergedJson merge_json(std::string_view base, std::string_view edited, std::string_view current) {
-  if (edited == base) return {std::string(current), {}};
-  if (current == base) return {std::string(edited), {}};
+MergedJson merge_json(std::string_view base, std::string_view edited, std::string_view current,
+                      const ChosenSides& chosen) {
+  if (edited == base && chosen.empty()) return {std::string(current), {}};
+  if (current == base && chosen.empty()) return {std::string(edited), {}};
   const JsonTree base_tree(base, Dialect::kStored);
   const JsonTree edited_tree(edited, Dialect::kStored);
   const JsonTree current_tree(current, Dialect::kStored);
-  return Merger({base, edited, current}).merge({base_tree.root(), edited_tree.root(), current_tree.root()});
+  return Merger({base, edited, current}, chosen)
+      .merge({base_tree.root(), edited_tree.root(), current_tree.root()});
 }
 
 }  // namespace storhfs
