@@ -37,6 +37,7 @@ bool Inotify::read(FunctionRef<void(const Event&)> visit) const {
   int queued = 0;
   if (::ioctl(fd(), FIONREAD, &queued) != 0 || queued == 0) return true;
   std::vector<char> buffer(static_cast<std::size_t>(queued));
+  // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): these bytes are there, so it does not block.
   const ssize_t size = ::read(fd(), buffer.data(), buffer.size());
   bool complete = true;
   inotify_event raw{};

@@ -242,7 +242,7 @@ TEST_F(Monitoring, AReadOnlyMountLeavesWhatConcernsSavesToTheOthers) {
 TEST_F(Monitoring, CheckWarnsBeforeTheDiskIsFull) {
   REQUIRE_ROOT();
   unmount();
-  const ScopeExit clear([&] { run("umount small", work.path()); });
+  const ScopeExit clear([&] { clean_up("umount small", work.path()); });
   if (attempt("mkdir small; mount -t tmpfs -o size=70M none small").status != 0)
     GTEST_SKIP() << "cannot mount a tmpfs";
   const Mount on_small(work / "small", mnt);

@@ -55,7 +55,7 @@ TEST_F(Platforms, AKillDuringAWaitingSaveEndsEverybodyIfAHelperHasMounted) {
       "exec " +
           program() + " -f root /dev/fd/7",
       work.path());
-  const ScopeExit clear([&] { run("umount -f mnt; umount -l mnt", work.path()); });
+  const ScopeExit clear([&] { clean_up("umount -f mnt; umount -l mnt", work.path()); });
   ASSERT_TRUE(eventually([&] { return fs::exists(shown(nth_id(1))); })) << daemon.output();
   const std::string find_guard = fmt::format("pgrep -P {} fuse-guard", daemon.pid());
   ASSERT_TRUE(eventually([&] { return run(find_guard).status == 0; }));
@@ -121,7 +121,7 @@ TEST_F(Platforms, ASnapshotInALowerLayerOfAnOverlayIsKeptWholeAndTheReasonIsName
   mount();
   fs::create_directory(mnt / ".snapshots/old");
   unmount();
-  const ScopeExit clear([&] { run("umount merged layers", work.path()); });
+  const ScopeExit clear([&] { clean_up("umount merged layers", work.path()); });
   if (run("mkdir layers merged && mount -t tmpfs none layers && mkdir layers/{upper,work} && "
           "mount -t overlay none merged -o "
           "lowerdir=root,upperdir=layers/upper,workdir=layers/work,redirect_dir=off",

@@ -1,6 +1,7 @@
 #include "tests/support/process.h"
 
 #include <fcntl.h>
+#include <gtest/gtest.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -55,6 +56,14 @@ Finished Process::wait() {
 
 Finished run(const std::string& script, const fs::path& directory) {
   return Process(script, directory).wait();
+}
+
+void clean_up(const char* script, const fs::path& directory) noexcept {
+  try {
+    run(script, directory);
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << error.what();
+  }
 }
 
 std::string output_of(const std::string& script, const fs::path& directory) {

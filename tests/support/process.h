@@ -36,6 +36,8 @@ class Process : Pinned {
 };
 
 Finished run(const std::string& script, const fs::path& directory = "/");
+/// For a destructor. The script may fail.
+void clean_up(const char* script, const fs::path& directory) noexcept;
 /// The output of a script that must succeed.
 std::string output_of(const std::string& script, const fs::path& directory = "/");
 /// One word for the shell.
