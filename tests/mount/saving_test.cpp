@@ -23,10 +23,10 @@ TEST_F(Saving, SavesAreStorhWrites) {
   EXPECT_EQ(stat_path(shown(nth_id(0))).size, commented.size());
   EXPECT_THAT(list_names(root / "pages/.storh/writers"), testing::IsEmpty());
 
-  std::set<std::int64_t> seconds;
+  std::set<std::string> seconds;
   for (std::uint64_t variant = 2; variant < 5; ++variant) {
     ASSERT_EQ(save(shown(nth_id(0)), page_text(0, variant)), 0);
-    seconds.insert(to_timespec(stat_path(pages.path_of(nth_id(0))).mtime).tv_sec);
+    seconds.insert(output_of("stat -c %Y " + pages.path_of(nth_id(0)).string(), root));
   }
   EXPECT_EQ(seconds.size(), 3) << "storh's cache would miss a save";
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "engine/os/backdating.h"
 #include "engine/util/error.h"
 #include "engine/util/unique_fd.h"
 
@@ -53,7 +54,9 @@ FileStat stat_path(const fs::path& path) {
   struct statx raw{};
   if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &raw) != 0)
     throw Error::from_os(errno, "stat", path.string());
-  return FileStat::from(raw);
+  FileStat stat = FileStat::from(raw);
+  if (may_be_backdated(stat.mtime)) stat.mtime = true_mtime(path, stat.mtime);
+  return stat;
 }
 
 Names split_lines(std::string_view text) {
