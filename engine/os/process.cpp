@@ -34,11 +34,20 @@ std::string start_of_proc_file(pid_t thread, std::string_view name) {
 class ProcStat {
  public:
   // As proc(5) numbers them.
-  enum Field : std::uint8_t { kParent = 4, kFlags = 9, kThreads = 20, kStarted = 22, kExitCode = 52 };
+  enum Field : std::uint8_t {
+    kParent = 4,
+    kSession = 6,
+    kFlags = 9,
+    kThreads = 20,
+    kStarted = 22,
+    kExitCode = 52
+  };
 
   explicit ProcStat(pid_t thread) : text_(start_of_proc_file(thread, "stat")) {}
 
   [[nodiscard]] bool is_known() const { return text_.rfind(')') != std::string::npos; }
+  [[nodiscard]] bool is_zombie() const { return text_.compare(text_.rfind(')'), 3, ") Z") == 0; }
+
   /// It may hold anything, brackets too.
   [[nodiscard]] std::string command() const {
     const std::size_t start = text_.find('(') + 1;
@@ -77,7 +86,30 @@ ProcessFacts process_of(pid_t thread) {
   if (!stat.is_known()) return {{thread}};
   return {{leader, stat.number(ProcStat::kStarted)},
           static_cast<pid_t>(stat.number(ProcStat::kParent)),
-          stat.command()};
+          stat.command(),
+          static_cast<pid_t>(stat.number(ProcStat::kSession))};
+}
+
+std::vector<ProcessId> ancestors_in_session(const ProcessFacts& process) {
+  constexpr std::size_t kMost = 32;
+  std::vector<ProcessId> ancestors;
+  for (ProcessFacts next = process; next.id.pid != next.session && ancestors.size() < kMost;) {
+    next = process_of(next.parent);
+    if (next.id.pid == 0 || next.session != process.session) break;
+    ancestors.push_back(next.id);
+  }
+  return ancestors;
+}
+
+std::set<pid_t> living_sessions() {
+  namespace files = std::filesystem;
+  std::set<pid_t> sessions;
+  std::error_code gone;
+  for (files::directory_iterator at("/proc", gone); !gone && at != files::directory_iterator();
+       at.increment(gone)) {
+    if (const auto pid = parse_number<pid_t>(at->path().filename().string())) sessions.insert(::getsid(*pid));
+  }
+  return sessions;
 }
 
 ProcessName ProcessName::of(pid_t thread) {
@@ -94,6 +126,13 @@ ProcessName ProcessName::of(pid_t thread, uid_t user) {
 std::string ProcessName::text() const { return fmt::format("{} (pid {}, user {})", command, pid, user); }
 
 bool has_ended(pid_t process) { return ::kill(process, 0) != 0 && errno == ESRCH; }
+
+bool has_exited(ProcessId process) {
+  const ProcStat stat(process.pid);
+  if (!stat.is_known()) return has_ended(process.pid);
+  return stat.number(ProcStat::kStarted) != process.started ||
+         (stat.is_zombie() && stat.number(ProcStat::kThreads) <= 1);
+}
 
 bool same_process(pid_t left, pid_t right) {
   if (left <= 0 || right <= 0) return false;

@@ -4,7 +4,9 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 #include "engine/util/function_ref.h"
 
 namespace storhfs {
@@ -23,11 +25,20 @@ struct ProcessFacts {
   ProcessId id;
   pid_t parent = 0;
   std::string command = "?";
+  /// As getsid() has it; 0 if its leader is outside our pid namespace.
+  pid_t session = 0;
 };
 
 /// If /proc does not show the thread, it counts as a process of its own, of which nothing is known.
 ProcessFacts process_of(pid_t thread);
+/// Its parent and so on, as far as they are in its session.
+std::vector<ProcessId> ancestors_in_session(const ProcessFacts& process);
+/// The sessions that have a process.
+std::set<pid_t> living_sessions();
+
 bool has_ended(pid_t process);
+/// The same, but also if its parent has yet to wait for it, or another process has its pid.
+bool has_exited(ProcessId process);
 
 /// How people know a process.
 struct ProcessName {
