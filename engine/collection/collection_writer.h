@@ -75,11 +75,14 @@ class CollectionWriter : Pinned {
                               const AttributeChange& change) = 0;
   /// The same for reading the record; without an id, for getting at any record.
   virtual void require_read(const Caller& caller, const std::optional<RecordId>& id) = 0;
+  /// About how many bytes a removal of the record has to write.
+  [[nodiscard]] virtual std::uint64_t room_to_remove(const RecordId& /*id*/) { return 0; }
   /// Throws EIO if the collection is too damaged to take any change.
   virtual void require_sound() {}
-  /// Throws ContentError unless `bytes` is a record that this engine can keep.
-  void check_format(const RecordId& id, std::string_view bytes) const {
-    std::ignore = stored_form(id, bytes);
+  /// Throws ContentError unless `bytes` is a record that this engine can keep. Returns what it would store,
+  /// unless that is `bytes`.
+  std::optional<std::string> check_format(const RecordId& id, std::string_view bytes) const {
+    return stored_form(id, bytes);
   }
   /// Null if these records have none, as jobs that are done have no payload.
   [[nodiscard]] std::shared_ptr<const Schema> schema();

@@ -69,8 +69,9 @@ void Commit::rehearse_schema() {
 bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, const ContentPtr& stored,
                          Item& item) {
   const Put& put = std::get<Put>(mutation.action);
-  MergedSave merged = record_after(put, stored);
-  if (put.base.rule == ConflictRule::kMergeOrYield && merged.report.saver_won()) {
+  RecordAfter merged = record_after(put, stored);
+  const bool is_merged = merged.merge == RecordAfter::Merge::kMerged;
+  if (merged.merge == RecordAfter::Merge::kImpossible) {
     item.outcome = Conflict{Version::of(stored)};
     return false;
   }
@@ -87,11 +88,14 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
 
   // Another mount may be about to remove or replace the stored version. Only a new version stops it.
   if (!has_bytes(stored, bytes_of(put, item)) || writer_.notice_.posted_by_others()) {
-    item.outcome =
-        Applied{.before = Version::of(stored), .merge = std::move(merged.report), .warning = item.warning};
+    Applied applied{.before = Version::of(stored), .was_merged = is_merged, .warning = item.warning};
+    if (stored)
+      applied.rewrite = std::make_shared<Applied::Rewrite>(
+          Applied::Rewrite{stored->read_all(), std::string(bytes_of(put, item))});
+    item.outcome = std::move(applied);
     return true;
   }
-  item.outcome = Unchanged{.merge = std::move(merged.report)};
+  item.outcome = Unchanged{.was_merged = is_merged};
   transaction.keep(mutation.id, attributes_of(put, item));
   return false;
 }

@@ -5,9 +5,8 @@
 #include <bit>
 #include <utility>
 
-#include "engine/format/record_fields.h"
 #include "engine/json/encoding.h"
-#include "engine/json/json_merge.h"
+#include "engine/json/json_error.h"
 #include "engine/json/php_json.h"
 #include "engine/json/white_space.h"
 #include "engine/util/text.h"
@@ -35,7 +34,9 @@ std::string_view without_final_newline(std::string_view text, std::string_view o
   return text;
 }
 
-std::string json_of_text(std::string_view text, const RecordField& field, const std::string& name) {
+}  // namespace
+
+std::string json_of_field_text(std::string_view text, const RecordField& field, const std::string& name) {
   const auto old = field.value();
   if (!old) return json_or_string(without_final_newline(text, {}));
   if (const auto old_text = old->string()) return quote_json(without_final_newline(text, *old_text));
@@ -51,22 +52,8 @@ std::string json_of_text(std::string_view text, const RecordField& field, const 
   return has_comments(text) ? std::string(without_final_newline(text, {})) + '\n' : without_white_space(text);
 }
 
-/// For a field that someone else has changed too.
-MergedJson merged_text(std::string_view old_text, std::string_view text, std::string_view current,
-                       const RecordField& field) {
-  const auto value = field.value();
-  MergedJson merged = value && value->is_object() && is_jsonc(old_text, Dialect::kNew)
-                          ? merge_json(old_text, text, current)
-                          : MergedJson{std::string(text), {FieldPath()}};
-  for (FieldPath& overlap : merged.overlaps)
-    overlap.insert(overlap.begin(), field.path().begin(), field.path().end());
-  return merged;
-}
-
-}  // namespace
-
-MergedSave merge_field_save(const Presentation& presentation, std::string_view text, const Base& base,
-                            const ContentPtr& stored) {
+std::string record_with_field_text(const Presentation& presentation, std::string_view text,
+                                   const ContentPtr& stored) {
   require_utf8(text);
   if (!stored) throw Error(ESTALE, "there is no such record, so its field cannot be saved");
   std::string record = stored->read_all();
@@ -76,20 +63,8 @@ MergedSave merge_field_save(const Presentation& presentation, std::string_view t
   const std::string current = presentation.text_of(record).value_or("");
   // A byte-order mark has been dropped from the text, and is part of the value if the value began with one.
   const std::string whole = fmt::format("{}{}", current.starts_with(kUtf8Mark) ? kUtf8Mark : "", text);
-  const std::string old_text =
-      base.content && base.rule != ConflictRule::kOverwrite ? base.content->read_all() : current;
-
-  MergeReport report{old_text == current ? MergeReport::Result::kNeedless : MergeReport::Result::kMerged};
-  if (!whole.empty() && (whole == old_text || whole == current)) return {record, std::move(report)};
-  std::string json = json_of_text(whole, field, presentation.field());
-  if (old_text != current) {
-    if (base.rule == ConflictRule::kRefuse)
-      refuse_conflict(shortened(quote_json(presentation.field())) + " changed");
-    MergedJson merged = merged_text(old_text, whole, current, field);
-    json = json_of_text(merged.text, field, presentation.field());
-    report.overlaps = std::move(merged.overlaps);
-  }
-  return {field.set(json), std::move(report)};
+  if (!whole.empty() && whole == current) return record;
+  return field.set(json_of_field_text(whole, field, presentation.field()));
 }
 
 bool field_text_may_go_on(const Presentation& presentation, std::string_view text, const ContentPtr& stored) {

@@ -7,8 +7,7 @@ namespace storhfs {
 bool was_merged(const Outcome& outcome) {
   const auto* applied = std::get_if<Applied>(&outcome);
   const auto* unchanged = std::get_if<Unchanged>(&outcome);
-  return (applied != nullptr && applied->merge.result == MergeReport::Result::kMerged) ||
-         (unchanged != nullptr && unchanged->merge.result == MergeReport::Result::kMerged);
+  return (applied != nullptr && applied->was_merged) || (unchanged != nullptr && unchanged->was_merged);
 }
 
 std::string warning_of(const Outcome& outcome) {

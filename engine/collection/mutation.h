@@ -5,7 +5,6 @@
 
 #include <exception>
 #include <variant>
-#include "engine/collection/merging.h"
 #include "engine/collection/presentation.h"
 #include "engine/history/operation.h"
 
@@ -51,11 +50,14 @@ struct Put {
   JobRule job_rule = JobRule::kAnywhere;
   /// The mtime that the mount has already shown for these bytes. It is kept where that is safe.
   std::optional<WallTime> shown_mtime;
-  /// Without content, the bytes replace the record.
-  Base base;
+  /// The version that the bytes were made from. What has changed since is merged in, and a field that both
+  /// sides changed is a Conflict. Null to replace the record.
+  ContentPtr base;
   /// What the bytes and the base are texts of.
   Presentation presentation;
   SchemaRule schema_rule = SchemaRule::kNoNewViolation;
+  /// If the bytes are the result of a merge: the writer's own text, for the line and column of a mistake.
+  std::optional<std::string> unmerged;
 };
 
 struct Remove {};
@@ -78,19 +80,26 @@ struct Mutation {
 struct Applied {
   std::optional<Version> before;
   std::optional<Version> after;
-  MergeReport merge;
+  bool was_merged = false;
   /// The time of its entry in the history, if it has one.
   std::optional<WallTime> recorded_at;
   /// Set for a removal that went through although the history could not be written.
   std::string unrecorded_because;
   /// What the application will not get of the saved bytes; mostly empty.
   std::string warning;
+
+  /// Set for a put over a record.
+  struct Rewrite {
+    std::string before;
+    std::string after;
+  };
+  std::shared_ptr<const Rewrite> rewrite;
 };
 
 /// The store had the mutation's bytes already, or lacked the record that was to be removed.
 struct Unchanged {
   std::optional<Version> stored;
-  MergeReport merge;
+  bool was_merged = false;
 };
 
 /// The store did not have what the mutation expected.

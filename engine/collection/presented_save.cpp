@@ -4,21 +4,32 @@
 
 #include "engine/collection/field_save.h"
 #include "engine/format/record_fields.h"
+#include "engine/json/json_merge.h"
 #include "engine/json/white_space.h"
 
 namespace storhfs {
 namespace {
 
-/// All three versions are merged as the writer sees them, and only the result is made compact.
-MergedSave merge_pretty_save(const Put& put, const ContentPtr& stored) {
-  const Presentation& pretty = put.presentation;
-  const Base base{pretty.content_of(put.base.content), put.base.rule, pretty.content_of(put.base.removed)};
-  MergedSave merged = merge_save(put.bytes, base, pretty.content_of(stored));
-  const std::string text = merged.bytes.value_or(put.bytes);
+/// All three versions are merged as the writer sees them.
+RecordAfter merged_with(const Put& put, const ContentPtr& stored) {
+  using Merge = RecordAfter::Merge;
+  if (!put.base) return {.merge = put.unmerged ? Merge::kMerged : Merge::kNeedless};
+  if (!stored) return {.merge = Merge::kImpossible};
+  const std::string base = put.presentation.content_of(put.base)->read_all();
+  const std::string current = put.presentation.content_of(stored)->read_all();
+  if (base == current) return {};
+  try {
+    MergedJson merged = merge_json(base, put.bytes, current);
+    return {std::move(merged.text), merged.overlaps.empty() ? Merge::kMerged : Merge::kImpossible};
+  } catch (const ContentError&) {
+    return {.merge = Merge::kImpossible};
+  }
+}
+
+std::string record_of_pretty_text(const std::string& text, const ContentPtr& stored) {
   std::string record = stored ? stored->read_all() : "";
-  if (!same_but_for_white_space(text, record) || !is_jsonc(record, Dialect::kNew))
-    record = has_comments(text) || !is_jsonc(text, Dialect::kNew) ? text : without_white_space(text) + '\n';
-  return {std::move(record), std::move(merged.report)};
+  if (same_but_for_white_space(text, record) && is_jsonc(record, Dialect::kNew)) return record;
+  return has_comments(text) || !is_jsonc(text, Dialect::kNew) ? text : without_white_space(text) + '\n';
 }
 
 TextPosition writers_position(const Put& put, std::string_view record, TextPosition position) {
@@ -31,23 +42,28 @@ TextPosition writers_position(const Put& put, std::string_view record, TextPosit
     if (!is_inside) return {};
     place.path.erase(place.path.begin(), place.path.begin() + std::ssize(above) + 1);
   }
-  const JsonTree own = JsonTree::up_to_error(put.bytes, Dialect::kStored);
-  return TextPosition::of(put.bytes, place.offset_in(own.root()));
+  const std::string& text = put.unmerged ? *put.unmerged : put.bytes;
+  const JsonTree own = JsonTree::up_to_error(text, Dialect::kStored);
+  return TextPosition::of(text, place.offset_in(own.root()));
 }
 
 }  // namespace
 
-MergedSave record_after(const Put& put, const ContentPtr& stored) {
-  if (put.presentation.is_field()) return merge_field_save(put.presentation, put.bytes, put.base, stored);
-  return put.presentation.is_as_stored() ? merge_save(put.bytes, put.base, stored)
-                                         : merge_pretty_save(put, stored);
+RecordAfter record_after(const Put& put, const ContentPtr& stored) {
+  RecordAfter after = merged_with(put, stored);
+  if (put.presentation.is_field()) {
+    after.bytes = record_with_field_text(put.presentation, put.bytes, stored);
+  } else if (!put.presentation.is_as_stored()) {
+    after.bytes = record_of_pretty_text(after.bytes.value_or(put.bytes), stored);
+  }
+  return after;
 }
 
 void with_writers_positions(const Put& put, std::string_view record, FunctionRef<void()> check) {
   try {
     check();
   } catch (const ContentError& error) {
-    if (record == put.bytes) throw;
+    if (record == put.bytes && !put.unmerged) throw;
     throw error.at(writers_position(put, record, error.position()));
   }
 }

@@ -6,9 +6,17 @@
 
 namespace storhfs {
 
+struct RecordAfter {
+  enum class Merge : std::uint8_t { kNeedless, kMerged, kImpossible };
+
+  /// Empty if the put's bytes are the record.
+  std::optional<std::string> bytes;
+  Merge merge = Merge::kNeedless;
+};
+
 /// The record that a put is to leave in the place of `stored`, whatever its presentation. The format of a
-/// whole record has been checked. Throws as merge_save() and merge_field_save() do.
-MergedSave record_after(const Put& put, const ContentPtr& stored);
+/// whole record has been checked. Throws as record_with_field_text() does.
+RecordAfter record_after(const Put& put, const ContentPtr& stored);
 
 /// Runs a check of `record`, which was made of the put's bytes. A ContentError gets the line and column that
 /// the writer sees.

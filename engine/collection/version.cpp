@@ -1,5 +1,7 @@
 #include "engine/collection/version.h"
 
+#include <array>
+
 #include "engine/util/hash.h"
 
 namespace storhfs {
@@ -8,6 +10,11 @@ namespace {
 constexpr std::uint64_t kDigestedBytes = std::uint64_t{256} << 10U;
 
 }  // namespace
+
+std::uint64_t stamp_of(const FileStat& stat) {
+  const std::array parts = {stat.inode, static_cast<std::uint64_t>(stat.mtime.time_since_epoch().count())};
+  return strong_hash(std::as_bytes(std::span(parts)));
+}
 
 Version Version::of(const FileStat& stat, std::string_view bytes) {
   return {stat, strong_hash(bytes.substr(0, kDigestedBytes))};

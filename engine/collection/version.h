@@ -6,6 +6,9 @@
 
 namespace storhfs {
 
+/// Tells versions apart once their bytes are gone, in whichever presentation.
+std::uint64_t stamp_of(const FileStat& stat);
+
 /// Tells one stored state of a record from every other. A chmod or a snapshot makes no new version.
 struct Version {
   FileStat stat;

@@ -74,6 +74,21 @@ void DocumentWriter::locked(const Caller& caller, FunctionRef<void(const LockedD
   });
 }
 
+std::uint64_t DocumentWriter::room_to_remove(const RecordId& id) {
+  const IndexDefinitions definitions = read_index_manifest(tree().root(), paths_);
+  const ContentPtr record = definitions.empty() ? nullptr : read(id);
+  if (!record) return 0;
+  std::uint64_t bytes = 0;
+  try {
+    const Fields fields = parse_record(record->read_all(), id, Dialect::kStored, definitions);
+    for (const auto& [path, list] : IndexEntries::of(fields, definitions).lists)
+      bytes += tree().root().stat_of(join_path(paths_.entries(), path)).value_or(FileStat()).size;
+  } catch (const ContentError&) {
+    return UINT32_MAX;  // It may be in any of the lists.
+  }
+  return bytes;
+}
+
 std::vector<UniqueClaim> DocumentWriter::check(const RecordId& id, std::string_view bytes) {
   const IndexDefinitions definitions = read_index_manifest(tree().root(), paths_);
   return unique_claims(indexes_, definitions, id, bytes, parse_record(bytes, id, Dialect::kNew, definitions),

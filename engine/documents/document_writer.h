@@ -19,6 +19,7 @@ class DocumentWriter final : public CollectionWriter {
                       const AttributeChange& change) override;
   void require_read(const Caller& caller, const std::optional<RecordId>& id) override;
 
+  std::uint64_t room_to_remove(const RecordId& id) override;
   std::vector<UniqueClaim> check(const RecordId& id, std::string_view bytes) override;
 
   void set_attributes(const Caller& caller, const std::optional<RecordId>& id,

@@ -79,6 +79,14 @@ std::optional<RecordId> RecordId::from_file_name(std::string_view name) {
   return parse(name.substr(0, name.size() - kSuffix.size()));
 }
 
+bool RecordId::is_other_uuid_name(std::string_view name) {
+  if (name.size() != kTextSize + kSuffix.size() || from_file_name(name)) return false;
+  std::string mended(name);
+  mended[14] = '7';
+  mended[19] = '8';
+  return rank_of(name[14]) != kNotADigit && rank_of(name[19]) != kNotADigit && from_file_name(mended);
+}
+
 RecordId RecordId::make(WallTime created, std::uint64_t random_high, std::uint64_t random_low) {
   const auto milliseconds = static_cast<std::uint64_t>(
       std::chrono::duration_cast<std::chrono::milliseconds>(created.time_since_epoch()).count());

@@ -84,13 +84,18 @@ std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<con
                                              AfterRefusal after_refusal) {
   std::vector<Outcome> outcomes;
   with_current(caller, [&](CollectionWriter& writer) {
+    if (observer_ != nullptr) {
+      for (const Mutation& mutation : mutations) observer_->before_change(mutation.id);
+    }
     outcomes = writer.commit(caller, mutations, after_refusal);
     for (std::size_t number = 0; number < outcomes.size(); ++number) {
       const RecordId& id = mutations[number].id;
       if (std::holds_alternative<Put>(mutations[number].action))
         workspace_.save_counts().add(outcomes[number]);
-      if (const auto* applied = std::get_if<Applied>(&outcomes[number]);
-          applied != nullptr && !applied->unrecorded_because.empty())
+      const auto* applied = std::get_if<Applied>(&outcomes[number]);
+      if (applied == nullptr) continue;
+      if (observer_ != nullptr) observer_->after_change(caller, writer.site(), mutations[number], *applied);
+      if (!applied->unrecorded_because.empty())
         report_unrecorded(id.file_name(), writer.backing_path(id), applied->unrecorded_because);
     }
   });

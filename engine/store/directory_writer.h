@@ -8,6 +8,18 @@
 
 namespace storhfs {
 
+/// Hears of a directory's commits.
+class CommitObserver : Pinned {
+ public:
+  CommitObserver() = default;
+  virtual ~CommitObserver() = default;
+
+  /// The record may change from now on.
+  virtual void before_change(const RecordId& id) = 0;
+  virtual void after_change(const Caller& caller, const Site& site, const Mutation& mutation,
+                            const Applied& applied) = 0;
+};
+
 /// Writes to whichever collection a directory holds at the moment. The first record makes a plain directory a
 /// document collection. Thread-safe.
 class DirectoryWriter : Pinned {
@@ -15,11 +27,12 @@ class DirectoryWriter : Pinned {
   /// `on_new_engine` lets readers turn to a log or a queue before the documents that it has taken over are
   /// gone.
   DirectoryWriter(Workspace& workspace, std::string path, const WriterOptions& options,
-                  std::function<void()> on_new_engine = {})
+                  std::function<void()> on_new_engine = {}, CommitObserver* observer = nullptr)
       : workspace_(workspace),
         path_(std::move(path)),
         options_(options),
-        on_new_engine_(std::move(on_new_engine)) {}
+        on_new_engine_(std::move(on_new_engine)),
+        observer_(observer) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Directory& root() const { return workspace_.root(); }
@@ -73,6 +86,7 @@ class DirectoryWriter : Pinned {
   std::string path_;
   WriterOptions options_;
   std::function<void()> on_new_engine_;
+  CommitObserver* observer_;
   Mutex mutex_;
   std::shared_ptr<CollectionWriter> writer_ GUARDED_BY(mutex_);
 };

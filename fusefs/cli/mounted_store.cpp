@@ -4,6 +4,7 @@
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
+#include "fusefs/control/loaded_file.h"
 #include "fusefs/control/metrics.h"
 #include "fusefs/control/snapshots_directory.h"
 #include "fusefs/control/stats.h"
@@ -58,6 +59,7 @@ std::vector<ControlFile> MountedStore::control_files() {
   const StatsSources stats{requests_, metadata_, options_.cache, view_cache_, kernel_, store_.watcher()};
   return {{"errors", Listed::kYes,
            [this](const Caller& caller) {
+             saves_.authors().reverts.check_all();
              return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes},
                                 saves_.refusals());
            }},
@@ -83,6 +85,7 @@ std::vector<ControlNode> MountedStore::command_nodes(DirectoryNode& top) {
   };
   return {{kReadingTasksName, maker(TaskNode::Access::kReading)},
           {kChangingTasksName, maker(TaskNode::Access::kChanging)},
+          {"loaded", [this](Identity identity) { return std::make_shared<LoadedFile>(*volume_, identity); }},
           {"backup",
            [this](Identity identity) { return std::make_shared<BackupSessionFile>(*volume_, identity); }}};
 }

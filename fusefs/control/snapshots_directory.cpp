@@ -78,7 +78,7 @@ void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view
 }
 
 void SnapshotsDirectory::rename(const Caller& caller, std::string_view name, Node& new_parent,
-                                std::string_view new_name) {
+                                std::string_view new_name, bool /*may_replace*/) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
   if (&new_parent != this) throw Error(EPERM, "a snapshot stays in .snapshots");
   noting_failure(name, [&] { snapshots_.rename(caller, std::string(name), std::string(new_name)); });

@@ -22,8 +22,8 @@ class SnapshotsDirectory final : public Node {
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   void remove_directory(const Caller& caller, std::string_view name) override;
-  void rename(const Caller& caller, std::string_view name, Node& new_parent,
-              std::string_view new_name) override;
+  void rename(const Caller& caller, std::string_view name, Node& new_parent, std::string_view new_name,
+              bool may_replace) override;
 
  private:
   void noting_failure(std::string_view name, FunctionRef<void()> change);

@@ -133,10 +133,17 @@ void on_create(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode,
 
 void on_write(fuse_req_t raw, fuse_ino_t /*node*/, const char* bytes, std::size_t size, off_t offset,
               fuse_file_info* info) {
-  serve(raw, FUSE_WRITE, [&](auto& request, auto& fs) {
-    fs.write(request, handle_of(info), static_cast<std::uint64_t>(offset), {bytes, size});
-    fuse_reply_write(raw, size);
-  });
+  // The kernel sends no fsync after a direct write.
+  const bool is_synchronous = (info->flags & O_DSYNC) != 0;
+  serve_or_wait(
+      raw, FUSE_WRITE, KernelLock::kNoDirectory,
+      [=, handle = handle_of(info), unwritten = std::make_shared<bool>(true)](auto& request, auto& fs) {
+        // Only the sync waits, and by then `bytes` is gone.
+        if (std::exchange(*unwritten, false))
+          fs.write(request, handle, static_cast<std::uint64_t>(offset), {bytes, size});
+        if (is_synchronous) fs.sync_written(request, handle);
+        fuse_reply_write(raw, size);
+      });
 }
 
 void on_flush(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {

@@ -2,20 +2,26 @@
 
 #include <atomic>
 #include "engine/collection/findings.h"
-#include "fusefs/save/bases.h"
+#include "fusefs/save/holdings.h"
 #include "fusefs/save/operations.h"
+#include "fusefs/save/reverts.h"
+#include "fusefs/save/write_options.h"
 
 namespace storhfs {
 
 /// What a mount knows of the processes that change records.
 struct Authors {
   Authors(const Directory& root, ConflictRule rule)
-      : bases(root.os(), rule), operations(root.os()), notes(root) {}
+      : holdings(root.os(),
+                 rule == ConflictRule::kOverwrite ? Holdings::Opens::kIgnored : Holdings::Opens::kHeld),
+        operations(root.os()),
+        notes(root) {}
 
-  Bases bases;
+  Holdings holdings;
   Operations operations;
   /// For `errors`: what went through, and did not do quite what its writer may think.
   Findings notes;
+  Reverts reverts{notes};
   /// Moves whenever this mount may have changed what `.deleted/` has of a record.
   std::atomic<std::uint64_t> removals = 0;
 };

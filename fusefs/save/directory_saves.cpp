@@ -20,7 +20,9 @@ class RecordTarget final : public DraftTarget {
 
   void check(const Submission& submission) override { saves_.pipeline.check(name_, submission); }
   Saved save(const Caller& caller, const Submission& submission) override {
-    return saves_.pipeline.save(caller, name_, submission);
+    Saved saved = saves_.pipeline.save(caller, name_, submission);
+    if (name_) saves_.removals.withdraw_report(*name_);
+    return saved;
   }
   std::string refuse(const Submission& submission, const Error& error) override {
     Submission refused = submission;
@@ -32,11 +34,15 @@ class RecordTarget final : public DraftTarget {
     saves_.pipeline.set_attributes(caller, name_, attributes);
   }
   void sync(const Caller& caller) override { saves_.sync_saves(caller); }
-  void was_read(pid_t thread, const Presentation& presentation, const ContentPtr& version) override {
+  void was_read(CallerId caller, const Presentation& presentation, const ContentPtr& version) override {
+    const Site site = saves_.pipeline.site();
     if (name_)
-      saves_.bases.read(thread, saves_.pipeline.key_of(*name_, presentation),
-                        std::make_shared<OpenVersion>(version));
+      saves_.holdings.opened(caller, {HoldKeys::of(site.collection, *name_, presentation).file,
+                                      HeldVersion::of(version, site.state)});
   }
+
+  ProcessPtr writer(CallerId caller) override { return saves_.holdings.writer(caller); }
+
   void enrol(const std::shared_ptr<Draft>& draft) override { saves_.drafts.add(name_, draft); }
 
   ContentPtr current(const Caller& caller) override {
@@ -66,6 +72,14 @@ std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, const 
   // What becomes of the record's own file does not concern a field's.
   if (!presentation.is_field()) drafts.add(name, draft);
   return draft;
+}
+
+void DirectorySaves::after_change(const Caller& caller, const Site& site, const Mutation& mutation,
+                                  const Applied& applied) {
+  reverts.saved(writer, mutation.id, applied);
+  // A pending change is carried out by whoever needs it done.
+  if (!mutation.provenance.acknowledged)
+    holdings.changed_by(CallerId::of(caller), HoldKeys::of(site.collection, mutation.id), applied);
 }
 
 void DirectorySaves::sync_saves(const Caller& caller) {

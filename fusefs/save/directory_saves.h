@@ -8,18 +8,21 @@ namespace storhfs {
 
 /// The write path of one directory. It lasts as long as the mount, because what is pending must outlive a
 /// directory that the kernel forgets.
-class DirectorySaves : Pinned {
+class DirectorySaves final : CommitObserver {
  public:
   DirectorySaves(Workspace& workspace, const std::string& path, Refusals& refusals, Authors& authors,
                  const WriteOptions& options, const BackgroundWork& background, const DraftServices& drafting)
-      : writer(workspace, path, options.writer,
-               [this] { overlay.announce({}, Overlay::Listing::kAsTheStoreSays); }),
+      : writer(
+            workspace, path, options.writer,
+            [this] { overlay.announce({}, Overlay::Listing::kAsTheStoreSays); }, this),
         flusher(
             writer, overlay, background,
-            [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); }),
+            [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); },
+            [this](const RecordId& id) { removals.report_overtaken(id); }),
         pipeline(writer, overlay, flusher, refusals, authors, options),
         removals(writer, overlay, flusher, authors, options.unlink_delay),
-        bases(authors.bases),
+        holdings(authors.holdings),
+        reverts(authors.reverts),
         drafting_(drafting) {}
 
   [[nodiscard]] NameLocks::Held lock_name(const SavedName& name) const {
@@ -39,9 +42,14 @@ class DirectorySaves : Pinned {
   SavePipeline pipeline;
   Removals removals;
   OpenDrafts drafts;
-  Bases& bases;
+  Holdings& holdings;
+  Reverts& reverts;
 
  private:
+  void before_change(const RecordId& id) override { reverts.forget(writer, id); }
+  void after_change(const Caller& caller, const Site& site, const Mutation& mutation,
+                    const Applied& applied) override;
+
   DraftServices drafting_;
 };
 

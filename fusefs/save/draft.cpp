@@ -1,6 +1,9 @@
 #include "fusefs/save/draft.h"
 
+#include <fcntl.h>
+
 #include "engine/json/json_error.h"
+#include "fusefs/save/save_plan.h"
 #include "fusefs/save/write_options.h"
 
 namespace storhfs {
@@ -66,13 +69,14 @@ DraftBytes& Draft::bytes() {
 
 pid_t Draft::opener() const {
   const Lock lock(mutex_);
-  return opener_;
+  return opener_.thread;
 }
 
-void Draft::open(pid_t opener, Opening opening) {
+void Draft::open(CallerId opener, int flags) {
   const Lock lock(mutex_);
   if (handles_++ == 0) opener_ = opener;
-  if (opening == Opening::kAsItIs) return;
+  if ((flags & O_EXCL) != 0) is_exclusive_ = start_ == Start::kNewFile && !presentation_.is_field();
+  if ((flags & O_TRUNC) == 0) return;
   empty_out();
   state_ = State::kEmptied;
 }
@@ -97,25 +101,39 @@ void Draft::close() {
   }
 }
 
-std::string Draft::read(pid_t reader, std::uint64_t offset, std::uint64_t size) {
+std::string Draft::read(CallerId reader, std::uint64_t offset, std::uint64_t size) {
   const Lock lock(mutex_);
   if (bytes_ || !opened_) return bytes().read(offset, size);
-  if (offset == 0) target_->was_read(reader, presentation_, opened_);
+  if (std::exchange(read_, opened_) != opened_) target_->was_read(reader, presentation_, opened_);
   return opened_->read(offset, size);
 }
 
 void Draft::changed() {
   state_ = is_spoiled() ? State::kStrayed : State::kEdited;
+  overruled_by_ = nullptr;
   chosen_.mtime.reset();
   stat_.set_size(bytes().size());
   stat_.mtime = stat_.ctime = services_.os.wall_time();
 }
 
-void Draft::write(pid_t writer, std::optional<std::uint64_t> offset_unless_appending,
+bool Draft::Progress::add(std::uint64_t at, std::string_view bytes) {
+  if (at == 0) *this = {};
+  if (at != offset) return false;
+  offset += bytes.size();
+  bool closes = false;
+  for (const char byte : bytes) {
+    if (!scanner.is_code(byte)) continue;
+    if (byte == '{' || byte == '[') ++depth;
+    if ((byte == '}' || byte == ']') && --depth == 0) closes = true;
+  }
+  return closes;
+}
+
+void Draft::write(CallerId writer, std::optional<std::uint64_t> offset_unless_appending,
                   std::string_view bytes) {
   const Lock lock(mutex_);
   writer_ = writer;
-  written_at_ = services_.os.now();
+  writing_process_ = target_->writer(writer);
   const bool was_spoiled = is_spoiled();
   try {
     DraftBytes& text = this->bytes();
@@ -125,29 +143,47 @@ void Draft::write(pid_t writer, std::optional<std::uint64_t> offset_unless_appen
     require_record_size(offset + bytes.size(), services_.max_record_size);
     text.write(offset, bytes);
     changed();
-    if (!was_spoiled && growth_ != Growth::kOverwritten && !orphaned_because_) check_early(bytes);
+    // A field's text may have any brackets.
+    const bool completes = !presentation_.is_field() && progress_.add(offset, bytes);
+    if (!was_spoiled && !orphaned_because_) {
+      if (growth_ != Growth::kOverwritten) check_early(bytes, completes);
+      if (growth_ == Growth::kOverwritten && completes) check_written_over();
+    }
   } catch (const Error& error) {
     if (!was_spoiled) spoil(error);
   }
   if (was_spoiled) std::rethrow_exception(spoiled_by_);
 }
 
-void Draft::check() {
+void Draft::check(std::uint64_t size) {
   DraftTarget& target = *target_;
   Submission checked = submission();
   bytes().with_all([&](std::string_view all) {
-    checked.bytes = all;
+    checked.bytes = all.substr(0, size);
     target.check(checked);
   });
 }
 
-void Draft::check_early(std::string_view written) {
+/// The writer has put a whole text over the old one, and may yet cut off the rest or mend a mistake. But
+/// nothing mends a conflict.
+void Draft::check_written_over() {
+  try {
+    check(progress_.offset);
+  } catch (const SaveRefused&) {
+    bytes().resize(progress_.offset);
+    throw;
+  } catch (const Error&) {
+    return;
+  }
+}
+
+void Draft::check_early(std::string_view written, bool completes) {
   // After a full buffer more is coming, and a writer that is stopped now would not hand it over.
-  if (written.size() % 4096 == 0) return;
+  if (!completes && written.size() % 4096 == 0) return;
   // Each check reads all bytes, so the total of the checks is kept in proportion to the size.
   constexpr std::uint64_t kFreeBytes = std::uint64_t{1} << 20U;
   const bool may_be_last = written.ends_with("}\n") || written.ends_with('}');
-  if (bytes_checked_ > kFreeBytes + ((may_be_last ? 4 : 1) * bytes().size())) return;
+  if (!completes && bytes_checked_ > kFreeBytes + ((may_be_last ? 4 : 1) * bytes().size())) return;
   bytes_checked_ += bytes().size();
   try {
     check();
@@ -204,8 +240,10 @@ Submission Draft::submission() const {
           .kind = start_ == Start::kNewFile ? Submission::Kind::kNewFile : Submission::Kind::kEdit,
           .appended_from = growth_ == Growth::kAppended && state_ != State::kNew ? std::optional(base_size_)
                                                                                  : std::nullopt,
-          .thread = writer_ != 0 ? writer_ : opener_,
-          .offered = written_at_,
+          .submitter = writer_.value_or(opener_),
+          .authorship = {writing_process_},
+          .is_exclusive = is_exclusive_,
+          .read = read_,
           .opened = start_ == Start::kRecord ? opened_ : nullptr,
           .presentation = presentation_};
 }
@@ -238,6 +276,7 @@ void Draft::save(const Caller& caller, IsFinal is_final) {
   Saved saved;
   try {
     if (is_spoiled()) std::rethrow_exception(spoiled_by_);
+    if (overruled_by_) std::rethrow_exception(overruled_by_);
     if (orphaned_because_) throw Error(ESTALE, *orphaned_because_);
     DraftTarget& target = *target_;
     Submission submitted = submission();
@@ -247,7 +286,10 @@ void Draft::save(const Caller& caller, IsFinal is_final) {
     });
   } catch (const Error& error) {
     if (!is_spoiled() && is_unfinished(error) && !is_final()) return;
-    if (state_ != State::kRefused && state_ != State::kSpoiled) refuse(error);
+    const bool is_newly_overruled =
+        !is_spoiled() && !overruled_by_ && dynamic_cast<const SaveRefused*>(&error) != nullptr;
+    if (is_newly_overruled) overruled_by_ = std::current_exception();
+    if (is_newly_overruled || (state_ != State::kRefused && state_ != State::kSpoiled)) refuse(error);
     throw;
   }
   take_saved(saved);
@@ -261,11 +303,13 @@ void Draft::take_saved(const Saved& saved) {
   growth_ = Growth::kAppended;
   base_size_ = bytes().size();
   opened_ = nullptr;
+  is_exclusive_ = false;
   start_ = Start::kRecord;
   if (saved.bytes) {
     bytes().assign(Content({}, *saved.bytes));
     stat_.set_size(base_size_ = saved.bytes->size());
   }
+  if (read_) read_ = std::make_shared<Content>(FileStat(), bytes().read(0, bytes().size()));
   // Programs compare the open file's mtime with the name's, to learn whether someone else has saved since.
   stat_.mtime = saved.stat.mtime;
   stat_.ctime = saved.stat.ctime;
@@ -280,6 +324,22 @@ void Draft::save_written(const Caller& caller, IsFinal is_final) {
   const NameLocks::Held name(services_.names, key_);
   const Lock lock(mutex_);
   if (!is_unwritten(state_)) save(caller, is_final);
+}
+
+void Draft::sync_if_whole(const Caller& caller) {
+  Lock lock(mutex_);
+  // Half of a field's text looks whole.
+  const bool is_open = progress_.offset == bytes().size() && progress_.depth != 0;
+  if (state_ == State::kEdited && (is_open || presentation_.is_field())) return;
+  try {
+    if (state_ == State::kEdited) check();
+  } catch (const ContentError&) {
+    return;  // The writer may go on.
+  } catch (const Error& error) {
+    spoil(error);
+  }
+  lock.unlock();
+  sync(caller);
 }
 
 void Draft::sync(const Caller& caller) {
@@ -310,6 +370,7 @@ void Draft::renew(const Caller& caller) {
 void Draft::follow(std::shared_ptr<DraftTarget> target) {
   const Lock lock(mutex_);
   target_ = std::move(target);
+  is_exclusive_ = false;
   target_->enrol(shared_from_this());
 }
 

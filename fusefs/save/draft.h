@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/json/json_scanner.h"
 #include "engine/util/log.h"
 #include "fusefs/save/draft_bytes.h"
 #include "fusefs/save/draft_target.h"
@@ -64,18 +65,21 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   /// The thread that opened it first.
   [[nodiscard]] pid_t opener() const;
 
-  void open(pid_t opener, Opening opening);
+  /// `flags` are open's.
+  void open(CallerId opener, int flags);
   /// The last close keeps what was never saved, as a refusal.
   void close();
 
-  std::string read(pid_t reader, std::uint64_t offset, std::uint64_t size);
+  std::string read(CallerId reader, std::uint64_t offset, std::uint64_t size);
   /// Throws once the bytes can no longer become a record, since many tools ignore an error from close.
-  void write(pid_t writer, std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
+  void write(CallerId writer, std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
   void truncate(std::uint64_t size);
   void set_attributes(const Caller& caller, AttributeChange change);
 
   /// For a close: saves what was written, if anything.
   void save_written(const Caller& caller, IsFinal is_final);
+  /// After a write that must be durable: saves and syncs the bytes if they are a record by now.
+  void sync_if_whole(const Caller& caller);
   /// For an fsync.
   void sync(const Caller& caller);
   /// Starts again from the current version, unless that would drop something that was written.
@@ -98,6 +102,16 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
     kRecord,
     kEmptiedRecord,  ///< The bytes owe nothing to the version that was opened.
   };
+  /// Finds the write that completes the text, among those that go on from the start.
+  struct Progress {
+    JsonScanner scanner;
+    std::uint64_t offset = 0;
+    std::int64_t depth = 0;
+
+    /// Returns whether these bytes close the outermost bracket.
+    bool add(std::uint64_t at, std::string_view bytes);
+  };
+
   /// A new file is unsettled until it is first saved or refused.
   enum class Age : std::uint8_t { kUnsettled, kSettled };
 
@@ -105,8 +119,9 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   void start_from(ContentPtr base) REQUIRES(mutex_);
   void empty_out() REQUIRES(mutex_);
   void changed() REQUIRES(mutex_);
-  void check() REQUIRES(mutex_);
-  void check_early(std::string_view written) REQUIRES(mutex_);
+  void check(std::uint64_t size = UINT64_MAX) REQUIRES(mutex_);
+  void check_early(std::string_view written, bool completes) REQUIRES(mutex_);
+  void check_written_over() REQUIRES(mutex_);
   [[nodiscard]] Submission submission() const REQUIRES(mutex_);
   void save(const Caller& caller, IsFinal is_final) REQUIRES(mutex_);
   void take_saved(const Saved& saved) REQUIRES(mutex_);
@@ -127,21 +142,27 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   State state_ GUARDED_BY(mutex_) = State::kNew;
   Age age_ GUARDED_BY(mutex_) = Age::kUnsettled;
   std::size_t handles_ GUARDED_BY(mutex_) = 0;
-  pid_t opener_ GUARDED_BY(mutex_) = 0;
+  CallerId opener_ GUARDED_BY(mutex_);
+  bool is_exclusive_ GUARDED_BY(mutex_) = false;
   FileStat stat_ GUARDED_BY(mutex_);
   AttributeChange chosen_ GUARDED_BY(mutex_);
 
   /// The version that the draft began from, until it is first saved.
   ContentPtr opened_ GUARDED_BY(mutex_);
   Start start_ GUARDED_BY(mutex_) = Start::kNewFile;
-  pid_t writer_ GUARDED_BY(mutex_) = 0;
-  std::optional<Instant> written_at_ GUARDED_BY(mutex_);
+  /// What was read through it, or saved since.
+  ContentPtr read_ GUARDED_BY(mutex_);
+  std::optional<CallerId> writer_ GUARDED_BY(mutex_);
+  ProcessPtr writing_process_ GUARDED_BY(mutex_);
+  Progress progress_ GUARDED_BY(mutex_);
   std::uint64_t base_size_ GUARDED_BY(mutex_) = 0;
   std::optional<DraftBytes> bytes_ GUARDED_BY(mutex_);  // Copied from the base when first needed.
   Growth growth_ GUARDED_BY(mutex_) = Growth::kAppended;
   std::uint64_t bytes_checked_ GUARDED_BY(mutex_) = 0;
 
   std::exception_ptr spoiled_by_ GUARDED_BY(mutex_);
+  /// If the rule for saves has refused these bytes. Another close of the same file is not saving again.
+  std::exception_ptr overruled_by_ GUARDED_BY(mutex_);
   std::string refusal_ GUARDED_BY(mutex_);
 };
 

@@ -9,7 +9,7 @@ namespace storhfs {
 class DraftHandle final : public Handle {
  public:
   /// `flags` are open's.
-  DraftHandle(std::shared_ptr<Draft> draft, pid_t opener, int flags,
+  DraftHandle(std::shared_ptr<Draft> draft, CallerId opener, int flags,
               std::shared_ptr<void> keep_alive = nullptr);
   ~DraftHandle() override { draft_->close(); }
 
@@ -20,12 +20,13 @@ class DraftHandle final : public Handle {
   bool truncate(std::uint64_t size) override;
   void flush(const Caller& caller, LockOwner closer) override;
   void sync(const Caller& caller) override { draft_->sync(caller); }
+  void sync_written(const Caller& caller) override { draft_->sync_if_whole(caller); }
   void before_unlock(const Caller& caller) override;
   void after_lock(const Caller& caller) override { draft_->renew(caller); }
 
  private:
   std::shared_ptr<Draft> draft_;
-  pid_t opener_;
+  CallerId opener_;
   int flags_;
   std::shared_ptr<void> keep_alive_;
   Mutex mutex_;

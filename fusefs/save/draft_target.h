@@ -27,9 +27,11 @@ class DraftTarget : Pinned {
 
   /// What is there now; null if there is nothing that the caller may read.
   virtual ContentPtr current(const Caller& caller) = 0;
-  /// The thread's process has read this version through the draft.
-  virtual void was_read(pid_t /*thread*/, const Presentation& /*presentation*/,
+  /// The caller's process has read this version through the draft.
+  virtual void was_read(CallerId /*caller*/, const Presentation& /*presentation*/,
                         const ContentPtr& /*version*/) {}
+  /// The process of a caller who writes, for when it may have ended.
+  virtual ProcessPtr writer(CallerId /*caller*/) { return nullptr; }
   /// Has `draft` told of the next move, removal or replacement of this name.
   virtual void enrol(const std::shared_ptr<Draft>& draft) = 0;
 };

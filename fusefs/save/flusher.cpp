@@ -1,15 +1,20 @@
 #include "fusefs/save/flusher.h"
 
+#include <algorithm>
+
 #include "engine/util/scope_exit.h"
 
 namespace storhfs {
 namespace {
+
+constexpr Duration kSoonestLook = std::chrono::milliseconds(1);
 
 /// Says which changes are due at the moment that it is made.
 class DueNow {
  public:
   DueNow(const Os& os, RemovalClock& clock) : time_(os.now()), removal_time_(clock.now()) {}
   bool operator()(const PendingChange& change) const {
+    if (change.remover && change.remover->has_exited) return true;
     return change.due <= time_ && change.due_on_removal_clock <= removal_time_;
   }
 
@@ -24,14 +29,45 @@ void Flusher::wake() {
   if (!ticking_.exchange(true)) background_.scheduler.after(RemovalClock::kTick, [this] { tick(); });
 }
 
+std::shared_ptr<const Remover> Flusher::watch_remover(ProcessId process) {
+  if (process.pid == 0) return nullptr;
+  const Lock lock(mutex_);
+  last_removal_ = writer_.root().os().now();
+  if (removers_.empty()) background_.scheduler.after(kSoonestLook, [this] { look_for_exits(); });
+  std::shared_ptr<Remover> remover = removers_[process].lock();
+  if (!remover) (remover = std::make_shared<Remover>())->id = process;
+  removers_[process] = remover;
+  return remover;
+}
+
+/// `rm` exits right after its last unlink, so the looks are frequent at first.
+void Flusher::look_for_exits() {
+  Lock lock(mutex_);
+  const std::size_t ended = std::erase_if(removers_, [](const auto& entry) {
+    const std::shared_ptr<Remover> remover = entry.second.lock();
+    if (remover) remover->has_exited = has_exited(remover->id);
+    return !remover || remover->has_exited;
+  });
+  if (!removers_.empty()) {
+    const Duration quiet = writer_.root().os().now() - last_removal_;
+    background_.scheduler.after(std::clamp(quiet, kSoonestLook, RemovalClock::kTick),
+                                [this] { look_for_exits(); });
+  }
+  lock.unlock();
+  if (ended > 0) flush_due_in_background();
+}
+
+void Flusher::flush_due_in_background() {
+  if (!background_flush_.expired() || !overlay_.has(DueNow(writer_.root().os(), clock_))) return;
+  const auto running = std::make_shared<char>();
+  background_flush_ = running;
+  background_.run([this, running](const Caller& caller) { flush_saves_and_due(caller); });
+}
+
 void Flusher::tick() {
   clock_.tick(background_.requests_backed_up() ? RemovalClock::Requests::kBackedUp
                                                : RemovalClock::Requests::kServed);
-  if (background_flush_.expired() && overlay_.has(DueNow(writer_.root().os(), clock_))) {
-    const auto running = std::make_shared<char>();
-    background_flush_ = running;
-    background_.run([this, running](const Caller& caller) { flush_saves_and_due(caller); });
-  }
+  flush_due_in_background();
   ticking_ = false;
   if (!overlay_.empty()) wake();
 }
@@ -104,7 +140,12 @@ void Flusher::drop(const PendingChange& change, const Outcome& outcome) {
   try {
     const auto* conflict = std::get_if<Conflict>(&outcome);
     if (conflict == nullptr) require_success(outcome);
-    if (conflict == nullptr || change.is_removal()) return;  // Any write cancels a removal.
+    if (conflict == nullptr) return;
+    if (change.is_removal()) {
+      // Any write cancels a removal, and so does the claim of a job.
+      if (writer_.current()->image(change.id)) on_overtaken_(change.id);
+      return;
+    }
     // A late description may have taken an earlier save of these bytes into a ledger, which keeps no
     // attributes.
     if (const auto engine = writer_.current(); engine->site().engine != Engine::kDocuments &&

@@ -13,17 +13,24 @@ class Flusher : Pinned {
  public:
   /// Told of a change that was acknowledged and did not reach the store.
   using OnDropped = std::function<void(const PendingChange&, const Error&)>;
+  /// Told of a removal that has given way to a later write.
+  using OnOvertaken = std::function<void(const RecordId&)>;
 
-  Flusher(DirectoryWriter& writer, Overlay& overlay, const BackgroundWork& background, OnDropped on_dropped)
+  Flusher(DirectoryWriter& writer, Overlay& overlay, const BackgroundWork& background, OnDropped on_dropped,
+          OnOvertaken on_overtaken)
       : writer_(writer),
         overlay_(overlay),
         background_(background),
         on_dropped_(std::move(on_dropped)),
+        on_overtaken_(std::move(on_overtaken)),
         clock_(writer.root().os()) {}
 
   [[nodiscard]] RemovalClock& removal_clock() { return clock_; }
   /// Call it after adding a change to the overlay.
   void wake();
+
+  /// For a removal that is to be carried out when this process exits.
+  [[nodiscard]] std::shared_ptr<const Remover> watch_remover(ProcessId process);
 
   void flush(const Caller& caller, Overlay::Filter matches);
   void flush_saves(const Caller& caller);
@@ -35,6 +42,8 @@ class Flusher : Pinned {
 
  private:
   void tick();
+  void flush_due_in_background();
+  void look_for_exits();
   void conclude(const std::vector<PendingChange>& changes, const std::vector<Outcome>& outcomes);
   void drop(const PendingChange& change, const Outcome& outcome);
 
@@ -42,10 +51,13 @@ class Flusher : Pinned {
   Overlay& overlay_;
   BackgroundWork background_;
   OnDropped on_dropped_;
+  OnOvertaken on_overtaken_;
   RemovalClock clock_;
   std::atomic<bool> ticking_ = false;
-  std::weak_ptr<void> background_flush_;  // Alive while one runs or waits. Only tick() uses it.
+  std::weak_ptr<void> background_flush_;  // Alive while one runs or waits. Only the scheduler uses it.
   Mutex mutex_;
+  std::map<ProcessId, std::weak_ptr<Remover>> removers_ GUARDED_BY(mutex_);
+  Instant last_removal_ GUARDED_BY(mutex_);
   std::optional<Error> late_failure_ GUARDED_BY(mutex_);
 };
 

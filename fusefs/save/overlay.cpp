@@ -60,11 +60,12 @@ bool Overlay::put(PendingChange change, std::uint64_t replaced) {
   return true;
 }
 
-void Overlay::cancel_removal(const RecordId& id) {
+bool Overlay::cancel_removal(const RecordId& id) {
   Lock lock(mutex_);
-  if (started_.contains(id) || removals_.erase(id) == 0) return;
+  if (started_.contains(id) || removals_.erase(id) == 0) return false;
   lock.unlock();
   announce({id}, Listing::kChanged);
+  return true;
 }
 
 bool Overlay::set_attributes(const RecordId& id, const AttributeChange& attributes) {

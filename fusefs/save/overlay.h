@@ -24,8 +24,8 @@ class Overlay : Pinned {
   /// that change was carried out meanwhile, since the new change's base may then be out of date. Throws
   /// ContentError if another pending save claims one of its unique values.
   [[nodiscard]] bool put(PendingChange change, std::uint64_t replaced);
-  /// A removal that is being carried out cannot be cancelled any more.
-  void cancel_removal(const RecordId& id);
+  /// Returns whether there was one. A removal that is being carried out cannot be cancelled any more.
+  bool cancel_removal(const RecordId& id);
   /// Returns false if no save of the record is pending.
   bool set_attributes(const RecordId& id, const AttributeChange& attributes);
 

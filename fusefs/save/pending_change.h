@@ -3,11 +3,18 @@
 #include "engine/collection/mutation.h"
 #include "engine/collection/unique_claim.h"
 #include "engine/durable/pending_notice.h"
+#include "fusefs/save/holder.h"
 
+#include <atomic>
 #include <vector>
-#include "fusefs/save/bases.h"
 
 namespace storhfs {
+
+/// A process that has unlinked records. Once it has exited, it cannot be about to create them again.
+struct Remover {
+  ProcessId id;
+  std::atomic<bool> has_exited = false;
+};
 
 /// A change that the mount has acknowledged and the store does not have yet: a removal in its delay, or a
 /// save in a batch.
@@ -26,12 +33,15 @@ struct PendingChange {
   std::vector<UniqueClaim> claims;
   /// The bytes of `base`, if the writer had read them. A later write of other fields is then merged.
   ContentPtr merge_base;
-  /// Whose save it is, and the base that they get back if it is dropped.
+  /// Whose save it is, and the version that they hold again if it is dropped.
   ProcessPtr writer;
-  ContentPtr writers_base;
+  std::optional<HeldVersion> writers_base;
+  SchemaRule schema_rule = SchemaRule::kNoNewViolation;
 
   /// A removal must be due on the RemovalClock too.
   Duration due_on_removal_clock{};
+  /// Null unless its exit makes the removal due.
+  std::shared_ptr<const Remover> remover;
 
   /// The overlay gives each state of a change a number of its own.
   std::uint64_t serial = 0;
@@ -39,13 +49,10 @@ struct PendingChange {
   [[nodiscard]] bool is_removal() const { return content == nullptr; }
   [[nodiscard]] Mutation mutation() const {
     if (is_removal()) return {id, Remove{}, Expected::exactly(base), provenance};
-    return {id,
-            Put{content->read_all(),
-                attributes,
-                job_rule,
-                content->stat().mtime,
-                {merge_base, ConflictRule::kMergeOrYield}},
-            merge_base ? Expected::anything() : Expected::exactly(base), provenance};
+    return {
+        id,
+        Put{content->read_all(), attributes, job_rule, content->stat().mtime, merge_base, {}, schema_rule},
+        merge_base ? Expected::anything() : Expected::exactly(base), provenance};
   }
 };
 

@@ -19,6 +19,9 @@ struct Refusal {
   std::vector<KeptRights> quoted;
   std::uint64_t size = 0;
   ContentPtr in_memory;
+  /// Of its RefusedEdit, and those bytes if they are not on disk.
+  std::uint64_t edit_size = 0;
+  std::string edit_in_memory;
 
   /// Whose the kept bytes are in the mount.
   [[nodiscard]] Ownership owner() const { return rights.file.value_or(Ownership()); }

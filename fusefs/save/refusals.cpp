@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/collection/presentation.h"
 #include "engine/durable/state_directory.h"
 #include "engine/json/json_error.h"
 #include "engine/os/access.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr std::string_view kRejected = "rejected";
 constexpr std::string_view kReasons = "reasons";
 constexpr std::string_view kRights = "rights";
+constexpr std::string_view kEdits = "edits";
 
 std::string kept_path(std::string_view directory, std::string_view name) {
   return StateDirectory::path_of(join_path(directory, name));
@@ -27,6 +29,27 @@ std::string kept_path(std::string_view directory, std::string_view name) {
 bool may_read_file(const Directory& root, const std::string& path) {
   const auto stat = root.stat_of(path);
   return stat && has_access(Caller(), Ownership::of(*stat), R_OK);
+}
+
+/// As one word for a shell.
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("/._-").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  return fmt::format("'{}'", fmt::join(split(text, '\''), R"('\'')"));
+}
+
+/// For a refusal without a file in edits/. Its line has the time, and then the file that was saved.
+RefusedEdit edit_from_line(const Refusal& refusal) {
+  const std::string file = refusal.name.substr(refusal.name.find('-') + 1);
+  const std::size_t start = refusal.line.find(' ') + 1;
+  const std::string directory(
+      parent_path(refusal.line.substr(start, refusal.line.find(file, start) + file.size() - start)));
+  const auto id = id_in_any_presentation(file);
+  if (!id || RecordId::from_file_name(file)) return {join_path(directory, file)};
+  return {join_path(parent_path(parent_path(directory)), id->file_name()), std::string(base_name(directory))};
 }
 
 }  // namespace
@@ -44,7 +67,8 @@ void Refusals::load() {
       Refusal refusal{.name = name,
                       .line = printable(text.substr(0, line_end)),
                       .rights = {text.substr(line_end + 1), {}, Ownership::of(file)},
-                      .size = bytes.size};
+                      .size = bytes.size,
+                      .edit_size = root.stat_of(kept_path(kEdits, name)).value_or(FileStat()).size};
       if (may_read_file(root, kept_path(kRights, name))) {
         const File rights = root.open_file(kept_path(kRights, name), O_RDONLY);
         refusal.take_rights_text(rights.read_start(rights.stat().size));
@@ -56,7 +80,7 @@ void Refusals::load() {
   }
 }
 
-void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes) const {
+void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes, std::string_view edit) const {
   const auto write = [&](std::string_view where, std::string_view content, const Ownership& owner) {
     const Directory directory = StateDirectory(tree_).directory(where);
     const File file = directory.open_file(refusal.name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
@@ -69,13 +93,14 @@ void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes) cons
   const Caller self;
   const Ownership owner = refusal.rights.for_copy(refusal.owner(), self);
   write(kRights, refusal.rights_text(), {self.uid(), self.gid(), S_IRUSR | S_IWUSR});
+  if (!bytes.empty()) write(kEdits, edit, {self.uid(), self.gid(), S_IRUSR | S_IWUSR});
   write(kReasons, refusal.line + '\n' + refusal.rights.path, owner);
   if (!bytes.empty()) write(kRejected, bytes, owner);
 }
 
 void Refusals::remove_from_disk(const std::string& name) const {
   try {
-    for (const std::string_view where : {kRejected, kReasons, kRights}) {
+    for (const std::string_view where : {kRejected, kReasons, kRights, kEdits}) {
       if (const auto directory = tree_.root().find_directory(StateDirectory::path_of(where)))
         directory->remove_file(name);
     }
@@ -85,20 +110,27 @@ void Refusals::remove_from_disk(const std::string& name) const {
 }
 
 void Refusals::make_room(std::uint64_t size) {
-  for (const Refusal& refusal : refusals_) size += refusal.size;
+  for (const Refusal& refusal : refusals_) size += refusal.size + refusal.edit_size;
   while (!refusals_.empty() && (refusals_.size() >= kMost || size > kMostBytes)) {
-    size -= refusals_.front().size;
+    size -= refusals_.front().size + refusals_.front().edit_size;
     remove_from_disk(refusals_.front().name);
     refusals_.pop_front();
   }
 }
 
+std::string Refusals::way_on(const Refusal& refusal) const {
+  if (refusal.edit_size == 0) return {};
+  return "; to go on: storhfs edit " +
+         shell_word(join_path(mount_point_, kept_path(kRejected, refusal.name)));
+}
+
 std::string Refusals::add(const Subject& subject, std::string_view bytes, const Error& error) {
   ++added_;
   using std::chrono::microseconds;
+  const std::string edit = bytes.empty() ? "" : subject.edit.bytes();
   const Lock lock(mutex_);
   load();
-  make_room(bytes.size());
+  make_room(bytes.size() + edit.size());
   last_time_ = std::max<WallTime>(last_time_ + microseconds(1), tree_.root().os().wall_time());
   const timespec time = to_timespec(last_time_);
   const std::tm utc = fmt::gmtime(time.tv_sec);
@@ -106,7 +138,8 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
   Refusal refusal{
       .name = fmt::format("{:%Y%m%dT%H%M%S}.{:06}Z-{}", utc, time.tv_nsec / 1000, base_name(subject.path)),
       .rights = KeptRights::of(tree_.root(), subject.backing_path),
-      .size = bytes.size()};
+      .size = bytes.size(),
+      .edit_size = edit.size()};
   refusal.rights.file = subject.owner.for_file();
   const std::string kept_as =
       bytes.empty() ? "" : fmt::format(" (kept as .storhfs/{}/{})", kRejected, refusal.name);
@@ -124,14 +157,15 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
     for (const std::string& path : quotation->paths)
       refusal.quoted.push_back(KeptRights::of(tree_.root(), path));
   }
-  log_.warn("refused " + reason + kept_as);
+  log_.warn("refused " + reason + kept_as + way_on(refusal));
 
   try {
-    keep_on_disk(refusal, bytes);
+    keep_on_disk(refusal, bytes, edit);
   } catch (const Error& failure) {
     remove_from_disk(refusal.name);
     log_.warn(fmt::format("{}; the refused bytes are kept only until the unmount", failure.what()));
     const Ownership owner = refusal.owner();
+    refusal.edit_in_memory = edit;
     refusal.in_memory =
         std::make_shared<Content>(FileStat{.atime = last_time_,
                                            .mtime = last_time_,
@@ -167,7 +201,7 @@ std::string Refusals::errors_text(const Caller& caller) {
   load();
   for (const Refusal& refusal : refusals_) {
     if (refusal.rights.let_read(caller, tree_.root()))
-      (text += refusal.line_for(caller, tree_.root())) += '\n';
+      text += refusal.line_for(caller, tree_.root()) + printable(way_on(refusal)) + '\n';
   }
   return text;
 }
@@ -181,6 +215,30 @@ std::vector<std::string> Refusals::names(const Caller& caller) {
   }
   std::ranges::sort(found);
   return found;
+}
+
+const Refusal& Refusals::require(const Caller& caller, std::string_view name) {
+  load();
+  const auto refusal = std::ranges::find(refusals_, name, &Refusal::name);
+  if (refusal == refusals_.end() || refusal->size == 0 || !refusal->rights.let_read(caller, tree_.root()))
+    throw Error(ENOENT, fmt::format("there is no refused save named {}", name));
+  return *refusal;
+}
+
+std::string Refusals::reason_of(const Caller& caller, std::string_view name) {
+  const Lock lock(mutex_);
+  const std::string& line = require(caller, name).line_for(caller, tree_.root());
+  const std::size_t start = line.find(' ', line.find(name.substr(name.find('-') + 1))) + 1;
+  return line.substr(start, line.rfind(" (kept as ") - start);
+}
+
+RefusedEdit Refusals::edit_of(const Caller& caller, std::string_view name) {
+  const Lock lock(mutex_);
+  const Refusal& refusal = require(caller, name);
+  if (refusal.in_memory) return RefusedEdit::parse(refusal.edit_in_memory);
+  const std::string path = kept_path(kEdits, name);
+  const ContentPtr kept = may_read_file(tree_.root(), path) ? Content::at(tree_.root(), path) : nullptr;
+  return kept ? RefusedEdit::parse(kept->read_all()) : edit_from_line(refusal);
 }
 
 ContentPtr Refusals::open(const Caller& caller, std::string_view name) {

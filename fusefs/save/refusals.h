@@ -9,6 +9,7 @@
 #include "engine/util/log.h"
 #include "engine/util/mutex.h"
 #include "fusefs/save/refusal.h"
+#include "fusefs/save/refused_edit.h"
 
 namespace storhfs {
 
@@ -23,9 +24,11 @@ class Refusals : Pinned {
     std::string path;          ///< In the mount.
     std::string backing_path;  ///< Of the record, which need not exist.
     Ownership owner;
+    RefusedEdit edit;
   };
 
-  Refusals(DurableTree& tree, Log& log) : tree_(tree), log_(log) {}
+  Refusals(DurableTree& tree, Log& log, std::string mount_point = {})
+      : tree_(tree), log_(log), mount_point_(std::move(mount_point)) {}
 
   /// Returns the refusal's name in `rejected/`.
   std::string add(const Subject& subject, std::string_view bytes, const Error& error);
@@ -40,15 +43,23 @@ class Refusals : Pinned {
   [[nodiscard]] std::vector<std::string> names(const Caller& caller);
   /// Null if there is none that the caller may read.
   [[nodiscard]] ContentPtr open(const Caller& caller, std::string_view name);
+  // Both throw ENOENT.
+  [[nodiscard]] RefusedEdit edit_of(const Caller& caller, std::string_view name);
+  /// Without the file, the place in it, and what to do next.
+  [[nodiscard]] std::string reason_of(const Caller& caller, std::string_view name);
 
  private:
   void load() REQUIRES(mutex_);
-  void keep_on_disk(const Refusal& refusal, std::string_view bytes) const;
+  const Refusal& require(const Caller& caller, std::string_view name) REQUIRES(mutex_);
+  void keep_on_disk(const Refusal& refusal, std::string_view bytes, std::string_view edit) const;
+  /// The end of its reason.
+  [[nodiscard]] std::string way_on(const Refusal& refusal) const;
   void remove_from_disk(const std::string& name) const;
   void make_room(std::uint64_t size) REQUIRES(mutex_);
 
   DurableTree& tree_;
   Log& log_;
+  std::string mount_point_;
   std::atomic<std::uint64_t> added_ = 0;
   Mutex mutex_;
   bool loaded_ GUARDED_BY(mutex_) = false;

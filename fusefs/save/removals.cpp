@@ -1,5 +1,7 @@
 #include "fusefs/save/removals.h"
 
+#include "engine/util/path.h"
+
 namespace storhfs {
 namespace {
 
@@ -20,37 +22,71 @@ Outcome Removals::commit(const Caller& caller, Mutation mutation) {
 }
 
 void Removals::remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
-                      FunctionRef<void(const Content&)> before, Bases::Removal removal) {
+                      FunctionRef<void(const Content&)> before, Way way) {
   if (const auto change = overlay_.find(id); change && !change->is_removal()) flusher_.flush_saves(caller);
   if (overlay_.find(id)) throw record_is_gone(id);
   const auto engine = writer_.current();
   engine->require_sound();
   if (!engine->stat(id)) throw record_is_gone(id);
 
-  const bool at_once = delay_ == Duration::zero();
+  const ProcessPtr process = authors_.holdings.process(CallerId::of(caller));
+  const HoldKey key = HoldKeys::of(engine->site().collection, id).record;
+  const bool is_unlink = way == Way::kUnlinked;
+  const bool at_once = delay_ == Duration::zero() || (is_unlink && must_go_at_once(*engine, id) &&
+                                                      !authors_.holdings.is_about_to_put_back(process, key));
   const CallerWithLock remover(caller, at_once ? writer_.lock(caller) : nullptr);
   const PendingNotice::Posted notice = at_once ? nullptr : engine->notice().post();
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);
-  const ContentPtr shown = presentation.content_of(stored);
-  before(*shown);
-  authors_.bases.removed(caller.thread(), Bases::key_of(writer_.path(), id), shown, removal);
+  before(*presentation.content_of(stored));
+  std::optional<Ownership> owner;
   if (at_once) {
-    commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
-  } else {
-    authors_.operations.run(caller,
-                            [&](const OperationPtr& operation) { delay(id, stored, notice, operation); });
+    if (const auto image = engine->site().engine == Engine::kDocuments ? engine->image(id) : std::nullopt)
+      owner = image->owner;
+    const Outcome outcome = commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
+    if (std::holds_alternative<Conflict>(outcome)) require_success(outcome);
   }
+  // Before a delayed one, which may be carried out at any moment.
+  authors_.holdings.removed(process, key, HeldVersion::of(stored, engine->site().state), std::move(owner));
+  if (at_once) return;
+  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+    delay(id, stored, notice, operation, is_unlink ? flusher_.watch_remover(process->facts.id) : nullptr);
+  });
+}
+
+/// A worker could run a job during the delay. And on a full disk the removal could fail when nobody can be
+/// told.
+bool Removals::must_go_at_once(CollectionWriter& engine, const RecordId& id) const {
+  constexpr std::uint64_t kFewBytes = std::uint64_t{256} << 10U;
+  constexpr std::uint64_t kPlenty = std::uint64_t{256} << 20U;
+  constexpr std::uint64_t kFewFiles = 32;
+  if (!engine.site().state.empty()) return true;
+  const struct statvfs disk = writer_.root().filesystem_usage();
+  const std::uint64_t room = disk.f_bavail * disk.f_frsize;
+  return (disk.f_files > 0 && disk.f_favail < kFewFiles) ||
+         (disk.f_blocks > 0 && room < kPlenty && room < kFewBytes + engine.room_to_remove(id));
+}
+
+void Removals::report_overtaken(const RecordId& id) {
+  const std::string shown = join_path(writer_.path(), id.file_name());
+  authors_.notes.set(
+      "not removed " + shown, writer_.current()->backing_path(id),
+      {shown + ": not removed, because someone else wrote it before the removal was carried out"});
+}
+
+void Removals::withdraw_report(const RecordId& id) {
+  authors_.notes.set("not removed " + join_path(writer_.path(), id.file_name()), {}, {});
 }
 
 void Removals::delay(const RecordId& id, const ContentPtr& stored, const PendingNotice::Posted& notice,
-                     const OperationPtr& operation) {
+                     const OperationPtr& operation, std::shared_ptr<const Remover> remover) {
   if (!overlay_.put({.id = id,
                      .base = Version::of(stored),
                      .notice = notice,
                      .due = writer_.root().os().now() + delay_,
                      .provenance = writer_.acknowledge(operation),
-                     .due_on_removal_clock = flusher_.removal_clock().now() + delay_},
+                     .due_on_removal_clock = flusher_.removal_clock().now() + delay_,
+                     .remover = std::move(remover)},
                     0))
     throw Error(EBUSY, id.file_name() + " was saved while it was being removed");
   ++authors_.removals;
@@ -64,6 +100,9 @@ void Removals::remove_moved(const Caller& caller, const RecordId& id, const Cont
       commit(caller, {id, Remove{}, Expected::exactly(Version::of(moved)), {.counterpart = collection}});
   if (const auto* conflict = std::get_if<Conflict>(&outcome); conflict != nullptr && conflict->stored)
     throw Error(EBUSY, "changed while it was being moved, and so stays here too");
+  const Site site = writer_.current()->site();
+  authors_.holdings.removed(authors_.holdings.process(CallerId::of(caller)),
+                            HoldKeys::of(site.collection, id).record, HeldVersion::of(moved, site.state));
 }
 
 void Removals::move_to_state(const Caller& caller, const RecordId& id, const std::string& state) {
@@ -71,13 +110,16 @@ void Removals::move_to_state(const Caller& caller, const RecordId& id, const std
   if (overlay_.find(id) ||
       std::holds_alternative<Conflict>(commit(caller, {id, MoveToState{state}, Expected::any_version()})))
     throw Error(ENOENT, "job " + id.text() + " has left " + writer_.path());
+  authors_.holdings.moved_job(authors_.holdings.process(CallerId::of(caller)),
+                              HoldKeys::of(writer_.current()->site().collection, id).record, state);
 }
 
 void Removals::notice_change(const RecordId& id) {
   const auto change = overlay_.find(id);
   if (!change || !change->is_removal() || !change->base) return;
-  if (const auto stored = writer_.current()->stat(id); stored && !stored->same_bytes(change->base->stat))
-    overlay_.cancel_removal(id);
+  if (const auto stored = writer_.current()->stat(id);
+      stored && !stored->same_bytes(change->base->stat) && overlay_.cancel_removal(id))
+    report_overtaken(id);
 }
 
 void Removals::notice_changes(FunctionRef<bool(const RecordId&)> doubtful) {

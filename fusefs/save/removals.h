@@ -9,13 +9,15 @@ namespace storhfs {
 /// along. Its callers hold the name's lock. Thread-safe.
 class Removals : Pinned {
  public:
+  enum class Way : std::uint8_t { kUnlinked, kMovedAside };
+
   Removals(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Authors& authors, Duration delay)
       : writer_(writer), overlay_(overlay), flusher_(flusher), authors_(authors), delay_(delay) {}
 
-  /// Removes the record after the delay, once `before` has seen the version that will go, in this
+  /// Removes the record, mostly after a delay, once `before` has seen the version that will go, in this
   /// presentation. Throws ENOENT. If a lock is busy, it says so before it calls `before`.
   void remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
-              FunctionRef<void(const Content&)> before, Bases::Removal removal = Bases::Removal::kDeleted);
+              FunctionRef<void(const Content&)> before, Way way = Way::kUnlinked);
   /// At once, for a version that is safe in `collection`. Throws EBUSY if the record is another by now.
   void remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved,
                     const std::string& collection);
@@ -26,10 +28,16 @@ class Removals : Pinned {
   void notice_change(const RecordId& id);
   void notice_changes(FunctionRef<bool(const RecordId&)> doubtful);
 
+  /// Tells `errors` that a removal has given way to a later write.
+  void report_overtaken(const RecordId& id);
+  /// The name is saved again, so its removal was the first half of a save.
+  void withdraw_report(const RecordId& id);
+
  private:
+  [[nodiscard]] bool must_go_at_once(CollectionWriter& engine, const RecordId& id) const;
   Outcome commit(const Caller& caller, Mutation mutation);
   void delay(const RecordId& id, const ContentPtr& stored, const PendingNotice::Posted& notice,
-             const OperationPtr& operation);
+             const OperationPtr& operation, std::shared_ptr<const Remover> remover);
 
   DirectoryWriter& writer_;
   Overlay& overlay_;

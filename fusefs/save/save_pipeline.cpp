@@ -8,15 +8,21 @@
 #include <algorithm>
 #include "engine/collection/field_save.h"
 #include "engine/collection/presented_save.h"
-#include "fusefs/save/merge_notes.h"
 
 namespace storhfs {
 namespace {
 
 constexpr Duration kBatchDelay = std::chrono::milliseconds(150);
 
-bool has_changed_since(const Base& base, const ContentPtr& current) {
-  return base.content && !has_bytes(current, base.content->read_all());
+bool has_changed_since(const ContentPtr& base, const ContentPtr& current) {
+  return base && !has_bytes(current, base->read_all());
+}
+
+AttributeChange with_rights_of(const AttributeChange& chosen, const std::optional<Ownership>& owner) {
+  if (!owner) return chosen;
+  AttributeChange rights{.mode = owner->mode, .uid = owner->uid, .gid = owner->gid, .acl = owner->acl};
+  rights.add(chosen);
+  return rights;
 }
 
 Saved saved_by(const Outcome& outcome) { return {require_success(outcome).value_or(Version()).stat}; }
@@ -69,73 +75,148 @@ SavePipeline::Claims SavePipeline::claims_of(CollectionWriter& engine, const Rec
   }
 }
 
+CurrentRecord SavePipeline::find(const RecordId& id) {
+  const std::string state = site().state;
+  if (ContentPtr here = current(id)) return {std::move(here), state};
+  auto job = state.empty() || overlay_.find(id) ? std::nullopt : writer_.current()->image(id);
+  if (!job || job->state == state) return {};
+  return {std::make_shared<Content>(FileStat(), std::move(job->bytes)), job->state};
+}
+
 ProcessPtr SavePipeline::writer_of(const Submission& submission) {
-  return submission.file ? submission.file->writer : authors_.bases.process(submission.thread);
+  const ProcessPtr& writer = submission.authorship.writer;
+  return writer ? writer : authors_.holdings.writer(submission.submitter);
 }
 
-BaseChoice SavePipeline::base_of(const RecordId& id, const Submission& submission) {
-  if (submission.kind == Submission::Kind::kMove || submission.appended_from) return {};
-  Bases& bases = authors_.bases;
-  const Instant offered = submission.offered.value_or(os().now());
-  const BaseKey key = key_of(id, submission.presentation);
-  const ProcessPtr submitter = bases.process(submission.thread);
+SaveCase SavePipeline::case_of(const RecordId& id, const Submission& submission) {
+  const Site here = site();
   const ProcessPtr writer = writer_of(submission);
-  if (!writer && submission.file) {
-    // Nobody wrote this file, so it has no base. All that counts is whether it is being put back.
-    const BaseChoice choice =
-        bases.choose(submission.file->backed_up_by, key, submission.bytes, Route::kRenamedByAnother, offered);
-    return choice.kind == BaseChoice::Kind::kPutBack ? choice : BaseChoice();
-  }
-  const Route renamed = writer == submitter ? Route::kRenamedByWriter : Route::kRenamedByAnother;
-  const BaseChoice choice =
-      bases.choose(writer, key, submission.bytes, submission.file ? renamed : Route::kWritten, offered);
-  const bool has_none = choice.kind == BaseChoice::Kind::kNone || choice.kind == BaseChoice::Kind::kDropped;
-  return has_none && submission.opened ? BaseChoice{BaseChoice::Kind::kHeld, submission.opened} : choice;
+  SaveCase save{submission, HoldKeys::of(here.collection, id, submission.presentation), here.state};
+  save.known = authors_.holdings.recall(writer, save.keys);
+  // A guess that is accepted or refused would tell what the record has.
+  if (const auto teller = save.known.loaded_by;
+      teller && !may_access(*teller, writer_.root(), writer_.current()->backing_path(id), R_OK))
+    save.known.loaded = nullptr;
+  save.is_submitted_by_writer =
+      !submission.is_renamed || writer == authors_.holdings.process(submission.submitter);
+  return save;
 }
 
-Put SavePipeline::put_of(const Submission& submission, const BaseChoice& base) const {
+Put SavePipeline::put_of(const Submission& submission) const {
   return {.bytes = plain_text(submission.bytes),
           .attributes = submission.attributes,
           .job_rule = job_rule_of(submission),
-          .base = {base.content, options_.conflict, base.removed},
           .presentation = submission.presentation};
+}
+
+SavePipeline::Judged SavePipeline::judge(const RecordId& id, const Submission& submission) {
+  Judged judged{put_of(submission)};
+  Put& put = judged.put;
+  if (const auto removed = own_removal(id, submission))
+    put.attributes = with_rights_of(put.attributes, removed->owner);
+  const bool follows_rule = options_.conflict != ConflictRule::kOverwrite &&
+                            submission.kind != Submission::Kind::kMove && !submission.appended_from;
+  const auto save = follows_rule ? std::optional(case_of(id, submission)) : std::nullopt;
+  if (save)
+    authors_.holdings.rethrow_if_refused(authors_.holdings.process(submission.submitter), save->keys.file,
+                                         submission.bytes);
+  if (!submission.is_exclusive && !(save && save->has_history())) return judged;
+
+  const CurrentRecord& stored = judged.stored.emplace(find(id));
+  const ContentPtr here = stored.state == site().state ? stored.content : nullptr;
+  judged.expected = Expected::exactly(Version::of(here));
+  // cp creates a file exclusively if it finds none, and that puts a job in this state.
+  if (submission.is_exclusive && (here || (stored.content && submission.is_renamed)))
+    throw Error(EEXIST, here ? "someone else has created the record meanwhile"
+                             : "the job is in " + stored.state + "/");
+  if (!save || !save->has_history()) return judged;
+
+  judged.plan = plan_save(*save, put.bytes, stored, options_.conflict, [&] {
+    if (put.presentation.is_field()) {
+      record_after(put, here);
+    } else {
+      writer_.current()->check_format(id, put.bytes);
+    }
+  });
+  if (auto& text = judged.plan->text) put.unmerged = std::exchange(put.bytes, std::move(*text));
+  judged.plan->leaves_alone = judged.plan->leaves_alone && here;
+  return judged;
+}
+
+ContentPtr SavePipeline::as_stored(const RecordId& id, const ContentPtr& text,
+                                   const Presentation& presentation) {
+  try {
+    std::string record = text->read_all();
+    if (presentation.is_field()) record = record_with_field_text(presentation, record, current(id));
+    const auto form = writer_.current()->check_format(id, record);
+    const ContentPtr shown =
+        form ? presentation.content_of(std::make_shared<Content>(FileStat(), *form)) : nullptr;
+    return shown ? shown : text;
+  } catch (const Error&) {
+    return text;  // The record is gone already.
+  }
+}
+
+void SavePipeline::accept(const RecordId& id, const Submission& submission, const Judged& judged,
+                          bool is_new) {
+  const Site here = site();
+  const HoldKeys keys = HoldKeys::of(here.collection, id, submission.presentation);
+  Acceptance acceptance{Acceptance::Kind::kNothing};
+  if (judged.plan) {
+    acceptance = judged.plan->acceptance;
+  } else if (options_.conflict != ConflictRule::kOverwrite) {
+    const bool creates = is_new && submission.kind != Submission::Kind::kMove;
+    acceptance = creates ? acceptance_of_new_record(judged.put.bytes, here.state) : Acceptance();
+  }
+  // A log or a queue stores values as PHP would, which must not pass for someone else's change.
+  if (acceptance.save && here.engine != Engine::kDocuments)
+    acceptance.save =
+        HeldVersion::of(as_stored(id, acceptance.save->content(), submission.presentation), here.state);
+  authors_.holdings.accepted(writer_of(submission), keys, acceptance);
 }
 
 SavePipeline::Claims SavePipeline::foresee(const RecordId& id, const Put& put) {
   const auto engine = writer_.current();
-  const ContentPtr shown = put.base.content || !put.presentation.is_as_stored() ? current(id) : nullptr;
-  if (put.presentation.is_as_stored() && !has_changed_since(put.base, shown))
-    return claims_of(*engine, id, put.bytes, put);
+  if (put.presentation.is_as_stored() && !put.base) return claims_of(*engine, id, put.bytes, put);
   // A mistake in the text comes before a conflict.
   if (!put.presentation.is_field()) engine->check_format(id, put.bytes);
-  const std::string record = record_after(put, shown).bytes.value_or(put.bytes);
+  const std::string record = record_after(put, current(id)).bytes.value_or(put.bytes);
   require_size(record.size());
   return claims_of(*engine, id, record, put);
 }
 
-void SavePipeline::check_field(const RecordId& id, const Put& put) {
+void SavePipeline::check_field(const RecordId& id, const Submission& submission) {
+  const std::string text = plain_text(submission.bytes);
   // More often than not, the command that was to write it has failed.
-  if (put.bytes.empty())
+  if (text.empty())
     throw ContentError({}, "the file was left empty; for an empty string, write a newline", true);
   try {
-    foresee(id, put);
+    if (const Judged judged = judge(id, submission); !judged.plan || !judged.plan->leaves_alone)
+      foresee(id, judged.put);
   } catch (const ContentError& error) {
-    if (!field_text_may_go_on(put.presentation, put.bytes, current(id))) throw;
+    if (!field_text_may_go_on(submission.presentation, text, current(id))) throw;
     throw error.for_now();
+  } catch (const SaveRefused& refused) {
+    // The rest of the text may yet make it one that was read, or the one that is stored.
+    std::vector<HeldVersion> versions = case_of(id, submission).held();
+    if (const ContentPtr shown = submission.presentation.content_of(current(id)))
+      versions.push_back(HeldVersion::of(shown, {}));
+    if (std::ranges::none_of(versions, [&](const HeldVersion& version) {
+          return version.content()->stat().size > text.size() &&
+                 version.content()->read(0, text.size()) == text;
+        }))
+      throw;
+    throw ContentError({}, refused.what(), true);
   }
 }
 
 void SavePipeline::check(const SavedName& name, const Submission& submission) {
   if (!name) {
     Description::parse(plain_text(submission.bytes));
-    return;
-  }
-  const BaseChoice base = base_of(*name, submission);
-  if (base.kind == BaseChoice::Kind::kPutBack) return;
-  if (submission.presentation.is_field()) {
-    check_field(*name, put_of(submission, base));
-  } else {
-    foresee(*name, put_of(submission, base));
+  } else if (submission.presentation.is_field()) {
+    check_field(*name, submission);
+  } else if (const Judged judged = judge(*name, submission); !judged.plan || !judged.plan->leaves_alone) {
+    foresee(*name, judged.put);
   }
 }
 
@@ -160,40 +241,39 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
         caller, id, {.mode = chosen.mode, .uid = chosen.uid, .gid = chosen.gid, .acl = chosen.acl});
   if (submission.appended_from) return append(caller, id, submission, provenance);
 
-  const BaseChoice base = base_of(id, submission);
-  const bool is_put_back = base.kind == BaseChoice::Kind::kPutBack;
-  // The record may be too corrupt to be saved, and yet an editor must be able to leave it as it was. Against
-  // another mount's pending change, only a real save holds.
-  if (const ContentPtr unharmed = is_put_back ? current(id) : nullptr;
-      unharmed && !writer_.current()->notice().posted_by_others())
-    return {unharmed->stat()};
-
-  Put put = put_of(submission, base);
-  if (is_put_back) put.base = {std::make_shared<Content>(FileStat(), put.bytes), ConflictRule::kMerge};
-  const bool may_wait = options_.commit == CommitMode::kBatch && submission.kind != Submission::Kind::kMove &&
-                        (base.kind == BaseChoice::Kind::kNone || base.kind == BaseChoice::Kind::kHeld);
-  auto saved =
-      may_wait ? add_to_batch(caller, id, put, provenance.operation, writer_of(submission)) : std::nullopt;
-  Mutation mutation{id, std::move(put), Expected::anything(), provenance};
-  Sightings::Origin origin = Sightings::Origin::kSaved;
-  if (!saved) {
-    const Outcome outcome = commit(caller, mutation);
-    saved = saved_by(outcome);
-    if (was_merged(outcome)) origin = Sightings::Origin::kSavedAndMerged;
-    if (const std::string note = merge_note(writer_.path(), id, base, outcome); !note.empty())
-      authors_.notes.set(note, writer_.current()->backing_path(id), {note});
-    if (const std::string warning = warning_of(outcome); !warning.empty()) {
-      const std::string shown = join_path(writer_.path(), id.file_name());
-      authors_.notes.set(shown, writer_.current()->backing_path(id), {shown + ": saved, but " + warning});
+  LockPtr lock;
+  // At first without the lock. If the record changes before the commit, the save is judged again under it.
+  for (int attempt = 1;; ++attempt) {
+    const CallerWithLock saver(caller, lock);
+    const Judged judged = judge(id, submission);
+    // Against another mount's pending change, only a real save holds.
+    if (judged.plan && judged.plan->leaves_alone && judged.stored &&
+        !writer_.current()->notice().posted_by_others()) {
+      accept(id, submission, judged, false);
+      return {judged.stored->content->stat()};
+    }
+    if (const auto saved = add_to_batch(saver, id, submission, judged, provenance.operation)) return *saved;
+    // What a commit expects says nothing of a job in another state.
+    if (lock || !judged.stored || judged.stored->state == site().state) {
+      const Outcome outcome = commit(saver, {id, judged.put, judged.expected, provenance});
+      // More than two are needed only beside a writer who takes no lock.
+      if (constexpr int kAttempts = 16; !std::holds_alternative<Conflict>(outcome) || attempt == kAttempts) {
+        const Saved saved = saved_by(outcome);
+        const auto* applied = std::get_if<Applied>(&outcome);
+        if (applied != nullptr || judged.plan)
+          accept(id, submission, judged, applied != nullptr && !applied->before);
+        if (const std::string warning = warning_of(outcome); !warning.empty()) {
+          const std::string shown = join_path(writer_.path(), id.file_name());
+          authors_.notes.set(shown, writer_.current()->backing_path(id), {shown + ": saved, but " + warning});
+        }
+        return saved;
+      }
+    }
+    if (!lock) {
+      foresee(id, judged.put);  // What is broken need not wait.
+      lock = writer_.lock(caller);
     }
   }
-  if (!is_put_back) {
-    const FileStat stat = origin == Sightings::Origin::kSaved ? saved->stat : FileStat();
-    authors_.bases.saved(writer_of(submission), key_of(id, submission.presentation),
-                         std::make_shared<Content>(stat, std::move(std::get<Put>(mutation.action).bytes)),
-                         origin);
-  }
-  return *saved;
 }
 
 Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submission& submission,
@@ -207,18 +287,25 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
   auto bytes = shown ? appended_to(shown->read_all(), submission) : std::nullopt;
   Submission whole = submission;
   if (bytes) whole.bytes = *bytes;
-  const Put put = put_of(whole, {});
+  const Put put = put_of(whole);
   return {saved_by(commit(holder, {id, put, Expected::exactly(Version::of(stored)), provenance})).stat,
           std::move(bytes)};
 }
 
 /// Empty if the save must be committed at once.
-std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
-                                                const OperationPtr& operation, const ProcessPtr& writer) {
-  const auto engine = writer_.find_current();
-  if (!engine || put.presentation.is_field() ||
-      (put.base.content && has_changed_since(put.base, current(id))))
+std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id,
+                                                const Submission& submission, const Judged& judged,
+                                                const OperationPtr& operation) {
+  const Put& put = judged.put;
+  // Only a commit can tell that a job which was judged is still in that state.
+  const bool is_judged_job = judged.stored && judged.stored->content && !site().state.empty();
+  if (options_.commit != CommitMode::kBatch || submission.kind == Submission::Kind::kMove || put.unmerged ||
+      put.presentation.is_field() || (submission.is_exclusive && submission.is_renamed) || is_judged_job)
     return std::nullopt;
+  const auto engine = writer_.find_current();
+  if (!engine) return std::nullopt;
+  const ContentPtr judged_on = judged.stored ? judged.stored->content : nullptr;
+  const std::optional<HeldVersion> held = judged.plan ? judged.plan->base : std::nullopt;
   const Claims claims = foresee(id, put);
   if (overlay_.full()) flusher_.flush_saves(caller);
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
@@ -236,21 +323,21 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
                          .provenance = writer_.acknowledge(operation),
                          .job_rule = put.job_rule,
                          .claims = claims.values,
-                         .writer = writer,
-                         .writers_base = put.base.content};
+                         .writer = writer_of(submission),
+                         .writers_base = held};
     // A worker may have run a job with its old payload, and then the saver must hear of it.
-    if (options_.conflict == ConflictRule::kMerge && engine->site().state.empty())
-      change.merge_base = put.base.content;
+    if (options_.conflict == ConflictRule::kMerge && engine->site().state.empty() && held)
+      change.merge_base = judged_on;
     if (earlier && !earlier->is_removal()) {
       // The two saves reach the store as one, with one entry in the history.
-      if (earlier->provenance.operation != operation || (put.base.content && earlier->base != change.base))
+      if (earlier->provenance.operation != operation || (judged.stored && earlier->base != change.base))
         return std::nullopt;
       if (change.merge_base) change.merge_base = earlier->merge_base;
       change.writers_base = earlier->writers_base;
       change.job_rule = earlier->job_rule;
       change.attributes = earlier->attributes;
       change.attributes.mtime.reset();
-    } else if (has_changed_since(put.base, stored)) {
+    } else if (judged.stored && (judged_on ? has_changed_since(judged_on, stored) : stored != nullptr)) {
       return std::nullopt;
     }
     change.attributes.add(put.attributes);
@@ -263,6 +350,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
+    accept(id, submission, judged, !shown);
     return Saved{stat};
   }
 }
@@ -282,7 +370,7 @@ Outcome SavePipeline::commit(const Caller& caller, const Mutation& mutation) {
   Outcome outcome;
   try {
     outcome = group_.commit(CallerWithLock(caller, std::move(lock)), mutation);
-    require_success(outcome);
+    if (!std::holds_alternative<Conflict>(outcome)) require_success(outcome);
   } catch (const Error&) {
     overlay_.announce(
         {id}, Overlay::Listing::kAsTheStoreSays);  // After a failed sync the store may have either version.
@@ -323,12 +411,17 @@ FileStat SavePipeline::usual_stat(CollectionWriter& engine, const SavedName& nam
           .mode = static_cast<std::uint16_t>(S_IFREG | (model.mode & DEFFILEMODE))};
 }
 
-std::string SavePipeline::keep(const SavedName& name, const Submission& submission, const Error& error) {
+std::string SavePipeline::keep(const SavedName& name, const Submission& submission, const Error& error,
+                               RefusedEdit edit) {
   const Presentation& shown = submission.presentation;
   const std::string file =
       name && shown.is_field() ? join_path(shown.name(), shown.file_name(*name)) : file_name_of(name);
-  Refusals::Subject subject{
-      join_path(writer_.path(), file), writer_.path(), {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR}};
+  Refusals::Subject subject{join_path(writer_.path(), file),
+                            writer_.path(),
+                            {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR},
+                            std::move(edit)};
+  subject.edit.path = join_path(writer_.path(), file_name_of(name));
+  if (name && shown.is_field()) subject.edit.field = shown.field();
   try {
     const auto engine = writer_.current();
     subject.backing_path = engine->backing_path(name);
@@ -345,19 +438,89 @@ std::string SavePipeline::keep(const SavedName& name, const Submission& submissi
   return refusals_.add(subject, submission.bytes, error);
 }
 
+RefusedEdit SavePipeline::edit_of(const RecordId& id, const Submission& submission, const Error& error) {
+  // The oldest and the newest say most of what was left alone.
+  constexpr std::ptrdiff_t kMostBases = 8;
+  RefusedEdit edit;
+  if (const auto* refused = dynamic_cast<const SaveRefused*>(&error)) edit.open = refused->fields().open;
+  try {
+    const SaveCase save = case_of(id, submission);
+    std::vector<HeldVersion> versions = save.held();
+    if (versions.empty()) versions = save.opened_in_session();
+    if (const ContentPtr now = versions.empty() ? find(id).content : nullptr)
+      versions.push_back(HeldVersion::of(submission.presentation.content_of(now), {}));
+    if (std::ssize(versions) > kMostBases)
+      versions.erase(versions.begin() + 1, versions.end() - kMostBases + 1);
+    for (const HeldVersion& version : versions)
+      edit.bases.push_back(version.content() ? version.content()->read_all() : "");
+  } catch (const Error&) {
+    edit.bases.clear();  // Then every field that differs is the writer's to decide.
+  }
+  return edit;
+}
+
+std::optional<SessionHold::Removal> SavePipeline::own_removal(const RecordId& id,
+                                                              const Submission& submission) {
+  const Site here = site();
+  const ProcessPtr saver = authors_.holdings.process(submission.submitter);
+  auto removal = authors_.holdings.removal_by(saver, HoldKeys::of(here.collection, id).record);
+  return removal && removal->version.state == here.state && !find(id).content ? std::move(removal)
+                                                                              : std::nullopt;
+}
+
+/// A removal that was carried out at once has turned out to be the first half of a save, which was refused.
+void SavePipeline::put_back(const RecordId& id, const Submission& submission) {
+  const auto removed = own_removal(id, submission);
+  if (!removed) return;
+  const Caller caller(submission.submitter.user, ::getegid(), submission.submitter.thread);
+  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+    if (overlay_.put({.id = id,
+                      .notice = writer_.current()->notice().post(),
+                      .due = os().now(),
+                      .provenance = writer_.acknowledge(operation),
+                      .content = std::make_shared<Content>(removed->version.content()->stat(),
+                                                           removed->version.content()->read_all()),
+                      .attributes = with_rights_of({}, removed->owner),
+                      .job_rule = JobRule::kNotElsewhere,
+                      .schema_rule = SchemaRule::kWaived},
+                     0))
+      flusher_.wake();
+  });
+  authors_.holdings.accepted(authors_.holdings.process(submission.submitter),
+                             HoldKeys::of(site().collection, id), {Acceptance::Kind::kNothing});
+}
+
 std::string SavePipeline::refuse(const SavedName& name, const Submission& submission, const Error& error) {
-  if (name)
-    authors_.bases.refused(authors_.bases.process(submission.thread), key_of(*name, submission.presentation));
-  return keep(name, submission, error);
+  if (!name) return keep(name, submission, error, {});
+  std::string refusal = keep(name, submission, error,
+                             submission.bytes.empty() ? RefusedEdit() : edit_of(*name, submission, error));
+  Holdings& holdings = authors_.holdings;
+  const HoldKeys keys = HoldKeys::of(site().collection, *name, submission.presentation);
+  const auto* refused = dynamic_cast<const SaveRefused*>(&error);
+  holdings.refused(writer_of(submission), keys, submission.bytes,
+                   refused != nullptr ? &refused->fields().conflicts : nullptr);
+  holdings.refuse_once_more(
+      holdings.process(submission.submitter), keys.file, submission.bytes,
+      refused != nullptr && submission.is_renamed ? std::make_exception_ptr(*refused) : nullptr);
+  try {
+    // A file that was open before the removal is no second half of it.
+    if (error.code() != ESTALE) put_back(*name, submission);
+  } catch (const Error& failure) {
+    keep(name, {}, Error(failure.code(), std::string("removed, and not put back: ") + failure.what()), {});
+  }
+  return refusal;
 }
 
 void SavePipeline::refuse_late(const PendingChange& change, const Error& error) {
   if (change.is_removal()) {
-    keep(change.id, {}, Error(error.code(), std::string("not removed: ") + error.what()));
-  } else {
-    authors_.bases.unsaved(change.writer, key_of(change.id), change.writers_base);
-    keep(change.id, {change.content->read_all(), change.attributes}, error);
+    keep(change.id, {}, Error(error.code(), std::string("not removed: ") + error.what()), {});
+    return;
   }
+  authors_.holdings.unsaved(change.writer, HoldKeys::of(site().collection, change.id).record,
+                            change.writers_base);
+  RefusedEdit edit;
+  if (change.merge_base) edit.bases.push_back(change.merge_base->read_all());
+  keep(change.id, {change.content->read_all(), change.attributes}, error, std::move(edit));
 }
 
 }  // namespace storhfs

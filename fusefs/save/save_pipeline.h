@@ -4,6 +4,7 @@
 #include "fusefs/save/authors.h"
 #include "fusefs/save/flusher.h"
 #include "fusefs/save/refusals.h"
+#include "fusefs/save/save_plan.h"
 #include "fusefs/save/submission.h"
 #include "fusefs/save/write_options.h"
 
@@ -33,7 +34,8 @@ class SavePipeline : Pinned {
   void check(const SavedName& name, const Submission& submission);
   /// If it throws an Error and the writer will not go on, call refuse().
   Saved save(const Caller& caller, const SavedName& name, const Submission& submission);
-  /// Commits a put at once, after the pending changes that bear on it. Throws unless it succeeds.
+  /// Commits a put at once, after the pending changes that bear on it. Throws unless it succeeds or is a
+  /// Conflict.
   Outcome commit(const Caller& caller, const Mutation& mutation);
   void set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& attributes);
 
@@ -44,8 +46,12 @@ class SavePipeline : Pinned {
   /// A later save has made the refusal needless.
   void withdraw(const std::string& refusal) { refusals_.remove(refusal); }
 
-  [[nodiscard]] BaseKey key_of(const RecordId& id, const Presentation& presentation = {}) const {
-    return Bases::key_of(writer_.path(), id, presentation);
+  /// The record, or the job in whichever state.
+  [[nodiscard]] CurrentRecord find(const RecordId& id);
+  /// What the directory was at the last look. Only a late description changes that.
+  [[nodiscard]] Site site() {
+    const auto last = writer_.last_site();
+    return last ? *last : writer_.current()->site();
   }
 
  private:
@@ -55,26 +61,42 @@ class SavePipeline : Pinned {
     std::vector<RecordId> in_the_way;
   };
 
+  /// A save, judged against one version of the record.
+  struct Judged {
+    Put put;
+    Expected expected = Expected::anything();
+    /// Both are empty if the bytes replace whatever is there.
+    std::optional<SavePlan> plan;
+    std::optional<CurrentRecord> stored;
+  };
+
   [[nodiscard]] Os& os() const { return writer_.root().os(); }
   Claims claims_of(CollectionWriter& engine, const RecordId& id, std::string_view text, const Put& put);
   std::string plain_text(std::string_view bytes) const;
   ProcessPtr writer_of(const Submission& submission);
-  BaseChoice base_of(const RecordId& id, const Submission& submission);
-  [[nodiscard]] Put put_of(const Submission& submission, const BaseChoice& base) const;
+  SaveCase case_of(const RecordId& id, const Submission& submission);
+  [[nodiscard]] Put put_of(const Submission& submission) const;
+  Judged judge(const RecordId& id, const Submission& submission);
+  ContentPtr as_stored(const RecordId& id, const ContentPtr& text, const Presentation& presentation);
+  void accept(const RecordId& id, const Submission& submission, const Judged& judged, bool is_new);
   /// Checks the record that committing `put` now would store.
   Claims foresee(const RecordId& id, const Put& put);
-  void check_field(const RecordId& id, const Put& put);
+  void check_field(const RecordId& id, const Submission& submission);
   Saved save_record(const Caller& caller, const RecordId& id, const Submission& submission,
                     const Provenance& provenance);
   Saved append(const Caller& caller, const RecordId& id, const Submission& submission,
                const Provenance& provenance);
   Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
-  std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Put& put,
-                                    const OperationPtr& operation, const ProcessPtr& writer);
+  std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Submission& submission,
+                                    const Judged& judged, const OperationPtr& operation);
 
   /// The owner and mode that the name has, or would get.
   FileStat usual_stat(CollectionWriter& engine, const SavedName& name);
-  std::string keep(const SavedName& name, const Submission& submission, const Error& error);
+  RefusedEdit edit_of(const RecordId& id, const Submission& submission, const Error& error);
+  /// Set if the submitter itself has removed the record at once, and it is still gone.
+  std::optional<SessionHold::Removal> own_removal(const RecordId& id, const Submission& submission);
+  void put_back(const RecordId& id, const Submission& submission);
+  std::string keep(const SavedName& name, const Submission& submission, const Error& error, RefusedEdit edit);
 
   DirectoryWriter& writer_;
   GroupCommit group_{writer_};

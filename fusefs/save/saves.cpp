@@ -20,7 +20,7 @@ Saves::Saves(Workspace& workspace, const WriteOptions& options, const Background
       options_(options),
       background_(background),
       lock_waits_(lock_waits),
-      refusals_(workspace.tree(), background.log),
+      refusals_(workspace.tree(), background.log, options.mount_point),
       authors_(workspace.root(), options.conflict),
       scratch_(workspace.tree()),
       budget_(workspace.tree(), options.draft_memory) {

@@ -16,6 +16,7 @@ class Saves : Pinned {
   [[nodiscard]] Refusals& refusals() { return refusals_; }
   [[nodiscard]] Authors& authors() { return authors_; }
   [[nodiscard]] ScratchSpace& scratch() { return scratch_; }
+  [[nodiscard]] DraftBudget& draft_budget() { return budget_; }
   [[nodiscard]] LockWaits& lock_waits() { return lock_waits_; }
 
   DirectorySaves& of(const std::string& path);

@@ -23,9 +23,7 @@ class ScratchSpace : Pinned {
     /// If it was a record until it was renamed: which, and the drafts that were open on it.
     std::optional<RecordId> record;
     DraftList drafts;
-    FileAuthorship authorship;
-    /// When someone first tried to make a record of these bytes.
-    std::optional<Instant> offered;
+    Authorship authorship;
   };
   using ItemPtr = std::shared_ptr<Item>;
 

@@ -32,6 +32,8 @@ class ScratchTarget final : public DraftTarget {
   }
   void sync(const Caller& /*caller*/) override {}  // save() has done it.
   ContentPtr current(const Caller& /*caller*/) override { return nullptr; }
+  ProcessPtr writer(CallerId caller) override { return record_->writer(caller); }
+
   void enrol(const std::shared_ptr<Draft>& draft) override {
     scratch_.update(*item_, [&](ScratchSpace::Item& item) { item.drafts.add(draft); });
   }

@@ -8,18 +8,19 @@
 #include "engine/collection/presentation.h"
 #include "engine/format/description.h"
 #include "engine/os/ownership.h"
-#include "fusefs/save/bases.h"
+#include "fusefs/save/holder.h"
 
 namespace storhfs {
 
 /// A name at which a write is a save: a record's, or without an id `.collection.json`.
 using SavedName = std::optional<RecordId>;
 
-/// Where a scratch file's bytes come from. The processes may have ended, and are null if they are not known.
-struct FileAuthorship {
+/// Where bytes come from.
+struct Authorship {
+  /// The process that wrote them last, which may have ended. Null if that is not known.
   ProcessPtr writer;
-  /// It renamed a record to this file, which nobody has written since.
-  ProcessPtr backed_up_by;
+  /// For a scratch file: the version that the writer copied or moved there, and has not changed.
+  std::optional<FileVersion> copy_of;
 };
 
 /// What a writer hands over to be saved.
@@ -37,13 +38,16 @@ struct Submission {
   std::optional<std::size_t> appended_from;
   /// For a refusal: whose the document was when the writer opened it.
   std::optional<Ownership> opened_as;
-  /// The thread that wrote the bytes last, or that renames them.
-  pid_t thread = 0;
-  /// When the writer wrote last, or first tried the rename. A wait for the lock does not move it.
-  std::optional<Instant> offered;
-  /// Set for a scratch file that is renamed.
-  std::optional<FileAuthorship> file;
-  /// The version that a writer opened and changed in place. It is the base of one who has read none.
+  /// Who wrote the bytes last, or renames them.
+  CallerId submitter;
+  Authorship authorship;
+  /// Whether they are a file that is renamed or linked onto the name.
+  bool is_renamed = false;
+  /// Whether they are to be saved only if the name is free.
+  bool is_exclusive = false;
+  /// The version that the writer read through the descriptor through which it writes.
+  ContentPtr read;
+  /// The version that a writer opened and changed in place. It counts for one who has read none.
   ContentPtr opened;
   /// For a move: the collection that loses the record.
   std::optional<std::string> moved_from;

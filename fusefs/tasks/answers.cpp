@@ -1,5 +1,8 @@
 #include "fusefs/tasks/answers.h"
 
+#include "engine/format/detection.h"
+#include "engine/format/layout.h"
+#include "engine/format/record_diff.h"
 #include "engine/json/json_error.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
@@ -48,19 +51,35 @@ Outcome save_edited(const Caller& caller, DirectoryNode& directory, const Record
   Put put{.bytes = request.find("text").value_or(""),
           .job_rule = base ? JobRule::kHere : JobRule::kNotElsewhere,
           .presentation = Presentation::pretty()};
+  saves.pipeline.require_size(put.bytes.size());
+  saves.writer.current()->check_format(id, put.bytes);
+  // With the lock, it also shares its commit with nobody.
+  const CallerWithLock editor(caller, saves.writer.lock(caller));
+  if (request.has("done") && saves.pipeline.find(id).state == layout::kJobStates.back())
+    put.job_rule = JobRule::kAnywhere;
   Expected expected = Expected::anything();
   if (base) {
-    put.base = {std::make_shared<Content>(FileStat(), *base),
-                saves.pipeline.conflict_rule() == ConflictRule::kRefuse ? ConflictRule::kRefuse
-                                                                        : ConflictRule::kMergeOrYield};
+    put.base = std::make_shared<Content>(FileStat(), *base);
+    const ContentPtr current = saves.pipeline.current(id);
+    if (saves.pipeline.conflict_rule() == ConflictRule::kRefuse && current &&
+        !same_record(*base, current->read_all()))
+      throw Error(EBUSY, "the record has changed since it was read (conflict=refuse)");
   } else {
     expected = Expected::exactly(Version::of(saves.writer.current()->read(id)));
     saves.overlay.cancel_removal(id);
   }
-  saves.pipeline.require_size(put.bytes.size());
   const OperationPtr operation =
       Operation::start(directory.store().os().wall_time(), caller.uid(), "storhfs edit");
-  return saves.pipeline.commit(caller, {id, std::move(put), expected, {operation}});
+  Outcome outcome = saves.pipeline.commit(editor, {id, std::move(put), expected, {operation}});
+  require_success(outcome);
+  return outcome;
+}
+
+void save_description(const Caller& caller, DirectoryNode& directory, const std::string& text) {
+  DirectorySaves& saves = directory.saves();
+  saves.pipeline.require_write(caller, std::nullopt);
+  const NameLocks::Held held = saves.lock_name(std::nullopt);
+  saves.pipeline.save(caller, std::nullopt, {text});
 }
 
 }  // namespace
@@ -97,16 +116,44 @@ std::unique_ptr<Task> make_list_task(const Caller& caller, const TaskServices& s
   return std::make_unique<AnswerTask>(services.volume(), std::move(answer));
 }
 
+std::unique_ptr<Task> make_refusal_task(const Caller& caller, const TaskServices& services,
+                                        const TaskRequest& request) {
+  Saves& saves = services.volume().writable();
+  const std::string name = request.find("name").value_or("");
+  RefusedEdit edit = saves.refusals().edit_of(caller, name);
+  TaskRequest answer;
+  answer.set("reason", saves.refusals().reason_of(caller, name));
+  const std::string directory(parent_path(edit.path));
+  if (const auto id = RecordId::from_file_name(base_name(edit.path)); id && may_be_state(directory)) {
+    const std::string state = saves.of(directory).pipeline.find(*id).state;
+    if (state == layout::kJobStates.back()) {
+      answer.set("done");
+    } else if (!state.empty()) {
+      edit.path = join_path(join_path(parent_path(directory), state), id->file_name());
+    }
+  }
+  answer.set("edit", edit.bytes());
+  return std::make_unique<AnswerTask>(services.volume(), std::move(answer));
+}
+
 std::unique_ptr<Task> make_save_task(const Caller& caller, const TaskServices& services,
                                      const TaskRequest& request) {
   const std::string path = request.find("path").value_or("");
   const auto id = RecordId::from_file_name(base_name(path));
   const NamedPlace place = NamedPlace::of(caller, services.top, parent_path(path), path);
-  if (!id || !place.missing.empty()) throw Error(ENOENT, path + " is in no directory of the store");
+  if ((!id && base_name(path) != kDescriptionName) || !place.missing.empty())
+    throw Error(ENOENT, path + " is in no directory of the store");
   TaskRequest answer;
   try {
-    const Outcome outcome = save_edited(caller, *place.directory, *id, request);
-    if (const std::string warning = warning_of(outcome); !warning.empty()) answer.set("warning", warning);
+    if (!id) {
+      save_description(caller, *place.directory, request.find("text").value_or(""));
+    } else if (const std::string warning = warning_of(save_edited(caller, *place.directory, *id, request));
+               !warning.empty()) {
+      answer.set("warning", warning);
+    }
+    if (const auto mended = request.find("mends"))
+      services.volume().writable().refusals().remove_if(
+          caller, [&](const Refusal& each) { return each.name == *mended; });
   } catch (const Error& error) {
     if (error.code() == EINTR) throw;
     answer.set("refusal", reason_for(caller, place.directory->store().root(), error));

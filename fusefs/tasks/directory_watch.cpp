@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/collection/version.h"
 #include "engine/os/access.h"
 #include "engine/util/hash.h"
-#include "fusefs/save/process_bases.h"
 
 namespace storhfs {
 namespace {

@@ -40,8 +40,10 @@ class TaskHandle final : public Handle {
         ((command == "undo" || command == "update" || command == "restore") && !request.has("dry-run"));
     if (changes && access_ != TaskNode::Access::kChanging)
       throw Error(EBADF, "this task needs the file open for writing");
+    if (changes) services_.volume().writable().authors().holdings.began_command(CallerId::of(caller));
     if (command == "locate") return make_locate_task(caller, services_, request);
     if (command == "list") return make_list_task(caller, services_, request);
+    if (command == "refusal") return make_refusal_task(caller, services_, request);
     if (command == "save") return make_save_task(caller, services_, request);
     if (command == "update") return make_update_task(caller, services_, request);
     if (command == "schema") return make_schema_task(caller, services_, request);

@@ -98,6 +98,14 @@ std::string DirectoryNode::backing_path() const {
   return site ? site->collection : watched_->path();
 }
 
+FileVersion DirectoryNode::file_version(const RecordId& id, const Presentation& presentation,
+                                        std::shared_ptr<OpenVersion> text) const {
+  const std::string& path = watched_->path();
+  const auto site = may_be_state(path) ? watched_->site() : std::nullopt;
+  return {HoldKeys::of(site ? site->collection : path, id, presentation).file,
+          {std::move(text), site ? site->state : ""}};
+}
+
 const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {
   const ReservedNames& names = volume().reserved_names;
   using enum ReservedName::Scope;

@@ -56,6 +56,9 @@ class DirectoryNode final : public WritableDirectory {
     const Identity record = identity().child(*name);
     return presentation == volume().presentation ? record : record.child(presentation.name());
   }
+  [[nodiscard]] FileVersion file_version(const RecordId& id, const Presentation& presentation,
+                                         std::shared_ptr<OpenVersion> text) const;
+
   /// Throws EROFS in a snapshot.
   [[nodiscard]] DirectorySaves& saves();
   /// Null while nothing here was ever changed through the mount.

@@ -91,6 +91,7 @@ class Adoption : Pinned {
     const std::string path = file.path();
     const std::string bytes = content->read_all();
     Submission submission{bytes, file.chosen_attributes()};
+    submission.submitter = CallerId::of(caller_);
     submission.presentation = place.presentation;
     try {
       const NameLocks::Held held = saves.lock_name(place.saved_name);

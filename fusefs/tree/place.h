@@ -27,6 +27,8 @@ struct Place {
   Presentation presentation;
   /// Inside a scratch directory: it stays one while this is held.
   std::shared_ptr<void> pass;
+  /// For the target of a link, or of a rename with RENAME_NOREPLACE.
+  bool must_be_free = false;
 };
 
 }  // namespace storhfs

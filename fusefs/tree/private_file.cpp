@@ -93,7 +93,7 @@ std::unique_ptr<Handle> PrivateFile::handle_on(std::shared_ptr<Draft> draft, con
   const SavedName& record = name();
   auto keep_alive = std::make_shared<std::pair<std::shared_ptr<Node>, std::shared_ptr<void>>>(
       shared_from_this(), record ? directory().records().keep_contested(*record) : nullptr);
-  return std::make_unique<DraftHandle>(std::move(draft), caller.thread(), flags, std::move(keep_alive));
+  return std::make_unique<DraftHandle>(std::move(draft), CallerId::of(caller), flags, std::move(keep_alive));
 }
 
 std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags) {

@@ -23,8 +23,13 @@ void change_name(const Caller& caller, const Place& locked, LockWaits::Work work
 /// Replaces what is at `to` with what `read` returns. If `read` throws, that is a refusal too.
 Saved save_at(const Caller& caller, const Place& to, Submission submission, FunctionRef<ContentPtr()> read) {
   DirectorySaves& saves = to.directory->saves();
+  // A name whose removal is pending is free, although the store has it.
+  submission.is_exclusive =
+      to.must_be_free && to.saved_name && !to.presentation.is_field() &&
+      to.directory->overlaid(nullptr).how_shown(*to.saved_name) != OverlaidRecords::Shown::kPendingRemoval;
   to.directory->names().reclaim(to.saved_name, to.presentation);
-  submission.thread = caller.thread();
+  submission.submitter = CallerId::of(caller);
+  submission.is_renamed = true;
   std::string bytes;
   try {
     const ContentPtr content = read();
@@ -32,9 +37,11 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
     submission.bytes = bytes = content->read_all();
     Saved saved = saves.pipeline.save(caller, to.saved_name, submission);
     if (!to.presentation.is_field()) saves.drafts.take(to.saved_name).orphan("was replaced");
+    if (to.saved_name) saves.removals.withdraw_report(*to.saved_name);
     return saved;
   } catch (const Error& error) {
-    if (error.code() != EINTR) saves.pipeline.refuse(to.saved_name, submission, error);
+    if (error.code() != EINTR && !(error.code() == EEXIST && submission.is_exclusive))
+      saves.pipeline.refuse(to.saved_name, submission, error);
     throw;
   }
 }
@@ -54,7 +61,7 @@ void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& co
 }
 
 void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const SavedName& name,
-                     const Content& content, const Place& to) {
+                     const Presentation& presentation, const Content& content, const Place& to) {
   const std::string bytes = content.read_all();
   const FileStat& stat = content.stat();
   const auto collection = directory.watched().collection();
@@ -64,6 +71,13 @@ void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const Saved
   if (collection && rights.file) original.acl = rights.file->acl;
   saves_at(to).scratch().write_copy(to.scratch_path, bytes, rights.for_copy(std::move(original), caller),
                                     stat, rights);
+  Authorship authorship{saves_at(to).authors().holdings.writer(CallerId::of(caller))};
+  if (name)
+    authorship.copy_of = directory.file_version(
+        *name, presentation, std::make_shared<OpenVersion>(std::make_shared<Content>(stat, bytes)));
+  saves_at(to).scratch().with_item(to.scratch_path,
+                                   [&](const ScratchSpace::ItemPtr& made) { made->authorship = authorship; });
+  if (authorship.copy_of) saves_at(to).authors().holdings.backed_up(authorship.writer, *authorship.copy_of);
   scratch_changed(to.parent->volume(), to);
 }
 
@@ -89,27 +103,22 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
   const SavedName& name = from.saved_name;
   directory.names().require_access(caller, name, R_OK);
   change_name(caller, from, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
-    const auto copy = [&](const Content& content) { copy_to_scratch(caller, directory, name, content, to); };
+    const auto copy = [&](const Content& content) {
+      copy_to_scratch(caller, directory, name, from.presentation, content, to);
+    };
     if (const auto unsaved = from.presentation.is_field() ? nullptr : directory.names().unsaved_file(name)) {
       copy(Content(unsaved->stat(), std::string()));
     } else if (name && !from.presentation.is_field()) {
-      directory.saves().removals.remove(waiter, *name, from.presentation, copy, Bases::Removal::kBackedUp);
+      directory.saves().removals.remove(waiter, *name, from.presentation, copy, Removals::Way::kMovedAside);
     } else {
       const ContentPtr content = directory.names().read(caller, name, from.presentation);
       copy(*content);
       directory.names().hide_from(caller, name, from.presentation);
-      if (name)
-        directory.saves().bases.removed(caller.thread(),
-                                        directory.saves().pipeline.key_of(*name, from.presentation), content,
-                                        Bases::Removal::kBackedUp);
     }
     ScratchSpace& scratch = saves_at(to).scratch();
     ScratchSpace::ItemPtr item;
-    const ProcessPtr mover = saves_at(to).authors().bases.process(caller.thread());
-    scratch.with_item(to.scratch_path, [&](const ScratchSpace::ItemPtr& made) {
-      (item = made)->record = name;
-      made->authorship = {.backed_up_by = mover};
-    });
+    scratch.with_item(to.scratch_path,
+                      [&](const ScratchSpace::ItemPtr& made) { (item = made)->record = name; });
     if (!from.presentation.is_field())
       directory.saves().drafts.take(name).follow(
           scratch_target(scratch, item, directory.saves().target(name)));
@@ -167,7 +176,8 @@ void move_record(const Caller& caller, const Place& from, const Place& to, const
 void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name,
                 const Presentation& presentation, const Place& to) {
   if (to.kind == Place::Kind::kScratch) {
-    copy_to_scratch(caller, directory, name, *directory.names().read(caller, name, presentation), to);
+    copy_to_scratch(caller, directory, name, presentation,
+                    *directory.names().read(caller, name, presentation), to);
     return;
   }
   if (presentation.is_field() || to.presentation.is_field())

@@ -245,7 +245,10 @@ void RecordNodes::apply(const DirectoryChange& change) {
   if (change.doubtful) recheck(change.doubtful);
   DirectorySaves* saves = directory_.find_saves();
   if (saves == nullptr) return;
-  for (const RecordId& id : change.records) saves->removals.notice_change(id);
+  for (const RecordId& id : change.records) {
+    saves->removals.notice_change(id);
+    saves->reverts.check(saves->writer, id);
+  }
   if (change.doubtful) saves->removals.notice_changes(change.doubtful);
 }
 

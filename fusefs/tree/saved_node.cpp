@@ -21,16 +21,15 @@ void SavedNode::sync(const Caller& caller) {
 
 void SavedNode::note_read(const Caller& caller, const ContentHandle& reader) const {
   if (Saves* saves = directory_->volume().saves; saves != nullptr && name_)
-    saves->authors().bases.read(caller.thread(),
-                                Bases::key_of(directory_->watched().path(), *name_, presentation_),
-                                reader.version());
+    saves->authors().holdings.opened(CallerId::of(caller),
+                                     directory_->file_version(*name_, presentation_, reader.version()));
 }
 
 std::unique_ptr<Handle> SavedNode::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
   auto reader = std::make_unique<ContentHandle>(node, std::move(content));
   note_read(caller, *reader);
   if (Saves* saves = directory_->volume().saves)
-    reader->after_reply([saves] { saves->authors().bases.file_read(); });
+    reader->after_reply([saves] { saves->authors().holdings.file_open(); });
   return reader;
 }
 

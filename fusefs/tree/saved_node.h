@@ -25,7 +25,7 @@ class SavedNode : public Node {
   [[nodiscard]] Attributes shown(const FileStat& stat, Duration valid_for = kUntilInvalidated) const {
     return {directory_->identity_of(name_, presentation_).applied_to(stat), valid_for};
   }
-  /// A handle on `content`, which becomes the base of the caller's next save.
+  /// A handle on `content`, which the caller's process then holds.
   [[nodiscard]] std::unique_ptr<Handle> reader_of(const Caller& caller, NodeId node,
                                                   ContentPtr content) const;
   void move_on(const Caller& caller, const ContentHandle& reader, ContentPtr content) const;

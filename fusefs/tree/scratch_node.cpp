@@ -21,8 +21,11 @@ constexpr Duration kScratchAttributeTime = std::chrono::seconds(1);
 
 class ScratchNode::OpenFile final : public Handle {
  public:
-  OpenFile(std::shared_ptr<ScratchNode> node, std::shared_ptr<File> file, pid_t opener, int flags)
-      : node_(std::move(node)), file_(std::move(file)), opener_(opener), flags_(flags) {}
+  OpenFile(std::shared_ptr<ScratchNode> node, std::shared_ptr<File> file, CallerId opener, int flags)
+      : node_(std::move(node)), file_(std::move(file)), opener_(opener), flags_(flags) {
+    // Now, since sed closes its input before it writes.
+    if (opens_for_writing(flags)) original_ = holdings().open_file(holdings().process(opener));
+  }
 
   std::string read(std::uint64_t offset, std::uint64_t size) override {
     if (const auto draft = node_->draft()) return draft->read(opener_, offset, size);
@@ -39,11 +42,11 @@ class ScratchNode::OpenFile final : public Handle {
     }
     file_->write_at(offset, bytes);
     Saves& saves = node_->volume().writable();
-    const ProcessPtr writer = saves.authors().bases.process(caller.thread());
+    Authorship authorship{holdings().writer(CallerId::of(caller)), copy_after(offset, bytes)};
+    if (authorship.copy_of && authorship.writer != holdings().process(opener_)) authorship.copy_of.reset();
     saves.scratch().update(*node_->item_, [&](ScratchSpace::Item& item) {
       item.chosen.mtime.reset();
-      item.authorship = {writer};
-      item.offered.reset();
+      item.authorship = std::move(authorship);
     });
   }
 
@@ -62,8 +65,10 @@ class ScratchNode::OpenFile final : public Handle {
     if (Handle* record = as_record()) {
       record->flush(caller, closer);
     } else {
-      adopt_dotted_collection(node_->volume(), caller,
-                              node_->volume().writable().scratch().snapshot(*node_->item_).path);
+      const ScratchSpace::Item item = node_->volume().writable().scratch().snapshot(*node_->item_);
+      if (const auto original = take_copied(); original && item.authorship.writer)
+        holdings().backed_up(item.authorship.writer, *original);
+      adopt_dotted_collection(node_->volume(), caller, item.path);
     }
   }
   void before_unlock(const Caller& caller) override {
@@ -81,9 +86,39 @@ class ScratchNode::OpenFile final : public Handle {
     }
   }
 
+  void sync_written(const Caller& caller) override {
+    if (Handle* record = as_record()) {
+      record->sync_written(caller);
+    } else {
+      file_->sync();
+    }
+  }
+
   [[nodiscard]] Caching caching() const override { return Caching::kUntilReopened; }
 
  private:
+  [[nodiscard]] Holdings& holdings() const { return node_->volume().writable().authors().holdings; }
+
+  /// Follows a write. Returns the original if the file is now a whole and unchanged copy of it.
+  std::optional<FileVersion> copy_after(std::uint64_t offset, std::string_view bytes) {
+    const Lock lock(mutex_);
+    try {
+      if (original_ &&
+          (offset != copied_ || original_->version.content()->read(offset, bytes.size()) != bytes))
+        original_.reset();
+    } catch (const Error&) {
+      original_.reset();
+    }
+    copied_ += bytes.size();
+    return original_ && copied_ == original_->version.content()->stat().size ? original_ : std::nullopt;
+  }
+
+  std::optional<FileVersion> take_copied() {
+    const Lock lock(mutex_);
+    if (!original_ || copied_ != original_->version.content()->stat().size) return std::nullopt;
+    return std::exchange(original_, std::nullopt);
+  }
+
   Handle* as_record() {
     const Lock lock(node_->mutex_);
     if (node_->draft_ && !record_) record_.emplace(node_->draft_, opener_, flags_ & ~O_TRUNC);
@@ -92,8 +127,12 @@ class ScratchNode::OpenFile final : public Handle {
 
   std::shared_ptr<ScratchNode> node_;
   std::shared_ptr<File> file_;
-  pid_t opener_;
+  CallerId opener_;
   int flags_;
+  Mutex mutex_;
+  /// The record that the opener had open, for as long as what is written is a copy of it.
+  std::optional<FileVersion> original_ GUARDED_BY(mutex_);
+  std::uint64_t copied_ GUARDED_BY(mutex_) = 0;
   std::optional<DraftHandle> record_ GUARDED_BY(node_->mutex_);
 };
 
@@ -139,13 +178,7 @@ void ScratchNode::require_readable(const Caller& caller) const {
 }
 
 Submission ScratchNode::offer() const {
-  Submission submission;
-  volume().writable().scratch().update(*item_, [&](ScratchSpace::Item& item) {
-    if (!item.offered) item.offered = volume().store.os().now();
-    submission.offered = item.offered;
-    submission.file = item.authorship;
-  });
-  return submission;
+  return {.authorship = volume().writable().scratch().snapshot(*item_).authorship};
 }
 
 ContentPtr ScratchNode::content() const { return Content::at(volume().store.root(), path()); }
@@ -188,7 +221,7 @@ void ScratchNode::become(const Place& place, ContentPtr content, const FileStat&
 void ScratchNode::become_unsaved(const Caller& caller, const Place& place, const Content& content) {
   const auto unsaved =
       place.directory->saves().start_draft(place.saved_name, place.presentation, nullptr, content.stat());
-  if (content.stat().size > 0) unsaved->write(0, 0, content.read_all());
+  if (content.stat().size > 0) unsaved->write({.user = caller.uid()}, 0, content.read_all());
   if (const AttributeChange chosen = chosen_attributes(); !chosen.empty())
     unsaved->set_attributes(caller, chosen);
   const Lock lock(mutex_);
@@ -260,7 +293,7 @@ std::unique_ptr<Handle> ScratchNode::adopt(const Caller& caller, File file, int 
   std::erase_if(open_files_, [](const auto& weak) { return weak.expired(); });
   open_files_.push_back(shared);
   return std::make_unique<OpenFile>(std::static_pointer_cast<ScratchNode>(shared_from_this()),
-                                    std::move(shared), caller.thread(), flags);
+                                    std::move(shared), CallerId::of(caller), flags);
 }
 
 std::unique_ptr<Handle> ScratchNode::open(const Caller& caller, int flags) {

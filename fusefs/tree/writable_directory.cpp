@@ -23,6 +23,21 @@ std::optional<RemovalClock::NameChange> name_change_at(const Place& place, const
       std::in_place, place.directory->saves().flusher.removal_clock(), caller.thread());
 }
 
+/// Whoever names a file like a record, but for the version of the UUID, means it for the store.
+void refuse_other_uuid(const Caller& caller, const Place& place) {
+  if (place.kind != Place::Kind::kScratch || place.directory == nullptr ||
+      !RecordId::is_other_uuid_name(place.name))
+    return;
+  const Error error(EBADMSG,
+                    "storh's ids are UUIDv7, and this name is another kind of UUID; storhfs id makes an id");
+  DirectoryNode& directory = *place.directory;
+  directory.volume().writable().refusals().add({join_path(directory.watched().path(), place.name),
+                                                directory.backing_path(),
+                                                {caller.uid(), caller.gid(), S_IRUSR | S_IWUSR}},
+                                               {}, error);
+  throw Error(error);
+}
+
 }  // namespace
 
 Place WritableDirectory::place_to_change(const Caller& caller, std::string_view name) {
@@ -45,7 +60,8 @@ void WritableDirectory::require_scratch(const Caller& caller, const Place& place
     pipeline.require_write(caller, place.saved_name);
     place.directory->names().reclaim(place.saved_name,
                                      place.presentation);  // The tool may have removed the record first.
-    pipeline.refuse(place.saved_name, {.presentation = place.presentation}, error);
+    pipeline.refuse(place.saved_name, {.submitter = CallerId::of(caller), .presentation = place.presentation},
+                    error);
   }
   throw Error(error);
 }
@@ -71,6 +87,7 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
     return place.directory->names().create(caller, place.saved_name, place.presentation, mode, flags);
   }
   require_scratch(caller, place, "a file");
+  refuse_other_uuid(caller, place);
   const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   File file = spot.directory.open_file(spot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
   ScratchSpace::hand_over(file, caller, *this, mode);
@@ -125,7 +142,9 @@ Entry WritableDirectory::make_symlink(const Caller& caller, std::string_view nam
 }
 
 Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_view name) {
-  const Place place = place_to_change(caller, name);
+  Place place = place_to_change(caller, name);
+  place.must_be_free = true;
+  refuse_other_uuid(caller, place);
   const auto change = name_change_at(place, caller);
   link_file(volume_, caller, source, place);
   return entry_of_new(caller, place);
@@ -156,13 +175,15 @@ void WritableDirectory::remove_directory(const Caller& caller, std::string_view 
 }
 
 void WritableDirectory::rename(const Caller& caller, std::string_view name, Node& new_parent,
-                               std::string_view new_name) {
+                               std::string_view new_name, bool may_replace) {
   auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
   if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
   std::string scratch_path;
   {
     const Place from = place_to_change(caller, name);
-    const Place to = target->place_to_change(caller, new_name);
+    Place to = target->place_to_change(caller, new_name);
+    to.must_be_free = !may_replace;
+    refuse_other_uuid(caller, to);
     const auto leaving = name_change_at(from, caller);
     const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
     move_entry(volume_, caller, from, to);

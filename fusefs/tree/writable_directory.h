@@ -20,8 +20,8 @@ class WritableDirectory : public Node {
   Entry link(const Caller& caller, Node& source, std::string_view name) override;
   void remove_file(const Caller& caller, std::string_view name) override;
   void remove_directory(const Caller& caller, std::string_view name) override;
-  void rename(const Caller& caller, std::string_view name, Node& new_parent,
-              std::string_view new_name) override;
+  void rename(const Caller& caller, std::string_view name, Node& new_parent, std::string_view new_name,
+              bool may_replace) override;
 
  private:
   /// Throws unless the caller may change a scratch name there. A save checks for itself.

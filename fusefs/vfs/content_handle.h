@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include "engine/os/content.h"
 #include "engine/util/mutex.h"
@@ -25,6 +26,9 @@ class OpenVersion : Pinned {
     content_ = Content::settled(content_);
   }
 
+  /// Whether a handle still reads it.
+  std::atomic<bool> is_open = false;
+
  private:
   mutable Mutex mutex_;
   ContentPtr content_ GUARDED_BY(mutex_);
@@ -34,7 +38,10 @@ class OpenVersion : Pinned {
 class ContentHandle final : public Handle {
  public:
   ContentHandle(NodeId node, ContentPtr content)
-      : node_(node), version_(std::make_shared<OpenVersion>(std::move(content))) {}
+      : node_(node), version_(std::make_shared<OpenVersion>(std::move(content))) {
+    version_->is_open = true;
+  }
+  ~ContentHandle() override { version_->is_open = false; }
 
   /// More work for after the reply to the open.
   void after_reply(std::function<void()> work) { after_reply_ = std::move(work); }

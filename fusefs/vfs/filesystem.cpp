@@ -195,10 +195,10 @@ void Filesystem::remove_directory(const Caller& caller, NodeId directory, std::s
 
 void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view name, NodeId new_directory,
                         std::string_view new_name, unsigned flags) {
-  // The kernel has seen to RENAME_NOREPLACE, with a fresh lookup.
   if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
   if (flags != 0 && resolve(new_directory)->hides(new_name)) throw Error(EEXIST, "the name is in use");
-  resolve_to_change(caller, directory)->rename(caller, name, *resolve(new_directory), checked_name(new_name));
+  resolve_to_change(caller, directory)
+      ->rename(caller, name, *resolve(new_directory), checked_name(new_name), flags == 0);
 }
 
 void Filesystem::report_unknown_groups(const Caller& caller) {

@@ -63,6 +63,7 @@ class Filesystem : Pinned {
   [[nodiscard]] bool needs_opens() const { return opens_ == Opens::kSeen; }
   void write(const Caller& caller, HandleId handle, std::uint64_t offset, std::string_view bytes);
   void flush(const Caller& caller, NodeId node, HandleId handle, LockOwner closer);
+  void sync_written(const Caller& caller, HandleId handle) { handles_.find(handle)->sync_written(caller); }
   void sync(const Caller& caller, NodeId node, HandleId handle);
   void release(HandleId handle);
   std::string exchange(const Caller& caller, HandleId handle, std::string_view message) {

@@ -56,6 +56,6 @@ Entry Node::make_symlink(const Caller&, std::string_view, const std::string&) { 
 Entry Node::link(const Caller&, Node&, std::string_view) { throw cannot_change(); }
 void Node::remove_file(const Caller&, std::string_view) { throw cannot_change(); }
 void Node::remove_directory(const Caller&, std::string_view) { throw cannot_change(); }
-void Node::rename(const Caller&, std::string_view, Node&, std::string_view) { throw cannot_change(); }
+void Node::rename(const Caller&, std::string_view, Node&, std::string_view, bool) { throw cannot_change(); }
 
 }  // namespace storhfs

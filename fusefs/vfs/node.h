@@ -54,6 +54,8 @@ class Handle : Pinned {
   /// After an advisory lock is taken: the holder must find what the last one wrote.
   virtual void after_lock(const Caller& /*caller*/) {}
   virtual void sync(const Caller& /*caller*/) {}
+  /// After a write with O_SYNC. More writes may follow.
+  virtual void sync_written(const Caller& caller) { sync(caller); }
   virtual void list(Cookie after, EntrySink& sink);
   /// Answers a message of one of our own commands.
   virtual std::string exchange(const Caller& caller, std::string_view message);
@@ -110,7 +112,7 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   virtual void remove_file(const Caller& caller, std::string_view name);
   virtual void remove_directory(const Caller& caller, std::string_view name);
   virtual void rename(const Caller& caller, std::string_view name, Node& new_parent,
-                      std::string_view new_name);
+                      std::string_view new_name, bool may_replace);
   /// Whether a name is in use although a lookup does not find it.
   [[nodiscard]] virtual bool hides(std::string_view /*name*/) { return false; }
   /// The node for a record that this directory put in the table. It lives for one request.

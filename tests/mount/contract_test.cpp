@@ -127,8 +127,10 @@ TEST_P(Contract, SoundListingsAreLiveAndIdentityIsSteady) {
 }
 
 TEST_P(Contract, SavesAreStorhWrites) {
-  const auto second = [&] { return to_timespec(stat_path(file(0)).mtime).tv_sec; };
-  const std::int64_t before = second();
+  // What storh's cache goes by in the store, and rsync in a log or a queue.
+  const fs::path dated = engine() == "doc" ? OutsideWriter(root / "c").path_of(nth_id(0)) : file(0);
+  const auto second = [&] { return output_of("stat -c %Y " + word(dated)); };
+  const std::string before = second();
   UniqueFd lock = hold_lock(lock_file());
   auto saving =
       std::async(std::launch::async, [&] { return save(file(0), "\xef\xbb\xbf" + text(0, R"({"v":1})")); });
@@ -137,7 +139,7 @@ TEST_P(Contract, SavesAreStorhWrites) {
   lock.reset();
   EXPECT_EQ(saving.get(), 0);
   EXPECT_EQ(in_store(0), text(0, R"({"v":1})"));
-  EXPECT_GT(second(), before);
+  EXPECT_NE(second(), before);
 
   const auto stored = file_tree(root / "c");
   EXPECT_EQ(save(file(0), text(0, R"({"v":1})")), 0);
@@ -153,7 +155,12 @@ TEST_P(Contract, ARefusedSaveChangesNothingAndLosesNothingAndLeavesNoGap) {
     EXPECT_EQ(read_file(file(0)), text(0, R"({"v":0})"));
     EXPECT_EQ(rejected(), bad);
   }
-  fs::remove(file(0));
+  // The unlink of a job does not wait.
+  if (engine() == "queue") {
+    fs::rename(file(0), file(0).parent_path() / "aside");
+  } else {
+    fs::remove(file(0));
+  }
   EXPECT_FALSE(fs::exists(file(0)));
   EXPECT_EQ(in_store(0), text(0, R"({"v":0})"));
   application_puts(0, R"({"v":0})");

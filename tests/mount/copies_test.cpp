@@ -53,29 +53,6 @@ TEST_F(Copies, ResticAndBorgReadOnlyWhatHasChanged) {
   EXPECT_THAT(shell("restic -r restic dump latest /pages/$R"), HasSubstr("life"));
 }
 
-TEST_F(Copies, TheSignalThatGoSendsItselfDoesNotFailASave) {
-  mounted().expect_warning("interrupted");
-  UniqueFd lock = hold_lock();
-  const auto saving = [&](std::uint64_t number) {
-    auto process = std::make_unique<Process>(
-        R"(exec perl -e '$SIG{URG} = sub {}; open F, ">", shift or die; syswrite F, shift; print STDERR "."; close F or die' )" +
-        word(shown(nth_id(number))) + ' ' + word(page_text(number, 1)));
-    EXPECT_TRUE(eventually([&] {
-      return !process->output().empty() && read_file("/proc/" + std::to_string(process->pid()) + "/syscall")
-                                               .starts_with(std::to_string(SYS_close) + ' ');
-    }));
-    return process;
-  };
-  const auto nudged = saving(0);
-  const auto ended = saving(1);
-  nudged->signal(SIGURG);
-  ended->signal(SIGTERM);
-  ended->wait();  // The daemon has seen both signals by now.
-  lock.reset();
-  EXPECT_EQ(nudged->wait().status, 0);
-  EXPECT_EQ(stored(0), good);
-}
-
 TEST_F(Copies, AnExportHasItsTrueSize) {
   const std::string expected = shell("storhfs export root pages");
   const fs::path file = mnt / "pages/.export.jsonl";

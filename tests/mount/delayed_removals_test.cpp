@@ -20,8 +20,8 @@ TEST_P(DelayedRemoval, GivesWayToAnImportOfTheSameRecords) {
   mount("-o unlink_delay=60");
   const std::string before = stored_notes();
   write_file(work / "export", before);
-  output_of(fmt::format("rm mnt/{1}/*.jsonc; {0} import root {1} export", program(), word(notes())),
-            work.path());
+  for (std::uint64_t number = 0; number < 50; ++number) fs::remove(note(number));
+  output_of(fmt::format("{} import root {} export", program(), word(notes())), work.path());
   EXPECT_EQ(sync_errno(mnt), 0);
   EXPECT_EQ(split_lines(stored_notes()).size(), 50);
   EXPECT_EQ(output_of("cat *.jsonc", mnt / notes()), before);

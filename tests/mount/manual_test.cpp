@@ -35,7 +35,7 @@ TEST_F(Manual, Editing) {
   follow("editing.md");
   EXPECT_THAT(output, testing::HasSubstr("expected ',' or '}', found a string (kept as"));
   EXPECT_EQ(
-      output_of("grep -l '\"title\":\"Hello\",' mnt/pages/* | wc -l; ls mnt/archive | wc -l", work.path()),
+      output_of("grep -lE '\"title\": ?\"Hello\",' mnt/pages/* | wc -l; ls mnt/archive | wc -l", work.path()),
       "1\n1\n");
   EXPECT_THAT(output, testing::HasSubstr("\n    \"name\": \"Karl MÜLLER\",\n"));
   EXPECT_THAT(output_of("cat pages/.field/body/*", mnt),

@@ -80,6 +80,7 @@ TEST_F(Monitoring, SavesAreCountedByOutcome) {
   ASSERT_EQ(save(shown(nth_id(0)), good), 0);
   ASSERT_EQ(save(shown(nth_id(0)), good), 0);
   ASSERT_EQ(save(shown(nth_id(0)), bad), EBADMSG);
+  read_file(shown(nth_id(0)));
   shell("storhfs update mnt/pages/$R mnt/pages/$OTHER --set extra=1");
   // This process last saw the record without that field.
   ASSERT_EQ(save(shown(nth_id(0)), page_text(0, 2)), 0);

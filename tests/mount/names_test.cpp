@@ -27,7 +27,8 @@ TEST_F(Naming, ARemovalIsCarriedOutByFsyncUnmountOrANeededUniqueValue) {
   mount("-o unlink_delay=600");
   do_in_pages("rm $R; sync .");
   EXPECT_FALSE(is_stored(0));
-  do_in_pages("rm $OTHER " + nth_id(2).file_name());
+  fs::remove(shown(nth_id(1)));
+  fs::remove(shown(nth_id(2)));
   EXPECT_EQ(save(shown(nth_id(9)), record_text(nth_id(9), R"({"slug":"page-1"})")), 0);
   EXPECT_FALSE(is_stored(1));
   EXPECT_TRUE(is_stored(2));
@@ -37,11 +38,12 @@ TEST_F(Naming, ARemovalIsCarriedOutByFsyncUnmountOrANeededUniqueValue) {
 
 TEST_F(Naming, AWriteByTheApplicationCancelsARemoval) {
   mount("-o unlink_delay=600");
-  do_in_pages("rm $R");
+  fs::remove(shown(nth_id(0)));
   pages.put(nth_id(0), page_text(0) + "\n");
   EXPECT_EQ(list_names(mnt / "pages"), pages.expected_listing());
   do_in_pages("sync .");
   EXPECT_TRUE(is_stored(0));
+  EXPECT_THAT(errors(), testing::HasSubstr(nth_id(0).file_name() + ": not removed"));
 }
 
 TEST_F(Naming, ARecordMovesToAnotherCollectionButNotToAnotherId) {

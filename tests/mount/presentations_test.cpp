@@ -80,15 +80,16 @@ TEST_P(Presenting, BothMergeWithTheApplication) {
   EXPECT_EQ(errors(), "");
 }
 
-TEST_P(Presenting, AFieldThatBothChangedGoesToTheSaverAndIsNamed) {
-  mount(GetParam().arguments);
+TEST_P(Presenting, AFieldThatBothChangedIsRefusedUntilItIsSavedAgain) {
+  mount(GetParam().arguments).expect_warning("refused");
   read_file(field("city"));
   log_in("Bern");
-  EXPECT_EQ(save(field("city"), "Oslo\n"), 0);
+  EXPECT_EQ(save(field("city"), "Oslo\n"), EBADMSG);
+  EXPECT_EQ(save(field("city"), "Rome\n"), EBADMSG);
   EXPECT_EQ(settled_note(), person(0, "Ann", "Bern", 1));
+  EXPECT_THAT(errors(), HasSubstr(R"(someone else has changed "city" too)"));
   EXPECT_EQ(save(field("city"), "Rome\n"), 0);
   EXPECT_EQ(settled_note(), person(0, "Ann", "Rome", 1));
-  EXPECT_THAT(errors(), HasSubstr(R"(someone else changed "city" too)"));
 }
 
 TEST_P(Presenting, UnderRefuseOnlyAChangeOfTheSameFieldIsAConflict) {

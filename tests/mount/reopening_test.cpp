@@ -66,7 +66,7 @@ TEST_P(Reopening, AChmodByDescriptorIsNeverStaleWhileAChangeIsPending) {
   const auto chmod_errno = [&] { return ::fchmod(reader.fd(), 0644) == 0 ? 0 : errno; };
   output_of("sed -i ' s/$/ /' " + word(note(0)));
   for (int attempt = 0; attempt < 3; ++attempt) EXPECT_EQ(chmod_errno(), 0);
-  fs::remove(note(0));
+  fs::rename(note(0), mnt / notes() / "aside");
   for (int attempt = 0; attempt < 3; ++attempt) EXPECT_EQ(chmod_errno(), ENOENT);
 }
 

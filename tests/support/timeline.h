@@ -41,6 +41,7 @@ struct Event {
   Tick end = 0;
   int error = 0;             ///< The first errno. With 0 it is acknowledged.
   bool handed_over = false;  ///< The mount was given all of a draft's bytes.
+  bool writes_over = false;  ///< Opened without O_TRUNC, so it holds the version that it found.
 };
 
 /// All that was done to one id in both collections, and what was on disk once both mounts were synced.

@@ -88,6 +88,7 @@ void Recorder::note_call(Act act, Via via, const std::function<int()>& call, std
 void Recorder::save(Via via, Style style, const std::function<void()>& meanwhile) {
   Event event{
       .act = act_of(style), .actor = via.mount, .collection = via.collection, .bytes = fresh_bytes(style)};
+  event.writes_over = style == Style::kTruncateLast;
   const fs::path path = shown(via);
   event.start = clock_++;
   const int fd = ::open(path.c_str(), O_WRONLY | O_CLOEXEC | open_flags(style), 0666);

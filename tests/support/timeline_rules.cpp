@@ -295,11 +295,28 @@ class Judge {
 
   // Nothing fails without a cause.
 
+  /// The writers on one mount are one process, which holds a record once it has created it or opened it
+  /// without O_TRUNC. Its save is then refused if the record was changed in any other way than by one of its
+  /// own saves.
+  bool may_conflict(const Event& save) const {
+    const auto is_own_save = [&](const Event& other) {
+      return other.actor == save.actor && is(other, Act::kSave, Act::kSyncedSave, Act::kRenameOnto);
+    };
+    const auto is_earlier = [&](const Event& other) { return &other != &save && other.start < save.end; };
+    return is_own_save(save) &&
+           (save.writes_over ||
+            any([&](const Event& other) { return is_earlier(other) && is_own_save(other); })) &&
+           any([&](const Event& other) {
+             return is_earlier(other) && other.act != Act::kBrokenSave &&
+                    (!is_own_save(other) || other.end > save.start);
+           });
+  }
+
   bool has_cause(const Event& event) const {
     if (event.act == Act::kSyncedSave && may_have_saved(event)) return true;
     if (event.error == EBADMSG) {
       return event.act == Act::kBrokenSave ||
-             (event.act == Act::kAppend && may_find_nothing(event, event.collection));
+             (event.act == Act::kAppend ? may_find_nothing(event, event.collection) : may_conflict(event));
     }
     if (event.error == EBUSY) return is(event, Act::kMoveAcross, Act::kMoveAside);
     if (event.error != ENOENT && event.error != ESTALE) return false;

@@ -62,7 +62,7 @@ class Drafting : public testing::Test {
     return std::make_shared<Draft>(DraftServices{names, budget, os, log.log(), kLargest}, "key", target,
                                    target->current(self), FileStat());
   }
-  void open(int flags) { handle = std::make_unique<DraftHandle>(draft, self.thread(), flags); }
+  void open(int flags) { handle = std::make_unique<DraftHandle>(draft, CallerId::of(self), flags); }
   void close() {
     handle->flush(self, LockOwner{1});
     handle.reset();
@@ -120,7 +120,7 @@ TEST_F(Drafting, UnfinishedBytesAreRefusedOnlyByTheOpenerAndLaterWithdrawn) {
 
 TEST_F(Drafting, WithoutPidsTheFirstCloserIsTheOpener) {
   const Caller nobody(0, 0, 0);
-  handle = std::make_unique<DraftHandle>(draft, 0, O_WRONLY | O_TRUNC);
+  handle = std::make_unique<DraftHandle>(draft, CallerId(), O_WRONLY | O_TRUNC);
   handle->flush(nobody, LockOwner{1});
   handle->write(self, 0, "{");
   handle->flush(nobody, LockOwner{2});
@@ -177,7 +177,7 @@ TEST_F(Drafting, AppendsGoAfterWhatIsThereAtTheSave) {
   target->stored += "// theirs\n";
   close();
   EXPECT_EQ(target->stored, new_text + "// one\n// theirs\n// two\n");
-  EXPECT_EQ(draft->read(0, 0, kLargest), target->stored);
+  EXPECT_EQ(draft->read({}, 0, kLargest), target->stored);
 }
 
 TEST_F(Drafting, FollowsAMoveWithItsChosenAttributes) {
@@ -219,7 +219,7 @@ TEST_F(Drafting, SpillsWhatTheBudgetCannotHold) {
   const std::string text = new_text + std::string(800, ' ');
   std::list<DraftHandle> many;
   for (int count = 0; count < 40; ++count)
-    many.emplace_back(make_draft(), self.thread(), O_RDWR | O_TRUNC).write(self, 0, text);
+    many.emplace_back(make_draft(), CallerId::of(self), O_RDWR | O_TRUNC).write(self, 0, text);
   EXPECT_THAT(budget.used(), testing::AllOf(testing::Le(kBudget), testing::Gt(kBudget / 2)));
   many.front().write(self, text.size(), std::string(kBudget, ' '));
   EXPECT_EQ(many.front().read(0, kLargest), text + std::string(kBudget, ' '));

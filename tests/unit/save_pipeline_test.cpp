@@ -21,6 +21,10 @@ class Pipeline : public testing::Test {
   static void remove(WritePath& mount, std::uint64_t number) {
     mount.saves.removals.remove(Caller(), nth_id(number), {}, [](const Content&) {});
   }
+  static void read(WritePath& mount, const Caller& reader, std::uint64_t number) {
+    mount.saves.target(nth_id(number))
+        ->was_read(CallerId::of(reader), {}, mount.saves.pipeline.current(nth_id(number)));
+  }
   /// As the application would.
   void put(std::uint64_t number, const std::string& bytes) {
     commit_one(*application.saves.writer.current(), Caller(), {nth_id(number), Put{bytes}});
@@ -114,47 +118,48 @@ TEST_F(Pipeline, ASaveTakesAUniqueValueFromAPendingRemoval) {
   EXPECT_EQ(stored(2), page_text(2));
 }
 
-TEST_F(Pipeline, APutBackChangesNothingButOldBytesThatComeLaterDo) {
+TEST_F(Pipeline, APutBackChangesNothingHoweverLateItComes) {
   SavePipeline& pipeline = strict.saves.pipeline;
   const Caller tool(0, 0, ::gettid());
-  strict.authors.bases.read(tool.thread(), pipeline.key_of(nth_id(0)),
-                            std::make_shared<OpenVersion>(pipeline.current(nth_id(0))));
-  strict.pass_time(std::chrono::seconds(10));
-  pipeline.refuse(nth_id(0), {.bytes = "{x", .thread = tool.thread()}, Error(EBADMSG, "broken"));
+  read(strict, tool, 0);
+  pipeline.refuse(nth_id(0), {.bytes = "{x", .submitter = CallerId::of(tool)}, Error(EBADMSG, "broken"));
   put(0, page_text(0, 1));
-  const std::string old = page_text(0);
-  pipeline.save(tool, nth_id(0), {.bytes = old, .thread = tool.thread()});
-  EXPECT_EQ(stored(0), page_text(0, 1));
   strict.pass_time(std::chrono::seconds(10));
-  pipeline.save(tool, nth_id(0), {.bytes = old, .thread = tool.thread()});
-  EXPECT_EQ(stored(0), old);
-  EXPECT_THAT(strict.authors.notes.text(tool), HasSubstr("put back the bytes that it had read earlier"));
+  const std::string old = page_text(0);
+  pipeline.save(tool, nth_id(0), {.bytes = old, .submitter = CallerId::of(tool)});
+  EXPECT_EQ(stored(0), page_text(0, 1));
 }
 
-TEST_F(Pipeline, AWaitForTheLockDoesNotMakeAFilterARestore) {
-  SavePipeline& pipeline = strict.saves.pipeline;
+TEST_F(Pipeline, TimeDoesNotMakeAFilterARestore) {
   const Caller tool(0, 0, ::gettid());
-  strict.authors.bases.read(tool.thread(), pipeline.key_of(nth_id(0)),
-                            std::make_shared<OpenVersion>(pipeline.current(nth_id(0))));
+  read(strict, tool, 0);
   const std::string same = page_text(0);
-  const Submission submission{.bytes = same, .thread = tool.thread(), .offered = strict.os.now()};
   put(0, page_text(0, 1));
   strict.pass_time(std::chrono::seconds(10));
-  pipeline.save(tool, nth_id(0), submission);
+  EXPECT_THAT(
+      [&] { strict.saves.pipeline.save(tool, nth_id(0), {.bytes = same, .submitter = CallerId::of(tool)}); },
+      fails_with(EBADMSG, "changes nothing of its own"));
   EXPECT_EQ(stored(0), page_text(0, 1));
 }
 
 TEST_F(Pipeline, ABatchedSaveThatWasDroppedCanBeMadeAgain) {
   SavePipeline& pipeline = batch.saves.pipeline;
   const Caller tool(0, 0, ::gettid());
-  batch.authors.bases.read(tool.thread(), pipeline.key_of(nth_id(0)),
-                           std::make_shared<OpenVersion>(pipeline.current(nth_id(0))));
+  read(batch, tool, 0);
   const std::string edited = page_text(0, 1);
-  pipeline.save(tool, nth_id(0), {.bytes = edited, .thread = tool.thread()});
+  const Submission submission{.bytes = edited, .submitter = CallerId::of(tool)};
+  pipeline.save(tool, nth_id(0), submission);
   put(0, page_text(0, 2));
   batch.saves.flusher.flush_all(tool);
   ASSERT_EQ(last_rejected(batch), edited);
-  pipeline.save(tool, nth_id(0), {.bytes = edited, .thread = tool.thread()});
+  try {
+    pipeline.save(tool, nth_id(0), submission);
+    ADD_FAILURE() << "the writer was not told of the conflict";
+  } catch (const SaveRefused& refused) {
+    pipeline.refuse(nth_id(0), submission, refused);
+  }
+  pipeline.save(tool, nth_id(0), submission);
+  batch.saves.flusher.flush_all(tool);
   EXPECT_EQ(stored(0), edited);
 }
 

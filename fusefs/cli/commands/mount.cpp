@@ -11,6 +11,7 @@
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/request_kinds.h"
+#include "fusefs/save/handover.h"
 #include "fusefs/tree/directory_node.h"
 
 namespace storhfs {
@@ -25,7 +26,7 @@ MountOptions mount_options_from(const Arguments& arguments) {
 
   if (options.filesystem.zero_open && !options.is_read_only())
     throw UsageError("zero_open works only on a read-only mount; write -o ro,zero_open");
-  // Nothing is saved there, so no base is needed.
+  // Nothing is saved there, so no process need hold what it opens.
   if (options.is_read_only()) options.filesystem.write.conflict = ConflictRule::kOverwrite;
   const auto& operands = arguments.operands();
   if (operands.size() != 2) {
@@ -38,7 +39,16 @@ MountOptions mount_options_from(const Arguments& arguments) {
   options.root = checked_root(operands[0]);
   options.mount_point = operands[1];
   options.mount_point = checked_mount_point(options);
+  WriteOptions& write = options.filesystem.write;
+  write.mount_point = options.mount_point;
   auto& flags = options.session.mount_flags;
+  const auto last_of_sync = std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) {
+    return flag == "sync" || flag == "async";
+  });
+  if (std::ranges::count(flags, "dirsync") > 0 || (last_of_sync != flags.rend() && *last_of_sync == "sync")) {
+    write.unlink_delay = Duration::zero();
+    write.commit = CommitMode::kStrict;
+  }
   flags.insert(flags.begin(), "fsname=" + options.root);
   return options;
 }
@@ -89,6 +99,10 @@ int run_mount(const Arguments& arguments) {
     if (options.foreground) notify_service_manager("READY=1");
   };
   mounted.run([&] {
+    std::optional<Handover> handover;
+    if (options.filesystem.write.conflict != ConflictRule::kOverwrite)
+      handover.emplace(os, log, options.root, options.mount_point,
+                       mounted.volume().writable().authors().holdings);
     Session(mounted.filesystem(), requests, notifier, options.mount_point, options.session)
         .serve(on_ready, [&] { mounted.stop(); });
   });

@@ -1,0 +1,134 @@
+#include "fusefs/save/hold.h"
+
+#include <algorithm>
+#include <span>
+
+#include "engine/collection/version.h"
+
+namespace storhfs {
+namespace {
+
+/// The maps, lists and allocations around a hold or a version.
+constexpr std::uint64_t kHoldOverhead = 512;
+constexpr std::uint64_t kVersionOverhead = 256;
+
+std::uint64_t bytes_of(const HeldVersion& version) {
+  return kVersionOverhead + version.content()->stat().size;
+}
+
+std::uint64_t bytes_of(const std::vector<HeldVersion>& versions) {
+  std::uint64_t bytes = 0;
+  for (const HeldVersion& version : versions) bytes += bytes_of(version);
+  return bytes;
+}
+
+std::uint64_t stamp_of_values(const Content& version) {
+  return digest_of(Document(version.read_all()).root());
+}
+
+void add_unless_newest(std::vector<HeldVersion>& versions, const HeldVersion& version) {
+  if (versions.empty() || !versions.back().is_same_as(version)) versions.push_back(version);
+}
+
+void remove_if_newest(std::vector<HeldVersion>& versions, const HeldVersion& version) {
+  if (versions.size() > 1 && versions.back().text == version.text) versions.pop_back();
+}
+
+}  // namespace
+
+HeldVersion HeldVersion::of(ContentPtr content, std::string state) {
+  return {std::make_shared<OpenVersion>(std::move(content)), std::move(state)};
+}
+
+bool HeldVersion::is_same_as(const HeldVersion& other) const {
+  // A larger one is held as an open file, which may have gone stale.
+  constexpr std::uint64_t kLargestCompared = std::uint64_t{256} << 10U;
+  const ContentPtr ours = content();
+  const ContentPtr theirs = other.content();
+  if (state != other.state || ours->stat().size != theirs->stat().size) return false;
+  if (ours->stat().size > kLargestCompared)
+    return ours->stat().inode != 0 && ours->stat().same_bytes(theirs->stat());
+  try {
+    return ours->read_all() == theirs->read_all();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool DroppedVersion::is(const Content& version) const {
+  if (stamp == 0) return version.stat().inode != 0 && version.stat().steady_ctime() < unchanged_since;
+  try {
+    return stamp == stamp_of(version.stat()) || stamp == stamp_of_values(version);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void ProcessHold::open(const HeldVersion& version) {
+  has_read_again = !versions.empty();
+  add_unless_newest(versions, version);
+  just_opened = version;
+  refused.reset();
+}
+
+void ProcessHold::set_aside(const HeldVersion& version) {
+  remove_if_newest(versions, version);
+  backup = version;
+  just_opened.reset();
+}
+
+void ProcessHold::save(const HeldVersion& version) {
+  *this = {.versions = {version},
+           .start = Start::kOwnSave,
+           .fields = {.own = std::move(fields.own), .by_descendants = std::move(fields.by_descendants)},
+           .backs_up = backs_up};
+}
+
+std::uint64_t ProcessHold::bytes() const {
+  return kHoldOverhead + bytes_of(versions) + (backup ? bytes_of(*backup) : 0) + fields.own.bytes() +
+         fields.warned.bytes() + fields.by_descendants.bytes();
+}
+
+bool ProcessHold::shrink() {
+  constexpr std::size_t kFew = 4;
+  if (versions.size() <= kFew) return false;
+  versions.erase(versions.begin(), versions.end() - kFew);
+  start = Start::kOpen;
+  dropped.emplace();
+  return true;
+}
+
+std::optional<DroppedVersion> ProcessHold::remains() const {
+  if (versions.empty()) return dropped;
+  const ContentPtr first = versions.front().content();
+  const DroppedVersion left{start == Start::kOwnSave ? stamp_of_values(*first) : stamp_of(first->stat())};
+  const bool is_one = (!dropped || dropped->is(*first)) &&
+                      std::ranges::all_of(std::span(versions).subspan(1), [&](const HeldVersion& later) {
+                        return left.is(*later.content());
+                      });
+  return is_one ? left : DroppedVersion();
+}
+
+void SessionHold::open(const HeldVersion& version) {
+  constexpr std::size_t kMostVersions = 8;
+  if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
+  add_unless_newest(versions, version);
+  dropped.reset();
+}
+
+void SessionHold::set_aside(const HeldVersion& version) { remove_if_newest(versions, version); }
+
+void SessionHold::forget_opens() {
+  versions.clear();
+  dropped.reset();
+}
+
+std::uint64_t SessionHold::bytes() const {
+  return kHoldOverhead + bytes_of(versions) + written.bytes() + (removed ? bytes_of(removed->version) : 0);
+}
+
+std::optional<DroppedVersion> SessionHold::remains() const {
+  return versions.empty() ? dropped : DroppedVersion{stamp_of(versions.back().content()->stat())};
+}
+
+}  // namespace storhfs

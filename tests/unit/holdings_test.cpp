@@ -1,0 +1,66 @@
+#include <gmock/gmock.h>
+#include <unistd.h>
+#include <deque>
+
+#include "fusefs/save/holdings.h"
+#include "tests/support/outside_writer.h"
+#include "tests/support/process.h"
+#include "tests/support/test_os.h"
+
+namespace storhfs::test {
+namespace {
+
+FileVersion version_with(std::uint64_t number, const std::string& bytes) {
+  return {HoldKeys::of("pages", nth_id(number)).file,
+          HeldVersion::of(std::make_shared<Content>(FileStat{.inode = number + 1}, bytes), {})};
+}
+
+std::optional<ProcessHold> hold_of(Holdings& holdings, CallerId caller, std::uint64_t number) {
+  return holdings.recall(holdings.process(caller), HoldKeys::of("pages", nth_id(number))).process;
+}
+
+TEST(Holdings, AreBoundedAndASearchDropsOnlyItsOwn) {
+  const TestOs os;
+  Holdings holdings(os, Holdings::Opens::kHeld);
+  const CallerId editor{::gettid()};
+  holdings.opened(editor, version_with(0, "open in an editor"));
+  const std::string large(100'000, 'x');
+  std::deque<Process> searches;
+  for (int search = 0; search < 12; ++search) {
+    const CallerId caller{searches.emplace_back("exec sleep 600").pid()};
+    for (std::uint64_t number = 0; number < 200; ++number)
+      holdings.opened(caller, version_with(number, large));
+    EXPECT_LE(holdings.bytes(), Holdings::kMostBytes);
+  }
+  EXPECT_GT(holdings.bytes(), Holdings::kMostBytes / 2);
+  EXPECT_THAT(hold_of(holdings, editor, 0).value_or(ProcessHold()).versions, testing::SizeIs(1));
+  const CallerId last{searches.back().pid()};
+  EXPECT_TRUE(hold_of(holdings, last, 0).value_or(ProcessHold()).dropped);
+  EXPECT_THAT(hold_of(holdings, last, 199).value_or(ProcessHold()).versions, testing::SizeIs(1));
+  EXPECT_FALSE(hold_of(holdings, last, 200));
+}
+
+TEST(Holdings, AProcessThatFollowsOneRecordStaysWithinItsShare) {
+  const TestOs os;
+  Holdings holdings(os, Holdings::Opens::kHeld);
+  const CallerId poller{::gettid()};
+  for (std::size_t version = 0; version < 300; ++version)
+    holdings.opened(poller, version_with(0, std::string(100'000 + version, 'x')));
+  EXPECT_LE(holdings.bytes(), HoldTable<ProcessHold>::kMostBytes + (std::uint64_t{1} << 20U));
+  EXPECT_TRUE(hold_of(holdings, poller, 0).value_or(ProcessHold()).dropped);
+}
+
+TEST(Holdings, ACallerWithoutAPidHoldsNothingButItsUsersSessionDoes) {
+  const TestOs os;
+  Holdings holdings(os, Holdings::Opens::kHeld);
+  holdings.opened({.user = 7}, version_with(0, "{}"));
+  const auto known_to = [&](uid_t user) {
+    return holdings.recall(holdings.process({.user = user}), HoldKeys::of("pages", nth_id(0)));
+  };
+  EXPECT_FALSE(known_to(7).process);
+  EXPECT_TRUE(known_to(7).session);
+  EXPECT_FALSE(known_to(8).session);
+}
+
+}  // namespace
+}  // namespace storhfs::test
