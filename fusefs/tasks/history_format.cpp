@@ -16,6 +16,10 @@
 namespace storhfs {
 namespace {
 
+std::string reverted_text(const std::vector<FieldPath>& fields) {
+  return fmt::format("the application gave {} the old value back", field_names(fields));
+}
+
 /// A line for each operation.
 class SummaryFormat final : public HistoryFormat {
  public:
@@ -23,11 +27,19 @@ class SummaryFormat final : public HistoryFormat {
     title_ = operation_text(operation);
     records_.clear();
     fields_.clear();
+    reverted_.clear();
+    reverted_records_ = 0;
   }
 
-  void add_change(const HistoryEntry& entry, TaskOutput& /*output*/) override {
+  void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
+                  TaskOutput& /*output*/) override {
     records_[entry.kind].insert(record_key(entry.id) +
                                 (entry.id ? 0 : std::hash<std::string>()(entry.collection)));
+    if (!reverted.empty()) ++reverted_records_;
+    for (const FieldPath& field : reverted) {
+      if (reverted_.size() < kMostFields && std::ranges::count(reverted_, field) == 0)
+        reverted_.push_back(field);
+    }
     if (entry.kind != ChangeKind::kUpdate || fields_.size() > kMostFields) return;
     for (const FieldChange& change : changed_fields(entry).value_or(std::vector<FieldChange>())) {
       if (std::string name = shortened(field_name(change.path), 40);
@@ -45,8 +57,11 @@ class SummaryFormat final : public HistoryFormat {
                       counted(records.size(), kind == ChangeKind::kDescribe ? "collection" : "record")));
     }
     if (fields_.size() > kMostFields) fields_.back() = "…";
-    output.line(fmt::format("{}  {}{}{}", title_, fmt::join(parts, ", "), fields_.empty() ? "" : ": ",
-                            fmt::join(fields_, ", ")));
+    const std::string note = reverted_.empty() ? ""
+                                               : fmt::format("; {} in {}", reverted_text(reverted_),
+                                                             counted(reverted_records_, "record"));
+    output.line(fmt::format("{}  {}{}{}{}", title_, fmt::join(parts, ", "), fields_.empty() ? "" : ": ",
+                            fmt::join(fields_, ", "), note));
   }
 
  private:
@@ -55,6 +70,8 @@ class SummaryFormat final : public HistoryFormat {
   std::string title_;
   std::map<ChangeKind, std::unordered_set<std::uint64_t>> records_;
   std::vector<std::string> fields_;
+  std::vector<FieldPath> reverted_;
+  std::uint64_t reverted_records_ = 0;
 };
 
 /// As `git log -p`.
@@ -69,8 +86,10 @@ class DiffFormat final : public HistoryFormat {
     output.line("Date:    " + time_text(operation.started));
     output.line("Command: " + operation.command);
   }
-  void add_change(const HistoryEntry& entry, TaskOutput& output) override {
+  void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
+                  TaskOutput& output) override {
     output.write('\n' + diff_text(entry, colour_));
+    if (!reverted.empty()) output.line('(' + reverted_text(reverted) + ')');
   }
   void end_operation(TaskOutput& /*output*/) override {}
 
@@ -95,8 +114,10 @@ class JsonFormat final : public HistoryFormat {
     output.write(fmt::format("{}\n  {},\"changes\":[", std::exchange(before_operation_, ","), head));
     before_change_ = "";
   }
-  void add_change(const HistoryEntry& entry, TaskOutput& output) override {
+  void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
+                  TaskOutput& output) override {
     TaskJson change = change_json(entry);
+    for (const FieldPath& field : reverted) change["reverted"].push_back(field_name(field));
     if (values_ == Values::kShown) change["diff"] = diff_json_of(entry);
     output.write(fmt::format("{}\n    {}", std::exchange(before_change_, ","), json_text(change)));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/history/history_entry.h"
+#include "engine/json/json_diff.h"
 #include "fusefs/tasks/task.h"
 
 namespace storhfs {
@@ -14,7 +15,9 @@ class HistoryFormat : Pinned {
   static std::unique_ptr<HistoryFormat> asked_for(const TaskRequest& request);
 
   virtual void begin_operation(const Operation& operation, TaskOutput& output) = 0;
-  virtual void add_change(const HistoryEntry& entry, TaskOutput& output) = 0;
+  /// `reverted` are the fields to which the application has given their old value back.
+  virtual void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
+                          TaskOutput& output) = 0;
   virtual void end_operation(TaskOutput& output) = 0;
   virtual void end(TaskOutput& /*output*/) {}
 };
