@@ -85,7 +85,7 @@ std::vector<Command> command_table() {
        1, 1, {{'z', "lazy", false, "detach it now, even if it is busy"},
               {'\0', "if-dead", false, "do nothing unless it is a mount whose daemon has died"}},
        run_unmount, "the mount is busy, or a pending change was refused"},
-      {"edit", "PATH... [--new]", "Open each record under PATH, indented, in $VISUAL or $EDITOR, and save it.",
+      {"edit", "PATH... [--new]", "Open each record under PATH, or a refused save, in $VISUAL or $EDITOR, and save it.",
        1, SIZE_MAX, {{'\0', "new", false, "start a new record of the collection at PATH"}},
        run_edit, "you gave up on a text that was not saved", kYields},
       {"update", "PATH... [--set FIELD=VALUE]... [--unset FIELD]... [--dry-run] [--json]",

@@ -5,6 +5,7 @@
 #include "engine/collection/presentation.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/encoding.h"
+#include "engine/json/json_error.h"
 #include "engine/json/json_merge.h"
 #include "engine/json/white_space.h"
 #include "engine/util/path.h"
@@ -29,6 +30,12 @@ std::string shown_text(std::string_view record) {
   return Presentation::pretty().text_of(record).value_or("");
 }
 
+std::string value_text(const std::optional<std::string>& json) {
+  constexpr std::size_t kLongest = 1000;
+  if (!json) return "none";
+  return shortened(has_comments(*json) ? *json : without_white_space(*json), kLongest);
+}
+
 class RecordEdit {
  public:
   RecordEdit(const PathInMount& record, const std::optional<std::string>& new_text)
@@ -37,6 +44,14 @@ class RecordEdit {
         file_(std::string(base_name(record.inside))) {
     if (!new_text && !base_) throw Error(ENOENT, record.inside + " is gone");
     text_ = shown_text(base_.value_or(new_text.value_or("")));
+  }
+
+  explicit RecordEdit(RefusedText refused)
+      : record_(refused.record),
+        file_(std::string(base_name(record_.inside))),
+        text_(refused.text),
+        refused_(std::move(refused)) {
+    merge_refused(*refused_);
   }
 
   EditResult run() {
@@ -57,7 +72,7 @@ class RecordEdit {
       for (const std::string& note : notes_) offered += fmt::format("{}{}\n", kNoteMark, printable(note));
       offered += text_;
       const EditedFile::Session session = file_.edit(offered);
-      if (round == 0 && session.text == offered) {
+      if (round == 0 && session.text == offered && !refused_) {
         if (session.was_aborted) complain("the editor ended with an error; $VISUAL or $EDITOR names it");
         fmt::print("{}: {}\n", printable(record_.inside), base_ ? "unchanged" : "not created");
         return session.was_aborted ? EditResult::kAborted : EditResult::kDone;
@@ -73,8 +88,11 @@ class RecordEdit {
 
   bool try_to_save(const std::string& edited) {
     text_ = without_notes(to_plain_utf8(edited));
+    if (refused_ && !is_merged_ && !merge_refused(*refused_)) return false;
     TaskRequest request;
     request.set("command", "save");
+    if (refused_) request.set("mends", refused_->name);
+    if (refused_ && refused_->is_done_job) request.set("done");
     request.set("path", record_.inside);
     request.set("text", text_);
     if (base_) request.set("base", *base_);
@@ -91,13 +109,51 @@ class RecordEdit {
   }
 
   void note_refusal(const TaskRequest& answer) {
-    constexpr std::size_t kNoteLines = 2;
     const auto line = parse_count(answer.find("line").value_or(""));
+    const auto column = parse_count(answer.find("column").value_or(""));
+    note_mistake(line && column ? std::optional(TextPosition{*line, *column}) : std::nullopt,
+                 answer.find("refusal").value_or(""));
+  }
+
+  void note_mistake(const std::optional<TextPosition>& position, const std::string& problem) {
+    constexpr std::size_t kNoteLines = 2;
     const std::string place =
-        line ? fmt::format("line {}, column {}: ", *line + kNoteLines, answer.find("column").value_or(""))
-             : "";
-    notes_ = {fmt::format("Not saved: {}{}", place, answer.find("refusal").value_or("")),
+        position ? fmt::format("line {}, column {}: ", position->line + kNoteLines, position->column) : "";
+    notes_ = {fmt::format("Not saved: {}{}", place, problem),
               fmt::format("Correct that and save. {}", kHowToGiveUp)};
+  }
+
+  /// Puts the refused text on top of the current record, once it is valid. Returns whether that leaves the
+  /// user nothing to decide.
+  bool merge_refused(const RefusedText& refused) {
+    try {
+      check_jsonc(text_, Dialect::kNew);
+    } catch (const ContentError& error) {
+      note_mistake(error.position(), error.problem());
+      return false;
+    }
+    is_merged_ = true;
+    base_ = read_in_mount(record_);
+    text_ = shown_text(text_);
+    notes_ = {"Not saved: " + refused.reason};
+    if (base_ && is_jsonc(*base_, Dialect::kNew)) {
+      RefusedText::Merged merged = refused.merge(text_, shown_text(*base_));
+      text_ = std::move(merged.text);
+      for (const RefusedText::OpenField& field : merged.open)
+        notes_.push_back(fmt::format("  {}: yours is {}, the record has {}",
+                                     shortened(field_name(field.path)), value_text(field.yours),
+                                     value_text(field.theirs)));
+      if (!merged.open.empty())
+        notes_.emplace_back("Below, these fields have your value. The others are merged.");
+    } else if (refused.is_done_job) {
+      notes_.emplace_back("The job is done. Saving this text makes it run again.");
+    } else if (!refused.bases.empty()) {
+      notes_.emplace_back(base_ ? "The record is corrupt, and this text replaces it."
+                                : "The record is gone. Saving this text brings it back.");
+    }
+    const bool is_clear = notes_.size() == 1;
+    notes_.push_back(fmt::format("To save this text, delete these lines. {}", kHowToGiveUp));
+    return is_clear;
   }
 
   /// Puts the user's changes on top of the current version. Returns false if the record has not changed.
@@ -136,6 +192,9 @@ class RecordEdit {
   std::string text_;
   /// What goes on top of the text.
   std::vector<std::string> notes_;
+  std::optional<RefusedText> refused_;
+  /// Whether that text has been put on top of `base_`.
+  bool is_merged_ = false;
 };
 
 }  // namespace
@@ -147,6 +206,12 @@ std::optional<std::string> read_in_mount(const PathInMount& file) {
     if (error.code() != ENOENT) throw;
     return std::nullopt;
   }
+}
+
+EditResult edit_refused_text(RefusedText refused) {
+  const EditResult result = RecordEdit(std::move(refused)).run();
+  std::ignore = std::fflush(stdout);
+  return result;
 }
 
 EditResult edit_record(const PathInMount& record, const std::optional<std::string>& new_text) {

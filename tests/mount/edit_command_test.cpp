@@ -53,6 +53,65 @@ TEST_P(EditCommand, OpensAgainAfterATypoWithItsLine) {
   EXPECT_EQ(read_file(note(0)), person(0, "Bea"));
 }
 
+TEST_P(EditCommand, OpensARefusedSaveMergedAsFarAsIsCertain) {
+  mount().expect_warning("refused");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  put_person(0, "Cy", "Oslo", 1);
+  ASSERT_EQ(save(note(0), person(0, "Bea", "Rome")), EBADMSG);
+  mount();
+  put_person(0, "Cy", "Oslo", 2);
+
+  EXPECT_EQ(edit("$MNT/.storhfs/rejected/*", {"true"}).status, 1);
+  EXPECT_THAT(shown_in(0), HasSubstr(R"(name: yours is "Bea", the record has "Cy")"));
+  EXPECT_THAT(shown_in(0), testing::Not(HasSubstr("city: ")));
+  EXPECT_EQ(stored_note(0), person(0, "Cy", "Oslo", 2));
+
+  fs::remove_all(work / "shown");
+  EXPECT_EQ(edit("$MNT/.storhfs/rejected/*", {"sed -i /storhfs:/d $1"}).status, 0);
+  EXPECT_EQ(stored_note(0), person(0, "Bea", "Rome", 2));
+  EXPECT_EQ(errors(), "");
+}
+
+TEST_P(EditCommand, MergesARefusedTypoOnceItIsMended) {
+  mount().expect_warning("refused");
+  std::string text = read_file(note(0));
+  ASSERT_EQ(save(note(0), text.replace(text.find("\"Ann\""), 5, "Bea")), EBADMSG);
+  put_person(0, "Ann", "Oslo", 1);
+  EXPECT_EQ(edit("$MNT/.storhfs/rejected/*", {R"(sed -i 's/:Bea/:"Bea"/' $1)"}).status, 0);
+  EXPECT_THAT(shown_in(0), testing::StartsWith("// storhfs: Not saved: line 3, column 61: "));
+  EXPECT_EQ(stored_note(0), person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(EditCommand, OpensARefusedFieldInItsRecord) {
+  mount().expect_warning("refused");
+  const fs::path field = mnt / notes() / ".field/city" / (nth_id(0).text() + ".txt");
+  ASSERT_EQ(read_file(field), "Oslo\n");
+  put_person(0, "Ann", "Bern", 1);
+  ASSERT_EQ(save(field, "Rome\n"), EBADMSG);
+  EXPECT_EQ(edit("$MNT/.storhfs/rejected/*", {"sed -i /storhfs:/d $1"}).status, 0);
+  EXPECT_THAT(shown_in(0), HasSubstr(R"(city: yours is "Rome", the record has "Bern")"));
+  EXPECT_EQ(stored_note(0), person(0, "Ann", "Rome", 1));
+}
+
+TEST_P(EditCommand, BringsBackWhatWasDeletedUnderARefusedSave) {
+  mount().expect_warning("refused");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  delete_note(0);
+  ASSERT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
+  ASSERT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(edit("$MNT/.storhfs/rejected/*", {"sed -i /storhfs:/d $1"}).status, 0);
+  EXPECT_THAT(shown_in(0), HasSubstr("The record is gone"));
+  EXPECT_EQ(stored_note(0), person(0, "Bea"));
+}
+
+TEST_P(EditCommand, OpensARefusedDescription) {
+  mount().expect_warning("refused");
+  ASSERT_EQ(save(mnt / "pages/.collection.json", R"({"engine":doc,"indexes":[{"field":"title"}]})"), EBADMSG);
+  EXPECT_EQ(
+      edit("$MNT/.storhfs/rejected/*", {R"(sed -i 's/:doc/:"doc"/' $1)", "sed -i /storhfs:/d $1"}).status, 0);
+  EXPECT_THAT(read_file(mnt / "pages/.collection.json"), HasSubstr("title"));
+}
+
 TEST_P(EditCommand, GivingUpKeepsTheText) {
   mount();
   const Finished finished = edit("$A", {"echo my work >> $1"});

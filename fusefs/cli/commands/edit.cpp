@@ -38,15 +38,28 @@ EditResult edit_new_record(const Arguments& arguments) {
 
 int run_edit(const Arguments& arguments) {
   if (arguments.has("new")) return edit_new_record(arguments) == EditResult::kDone ? 0 : kExitFailure;
-  TaskRequest request = request_for("list", arguments);
-  const std::string mount_point = add_paths(request, arguments.operands());
-  const std::vector<std::string> records =
-      ask_daemon(mount_point, std::move(request), TaskEffect::kChanges).all("record");
-  if (records.empty()) throw Error(ENOENT, "there is no record to edit under " + arguments.operands()[0]);
+  std::vector<PathInMount> files;
+  for (const std::string& operand : arguments.operands()) {
+    const bool may_be_refused = !id_in_any_presentation(base_name(operand));
+    if (const auto path = may_be_refused ? find_path_in_mount(operand) : std::nullopt;
+        path && RefusedText::is_at(*path))
+      files.push_back(*path);
+  }
+  if (!files.empty() && files.size() < arguments.operands().size())
+    throw UsageError("give either refused saves or records");
+  if (files.empty()) {
+    TaskRequest request = request_for("list", arguments);
+    const std::string mount_point = add_paths(request, arguments.operands());
+    for (std::string& record :
+         ask_daemon(mount_point, std::move(request), TaskEffect::kChanges).all("record"))
+      files.push_back({mount_point, std::move(record)});
+  }
+  if (files.empty()) throw Error(ENOENT, "there is no record to edit under " + arguments.operands()[0]);
   int status = 0;
-  for (const std::string& record : records) {
+  for (const PathInMount& file : files) {
     try {
-      const EditResult result = edit_record({mount_point, record}, std::nullopt);
+      const EditResult result = RefusedText::is_at(file) ? edit_refused_text(RefusedText::at(file))
+                                                         : edit_record(file, std::nullopt);
       if (result == EditResult::kAborted) return kExitFailure;
       if (result == EditResult::kGivenUp) status = kExitFailure;
     } catch (const Error& error) {
