@@ -6,7 +6,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$project/tests/crash/rig.sh"
 enter_mount_namespace "$@"
 require_fuse
-"$project/mount-scripts/install-packages.sh" dpkg-dev file systemd man-db zsh rsync procps passwd
+"$project/mount-scripts/install-packages.sh" dpkg-dev file systemd man-db zsh vim neovim emacs-nox rsync procps passwd
 
 work=$(mktemp -d)
 mount -t tmpfs -o mode=755 scratch "$work"
@@ -46,6 +46,11 @@ expect "$(groff -man -ww -Tascii -P-cbou /usr/share/man/man1/storhfs.1 2>warning
 [[ ! -s warnings ]] || fail "$(cat warnings)"
 expect "$(zsh -fc 'autoload -U compinit; compinit -D; print $_comps[storhfs]; autoload +X _storhfs && print loads')" $'_storhfs\nloads'
 test -r /usr/share/bash-completion/completions/storhfs
+for editor in vim nvim; do
+  "$editor" -u NORC -i NONE -N -es -c 'call writefile([g:loaded_storhfs], "plugin")' -c q </dev/null
+  expect "$(cat plugin && rm plugin)" 1
+done
+expect "$(emacs --batch --eval "(princ (if (featurep 'storhfs) 'plugged 'missing))" 2>&1)" plugged
 complaints=$(systemd-analyze verify --man=no storhfs@demo.service storhfs-snapshot@demo.{service,timer} 2>&1)
 [[ $complaints != *storhfs* ]] || fail "$complaints"
 
