@@ -78,10 +78,124 @@ TEST_P(Merging, AFilterThatChangedNothingChangesNothing) {
   EXPECT_THAT(history(), testing::IsEmpty());
 }
 
-TEST_P(Merging, WithoutABaseASaveReplacesTheRecord) {
+TEST_P(Merging, AProcessThatHoldsNothingStoresItsBytes) {
   mount_as_set();
-  overtake_script("cat $A > $WORK/old; overtake; cp $WORK/old $A");
+  write_file(work / "first", person(0, "Ann", "Bern"));
+  write_file(work / "second", person(0, "Ann", "Rome"));
+  do_in_notes(R"sh(echo "$(< $WORK/first)" > $A; sed -i s/Ann/Bea/ $A; echo "$(< $WORK/second)" > $A)sh");
+  expect_stored(person(0, "Ann", "Rome"));
+}
+
+TEST_P(Merging, APipelineIsRefusedOnceIfTheRecordChangesUnderIt) {
+  mount_as_set().expect_warning("refused");
+  overtake_script("cat $A > $WORK/old; overtake; ! cp $WORK/old $A");
+  EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
+  do_in_notes("cp $WORK/old $A");
   expect_stored(person(0));
+}
+
+TEST_P(Merging, AStaleTextAfterASecondReadIsRefusedEveryTime) {
+  mount_as_set().expect_warning("refused");
+  read_and_be_overtaken();
+  ASSERT_TRUE(eventually([&] { return read_file(note(0)) != person(0); }));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  expect_stored(person(0, "Ann", "Oslo", 1));
+
+  // Through the descriptor that read the record, there is no doubt.
+  OpenFile file(note(0), O_RDWR);
+  ASSERT_EQ(file.read(), person(0, "Ann", "Oslo", 1));
+  EXPECT_EQ(file.rewrite(person(0, "Bea")), 0);
+  EXPECT_EQ(file.close(), 0);
+  expect_stored(person(0, "Bea"));
+}
+
+TEST_P(Merging, AValueThatBothHaveSetShowsNoReload) {
+  mount_as_set().expect_warning("refused");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  put_person(0, "Bea", "Oslo", 1);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(stored_note(0), person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, AnOwnValueThatWasOverwrittenIsNotLeftAlone) {
+  mount_as_set().expect_warning("refused");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  ASSERT_EQ(save(note(0), person(0, "Bea")), 0);
+  ASSERT_EQ(sync_errno(mnt), 0);
+  put_person(0, "Cy", "Oslo", 0);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea"));
+}
+
+TEST_P(Merging, AnEditOfCommentsIsNoRollback) {
+  mount_as_set();
+  read_and_be_overtaken();
+  EXPECT_EQ(save(note(0), person(0) + "// seen\n"), 0);
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
+  EXPECT_EQ(read_file(note(0)).ends_with("// seen\n"), GetParam().engine == Engine::kDocuments);
+}
+
+TEST_P(Merging, ARecordThatTheSessionRemovedCanBeWrittenAgain) {
+  mount_as_set();
+  overtake_script(R"(sed s/Ann/Bea/ $A > tmp; overtake; rm $A; sync .; mv tmp $A)");
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, ACommandOfTheSessionIsNoOtherWriter) {
+  mount_as_set();
+  do_in_notes("cat $A > $WORK/old; storhfs update $A --set name=Bea; cp $WORK/old $A");
+  expect_stored(person(0));
+}
+
+TEST_P(Merging, WhatAProcessHoldsSurvivesARemount) {
+  mount_as_set();
+  ASSERT_EQ(read_file(note(0)), person(0));
+  unmount();
+  put_person(0, "Ann", "Oslo", 1);
+  mount_as_set();
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
+TEST_P(Merging, AConflictFailsTheWriteThatCompletesTheText) {
+  mount_as_set().expect_warning("refused");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  put_person(0, "Cy", "Oslo", 0);
+  // Two full buffers, of which the first may be followed by more.
+  const std::string text = person(0, std::string(8192 - person(0, "").size(), 'x'));
+  OpenFile file(note(0), O_WRONLY | O_TRUNC);
+  EXPECT_EQ(file.write(text.substr(0, 4096)), 0);
+  EXPECT_EQ(file.write(text.substr(4096)), EBADMSG);
+  EXPECT_EQ(file.sync(), EBADMSG);
+  EXPECT_EQ(file.close(), EBADMSG);
+  EXPECT_EQ(rejected(), text);
+  expect_stored(person(0, "Cy"));
+}
+
+TEST_P(Merging, AConflictFailsAWriteOverTheOldText) {
+  mount_as_set().expect_warning("refused");
+  OpenFile file(note(0), O_RDWR);
+  ASSERT_EQ(file.read(), person(0));
+  put_person(0, "Cy", "Oslo", 0);
+  const std::string text = person(0, "B");
+  EXPECT_EQ(::pwrite(file.fd(), text.data(), text.size(), 0), -1);
+  EXPECT_EQ(file.close(), EBADMSG);
+  EXPECT_EQ(rejected(), text);
+}
+
+TEST_P(Merging, ErrorsAndTheHistorySayThatTheApplicationPutAnOldValueBack) {
+  mount_as_set();
+  do_in_notes("sed -i s/Ann/Bea/ $A $B; storhfs update $B --set name=Ann; sync .");
+  put_person(0, "Ann", "Oslo", 1);
+  ASSERT_TRUE(eventually([&] { return !errors().empty(); }));
+  EXPECT_THAT(split_lines(errors()),
+              testing::ElementsAre(
+                  AllOf(HasSubstr(nth_id(0).text()), HasSubstr(R"(gave "name" the old value back)"))));
+  EXPECT_THAT(do_in_notes("storhfs history ."), HasSubstr(R"(gave "name" the old value back in 1 record)"));
+  EXPECT_EQ(history("$A")[0]["changes"][0]["reverted"], nlohmann::json({"name"}));
 }
 
 TEST_P(Merging, AProgramCanWriteOldBytesBackOnPurpose) {
@@ -94,39 +208,45 @@ TEST_P(Merging, AProgramCanWriteOldBytesBackOnPurpose) {
   expect_stored(old);
 }
 
-TEST_P(Merging, WhereBothChangedAFieldTheSaverWinsAndErrorsNamesTheOtherVersion) {
-  mount_as_set();
+TEST_P(Merging, WhereBothChangedAFieldTheSaveIsRefusedAndTheNextWins) {
+  mount_as_set().expect_warning("refused");
   ASSERT_EQ(read_file(note(0)), person(0));
   put_person(0, "Cy", "Oslo", 1);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(stored_note(0), person(0, "Cy", "Oslo", 1));
+  const fs::path kept = mnt / ".storhfs/rejected" / list_names(mnt / ".storhfs/rejected").at(0);
+  EXPECT_THAT(errors(), AllOf(HasSubstr(R"(someone else has changed "name" too)"),
+                              testing::EndsWith("storhfs edit " + kept.string() + '\n')));
   EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
   expect_stored(person(0, "Bea", "Oslo", 1));
-  const std::string line = split_lines(errors()).at(0);
-  EXPECT_THAT(line, HasSubstr(R"(someone else changed "name" too)"));
-  EXPECT_EQ(read_file(mnt / line.substr(line.rfind(' ') + 1)), person(0, "Cy", "Oslo", 1));
 }
 
-TEST_P(Merging, IfTheApplicationHasDeletedTheRecordTheSaverWinsAndErrorsSaysSo) {
-  mount_as_set();
+TEST_P(Merging, ADeletedRecordComesBackAtTheSecondSaveButAJobNever) {
+  mount_as_set().expect_warning("refused");
   ASSERT_EQ(read_file(note(0)), person(0));
   delete_note(0);
   ASSERT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
-  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
-  expect_stored(person(0, "Bea"));
-  EXPECT_THAT(errors(), HasSubstr("was deleted after its writer read it"));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(stored_note(0), "");
+  const bool is_job = GetParam().engine == Engine::kQueue;
+  EXPECT_EQ(save(note(0), person(0, "Bea")), is_job ? EBADMSG : 0);
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored_note(0), is_job ? "" : person(0, "Bea"));
 }
 
 class MergingAfterMuchReading : public Merging {};
 INSTANTIATE_TEST_SUITE_P(Promise, MergingAfterMuchReading, testing::Values(each_engine().front()));
 
-TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldTheSaverWinsAndErrorsSaysSo) {
+TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldOnlyAnUnchangedRecordCanBeSaved) {
   for (std::uint64_t number = 3; number < 6; ++number) put_person(number, std::string(3'000'000, 'x'), "", 0);
-  mount_as_set();
+  mount_as_set().expect_warning("refused");
   read_and_be_overtaken();
   for (std::uint64_t number = 1; number < 6; ++number) read_file(note(number));
   EXPECT_EQ(save(note(1), person(1, "Bea")), 0);
   EXPECT_EQ(errors(), "");
-  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
-  expect_stored(person(0, "Bea"));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  expect_stored(person(0, "Ann", "Oslo", 1));
   EXPECT_THAT(errors(), HasSubstr("no longer held"));
 }
 
@@ -184,11 +304,13 @@ class MergingPages : public EditingTest {
 TEST_F(MergingPages, UniqueValuesAreJudgedOnTheResult) {
   mount().expect_warning("must be unique");
   const Mount application(root, work / "second");
-  ASSERT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"a","x":1})")), 0);
+  write_file(work / "first", page(0, R"({"slug":"a","x":1})"));
+  output_of(prelude() + "cp " + word(work / "first") + " $R", application / "pages");
+  ASSERT_TRUE(eventually([&] { return read_file(shown(nth_id(0))) == read_file(work / "first"); }));
   output_of(prelude() + R"(sed -i 's/"a"/"b"/' $R; sed -i s/page-1/a/ $OTHER)", application / "pages");
   // The buffer still has the slug that is now the other page's.
   EXPECT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"a","x":2})")), 0);
-  EXPECT_EQ(stored(0), page(0, R"({"slug":"b","x":2})"));
+  EXPECT_EQ(read_file(shown(nth_id(0))), page(0, R"({"slug":"b","x":2})"));
   EXPECT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"page-2","x":2})")), EBADMSG);
 }
 

@@ -1,0 +1,108 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "engine/format/framed_line.h"
+#include "tests/support/open_file.h"
+#include "tests/support/people.h"
+
+namespace storhfs::test {
+namespace {
+
+class Jobs : public PeopleTest {
+ protected:
+  [[nodiscard]] fs::path job(const std::string& state, std::uint64_t number) const {
+    return mnt / "notes" / state / nth_id(number).file_name();
+  }
+
+  /// The pending jobs' numbers, in the order in which a worker gets them.
+  [[nodiscard]] std::string order() const {
+    std::string numbers;
+    for (const std::string& payload : framed_payloads(root / "notes/queue.log")) {
+      const nlohmann::json event = nlohmann::json::parse(payload);
+      for (char number = '0'; number <= '9'; ++number) {
+        if (event["id"] != nth_id(static_cast<std::uint64_t>(number - '0')).text()) continue;
+        std::erase(numbers, number);
+        if (event["op"] == "enqueue" || event["op"] == "requeue") numbers += number;
+      }
+    }
+    return numbers;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Promise, Jobs,
+                         testing::Values(Setting{"queue", Engine::kQueue, ""},
+                                         Setting{"batch", Engine::kQueue, "-o commit=batch"}));
+
+TEST_P(Jobs, OneThatAWorkerHasTakenIsNotSavedBack) {
+  mount(GetParam().arguments).expect_warning("the job left pending/");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  for (const std::string op : {"claim", "complete"}) {
+    queue_event(root / "notes", op, nth_id(0), op == "claim" ? "" : R"(,"done":true)");
+    ASSERT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
+    EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+    EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  }
+  EXPECT_EQ(order(), "12");
+
+  do_in_notes("EDITOR='sed -i /storhfs:/d' storhfs edit $(ls $MNT/.storhfs/rejected/* | head -n 1)");
+  EXPECT_EQ(stored_note(0), person(0, "Bea"));
+}
+
+TEST_P(Jobs, AWorkerCanSaveWhatItHasClaimedItself) {
+  mount(GetParam().arguments);
+  ASSERT_EQ(read_file(note(0)), person(0));
+  fs::rename(note(0), job("processing", 0));
+  EXPECT_EQ(save(job("processing", 0), person(0, "Bea")), 0);
+  EXPECT_EQ(save(note(0), person(0, "Bea", "Rome")), 0);
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored_note(0), person(0, "Bea", "Rome"));
+}
+
+TEST_P(Jobs, AnEditKeepsItsPlace) {
+  put_note_data(3, "[]");
+  queue_event(root / "notes", "claim", nth_id(1));
+  queue_event(root / "notes", "requeue", nth_id(1));
+  mount(GetParam().arguments);
+  const WallTime untouched = stat_path(note(1)).mtime;
+  for (const char* edit :
+       {"sed -i s/Ann/Bea/ $A $C", "storhfs update $A --set city=Rome", "storhfs undo ."}) {
+    do_in_notes(std::string(edit) + "; sync .");
+    EXPECT_EQ(order(), "0231") << edit;
+  }
+  EXPECT_EQ(stored_note(0) + stored_note(1), person(0, "Bea") + person(1));
+  EXPECT_EQ(stat_path(note(1)).mtime, untouched);
+}
+
+TEST_P(Jobs, AnEditKeepsTheTimeOfItsClaim) {
+  append_file(root / "notes/queue.log",
+              frame_line(fmt::format(R"({{"op":"claim","id":"{}","ts":1000}})", nth_id(0).text())));
+  mount(GetParam().arguments);
+  do_in_notes("sed -i s/Ann/Bea/ ../processing/$A; sync ..");
+  EXPECT_THAT(framed_payloads(root / "notes/queue.log").back(),
+              testing::ContainsRegex(R"("claim".*"ts":1000\})"));
+  EXPECT_EQ(read_file(job("processing", 0)), person(0, "Bea"));
+}
+
+TEST_P(Jobs, AnUnlinkIsCarriedOutAtOnceAndARefusedSaveTakesItBack) {
+  mount(GetParam().arguments + " -o unlink_delay=600").expect_warning("refused");
+  fs::remove(note(0));
+  EXPECT_EQ(order(), "12");
+  EXPECT_EQ(save(note(0), "nonsense"), EBADMSG);
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored_note(0), person(0));
+}
+
+TEST_P(Jobs, AMoveThatMayNotReplaceLeavesAWorkerItsJob) {
+  queue_event(root / "notes", "claim", nth_id(0));
+  mount(GetParam().arguments);
+  write_file(mnt / notes() / "new", person(0, "Bea"));
+  EXPECT_EQ(
+      ::renameat2(AT_FDCWD, (mnt / notes() / "new").c_str(), AT_FDCWD, note(0).c_str(), RENAME_NOREPLACE),
+      -1);
+  EXPECT_EQ(errno, EEXIST);
+  EXPECT_EQ(read_file(job("processing", 0)), person(0));
+}
+
+}  // namespace
+}  // namespace storhfs::test
