@@ -68,6 +68,8 @@ struct SessionHold {
   struct Removal {
     HeldVersion version;
     ProcessId remover;
+    /// Then no delay has let the process take it back by creating the name again.
+    bool was_at_once = false;
     /// Set for a document that was removed at once.
     std::optional<Ownership> owner;
   };

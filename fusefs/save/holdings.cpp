@@ -165,13 +165,11 @@ void Holdings::loaded(const Caller& caller, const RecordId& id, const ContentPtr
   });
 }
 
-void Holdings::removed(const ProcessPtr& process, HoldKey key, const HeldVersion& version,
-                       std::optional<Ownership> owner) {
+void Holdings::removed(const ProcessPtr& process, HoldKey key, SessionHold::Removal removal) {
+  removal.remover = process->facts.id;
   const Lock lock(mutex_);
   file_open_locked();
-
-  change(process->session->holds, key,
-         [&](SessionHold& hold) { hold.removed = {version, process->facts.id, std::move(owner)}; });
+  change(process->session->holds, key, [&](SessionHold& hold) { hold.removed = std::move(removal); });
 }
 
 std::optional<SessionHold::Removal> Holdings::removal_by(const ProcessPtr& process, HoldKey key) {

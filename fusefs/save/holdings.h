@@ -65,8 +65,7 @@ class Holdings : Pinned {
   /// An editor says on which text its next save is based. Null takes that back.
   void loaded(const Caller& caller, const RecordId& id, const ContentPtr& text);
 
-  void removed(const ProcessPtr& process, HoldKey key, const HeldVersion& version,
-               std::optional<Ownership> owner = {});
+  void removed(const ProcessPtr& process, HoldKey key, SessionHold::Removal removal);
   [[nodiscard]] std::optional<SessionHold::Removal> removal_by(const ProcessPtr& process, HoldKey key);
   /// Whether it was refused a save for which it has a backup. An editor then removes the file, and renames
   /// that.

@@ -39,15 +39,16 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);
   before(*presentation.content_of(stored));
-  std::optional<Ownership> owner;
+  SessionHold::Removal removal{.version = HeldVersion::of(stored, engine->site().state),
+                               .was_at_once = at_once};
   if (at_once) {
     if (const auto image = engine->site().engine == Engine::kDocuments ? engine->image(id) : std::nullopt)
-      owner = image->owner;
+      removal.owner = image->owner;
     const Outcome outcome = commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
     if (std::holds_alternative<Conflict>(outcome)) require_success(outcome);
   }
   // Before a delayed one, which may be carried out at any moment.
-  authors_.holdings.removed(process, key, HeldVersion::of(stored, engine->site().state), std::move(owner));
+  authors_.holdings.removed(process, key, std::move(removal));
   if (at_once) return;
   authors_.operations.run(caller, [&](const OperationPtr& operation) {
     delay(id, stored, notice, operation, is_unlink ? flusher_.watch_remover(process->facts.id) : nullptr);
@@ -102,7 +103,7 @@ void Removals::remove_moved(const Caller& caller, const RecordId& id, const Cont
     throw Error(EBUSY, "changed while it was being moved, and so stays here too");
   const Site site = writer_.current()->site();
   authors_.holdings.removed(authors_.holdings.process(CallerId::of(caller)),
-                            HoldKeys::of(site.collection, id).record, HeldVersion::of(moved, site.state));
+                            HoldKeys::of(site.collection, id).record, {HeldVersion::of(moved, site.state)});
 }
 
 void Removals::move_to_state(const Caller& caller, const RecordId& id, const std::string& state) {

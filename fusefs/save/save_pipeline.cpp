@@ -471,7 +471,7 @@ std::optional<SessionHold::Removal> SavePipeline::own_removal(const RecordId& id
 /// A removal that was carried out at once has turned out to be the first half of a save, which was refused.
 void SavePipeline::put_back(const RecordId& id, const Submission& submission) {
   const auto removed = own_removal(id, submission);
-  if (!removed) return;
+  if (!removed || !removed->was_at_once) return;
   const Caller caller(submission.submitter.user, ::getegid(), submission.submitter.thread);
   authors_.operations.run(caller, [&](const OperationPtr& operation) {
     if (overlay_.put({.id = id,

@@ -42,10 +42,12 @@ TEST_F(Signals, OnlyOneThatEndsTheProcessEndsItsWait) {
 }
 
 TEST_F(Signals, ASearchGivesAllItsNamesUnderAHailOfThem) {
-  OutsideWriter(root / "many").fill(3000);
+  const OutsideWriter many(root / "many");
+  for (std::uint64_t number = 0; number < 3000; ++number)
+    many.put(nth_id(number), record_text(nth_id(number), R"({"a":"hello"})"));
   mount();
   EXPECT_EQ(output_of(R"(perl -MTime::HiRes=ualarm -e '$SIG{ALRM} = sub {}; ualarm 200, 200;
-    opendir D, "many/.search/1" or die $!; print scalar grep /jsonc/, readdir D; ualarm 0')",
+    opendir D, "many/.search/hello" or die $!; print scalar grep /jsonc/, readdir D; ualarm 0')",
                       mnt),
             "3000");
 }
