@@ -1,7 +1,8 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <list>
-#include <unordered_map>
 
 #include "fusefs/save/hold.h"
 
@@ -45,7 +46,7 @@ class HoldTable : Pinned {
   void change(HoldKey key, FunctionRef<void(Hold&)> edit) {
     const auto [place, is_new] = places_.try_emplace(key);
     if (is_new) {
-      place->second = entries_.insert(entries_.end(), {key, {.dropped = dropped_of(key)}});
+      place.value() = entries_.insert(entries_.end(), {key, {.dropped = dropped_of(key)}});
       if (place->second->hold.dropped) stamps_.erase(key);
     } else {
       entries_.splice(entries_.end(), entries_, place->second);
@@ -74,9 +75,10 @@ class HoldTable : Pinned {
 
  private:
   friend class HoldingsCodec;
-  using Stamps = std::unordered_map<HoldKey, std::uint64_t>;
+  // Flat maps, since a search passes through them at every open.
+  using Stamps = tsl::robin_map<HoldKey, std::uint64_t>;
 
-  static constexpr std::uint64_t kStampBytes = 48;
+  static constexpr std::uint64_t kStampBytes = 64;
 
   [[nodiscard]] std::optional<DroppedVersion> dropped_of(HoldKey key) const {
     if (const auto stamp = stamps_.find(key); stamp != stamps_.end()) return DroppedVersion{stamp->second};
@@ -90,7 +92,7 @@ class HoldTable : Pinned {
 
   WallTime began_;
   std::list<Entry> entries_;  // Oldest first.
-  std::unordered_map<HoldKey, typename std::list<Entry>::iterator> places_;
+  tsl::robin_map<HoldKey, typename std::list<Entry>::iterator> places_;
   std::uint64_t bytes_ = 0;
   Stamps stamps_;
   bool has_lost_stamps_ = false;

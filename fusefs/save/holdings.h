@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "engine/collection/mutation.h"
 #include "engine/os/os.h"
 #include "engine/util/sweeper.h"

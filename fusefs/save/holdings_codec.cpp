@@ -122,7 +122,10 @@ void HoldingsCodec::unpack_table(Unpacker& in, HoldTable<Hold>& table, std::uint
   const ScopeExit count([&] { total += table.bytes(); });
   for (std::uint64_t left = in.number(kWord); left > 0; --left)
     table.change(HoldKey{in.number(kWord)}, [&](Hold& hold) { unpack_hold(in, hold); });
-  for (std::uint64_t left = in.number(kWord); left > 0; --left) {
+  const std::uint64_t stamps = in.number(kWord);
+  // They come in the order of their buckets, and would pile up in a smaller table.
+  table.stamps_.reserve(std::min<std::uint64_t>(stamps, HoldTable<Hold>::kMostStamps));
+  for (std::uint64_t left = stamps; left > 0; --left) {
     const HoldKey key{in.number(kWord)};
     table.stamps_[key] = in.number(kWord);
   }
