@@ -70,7 +70,7 @@ TEST_F(PromiseSuccessMeansThatItHappened, TheSyncFlagsMakeAChangeDurableWhenItsC
     EXPECT_TRUE(is_stored(number + 5));
   }
   mount("-o commit=batch");
-  OpenFile file(shown(nth_id(2)), O_WRONLY | O_TRUNC | O_SYNC);
+  const OpenFile file(shown(nth_id(2)), O_WRONLY | O_TRUNC | O_SYNC);
   const std::string text = page_text(2, 1);
   ASSERT_EQ(file.write(text.substr(0, 20)), 0);
   ASSERT_EQ(file.write(text.substr(20)), 0);

@@ -9,8 +9,8 @@ namespace storhfs::test {
 
 /// The write path of one directory, as one mount has it. No thread runs, and time passes only when told.
 struct WritePath {
-  WritePath(const fs::path& store, const std::string& directory, const WriteOptions& chosen = {})
-      : options(chosen),
+  WritePath(const fs::path& store, const std::string& directory, WriteOptions chosen = {})
+      : options(std::move(chosen)),
         root(Directory::open_root(os, store)),
         saves(workspace, directory, refusals, authors, options,
               {scheduler, waiting_room, lock_wait_log, requests, log.log()},
