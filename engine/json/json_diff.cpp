@@ -7,11 +7,12 @@
 namespace storhfs {
 namespace {
 
-std::optional<double> as_double(JsonValue value) {
+/// A double cannot tell large integers apart, such as ids and times in nanoseconds.
+std::optional<long double> as_number(JsonValue value) {
   const Scalar scalar = value.scalar().value_or(nullptr);
-  if (const auto* integer = std::get_if<std::int64_t>(&scalar)) return static_cast<double>(*integer);
+  if (const auto* integer = std::get_if<std::int64_t>(&scalar)) return static_cast<long double>(*integer);
   const auto* number = std::get_if<double>(&scalar);
-  return number != nullptr ? std::optional(*number) : std::nullopt;
+  return number != nullptr ? std::optional<long double>(*number) : std::nullopt;
 }
 
 class Differ {
@@ -72,7 +73,7 @@ bool same_json(JsonValue left, JsonValue right, Numbers numbers) {
   }
   if (left.kind() == JsonKind::kString) return left.string() == right.string();
   if (left.kind() == JsonKind::kNumber && numbers == Numbers::kByValue)
-    return as_double(left) == as_double(right);
+    return as_number(left) == as_number(right);
   return left.scalar() == right.scalar();
 }
 

@@ -79,7 +79,10 @@ std::uint64_t digest_of(FieldState value) {
   }
   const Scalar scalar = value->scalar().value_or(nullptr);
   double number = scalar == Scalar(true) ? 1 : 0;
-  if (const auto* integer = std::get_if<std::int64_t>(&scalar)) number = static_cast<double>(*integer);
+  if (const auto* integer = std::get_if<std::int64_t>(&scalar)) {
+    number = static_cast<double>(*integer);
+    if (static_cast<long double>(*integer) != number) digest += static_cast<std::uint64_t>(*integer);
+  }
   if (const auto* real = std::get_if<double>(&scalar)) number = *real;
   return digest_of_number(std::bit_cast<std::uint64_t>(number + 0.0), digest);  // The sum makes -0 a 0.
 }

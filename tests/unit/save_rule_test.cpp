@@ -39,6 +39,7 @@ TEST(SaveRule, DecidesEachFieldThatDiffersFromTheStore) {
        R"({"a":0,"n":36.5})",
        R"({"a":1,"n":35})",
        {{{"a"}, kStore}, {{"n"}, kKeep}}},
+      {{R"({"n":9007199254740992})"}, R"({"n":7})", R"({"n":9007199254740993})", {{{"n"}, kConflict}}},
       {{"{broken"}, "{broken", R"({"a":1})", {{{}, kStore}}},
       {{R"({"a":0})"}, "{broken", R"({"a":0})", {{{}, kConflict}}},
       {{}, R"({"a":1})", R"({"a":0})", {{{"a"}, kStore}}},
@@ -61,6 +62,8 @@ TEST(SaveRule, DigestsTellValuesApartButNotSpellings) {
   std::set<std::uint64_t> digests;
   const Names texts = {"0",
                        "1",
+                       "9007199254740992",
+                       "9007199254740993",
                        "false",
                        "true",
                        "null",
