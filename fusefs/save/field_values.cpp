@@ -87,16 +87,18 @@ std::uint64_t digest_of(FieldState value) {
   return digest_of_number(std::bit_cast<std::uint64_t>(number + 0.0), digest);  // The sum makes -0 a 0.
 }
 
-void FieldValues::set(const FieldPath& path, FieldState value) {
-  digests[digest_of_path(path)] = digest_of(value);
+bool FieldValues::has_digest(std::uint64_t field, std::uint64_t digest) const {
+  const auto found = digests.find(field);
+  return found != digests.end() && found->second == digest;
 }
 
 bool FieldValues::has(const FieldPath& path, FieldState value) const {
-  const auto found = digests.find(digest_of_path(path));
-  return found != digests.end() && found->second == digest_of(value);
+  return !digests.empty() &&
+         !any_part(digest_of_path(path), value,
+                   [&](std::uint64_t field, std::uint64_t digest) { return !has_digest(field, digest); });
 }
 
-void FieldValues::set_parts(const FieldPath& path, FieldState value) {
+void FieldValues::set(const FieldPath& path, FieldState value) {
   any_part(digest_of_path(path), value, [&](std::uint64_t field, std::uint64_t digest) {
     digests[field] = digest;
     return false;
@@ -105,10 +107,8 @@ void FieldValues::set_parts(const FieldPath& path, FieldState value) {
 
 bool FieldValues::has_part(const FieldPath& path, FieldState value) const {
   return !digests.empty() &&
-         any_part(digest_of_path(path), value, [&](std::uint64_t field, std::uint64_t digest) {
-           const auto found = digests.find(field);
-           return found != digests.end() && found->second == digest;
-         });
+         any_part(digest_of_path(path), value,
+                  [&](std::uint64_t field, std::uint64_t digest) { return has_digest(field, digest); });
 }
 
 void FieldValues::update(const FieldValues& later) {

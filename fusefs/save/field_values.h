@@ -17,22 +17,23 @@ bool same_state(FieldState left, FieldState right, Numbers numbers = Numbers::kB
 /// Equal for values that are the same by Numbers::kByValue.
 std::uint64_t digest_of(FieldState value);
 
-/// A value for each of some fields. It keeps only digests, so it can be asked but not read.
+/// A value for each of some fields. An object stands for its parts: the fields in it, to any depth. It keeps
+/// only digests, so it can be asked but not read.
 class FieldValues {
  public:
   using Digests = std::map<std::uint64_t, std::uint64_t>;
 
   void set(const FieldPath& path, FieldState value);
   [[nodiscard]] bool has(const FieldPath& path, FieldState value) const;
-
-  // These two take an object for the fields in it, to any depth.
-  void set_parts(const FieldPath& path, FieldState value);
   [[nodiscard]] bool has_part(const FieldPath& path, FieldState value) const;
 
   void update(const FieldValues& later);
   [[nodiscard]] std::uint64_t bytes() const { return digests.size() * 64; }
 
   Digests digests;
+
+ private:
+  [[nodiscard]] bool has_digest(std::uint64_t field, std::uint64_t digest) const;
 };
 
 /// A field in which two documents differ, with its value in each, and in some other documents.

@@ -4,11 +4,6 @@
 
 namespace storhfs {
 
-void Acceptance::add_written(const FieldPath& path, FieldState value) {
-  written.set(path, value);
-  written_parts.set_parts(path, value);
-}
-
 template <typename Hold, typename Edit>
 void Holdings::change(HoldTable<Hold>& table, HoldKey key, const Edit& edit) {
   bytes_ -= table.bytes();
@@ -251,14 +246,15 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
     });
     return;
   }
-  if (acceptance.kind == Kind::kChange) note_written(*process, keys, acceptance.written);
+  if (acceptance.kind == Kind::kChange)
+    note_written(*process, keys, acceptance.creates ? FieldValues() : acceptance.written);
   change_if_known(process->holds, keys.loaded, [](ProcessHold& hold) { hold = {}; });
   const std::optional<HeldVersion>& save = acceptance.save;
   if (!save || opens_ == Opens::kIgnored) return;
   change(process->holds, keys.file, [&](ProcessHold& hold) {
     if (acceptance.kind == Kind::kChange) {
       hold.save(*save);
-      hold.fields.own.update(acceptance.written_parts);
+      hold.fields.own.update(acceptance.written);
     } else {
       hold.open(*save);  // Its buffer has these values now, and may have come from any version before.
       hold.just_opened.reset();

@@ -34,10 +34,8 @@ struct Acceptance {
   /// Empty if the writer is to hold nothing.
   std::optional<HeldVersion> save;
   FieldValues written;
-  /// The same by FieldValues::set_parts().
-  FieldValues written_parts;
-
-  void add_written(const FieldPath& path, FieldState value);
+  /// Whether `written` is all of a new record, which replaces nothing that could be taken back.
+  bool creates = false;
 };
 
 /// What each process and each session holds of the records that it has opened and saved. Each has a share of

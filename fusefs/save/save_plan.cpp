@@ -304,7 +304,7 @@ class Planner : Pinned {
       acceptance.save = HeldVersion::of(std::make_shared<Content>(FileStat(), text_), save_.state);
     for_each_difference(stored.root(), saved.root(), {}, [&](const Difference& field) {
       if (judgement.fields.at(field.path) == Decision::kStore)
-        acceptance.add_written(field.path, field.after);
+        acceptance.written.set(field.path, field.after);
     });
     return acceptance;
   }
@@ -374,9 +374,10 @@ SavePlan plan_save(const SaveCase& save, const std::string& text, CurrentRecord 
 }
 
 Acceptance acceptance_of_new_record(const std::string& text, const std::string& state) {
-  Acceptance acceptance{.save = HeldVersion::of(std::make_shared<Content>(FileStat(), text), state)};
+  Acceptance acceptance{.save = HeldVersion::of(std::make_shared<Content>(FileStat(), text), state),
+                        .creates = true};
   const Document record(text);
-  acceptance.written_parts.set_parts({}, record.root());
+  acceptance.written.set({}, record.root());
   return acceptance;
 }
 

@@ -150,6 +150,13 @@ TEST_P(Merging, ACommandOfTheSessionIsNoOtherWriter) {
   expect_stored(person(0));
 }
 
+TEST_P(Merging, ARollbackTakesBackAnObjectThatTheSessionBuiltInSteps) {
+  mount_as_set();
+  do_in_notes(R"(read -r old < $A; storhfs update $A --set 'o={"x":1}'; storhfs update $A --set o.x=2
+    echo "$old" > $A)");
+  expect_stored(person(0));
+}
+
 TEST_P(Merging, WhatAProcessHoldsSurvivesARemount) {
   mount_as_set();
   ASSERT_EQ(read_file(note(0)), person(0));
