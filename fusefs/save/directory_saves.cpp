@@ -37,8 +37,8 @@ class RecordTarget final : public DraftTarget {
   void was_read(CallerId caller, const Presentation& presentation, const ContentPtr& version) override {
     const Site site = saves_.pipeline.site();
     if (name_)
-      saves_.holdings.opened(caller, {HoldKeys::of(site.collection, *name_, presentation).file,
-                                      HeldVersion::of(version, site.state)});
+      saves_.holdings.opened(caller, FileVersion::of(HoldKeys::of(site.collection, *name_, presentation),
+                                                     HeldVersion::of(version, site.state)));
   }
 
   ProcessPtr writer(CallerId caller) override { return saves_.holdings.writer(caller); }

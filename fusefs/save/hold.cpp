@@ -116,6 +116,10 @@ void SessionHold::open(const HeldVersion& version) {
   dropped.reset();
 }
 
+void SessionHold::open_field(HoldKey file) {
+  if (std::ranges::count(field_files, file) == 0) field_files.push_back(file);
+}
+
 void SessionHold::set_aside(const HeldVersion& version) { remove_if_newest(versions, version); }
 
 void SessionHold::forget_opens() {
@@ -124,7 +128,8 @@ void SessionHold::forget_opens() {
 }
 
 std::uint64_t SessionHold::bytes() const {
-  return kHoldOverhead + bytes_of(versions) + written.bytes() + (removed ? bytes_of(removed->version) : 0);
+  return kHoldOverhead + bytes_of(versions) + (field_files.size() * sizeof(HoldKey)) + written.bytes() +
+         (removed ? bytes_of(removed->version) : 0);
 }
 
 std::optional<DroppedVersion> SessionHold::remains() const {

@@ -77,12 +77,15 @@ struct SessionHold {
   /// The last few versions that they opened, until one of them saves or is refused.
   std::vector<HeldVersion> versions;
   std::optional<DroppedVersion> dropped;
+  /// The files of its fields that they have opened, which have holds of their own.
+  std::vector<HoldKey> field_files;
   FieldValues written;
   /// While the record is gone, the version that they removed counts as stored. Tools remove a file to save
   /// it.
   std::optional<Removal> removed;
 
   void open(const HeldVersion& version);
+  void open_field(HoldKey file);
   void set_aside(const HeldVersion& version);
   void forget_opens();
 

@@ -38,6 +38,13 @@ struct HoldKeys {
 struct FileVersion {
   HoldKey key{};
   HeldVersion version;
+  /// Set for a field's file.
+  std::optional<HoldKey> record;
+
+  static FileVersion of(const HoldKeys& keys, HeldVersion version) {
+    return {keys.file, std::move(version),
+            keys.file != keys.record ? std::optional(keys.record) : std::nullopt};
+  }
 };
 
 /// A session's id; with a user if its leader cannot be seen.

@@ -131,6 +131,8 @@ void Holdings::file_open_locked() {
   if (!reader->is_anonymous())
     change(reader->holds, opened.key, [&](ProcessHold& hold) { hold.open(opened.version); });
   change(reader->session->holds, opened.key, [&](SessionHold& hold) { hold.open(opened.version); });
+  if (opened.record)
+    change(reader->session->holds, *opened.record, [&](SessionHold& hold) { hold.open_field(opened.key); });
 }
 
 std::optional<FileVersion> Holdings::open_file(const ProcessPtr& process) {
@@ -213,23 +215,31 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
   return known;
 }
 
-void Holdings::note_written(const ProcessHolder& process, const HoldKeys& keys, const FieldValues& written) {
+void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written) {
   HoldTable<SessionHold>& of_session = process.session->holds;
-  if (keys.file != keys.record)
-    change_if_known(of_session, keys.file, [](SessionHold& hold) { hold.forget_opens(); });
+  std::vector<HoldKey> files = {keys.file};
+  if (const SessionHold* hold = of_session.find(keys.record); hold != nullptr && keys.file == keys.record)
+    files = hold->field_files;
+  for (const HoldKey file : files)
+    change_if_known(of_session, file, [](SessionHold& hold) { hold.forget_opens(); });
   const auto note = [&](SessionHold& hold) {
     hold.forget_opens();
     hold.removed.reset();
     hold.written.update(written);
   };
   if (!written.digests.empty() || of_session.knows(keys.record)) change(of_session, keys.record, note);
+
+  files.push_back(keys.record);
+  const auto tell = [&](ProcessHolder& holder) {
+    for (const HoldKey file : files) {
+      if (&holder != &process || file != keys.file)
+        change_if_known(holder.holds, file,
+                        [&](ProcessHold& hold) { hold.fields.by_descendants.update(written); });
+    }
+  };
+  tell(process);
   for (const ProcessId& id : process.ancestors.value_or(std::vector<ProcessId>())) {
-    const auto found = processes_.find(id);
-    const ProcessPtr ancestor = found != processes_.end() ? found->second : nullptr;
-    if (!ancestor) continue;
-    for (const HoldKey key : {keys.record, keys.file})
-      change_if_known(ancestor->holds, key,
-                      [&](ProcessHold& hold) { hold.fields.by_descendants.update(written); });
+    if (const auto found = processes_.find(id); found != processes_.end()) tell(*ProcessPtr(found->second));
   }
 }
 

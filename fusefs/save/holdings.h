@@ -107,7 +107,7 @@ class Holdings : Pinned {
   void change(HoldTable<Hold>& table, HoldKey key, const Edit& edit) REQUIRES(mutex_);
   template <typename Hold, typename Edit>
   void change_if_known(HoldTable<Hold>& table, HoldKey key, const Edit& edit) REQUIRES(mutex_);
-  void note_written(const ProcessHolder& process, const HoldKeys& keys, const FieldValues& written)
+  void note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written)
       REQUIRES(mutex_);
   void keep_to_budget() REQUIRES(mutex_);
   void drop_ended() REQUIRES(mutex_);

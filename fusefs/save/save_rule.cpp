@@ -23,11 +23,10 @@ Decision decide(const Difference& field, const FieldRecord& record) {
 }
 
 /// For a process that holds nothing. `others` are the versions that its session has opened.
-Decision decide_blindly(const Difference& field, const FieldValues& written) {
+Decision decide_blindly(const Difference& field) {
   const auto is_reverted_to = [&](FieldState opened) { return same_state(opened, field.after); };
-  const bool is_safe =
-      field.others.empty() || written.has(field.path, field.before) ||
-      (same_state(field.others.back(), field.before) && std::ranges::none_of(field.others, is_reverted_to));
+  const bool is_safe = field.others.empty() || (same_state(field.others.back(), field.before) &&
+                                                std::ranges::none_of(field.others, is_reverted_to));
   return is_safe ? Decision::kStore : Decision::kConflict;
 }
 
@@ -48,8 +47,7 @@ Judgement judge_save(const Evidence& evidence, FieldState stored, FieldState sav
   bool session_wrote_all = true;
   for_each_difference(
       stored, save, is_blind ? evidence.opened_in_session : evidence.held, [&](const Difference& field) {
-        const Decision decision =
-            is_blind ? decide_blindly(field, evidence.written_in_session) : decide(field, evidence.fields);
+        const Decision decision = is_blind ? decide_blindly(field) : decide(field, evidence.fields);
         judgement.fields.emplace(field.path, decision);
         keeps_all = keeps_all && decision == Decision::kKeep;
         session_wrote_all = session_wrote_all && evidence.written_in_session.has(field.path, field.before);

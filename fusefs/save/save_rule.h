@@ -25,7 +25,8 @@ struct FieldRecord {
   FieldValues own;
   /// The other writer's value, where its last save was refused for a conflict.
   FieldValues warned;
-  /// What its descendants in its session have stored.
+  /// What its descendants in its session have stored, and what it has stored through another of the record's
+  /// files.
   FieldValues by_descendants;
 };
 

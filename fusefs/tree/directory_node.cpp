@@ -102,8 +102,8 @@ FileVersion DirectoryNode::file_version(const RecordId& id, const Presentation& 
                                         std::shared_ptr<OpenVersion> text) const {
   const std::string& path = watched_->path();
   const auto site = may_be_state(path) ? watched_->site() : std::nullopt;
-  return {HoldKeys::of(site ? site->collection : path, id, presentation).file,
-          {std::move(text), site ? site->state : ""}};
+  return FileVersion::of(HoldKeys::of(site ? site->collection : path, id, presentation),
+                         {std::move(text), site ? site->state : ""});
 }
 
 const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {

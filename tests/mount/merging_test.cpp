@@ -94,6 +94,21 @@ TEST_P(Merging, APipelineIsRefusedOnceIfTheRecordChangesUnderIt) {
   expect_stored(person(0));
 }
 
+TEST_P(Merging, APipelineIsRefusedEvenIfItsSessionOnceWroteTheNewValue) {
+  mount_as_set().expect_warning("refused");
+  overtake_script(R"(storhfs update $A --set logins=1; setsid -w sh -c 'storhfs update $A --set logins=0'
+    sed s/Ann/Bea/ $A > $WORK/new; overtake; until grep -q 'logins":1' <(setsid -w cat $A); do :; done
+    ! cp $WORK/new $A)");
+  EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
+}
+
+TEST_P(Merging, AWriteThroughAnotherFileOfTheRecordIsNoOtherWriter) {
+  mount_as_set();
+  do_in_notes(R"(F=.field/name/${A%.jsonc}.txt; cat $F; storhfs update $A --set name=Cy; echo Di > $F
+    read -r old < $A; echo Ed > $F; read -r _ < $A; echo "${old/Oslo/Rome}" > $A)");
+  expect_stored(person(0, "Di", "Rome"));
+}
+
 TEST_P(Merging, AStaleTextAfterASecondReadIsRefusedEveryTime) {
   mount_as_set().expect_warning("refused");
   read_and_be_overtaken();
