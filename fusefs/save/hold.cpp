@@ -114,10 +114,12 @@ void SessionHold::open(const HeldVersion& version) {
   if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
   add_unless_newest(versions, version);
   dropped.reset();
+  removed.reset();
 }
 
 void SessionHold::open_field(HoldKey file) {
   if (std::ranges::count(field_files, file) == 0) field_files.push_back(file);
+  removed.reset();
 }
 
 void SessionHold::set_aside(const HeldVersion& version) { remove_if_newest(versions, version); }

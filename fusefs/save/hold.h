@@ -72,6 +72,10 @@ struct SessionHold {
     bool was_at_once = false;
     /// Set for a document that was removed at once.
     std::optional<Ownership> owner;
+    /// Set for a delayed one, which may yet be cancelled or overtaken.
+    std::shared_ptr<const std::atomic<bool>> is_carried_out;
+
+    [[nodiscard]] bool has_happened() const { return !is_carried_out || *is_carried_out; }
   };
 
   /// The last few versions that they opened, until one of them saves or is refused.

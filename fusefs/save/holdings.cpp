@@ -143,6 +143,12 @@ std::optional<FileVersion> Holdings::open_file(const ProcessPtr& process) {
   return FileVersion{process->last_key, {std::move(text), process->last_state}};
 }
 
+void Holdings::opened_in_session(const ProcessPtr& process, HoldKey key, const HeldVersion& version) {
+  const Lock lock(mutex_);
+  file_open_locked();
+  change(process->session->holds, key, [&](SessionHold& hold) { hold.open(version); });
+}
+
 void Holdings::backed_up(const ProcessPtr& process, const FileVersion& original) {
   const Lock lock(mutex_);
   file_open_locked();
@@ -200,6 +206,8 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
   Recollection known{.process = process->holds.copy_of(keys.file),
                      .session = of_session.copy_of(keys.record),
                      .is_anonymous = process->is_anonymous()};
+  if (known.session && known.session->removed && !known.session->removed->has_happened())
+    known.session->removed.reset();
   if (auto field = keys.file != keys.record ? of_session.copy_of(keys.file) : std::nullopt;
       field && (!field->versions.empty() || field->dropped)) {
     SessionHold& session = known.session ? *known.session : known.session.emplace();

@@ -60,6 +60,8 @@ class Holdings : Pinned {
   void file_open();
   /// What the process opened last, if it has that open still.
   [[nodiscard]] std::optional<FileVersion> open_file(const ProcessPtr& process);
+  /// For a version that has reached the session in another way than by an open.
+  void opened_in_session(const ProcessPtr& process, HoldKey key, const HeldVersion& version);
   /// The process has made an unchanged copy of it.
   void backed_up(const ProcessPtr& process, const FileVersion& original);
   /// An editor says on which text its next save is based. Null takes that back.

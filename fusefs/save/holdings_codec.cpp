@@ -86,7 +86,7 @@ void pack_hold(std::string& out, const SessionHold& hold) {
   pack_versions(out, hold);
   pack_digests(out, hold.written);
   SessionHold removed;
-  if (hold.removed) removed.versions.push_back(hold.removed->version);
+  if (hold.removed && hold.removed->has_happened()) removed.versions.push_back(hold.removed->version);
   pack_versions(out, removed);
 }
 

@@ -85,7 +85,9 @@ std::vector<PendingChange> Overlay::start(Filter matches) {
   const Lock lock(mutex_);
   for (const Changes* kind : {&removals_, &saves_}) {
     for (const auto& [id, change] : *kind) {
-      if (matches(change) && started_.emplace(id, change.serial).second) changes.push_back(change);
+      if (!matches(change) || !started_.emplace(id, change.serial).second) continue;
+      if (change.is_carried_out) *change.is_carried_out = true;
+      changes.push_back(change);
     }
   }
   return changes;
@@ -95,6 +97,7 @@ void Overlay::finish(const PendingChange& change, const Outcome& outcome) {
   const Lock lock(mutex_);
   ++finished_;
   started_.erase(change.id);
+  if (change.is_carried_out) *change.is_carried_out = std::holds_alternative<Applied>(outcome);
   const PendingChange* current = find_locked(change.id);
   if (current == nullptr) return;
   if (current->serial == change.serial) {
@@ -112,8 +115,10 @@ void Overlay::finish(const PendingChange& change, const Outcome& outcome) {
 
 void Overlay::give_back(const PendingChange& change) {
   const Lock lock(mutex_);
-  if (const auto found = started_.find(change.id); found != started_.end() && found->second == change.serial)
-    started_.erase(found);
+  const auto found = started_.find(change.id);
+  if (found == started_.end() || found->second != change.serial) return;
+  started_.erase(found);
+  if (change.is_carried_out) *change.is_carried_out = false;
 }
 
 bool Overlay::empty() const {

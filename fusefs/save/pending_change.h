@@ -42,6 +42,8 @@ struct PendingChange {
   Duration due_on_removal_clock{};
   /// Null unless its exit makes the removal due.
   std::shared_ptr<const Remover> remover;
+  /// Of a removal. The overlay sets it from when it can no longer be cancelled, unless it then fails.
+  std::shared_ptr<std::atomic<bool>> is_carried_out;
 
   /// The overlay gives each state of a change a number of its own.
   std::uint64_t serial = 0;

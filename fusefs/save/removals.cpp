@@ -47,11 +47,19 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
     const Outcome outcome = commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
     if (std::holds_alternative<Conflict>(outcome)) require_success(outcome);
   }
-  // Before a delayed one, which may be carried out at any moment.
+  // What is moved aside may be edited and moved back.
+  if (!is_unlink) authors_.holdings.opened_in_session(process, key, removal.version);
+  const auto is_carried_out = at_once ? nullptr : std::make_shared<std::atomic<bool>>(false);
+  removal.is_carried_out = is_carried_out;
   authors_.holdings.removed(process, key, std::move(removal));
   if (at_once) return;
   authors_.operations.run(caller, [&](const OperationPtr& operation) {
-    delay(id, stored, notice, operation, is_unlink ? flusher_.watch_remover(process->facts.id) : nullptr);
+    delay({.id = id,
+           .base = Version::of(stored),
+           .notice = notice,
+           .provenance = writer_.acknowledge(operation),
+           .remover = is_unlink ? flusher_.watch_remover(process->facts.id) : nullptr,
+           .is_carried_out = is_carried_out});
   });
 }
 
@@ -79,16 +87,11 @@ void Removals::withdraw_report(const RecordId& id) {
   authors_.notes.set("not removed " + join_path(writer_.path(), id.file_name()), {}, {});
 }
 
-void Removals::delay(const RecordId& id, const ContentPtr& stored, const PendingNotice::Posted& notice,
-                     const OperationPtr& operation, std::shared_ptr<const Remover> remover) {
-  if (!overlay_.put({.id = id,
-                     .base = Version::of(stored),
-                     .notice = notice,
-                     .due = writer_.root().os().now() + delay_,
-                     .provenance = writer_.acknowledge(operation),
-                     .due_on_removal_clock = flusher_.removal_clock().now() + delay_,
-                     .remover = std::move(remover)},
-                    0))
+void Removals::delay(PendingChange removal) {
+  const RecordId id = removal.id;
+  removal.due = writer_.root().os().now() + delay_;
+  removal.due_on_removal_clock = flusher_.removal_clock().now() + delay_;
+  if (!overlay_.put(std::move(removal), 0))
     throw Error(EBUSY, id.file_name() + " was saved while it was being removed");
   ++authors_.removals;
   flusher_.wake();

@@ -36,8 +36,7 @@ class Removals : Pinned {
  private:
   [[nodiscard]] bool must_go_at_once(CollectionWriter& engine, const RecordId& id) const;
   Outcome commit(const Caller& caller, Mutation mutation);
-  void delay(const RecordId& id, const ContentPtr& stored, const PendingNotice::Posted& notice,
-             const OperationPtr& operation, std::shared_ptr<const Remover> remover);
+  void delay(PendingChange removal);
 
   DirectoryWriter& writer_;
   Overlay& overlay_;

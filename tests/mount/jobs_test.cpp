@@ -49,6 +49,18 @@ TEST_P(Jobs, OneThatAWorkerHasTakenIsNotSavedBack) {
   EXPECT_EQ(stored_note(0), person(0, "Bea"));
 }
 
+TEST_P(Jobs, OneThatRanWhileItWasMovedAsideIsNotMovedBack) {
+  mount("-o unlink_delay=600 " + GetParam().arguments).expect_warning("the job left pending/");
+  const fs::path aside = mnt / notes() / "aside";
+  fs::rename(note(0), aside);
+  queue_event(root / "notes", "claim", nth_id(0));
+  queue_event(root / "notes", "complete", nth_id(0), R"(,"done":false)");
+  ASSERT_EQ(sync_errno(mnt), 0);
+  write_file(aside, person(0, "Bea"));
+  EXPECT_EQ(errno_of([&] { fs::rename(aside, note(0)); }), EBADMSG);
+  EXPECT_EQ(order(), "12");
+}
+
 TEST_P(Jobs, AWorkerCanSaveWhatItHasClaimedItself) {
   mount(GetParam().arguments);
   ASSERT_EQ(read_file(note(0)), person(0));

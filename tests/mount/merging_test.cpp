@@ -159,6 +159,24 @@ TEST_P(Merging, ARecordThatTheSessionRemovedCanBeWrittenAgain) {
   expect_stored(person(0, "Bea", "Oslo", 1));
 }
 
+TEST_P(Merging, AnEarlierRemovalByTheSessionDoesNotExcuseSomeoneElses) {
+  mount_as_set().expect_warning("refused");
+  fs::remove(note(0));
+  ASSERT_EQ(sync_errno(mnt), 0);
+  put_person(0, "Ann", "Oslo", 0);
+  ASSERT_TRUE(eventually([&] { return read_file(note(0)) == person(0); }));
+  do_in_notes("rm $A; sync .");
+  EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
+  EXPECT_FALSE(fs::exists(note(0)));
+}
+
+TEST_P(Merging, WhatIsMovedAsideAndEditedDoesNotRevertTheApplication) {
+  mount_as_set().expect_warning("refused");
+  overtake_script(R"(mv $A aside; sync .; overtake; until test -e $A; do :; done; sed -i s/Ann/Bea/ aside
+    ! mv aside $A)");
+  EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
+}
+
 TEST_P(Merging, ACommandOfTheSessionIsNoOtherWriter) {
   mount_as_set();
   do_in_notes("cat $A > $WORK/old; storhfs update $A --set name=Bea; cp $WORK/old $A");
