@@ -1,8 +1,14 @@
 #include "engine/collection/mutation.h"
 
+#include <fmt/format.h>
+
 #include "engine/util/error.h"
 
 namespace storhfs {
+
+ContentError job_left_while_open(std::string_view state) {
+  return {{}, fmt::format("the job left {}/ while it was open; saving it could make it run twice", state)};
+}
 
 bool was_merged(const Outcome& outcome) {
   const auto* applied = std::get_if<Applied>(&outcome);

@@ -7,6 +7,7 @@
 #include <variant>
 #include "engine/collection/presentation.h"
 #include "engine/history/operation.h"
+#include "engine/json/json_error.h"
 
 namespace storhfs {
 
@@ -37,6 +38,9 @@ enum class JobRule : std::uint8_t {
   kNotElsewhere,  ///< It is new, or in this state already.
   kHere,          ///< The writer began from the job in this state.
 };
+
+/// The refusal under JobRule::kHere.
+ContentError job_left_while_open(std::string_view state);
 
 enum class SchemaRule : std::uint8_t {
   kNoNewViolation,

@@ -78,7 +78,7 @@ class Holdings : Pinned {
   void accepted(const ProcessPtr& process, const HoldKeys& keys, const Acceptance& acceptance);
   /// Its last save was acknowledged, and did not reach the store after all.
   void unsaved(const ProcessPtr& process, HoldKey key, const std::optional<HeldVersion>& earlier);
-  /// `conflicts` is null unless the rule refused the bytes.
+  /// `conflicts` is null unless the rule refused the bytes for their values.
   void refused(const ProcessPtr& process, const HoldKeys& keys, std::string_view bytes,
                const FieldValues* conflicts);
 

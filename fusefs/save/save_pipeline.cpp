@@ -8,6 +8,8 @@
 #include <algorithm>
 #include "engine/collection/field_save.h"
 #include "engine/collection/presented_save.h"
+#include "engine/format/layout.h"
+#include "engine/format/queue_format.h"
 
 namespace storhfs {
 namespace {
@@ -125,8 +127,11 @@ SavePipeline::Judged SavePipeline::judge(const RecordId& id, const Submission& s
   const CurrentRecord& stored = judged.stored.emplace(find(id));
   const ContentPtr here = stored.state == site().state ? stored.content : nullptr;
   judged.expected = Expected::exactly(Version::of(here));
-  // cp creates a file exclusively if it finds none, and that puts a job in this state.
-  if (submission.is_exclusive && (here || (stored.content && submission.is_renamed)))
+  // cp creates a file exclusively if it finds none, and that puts a job in this state. But so does `mv -n`
+  // from another filesystem, which must leave a worker its job.
+  const bool is_claimed_unseen =
+      stored.state == layout::kJobStates[kProcessing] && save && save->held().empty();
+  if (submission.is_exclusive && (here || (stored.content && (submission.is_renamed || is_claimed_unseen))))
     throw Error(EEXIST, here ? "someone else has created the record meanwhile"
                              : "the job is in " + stored.state + "/");
   if (!save || !save->has_history()) return judged;
@@ -210,6 +215,16 @@ void SavePipeline::check_field(const RecordId& id, const Submission& submission)
   }
 }
 
+/// For the saves that the rule has not judged, since their writer read nothing.
+void SavePipeline::require_still_here(const RecordId& id, const Submission& submission) {
+  const std::string state = site().state;
+  if (!state.empty() && job_rule_of(submission) == JobRule::kHere && !current(id))
+    throw job_left_while_open(state);
+  if (submission.appended_from.value_or(0) > 0 && options_.conflict != ConflictRule::kOverwrite &&
+      !current(id))
+    throw Error(EBADMSG, "the record was deleted while it was open for appending");
+}
+
 void SavePipeline::check(const SavedName& name, const Submission& submission) {
   if (!name) {
     Description::parse(plain_text(submission.bytes));
@@ -217,6 +232,7 @@ void SavePipeline::check(const SavedName& name, const Submission& submission) {
     check_field(*name, submission);
   } else if (const Judged judged = judge(*name, submission); !judged.plan || !judged.plan->leaves_alone) {
     foresee(*name, judged.put);
+    require_still_here(*name, submission);
   }
 }
 
@@ -281,6 +297,7 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
   check(id, submission);  // What is unfinished or broken need not wait for the lock.
   const CallerWithLock holder(caller, writer_.lock(caller));
   flusher_.flush_saves(holder);
+  require_still_here(id, submission);
   const ContentPtr stored = writer_.current()->read(id);
   if (stored) require_size(stored->stat().size);
   const ContentPtr shown = submission.presentation.content_of(stored);
@@ -497,8 +514,9 @@ std::string SavePipeline::refuse(const SavedName& name, const Submission& submis
   Holdings& holdings = authors_.holdings;
   const HoldKeys keys = HoldKeys::of(site().collection, *name, submission.presentation);
   const auto* refused = dynamic_cast<const SaveRefused*>(&error);
-  holdings.refused(writer_of(submission), keys, submission.bytes,
-                   refused != nullptr ? &refused->fields().conflicts : nullptr);
+  holdings.refused(
+      writer_of(submission), keys, submission.bytes,
+      refused != nullptr && !refused->fields().is_for_state ? &refused->fields().conflicts : nullptr);
   holdings.refuse_once_more(
       holdings.process(submission.submitter), keys.file, submission.bytes,
       refused != nullptr && submission.is_renamed ? std::make_exception_ptr(*refused) : nullptr);

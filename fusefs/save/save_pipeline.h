@@ -81,6 +81,7 @@ class SavePipeline : Pinned {
   void accept(const RecordId& id, const Submission& submission, const Judged& judged, bool is_new);
   /// Checks the record that committing `put` now would store.
   Claims foresee(const RecordId& id, const Put& put);
+  void require_still_here(const RecordId& id, const Submission& submission);
   void check_field(const RecordId& id, const Submission& submission);
   Saved save_record(const Caller& caller, const RecordId& id, const Submission& submission,
                     const Provenance& provenance);

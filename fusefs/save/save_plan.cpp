@@ -228,7 +228,8 @@ class Planner : Pinned {
                          std::ranges::count(seen, save_.state, &HeldVersion::state) == 0))
       return;
     const std::string left = seen.back().state == stored_.state ? save_.state : seen.back().state;
-    refuse(fmt::format("the job left {}/ after it was read; saving it could make it run twice", left), {});
+    refuse(fmt::format("the job left {}/ after it was read; saving it could make it run twice", left),
+           {.is_for_state = true});
   }
 
   [[noreturn]] void refuse_lost(const Judgement& judgement) const {

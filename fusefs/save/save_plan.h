@@ -14,6 +14,8 @@ class SaveRefused : public Error {
     std::vector<FieldPath> open;
     /// The other writer's values, where saving again is to win.
     FieldValues conflicts;
+    /// Whether it is for a job's state, which nothing that the session does next may win.
+    bool is_for_state = false;
   };
 
   SaveRefused(const std::string& reason, Fields fields)

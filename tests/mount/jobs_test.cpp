@@ -61,6 +61,23 @@ TEST_P(Jobs, OneThatRanWhileItWasMovedAsideIsNotMovedBack) {
   EXPECT_EQ(order(), "12");
 }
 
+TEST_P(Jobs, NoCopyTakesAJobFromItsWorker) {
+  mount(GetParam().arguments).expect_warning("refused");
+  write_file(work / "new", person(0, "Bea"));
+  const std::string text = read_file(note(1));
+  const OpenFile open_already(note(2), O_WRONLY | O_TRUNC);
+  for (const std::uint64_t number : {0U, 1U, 2U}) queue_event(root / "notes", "claim", nth_id(number));
+  ASSERT_TRUE(eventually([&] { return fs::exists(job("processing", 2)); }));
+
+  do_in_notes("if mv -n $WORK/new $A; then exit 1; fi");
+  EXPECT_EQ(read_file(work / "new"), person(0, "Bea"));
+  write_file(work / "read", text);
+  for (int attempt = 0; attempt < 2; ++attempt)
+    EXPECT_NE(run(fmt::format("cat {} | tee {}", word(work / "read"), word(note(1)))).status, 0);
+  EXPECT_EQ(open_already.write(person(2, "Bea")), EBADMSG);
+  EXPECT_EQ(order(), "");
+}
+
 TEST_P(Jobs, AWorkerCanSaveWhatItHasClaimedItself) {
   mount(GetParam().arguments);
   ASSERT_EQ(read_file(note(0)), person(0));

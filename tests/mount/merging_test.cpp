@@ -177,6 +177,17 @@ TEST_P(Merging, WhatIsMovedAsideAndEditedDoesNotRevertTheApplication) {
   EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
 }
 
+TEST_P(Merging, AnAppendDoesNotBringBackADeletedRecord) {
+  mount_as_set().expect_warning("refused");
+  const Mount other(root, work / "other");
+  OpenFile file(note(0), O_WRONLY | O_APPEND);
+  fs::remove(work / "other" / notes() / nth_id(0).file_name());
+  ASSERT_EQ(sync_errno(work / "other"), 0);
+  std::ignore = file.write("// checked\n");
+  EXPECT_EQ(file.close(), EBADMSG);
+  EXPECT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
+}
+
 TEST_P(Merging, ACommandOfTheSessionIsNoOtherWriter) {
   mount_as_set();
   do_in_notes("cat $A > $WORK/old; storhfs update $A --set name=Bea; cp $WORK/old $A");

@@ -24,11 +24,7 @@ std::string QueueWriter::lines_to_put(const RecordId& id, std::string_view data,
                                       const Stored& stored) {
   const JobEvents events = events_of(id);
   const auto state = site().state_number();
-  if (rule == JobRule::kHere && stored.state != state) {
-    throw ContentError(
-        {},
-        fmt::format("the job left {}/ while it was open; saving it could make it run twice", site().state));
-  }
+  if (rule == JobRule::kHere && stored.state != state) throw job_left_while_open(site().state);
   if (rule == JobRule::kNotElsewhere && stored.state != kGone && stored.state != state)
     throw ContentError(
         {}, fmt::format("job {} is in {}/ already", id.text(), layout::kJobStates.at(stored.state)));
