@@ -199,6 +199,13 @@ void Holdings::moved_job(const ProcessPtr& process, HoldKey key, const std::stri
   change_if_known(process->session->holds, key, follow);
 }
 
+bool Holdings::holds(const ProcessPtr& process, HoldKey key) {
+  const Lock lock(mutex_);
+  file_open_locked();
+  const ProcessHold* hold = process->holds.find(key);
+  return hold != nullptr && !hold->versions.empty();
+}
+
 Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
   const Lock lock(mutex_);
   file_open_locked();

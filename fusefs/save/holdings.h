@@ -74,6 +74,7 @@ class Holdings : Pinned {
   [[nodiscard]] bool is_about_to_put_back(const ProcessPtr& process, HoldKey key);
   void moved_job(const ProcessPtr& process, HoldKey key, const std::string& state);
 
+  [[nodiscard]] bool holds(const ProcessPtr& process, HoldKey key);
   [[nodiscard]] Recollection recall(const ProcessPtr& process, const HoldKeys& keys);
   void accepted(const ProcessPtr& process, const HoldKeys& keys, const Acceptance& acceptance);
   /// Its last save was acknowledged, and did not reach the store after all.

@@ -58,11 +58,17 @@ bool ViewDirectory::hides(std::string_view name) {
   return id && (presentation.is_field() ? names.find(id, presentation).has_value() : names.exists(*id));
 }
 
+bool ViewDirectory::is_held_by(const Caller& caller, const RecordId& id) {
+  Holdings& holdings = volume().writable().authors().holdings;
+  return holdings.holds(holdings.process(CallerId::of(caller)),
+                        view_.directory().file_version(id, view_.presentation(), nullptr).key);
+}
+
 Created ViewDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
   const auto id = view_.presentation().id_in(name);
   if (id && hides(name) && !view_.directory().names().is_hidden_from(caller, id, view_.presentation())) {
     // An editor may save it again, but whoever takes the name for free must not lose what it holds.
-    if ((flags & O_EXCL) != 0 || (flags & O_TRUNC) == 0)
+    if ((flags & O_EXCL) != 0 || ((flags & O_TRUNC) == 0 && !is_held_by(caller, *id)))
       throw Error(EEXIST, "the record exists, outside this view");
     view_.directory().names().require_access(caller, id, W_OK);
     visitors_.add(*id, caller.thread());

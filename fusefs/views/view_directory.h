@@ -28,6 +28,7 @@ class ViewDirectory final : public WritableDirectory {
  private:
   /// Whether the caller's own save has just taken the record out. Tools look at a file once it is saved.
   bool just_saved(const Caller& caller, const RecordId& id);
+  bool is_held_by(const Caller& caller, const RecordId& id);
 
   View view_;
   Children children_;

@@ -188,6 +188,18 @@ TEST_P(Merging, AnAppendDoesNotBringBackADeletedRecord) {
   EXPECT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
 }
 
+TEST_P(Merging, AnEditorCanSaveARecordThatHasLeftItsView) {
+  mount_as_set();
+  const fs::path in_view = mnt / notes() / ".by/logins/0" / nth_id(0).file_name();
+  ASSERT_EQ(read_file(in_view), person(0));
+  put_person(0, "Ann", "Oslo", 1);
+  ASSERT_TRUE(eventually([&] { return !fs::exists(in_view); }));
+  OpenFile file(in_view, O_WRONLY | O_CREAT);  // As vim does, which truncates afterwards.
+  EXPECT_EQ(file.write(person(0, "Bea")), 0);
+  EXPECT_EQ(file.close(), 0);
+  expect_stored(person(0, "Bea", "Oslo", 1));
+}
+
 TEST_P(Merging, ACommandOfTheSessionIsNoOtherWriter) {
   mount_as_set();
   do_in_notes("cat $A > $WORK/old; storhfs update $A --set name=Bea; cp $WORK/old $A");
