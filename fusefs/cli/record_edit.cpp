@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/collection/presentation.h"
+#include "engine/format/detection.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/encoding.h"
 #include "engine/json/json_error.h"
@@ -19,6 +20,8 @@ namespace storhfs {
 namespace {
 
 constexpr std::string_view kNoteMark = "// storhfs: ";
+constexpr std::string_view kMayRunAgain =
+    "If a worker has finished the job, saving this text makes it run again.";
 constexpr std::string_view kHowToGiveUp = "Quit without a change to give up.";
 
 std::string_view without_notes(std::string_view text) {
@@ -50,7 +53,8 @@ class RecordEdit {
       : record_(refused.record),
         file_(std::string(base_name(record_.inside))),
         text_(refused.text),
-        refused_(std::move(refused)) {
+        refused_(std::move(refused)),
+        may_run_again_(refused_->is_done_job) {
     merge_refused(*refused_);
   }
 
@@ -64,6 +68,8 @@ class RecordEdit {
   }
 
  private:
+  [[nodiscard]] bool is_job() const { return may_be_state(parent_path(record_.inside)); }
+
   EditResult edit_until_saved() {
     // An editor that is a script may change the text for ever.
     constexpr int kMostRounds = 20;
@@ -92,7 +98,7 @@ class RecordEdit {
     TaskRequest request;
     request.set("command", "save");
     if (refused_) request.set("mends", refused_->name);
-    if (refused_ && refused_->is_done_job) request.set("done");
+    if (may_run_again_) request.set("done");
     request.set("path", record_.inside);
     request.set("text", text_);
     if (base_) request.set("base", *base_);
@@ -147,6 +153,8 @@ class RecordEdit {
         notes_.emplace_back("Below, these fields have your value. The others are merged.");
     } else if (refused.is_done_job) {
       notes_.emplace_back("The job is done. Saving this text makes it run again.");
+    } else if (!base_ && is_job()) {
+      notes_.emplace_back(kMayRunAgain);
     } else if (!refused.bases.empty()) {
       notes_.emplace_back(base_ ? "The record is corrupt, and this text replaces it."
                                 : "The record is gone. Saving this text brings it back.");
@@ -163,6 +171,10 @@ class RecordEdit {
     const auto old = std::exchange(base_, current);
     notes_ = {current ? "Not saved: someone else has changed the record meanwhile."
                       : "Not saved: the record has been deleted, or moved, meanwhile."};
+    if (!current && is_job()) {
+      notes_.emplace_back(kMayRunAgain);
+      may_run_again_ = true;
+    }
     const auto changes = old && current ? diff_records(*old, *current) : std::nullopt;
     if (changes && old && current) {
       constexpr std::size_t kMostNamed = 20;
@@ -193,7 +205,9 @@ class RecordEdit {
   /// What goes on top of the text.
   std::vector<std::string> notes_;
   std::optional<RefusedText> refused_;
-  /// Whether that text has been put on top of `base_`.
+  /// Whether the user has been told that the job may be done.
+  bool may_run_again_ = false;
+  /// Whether the refused text has been put on top of `base_`.
   bool is_merged_ = false;
 };
 

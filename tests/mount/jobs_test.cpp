@@ -78,6 +78,14 @@ TEST_P(Jobs, NoCopyTakesAJobFromItsWorker) {
   EXPECT_EQ(order(), "");
 }
 
+TEST_P(Jobs, EditWarnsBeforeAFinishedJobRunsAgain) {
+  mount(GetParam().arguments);
+  write_file(work / "editor", R"(if grep 'run again' $1; then sed -i /storhfs:/d $1; exit; fi
+    mv $A ../done/; sed -i s/Ann/Bea/ $1)");
+  EXPECT_THAT(do_in_notes("EDITOR=\"sh $WORK/editor\" storhfs edit $A"), testing::HasSubstr("run again"));
+  EXPECT_EQ(stored_note(0), person(0, "Bea"));
+}
+
 TEST_P(Jobs, AWorkerCanSaveWhatItHasClaimedItself) {
   mount(GetParam().arguments);
   ASSERT_EQ(read_file(note(0)), person(0));
