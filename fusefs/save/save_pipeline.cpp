@@ -5,6 +5,7 @@
 #include "engine/util/path.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include "engine/collection/field_save.h"
 #include "engine/collection/presented_save.h"
@@ -280,7 +281,8 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
           accept(id, submission, judged, applied != nullptr && !applied->before);
         if (const std::string warning = warning_of(outcome); !warning.empty()) {
           const std::string shown = join_path(writer_.path(), id.file_name());
-          authors_.notes.set(shown, writer_.current()->backing_path(id), {shown + ": saved, but " + warning});
+          authors_.notes.set(shown, writer_.current()->backing_path(id),
+                             {fmt::format("{}: saved, but {}", shown, warning)});
         }
         return saved;
       }
@@ -309,17 +311,21 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
           std::move(bytes)};
 }
 
+bool SavePipeline::may_wait(const Submission& submission, const Judged& judged) {
+  if (options_.commit != CommitMode::kBatch) return false;
+  // Only a commit can tell that a job which was judged is still in that state.
+  const bool is_judged_job = judged.stored && judged.stored->content && !site().state.empty();
+  const bool must_find_name_free = submission.is_exclusive && submission.is_renamed;
+  return submission.kind != Submission::Kind::kMove && !judged.put.unmerged &&
+         !judged.put.presentation.is_field() && !must_find_name_free && !is_judged_job;
+}
+
 /// Empty if the save must be committed at once.
 std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const RecordId& id,
                                                 const Submission& submission, const Judged& judged,
                                                 const OperationPtr& operation) {
   const Put& put = judged.put;
-  // Only a commit can tell that a job which was judged is still in that state.
-  const bool is_judged_job = judged.stored && judged.stored->content && !site().state.empty();
-  if (options_.commit != CommitMode::kBatch || submission.kind == Submission::Kind::kMove || put.unmerged ||
-      put.presentation.is_field() || (submission.is_exclusive && submission.is_renamed) || is_judged_job)
-    return std::nullopt;
-  const auto engine = writer_.find_current();
+  const auto engine = may_wait(submission, judged) ? writer_.find_current() : nullptr;
   if (!engine) return std::nullopt;
   const ContentPtr judged_on = judged.stored ? judged.stored->content : nullptr;
   const std::optional<HeldVersion> held = judged.plan ? judged.plan->base : std::nullopt;

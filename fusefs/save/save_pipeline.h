@@ -88,6 +88,7 @@ class SavePipeline : Pinned {
   Saved append(const Caller& caller, const RecordId& id, const Submission& submission,
                const Provenance& provenance);
   Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
+  bool may_wait(const Submission& submission, const Judged& judged);
   std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Submission& submission,
                                     const Judged& judged, const OperationPtr& operation);
 

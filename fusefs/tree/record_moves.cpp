@@ -40,8 +40,8 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
     if (to.saved_name) saves.removals.withdraw_report(*to.saved_name);
     return saved;
   } catch (const Error& error) {
-    if (error.code() != EINTR && !(error.code() == EEXIST && submission.is_exclusive))
-      saves.pipeline.refuse(to.saved_name, submission, error);
+    const bool name_is_taken = error.code() == EEXIST && submission.is_exclusive;
+    if (error.code() != EINTR && !name_is_taken) saves.pipeline.refuse(to.saved_name, submission, error);
     throw;
   }
 }

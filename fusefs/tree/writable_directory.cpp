@@ -30,7 +30,7 @@ void refuse_other_uuid(const Caller& caller, const Place& place) {
     return;
   const Error error(EBADMSG,
                     "storh's ids are UUIDv7, and this name is another kind of UUID; storhfs id makes an id");
-  DirectoryNode& directory = *place.directory;
+  const DirectoryNode& directory = *place.directory;
   directory.volume().writable().refusals().add({join_path(directory.watched().path(), place.name),
                                                 directory.backing_path(),
                                                 {caller.uid(), caller.gid(), S_IRUSR | S_IWUSR}},

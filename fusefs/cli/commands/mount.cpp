@@ -42,10 +42,8 @@ MountOptions mount_options_from(const Arguments& arguments) {
   WriteOptions& write = options.filesystem.write;
   write.mount_point = options.mount_point;
   auto& flags = options.session.mount_flags;
-  const auto last_of_sync = std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) {
-    return flag == "sync" || flag == "async";
-  });
-  if (std::ranges::count(flags, "dirsync") > 0 || (last_of_sync != flags.rend() && *last_of_sync == "sync")) {
+  const auto last = [&](const char* flag) { return std::ranges::find(flags.rbegin(), flags.rend(), flag); };
+  if (last("dirsync") != flags.rend() || last("sync") < last("async")) {
     write.unlink_delay = Duration::zero();
     write.commit = CommitMode::kStrict;
   }
