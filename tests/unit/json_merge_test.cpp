@@ -65,8 +65,10 @@ constexpr auto kMergeCases = std::to_array<MergeCase>({
      "// top\n{\n  \"a\": 2, // one, \"x\"\n  \"b\": 2 /* , */\n}\n"},
     {"IndentedByTheEditor", R"({"a":1,"b":1})", "{\n  \"a\": 2,\n  \"b\": 1\n}", R"({"a":1,"b":2})",
      "{\n  \"a\": 2,\n  \"b\": 2\n}"},
-    {"ANumberThatJqSpeltAnew", R"({"p":35.0,"n":9007199254740993})", R"({"p":35,"n":9007199254740992})",
-     R"({"p":36.5,"n":7})", R"({"p":36.5,"n":7})"},
+    {"ANumberThatJqSpeltAnew", R"({"p":35.0,"n":1e2})", R"({"p":35,"n":100})", R"({"p":36.5,"n":7})",
+     R"({"p":36.5,"n":7})"},
+    {"ALargeIntegerThatDiffersByOne", R"({"n":9007199254740993})", R"({"n":9007199254740992})", R"({"n":7})",
+     R"({"n":9007199254740992})", R"("n")"},
     {"ARepeatedKey", R"({"a":0,"a":1,"b":1})", R"({"a":0,"a":2,"b":1})", R"({"a":1,"b":2})",
      R"({"a":2,"b":2})"},
 });
