@@ -295,6 +295,17 @@ class Judge {
 
   // Nothing fails without a cause.
 
+  /// To move a record aside is to read it, since the text may come back edited.
+  bool may_have_been_overtaken_aside(const Event& save) const {
+    return any([&](const Event& move) {
+      return move.act == Act::kMoveAside && move.actor == save.actor && move.start < save.end &&
+             any([&](const Event& other) {
+               return other.actor != save.actor && other.act != Act::kBrokenSave && other.start < save.end &&
+                      (other.end > move.start || is_batched(other));
+             });
+    });
+  }
+
   /// The writers on one mount are one process, which holds a record once it has created it or opened it
   /// without O_TRUNC. Its save is then refused if the record was changed in any other way than by one of its
   /// own saves.
@@ -303,8 +314,9 @@ class Judge {
       return other.actor == save.actor && is(other, Act::kSave, Act::kSyncedSave, Act::kRenameOnto);
     };
     const auto is_earlier = [&](const Event& other) { return &other != &save && other.start < save.end; };
-    return is_own_save(save) &&
-           (save.writes_over ||
+    if (!is_own_save(save)) return false;
+    if (may_have_been_overtaken_aside(save)) return true;
+    return (save.writes_over ||
             any([&](const Event& other) { return is_earlier(other) && is_own_save(other); })) &&
            any([&](const Event& other) {
              return is_earlier(other) && other.act != Act::kBrokenSave &&
