@@ -96,7 +96,7 @@ TEST_P(Merging, APipelineIsRefusedOnceIfTheRecordChangesUnderIt) {
 
 TEST_P(Merging, APipelineIsRefusedEvenIfItsSessionOnceWroteTheNewValue) {
   mount_as_set().expect_warning("refused");
-  overtake_script(R"(storhfs update $A --set logins=1; setsid -w sh -c 'storhfs update $A --set logins=0'
+  overtake_script(R"(sed -i 's/logins":0/logins":1/' $A; setsid -w sh -c 'storhfs update $A --set logins=0'
     sed s/Ann/Bea/ $A > $WORK/new; overtake; until grep -q 'logins":1' <(setsid -w cat $A); do :; done
     ! cp $WORK/new $A)");
   EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
@@ -165,7 +165,7 @@ TEST_P(Merging, AnEarlierRemovalByTheSessionDoesNotExcuseSomeoneElses) {
   ASSERT_EQ(sync_errno(mnt), 0);
   put_person(0, "Ann", "Oslo", 0);
   ASSERT_TRUE(eventually([&] { return read_file(note(0)) == person(0); }));
-  do_in_notes("rm $A; sync .");
+  do_in_notes("setsid -w rm $A; sync .");
   EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
   EXPECT_FALSE(fs::exists(note(0)));
 }
