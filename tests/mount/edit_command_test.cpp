@@ -100,7 +100,8 @@ TEST_P(EditCommand, BringsBackWhatWasDeletedUnderARefusedSave) {
   ASSERT_TRUE(eventually([&] { return !fs::exists(note(0)); }));
   ASSERT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
   EXPECT_EQ(edit("$MNT/.storhfs/rejected/*", {"sed -i /storhfs:/d $1"}).status, 0);
-  EXPECT_THAT(shown_in(0), HasSubstr("The record is gone"));
+  EXPECT_THAT(shown_in(0),
+              HasSubstr(GetParam().engine == Engine::kQueue ? "makes it run again" : "The record is gone"));
   EXPECT_EQ(stored_note(0), person(0, "Bea"));
 }
 

@@ -143,7 +143,7 @@ TEST_F(Queues, AnEditDoesNotBringBackAJobThatWasClaimedMeanwhile) {
   const UniqueFd editor(
       ::open((mnt / "jobs/pending" / nth_id(0).file_name()).c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
   queue_event(root / "jobs", "claim", nth_id(0));
-  ASSERT_EQ(::write(editor.get(), good.data(), good.size()), good.size());
+  EXPECT_EQ(::write(editor.get(), good.data(), good.size()), -1);
   EXPECT_NE(::fsync(editor.get()), 0);
   EXPECT_THAT(errors(), HasSubstr("the job left pending/ while it was open"));
   EXPECT_EQ(after(""), "./processing claim;");
