@@ -96,6 +96,27 @@ std::vector<MergingTool> saving_editors() {
   return tools;
 }
 
+/// A stand-in for ssh holds the new name back until the receiver has opened the record and its temporary
+/// file.
+constexpr std::string_view kPausedRsync = R"(cat > $WORK/relay <<'END'
+import glob, os, time
+while data := os.read(0, 65536):
+    before, name, after = data.partition(b"Bea")
+    os.write(1, before)
+    if name:
+        while not glob.glob("." + os.environ["R"] + ".*"): time.sleep(0.01)
+        os.system("during")
+    os.write(1, name + after)
+END
+    echo 'shift; "$@" < <(python3 $WORK/relay)' > $WORK/shell
+    sed s/Ann/Bea/ $R > $WORK/$R; rsync -I --timeout 60 -e "bash $WORK/shell" $WORK/$R stand-in:$PWD/)";
+
+/// The filter runs after git has read the record.
+constexpr std::string_view kPausedGitApply = R"(export GIT_DIR=$WORK/$R.git GIT_WORK_TREE=$PWD; git init -q
+    echo '* filter=slow' > $GIT_DIR/info/attributes; git config filter.slow.clean 'cat; during'
+    { printf '%s\n' "--- a/$R" "+++ b/$R" '@@ -1 +1 @@'; sed 'h; s/^/-/p; g; s/^/+/; s/Ann/Bea/' $R; } > $WORK/patch
+    git apply $WORK/patch)";
+
 std::vector<MergingTool> saving_scripts() {
   constexpr auto kPipeline = Overtaken::kMayBeRefused;
   const std::string edited = "sed s/Ann/Bea/ $R > $WORK/$R; during; ";
@@ -128,6 +149,8 @@ std::vector<MergingTool> saving_scripts() {
        R"(printf '%s\n' "get $PWD/$R $WORK/got" '!during' "!sed -i s/Ann/Bea/ $WORK/got" "put $WORK/got $PWD/$R" |
                   sftp -q -b - -D /usr/lib/openssh/sftp-server)"},
       {"cp", edited + "cp $WORK/$R .", kPipeline},
+      {"rsync", std::string(kPausedRsync)},
+      {"gitApply", std::string(kPausedGitApply)},
   };
 }
 
