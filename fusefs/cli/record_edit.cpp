@@ -55,7 +55,7 @@ class RecordEdit {
         text_(refused.text),
         refused_(std::move(refused)),
         may_run_again_(refused_->is_done_job) {
-    merge_refused(*refused_);
+    merge_refused(*refused_, refused_->reason);
   }
 
   EditResult run() {
@@ -94,7 +94,8 @@ class RecordEdit {
 
   bool try_to_save(const std::string& edited) {
     text_ = without_notes(to_plain_utf8(edited));
-    if (refused_ && !is_merged_ && !merge_refused(*refused_)) return false;
+    if (refused_ && !is_merged_ && !merge_refused(*refused_, "the record has changed meanwhile"))
+      return false;
     TaskRequest request;
     request.set("command", "save");
     if (refused_) request.set("mends", refused_->name);
@@ -131,7 +132,7 @@ class RecordEdit {
 
   /// Puts the refused text on top of the current record, once it is valid. Returns whether that leaves the
   /// user nothing to decide.
-  bool merge_refused(const RefusedText& refused) {
+  bool merge_refused(const RefusedText& refused, const std::string& reason) {
     try {
       check_jsonc(text_, Dialect::kNew);
     } catch (const ContentError& error) {
@@ -141,7 +142,7 @@ class RecordEdit {
     is_merged_ = true;
     base_ = read_in_mount(record_);
     text_ = shown_text(text_);
-    notes_ = {"Not saved: " + refused.reason};
+    notes_ = {"Not saved: " + reason};
     if (base_ && is_jsonc(*base_, Dialect::kNew)) {
       RefusedText::Merged merged = refused.merge(text_, shown_text(*base_));
       text_ = std::move(merged.text);
@@ -155,6 +156,7 @@ class RecordEdit {
       notes_.emplace_back("The job is done. Saving this text makes it run again.");
     } else if (!base_ && is_job()) {
       notes_.emplace_back(kMayRunAgain);
+      may_run_again_ = true;
     } else if (!refused.bases.empty()) {
       notes_.emplace_back(base_ ? "The record is corrupt, and this text replaces it."
                                 : "The record is gone. Saving this text brings it back.");
