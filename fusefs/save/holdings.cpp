@@ -199,6 +199,13 @@ void Holdings::moved_job(const ProcessPtr& process, HoldKey key, const std::stri
   change_if_known(process->session->holds, key, follow);
 }
 
+void Holdings::finished_job(const ProcessPtr& process, HoldKey key) {
+  const Lock lock(mutex_);
+  file_open_locked();
+  change_if_known(process->holds, key, [](ProcessHold& hold) { hold = {}; });
+  change_if_known(process->session->holds, key, [](SessionHold& hold) { hold.forget_opens(); });
+}
+
 bool Holdings::holds(const ProcessPtr& process, HoldKey key) {
   const Lock lock(mutex_);
   file_open_locked();

@@ -73,6 +73,8 @@ class Holdings : Pinned {
   /// that.
   [[nodiscard]] bool is_about_to_put_back(const ProcessPtr& process, HoldKey key);
   void moved_job(const ProcessPtr& process, HoldKey key, const std::string& state);
+  /// A job that is done has no payload, and to its finisher that is no one else's change.
+  void finished_job(const ProcessPtr& process, HoldKey key);
 
   [[nodiscard]] bool holds(const ProcessPtr& process, HoldKey key);
   [[nodiscard]] Recollection recall(const ProcessPtr& process, const HoldKeys& keys);

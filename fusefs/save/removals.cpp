@@ -1,5 +1,6 @@
 #include "fusefs/save/removals.h"
 
+#include "engine/format/layout.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -114,8 +115,13 @@ void Removals::move_to_state(const Caller& caller, const RecordId& id, const std
   if (overlay_.find(id) ||
       std::holds_alternative<Conflict>(commit(caller, {id, MoveToState{state}, Expected::any_version()})))
     throw Error(ENOENT, "job " + id.text() + " has left " + writer_.path());
-  authors_.holdings.moved_job(authors_.holdings.process(CallerId::of(caller)),
-                              HoldKeys::of(writer_.current()->site().collection, id).record, state);
+  const ProcessPtr mover = authors_.holdings.process(CallerId::of(caller));
+  const HoldKey key = HoldKeys::of(writer_.current()->site().collection, id).record;
+  if (state == layout::kJobStates.back()) {
+    authors_.holdings.finished_job(mover, key);
+  } else {
+    authors_.holdings.moved_job(mover, key, state);
+  }
 }
 
 void Removals::notice_change(const RecordId& id) {

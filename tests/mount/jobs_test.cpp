@@ -49,6 +49,28 @@ TEST_P(Jobs, OneThatAWorkerHasTakenIsNotSavedBack) {
   EXPECT_EQ(stored_note(0), person(0, "Bea"));
 }
 
+TEST_P(Jobs, WhoeverFinishedAndRemovedOneMayEnqueueItAgain) {
+  mount(GetParam().arguments);
+  ASSERT_EQ(read_file(note(0)), person(0));
+  fs::rename(note(0), job("processing", 0));
+  fs::rename(job("processing", 0), job("done", 0));
+  fs::remove(job("done", 0));
+  EXPECT_EQ(save(note(0), person(0, "Bea")), 0);
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored_note(0), person(0, "Bea"));
+}
+
+TEST_P(Jobs, OneThatEndsWhileItsRefusedTextIsMendedCanRunAgain) {
+  mount(GetParam().arguments).expect_warning("refused");
+  ASSERT_EQ(save(note(0), person(0, "Bea") + "typo\n"), EBADMSG);
+  write_file(work / "editor", R"(cp $1 $WORK/shown; sed -i '/storhfs:/d; /^typo/d' $1
+    if test -e $A; then mv $A ../processing/; mv ../processing/$A ../done/; fi)");
+  do_in_notes("EDITOR='bash $WORK/editor' storhfs edit $MNT/.storhfs/rejected/*");
+  EXPECT_THAT(read_file(work / "shown"), testing::HasSubstr("Not saved: the record has changed meanwhile"));
+  EXPECT_THAT(read_file(work / "shown"), testing::HasSubstr("makes it run again"));
+  EXPECT_EQ(stored_note(0), person(0, "Bea"));
+}
+
 TEST_P(Jobs, OneThatRanWhileItWasMovedAsideIsNotMovedBack) {
   mount("-o unlink_delay=600 " + GetParam().arguments).expect_warning("the job left pending/");
   const fs::path aside = mnt / notes() / "aside";
