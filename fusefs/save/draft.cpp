@@ -75,7 +75,10 @@ pid_t Draft::opener() const {
 void Draft::open(CallerId opener, int flags) {
   const Lock lock(mutex_);
   if (handles_++ == 0) opener_ = opener;
-  if ((flags & O_EXCL) != 0) is_exclusive_ = start_ == Start::kNewFile && !presentation_.is_field();
+  if ((flags & O_EXCL) != 0) {
+    is_made_anew_ = true;
+    is_exclusive_ = start_ == Start::kNewFile && !presentation_.is_field();
+  }
   if ((flags & O_TRUNC) == 0) return;
   empty_out();
   state_ = State::kEmptied;
@@ -243,6 +246,7 @@ Submission Draft::submission() const {
           .submitter = writer_.value_or(opener_),
           .authorship = {writing_process_},
           .is_exclusive = is_exclusive_,
+          .is_made_anew = is_made_anew_,
           .read = read_,
           .opened = start_ == Start::kRecord ? opened_ : nullptr,
           .presentation = presentation_};
@@ -303,7 +307,7 @@ void Draft::take_saved(const Saved& saved) {
   growth_ = Growth::kAppended;
   base_size_ = bytes().size();
   opened_ = nullptr;
-  is_exclusive_ = false;
+  is_exclusive_ = is_made_anew_ = false;
   start_ = Start::kRecord;
   if (saved.bytes) {
     bytes().assign(Content({}, *saved.bytes));

@@ -144,6 +144,7 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   std::size_t handles_ GUARDED_BY(mutex_) = 0;
   CallerId opener_ GUARDED_BY(mutex_);
   bool is_exclusive_ GUARDED_BY(mutex_) = false;
+  bool is_made_anew_ GUARDED_BY(mutex_) = false;
   FileStat stat_ GUARDED_BY(mutex_);
   AttributeChange chosen_ GUARDED_BY(mutex_);
 

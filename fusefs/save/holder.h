@@ -59,7 +59,7 @@ struct SessionHolder {
 
 /// What a mount knows of one process. Holdings guards it.
 struct ProcessHolder {
-  struct RefusedRename {
+  struct RefusedAttempt {
     HoldKey key;
     std::uint64_t hash;
     std::exception_ptr reason;
@@ -80,7 +80,7 @@ struct ProcessHolder {
   HoldKey last_key{};
   std::weak_ptr<OpenVersion> last_text;
   std::string last_state;
-  std::optional<RefusedRename> refused_rename;
+  std::optional<RefusedAttempt> refused_attempt;
   /// With the rights that it had when it last said what it has loaded.
   std::shared_ptr<const Caller> loader;
   /// Whether it is one of our commands, whose changes come by no save.

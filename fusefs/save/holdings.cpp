@@ -325,7 +325,7 @@ void Holdings::refuse_once_more(const ProcessPtr& process, HoldKey key, std::str
                                 std::exception_ptr reason) {
   const std::uint64_t hash = strong_hash(bytes);
   const Lock lock(mutex_);
-  auto& refused = process->refused_rename;
+  auto& refused = process->refused_attempt;
   const bool was_repeat = refused && refused->key == key && refused->hash == hash;
   refused.reset();
   if (reason && !was_repeat) refused = {key, hash, std::move(reason)};
@@ -333,7 +333,7 @@ void Holdings::refuse_once_more(const ProcessPtr& process, HoldKey key, std::str
 
 void Holdings::rethrow_if_refused(const ProcessPtr& process, HoldKey key, std::string_view bytes) {
   const Lock lock(mutex_);
-  if (const auto& refused = process->refused_rename;
+  if (const auto& refused = process->refused_attempt;
       refused && refused->key == key && refused->hash == strong_hash(bytes))
     std::rethrow_exception(refused->reason);
 }

@@ -85,8 +85,8 @@ class Holdings : Pinned {
   void refused(const ProcessPtr& process, const HoldKeys& keys, std::string_view bytes,
                const FieldValues* conflicts);
 
-  /// Tools fall back to copying when a rename fails, and that must not count as saving again. So these bytes
-  /// are refused once more, unless they just have been, or there is no `reason`.
+  /// Tools fall back to copying when a rename fails, and git makes a new file anew. Neither must count as
+  /// saving again. So these bytes are refused once more, unless they just have been, or there is no `reason`.
   void refuse_once_more(const ProcessPtr& process, HoldKey key, std::string_view bytes,
                         std::exception_ptr reason);
   void rethrow_if_refused(const ProcessPtr& process, HoldKey key, std::string_view bytes);

@@ -523,9 +523,10 @@ std::string SavePipeline::refuse(const SavedName& name, const Submission& submis
   holdings.refused(
       writer_of(submission), keys, submission.bytes,
       refused != nullptr && !refused->fields().is_for_state ? &refused->fields().conflicts : nullptr);
+  const bool may_fall_back = submission.is_renamed || submission.is_made_anew;
   holdings.refuse_once_more(
       holdings.process(submission.submitter), keys.file, submission.bytes,
-      refused != nullptr && submission.is_renamed ? std::make_exception_ptr(*refused) : nullptr);
+      refused != nullptr && may_fall_back ? std::make_exception_ptr(*refused) : nullptr);
   try {
     // A file that was open before the removal is no second half of it.
     if (error.code() != ESTALE) put_back(*name, submission);

@@ -45,6 +45,8 @@ struct Submission {
   bool is_renamed = false;
   /// Whether they are to be saved only if the name is free.
   bool is_exclusive = false;
+  /// Its file was made with O_EXCL, if only over a removal that was still delayed.
+  bool is_made_anew = false;
   /// The version that the writer read through the descriptor through which it writes.
   ContentPtr read;
   /// The version that a writer opened and changed in place. It counts for one who has read none.
