@@ -111,6 +111,7 @@ std::optional<DroppedVersion> ProcessHold::remains() const {
 
 void SessionHold::open(const HeldVersion& version) {
   constexpr std::size_t kMostVersions = 8;
+  if (!written_since_open.digests.empty()) forget_opens();
   if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
   add_unless_newest(versions, version);
   dropped.reset();
@@ -127,14 +128,25 @@ void SessionHold::set_aside(const HeldVersion& version) { remove_if_newest(versi
 void SessionHold::forget_opens() {
   versions.clear();
   dropped.reset();
+  written_since_open = {};
+}
+
+void SessionHold::write_elsewhere(const FieldValues& values) {
+  if (versions.empty() || values.digests.empty()) {
+    forget_opens();
+  } else {
+    written_since_open.update(values);
+  }
 }
 
 std::uint64_t SessionHold::bytes() const {
   return kHoldOverhead + bytes_of(versions) + (field_files.size() * sizeof(HoldKey)) + written.bytes() +
-         (removed ? bytes_of(removed->version) : 0);
+         written_since_open.bytes() + (removed ? bytes_of(removed->version) : 0);
 }
 
 std::optional<DroppedVersion> SessionHold::remains() const {
+  // A stamp could not tell its own write from someone else's.
+  if (!written_since_open.digests.empty()) return std::nullopt;
   return versions.empty() ? dropped : DroppedVersion{stamp_of(versions.back().content()->stat())};
 }
 

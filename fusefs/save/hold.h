@@ -78,12 +78,14 @@ struct SessionHold {
     [[nodiscard]] bool has_happened() const { return !is_carried_out || *is_carried_out; }
   };
 
-  /// The last few versions that they opened, until one of them saves or is refused.
+  /// The last few versions that they opened, until one of them saves this file or is refused.
   std::vector<HeldVersion> versions;
   std::optional<DroppedVersion> dropped;
   /// The files of its fields that they have opened, which have holds of their own.
   std::vector<HoldKey> field_files;
   FieldValues written;
+  /// By a command, or through another of the record's files.
+  FieldValues written_since_open;
   /// While the record is gone, the version that they removed counts as stored. Tools remove a file to save
   /// it.
   std::optional<Removal> removed;
@@ -92,6 +94,8 @@ struct SessionHold {
   void open_field(HoldKey file);
   void set_aside(const HeldVersion& version);
   void forget_opens();
+  /// Without values, nothing is known of the write.
+  void write_elsewhere(const FieldValues& values);
 
   [[nodiscard]] std::uint64_t bytes() const;
   static bool shrink() { return false; }

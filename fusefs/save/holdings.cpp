@@ -227,6 +227,7 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
     SessionHold& session = known.session ? *known.session : known.session.emplace();
     session.versions = std::move(field->versions);
     session.dropped = field->dropped;
+    session.written_since_open = std::move(field->written_since_open);
     known.has_field_texts = true;
   }
   if (const auto loaded = process->holds.copy_of(keys.loaded);
@@ -239,13 +240,13 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
 
 void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written) {
   HoldTable<SessionHold>& of_session = process.session->holds;
-  std::vector<HoldKey> files = {keys.file};
-  if (const SessionHold* hold = of_session.find(keys.record); hold != nullptr && keys.file == keys.record)
-    files = hold->field_files;
+  std::vector<HoldKey> files;
+  if (const SessionHold* hold = of_session.find(keys.record)) files = hold->field_files;
+  if (keys.file != keys.record && std::ranges::count(files, keys.file) == 0) files.push_back(keys.file);
   for (const HoldKey file : files)
-    change_if_known(of_session, file, [](SessionHold& hold) { hold.forget_opens(); });
+    change_if_known(of_session, file, [&](SessionHold& hold) { hold.write_elsewhere(written); });
   const auto note = [&](SessionHold& hold) {
-    hold.forget_opens();
+    hold.write_elsewhere(written);
     hold.removed.reset();
     hold.written.update(written);
   };
@@ -278,8 +279,10 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
     });
     return;
   }
-  if (acceptance.kind == Kind::kChange)
+  if (acceptance.kind == Kind::kChange) {
+    change_if_known(process->session->holds, keys.file, [](SessionHold& hold) { hold.forget_opens(); });
     note_written(*process, keys, acceptance.creates ? FieldValues() : acceptance.written);
+  }
   change_if_known(process->holds, keys.loaded, [](ProcessHold& hold) { hold = {}; });
   const std::optional<HeldVersion>& save = acceptance.save;
   if (!save || opens_ == Opens::kIgnored) return;

@@ -85,6 +85,7 @@ void unpack_hold(Unpacker& in, ProcessHold& hold) {
 void pack_hold(std::string& out, const SessionHold& hold) {
   pack_versions(out, hold);
   pack_digests(out, hold.written);
+  pack_digests(out, hold.written_since_open);
   SessionHold removed;
   if (hold.removed && hold.removed->has_happened()) removed.versions.push_back(hold.removed->version);
   pack_versions(out, removed);
@@ -93,6 +94,7 @@ void pack_hold(std::string& out, const SessionHold& hold) {
 void unpack_hold(Unpacker& in, SessionHold& hold) {
   unpack_versions(in, hold);
   unpack_digests(in, hold.written);
+  unpack_digests(in, hold.written_since_open);
   SessionHold removed;
   unpack_versions(in, removed);
   if (!removed.versions.empty()) hold.removed = {removed.versions.front(), {.pid = -1}};

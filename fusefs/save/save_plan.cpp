@@ -111,7 +111,9 @@ class Planner : Pinned {
     const Document& stored = documents.add_content(shown_);
 
     const bool is_lost = !recover_dropped();
-    Evidence evidence{.fields = process_.fields, .written_in_session = session_.written};
+    Evidence evidence{.fields = process_.fields,
+                      .written_in_session = session_.written,
+                      .written_since_open = session_.written_since_open};
     const Document* base = nullptr;
     for (const HeldVersion& version : held_)
       evidence.held.push_back((base = &documents.add_content(version.content()))->root());
@@ -119,6 +121,7 @@ class Planner : Pinned {
         held_.empty() ? save_.opened_in_session() : std::vector<HeldVersion>();
     for (const HeldVersion& version : opened)
       evidence.opened_in_session.push_back(documents.add_content(version.content()).root());
+    evidence.is_edit_of_loaded = base != nullptr && loaded_text(save_) && base->text() != saved.text();
     evidence.is_no_rollback =
         base != nullptr && !same_state(base->root(), stored.root()) && is_no_rollback(*base, saved);
     const Judgement judgement = judge_save(evidence, stored.root(), saved.root());

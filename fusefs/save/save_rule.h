@@ -38,6 +38,10 @@ struct Evidence {
   /// The versions that its session has opened. They count only if the process holds none.
   std::vector<FieldState> opened_in_session;
   const FieldValues& written_in_session;
+  /// The part of that which came after its last open.
+  FieldValues written_since_open;
+  /// Whether the writer has said which version it loaded, and has changed that text.
+  bool is_edit_of_loaded = false;
   /// Whether the save means something even if it changes no field of its own: it edits comments, say.
   bool is_no_rollback = false;
 };

@@ -269,6 +269,29 @@ TEST_F(EditingPeople, GitFailsWhereItsCheckoutIsRefused) {
   EXPECT_EQ(person(), "Cy 0");
 }
 
+TEST_F(EditingPeople, GitsOwnSecondTryDoesNotWinAConflict) {
+  const std::string checkout = R"(export GIT_DIR=$WORK/$R.git GIT_WORK_TREE=$PWD
+    git init -q; git add $R; sed -i s/Ann/Beate/ $R; git diff; during; git checkout -q -- $R)";
+  EXPECT_NE(attempt(checkout + " || { sync .; exit 1; }", login).status, 0);
+  EXPECT_EQ(person(), "Beate 1");
+  EXPECT_EQ(attempt(checkout + " || git checkout -q -- $R", login).status, 0);
+  EXPECT_EQ(person(), "Ann 0");
+}
+
+TEST_F(EditingPeople, APipelineIsRefusedAlthoughItsSessionWritesAnotherFieldMeanwhile) {
+  for (const std::string setup : {"F=$R", "F=.field/logins/${R%.jsonc}.txt"}) {
+    for (const char* write :
+         {"storhfs update $R --set city=Rome", "echo Rome > .field/city/${R%.jsonc}.txt"}) {
+      const std::string script = fmt::format(
+          "{}; sed 's/Ann/Bea/; s/^0/7/' $F > $WORK/new; during; {}; cp $WORK/new $F", setup, write);
+      EXPECT_NE(attempt(script, login).status, 0) << script;
+      EXPECT_EQ(person(), "Ann 1") << script;
+      EXPECT_EQ(attempt(script).status, 0) << script;
+      EXPECT_EQ(person(), setup == "F=$R" ? "Bea 0" : "Ann 7") << script;
+    }
+  }
+}
+
 TEST_F(EditingPeople, AFilterThatChangesNothingIsRefusedUnlessItRenamesItsOwnCopy) {
   EXPECT_EQ(attempt("sed -i -e '1e during' -e s/nobody/somebody/ $R", login).status, 0);
   EXPECT_EQ(person(), "Ann 1");
@@ -323,6 +346,17 @@ TEST_F(EditingPeople, ACorrectionAfterAReloadIsRefusedButStoredWithAPlugin) {
     const Finished finished = attempt(plugged, login);
     EXPECT_EQ(finished.status, 0) << finished.output;
     EXPECT_EQ(person(), "Bea 0");
+  }
+}
+
+TEST_F(EditingPeople, WithAPluginALaterWriteOfItsOwnIsNotReverted) {
+  const std::string vim = "vim --cmd 'source " + plugin("storhfs.vim") + "'";
+  for (const char* later : {R"x("call system('storhfs update $R --set name=Cy')")x",
+                            R"x("edit .field/name/${R%.jsonc}.txt" s/Bea/Cy/ write 'buffer 1')x"}) {
+    const Finished finished =
+        attempt(in_vim(vim, "hidden", fmt::format("s/Ann/Bea/ write {} s/:0/:5/ write!", later)));
+    EXPECT_EQ(finished.status, 0) << finished.output;
+    EXPECT_EQ(person(), "Cy 5") << later;
   }
 }
 
