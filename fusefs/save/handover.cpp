@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 #include <thread>
 
 #include "engine/util/text.h"
@@ -23,11 +24,13 @@ bool is_of_living_daemon(std::string_view name) {
   return pid && started && !has_exited({*pid, *started});
 }
 
+bool is_our_file(const FileStat& stat) { return stat.uid == ::geteuid() && stat.is_regular(); }
+
 }  // namespace
 
 Handover::Handover(Os& os, Log& log, const std::string& root, const std::string& mount_point,
-                   Holdings& holdings)
-    : log_(log), holdings_(holdings) {
+                   Holdings& holdings, std::string place)
+    : log_(log), holdings_(holdings), place_(std::move(place)) {
   // A daemon that was unmounted lazily may go on for hours.
   constexpr Duration kPatience = std::chrono::seconds(2);
   try {
@@ -38,44 +41,69 @@ Handover::Handover(Os& os, Log& log, const std::string& root, const std::string&
     mount_prefix_ = fmt::format("{}{:x}-", own_prefix_, strong_hash(root, strong_hash(mount_point)));
     name_ = fmt::format("{}{}-{}", mount_prefix_, self.pid, self.started);
 
-    Directory directory = Directory::open_root(os, "/dev/shm");
+    Directory directory = Directory::open_root(os, place_);
     const auto is_done = [&] {
       return std::ranges::all_of(directory.names(""),
                                  [&](const std::string& name) { return take_over(directory, name); });
     };
     for (const Instant limit = os.now() + kPatience; !is_done() && os.now() < limit;)
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    tidy_other_mounts(directory);
     directory.make_file(name_, S_IFREG | S_IRUSR | S_IWUSR);
     directory_ = std::move(directory);
   } catch (const Error& error) {
-    log_.warn(fmt::format("open editors must reload after a remount, because /dev/shm cannot be used: {}",
+    log_.warn(fmt::format("open editors must reload after a remount, because {} cannot be used: {}", place_,
                           error.what()));
   }
 }
 
 bool Handover::take_over(const Directory& directory, const std::string& name) {
-  if (!name.starts_with(own_prefix_)) return true;
-  const bool is_of_this_mount = name.starts_with(mount_prefix_);
+  if (!name.starts_with(mount_prefix_)) return true;
   const auto stat = directory.stat_of(name);
-  if (!stat) return !is_of_this_mount;  // It may have just been renamed.
-  if (stat->uid != ::geteuid() || !stat->is_regular()) return true;
+  if (!stat) return false;  // It may have just been renamed.
+  if (!is_our_file(*stat)) return true;
   if (!name.ends_with(kHandedOver)) {
-    if (is_of_living_daemon(name)) return !is_of_this_mount;
-    if (is_of_this_mount && !directory.stat_of(name)) return false;
-  } else if (const auto file = directory.find_file(name); file && !is_of_this_mount) {
-    if (HoldingsCodec::is_needed(
-            file->read_start(std::min<std::uint64_t>(stat->size, HoldingsCodec::kHeadSize))))
-      return true;
-  } else if (file) {
+    if (is_of_living_daemon(name) || !directory.stat_of(name)) return false;
+  } else if (const auto file = directory.find_file(name)) {
     try {
       HoldingsCodec::decode(file->read_start(stat->size), holdings_);
     } catch (const Error& error) {
-      log_.warn(fmt::format("open editors must reload, because /dev/shm/{} cannot be read: {}", name,
+      log_.warn(fmt::format("open editors must reload, because {}/{} cannot be read: {}", place_, name,
                             error.what()));
     }
   }
   directory.remove_file(name);
   return true;
+}
+
+/// Removes the files that nobody needs, and the oldest of those that do not fit.
+void Handover::tidy_other_mounts(const Directory& directory) const {
+  std::multimap<WallTime, std::pair<std::string, std::uint64_t>, std::greater<>> held;
+  for (const std::string& name : directory.names("")) {
+    const bool is_other = name.starts_with(own_prefix_) && !name.starts_with(mount_prefix_);
+    const auto stat = is_other ? directory.stat_of(name) : std::nullopt;
+    if (!stat || !is_our_file(*stat)) continue;
+    if (name.ends_with(kHandedOver)) {
+      held.emplace(stat->mtime, std::pair(name, stat->size));
+    } else if (!is_of_living_daemon(name)) {
+      directory.remove_file(name);
+    }
+  }
+  if (held.empty()) return;
+  const std::set<pid_t> sessions = living_sessions();
+  std::size_t files = 0;
+  std::uint64_t bytes = 0;
+  for (const auto& [name, size] : held | std::views::values) {
+    const auto file =
+        files < kMostFiles && bytes + size <= kMostBytes ? directory.find_file(name) : std::nullopt;
+    if (file && HoldingsCodec::is_needed(
+                    file->read_start(std::min<std::uint64_t>(size, HoldingsCodec::kHeadSize)), sessions)) {
+      ++files;
+      bytes += size;
+    } else {
+      directory.remove_file(name);
+    }
+  }
 }
 
 Handover::~Handover() {

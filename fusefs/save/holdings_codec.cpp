@@ -181,7 +181,7 @@ void HoldingsCodec::decode(std::string_view bytes, Holdings& holdings) {
   }
 }
 
-bool HoldingsCodec::is_needed(std::string_view start) {
+bool HoldingsCodec::is_needed(std::string_view start, const std::set<pid_t>& living_sessions) {
   try {
     Unpacker body(start);
     if (body.text() != kHoldingsFormat) return true;
@@ -189,9 +189,8 @@ bool HoldingsCodec::is_needed(std::string_view start) {
     for (pid_t pid = unpack_pid(head); pid != 0; pid = unpack_pid(head)) {
       if (!has_exited({pid, head.number(kWord)})) return true;
     }
-    const std::set<pid_t> living = living_sessions();
     for (pid_t id = unpack_pid(head); id != 0; id = unpack_pid(head)) {
-      if (living.contains(id)) return true;
+      if (living_sessions.contains(id)) return true;
     }
     return false;
   } catch (const Error&) {

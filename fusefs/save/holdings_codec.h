@@ -13,7 +13,7 @@ class HoldingsCodec {
   /// Throws EIO.
   static void decode(std::string_view bytes, Holdings& holdings);
   /// Whether any of them still lives. `start` is the first kHeadSize bytes.
-  static bool is_needed(std::string_view start);
+  static bool is_needed(std::string_view start, const std::set<pid_t>& living_sessions);
 
   static constexpr std::size_t kHeadSize = std::size_t{64} << 10U;
 

@@ -2,7 +2,8 @@
 #include <unistd.h>
 #include <deque>
 
-#include "fusefs/save/holdings.h"
+#include "fusefs/save/handover.h"
+#include "tests/support/memory_log.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/process.h"
 #include "tests/support/test_os.h"
@@ -60,6 +61,42 @@ TEST(Holdings, ACallerWithoutAPidHoldsNothingButItsUsersSessionDoes) {
   EXPECT_FALSE(known_to(7).process);
   EXPECT_TRUE(known_to(7).session);
   EXPECT_FALSE(known_to(8).session);
+}
+
+class Handovers : public testing::Test {
+ protected:
+  /// Mounts, opens a record and unmounts. Returns whether that record was held already.
+  bool use_mount(std::size_t number) {
+    Holdings holdings(os_, Holdings::Opens::kHeld);
+    const Handover handover(os_, log_.log(), "/store", std::to_string(number), holdings, place.path());
+    const bool was_held = hold_of(holdings, {::gettid()}, 0).has_value();
+    holdings.opened({::gettid()}, version_with(0, "{}"));
+    return was_held;
+  }
+
+  TempDir place;
+
+ private:
+  TestOs os_;
+  MemoryLog log_;
+};
+
+TEST_F(Handovers, OnlyTheNewestAreKept) {
+  EXPECT_FALSE(use_mount(0));
+  fs::last_write_time(place / list_names(place.path()).at(0),
+                      fs::file_time_type::clock::now() - std::chrono::hours(1));
+  for (std::size_t number = 1; number <= Handover::kMostFiles + 1; ++number) EXPECT_FALSE(use_mount(number));
+  EXPECT_EQ(list_names(place.path()).size(), Handover::kMostFiles + 1);
+  EXPECT_TRUE(use_mount(1));
+  EXPECT_FALSE(use_mount(0));
+}
+
+TEST_F(Handovers, AreKeptOnlyWhileTheyFit) {
+  for (std::size_t number = 0; number < 3; ++number) use_mount(number);
+  for (const std::string& name : list_names(place.path()))
+    fs::resize_file(place / name, Handover::kMostBytes / 2);
+  use_mount(3);
+  EXPECT_THAT(list_names(place.path()), testing::SizeIs(3));
 }
 
 }  // namespace
