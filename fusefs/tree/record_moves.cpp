@@ -203,7 +203,9 @@ void move_saved(const Caller& caller, const Place& from, const Place& to) {
     copy_saved(caller, *from.directory, name, from.presentation, to);  // It refuses all but a description.
     from.directory->names().hide_from(caller, name, from.presentation);
   }
-  // The kernel moves the record's node there.
+  // The kernel moves the record's node there. Until it has dropped that, a writer spends its one retry on it,
+  // so the next lookup must give a private node.
+  if (to.kind == Place::Kind::kSaved && to.saved_name) to.directory->records().keep_contested(*to.saved_name);
   from.directory->volume().kernel.invalidations.drop_entry(to.parent->id(), to.name);
 }
 

@@ -118,6 +118,16 @@ TEST_P(Jobs, AWorkerCanSaveWhatItHasClaimedItself) {
   EXPECT_EQ(stored_note(0), person(0, "Bea", "Rome"));
 }
 
+TEST_P(Jobs, OneCanBeSavedRightAfterItWasMoved) {
+  constexpr std::uint64_t kJobs = 50;
+  for (std::uint64_t number = 3; number < kJobs; ++number) put_person(number, "Ann", "Oslo", 0);
+  mount(GetParam().arguments);
+  for (std::uint64_t number = 0; number < kJobs; ++number) {
+    fs::rename(note(number), job("processing", number));
+    ASSERT_EQ(save(job("processing", number), person(number, "Bea")), 0) << number;
+  }
+}
+
 TEST_P(Jobs, AnEditKeepsItsPlace) {
   put_note_data(3, "[]");
   queue_event(root / "notes", "claim", nth_id(1));
