@@ -253,16 +253,15 @@ void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const 
   if (!written.digests.empty() || of_session.knows(keys.record)) change(of_session, keys.record, note);
 
   files.push_back(keys.record);
-  const auto tell = [&](ProcessHolder& holder) {
-    for (const HoldKey file : files) {
-      if (&holder != &process || file != keys.file)
-        change_if_known(holder.holds, file,
-                        [&](ProcessHold& hold) { hold.fields.by_descendants.update(written); });
-    }
-  };
-  tell(process);
+  const auto tell = [&](ProcessHold& hold) { hold.fields.by_descendants.update(written); };
+  for (const HoldKey file : files) {
+    if (file != keys.file) change_if_known(process.holds, file, tell);
+  }
   for (const ProcessId& id : process.ancestors.value_or(std::vector<ProcessId>())) {
-    if (const auto found = processes_.find(id); found != processes_.end()) tell(*ProcessPtr(found->second));
+    const auto found = processes_.find(id);
+    if (found == processes_.end()) continue;
+    const ProcessPtr ancestor = found->second;  // A change may sweep the table.
+    for (const HoldKey file : files) change_if_known(ancestor->holds, file, tell);
   }
 }
 

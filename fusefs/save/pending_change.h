@@ -49,6 +49,14 @@ struct PendingChange {
   std::uint64_t serial = 0;
 
   [[nodiscard]] bool is_removal() const { return content == nullptr; }
+  /// For a save over one that is still pending.
+  void take_place_of(const PendingChange& earlier) {
+    if (merge_base) merge_base = earlier.merge_base;
+    writers_base = earlier.writers_base;
+    job_rule = earlier.job_rule;
+    attributes = earlier.attributes;
+    attributes.mtime.reset();
+  }
   [[nodiscard]] Mutation mutation() const {
     if (is_removal()) return {id, Remove{}, Expected::exactly(base), provenance};
     return {

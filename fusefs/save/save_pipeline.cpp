@@ -355,11 +355,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
       // The two saves reach the store as one, with one entry in the history.
       if (earlier->provenance.operation != operation || (judged.stored && earlier->base != change.base))
         return std::nullopt;
-      if (change.merge_base) change.merge_base = earlier->merge_base;
-      change.writers_base = earlier->writers_base;
-      change.job_rule = earlier->job_rule;
-      change.attributes = earlier->attributes;
-      change.attributes.mtime.reset();
+      change.take_place_of(*earlier);
     } else if (judged.stored && (judged_on ? has_changed_since(judged_on, stored) : stored != nullptr)) {
       return std::nullopt;
     }
