@@ -2,7 +2,7 @@
 # Installs what is missing, builds, and runs every test. Arguments go to ctest, such as: -R Promise
 #
 #   STORH_SRC=DIR       also test against the storh checkout in DIR
-#   SANITIZE=LIST       build with clang and these sanitizers, such as address,undefined or thread
+#   SANITIZE=LIST       build with these sanitizers, such as address,undefined or thread
 #   CI=true             warnings are errors, and so is a machine without FUSE
 set -euo pipefail
 
@@ -13,8 +13,8 @@ packages=(libgtest-dev libgmock-dev libbenchmark-dev rsync acl jq util-linux bsd
 if [[ -n ${STORH_SRC-} ]]; then
   STORH_SRC=$(realpath "$STORH_SRC")
 fi
-if [[ -n ${SANITIZE-} ]]; then
-  # Its sanitizers build and run faster than those of GCC 12.
+if [[ ${SANITIZE-} == thread ]]; then
+  # Its TSan runs faster than that of GCC 12. Its UBSan gives a false report in a daemon that is out of descriptors.
   packages+=(clang-19 libclang-rt-19-dev)
   export CXX=${CXX:-clang++-19}
 fi
