@@ -21,8 +21,9 @@ Decision decide(const Difference& field, const Evidence& evidence) {
   if (is_left_alone && !is_saved(field.others.back()) && !is_descendants) return Decision::kDoubt;
   if (is_current) return Decision::kStore;
   if (is_left_alone) return Decision::kKeep;
-  return is_descendants || record.warned.has(field.path, field.before) ? Decision::kStore
-                                                                       : Decision::kConflict;
+  const bool is_known = is_descendants || record.own.has(field.path, field.before) ||
+                        record.warned.has(field.path, field.before);
+  return is_known ? Decision::kStore : Decision::kConflict;
 }
 
 /// For a process that holds nothing. `others` are the versions that its session has opened.

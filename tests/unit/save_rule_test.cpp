@@ -56,6 +56,18 @@ TEST(SaveRule, DecidesEachFieldThatDiffersFromTheStore) {
   }
 }
 
+// Another thread's open of the old version may be noted after the save that replaced it.
+TEST(SaveRule, ItsOwnLastValueIsNoOneElsesChange) {
+  const Document old(R"({"a":0})");
+  const Document stored(R"({"a":1})");
+  const Document saved(R"({"a":2})");
+  FieldRecord fields;
+  fields.own.set({}, stored.root());
+  const FieldValues none;
+  const Evidence evidence{.held = {stored.root(), old.root()}, .fields = fields, .written_in_session = none};
+  EXPECT_EQ(judge_save(evidence, stored.root(), saved.root()).fields.at({"a"}), Decision::kStore);
+}
+
 TEST(SaveRule, DigestsTellValuesApartButNotSpellings) {
   const auto digest = [](const std::string& text) { return digest_of(Document(text).root()); };
   EXPECT_EQ(digest(R"({"a":1,"b":{},"c":-0.0})"), digest(R"({ "c":0, "b":[], "a":1.0 /* one */ })"));
