@@ -38,6 +38,8 @@ struct ProcessHold {
   /// Its last accepted save, and each version that it has opened since.
   std::vector<HeldVersion> versions;
   Start start = Start::kOpen;
+  /// Of the version that its last save stored, or 0.
+  std::uint64_t saved_stamp = 0;
   std::optional<DroppedVersion> dropped;
   FieldRecord fields;
   /// Its last open, until it saves or that open turns out to be for a backup.

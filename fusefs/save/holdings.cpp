@@ -288,6 +288,7 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
   change(process->holds, keys.file, [&](ProcessHold& hold) {
     if (acceptance.kind == Kind::kChange) {
       hold.save(*save);
+      hold.saved_stamp = acceptance.stamp;
       hold.fields.own.update(acceptance.written);
     } else {
       hold.open(*save);  // Its buffer has these values now, and may have come from any version before.

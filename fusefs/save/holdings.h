@@ -36,6 +36,8 @@ struct Acceptance {
   FieldValues written;
   /// Whether `written` is all of a new record, which replaces nothing that could be taken back.
   bool creates = false;
+  /// Of the version that it stored.
+  std::uint64_t stamp = 0;
 };
 
 /// What each process and each session holds of the records that it has opened and saved. Each has a share of

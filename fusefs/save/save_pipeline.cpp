@@ -164,7 +164,7 @@ ContentPtr SavePipeline::as_stored(const RecordId& id, const ContentPtr& text,
 }
 
 void SavePipeline::accept(const RecordId& id, const Submission& submission, const Judged& judged,
-                          bool is_new) {
+                          const Saved& saved, bool is_new) {
   const Site here = site();
   const HoldKeys keys = HoldKeys::of(here.collection, id, submission.presentation);
   Acceptance acceptance{Acceptance::Kind::kNothing};
@@ -174,6 +174,7 @@ void SavePipeline::accept(const RecordId& id, const Submission& submission, cons
     const bool creates = is_new && submission.kind != Submission::Kind::kMove;
     acceptance = creates ? acceptance_of_new_record(judged.put.bytes, here.state) : Acceptance();
   }
+  acceptance.stamp = stamp_of(saved.stat);
   // A log or a queue stores values as PHP would, which must not pass for someone else's change.
   if (acceptance.save && here.engine != Engine::kDocuments)
     acceptance.save =
@@ -266,8 +267,9 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
     // Against another mount's pending change, only a real save holds.
     if (judged.plan && judged.plan->leaves_alone && judged.stored &&
         !writer_.current()->notice().posted_by_others()) {
-      accept(id, submission, judged, false);
-      return {judged.stored->content->stat()};
+      Saved saved{judged.stored->content->stat()};
+      accept(id, submission, judged, saved, false);
+      return saved;
     }
     if (const auto saved = add_to_batch(saver, id, submission, judged, provenance.operation)) return *saved;
     // What a commit expects says nothing of a job in another state.
@@ -278,7 +280,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
         const Saved saved = saved_by(outcome);
         const auto* applied = std::get_if<Applied>(&outcome);
         if (applied != nullptr || judged.plan)
-          accept(id, submission, judged, applied != nullptr && !applied->before);
+          accept(id, submission, judged, saved, applied != nullptr && !applied->before);
         if (const std::string warning = warning_of(outcome); !warning.empty()) {
           const std::string shown = join_path(writer_.path(), id.file_name());
           authors_.notes.set(shown, writer_.current()->backing_path(id),
@@ -369,7 +371,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
-    accept(id, submission, judged, !shown);
+    accept(id, submission, judged, {stat}, !shown);
     return Saved{stat};
   }
 }

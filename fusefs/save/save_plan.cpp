@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "engine/collection/field_save.h"
+#include "engine/collection/version.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/json_error.h"
 #include "engine/json/json_merge.h"
@@ -121,6 +122,8 @@ class Planner : Pinned {
         held_.empty() ? save_.opened_in_session() : std::vector<HeldVersion>();
     for (const HeldVersion& version : opened)
       evidence.opened_in_session.push_back(documents.add_content(version.content()).root());
+    evidence.is_stored_by_writer =
+        stored_.content && stamp_of(stored_.content->stat()) == process_.saved_stamp;
     evidence.is_edit_of_loaded = base != nullptr && loaded_text(save_) && base->text() != saved.text();
     evidence.is_no_rollback =
         base != nullptr && !same_state(base->root(), stored.root()) && is_no_rollback(*base, saved);

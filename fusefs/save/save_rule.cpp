@@ -21,8 +21,9 @@ Decision decide(const Difference& field, const Evidence& evidence) {
   if (is_left_alone && !is_saved(field.others.back()) && !is_descendants) return Decision::kDoubt;
   if (is_current) return Decision::kStore;
   if (is_left_alone) return Decision::kKeep;
-  const bool is_known = is_descendants || record.own.has(field.path, field.before) ||
-                        record.warned.has(field.path, field.before);
+  // Another thread's open of the old version may be noted after the save that replaced it.
+  const bool is_just_saved = evidence.is_stored_by_writer && record.own.has(field.path, field.before);
+  const bool is_known = is_descendants || is_just_saved || record.warned.has(field.path, field.before);
   return is_known ? Decision::kStore : Decision::kConflict;
 }
 

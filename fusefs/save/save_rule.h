@@ -40,6 +40,8 @@ struct Evidence {
   const FieldValues& written_in_session;
   /// The part of that which came after its last open.
   FieldValues written_since_open;
+  /// Whether the store still has the very version that the writer's last save stored.
+  bool is_stored_by_writer = false;
   /// Whether the writer has said which version it loaded, and has changed that text.
   bool is_edit_of_loaded = false;
   /// Whether the save means something even if it changes no field of its own: it edits comments, say.

@@ -109,6 +109,18 @@ TEST_P(Merging, AWriteThroughAnotherFileOfTheRecordIsNoOtherWriter) {
   expect_stored(person(0, "Di", "Rome"));
 }
 
+TEST_P(Merging, AChangeBackToAValueThatTheWriterOnceSavedIsAConflict) {
+  mount_as_set().expect_warning("refused");
+  ASSERT_EQ(read_file(note(0)), person(0));
+  ASSERT_EQ(save(note(0), person(0, "Ann", "Oslo", 1)), 0);
+  ASSERT_EQ(sync_errno(mnt), 0);
+  put_person(0, "Ann", "Oslo", 2);
+  ASSERT_TRUE(eventually([&] { return read_file(note(0)) == person(0, "Ann", "Oslo", 2); }));
+  put_person(0, "Ann", "Oslo", 1);
+  EXPECT_EQ(save(note(0), person(0, "Ann", "Oslo", 3)), EBADMSG);
+  expect_stored(person(0, "Ann", "Oslo", 1));
+}
+
 TEST_P(Merging, AStaleTextAfterASecondReadIsRefusedEveryTime) {
   mount_as_set().expect_warning("refused");
   read_and_be_overtaken();

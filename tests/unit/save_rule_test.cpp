@@ -64,7 +64,10 @@ TEST(SaveRule, ItsOwnLastValueIsNoOneElsesChange) {
   FieldRecord fields;
   fields.own.set({}, stored.root());
   const FieldValues none;
-  const Evidence evidence{.held = {stored.root(), old.root()}, .fields = fields, .written_in_session = none};
+  const Evidence evidence{.held = {stored.root(), old.root()},
+                          .fields = fields,
+                          .written_in_session = none,
+                          .is_stored_by_writer = true};
   EXPECT_EQ(judge_save(evidence, stored.root(), saved.root()).fields.at({"a"}), Decision::kStore);
 }
 
