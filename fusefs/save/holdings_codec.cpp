@@ -13,6 +13,17 @@ void pack_word(std::string& out, std::int64_t number) {
 }
 pid_t unpack_pid(Unpacker& in) { return static_cast<pid_t>(in.number(kWord)); }
 
+void pack_session(std::string& out, const SessionId& session) {
+  pack_word(out, session.first);
+  pack(out, session.second, kWord);
+}
+SessionId unpack_session(Unpacker& in) { return {unpack_pid(in), static_cast<uid_t>(in.number(kWord))}; }
+
+/// A session whose leader cannot be seen is never seen to end.
+bool may_live(const SessionId& session, const std::set<pid_t>& living_sessions) {
+  return session.first == 0 || living_sessions.contains(session.first);
+}
+
 void pack_digests(std::string& out, const FieldValues& values) {
   pack(out, values.digests.size(), kWord);
   for (const auto& [field, digest] : values.digests) {
@@ -146,17 +157,15 @@ std::string HoldingsCodec::encode(Holdings& holdings) {
     if (process->is_anonymous() || process->holds.records() == 0 || has_exited(id)) continue;
     pack_word(head, id.pid);
     pack(head, id.started, kWord);
-    pack_word(body, process->session->id.first);
-    pack(body, process->session->id.second, kWord);
+    pack_session(body, process->session->id);
     pack_table(body, process->holds);
   }
   pack_word(head, 0);
   for (const auto& [id, session] : holdings.sessions_) {
-    if (id.first == 0 || session->holds.records() == 0 || !living.contains(id.first)) continue;
-    pack_word(head, id.first);
+    if (session->holds.records() == 0 || !may_live(id, living)) continue;
+    pack_session(head, id);
     pack_table(body, session->holds);
   }
-  pack_word(head, 0);
   std::string out;
   pack_text(out, kHoldingsFormat);
   pack_text(out, head);
@@ -171,12 +180,11 @@ void HoldingsCodec::decode(std::string_view bytes, Holdings& holdings) {
   for (pid_t pid = unpack_pid(head); pid != 0; pid = unpack_pid(head)) {
     ProcessFacts facts = process_of(pid);
     facts.id = {pid, head.number(kWord)};
-    const SessionId session{unpack_pid(body), static_cast<uid_t>(body.number(kWord))};
-    HoldTable<ProcessHold>& table = holdings.enter(std::move(facts), session)->holds;
+    HoldTable<ProcessHold>& table = holdings.enter(std::move(facts), unpack_session(body))->holds;
     unpack_table(body, table, holdings.bytes_);
   }
-  for (pid_t id = unpack_pid(head); id != 0; id = unpack_pid(head)) {
-    HoldTable<SessionHold>& table = holdings.enter(SessionId{id, 0})->holds;
+  while (head.left() > 0) {
+    HoldTable<SessionHold>& table = holdings.enter(unpack_session(head))->holds;
     unpack_table(body, table, holdings.bytes_);
   }
 }
@@ -189,8 +197,8 @@ bool HoldingsCodec::is_needed(std::string_view start, const std::set<pid_t>& liv
     for (pid_t pid = unpack_pid(head); pid != 0; pid = unpack_pid(head)) {
       if (!has_exited({pid, head.number(kWord)})) return true;
     }
-    for (pid_t id = unpack_pid(head); id != 0; id = unpack_pid(head)) {
-      if (living_sessions.contains(id)) return true;
+    while (head.left() > 0) {
+      if (may_live(unpack_session(head), living_sessions)) return true;
     }
     return false;
   } catch (const Error&) {

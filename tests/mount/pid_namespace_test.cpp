@@ -71,5 +71,20 @@ TEST_F(CallersWithoutPid, UnpackADescriptionOverAnother) {
   EXPECT_EQ(stored(0), good);
 }
 
+/// As for a command that enters a container: the processes can be seen, and their session's leader cannot.
+using SessionWithoutLeader = EditingTest;
+
+TEST_F(SessionWithoutLeader, KeepsWhatItHoldsAcrossARemount) {
+  REQUIRE_ROOT();
+  if (run("unshare -pf --mount-proc true").status != 0) GTEST_SKIP() << "cannot make a pid namespace";
+  write_file(work / "script", fmt::format(R"(set -e; mkdir mnt; trap '{0} unmount mnt' EXIT
+    {0} root mnt; cat mnt/pages/$R > old; {0} unmount mnt
+    {0} root mnt; setsid -w cp $GOOD mnt/pages/$R; ! cp old mnt/pages/$R)",
+                                          program()));
+  EXPECT_THAT(output_of(prelude() + "unshare -pf --mount-proc bash script 2>&1", work.path()),
+              HasSubstr("Bad message"));
+  EXPECT_EQ(stored(0), good);
+}
+
 }  // namespace
 }  // namespace storhfs::test

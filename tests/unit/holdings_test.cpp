@@ -67,19 +67,31 @@ class Handovers : public testing::Test {
  protected:
   /// Mounts, opens a record and unmounts. Returns whether that record was held already.
   bool use_mount(std::size_t number) {
-    Holdings holdings(os_, Holdings::Opens::kHeld);
-    const Handover handover(os_, log_.log(), "/store", std::to_string(number), holdings, place.path());
+    Holdings holdings(os, Holdings::Opens::kHeld);
+    const Handover handover(os, log.log(), "/store", std::to_string(number), holdings, place.path());
     const bool was_held = hold_of(holdings, {::gettid()}, 0).has_value();
     holdings.opened({::gettid()}, version_with(0, "{}"));
     return was_held;
   }
 
   TempDir place;
-
- private:
-  TestOs os_;
-  MemoryLog log_;
+  TestOs os;
+  MemoryLog log;
 };
+
+TEST_F(Handovers, KeepEachUsersSessionOfCallersWithoutAPid) {
+  const auto was_held_by = [&](uid_t user) {
+    Holdings holdings(os, Holdings::Opens::kHeld);
+    const Handover handover(os, log.log(), "/store", "/mount", holdings, place.path());
+    const auto known = holdings.recall(holdings.process({.user = user}), HoldKeys::of("pages", nth_id(0)));
+    holdings.opened({.user = user}, version_with(0, "{}"));
+    return known.session.has_value();
+  };
+  EXPECT_FALSE(was_held_by(7));
+  EXPECT_FALSE(was_held_by(0));
+  use_mount(0);
+  EXPECT_TRUE(was_held_by(7));
+}
 
 TEST_F(Handovers, OnlyTheNewestAreKept) {
   EXPECT_FALSE(use_mount(0));
