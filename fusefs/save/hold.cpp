@@ -55,10 +55,14 @@ bool HeldVersion::is_same_as(const HeldVersion& other) const {
   }
 }
 
+bool DroppedVersion::is(const FileStat& version) const {
+  return stamp != 0 ? stamp == stamp_of(version)
+                    : version.inode != 0 && version.steady_ctime() < unchanged_since;
+}
+
 bool DroppedVersion::is(const Content& version) const {
-  if (stamp == 0) return version.stat().inode != 0 && version.stat().steady_ctime() < unchanged_since;
   try {
-    return stamp == stamp_of(version.stat()) || stamp == stamp_of_values(version);
+    return is(version.stat()) || (stamp != 0 && stamp == stamp_of_values(version));
   } catch (const Error&) {
     return false;
   }
@@ -131,11 +135,18 @@ void SessionHold::forget_opens() {
   written_since_open = {};
 }
 
-void SessionHold::write_elsewhere(const FieldValues& values) {
-  if (versions.empty() || values.digests.empty()) {
+void SessionHold::write_elsewhere(const FieldValues& values, const VersionStep& step) {
+  std::optional<DroppedVersion> known = remains();
+  if (!known || values.digests.empty()) {
     forget_opens();
+    return;
+  }
+  if (known->is(step.before)) known = DroppedVersion{stamp_of(step.after)};
+  if (versions.empty()) {
+    dropped = known;
   } else {
     written_since_open.update(values);
+    written_stamp = known->stamp;
   }
 }
 
@@ -145,9 +156,9 @@ std::uint64_t SessionHold::bytes() const {
 }
 
 std::optional<DroppedVersion> SessionHold::remains() const {
-  // A stamp could not tell its own write from someone else's.
-  if (!written_since_open.digests.empty()) return std::nullopt;
-  return versions.empty() ? dropped : DroppedVersion{stamp_of(versions.back().content()->stat())};
+  if (versions.empty()) return dropped;
+  return DroppedVersion{written_since_open.digests.empty() ? stamp_of(versions.back().content()->stat())
+                                                           : written_stamp};
 }
 
 }  // namespace storhfs

@@ -28,7 +28,14 @@ struct DroppedVersion {
   /// If not even that could be kept: a version that is older than this was there all along.
   WallTime unchanged_since = WallTime::min();
 
+  [[nodiscard]] bool is(const FileStat& version) const;
   [[nodiscard]] bool is(const Content& version) const;
+};
+
+/// The version that a write replaced, and the one that it stored. An empty stat stands for no record.
+struct VersionStep {
+  FileStat before;
+  FileStat after;
 };
 
 /// What one process holds of one record.
@@ -88,6 +95,8 @@ struct SessionHold {
   FieldValues written;
   /// By a command, or through another of the record's files.
   FieldValues written_since_open;
+  /// Of the version that those writes made of the last one opened. It matches none if someone else wrote too.
+  std::uint64_t written_stamp = 0;
   /// While the record is gone, the version that they removed counts as stored. Tools remove a file to save
   /// it.
   std::optional<Removal> removed;
@@ -97,7 +106,7 @@ struct SessionHold {
   void set_aside(const HeldVersion& version);
   void forget_opens();
   /// Without values, nothing is known of the write.
-  void write_elsewhere(const FieldValues& values);
+  void write_elsewhere(const FieldValues& values, const VersionStep& step);
 
   [[nodiscard]] std::uint64_t bytes() const;
   static bool shrink() { return false; }

@@ -238,15 +238,16 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
   return known;
 }
 
-void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written) {
+void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written,
+                            const VersionStep& step) {
   HoldTable<SessionHold>& of_session = process.session->holds;
   std::vector<HoldKey> files;
   if (const SessionHold* hold = of_session.find(keys.record)) files = hold->field_files;
   if (keys.file != keys.record && std::ranges::count(files, keys.file) == 0) files.push_back(keys.file);
   for (const HoldKey file : files)
-    change_if_known(of_session, file, [&](SessionHold& hold) { hold.write_elsewhere(written); });
+    change_if_known(of_session, file, [&](SessionHold& hold) { hold.write_elsewhere(written, step); });
   const auto note = [&](SessionHold& hold) {
-    hold.write_elsewhere(written);
+    hold.write_elsewhere(written, step);
     hold.removed.reset();
     hold.written.update(written);
   };
@@ -280,7 +281,7 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
   }
   if (acceptance.kind == Kind::kChange) {
     change_if_known(process->session->holds, keys.file, [](SessionHold& hold) { hold.forget_opens(); });
-    note_written(*process, keys, acceptance.creates ? FieldValues() : acceptance.written);
+    note_written(*process, keys, acceptance.creates ? FieldValues() : acceptance.written, acceptance.step);
   }
   change_if_known(process->holds, keys.loaded, [](ProcessHold& hold) { hold = {}; });
   const std::optional<HeldVersion>& save = acceptance.save;
@@ -288,7 +289,7 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
   change(process->holds, keys.file, [&](ProcessHold& hold) {
     if (acceptance.kind == Kind::kChange) {
       hold.save(*save);
-      hold.saved_stamp = acceptance.stamp;
+      hold.saved_stamp = stamp_of(acceptance.step.after);
       hold.fields.own.update(acceptance.written);
     } else {
       hold.open(*save);  // Its buffer has these values now, and may have come from any version before.
@@ -362,7 +363,8 @@ void Holdings::changed_by(CallerId caller, const HoldKeys& keys, const Applied& 
                         [&](const Difference& field) { written.set(field.path, field.after); });
   }
   lock.lock();
-  note_written(*changer, keys, written);
+  note_written(*changer, keys, written,
+               {applied.before.value_or(Version()).stat, applied.after.value_or(Version()).stat});
 }
 
 }  // namespace storhfs

@@ -36,8 +36,7 @@ struct Acceptance {
   FieldValues written;
   /// Whether `written` is all of a new record, which replaces nothing that could be taken back.
   bool creates = false;
-  /// Of the version that it stored.
-  std::uint64_t stamp = 0;
+  VersionStep step;
 };
 
 /// What each process and each session holds of the records that it has opened and saved. Each has a share of
@@ -114,8 +113,8 @@ class Holdings : Pinned {
   void change(HoldTable<Hold>& table, HoldKey key, const Edit& edit) REQUIRES(mutex_);
   template <typename Hold, typename Edit>
   void change_if_known(HoldTable<Hold>& table, HoldKey key, const Edit& edit) REQUIRES(mutex_);
-  void note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written)
-      REQUIRES(mutex_);
+  void note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written,
+                    const VersionStep& step) REQUIRES(mutex_);
   void keep_to_budget() REQUIRES(mutex_);
   void drop_ended() REQUIRES(mutex_);
 

@@ -97,6 +97,7 @@ void pack_hold(std::string& out, const SessionHold& hold) {
   pack_versions(out, hold);
   pack_digests(out, hold.written);
   pack_digests(out, hold.written_since_open);
+  pack(out, hold.written_stamp, kWord);
   SessionHold removed;
   if (hold.removed && hold.removed->has_happened()) removed.versions.push_back(hold.removed->version);
   pack_versions(out, removed);
@@ -106,6 +107,7 @@ void unpack_hold(Unpacker& in, SessionHold& hold) {
   unpack_versions(in, hold);
   unpack_digests(in, hold.written);
   unpack_digests(in, hold.written_since_open);
+  hold.written_stamp = in.number(kWord);
   SessionHold removed;
   unpack_versions(in, removed);
   if (!removed.versions.empty()) hold.removed = {removed.versions.front(), {.pid = -1}};

@@ -164,17 +164,17 @@ ContentPtr SavePipeline::as_stored(const RecordId& id, const ContentPtr& text,
 }
 
 void SavePipeline::accept(const RecordId& id, const Submission& submission, const Judged& judged,
-                          const Saved& saved, bool is_new) {
+                          const std::optional<FileStat>& replaced, const Saved& saved) {
   const Site here = site();
   const HoldKeys keys = HoldKeys::of(here.collection, id, submission.presentation);
   Acceptance acceptance{Acceptance::Kind::kNothing};
   if (judged.plan) {
     acceptance = judged.plan->acceptance;
   } else if (options_.conflict != ConflictRule::kOverwrite) {
-    const bool creates = is_new && submission.kind != Submission::Kind::kMove;
+    const bool creates = !replaced && submission.kind != Submission::Kind::kMove;
     acceptance = creates ? acceptance_of_new_record(judged.put.bytes, here.state) : Acceptance();
   }
-  acceptance.stamp = stamp_of(saved.stat);
+  acceptance.step = {replaced.value_or(FileStat()), saved.stat};
   // A log or a queue stores values as PHP would, which must not pass for someone else's change.
   if (acceptance.save && here.engine != Engine::kDocuments)
     acceptance.save =
@@ -268,7 +268,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
     if (judged.plan && judged.plan->leaves_alone && judged.stored &&
         !writer_.current()->notice().posted_by_others()) {
       Saved saved{judged.stored->content->stat()};
-      accept(id, submission, judged, saved, false);
+      accept(id, submission, judged, saved.stat, saved);
       return saved;
     }
     if (const auto saved = add_to_batch(saver, id, submission, judged, provenance.operation)) return *saved;
@@ -278,9 +278,12 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
       // More than two are needed only beside a writer who takes no lock.
       if (constexpr int kAttempts = 16; !std::holds_alternative<Conflict>(outcome) || attempt == kAttempts) {
         const Saved saved = saved_by(outcome);
-        const auto* applied = std::get_if<Applied>(&outcome);
-        if (applied != nullptr || judged.plan)
-          accept(id, submission, judged, saved, applied != nullptr && !applied->before);
+        if (const auto* applied = std::get_if<Applied>(&outcome)) {
+          accept(id, submission, judged,
+                 applied->before ? std::optional(applied->before->stat) : std::nullopt, saved);
+        } else if (judged.plan) {
+          accept(id, submission, judged, saved.stat, saved);
+        }
         if (const std::string warning = warning_of(outcome); !warning.empty()) {
           const std::string shown = join_path(writer_.path(), id.file_name());
           authors_.notes.set(shown, writer_.current()->backing_path(id),
@@ -371,7 +374,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
-    accept(id, submission, judged, {stat}, !shown);
+    accept(id, submission, judged, shown ? std::optional(shown->stat()) : std::nullopt, {stat});
     return Saved{stat};
   }
 }

@@ -78,8 +78,8 @@ class SavePipeline : Pinned {
   [[nodiscard]] Put put_of(const Submission& submission) const;
   Judged judge(const RecordId& id, const Submission& submission);
   ContentPtr as_stored(const RecordId& id, const ContentPtr& text, const Presentation& presentation);
-  void accept(const RecordId& id, const Submission& submission, const Judged& judged, const Saved& saved,
-              bool is_new);
+  void accept(const RecordId& id, const Submission& submission, const Judged& judged,
+              const std::optional<FileStat>& replaced, const Saved& saved);
   /// Checks the record that committing `put` now would store.
   Claims foresee(const RecordId& id, const Put& put);
   void require_still_here(const RecordId& id, const Submission& submission);

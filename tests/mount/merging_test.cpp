@@ -310,7 +310,7 @@ TEST_P(Merging, ADeletedRecordComesBackAtTheSecondSaveButAJobNever) {
 }
 
 class MergingAfterMuchReading : public Merging {};
-INSTANTIATE_TEST_SUITE_P(Promise, MergingAfterMuchReading, testing::Values(each_engine().front()));
+INSTANTIATE_TEST_SUITE_P(Promise, MergingAfterMuchReading, testing::ValuesIn(each_engine()));
 
 TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldOnlyAnUnchangedRecordCanBeSaved) {
   for (std::uint64_t number = 3; number < 6; ++number) put_person(number, std::string(3'000'000, 'x'), "", 0);
@@ -323,6 +323,28 @@ TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldOnlyAnUnchangedRecordCanB
   EXPECT_EQ(save(note(0), person(0, "Bea")), EBADMSG);
   expect_stored(person(0, "Ann", "Oslo", 1));
   EXPECT_THAT(errors(), HasSubstr("no longer held"));
+}
+
+TEST_P(MergingAfterMuchReading, APipelineStaysGuardedAfterItsSessionHasWritten) {
+  for (std::uint64_t number = 3; number < 7; ++number)
+    archive.put(nth_id(number), person(number, "Ann", std::string(3'000'000, 'x')));
+  mount_as_set().expect_warning("refused");
+  const std::string search = "grep -rc Ann $MNT/archive; ";
+  for (const std::string write :
+       {"storhfs update $A --set city=Rome; ", "echo Rome > .field/city/${A%.*}.txt; "}) {
+    for (const std::string& steps : {write + search, search + write}) {
+      SCOPED_TRACE(steps);
+      put_person(0, "Ann", "Oslo", 0);
+      const std::string pipeline =
+          "until sed s/Ann/Bea/ $A | tee $WORK/new | grep 'Oslo.*:0'; do :; done; " + steps;
+      do_in_notes(pipeline + "cp $WORK/new $A");
+      expect_stored(person(0, "Bea"));
+      overtake_script(pipeline + R"(overtake; until grep -q 'logins":1' <(setsid -w cat $A); do :; done
+        ! cp $WORK/new $A && rm $WORK/waiting $WORK/overtaken)");
+      expect_stored(person(0, "Ann", "Oslo", 1));
+      if (HasFailure()) return;  // The next round would wait for ever.
+    }
+  }
 }
 
 TEST_P(MergingAfterMuchReading, SomeoneElsesSearchLeavesTheBase) {
