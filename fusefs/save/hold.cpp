@@ -55,9 +55,26 @@ bool HeldVersion::is_same_as(const HeldVersion& other) const {
   }
 }
 
-bool DroppedVersion::is(const FileStat& version) const {
-  return stamp != 0 ? stamp == stamp_of(version)
-                    : version.inode != 0 && version.steady_ctime() < unchanged_since;
+VersionStep VersionStep::of(const Applied& applied) {
+  VersionStep step;
+  if (applied.before) step.before = applied.before->stat;
+  if (applied.after) step.after = applied.after->stat;
+  return step;
+}
+
+std::optional<FileStat> stat_if_any(const ContentPtr& version) {
+  return version ? std::optional(version->stat()) : std::nullopt;
+}
+
+DroppedVersion DroppedVersion::of(const std::optional<FileStat>& version) {
+  return {version ? stamp_of(*version) : kNoRecord};
+}
+
+bool DroppedVersion::is(const std::optional<FileStat>& version) const {
+  if (stamp != 0) return stamp == of(version).stamp;
+  // With no stamps left, nothing tells a new record from a deleted one.
+  if (!version) return unchanged_since != WallTime::min();
+  return version->inode != 0 && version->steady_ctime() < unchanged_since;
 }
 
 bool DroppedVersion::is(const Content& version) const {
@@ -115,7 +132,7 @@ std::optional<DroppedVersion> ProcessHold::remains() const {
 
 void SessionHold::open(const HeldVersion& version) {
   constexpr std::size_t kMostVersions = 8;
-  if (!written_since_open.digests.empty()) forget_opens();
+  if (written_stamp != 0) forget_opens();
   if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
   add_unless_newest(versions, version);
   dropped.reset();
@@ -133,6 +150,7 @@ void SessionHold::forget_opens() {
   versions.clear();
   dropped.reset();
   written_since_open = {};
+  written_stamp = 0;
 }
 
 void SessionHold::write_elsewhere(const FieldValues& values, const VersionStep& step) {
@@ -141,7 +159,7 @@ void SessionHold::write_elsewhere(const FieldValues& values, const VersionStep& 
     forget_opens();
     return;
   }
-  if (known->is(step.before)) known = DroppedVersion{stamp_of(step.after)};
+  if (known->is(step.before)) known = DroppedVersion::of(step.after);
   if (versions.empty()) {
     dropped = known;
   } else {
@@ -156,9 +174,13 @@ std::uint64_t SessionHold::bytes() const {
 }
 
 std::optional<DroppedVersion> SessionHold::remains() const {
-  if (versions.empty()) return dropped;
-  return DroppedVersion{written_since_open.digests.empty() ? stamp_of(versions.back().content()->stat())
-                                                           : written_stamp};
+  std::optional<DroppedVersion> left = dropped;
+  if (!versions.empty())
+    left = written_stamp != 0 ? DroppedVersion{written_stamp}
+                              : DroppedVersion::of(versions.back().content()->stat());
+  if (left && removed && left->is(removed->version.content()->stat()))
+    return DroppedVersion::of(std::nullopt);
+  return left;
 }
 
 }  // namespace storhfs

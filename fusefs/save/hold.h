@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/collection/mutation.h"
 #include "engine/os/ownership.h"
 #include "engine/os/process.h"
 #include "fusefs/save/save_rule.h"
@@ -23,20 +24,28 @@ struct HeldVersion {
 
 /// What is left of versions that had to be dropped: enough to tell whether another is the same.
 struct DroppedVersion {
+  static constexpr std::uint64_t kNoRecord = 1;
+
   /// Of its file, or of its values if it was only saved. 0 if there were several, or if it is not known.
   std::uint64_t stamp = 0;
   /// If not even that could be kept: a version that is older than this was there all along.
   WallTime unchanged_since = WallTime::min();
 
-  [[nodiscard]] bool is(const FileStat& version) const;
+  // An empty version stands for no record.
+  static DroppedVersion of(const std::optional<FileStat>& version);
+  [[nodiscard]] bool is(const std::optional<FileStat>& version) const;
   [[nodiscard]] bool is(const Content& version) const;
 };
 
-/// The version that a write replaced, and the one that it stored. An empty stat stands for no record.
+/// The version that a write replaced, and the one that it stored.
 struct VersionStep {
-  FileStat before;
-  FileStat after;
+  std::optional<FileStat> before;
+  std::optional<FileStat> after;
+
+  static VersionStep of(const Applied& applied);
 };
+
+std::optional<FileStat> stat_if_any(const ContentPtr& version);
 
 /// What one process holds of one record.
 struct ProcessHold {
@@ -95,7 +104,8 @@ struct SessionHold {
   FieldValues written;
   /// By a command, or through another of the record's files.
   FieldValues written_since_open;
-  /// Of the version that those writes made of the last one opened. It matches none if someone else wrote too.
+  /// Of the version that those writes made of the last one opened, or 0. It is stale if someone else wrote
+  /// too.
   std::uint64_t written_stamp = 0;
   /// While the record is gone, the version that they removed counts as stored. Tools remove a file to save
   /// it.

@@ -247,8 +247,8 @@ void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const 
   for (const HoldKey file : files)
     change_if_known(of_session, file, [&](SessionHold& hold) { hold.write_elsewhere(written, step); });
   const auto note = [&](SessionHold& hold) {
-    hold.write_elsewhere(written, step);
     hold.removed.reset();
+    hold.write_elsewhere(written, step);
     hold.written.update(written);
   };
   if (!written.digests.empty() || of_session.knows(keys.record)) change(of_session, keys.record, note);
@@ -289,7 +289,7 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
   change(process->holds, keys.file, [&](ProcessHold& hold) {
     if (acceptance.kind == Kind::kChange) {
       hold.save(*save);
-      hold.saved_stamp = stamp_of(acceptance.step.after);
+      hold.saved_stamp = DroppedVersion::of(acceptance.step.after).stamp;
       hold.fields.own.update(acceptance.written);
     } else {
       hold.open(*save);  // Its buffer has these values now, and may have come from any version before.
@@ -363,8 +363,7 @@ void Holdings::changed_by(CallerId caller, const HoldKeys& keys, const Applied& 
                         [&](const Difference& field) { written.set(field.path, field.after); });
   }
   lock.lock();
-  note_written(*changer, keys, written,
-               {applied.before.value_or(Version()).stat, applied.after.value_or(Version()).stat});
+  note_written(*changer, keys, written, VersionStep::of(applied));
 }
 
 }  // namespace storhfs

@@ -174,7 +174,7 @@ void SavePipeline::accept(const RecordId& id, const Submission& submission, cons
     const bool creates = !replaced && submission.kind != Submission::Kind::kMove;
     acceptance = creates ? acceptance_of_new_record(judged.put.bytes, here.state) : Acceptance();
   }
-  acceptance.step = {replaced.value_or(FileStat()), saved.stat};
+  acceptance.step = {replaced, saved.stat};
   // A log or a queue stores values as PHP would, which must not pass for someone else's change.
   if (acceptance.save && here.engine != Engine::kDocuments)
     acceptance.save =
@@ -279,8 +279,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
       if (constexpr int kAttempts = 16; !std::holds_alternative<Conflict>(outcome) || attempt == kAttempts) {
         const Saved saved = saved_by(outcome);
         if (const auto* applied = std::get_if<Applied>(&outcome)) {
-          accept(id, submission, judged,
-                 applied->before ? std::optional(applied->before->stat) : std::nullopt, saved);
+          accept(id, submission, judged, VersionStep::of(*applied).before, saved);
         } else if (judged.plan) {
           accept(id, submission, judged, saved.stat, saved);
         }
@@ -374,7 +373,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
-    accept(id, submission, judged, shown ? std::optional(shown->stat()) : std::nullopt, {stat});
+    accept(id, submission, judged, stat_if_any(shown), {stat});
     return Saved{stat};
   }
 }

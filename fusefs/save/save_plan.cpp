@@ -190,15 +190,13 @@ class Planner : Pinned {
   /// Returns false if the writer may have seen a version of which nothing is known any more.
   bool recover_dropped() {
     if (certain_base(save_)) return true;
-    if (!process_.dropped) {
-      const ContentPtr& opened = save_.known.has_field_texts ? shown_ : stored_.content;
-      return !held_.empty() || !session_.dropped || !opened || session_.dropped->is(*opened);
-    }
+    if (!process_.dropped)
+      return !held_.empty() || !session_.dropped || session_.dropped->is(stat_if_any(stored_.content));
     const DroppedVersion& dropped = *process_.dropped;
     if (std::ranges::any_of(held_,
                             [&](const HeldVersion& version) { return dropped.is(*version.content()); }))
       return true;
-    if (!shown_) return dropped.unchanged_since != WallTime::min();
+    if (!shown_) return dropped.is(std::nullopt);
     if (!dropped.is(*shown_)) return false;
     if (dropped.stamp != 0) held_.insert(held_.begin(), HeldVersion::of(shown_, stored_.state));
     return true;

@@ -309,7 +309,15 @@ TEST_P(Merging, ADeletedRecordComesBackAtTheSecondSaveButAJobNever) {
   EXPECT_EQ(stored_note(0), is_job ? "" : person(0, "Bea"));
 }
 
-class MergingAfterMuchReading : public Merging {};
+class MergingAfterMuchReading : public Merging {
+ protected:
+  /// Returns a command that reads more than a session can hold.
+  std::string long_search() {
+    for (std::uint64_t number = 3; number < 7; ++number)
+      archive.put(nth_id(number), person(number, "Ann", std::string(3'000'000, 'x')));
+    return "grep -rc Ann $MNT/archive; ";
+  }
+};
 INSTANTIATE_TEST_SUITE_P(Promise, MergingAfterMuchReading, testing::ValuesIn(each_engine()));
 
 TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldOnlyAnUnchangedRecordCanBeSaved) {
@@ -326,10 +334,8 @@ TEST_P(MergingAfterMuchReading, IfTheBaseIsNoLongerHeldOnlyAnUnchangedRecordCanB
 }
 
 TEST_P(MergingAfterMuchReading, APipelineStaysGuardedAfterItsSessionHasWritten) {
-  for (std::uint64_t number = 3; number < 7; ++number)
-    archive.put(nth_id(number), person(number, "Ann", std::string(3'000'000, 'x')));
+  const std::string search = long_search();
   mount_as_set().expect_warning("refused");
-  const std::string search = "grep -rc Ann $MNT/archive; ";
   for (const std::string write :
        {"storhfs update $A --set city=Rome; ", "echo Rome > .field/city/${A%.*}.txt; "}) {
     for (const std::string& steps : {write + search, search + write}) {
@@ -345,6 +351,15 @@ TEST_P(MergingAfterMuchReading, APipelineStaysGuardedAfterItsSessionHasWritten) 
       if (HasFailure()) return;  // The next round would wait for ever.
     }
   }
+}
+
+TEST_P(MergingAfterMuchReading, APipelineBringsBackOnlyWhatItsSessionHasRemoved) {
+  const std::string search = long_search();
+  mount_as_set().expect_warning("refused");
+  for (const std::string& steps : {"rm $A; sync .; " + search, search + "rm $A; sync .; " + search})
+    do_in_notes("cat $A > $WORK/old; " + steps + "cp $WORK/old $A");
+  do_in_notes("cat $A > $WORK/old; " + search + "setsid -w rm $A; sync .; ! cp $WORK/old $A");
+  EXPECT_EQ(stored_note(0), "");
 }
 
 TEST_P(MergingAfterMuchReading, SomeoneElsesSearchLeavesTheBase) {
