@@ -136,6 +136,7 @@ void SessionHold::open(const HeldVersion& version) {
   if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
   add_unless_newest(versions, version);
   dropped.reset();
+  refused_files.clear();
   removed.reset();
 }
 
@@ -144,11 +145,16 @@ void SessionHold::open_field(HoldKey file) {
   removed.reset();
 }
 
+void SessionHold::refuse_field(HoldKey file) {
+  if (std::ranges::count(refused_files, file) == 0) refused_files.push_back(file);
+}
+
 void SessionHold::set_aside(const HeldVersion& version) { remove_if_newest(versions, version); }
 
 void SessionHold::forget_opens() {
   versions.clear();
   dropped.reset();
+  refused_files.clear();
   written_since_open = {};
   written_stamp = 0;
 }
@@ -169,7 +175,8 @@ void SessionHold::write_elsewhere(const FieldValues& values, const VersionStep& 
 }
 
 std::uint64_t SessionHold::bytes() const {
-  return kHoldOverhead + bytes_of(versions) + (field_files.size() * sizeof(HoldKey)) + written.bytes() +
+  return kHoldOverhead + bytes_of(versions) +
+         ((field_files.size() + refused_files.size()) * sizeof(HoldKey)) + written.bytes() +
          written_since_open.bytes() + (removed ? bytes_of(removed->version) : 0);
 }
 

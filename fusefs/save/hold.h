@@ -101,6 +101,8 @@ struct SessionHold {
   std::optional<DroppedVersion> dropped;
   /// The files of its fields that they have opened, which have holds of their own.
   std::vector<HoldKey> field_files;
+  /// The files of its fields whose save was refused. For those alone, the opens no longer count.
+  std::vector<HoldKey> refused_files;
   FieldValues written;
   /// By a command, or through another of the record's files.
   FieldValues written_since_open;
@@ -113,6 +115,7 @@ struct SessionHold {
 
   void open(const HeldVersion& version);
   void open_field(HoldKey file);
+  void refuse_field(HoldKey file);
   void set_aside(const HeldVersion& version);
   void forget_opens();
   /// Without values, nothing is known of the write.

@@ -222,6 +222,8 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
                      .is_anonymous = process->is_anonymous()};
   if (known.session && known.session->removed && !known.session->removed->has_happened())
     known.session->removed.reset();
+  if (known.session && std::ranges::count(known.session->refused_files, keys.file) > 0)
+    known.session->forget_opens();
   if (auto field = keys.file != keys.record ? of_session.copy_of(keys.file) : std::nullopt;
       field && (!field->versions.empty() || field->dropped)) {
     SessionHold& session = known.session ? *known.session : known.session.emplace();
@@ -321,8 +323,10 @@ void Holdings::refused(const ProcessPtr& process, const HoldKeys& keys, std::str
     if (conflicts != nullptr) hold.fields.warned.update(*conflicts);
   });
   if (conflicts == nullptr) return;
-  for (const HoldKey key : {keys.record, keys.file})
-    change_if_known(process->session->holds, key, [](SessionHold& hold) { hold.forget_opens(); });
+  change_if_known(process->session->holds, keys.file, [](SessionHold& hold) { hold.forget_opens(); });
+  if (keys.file != keys.record)
+    change_if_known(process->session->holds, keys.record,
+                    [&](SessionHold& hold) { hold.refuse_field(keys.file); });
 }
 
 void Holdings::refuse_once_more(const ProcessPtr& process, HoldKey key, std::string_view bytes,

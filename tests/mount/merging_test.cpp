@@ -102,6 +102,14 @@ TEST_P(Merging, APipelineIsRefusedEvenIfItsSessionOnceWroteTheNewValue) {
   EXPECT_EQ(stored_note(0), person(0, "Ann", "Oslo", 1));
 }
 
+TEST_P(Merging, APipelineStaysGuardedAfterTheRefusalOfAField) {
+  mount_as_set().expect_warning("refused");
+  do_in_notes(R"(sed s/Ann/Bea/ $A > $WORK/new; setsid -w storhfs update $A --set city=Bern --set logins=1
+    echo Rome > $WORK/city; F=.field/city/${A%.*}.txt
+    ! cp $WORK/city $F && cp $WORK/city $F && ! cp $WORK/new $A)");
+  expect_stored(person(0, "Ann", "Rome", 1));
+}
+
 TEST_P(Merging, AWriteThroughAnotherFileOfTheRecordIsNoOtherWriter) {
   mount_as_set();
   do_in_notes(R"(F=.field/name/${A%.jsonc}.txt; cat $F; storhfs update $A --set name=Cy; echo Di > $F
