@@ -78,8 +78,7 @@ void DirectorySaves::after_change(const Caller& caller, const Site& site, const 
                                   const Applied& applied) {
   reverts.saved(writer, mutation.id, applied);
   // A pending change is carried out by whoever needs it done.
-  if (!mutation.provenance.acknowledged)
-    holdings.changed_by(CallerId::of(caller), HoldKeys::of(site.collection, mutation.id), applied);
+  if (!mutation.provenance.acknowledged) holdings.changed_by(CallerId::of(caller), site, mutation, applied);
 }
 
 void DirectorySaves::sync_saves(const Caller& caller) {

@@ -159,18 +159,18 @@ void SessionHold::forget_opens() {
   written_stamp = 0;
 }
 
-void SessionHold::write_elsewhere(const FieldValues& values, const VersionStep& step) {
+void SessionHold::write_elsewhere(const FieldValues* values, const VersionStep& step) {
   std::optional<DroppedVersion> known = remains();
-  if (!known || values.digests.empty()) {
-    forget_opens();
-    return;
-  }
-  if (known->is(step.before)) known = DroppedVersion::of(step.after);
-  if (versions.empty()) {
+  if (!known) return;
+  const bool was_current = known->is(step.before);
+  if (was_current) known = DroppedVersion::of(step.after);
+  if (versions.empty() && (was_current || values != nullptr)) {
     dropped = known;
-  } else {
-    written_since_open.update(values);
+  } else if (values != nullptr) {
+    written_since_open.update(*values);
     written_stamp = known->stamp;
+  } else {
+    forget_opens();
   }
 }
 

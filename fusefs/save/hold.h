@@ -118,8 +118,8 @@ struct SessionHold {
   void refuse_field(HoldKey file);
   void set_aside(const HeldVersion& version);
   void forget_opens();
-  /// Without values, nothing is known of the write.
-  void write_elsewhere(const FieldValues& values, const VersionStep& step);
+  /// `values` is null if they are not known.
+  void write_elsewhere(const FieldValues* values, const VersionStep& step);
 
   [[nodiscard]] std::uint64_t bytes() const;
   static bool shrink() { return false; }

@@ -3,6 +3,18 @@
 #include <algorithm>
 
 namespace storhfs {
+namespace {
+
+FieldValues values_written(std::string replaced, std::string stored) {
+  const Document before(std::move(replaced));
+  const Document after(std::move(stored));
+  FieldValues written;
+  for_each_difference(before.root(), after.root(), {},
+                      [&](const Difference& field) { written.set(field.path, field.after); });
+  return written;
+}
+
+}  // namespace
 
 template <typename Hold, typename Edit>
 void Holdings::change(HoldTable<Hold>& table, HoldKey key, const Edit& edit) {
@@ -240,17 +252,19 @@ Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
   return known;
 }
 
-void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written,
+void Holdings::note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues* values,
                             const VersionStep& step) {
+  const FieldValues none;
+  const FieldValues& written = values != nullptr ? *values : none;
   HoldTable<SessionHold>& of_session = process.session->holds;
   std::vector<HoldKey> files;
   if (const SessionHold* hold = of_session.find(keys.record)) files = hold->field_files;
   if (keys.file != keys.record && std::ranges::count(files, keys.file) == 0) files.push_back(keys.file);
   for (const HoldKey file : files)
-    change_if_known(of_session, file, [&](SessionHold& hold) { hold.write_elsewhere(written, step); });
+    change_if_known(of_session, file, [&](SessionHold& hold) { hold.write_elsewhere(values, step); });
   const auto note = [&](SessionHold& hold) {
     hold.removed.reset();
-    hold.write_elsewhere(written, step);
+    hold.write_elsewhere(values, step);
     hold.written.update(written);
   };
   if (!written.digests.empty() || of_session.knows(keys.record)) change(of_session, keys.record, note);
@@ -283,7 +297,8 @@ void Holdings::accepted(const ProcessPtr& process, const HoldKeys& keys, const A
   }
   if (acceptance.kind == Kind::kChange) {
     change_if_known(process->session->holds, keys.file, [](SessionHold& hold) { hold.forget_opens(); });
-    note_written(*process, keys, acceptance.creates ? FieldValues() : acceptance.written, acceptance.step);
+    const bool replaces_values = !acceptance.creates && !acceptance.written.digests.empty();
+    note_written(*process, keys, replaces_values ? &acceptance.written : nullptr, acceptance.step);
   }
   change_if_known(process->holds, keys.loaded, [](ProcessHold& hold) { hold = {}; });
   const std::optional<HeldVersion>& save = acceptance.save;
@@ -352,22 +367,30 @@ void Holdings::began_command(CallerId caller) {
   command->is_command = !command->is_anonymous();
 }
 
-void Holdings::changed_by(CallerId caller, const HoldKeys& keys, const Applied& applied) {
+void Holdings::changed_by(CallerId caller, const Site& site, const Mutation& mutation,
+                          const Applied& applied) {
   if (caller.thread <= 0) return;
   const ProcessPtr changer = process(caller);
+  const HoldKeys keys = HoldKeys::of(site.collection, mutation.id);
   Lock lock(mutex_);
   file_open_locked();
   if (!changer->is_command || !changer->session->holds.knows(keys.record)) return;
+  const SessionHold* hold = changer->session->holds.find(keys.record);
+  const auto removed = hold != nullptr ? hold->removed : std::nullopt;
   lock.unlock();
-  FieldValues written;
+
+  VersionStep step = VersionStep::of(applied);
+  std::optional<FieldValues> written;
+  const auto* put = std::get_if<Put>(&mutation.action);
   if (applied.rewrite) {
-    const Document before(applied.rewrite->before);
-    const Document after(applied.rewrite->after);
-    for_each_difference(before.root(), after.root(), {},
-                        [&](const Difference& field) { written.set(field.path, field.after); });
+    written = values_written(applied.rewrite->before, applied.rewrite->after);
+  } else if (put != nullptr && removed && removed->version.state == site.state) {
+    // As for a save, the version that the session removed counts as stored.
+    step.before = removed->version.content()->stat();
+    written = values_written(removed->version.content()->read_all(), put->bytes);
   }
   lock.lock();
-  note_written(*changer, keys, written, VersionStep::of(applied));
+  note_written(*changer, keys, written ? &*written : nullptr, step);
 }
 
 }  // namespace storhfs

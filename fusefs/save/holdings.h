@@ -94,7 +94,7 @@ class Holdings : Pinned {
 
   void began_command(CallerId caller);
   /// Counts a change as the caller's session's, if the caller is a command.
-  void changed_by(CallerId caller, const HoldKeys& keys, const Applied& applied);
+  void changed_by(CallerId caller, const Site& site, const Mutation& mutation, const Applied& applied);
 
  private:
   friend class HoldingsCodec;
@@ -113,7 +113,7 @@ class Holdings : Pinned {
   void change(HoldTable<Hold>& table, HoldKey key, const Edit& edit) REQUIRES(mutex_);
   template <typename Hold, typename Edit>
   void change_if_known(HoldTable<Hold>& table, HoldKey key, const Edit& edit) REQUIRES(mutex_);
-  void note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues& written,
+  void note_written(ProcessHolder& process, const HoldKeys& keys, const FieldValues* values,
                     const VersionStep& step) REQUIRES(mutex_);
   void keep_to_budget() REQUIRES(mutex_);
   void drop_ended() REQUIRES(mutex_);

@@ -370,6 +370,22 @@ TEST_P(MergingAfterMuchReading, APipelineBringsBackOnlyWhatItsSessionHasRemoved)
   EXPECT_EQ(stored_note(0), "");
 }
 
+TEST_P(MergingAfterMuchReading, APipelineStaysGuardedAfterItsSessionHasUndoneARemoval) {
+  const std::string search = long_search();
+  mount_as_set().expect_warning("refused");
+  const std::string read = "cat $A > $WORK/old; ";
+  const std::string remove = "rm $A; sync .; ";
+  const std::string undo = "storhfs undo $A; ";
+  const std::string login = "setsid -w storhfs update $A --set logins=1; ";
+  for (const std::string& steps : {remove + undo, remove + undo + search, remove + search + undo}) {
+    SCOPED_TRACE(steps);
+    do_in_notes(read + steps + "sed s/Ann/Bea/ $WORK/old > $WORK/new; cp $WORK/new $A; cp $WORK/old $A");
+    do_in_notes(read + steps + login + "! cp $WORK/old $A && cp $WORK/old $A");
+  }
+  do_in_notes(read + login + remove + undo + "! cp $WORK/old $A");
+  expect_stored(person(0, "Ann", "Oslo", 1));
+}
+
 TEST_P(MergingAfterMuchReading, SomeoneElsesSearchLeavesTheBase) {
   for (std::uint64_t number = 3; number < 7; ++number) put_person(number, std::string(3'000'000, 'x'), "", 0);
   mount_as_set();
