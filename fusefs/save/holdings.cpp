@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/util/error.h"
+
 namespace storhfs {
 namespace {
 
@@ -387,7 +389,11 @@ void Holdings::changed_by(CallerId caller, const Site& site, const Mutation& mut
   } else if (put != nullptr && removed && removed->version.state == site.state) {
     // As for a save, the version that the session removed counts as stored.
     step.before = removed->version.content()->stat();
-    written = values_written(removed->version.content()->read_all(), put->bytes);
+    try {
+      written = values_written(removed->version.content()->read_all(), put->bytes);
+    } catch (const Error&) {
+      written.reset();  // A large one may have gone stale. The change has happened all the same.
+    }
   }
   lock.lock();
   note_written(*changer, keys, written ? &*written : nullptr, step);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "engine/collection/mutation.h"
+#include "engine/format/engine_layout.h"
 #include "engine/os/os.h"
 #include "engine/util/sweeper.h"
 #include "fusefs/save/holder.h"

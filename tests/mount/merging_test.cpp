@@ -450,6 +450,19 @@ TEST_F(MergingPages, UniqueValuesAreJudgedOnTheResult) {
   EXPECT_EQ(save(shown(nth_id(0)), page(0, R"({"slug":"page-2","x":2})")), EBADMSG);
 }
 
+TEST_F(MergingPages, ARestoreSucceedsThoughTheRemovedVersionCannotBeReadAnyMore) {
+  const OutsideWriter plain(root / "plain");
+  const std::string large = page(0, R"({"text":")" + std::string(300'000, 'x') + R"("})");
+  plain.put(nth_id(0), large);
+  mount();
+  const std::string rewrite_removed =
+      "exec 3>> " + word(plain.path_of(nth_id(0))) + "; rm plain/$R; sync plain; echo >&3; ";
+  output_of(
+      prelude() + "cp -r plain $WORK/backup; " + rewrite_removed + program() + " restore $WORK/backup plain",
+      mnt);
+  EXPECT_TRUE(read_file(plain.path_of(nth_id(0))) == large);
+}
+
 TEST_F(MergingPages, ABatchedSaveIsMergedWithALaterWriteOfOtherFields) {
   const OutsideWriter plain(root / "plain");
   plain.put(nth_id(0), page(0, R"({"a":1,"b":1})"));
