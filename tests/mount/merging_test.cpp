@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include <array>
 #include <thread>
 
 #include "tests/support/open_file.h"
@@ -364,8 +367,8 @@ TEST_P(MergingAfterMuchReading, APipelineStaysGuardedAfterItsSessionHasWritten) 
 TEST_P(MergingAfterMuchReading, APipelineBringsBackOnlyWhatItsSessionHasRemoved) {
   const std::string search = long_search();
   mount_as_set().expect_warning("refused");
-  for (const std::string& steps : {"rm $A; sync .; " + search, search + "rm $A; sync .; " + search})
-    do_in_notes("cat $A > $WORK/old; " + steps + "cp $WORK/old $A");
+  for (const std::string& first : {std::string(), search})
+    do_in_notes(fmt::format("cat $A > $WORK/old; {}rm $A; sync .; {}cp $WORK/old $A", first, search));
   do_in_notes("cat $A > $WORK/old; " + search + "setsid -w rm $A; sync .; ! cp $WORK/old $A");
   EXPECT_EQ(stored_note(0), "");
 }
@@ -377,10 +380,11 @@ TEST_P(MergingAfterMuchReading, APipelineStaysGuardedAfterItsSessionHasUndoneARe
   const std::string remove = "rm $A; sync .; ";
   const std::string undo = "storhfs undo $A; ";
   const std::string login = "setsid -w storhfs update $A --set logins=1; ";
-  for (const std::string& steps : {remove + undo, remove + undo + search, remove + search + undo}) {
+  const std::array orders{remove + undo, remove + undo + search, remove + search + undo};
+  for (const std::string& steps : orders) {
     SCOPED_TRACE(steps);
     do_in_notes(read + steps + "sed s/Ann/Bea/ $WORK/old > $WORK/new; cp $WORK/new $A; cp $WORK/old $A");
-    do_in_notes(read + steps + login + "! cp $WORK/old $A && cp $WORK/old $A");
+    do_in_notes(fmt::format("{}{}{}! cp $WORK/old $A && cp $WORK/old $A", read, steps, login));
   }
   do_in_notes(read + login + remove + undo + "! cp $WORK/old $A");
   expect_stored(person(0, "Ann", "Oslo", 1));
