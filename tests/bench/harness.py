@@ -5,6 +5,7 @@ import json
 import os
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -94,9 +95,13 @@ def serving(command: Sequence[str | Path], point: Path) -> Iterator[Mount]:
                 daemon.terminate()
 
 
-def mounted(bench: Bench, root: Path, options: str = "", name: str = "mnt") -> contextlib.AbstractContextManager[Mount]:
-    point = bench.work / name
-    return serving([STORHFS, "-f", root, point, "-o", f"log_level=warn,{options}"], point)
+@contextlib.contextmanager
+def mounted(bench: Bench, root: Path, options: str = "") -> Iterator[Mount]:
+    # At the same place, the mount would take over what this process held in the last round.
+    point = Path(tempfile.mkdtemp(prefix="mnt-", dir=bench.work))
+    with serving([STORHFS, "-f", root, point, "-o", f"log_level=warn,{options}"], point) as mount:
+        yield mount
+    point.rmdir()
 
 
 def medians(rounds: int, measure: Callable[[], Sequence[float]]) -> list[float]:

@@ -17,7 +17,7 @@ ENTRIES = 1_000_000
 
 @contextlib.contextmanager
 def both_mounts(bench: Bench, roots: Sequence[Path], off: str) -> Iterator[list[Mount]]:
-    with mounted(bench, roots[0], off, "off") as without, mounted(bench, roots[1], "", "on") as with_it:
+    with mounted(bench, roots[0], off) as without, mounted(bench, roots[1]) as with_it:
         yield [without, with_it]
 
 
