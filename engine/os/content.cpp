@@ -77,6 +77,10 @@ ContentPtr Content::at(const Directory& root, const std::string& path) {
   }
 }
 
+std::optional<FileStat> stat_if_any(const ContentPtr& content) {
+  return content ? std::optional(content->stat()) : std::nullopt;
+}
+
 bool has_bytes(const ContentPtr& content, std::string_view bytes) {
   return content && content->stat().size == bytes.size() && content->read_all() == bytes;
 }

@@ -41,6 +41,7 @@ class Content {
 
 using ContentPtr = std::shared_ptr<const Content>;
 
+[[nodiscard]] std::optional<FileStat> stat_if_any(const ContentPtr& content);
 /// False if `content` is null.
 [[nodiscard]] bool has_bytes(const ContentPtr& content, std::string_view bytes);
 

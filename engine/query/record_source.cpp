@@ -33,7 +33,7 @@ bool RecordSource::may_read(const Caller& caller, const RecordId& id) const {
 std::optional<FileStat> RecordSource::stat(const RecordId& id) const {
   const auto change = pending.find(id);
   if (change == pending.end()) return collection->stat(id);
-  return change->second ? std::optional(change->second->stat()) : std::nullopt;
+  return stat_if_any(change->second);
 }
 
 std::size_t RecordSource::read_each(std::span<const RecordId> ids,

@@ -62,10 +62,6 @@ VersionStep VersionStep::of(const Applied& applied) {
   return step;
 }
 
-std::optional<FileStat> stat_if_any(const ContentPtr& version) {
-  return version ? std::optional(version->stat()) : std::nullopt;
-}
-
 DroppedVersion DroppedVersion::of(const std::optional<FileStat>& version) {
   return {version ? stamp_of(*version) : kNoRecord};
 }

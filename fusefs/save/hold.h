@@ -45,8 +45,6 @@ struct VersionStep {
   static VersionStep of(const Applied& applied);
 };
 
-std::optional<FileStat> stat_if_any(const ContentPtr& version);
-
 /// What one process holds of one record.
 struct ProcessHold {
   enum class Start : std::uint8_t { kOpen, kOwnSave };

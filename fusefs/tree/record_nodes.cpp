@@ -51,7 +51,7 @@ std::optional<FileStat> RecordNodes::presented_stat(const Caller& caller, const 
   if (!collection || !may_share(*collection, id, caller.thread())) return std::nullopt;
   const auto read = [&] {
     const ContentPtr shown = presentation.content_of(collection->open(id));
-    return shown ? std::optional(shown->stat()) : std::nullopt;
+    return stat_if_any(shown);
   };
   try {
     if (metadata_ == nullptr) return read();
