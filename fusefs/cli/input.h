@@ -1,8 +1,8 @@
 #pragma once
 
 #include <string>
+#include "engine/bulk/import/row_splitter.h"
 #include "engine/os/caller.h"
-#include "engine/store/row_splitter.h"
 #include "engine/util/function_ref.h"
 #include "engine/util/unique_fd.h"
 

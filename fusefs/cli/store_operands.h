@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/bulk/import/destination.h"
 #include "engine/collection/collection_writer.h"
 #include "engine/format/catalog.h"
-#include "engine/store/destination.h"
 #include "engine/store/workspace.h"
 #include "engine/util/path.h"
 #include "fusefs/cli/arguments.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/history/history_reader.h"
-#include "fusefs/past/history_scope.h"
+#include "engine/history/history_scope.h"
 #include "fusefs/tree/volume.h"
 
 namespace storhfs {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/store/group_commit.h"
+#include "engine/bulk/group_commit.h"
 #include "fusefs/save/authors.h"
 #include "fusefs/save/flusher.h"
 #include "fusefs/save/refusals.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/store/restore/restore_writer.h"
+#include "engine/bulk/restore/restore_writer.h"
 #include "fusefs/tasks/task.h"
 
 namespace storhfs {

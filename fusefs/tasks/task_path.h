@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusefs/past/history_scope.h"
+#include "engine/history/history_scope.h"
 #include "fusefs/tasks/task.h"
 #include "fusefs/views/view.h"
 

@@ -1,6 +1,8 @@
 #include "tests/support/fuzz_targets.h"
 
 #include <sys/mman.h>
+#include "engine/bulk/import/import_row.h"
+#include "engine/bulk/import/row_splitter.h"
 #include "engine/collection/presented_save.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_update.h"
@@ -20,8 +22,6 @@
 #include "engine/json/white_space.h"
 #include "engine/query/record_reading.h"
 #include "engine/store/engines.h"
-#include "engine/store/import_row.h"
-#include "engine/store/row_splitter.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_options.h"

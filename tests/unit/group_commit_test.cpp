@@ -3,7 +3,7 @@
 #include <future>
 #include <latch>
 
-#include "engine/store/group_commit.h"
+#include "engine/bulk/group_commit.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/process.h"
 #include "tests/support/test_os.h"

@@ -5,9 +5,9 @@
 #include <array>
 #include <limits>
 
+#include "engine/bulk/import/import_row.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/format/description.h"
-#include "engine/store/import_row.h"
 #include "tests/support/dice.h"
 #include "tests/support/json_spans.h"
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "engine/store/row_splitter.h"
+#include "engine/bulk/import/row_splitter.h"
 
 namespace storhfs::test {
 namespace {

@@ -2,10 +2,10 @@
 #include <fmt/ranges.h>
 #include <set>
 
+#include "engine/bulk/restore/backup_tree.h"
 #include "engine/format/description.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/encoding.h"
-#include "engine/store/restore/backup_tree.h"
 #include "engine/util/path.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"

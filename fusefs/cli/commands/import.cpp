@@ -1,5 +1,5 @@
 #include <fmt/format.h>
-#include "engine/store/importer.h"
+#include "engine/bulk/import/importer.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"

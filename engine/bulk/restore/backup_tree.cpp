@@ -1,4 +1,4 @@
-#include "engine/store/restore/backup_tree.h"
+#include "engine/bulk/restore/backup_tree.h"
 
 #include <algorithm>
 #include <filesystem>

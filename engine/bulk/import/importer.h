@@ -1,8 +1,8 @@
 #pragma once
 
 #include <unordered_set>
+#include "engine/bulk/import/destination.h"
 #include "engine/collection/collection_writer.h"
-#include "engine/store/destination.h"
 
 namespace storhfs {
 

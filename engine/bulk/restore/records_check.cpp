@@ -1,8 +1,9 @@
-#include "engine/store/restore/records_check.h"
+#include "engine/bulk/restore/records_check.h"
 
 #include <algorithm>
 #include <unordered_map>
 
+#include "engine/bulk/writing_order.h"
 #include "engine/collection/presented_save.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_reader.h"
@@ -12,7 +13,6 @@
 #include "engine/json/php_json.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
-#include "engine/store/restore/restore_order.h"
 
 namespace storhfs {
 namespace {

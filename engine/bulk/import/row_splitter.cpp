@@ -1,4 +1,4 @@
-#include "engine/store/row_splitter.h"
+#include "engine/bulk/import/row_splitter.h"
 
 #include <fmt/format.h>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "engine/store/restore/restore_order.h"
+#include "engine/bulk/writing_order.h"
 
 #include <algorithm>
 #include <cstdint>

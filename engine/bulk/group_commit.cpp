@@ -1,4 +1,4 @@
-#include "engine/store/group_commit.h"
+#include "engine/bulk/group_commit.h"
 
 #include "engine/durable/staging.h"
 #include "engine/util/scope_exit.h"

@@ -1,12 +1,12 @@
-#include "engine/store/restore/restore_writer.h"
+#include "engine/bulk/restore/restore_writer.h"
 
 #include <algorithm>
 #include <thread>
 
+#include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/collection/discreet_reason.h"
 #include "engine/durable/state_directory.h"
 #include "engine/os/access.h"
-#include "engine/store/restore/unfinished_queues.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

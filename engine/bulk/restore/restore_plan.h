@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/bulk/restore/restore_source.h"
 #include "engine/collection/mutation.h"
 #include "engine/collection/presentation.h"
-#include "engine/store/restore/restore_source.h"
 #include "engine/store/store.h"
 
 namespace storhfs {

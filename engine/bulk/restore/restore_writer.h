@@ -3,8 +3,8 @@
 #include <deque>
 #include <set>
 
+#include "engine/bulk/restore/restore_plan.h"
 #include "engine/store/directory_writer.h"
-#include "engine/store/restore/restore_plan.h"
 
 namespace storhfs {
 

@@ -1,4 +1,4 @@
-#include "engine/store/destination.h"
+#include "engine/bulk/import/destination.h"
 
 #include <fmt/format.h>
 #include "engine/format/detection.h"

@@ -1,4 +1,4 @@
-#include "fusefs/past/history_scope.h"
+#include "engine/history/history_scope.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/store/restore/restore_plan.h"
+#include "engine/bulk/restore/restore_plan.h"
 
 #include <fmt/format.h>
 #include <algorithm>
@@ -6,11 +6,11 @@
 #include "engine/format/detection.h"
 #include "engine/format/outline.h"
 
+#include "engine/bulk/restore/records_check.h"
+#include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
-#include "engine/store/restore/records_check.h"
-#include "engine/store/restore/unfinished_queues.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/store/restore/restore_plan.h"
+#include "engine/bulk/restore/restore_plan.h"
 
 namespace storhfs {
 

@@ -1,10 +1,10 @@
-#include "engine/store/importer.h"
+#include "engine/bulk/import/importer.h"
 
 #include <algorithm>
+#include "engine/bulk/import/import_row.h"
 #include "engine/format/record_data.h"
 #include "engine/format/record_parser.h"
 #include "engine/json/json_path.h"
-#include "engine/store/import_row.h"
 #include "engine/util/random.h"
 
 namespace storhfs {

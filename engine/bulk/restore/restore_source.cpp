@@ -1,4 +1,4 @@
-#include "engine/store/restore/restore_source.h"
+#include "engine/bulk/restore/restore_source.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "engine/store/restore/unfinished_queues.h"
+#include "engine/bulk/restore/unfinished_queues.h"
 
 #include "engine/durable/state_directory.h"
 #include "engine/util/path.h"

@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "engine/bulk/restore/backup_tree.h"
 #include "engine/history/packing.h"
 #include "engine/json/json_error.h"
-#include "engine/store/restore/backup_tree.h"
 
 namespace storhfs {
 

@@ -1,4 +1,4 @@
-#include "engine/store/import_row.h"
+#include "engine/bulk/import/import_row.h"
 
 #include <fmt/format.h>
 #include "engine/json/compact.h"
