@@ -1,9 +1,13 @@
 #include "engine/os/directory.h"
 
+#include <fmt/format.h>
+
 #include <dirent.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
-
+#include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <algorithm>
 #include <cerrno>
 #include <climits>
@@ -12,10 +16,6 @@
 #include <cstring>
 #include <vector>
 
-#include <fmt/format.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
-#include <sys/xattr.h>
 #include "engine/os/backdating.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -140,7 +140,9 @@ std::optional<FileStat> Directory::stat_of_checked_path(const std::string& path)
   if (means_absent(result)) return std::nullopt;
   if (result < 0) throw Error::from_os(static_cast<int>(-result), "stat", join_path(this->path(), path));
   const FileStat stat = FileStat::from(raw);
-  return may_be_backdated(stat.mtime) ? stat_of(path) : stat;
+  if (!may_be_backdated(stat.mtime) || path.empty()) return stat;
+  const auto file = find_file(path, O_PATH);
+  return file ? std::optional(file->stat()) : std::nullopt;
 }
 
 EntryType Directory::type_of(const char* name, unsigned char listed_type) const {

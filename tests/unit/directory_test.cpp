@@ -38,6 +38,16 @@ TEST(Content, NeverMixesVersionsOfAFileRewrittenInPlace) {
   EXPECT_EQ(errno_of([&] { std::ignore = large->read(0, 10); }), EIO);
 }
 
+TEST(Directory, GivesTheTrueTimeOfABackdatedFileByItsBareName) {
+  const TempDir work;
+  write_file(work / "file", "x");
+  Os os;
+  const Directory root = Directory::open_root(os, work.path());
+  const WallTime time{std::chrono::seconds(1'800'000'000)};
+  root.open_file("file", O_RDONLY).apply({.mtime = time, .backdates = true});
+  EXPECT_EQ(root.stat_of("file").value_or(FileStat()).mtime, time);
+}
+
 TEST(Engines, AreToldApartByTheirFiles) {
   const TempDir work;
   output_of(R"(mkdir -p queue/.storh log/{.storh,segments} fresh/.storh copied/data/AB plain/data/photos
