@@ -92,6 +92,9 @@ std::string encode_entry(const HistoryEntry& entry) {
   if (provenance.counterpart) pack_text(out, *provenance.counterpart);
   pack(out, provenance.undoes.size(), 4);
   for (const WallTime time : provenance.undoes) pack_time(out, time);
+  for (const auto* image : {&entry.before, &entry.after}) {
+    if (const auto turns = *image ? (*image)->turns : std::nullopt) pack(out, *turns, 1);
+  }
   return out;
 }
 
@@ -112,6 +115,9 @@ HistoryEntry decode_entry(std::string_view bytes, std::string collection) {
   for (auto left = in.number(2); left > 0; --left) entry.directories.push_back(unpack_ownership(in));
   if (in.number(1) != 0) entry.provenance.counterpart = in.text();
   for (auto left = in.number(4); left > 0; --left) entry.provenance.undoes.push_back(in.time());
+  for (auto* image : {&entry.before, &entry.after}) {
+    if (*image && in.left() > 0) (*image)->turns = in.number(1);
+  }
   if (EntryHead::of(entry) != head) reject_entry();
   return entry;
 }

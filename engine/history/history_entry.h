@@ -15,6 +15,9 @@ struct RecordImage {
   std::string state;
   Ownership owner{};
   WallTime mtime;
+  /// How often a job has been claimed or completed, modulo 256. It tells a worker's claim from the one
+  /// before.
+  std::optional<std::uint8_t> turns;
 };
 
 /// The numbers are stored.

@@ -1,6 +1,7 @@
 #include "engine/ledger/ledger_records.h"
 
 #include "engine/format/framed_line.h"
+#include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
 
 namespace storhfs {
@@ -47,6 +48,7 @@ void LedgerRecords::apply(const LedgerFileReader::Line& line, std::uint32_t file
   // A job's line is copied to keep the order when a job ahead of it is edited.
   const bool is_copy = effect.data && effect.time && after.state == before.state && after.same_data(before);
   if (!is_copy) ++after.version;
+  if (after.state != before.state && after.state != kPending) ++after.turns;
   if (effect.data || after.state != before.state) after.entered_line = ++lines_;
   if (!is_copy && (effect.data || after.state != before.state))
     after.entered_time = static_cast<std::uint32_t>(to_timespec(time).tv_sec);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+
 #include "engine/format/id_index.h"
 #include "engine/ledger/ledger_file_reader.h"
 #include "engine/util/sweeper.h"
@@ -21,6 +22,7 @@ struct LedgerRecord {
   std::uint32_t entered_time = 0;
   std::uint16_t version = 0;  ///< Moves with every line about the record, but for a copy of its own line.
   StateNumber state = kGone;
+  std::uint8_t turns = 0;  ///< See RecordImage.
 
   [[nodiscard]] bool same_data(const LedgerRecord& other) const {
     return checksum == other.checksum && data_size == other.data_size;

@@ -8,6 +8,7 @@
 #include "engine/durable/storh_leftovers.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
+#include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
 #include "engine/ledger/ledger_repair.h"
 #include "engine/os/access.h"
@@ -50,8 +51,11 @@ std::optional<RecordImage> LedgerWriter::known_image(const RecordId& id,
   const ContentPtr content = found ? ledger_->open(found->state, id) : nullptr;
   if (!found || !content) return std::nullopt;
   const auto states = layout_of(site().engine).states;
-  return RecordImage{content->read_all(), std::string(states.empty() ? "" : states[found->state]),
-                     owner_of(found->path), found->stat.mtime};
+  RecordImage image{content->read_all(), {}, owner_of(found->path), found->stat.mtime};
+  if (states.empty()) return image;
+  image.state = states[found->state];
+  image.turns = ledger_->record_of(id).value_or(LedgerRecord()).turns;
+  return image;
 }
 
 std::optional<RecordImage> LedgerWriter::image(const RecordId& id) {
@@ -192,8 +196,14 @@ class LedgerWriter::Appending final : public Transaction {
   }
 
   RecordImage image_in(const std::string& state, const RecordId& id, std::string bytes) {
-    const bool is_dataless = Site{writer_.site().engine, {}, state}.state_number() == kDatalessState;
-    return {is_dataless ? record_line(id, kEmptyData) : std::move(bytes), state, owner_of(tail_.path)};
+    const auto number = Site{writer_.site().engine, {}, state}.state_number();
+    RecordImage image{number == kDatalessState ? record_line(id, kEmptyData) : std::move(bytes), state,
+                      owner_of(tail_.path)};
+    if (state.empty()) return image;
+    // An edit in processing/ enqueues the job and claims it again.
+    const LedgerRecord job = ledger_.record_of(id).value_or(LedgerRecord());
+    image.turns = job.turns + (number == kProcessing || (number == kDone && job.state != kDone) ? 1 : 0);
+    return image;
   }
 
   LedgerWriter& writer_;
