@@ -6,16 +6,22 @@
 namespace storhfs {
 namespace {
 
-/// A leader waits for those who are expected for as long as the last commit took, but no longer than this.
-constexpr Duration kLongestGathering = std::chrono::milliseconds(2);
 /// A larger group would sync the whole filesystem, and so wait for what others have written there.
 constexpr std::size_t kMostFollowers = Staging::kBulkFiles - 2;
-/// A larger record would hold up the small ones.
-constexpr std::size_t kLargestShared = std::size_t{256} << 10U;
 
 bool is_small(const Mutation& mutation) {
   const auto* put = std::get_if<Put>(&mutation.action);
-  return put == nullptr || put->bytes.size() <= kLargestShared;
+  return put == nullptr || put->bytes.size() <= bulk_limits::kLargestShared;
+}
+
+/// The reason why a shared commit failed may name a file of another's record.
+void make_discreet(Outcome& outcome) {
+  try {
+    if (std::holds_alternative<InDoubt>(outcome)) require_success(outcome);
+  } catch (const Error& error) {
+    outcome = InDoubt{std::make_exception_ptr(Error(
+        error.code(), "the commit that this save shared with others failed: " + errno_text(error.code())))};
+  }
 }
 
 }  // namespace
@@ -46,8 +52,6 @@ Outcome GroupCommit::commit(const Caller& caller, const Mutation& mutation) {
         // Whoever has got in since the last commit is mostly done in a moment, and the group then stays
         // together.
         return lead(CallerWithPatience(caller, patience_), mutation, followers);
-      } catch (const ChangesInDoubt&) {
-        throw;
       } catch (const LockBusy&) {
         if (followers.empty()) throw;
         return writer_.commit(caller, mutation);  // A broken record is not to wait because the others must.
@@ -57,8 +61,6 @@ Outcome GroupCommit::commit(const Caller& caller, const Mutation& mutation) {
       }
     case Member::Stage::kServed:
       return std::move(self.outcome);
-    case Member::Stage::kFailed:
-      std::rethrow_exception(std::get<Refused>(self.outcome).reason);
     default:
       return writer_.commit(caller, mutation);
   }
@@ -98,24 +100,14 @@ Outcome GroupCommit::lead(const Caller& caller, const Mutation& own, const std::
       [&, began = std::chrono::steady_clock::now()] { end_commit(began, followers, result); });
   std::vector<Mutation> mutations = {own};
   for (const Member* follower : followers) mutations.push_back(follower->mutation);
-  try {
-    std::vector<Outcome> outcomes = writer_.commit(caller, mutations, AfterRefusal::kGoOnApart);
-    for (std::size_t number = 0; number < followers.size(); ++number)
-      followers[number]->outcome = std::move(outcomes[number + 1]);
-    result = Member::Stage::kServed;
-    return std::move(outcomes.front());
-  } catch (const ChangesInDoubt& error) {
-    if (followers.empty()) throw;
-    // Nobody tries again, since that could take an unsynced record for saved. The reason may name a file of
-    // another's record, so it is left out.
-    const auto failure = [&] {
-      return Error(error.code(),
-                   "the commit that this save shared with others failed: " + errno_text(error.code()));
-    };
-    for (Member* follower : followers) follower->outcome = Refused{std::make_exception_ptr(failure())};
-    result = Member::Stage::kFailed;
-    throw ChangesInDoubt(failure());
+  std::vector<Outcome> outcomes = writer_.commit(caller, mutations, AfterRefusal::kGoOnApart);
+  for (Outcome& outcome : outcomes) {
+    if (!followers.empty()) make_discreet(outcome);
   }
+  for (std::size_t number = 0; number < followers.size(); ++number)
+    followers[number]->outcome = std::move(outcomes[number + 1]);
+  result = Member::Stage::kServed;
+  return std::move(outcomes.front());
 }
 
 void GroupCommit::end_commit(Instant began, const std::vector<Member*>& followers, Member::Stage result) {
@@ -127,7 +119,7 @@ void GroupCommit::end_commit(Instant began, const std::vector<Member*>& follower
   const Lock lock(mutex_);
   expected_ =
       result == Member::Stage::kServed ? std::min(followers.size() + queue_.size(), kMostFollowers) : 0;
-  expected_until_ = now + std::min<Duration>(now - began, kLongestGathering);
+  expected_until_ = now + std::min<Duration>(now - began, bulk_limits::kLongestGathering);
   for (Member* follower : followers) move_to(follower, result);
   if (--committing_ > 0 || queue_.empty()) return;
   if (result == Member::Stage::kServed) {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 
+#include "engine/bulk/limits.h"
 #include "engine/store/directory_writer.h"
 
 namespace storhfs {
@@ -14,7 +15,7 @@ class GroupCommit : Pinned {
  public:
   /// `patience` is how long a save waits in the queue, and a leader for storh's lock. Each keeps its thread
   /// meanwhile.
-  explicit GroupCommit(DirectoryWriter& writer, Duration patience = std::chrono::milliseconds(40))
+  explicit GroupCommit(DirectoryWriter& writer, Duration patience = bulk_limits::kPatience)
       : writer_(writer), patience_(patience) {}
 
   /// As DirectoryWriter::commit(). Two calls at one time are never for the same record.
@@ -28,7 +29,6 @@ class GroupCommit : Pinned {
       kLeading,
       kTaken,     ///< Into the leader's group.
       kServed,    ///< It has its outcome.
-      kFailed,    ///< The whole commit has, for the reason in its outcome.
       kOnItsOwn,  ///< Nothing was changed for it, and it must commit by itself.
     };
 

@@ -20,8 +20,14 @@ void CollectionWriter::check_schema(std::string_view record, FunctionRef<Content
 }
 
 std::vector<Outcome> CollectionWriter::commit(const Caller& caller, std::span<const Mutation> mutations,
-                                              AfterRefusal after_refusal) {
-  return Commit(*this, mutations, after_refusal).run(caller);
+                                              AfterRefusal after_refusal, Transaction* ahead) {
+  return Commit(*this, mutations, after_refusal).run(caller, ahead);
+}
+
+std::unique_ptr<Transaction> CollectionWriter::prestage(const Caller& caller,
+                                                        std::span<const Mutation> mutations,
+                                                        AfterRefusal after_refusal) {
+  return Commit(*this, mutations, after_refusal).prestage(caller);
 }
 
 void commit_all(CollectionWriter& writer, const Caller& caller, std::span<const Mutation> mutations) {

@@ -1,16 +1,16 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "engine/collection/reports.h"
+#include "engine/collection/schema_guard.h"
 #include "engine/collection/transaction.h"
 #include "engine/collection/unique_claim.h"
 #include "engine/durable/pending_notice.h"
 #include "engine/format/description.h"
-#include "engine/os/file_lock.h"
-
-#include <span>
-#include <vector>
-#include "engine/collection/schema_guard.h"
 #include "engine/history/history.h"
+#include "engine/os/file_lock.h"
 
 namespace storhfs {
 
@@ -26,13 +26,6 @@ enum class AfterRefusal : std::uint8_t {
   kRefuseTheRest,
   /// Unique values are judged on the state that all mutations leave together, so two records can swap theirs.
   kJudgeTheRestAgain,
-};
-
-/// A commit has failed after it began to change the store. Each of its records may be old or new, but is
-/// whole.
-class ChangesInDoubt : public Error {
- public:
-  explicit ChangesInDoubt(const Error& cause) : Error(cause) {}
 };
 
 /// The half of a collection that changes it, by storh's rules. It needs no watcher, and no collection yet:
@@ -57,10 +50,17 @@ class CollectionWriter : Pinned {
   [[nodiscard]] LockPtr lock(const Caller& caller);
 
   /// The one way in which records change. It checks, merges, records and applies mutations of distinct
-  /// records, in order and durably, and says what became of each. If it throws any Error but ChangesInDoubt,
-  /// no record has changed.
+  /// records, in order and durably, and says what became of each. If it throws, no record has changed.
+  /// `ahead` is from prestage(), or null.
   [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations,
-                                            AfterRefusal after_refusal = AfterRefusal::kGoOn);
+                                            AfterRefusal after_refusal = AfterRefusal::kGoOn,
+                                            Transaction* ahead = nullptr);
+  /// Writes and syncs, without the lock, the files that a commit of these mutations would need now. The
+  /// commit uses those that are still right. Null if there is nothing to gain, or if it fails: the commit
+  /// then says why.
+  [[nodiscard]] std::unique_ptr<Transaction> prestage(const Caller& caller,
+                                                      std::span<const Mutation> mutations,
+                                                      AfterRefusal after_refusal);
 
   /// The file whose permissions say who may read the record; without an id, the description.
   [[nodiscard]] virtual std::string backing_path(const std::optional<RecordId>& id) const = 0;
@@ -109,7 +109,13 @@ class CollectionWriter : Pinned {
   [[nodiscard]] virtual std::optional<std::string> stored_form(const RecordId& id,
                                                                std::string_view bytes) const = 0;
   /// Does `work` under the lock, with a transaction for `size` mutations.
-  virtual void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) = 0;
+  virtual void transact(const Caller& caller, std::size_t size, Transaction* ahead,
+                        FunctionRef<void(Transaction&)> work) = 0;
+  /// A transaction that needs no lock, and is never finished. Null if the engine has none.
+  [[nodiscard]] virtual std::unique_ptr<Transaction> begin_ahead(const Caller& /*caller*/,
+                                                                 std::size_t /*size*/) {
+    return nullptr;
+  }
 
  private:
   DurableTree& tree_;

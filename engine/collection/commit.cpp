@@ -135,8 +135,7 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
   std::get<Applied>(item.outcome).recorded_at = recording->add(std::move(entry));
 }
 
-bool Commit::carry_out(Transaction& transaction, History* history) {
-  const std::size_t failed_before = failures();
+void Commit::stage_all(Transaction& transaction, Recording* recording) {
   schema_.reset();
   if (after_refusal_ == AfterRefusal::kGoOnApart) transaction.keep_unique_values_taken();
   if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain) {
@@ -145,11 +144,28 @@ bool Commit::carry_out(Transaction& transaction, History* history) {
       transaction.give_up_unique_values(mutation.id, put != nullptr ? bytes_of(*put, item) : "");
     });
   }
+  for_each_sound(
+      [&](const Mutation& mutation, Item& item) { stage(transaction, mutation, item, recording); });
+}
+
+std::unique_ptr<Transaction> Commit::prestage(const Caller& caller) {
+  try {
+    std::unique_ptr<Transaction> ahead = writer_.begin_ahead(caller, items_.size());
+    if (!ahead) return nullptr;
+    stage_all(*ahead, nullptr);
+    ahead->prepare();
+    return ahead;
+  } catch (const Error& error) {
+    if (error.code() == EINTR) throw;
+    return nullptr;
+  }
+}
+
+bool Commit::carry_out(Transaction& transaction, History* history) {
+  const std::size_t failed_before = failures();
   std::optional<Recording> recording;
   if (history != nullptr) recording.emplace(*history, writer_.site_.collection);
-  for_each_sound([&](const Mutation& mutation, Item& item) {
-    stage(transaction, mutation, item, recording ? &*recording : nullptr);
-  });
+  stage_all(transaction, recording ? &*recording : nullptr);
   if (after_refusal_ == AfterRefusal::kJudgeTheRestAgain && failures() != failed_before) return false;
 
   if (recording) recording->make_durable();  // Meanwhile other threads sync the new records.
@@ -170,14 +186,16 @@ bool Commit::carry_out(Transaction& transaction, History* history) {
   return true;
 }
 
-void Commit::attempt(const Caller& caller, History* history) {
+void Commit::attempt(const Caller& caller, History* history, Transaction* ahead) {
   try {
     for (bool is_done = false; !is_done && failures() < items_.size();)
-      writer_.transact(caller, items_.size(),
+      writer_.transact(caller, items_.size(), ahead,
                        [&](Transaction& transaction) { is_done = carry_out(transaction, history); });
-  } catch (const Error& error) {
-    if (stage_ == Stage::kChanging) throw ChangesInDoubt(error);
-    throw;
+  } catch (const Error&) {
+    if (stage_ == Stage::kPreparing) throw;
+    for (Item& item : items_) {
+      if (!item.has_failed()) item.outcome = InDoubt{std::current_exception()};
+    }
   }
 }
 
@@ -192,16 +210,16 @@ void Commit::refuse_all_but_removals() {
   }
 }
 
-std::vector<Outcome> Commit::run(const Caller& caller) {
+std::vector<Outcome> Commit::run(const Caller& caller, Transaction* ahead) {
   check_formats();  // Before the lock, so that a broken record waits for nobody and keeps nobody waiting.
   if (!caller.held_lock(writer_.site_.lock_path())) rehearse_schema();
   History* history =
       writer_.history_ != nullptr && writer_.history_->settings().is_on() ? writer_.history_ : nullptr;
   try {
-    attempt(caller, history);
+    attempt(caller, history, ahead);
   } catch (const HistoryUnwritable& failure) {
     refuse_all_but_removals();
-    attempt(caller, nullptr);
+    attempt(caller, nullptr, ahead);
     for (Item& item : items_) {
       if (auto* applied = std::get_if<Applied>(&item.outcome)) applied->unrecorded_because = failure.what();
     }

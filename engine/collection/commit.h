@@ -11,7 +11,8 @@ class CollectionWriter::Commit : Pinned {
   Commit(CollectionWriter& writer, std::span<const Mutation> mutations, AfterRefusal after_refusal)
       : writer_(writer), mutations_(mutations), after_refusal_(after_refusal), items_(mutations.size()) {}
 
-  [[nodiscard]] std::vector<Outcome> run(const Caller& caller);
+  [[nodiscard]] std::vector<Outcome> run(const Caller& caller, Transaction* ahead);
+  [[nodiscard]] std::unique_ptr<Transaction> prestage(const Caller& caller);
 
  private:
   enum class Stage : std::uint8_t { kPreparing, kChanging };
@@ -41,10 +42,11 @@ class CollectionWriter::Commit : Pinned {
   void rehearse_schema();
   void check_schema(const Put& put, std::string_view record, const ContentPtr& stored);
   /// `history` is null to record nothing.
-  void attempt(const Caller& caller, History* history);
+  void attempt(const Caller& caller, History* history, Transaction* ahead);
   void refuse_all_but_removals();
   /// Returns false, with nothing changed, if the commit must start again.
   bool carry_out(Transaction& transaction, History* history);
+  void stage_all(Transaction& transaction, Recording* recording);
   void stage(Transaction& transaction, const Mutation& mutation, Item& item, Recording* recording);
   /// Returns whether there is anything to write. If not, the outcome is set.
   bool prepare_put(Transaction& transaction, const Mutation& mutation, const ContentPtr& stored, Item& item);

@@ -25,6 +25,7 @@ std::optional<Version> require_success(const Outcome& outcome) {
   if (const auto* applied = std::get_if<Applied>(&outcome)) return applied->after;
   if (const auto* unchanged = std::get_if<Unchanged>(&outcome)) return unchanged->stored;
   if (const auto* refused = std::get_if<Refused>(&outcome)) std::rethrow_exception(refused->reason);
+  if (const auto* doubt = std::get_if<InDoubt>(&outcome)) std::rethrow_exception(doubt->reason);
   throw Error(EBUSY, "someone else has changed the record meanwhile");
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "engine/collection/version.h"
-#include "engine/format/record_id.h"
-
 #include <exception>
 #include <variant>
+
 #include "engine/collection/presentation.h"
+#include "engine/collection/version.h"
+#include "engine/format/record_id.h"
 #include "engine/history/operation.h"
 #include "engine/json/json_error.h"
 
@@ -116,13 +116,23 @@ struct Refused {
   std::exception_ptr reason;
 };
 
-using Outcome = std::variant<Applied, Unchanged, Conflict, Refused>;
+/// The commit failed in its last step. The record is whole, but may be old or new, and may not be durable. So
+/// nobody may try again unasked: that could take an unsynced record for saved.
+struct InDoubt {
+  /// Always an Error.
+  std::exception_ptr reason;
+};
+using Outcome = std::variant<Applied, Unchanged, Conflict, Refused, InDoubt>;
+
+[[nodiscard]] inline bool has_succeeded(const Outcome& outcome) {
+  return std::holds_alternative<Applied>(outcome) || std::holds_alternative<Unchanged>(outcome);
+}
 
 /// Whether a put met a record that had changed since its base, and took those changes in.
 bool was_merged(const Outcome& outcome);
 /// That of an applied put; otherwise empty.
 std::string warning_of(const Outcome& outcome);
-/// The version that a successful mutation left. Throws a refusal's reason, and EBUSY for a conflict.
+/// The version that a successful mutation left. Throws the reason of a failure, and EBUSY for a conflict.
 std::optional<Version> require_success(const Outcome& outcome);
 
 }  // namespace storhfs

@@ -6,7 +6,8 @@
 
 namespace storhfs {
 
-/// An engine's share of one commit. It exists only under the collection's lock.
+/// An engine's share of one commit. It exists only under the collection's lock, unless it is from
+/// CollectionWriter::prestage().
 class Transaction : Pinned {
  public:
   Transaction() = default;
@@ -36,6 +37,9 @@ class Transaction : Pinned {
 
   /// Does what can be done before any change shows.
   virtual void prepare() {}
+  /// For one that was prestaged: whether so much of it would have to be written again that this is better
+  /// done without the lock.
+  [[nodiscard]] virtual bool is_stale() const { return false; }
   /// Makes all changes, durably.
   virtual void finish() = 0;
   /// The version that put() or keep() left, once finish() has returned.

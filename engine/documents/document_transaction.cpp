@@ -4,6 +4,7 @@
 
 #include "engine/documents/index/index_manifest.h"
 #include "engine/json/php_json.h"
+#include "engine/util/hash.h"
 
 namespace storhfs {
 namespace {
@@ -12,6 +13,20 @@ std::optional<std::string> unique_key_in(const Fields& fields, const IndexDefini
   const auto found = fields.find(index.field);
   if (!index.unique || found == fields.end()) return std::nullopt;
   return IndexReader::unique_key(index, found->second.value);
+}
+
+/// Of what the writer asks for besides the bytes.
+std::uint64_t fingerprint_of(const Put& put) {
+  const AttributeChange& chosen = put.attributes;
+  const auto count = [](const std::optional<WallTime>& time) {
+    return time.value_or(WallTime::min()).time_since_epoch().count();
+  };
+  std::vector<std::int64_t> parts = {
+      chosen.mode.value_or(~0U), chosen.uid.value_or(~0U), chosen.gid.value_or(~0U), count(chosen.atime),
+      count(chosen.mtime),       count(put.shown_mtime),   chosen.acl ? 1 : 0};
+  const Acl acl = chosen.acl.value_or(Acl());
+  for (const Acl::Entry& entry : acl.entries) parts.insert(parts.end(), {entry.tag, entry.rights, entry.id});
+  return strong_hash(std::as_bytes(std::span(parts)));
 }
 
 }  // namespace
@@ -42,18 +57,33 @@ std::optional<RecordImage> document_image(const ContentPtr& held) {
   return image;
 }
 
-DocumentTransaction::DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes,
-                                         FormerVersions& former, std::size_t size)
-    : documents_(documents),
+DocumentTransaction::DocumentTransaction(DurableTree& tree, IndexReader& indexes, FormerVersions& former,
+                                         Ownership owner, std::size_t size, const LockedDocuments* locked)
+    : root_(tree.root()),
+      paths_(indexes.paths()),
+      owner_(std::move(owner)),
+      locked_(locked),
       indexes_(indexes),
       former_(former),
-      definitions_(read_index_manifest(documents.root(), documents.paths)),
-      staging_(documents.tree, documents.owner, size),
-      update_(documents.tree, documents.paths, documents.owner) {}
+      definitions_(read_index_manifest(root_, paths_)),
+      staging_(tree, owner_, size, locked != nullptr ? Staging::Mode::kLocked : Staging::Mode::kAhead),
+      update_(tree, paths_, owner_) {}
+
+void DocumentTransaction::follow(DocumentTransaction& ahead) {
+  if (ahead.owner_ != owner_ || ahead.definitions_ != definitions_) return;
+  staging_.follow(ahead.staging_);
+  ahead_ = &ahead;
+}
+
+bool DocumentTransaction::is_stale() const {
+  // The new records have their mtimes already.
+  constexpr Duration kOldest = std::chrono::seconds(2);
+  return root_.os().now() - prepared_ > kOldest || update_.has_lost_large_list();
+}
 
 ContentPtr DocumentTransaction::read(const RecordId& id) {
-  const std::string path = documents_.paths.record(id);
-  auto file = documents_.root().find_file(path);
+  const std::string path = paths_.record(id);
+  auto file = root_.find_file(path);
   if (!file) return old_ = nullptr;
   old_ = Content::holding(std::move(*file));
   if (!old_) throw Error(EIO, path + " is not a regular file");
@@ -102,7 +132,7 @@ void DocumentTransaction::update_indexes(const RecordId& id, const Fields& field
 
 void DocumentTransaction::dress(const File& file, const RecordId& id, const Put& change) const {
   const AttributeChange& chosen = change.attributes;
-  const Ownership usual = old_ ? Ownership::of(old_->stat()) : documents_.owner.for_file();
+  const Ownership usual = old_ ? Ownership::of(old_->stat()) : owner_.for_file();
   AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime ? chosen.mtime : change.shown_mtime};
   const WallTime mtime = times.mtime ? *times.mtime : file.stat().mtime;
   if (former_.must_backdate(id, mtime)) times = {.atime = chosen.atime, .mtime = mtime, .backdates = true};
@@ -114,21 +144,32 @@ void DocumentTransaction::dress(const File& file, const RecordId& id, const Put&
 }
 
 RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std::string_view bytes) {
-  const Fields fields =
-      definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_);
-  const OldEntries old = old_entries(id);
-  check_unique(id, bytes, fields, old.fields);
+  const std::string path = paths_.record(id);
+  const std::uint64_t fingerprint =
+      strong_hash(bytes, fingerprint_of(stat_if_any(old_)) + fingerprint_of(change));
+  StagedPut& staged = (ahead_ != nullptr ? ahead_ : this)->puts_[id];
+  if (staged.fingerprint != fingerprint) {
+    staged = {fingerprint,
+              definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_),
+              old_entries(id)};
+  }
+  check_unique(id, bytes, staged.fields, staged.old.fields);
   if (old_) former_.add(id, old_->stat());
-  RecordImage image{std::string(bytes)};
-  staging_.write(documents_.paths.record(id), bytes, [&](const File& file) {
-    dress(file, id, change);
-    image.owner = Ownership::of(file);
-  });
-  update_indexes(id, fields, old);
-  return image;
+  if (!staging_.reuse(path, fingerprint)) {
+    const auto fill = [&](const File& file) {
+      file.write_at(0, bytes);
+      dress(file, id, change);
+      staged.owner = Ownership::of(file);
+    };
+    staging_.write(path, fingerprint, fill);
+  }
+  update_indexes(id, staged.fields, staged.old);
+  if (old_) staging_.pin(old_->held_file());
+  return {.bytes = std::string(bytes), .owner = staged.owner};
 }
 
 void DocumentTransaction::keep(const RecordId& id, const AttributeChange& attributes) {
+  if (locked_ == nullptr) return;
   AttributeChange change = attributes;
   change.backdates = former_.must_backdate(id, change.mtime);
   staging_.change_attributes(old_->held_file(), change);
@@ -136,13 +177,14 @@ void DocumentTransaction::keep(const RecordId& id, const AttributeChange& attrib
 
 void DocumentTransaction::remove(const RecordId& id) {
   const OldEntries old = old_entries(id);
-  staging_.remove(documents_.paths.record(id));
+  staging_.remove(paths_.record(id));
+  staging_.pin(old_->held_file());
   former_.add(id, old_->stat());
   update_indexes(id, {}, old);
 }
 
 std::optional<Version> DocumentTransaction::written(const RecordId& id, std::string_view bytes) {
-  const auto stat = documents_.root().stat_of_checked_path(documents_.paths.record(id));
+  const auto stat = root_.stat_of_checked_path(paths_.record(id));
   return stat ? std::optional(Version::of(*stat, bytes)) : std::nullopt;
 }
 
@@ -150,6 +192,7 @@ void DocumentTransaction::prepare() {
   old_ = nullptr;  // Or its last close, which is slow, would be ours and not the closer's.
   update_.stage_lists(staging_);
   staging_.prepare();
+  prepared_ = root_.os().now();
 }
 
 void DocumentTransaction::finish() {
@@ -159,20 +202,20 @@ void DocumentTransaction::finish() {
   }
   const IndexIntent intent = update_.intent();
   try {
-    documents_.journal.begin(intent.text());
+    locked_->journal.begin(intent.text());
     update_.append_range_lines();
     staging_.install();
   } catch (const Error& failure) {
     try {
       if (!staging_.changed_anything()) update_.take_back_range_lines();
-      heal_indexes(documents_, intent);
+      heal_indexes(*locked_, intent);
     } catch (const Error&) {
       // The journal still has the intent, for the next write or the next start.
       throw failure;
     }
     throw;
   }
-  documents_.journal.finish();
+  locked_->journal.finish();
 }
 
 }  // namespace storhfs

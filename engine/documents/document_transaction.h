@@ -19,8 +19,11 @@ std::optional<RecordImage> document_image(const ContentPtr& held);
 
 class DocumentTransaction final : public Transaction {
  public:
-  DocumentTransaction(const LockedDocuments& documents, IndexReader& indexes, FormerVersions& former,
-                      std::size_t size);
+  /// With a null `locked`, it only prestages.
+  DocumentTransaction(DurableTree& tree, IndexReader& indexes, FormerVersions& former, Ownership owner,
+                      std::size_t size, const LockedDocuments* locked);
+  /// From now on it takes over what `ahead` has prestaged, where that is still right.
+  void follow(DocumentTransaction& ahead);
 
   void give_up_unique_values(const RecordId& id, std::string_view bytes) override;
   void keep_unique_values_taken() override { given_up_ = GivenUpValues::kStayTaken; }
@@ -30,6 +33,7 @@ class DocumentTransaction final : public Transaction {
   void keep(const RecordId& id, const AttributeChange& attributes) override;
   void remove(const RecordId& id) override;
   void prepare() override;
+  [[nodiscard]] bool is_stale() const override;
   void finish() override;
   std::optional<Version> written(const RecordId& id, std::string_view bytes) override;
 
@@ -42,19 +46,33 @@ class DocumentTransaction final : public Transaction {
     IndexReader::Traces traces;  ///< In place of the fields, if it is corrupt.
   };
 
+  /// All that a put needs to know of its bytes and of the record that it replaces.
+  struct StagedPut {
+    std::uint64_t fingerprint = 0;
+    Fields fields;
+    OldEntries old;
+    Ownership owner{};
+  };
+
   [[nodiscard]] OldEntries old_entries(const RecordId& id) const;
   void check_unique(const RecordId& id, std::string_view bytes, const Fields& fields,
                     const Fields& old_fields);
   void update_indexes(const RecordId& id, const Fields& fields, const OldEntries& old);
   void dress(const File& file, const RecordId& id, const Put& change) const;
 
-  const LockedDocuments& documents_;
+  const Directory& root_;
+  const DocumentPaths& paths_;
+  Ownership owner_;
+  const LockedDocuments* locked_;
   IndexReader& indexes_;
   FormerVersions& former_;
   IndexDefinitions definitions_;
   Staging staging_;
   IndexUpdate update_;
   GivenUpValues given_up_ = GivenUpValues::kAreFree;
+  DocumentTransaction* ahead_ = nullptr;
+  std::unordered_map<RecordId, StagedPut> puts_;
+  Instant prepared_;
   ContentPtr old_;  // What read() returned last.
   /// Unique values that changed hands in this transaction, by field and key; empty if given up.
   std::map<std::pair<std::string, std::string>, std::optional<RecordId>> new_holders_;

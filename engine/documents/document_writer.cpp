@@ -100,11 +100,20 @@ std::optional<std::string> DocumentWriter::stored_form(const RecordId& id, std::
   return std::nullopt;
 }
 
-void DocumentWriter::transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) {
+void DocumentWriter::transact(const Caller& caller, std::size_t size, Transaction* ahead,
+                              FunctionRef<void(Transaction&)> work) {
   locked(caller, [&](const LockedDocuments& documents) {
-    DocumentTransaction transaction(documents, indexes_, former_, size);
+    DocumentTransaction transaction(tree(), indexes_, former_, documents.owner, size, &documents);
+    if (auto* prestaged = dynamic_cast<DocumentTransaction*>(ahead)) transaction.follow(*prestaged);
     work(transaction);
   });
+}
+
+std::unique_ptr<Transaction> DocumentWriter::begin_ahead(const Caller& caller, std::size_t size) {
+  // The journal tells the next mount to look for the files that a crash would leave.
+  if (!Journal::exists(tree().root(), paths_.collection())) locked(caller, [](const LockedDocuments&) {});
+  return std::make_unique<DocumentTransaction>(
+      tree(), indexes_, former_, collection_ownership(tree().root(), paths_.collection()), size, nullptr);
 }
 
 void DocumentWriter::set_attributes(const Caller& caller, const std::optional<RecordId>& id,

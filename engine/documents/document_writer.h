@@ -38,7 +38,9 @@ class DocumentWriter final : public CollectionWriter {
  private:
   [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
                                                        std::string_view bytes) const override;
-  void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) override;
+  void transact(const Caller& caller, std::size_t size, Transaction* ahead,
+                FunctionRef<void(Transaction&)> work) override;
+  [[nodiscard]] std::unique_ptr<Transaction> begin_ahead(const Caller& caller, std::size_t size) override;
   /// Takes the lock, heals what the journal names, and then does `work`.
   void locked(const Caller& caller, FunctionRef<void(const LockedDocuments&)> work);
 

@@ -57,6 +57,11 @@ Journal::Contents Journal::parse(std::string_view text, const std::string& path)
   return contents;
 }
 
+bool Journal::exists(const Directory& root, const std::string& collection) {
+  return root.stat_of(StateDirectory::path_of(join_path(kJournals, StateDirectory::key_for(collection))))
+      .has_value();
+}
+
 void Journal::discard(const Directory& root, const std::string& collection) {
   if (const auto journals = root.find_directory(StateDirectory::path_of(kJournals))) {
     journals->remove_file(StateDirectory::key_for(collection));

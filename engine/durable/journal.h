@@ -28,6 +28,7 @@ class Journal {
   /// Need not be durable, since carrying out an intent twice does no harm.
   void finish() const;
 
+  [[nodiscard]] static bool exists(const Directory& root, const std::string& collection);
   static void discard(const Directory& root, const std::string& collection);
   /// The collections that have a journal.
   static std::vector<std::string> collections(const Directory& root, FunctionRef<void(const Error&)> damaged);

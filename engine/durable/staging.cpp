@@ -1,8 +1,10 @@
 #include "engine/durable/staging.h"
 
+#include <unistd.h>
 #include <set>
 
-#include <unistd.h>
+#include "engine/os/parallel.h"
+#include "engine/util/hash.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -12,39 +14,97 @@ constexpr std::size_t kMostOpenFiles = 64;
 
 }  // namespace
 
-Staging::Staging(DurableTree& tree, Ownership collection, std::size_t files)
-    : tree_(tree), collection_(std::move(collection)), bulk_(files >= kBulkFiles && tree.is_local()) {}
+std::uint64_t fingerprint_of(const std::optional<FileStat>& stat) {
+  if (!stat) return 0;
+  const auto count = [](WallTime time) {
+    return static_cast<std::uint64_t>(time.time_since_epoch().count());
+  };
+  const std::array parts = {stat->inode,
+                            stat->size,
+                            count(stat->mtime),
+                            count(stat->ctime),
+                            std::uint64_t{stat->mode},
+                            std::uint64_t{stat->uid},
+                            std::uint64_t{stat->gid}};
+  return strong_hash(std::as_bytes(std::span(parts)));
+}
+
+Staging::Staging(DurableTree& tree, Ownership collection, std::size_t files, Mode mode)
+    : tree_(tree),
+      collection_(std::move(collection)),
+      bulk_(files >= kBulkFiles && tree.is_local()),
+      mode_(mode) {}
 
 Staging::~Staging() {
   for (const Replacement& replacement : std::span(replacements_).subspan(installed_)) {
     if (!replacement.temporary.empty()) replacement.directory->try_remove_tree(replacement.temporary);
   }
+  // Freeing blocks is mostly waiting for the disk.
+  in_parallel(threads_for(pins_.size(), 4 * threads()), pins_.size(),
+              [this](std::size_t number, std::size_t /*thread*/) { pins_[number].reset(); });
 }
 
 const Directory& Staging::directory_of(const std::string& path) {
   const std::string_view parent = parent_path(path);
+  const Lock lock(mutex_);
   if (const auto known = directories_.find(parent); known != directories_.end()) return known->second;
-  Directory directory = tree_.directory(std::string(parent), collection_);
+  Directory directory = mode_ == Mode::kAhead ? tree_.root().open_directory(std::string(parent), O_RDONLY)
+                                              : tree_.directory(std::string(parent), collection_);
   return directories_.emplace(parent, std::move(directory)).first->second;
 }
 
-void Staging::write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress) {
+void Staging::follow(Staging& ahead) {
+  for (Replacement& replacement : ahead.replacements_) {
+    if (!replacement.temporary.empty())
+      ahead_.emplace(join_path(replacement.directory->path(), replacement.name), &replacement);
+  }
+}
+
+bool Staging::reuse(const std::string& path, std::uint64_t fingerprint) {
+  const auto found = ahead_.find(path);
+  if (found == ahead_.end() || found->second->fingerprint != fingerprint) return false;
+  // Without the lock, a sweep or a rebuild of the indexes may have removed it.
   const Directory& directory = directory_of(path);
-  Replacement replacement{&directory, std::string(base_name(path)), temporary_name()};
+  if (!directory.stat_of_checked_path(found->second->temporary)) return false;
+  const Lock lock(mutex_);
+  replacements_.push_back({&directory, found->second->name, std::exchange(found->second->temporary, {})});
+  return true;
+}
+
+void Staging::write(const std::string& path, std::uint64_t fingerprint, FunctionRef<void(const File&)> fill) {
+  if (mode_ == Mode::kAhead && !tree_.root().stat_of_checked_path(std::string(parent_path(path)))) return;
+  const Directory& directory = directory_of(path);
+  const std::string temporary = temporary_name();
   try {
-    File file = directory.open_file(replacement.temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-    file.write_at(0, bytes);
-    dress(file);
+    File file = directory.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    fill(file);
+    const Lock lock(mutex_);
     if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
       file.sync();
     } else if (!bulk_) {
       syncs_.start(unsynced_.emplace_back(std::move(file)));
     }
+    replacements_.push_back({&directory, std::string(base_name(path)), temporary, fingerprint});
+    has_written_ = true;
   } catch (...) {
-    directory.try_remove_tree(replacement.temporary);
+    directory.try_remove_tree(temporary);
     throw;
   }
-  replacements_.push_back(std::move(replacement));
+}
+
+void Staging::pin(const File& file) {
+  // On NFS a file that is open would stay, under another name.
+  if (mode_ == Mode::kLocked || !tree_.is_local()) return;
+  FilePin pin = FilePin::beside(file);
+  const Lock lock(mutex_);
+  pins_.emplace_back(std::move(pin));
+}
+
+void Staging::write(const std::string& path, std::string_view bytes, FunctionRef<void(const File&)> dress) {
+  write(path, 0, [&](const File& file) {
+    file.write_at(0, bytes);
+    dress(file);
+  });
 }
 
 void Staging::write(const std::string& path, std::string_view bytes) {
@@ -78,6 +138,7 @@ void Staging::change_attributes(const File& file, const AttributeChange& change)
 }
 
 void Staging::remove(const std::string& path) {
+  if (mode_ == Mode::kAhead) return;
   replacements_.push_back({&directory_of(path), std::string(base_name(path)), {}});
 }
 
@@ -90,7 +151,7 @@ void Staging::sync_filesystems() {
 }
 
 void Staging::prepare() {
-  if (bulk_) sync_filesystems();
+  if (bulk_ && has_written_) sync_filesystems();
   syncs_.finish();
   unsynced_.clear();
 }

@@ -1,8 +1,10 @@
 #include "engine/ledger/ledger_writer.h"
 
 #include <fmt/format.h>
+
 #include <unistd.h>
 #include <map>
+
 #include "engine/durable/collection_users.h"
 #include "engine/durable/staging.h"
 #include "engine/durable/storh_leftovers.h"
@@ -215,7 +217,7 @@ class LedgerWriter::Appending final : public Transaction {
   std::map<std::string, Ownership> file_owners_;
 };
 
-void LedgerWriter::transact(const Caller& caller, std::size_t /*size*/,
+void LedgerWriter::transact(const Caller& caller, std::size_t /*size*/, Transaction* /*ahead*/,
                             FunctionRef<void(Transaction&)> work) {
   require_sound();  // The application need not wait while the files are first read.
   lock_.with_journal(caller, [&](const Ownership& owner, const Journal& /*journal*/) {

@@ -74,7 +74,8 @@ class LedgerWriter : public CollectionWriter {
 
   [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
                                                        std::string_view bytes) const final;
-  void transact(const Caller& caller, std::size_t size, FunctionRef<void(Transaction&)> work) final;
+  void transact(const Caller& caller, std::size_t size, Transaction* ahead,
+                FunctionRef<void(Transaction&)> work) final;
   /// As of the last look at the files.
   std::optional<RecordImage> known_image(const RecordId& id,
                                          FunctionRef<Ownership(const std::string&)> owner_of);

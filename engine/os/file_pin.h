@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+
 #include "engine/os/file.h"
 
 namespace storhfs {
@@ -10,8 +11,12 @@ namespace storhfs {
 class FilePin {
  public:
   explicit FilePin(File file);
+  /// For a file that stays with its owner. It pins nothing if the file cannot be mapped.
+  static FilePin beside(const File& file);
 
  private:
+  FilePin() = default;
+
   std::shared_ptr<void> mapping_;
   std::optional<File> unmappable_;
 };

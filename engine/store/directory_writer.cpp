@@ -1,21 +1,21 @@
 #include "engine/store/directory_writer.h"
 
+#include <fmt/format.h>
+
+#include "engine/collection/schema_file.h"
 #include "engine/durable/collection_lock.h"
 #include "engine/format/catalog.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
-#include "engine/store/engines.h"
-#include "engine/store/late_description.h"
-#include "engine/util/path.h"
-
-#include <fmt/format.h>
-#include "engine/collection/schema_file.h"
 #include "engine/format/partitions.h"
 #include "engine/format/schema/stored_schema.h"
 #include "engine/history/recording.h"
 #include "engine/os/access.h"
+#include "engine/store/engines.h"
 #include "engine/store/hidden_rights.h"
+#include "engine/store/late_description.h"
 #include "engine/store/record_images.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 
@@ -36,9 +36,9 @@ std::shared_ptr<CollectionWriter> DirectoryWriter::find_current() {
   return site ? writer_for(*site) : nullptr;
 }
 
-std::optional<Site> DirectoryWriter::last_site() {
+std::shared_ptr<CollectionWriter> DirectoryWriter::last_writer() {
   const Lock lock(mutex_);
-  return writer_ ? std::optional(writer_->site()) : std::nullopt;
+  return writer_;
 }
 
 void DirectoryWriter::begin_collection(const Caller& caller) {
@@ -81,13 +81,13 @@ void DirectoryWriter::report_unrecorded(const std::string& name, const std::stri
 }
 
 std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<const Mutation> mutations,
-                                             AfterRefusal after_refusal) {
+                                             AfterRefusal after_refusal, Transaction* ahead) {
   std::vector<Outcome> outcomes;
   with_current(caller, [&](CollectionWriter& writer) {
     if (observer_ != nullptr) {
       for (const Mutation& mutation : mutations) observer_->before_change(mutation.id);
     }
-    outcomes = writer.commit(caller, mutations, after_refusal);
+    outcomes = writer.commit(caller, mutations, after_refusal, ahead);
     for (std::size_t number = 0; number < outcomes.size(); ++number) {
       const RecordId& id = mutations[number].id;
       if (std::holds_alternative<Put>(mutations[number].action))

@@ -46,12 +46,17 @@ class DirectoryWriter : Pinned {
   [[nodiscard]] std::shared_ptr<CollectionWriter> find_current();
 
   /// Without a look at the disk: what the directory was at the last call. Empty before the first.
-  [[nodiscard]] std::optional<Site> last_site();
+  [[nodiscard]] std::shared_ptr<CollectionWriter> last_writer();
+  [[nodiscard]] std::optional<Site> last_site() {
+    const auto writer = last_writer();
+    return writer ? std::optional(writer->site()) : std::nullopt;
+  }
 
   // As CollectionWriter's, but they start again if the engine changes under them.
   [[nodiscard]] LockPtr lock(const Caller& caller);
   [[nodiscard]] std::vector<Outcome> commit(const Caller& caller, std::span<const Mutation> mutations,
-                                            AfterRefusal after_refusal = AfterRefusal::kGoOn);
+                                            AfterRefusal after_refusal = AfterRefusal::kGoOn,
+                                            Transaction* ahead = nullptr);
   [[nodiscard]] Outcome commit(const Caller& caller, const Mutation& mutation) {
     return commit(caller, std::span(&mutation, 1)).front();
   }

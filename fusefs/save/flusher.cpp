@@ -127,7 +127,7 @@ void Flusher::conclude(const std::vector<PendingChange>& changes, const std::vec
   bool listing_changed = changes.front().is_removal();
   for (std::size_t number = 0; number < changes.size(); ++number) {
     const Outcome& outcome = outcomes[number];
-    if (std::holds_alternative<Conflict>(outcome) || std::holds_alternative<Refused>(outcome)) {
+    if (!has_succeeded(outcome)) {
       drop(changes[number], outcome);
       listing_changed = true;
     }

@@ -105,8 +105,7 @@ void Overlay::finish(const PendingChange& change, const Outcome& outcome) {
     return;
   }
   PendingChange& newer = (current->is_removal() ? removals_ : saves_).at(change.id);
-  const bool succeeded =
-      std::holds_alternative<Applied>(outcome) || std::holds_alternative<Unchanged>(outcome);
+  const bool succeeded = has_succeeded(outcome);
   if (succeeded && newer.merge_base) newer.merge_base = change.content;
   // A merged version has a write that the newer change has not seen.
   if (succeeded && newer.base == change.base && !was_merged(outcome)) newer.base = require_success(outcome);

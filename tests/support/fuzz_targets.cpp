@@ -108,7 +108,9 @@ void fuzz_id_list(std::string_view input) {
   std::ranges::sort(expected.ids);
   const auto edited = EditedIdList::of(text, present);
   holds(edited.has_value() == std::ranges::is_sorted(list->ids), "a sorted id list can be edited");
-  holds(!edited || edited->text == expected.text(), "an edited id list has the right ids");
+  std::string joined;
+  if (edited) edited->for_each_piece([&](std::string_view piece) { joined += piece; });
+  holds(!edited || joined == expected.text(), "an edited id list has the right ids");
 }
 
 void fuzz_range_line(std::string_view input) {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <utility>
+
 #include "engine/documents/index/index_keys.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
@@ -131,34 +133,49 @@ std::optional<EditedIdList> EditedIdList::of(std::string_view text, const std::m
   const std::string_view entries = text == "]}" ? "" : text.substr(0, text.size() - 1);
   if (!are_sorted_entries(entries)) return std::nullopt;
 
-  // Each piece is whole entries. The last entry of the old list has a bracket where a comma may belong.
-  std::vector<std::string_view> pieces;
-  std::vector<std::string> added;
-  added.reserve(present.size());  // The pieces point into it.
   const std::size_t old_count = entries.size() / kEntrySize;
+  EditedIdList edited;
   std::size_t next = 0;
   const auto keep_until = [&](std::size_t end) {
-    if (end > next) pieces.push_back(entries.substr(next * kEntrySize, (end - next) * kEntrySize));
+    if (end > next)
+      edited.runs.emplace_back(entries.substr(next * kEntrySize, ((end - next) * kEntrySize) - 1));
+    edited.count += end - next;
   };
   for (const auto& [id, is_present] : present) {
     const std::string wanted = id.text();
     std::size_t at = next;
-    while (at < old_count && id_of_entry(entries, at) < wanted) ++at;
+    for (std::size_t end = old_count; at < end;) {
+      if (const std::size_t middle = std::midpoint(at, end); id_of_entry(entries, middle) < wanted) {
+        at = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
     keep_until(at);
-    if (is_present) pieces.emplace_back(added.emplace_back('"' + wanted + "\","));
+    if (is_present) edited.runs.emplace_back(fmt::format("\"{}\"", wanted));
+    if (is_present) ++edited.count;
     while (at < old_count && id_of_entry(entries, at) == wanted) ++at;
     next = at;
   }
   keep_until(old_count);
-
-  EditedIdList edited;
-  for (const std::string_view piece : pieces) edited.count += piece.size() / kEntrySize;
-  edited.text = head_text(*head, edited.count);
-  edited.text.reserve(edited.text.size() + (edited.count * kEntrySize) + 3);
-  for (const std::string_view piece : pieces) (edited.text += piece).back() = ',';
-  if (edited.count > 0) edited.text.pop_back();
-  edited.text += "]}\n";
+  edited.head = head_text(*head, edited.count);
   return edited;
+}
+
+void EditedIdList::for_each_piece(FunctionRef<void(std::string_view)> visit) const {
+  constexpr std::size_t kWorthAWrite = std::size_t{64} << 10U;
+  std::string gathered = head;
+  for (const auto& each : runs) {
+    const std::string_view run = std::visit([](const auto& text) { return std::string_view(text); }, each);
+    if (&each != runs.data()) gathered += ',';
+    if (gathered.size() + run.size() < kWorthAWrite) {
+      gathered += run;
+    } else {
+      visit(std::exchange(gathered, {}));
+      visit(run);
+    }
+  }
+  visit(gathered + "]}\n");
 }
 
 }  // namespace storhfs

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/format/record_parser.h"
+#include "engine/util/function_ref.h"
 
 namespace storhfs {
 
@@ -43,13 +44,17 @@ struct IdListText {
   [[nodiscard]] std::string text() const;
 };
 
-/// An id list's text with ids put in (true) or taken out (false), and how many it then has.
+/// An id list with ids put in (true) or taken out (false). A list may have millions, so it copies none.
 struct EditedIdList {
-  std::string text;
   std::size_t count = 0;
+  std::string head;
+  /// Runs of ids in quotes, without a comma at either end. A view points into the old text.
+  std::vector<std::variant<std::string_view, std::string>> runs;
 
-  /// Copies the ids in runs, since a list may have millions. Empty unless the list is compact and sorted.
+  /// Empty unless the list is compact and sorted.
   static std::optional<EditedIdList> of(std::string_view text, const std::map<RecordId, bool>& present);
+  /// The pieces make up its text.
+  void for_each_piece(FunctionRef<void(std::string_view)> visit) const;
 };
 
 }  // namespace storhfs

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engine/documents/index/index_keys.h"
+#include "engine/os/parallel.h"
+#include "engine/util/hash.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -90,29 +92,53 @@ IndexIntent IndexUpdate::intent() const {
   return intent;
 }
 
-void IndexUpdate::stage_list(Staging& staging, const std::string& path, const ListChange& change) const {
-  auto on_disk = read_whole_file(tree_->root(), path);
-  if (!on_disk && !change.list) return;
-  const std::string before = on_disk ? std::move(*on_disk) : change.list->text({});
+void IndexUpdate::stage_list(Staging& staging, const std::string& path, ListChange& change) const {
+  const auto file = tree_->root().find_file(path);
+  if (!file && !change.list) return;
+  if (file) change.source = file->stat();
+  std::uint64_t fingerprint = fingerprint_of(change.source);
+  for (const auto& [id, is_present] : change.present)
+    fingerprint = strong_hash(std::as_bytes(std::span(&id, 1)), fingerprint + (is_present ? 1 : 0));
+  if (staging.reuse(path, fingerprint)) return;
+  if (file) staging.pin(*file);
+
+  std::string before = file ? file->read_start(change.source->size) : change.list->text({});
   auto after = EditedIdList::of(before, change.present);
   if (!after) {
     IdListText list = parse_id_list(before, path);
     std::ranges::sort(list.ids);
-    after = EditedIdList::of(list.text(), change.present);
+    before = list.text();
+    after = EditedIdList::of(before, change.present);
   }
   if (!after) throw Error(EIO, path + " is no list of ids");
-
   if (after->count == 0) {
     staging.remove(path);
-  } else if (after->text != before) {
-    staging.write(path, after->text);
-  } else {
-    staging.keep(path);
+    return;
   }
+  staging.write(path, fingerprint, [&](const File& made) {
+    std::uint64_t size = 0;
+    after->for_each_piece(
+        [&](std::string_view piece) { made.write_at(std::exchange(size, size + piece.size()), piece); });
+    owner_.for_file().give_to(made, R_OK);
+  });
 }
 
-void IndexUpdate::stage_lists(Staging& staging) const {
-  for (const auto& [path, change] : lists_) stage_list(staging, join_path(entries_, path), change);
+void IndexUpdate::stage_lists(Staging& staging) {
+  std::vector<decltype(lists_)::pointer> all;
+  all.reserve(lists_.size());
+  for (auto& list : lists_) all.push_back(&list);
+  in_parallel(staging.threads(), all.size(), [&](std::size_t number, std::size_t /*thread*/) {
+    stage_list(staging, join_path(entries_, all[number]->first), all[number]->second);
+  });
+}
+
+bool IndexUpdate::has_lost_large_list() const {
+  constexpr std::uint64_t kLarge = std::uint64_t{2} << 20U;
+  return std::ranges::any_of(lists_, [&](const auto& list) {
+    const std::optional<FileStat>& source = list.second.source;
+    return source && source->size >= kLarge &&
+           fingerprint_of(source) != fingerprint_of(tree_->root().stat_of(join_path(entries_, list.first)));
+  });
 }
 
 void IndexUpdate::append_range_lines() {

@@ -33,7 +33,9 @@ class IndexUpdate {
   [[nodiscard]] bool empty() const { return records_.empty(); }
   [[nodiscard]] IndexIntent intent() const;
 
-  void stage_lists(Staging& staging) const;
+  void stage_lists(Staging& staging);
+  /// Whether someone has replaced a list, since it was staged, that takes long to write.
+  [[nodiscard]] bool has_lost_large_list() const;
   /// Durable when it returns.
   void append_range_lines();
   /// Undoes that, if it can.
@@ -43,6 +45,7 @@ class IndexUpdate {
   struct ListChange {
     std::optional<IdListFile> list;  ///< Set if an id is added.
     std::map<RecordId, bool> present;
+    std::optional<FileStat> source;  ///< The file that it was staged from.
   };
   struct RangeChange {
     // A removal takes the id out of a query's result whatever its value, so all of them go first.
@@ -50,7 +53,7 @@ class IndexUpdate {
     std::string additions;
   };
 
-  void stage_list(Staging& staging, const std::string& path, const ListChange& change) const;
+  void stage_list(Staging& staging, const std::string& path, ListChange& change) const;
 
   DurableTree* tree_;
   std::string entries_;
