@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <unordered_map>
 
 namespace storhfs {
 namespace {
@@ -70,8 +71,26 @@ class GroupSearch {
 
 }  // namespace
 
-std::vector<std::vector<std::size_t>> groups_in_writing_order(
-    const std::vector<std::vector<std::size_t>>& waits_for) {
+void ClaimedValues::claim(const RecordId& id, const UniqueClaim& claim) {
+  const RecordId& first =
+      claimants_.try_emplace({claim.collection, claim.field, claim.key}, id).first->second;
+  if (first != id) throw claim.clash_with(first);
+}
+
+std::vector<std::vector<std::size_t>> groups_in_writing_order(std::span<const Claimant> claimants) {
+  std::unordered_map<RecordId, std::size_t> numbers;
+  for (const Claimant& claimant : claimants) {
+    for (const RecordId& holder : claimant.holders) numbers.emplace(holder, SIZE_MAX);
+  }
+  for (std::size_t number = 0; number < claimants.size(); ++number) {
+    if (const auto found = numbers.find(claimants[number].id); found != numbers.end()) found->second = number;
+  }
+  std::vector<std::vector<std::size_t>> waits_for(claimants.size());
+  for (std::size_t number = 0; number < claimants.size(); ++number) {
+    for (const RecordId& holder : claimants[number].holders) {
+      if (const std::size_t other = numbers.at(holder); other != SIZE_MAX) waits_for[number].push_back(other);
+    }
+  }
   return GroupSearch(waits_for).run();
 }
 

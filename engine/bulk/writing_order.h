@@ -1,14 +1,31 @@
 #pragma once
 
-#include <cstddef>
+#include <map>
+#include <span>
 #include <vector>
+
+#include "engine/collection/unique_claim.h"
 
 namespace storhfs {
 
-/// `waits_for` has, for each record, the records that must give up a unique value before it can be written.
-/// Returns all records in groups, in an order in which they can be written. Those of one group wait for each
-/// other, and so need one commit.
-std::vector<std::vector<std::size_t>> groups_in_writing_order(
-    const std::vector<std::vector<std::size_t>>& waits_for);
+/// The unique values that a check has given to records so far.
+class ClaimedValues {
+ public:
+  /// Throws ContentError if it has given this one to another record.
+  void claim(const RecordId& id, const UniqueClaim& claim);
+
+ private:
+  std::map<std::tuple<std::string, std::string, std::string>, RecordId> claimants_;
+};
+
+/// A record that is to be written, and those that now have a unique value that it needs.
+struct Claimant {
+  RecordId id;
+  std::vector<RecordId> holders;
+};
+
+/// Returns the numbers of all `claimants` in groups, in an order in which they can be written. Those of one
+/// group wait for each other, and so need one commit. A holder that is no claimant is left out of account.
+std::vector<std::vector<std::size_t>> groups_in_writing_order(std::span<const Claimant> claimants);
 
 }  // namespace storhfs

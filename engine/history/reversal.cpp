@@ -28,22 +28,23 @@ std::string what_differs(const RecordImage& earlier, const RecordImage& current)
 }
 
 std::string reversed_bytes(const RecordImage& before, const RecordImage& after, const RecordImage& current,
-                           OnLaterChange on_later_change) {
+                           OnLaterChange on_later_change, std::vector<FieldPath>& kept) {
   MergedJson merged{before.bytes};
   try {
     merged = merge_json(after.bytes, before.bytes, current.bytes);
   } catch (const ContentError&) {
     object_unless_forced(on_later_change, "it changed since, and one of its versions is corrupt");
   }
-  if (!merged.overlaps.empty())
-    object_unless_forced(on_later_change, field_names(merged.overlaps) + " changed since");
-  return std::move(merged.text);
+  if (merged.overlaps.empty() || on_later_change == OnLaterChange::kForce) return std::move(merged.text);
+  ChosenSides sides;
+  for (const FieldPath& field : merged.overlaps) sides.emplace(kept.emplace_back(field), MergeSide::kCurrent);
+  return merge_json(after.bytes, before.bytes, current.bytes, sides).text;
 }
 
 }  // namespace
 
 std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<RecordImage> current,
-                                    OnLaterChange on_later_change) {
+                                    OnLaterChange on_later_change, std::vector<FieldPath>& kept) {
   require_job_in_place(entry, current);
   if (!current) {
     // If this half of a move counted as undone, the other would bring back what has gone since.
@@ -67,7 +68,7 @@ std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<Rec
   }
   const RecordImage& after = *entry.after;
   if (current->state != after.state) return current;  // The job is back already.
-  current->bytes = reversed_bytes(before, after, *current, on_later_change);
+  current->bytes = reversed_bytes(before, after, *current, on_later_change, kept);
   current->state = before.state;
   if (current->owner == after.owner) current->owner = before.owner;
   return current;

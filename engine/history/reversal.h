@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/history/history_entry.h"
+#include "engine/json/json_merge.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
@@ -15,8 +16,9 @@ class ChangedSince : public Error {
 };
 
 /// What a record that is now `current` becomes once the entry's change is taken back. Only the fields that
-/// the entry changed are touched. Throws ChangedSince.
+/// the entry changed are touched. Those that have changed since stay, and are added to `kept`. Throws
+/// ChangedSince if nothing of the change can be taken back.
 std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<RecordImage> current,
-                                    OnLaterChange on_later_change);
+                                    OnLaterChange on_later_change, std::vector<FieldPath>& kept);
 
 }  // namespace storhfs

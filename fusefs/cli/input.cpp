@@ -1,9 +1,11 @@
 #include "fusefs/cli/input.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
+
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+
 #include "engine/json/encoding.h"
 #include "engine/json/json_error.h"
 #include "fusefs/cli/other_formats.h"
@@ -45,19 +47,20 @@ std::string Input::read_all(const Caller& caller, std::uint64_t limit) {
   return bytes;
 }
 
-void Input::for_each_row(const Caller& caller, std::uint64_t limit, RowSplitter::Visitor visit) {
-  Utf8Converter converter;
-  RowSplitter rows(limit);
-  for (bool more = true; more;) {
+Input::Piece Input::read_text(const Caller& caller) {
+  constexpr std::size_t kEnough = std::size_t{256} << 10U;
+  Piece piece;
+  pollfd source{file_.get(), POLLIN, 0};
+  for (bool waits = std::exchange(has_begun_, true);
+       !piece.is_last && piece.text.size() < kEnough && (waits || ::poll(&source, 1, 0) > 0); waits = false) {
     const bool is_start = position_ == 0;
-    const std::string piece = read_some(caller);
-    more = !piece.empty();
-    const std::string text = converter.convert(piece, !more);
-    if (is_start) refuse_other_formats(name_, text);
-    rows.add(text, visit);
-    if (!converter.problem().empty()) throw ContentError(rows.position(), converter.problem());
+    const std::string bytes = read_some(caller);
+    piece.text += converter_.convert(bytes, bytes.empty());
+    if (is_start) refuse_other_formats(name_, piece.text);
+    piece.problem = converter_.problem();
+    piece.is_last = bytes.empty() || !piece.problem.empty();
   }
-  rows.finish(visit);
+  return piece;
 }
 
 }  // namespace storhfs

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <string>
-#include "engine/bulk/import/row_splitter.h"
+
+#include "engine/json/encoding.h"
 #include "engine/os/caller.h"
 #include "engine/util/function_ref.h"
 #include "engine/util/unique_fd.h"
@@ -21,8 +22,15 @@ class Input {
   // Both throw EINTR if the caller gives up.
   /// Throws EFBIG past `limit` bytes.
   std::string read_all(const Caller& caller, std::uint64_t limit);
-  /// As UTF-8. Throws ContentError for text that cannot be converted, and for a row past `limit` bytes.
-  void for_each_row(const Caller& caller, std::uint64_t limit, RowSplitter::Visitor visit);
+  /// Some text as UTF-8, and whether more may follow.
+  struct Piece {
+    std::string text;
+    bool is_last = false;
+    /// Why the text ends before the input does.
+    std::string problem;
+  };
+  /// What is there now. The first call does not wait, and the others wait only for the first byte.
+  Piece read_text(const Caller& caller);
 
  private:
   /// Empty at the end.
@@ -31,6 +39,8 @@ class Input {
   std::string name_;
   UniqueFd file_;
   std::uint64_t position_ = 0;
+  bool has_begun_ = false;
+  Utf8Converter converter_;
 };
 
 }  // namespace storhfs

@@ -1,6 +1,7 @@
 #include "fusefs/cli/store_operands.h"
 
 #include <fmt/format.h>
+
 #include "engine/durable/state_directory.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
@@ -161,7 +162,7 @@ Catalog StoreOperands::catalog(const Caller& caller) const {
 }
 
 Destination StoreOperands::destination() {
-  return {workspace_, target_.path.value_or(""), engine_, [](const Site& made) {
+  return {bulk_, target_.path.value_or(""), engine_, nullptr, [](const Site& made) {
             complain(fmt::format("made the {} collection {}", layout_of(made.engine).name,
                                  shown_path(made.collection)));
           }};

@@ -6,6 +6,7 @@
 #include "engine/store/workspace.h"
 #include "engine/util/path.h"
 #include "fusefs/cli/arguments.h"
+#include "fusefs/save/write_options.h"
 
 namespace storhfs {
 
@@ -65,6 +66,7 @@ class StoreOperands : Pinned {
   Os os_;
   Directory root_;
   Workspace workspace_{root_};
+  BulkTarget bulk_{workspace_, WriteOptions().max_record_size};
 };
 
 }  // namespace storhfs

@@ -44,7 +44,7 @@ HistoryScope scope_of(DirectoryNode& directory) {
 
 std::vector<RecordId> deleted_ids(const Caller& caller, DirectoryNode& directory) {
   directory.collection_to_list(caller);
-  VisibleHistory history(directory.volume(), scope_of(directory));
+  VisibleHistory history = history_in(directory.volume(), scope_of(directory));
   std::vector<RecordId> ids;
   for (const auto& [key, removal] : last_removals(history)) {
     caller.stop_if_interrupted();
@@ -59,7 +59,7 @@ std::optional<RecordImage> DeletedDirectory::from_last_search(const Caller& call
   const std::uint64_t removals = directory().volume().writable().authors().removals;
   const Lock lock(mutex_);
   if (!search_.history || search_.removals_then != removals || os.now() >= search_.expires) {
-    auto history = std::make_unique<VisibleHistory>(directory().volume(), scope_of(directory()));
+    auto history = std::make_unique<VisibleHistory>(history_in(directory().volume(), scope_of(directory())));
     auto found = last_removals(*history);
     search_ = {std::move(history), std::move(found), removals, os.now() + std::chrono::seconds(1)};
   }
@@ -75,8 +75,9 @@ std::optional<Entry> DeletedDirectory::lookup(const Caller& caller, std::string_
   auto image = from_last_search(caller, *id);
   if (!image) {
     // Another mount may just have removed it, or the caller may read it but not list it.
-    VisibleHistory history(directory().volume(), HistoryScope::of_records(directory().store().root(),
-                                                                          directory().backing_path(), {*id}));
+    VisibleHistory history =
+        history_in(directory().volume(),
+                   HistoryScope::of_records(directory().store().root(), directory().backing_path(), {*id}));
     for (const auto& [key, removal] : last_removals(history))
       image = if_deleted(caller, directory(), history, removal).value_or(HistoryEntry()).before;
   }

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <unordered_map>
+
+#include "fusefs/past/mount_history.h"
 #include "fusefs/past/past_directory.h"
-#include "fusefs/past/visible_history.h"
 
 namespace storhfs {
 

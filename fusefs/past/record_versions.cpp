@@ -8,7 +8,7 @@ namespace storhfs {
 
 RecordVersions::RecordVersions(const Caller& caller, const Volume& volume, const std::string& collection,
                                const RecordId& id)
-    : history_(volume, HistoryScope::of_records(volume.store.root(), collection, {id})) {
+    : history_(history_in(volume, HistoryScope::of_records(volume.store.root(), collection, {id}))) {
   for (const VisibleHistory::Found& found : history_.changes()) {
     caller.stop_if_interrupted();
     const auto entry = history_.load(caller, found);

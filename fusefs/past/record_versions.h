@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "fusefs/past/visible_history.h"
+#include "fusefs/past/mount_history.h"
 
 namespace storhfs {
 

@@ -82,8 +82,9 @@ std::unique_ptr<Handle> VersionsDirectory::open_directory(const Caller& caller) 
   directory().collection_to_list(caller);
   flush_saves(caller);
   const std::string collection = directory().backing_path();
-  VisibleHistory history(directory().volume(), HistoryScope::of_directory(directory().store().root(),
-                                                                          directory().watched().path()));
+  VisibleHistory history =
+      history_in(directory().volume(),
+                 HistoryScope::of_directory(directory().store().root(), directory().watched().path()));
   HistoryCursor cursor(history.reader(), [&](const EntryHead& head, const std::string& of) {
     return !is_mark(head.kind) && head.kind != ChangeKind::kDescribe && of == collection;
   });

@@ -58,10 +58,11 @@ void Flusher::look_for_exits() {
 }
 
 void Flusher::flush_due_in_background() {
-  if (!background_flush_.expired() || !overlay_.has(DueNow(writer_.root().os(), clock_))) return;
+  if (!background_flush_.expired()) return;
+  if (!is_run_open_ && !overlay_.has(DueNow(writer_.root().os(), clock_))) return;
   const auto running = std::make_shared<char>();
   background_flush_ = running;
-  background_.run([this, running](const Caller& caller) { flush_saves_and_due(caller); });
+  background_.run([this, running](const Caller& caller) { flush_in_background(caller); });
 }
 
 void Flusher::tick() {
@@ -69,7 +70,7 @@ void Flusher::tick() {
                                                : RemovalClock::Requests::kServed);
   flush_due_in_background();
   ticking_ = false;
-  if (!overlay_.empty()) wake();
+  if (!overlay_.empty() || is_run_open_) wake();
 }
 
 void Flusher::flush_saves(const Caller& caller) {
@@ -88,37 +89,50 @@ void Flusher::flush_saves_and_due(const Caller& caller) {
 
 void Flusher::flush(const Caller& caller, Overlay::Filter matches) {
   if (!overlay_.has(matches)) return;
-  // The changes are chosen and finished under the lock. So a removal can be cancelled until the last moment,
-  // and an older save never lands after a newer one.
-  LockPtr lock;
-  std::exception_ptr failure;
-  try {
-    lock = writer_.lock(caller);
-  } catch (const Error& error) {
-    if (error.code() == EINTR) throw;
-    failure = std::current_exception();
+  Run run(writer_, pacer_);
+  run.choose(overlay_.ids(matches));
+  // Under a lock that stays taken anyway, one commit is the quickest.
+  const Reach reach = run.batch.is_locked_by(caller) ? Reach::kAll : Reach::kOneBatch;
+  while (!run.is_over()) advance(caller, run, matches, reach);
+}
+
+void Flusher::flush_in_background(const Caller& caller) {
+  const DueNow is_due(writer_.root().os(), clock_);
+  const auto matches = [&](const PendingChange& change) { return !change.is_removal() || is_due(change); };
+  Run& run = background_run_;
+  if (!is_run_open_.exchange(true)) run.choose(overlay_.ids(matches));
+  do advance(caller, run, matches, Reach::kOneBatch);
+  while (!run.is_over() && !run.batch.is_locked_by(caller));
+  if (run.is_over()) run.choose({});
+  is_run_open_ = !run.is_over();
+}
+
+void Flusher::advance(const Caller& caller, Run& run, Overlay::Filter matches, Reach reach) {
+  if (run.batch.empty()) {
+    for (; run.next < run.ids.size() && (reach == Reach::kAll || run.batch.has_room()); ++run.next) {
+      const auto change = overlay_.find(run.ids[run.next]);
+      if (!change || !matches(*change)) continue;
+      run.batch.add(change->mutation(), change->base ? change->base->stat.size : 0);
+    }
   }
-  const std::vector<PendingChange> changes = overlay_.start(matches);
-  if (changes.empty()) return;
+  // The changes are started and finished under the lock. So a removal can be cancelled until the last moment,
+  // and an older save never lands after a newer one.
+  std::vector<PendingChange> changes;
   const ScopeExit unless_finished([&] {
     for (const PendingChange& change : changes) overlay_.give_back(change);
   });
-
-  std::vector<Outcome> outcomes;
-  try {
-    std::vector<Mutation> mutations;
-    mutations.reserve(changes.size());
-    for (const PendingChange& change : changes) mutations.push_back(change.mutation());
-    if (!failure) outcomes = writer_.commit(CallerWithLock(caller, lock), mutations);
-  } catch (const Error& error) {
-    if (error.code() == EINTR) throw;
-    failure = std::current_exception();
-  }
-  if (failure) outcomes.assign(changes.size(), Refused{failure});
-  conclude(changes, outcomes);
+  const auto confirm = [&](std::optional<Mutation>& mutation) {
+    auto change = mutation ? overlay_.start(mutation->id, matches) : std::nullopt;
+    mutation = change ? std::optional(changes.emplace_back(std::move(*change)).mutation()) : std::nullopt;
+  };
+  const auto finish = [&](const BulkWriter::Outcomes& outcomes) {
+    conclude(changes, outcomes);
+    changes.clear();
+  };
+  std::ignore = run.batch.commit(caller, AfterRefusal::kGoOn, {confirm, finish});
 }
 
-void Flusher::conclude(const std::vector<PendingChange>& changes, const std::vector<Outcome>& outcomes) {
+void Flusher::conclude(const std::vector<PendingChange>& changes, const BulkWriter::Outcomes& outcomes) {
   std::vector<RecordId> ids;
   ids.reserve(changes.size());
   for (const PendingChange& change : changes) ids.push_back(change.id);
@@ -126,7 +140,7 @@ void Flusher::conclude(const std::vector<PendingChange>& changes, const std::vec
   overlay_.announce(ids, Overlay::Listing::kAsTheStoreSays);
   bool listing_changed = changes.front().is_removal();
   for (std::size_t number = 0; number < changes.size(); ++number) {
-    const Outcome& outcome = outcomes[number];
+    const Outcome& outcome = outcomes[number].outcome;
     if (!has_succeeded(outcome)) {
       drop(changes[number], outcome);
       listing_changed = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/bulk/bulk_writer.h"
 #include "engine/store/directory_writer.h"
 #include "fusefs/save/background_work.h"
 #include "fusefs/save/overlay.h"
@@ -41,10 +42,27 @@ class Flusher : Pinned {
   void report_late_failure();
 
  private:
+  /// The changes that were chosen, and how far they have got.
+  struct Run {
+    Run(DirectoryWriter& writer, Pacer& pacer) : batch(writer, pacer) {}
+    BulkWriter batch;
+    std::vector<RecordId> ids;
+    std::size_t next = 0;
+
+    void choose(std::vector<RecordId> chosen) {
+      ids = std::move(chosen);
+      next = 0;
+    }
+    [[nodiscard]] bool is_over() const { return next == ids.size() && batch.empty(); }
+  };
+  enum class Reach : std::uint8_t { kOneBatch, kAll };
+
+  void advance(const Caller& caller, Run& run, Overlay::Filter matches, Reach reach);
+  void flush_in_background(const Caller& caller);
   void tick();
   void flush_due_in_background();
   void look_for_exits();
-  void conclude(const std::vector<PendingChange>& changes, const std::vector<Outcome>& outcomes);
+  void conclude(const std::vector<PendingChange>& changes, const BulkWriter::Outcomes& outcomes);
   void drop(const PendingChange& change, const Outcome& outcome);
 
   DirectoryWriter& writer_;
@@ -53,6 +71,9 @@ class Flusher : Pinned {
   OnDropped on_dropped_;
   OnOvertaken on_overtaken_;
   RemovalClock clock_;
+  Pacer pacer_;
+  Run background_run_{writer_, pacer_};  // It outlasts a wait for the lock.
+  std::atomic<bool> is_run_open_ = false;
   std::atomic<bool> ticking_ = false;
   std::weak_ptr<void> background_flush_;  // Alive while one runs or waits. Only the scheduler uses it.
   Mutex mutex_;

@@ -80,17 +80,24 @@ bool Overlay::set_attributes(const RecordId& id, const AttributeChange& attribut
   return true;
 }
 
-std::vector<PendingChange> Overlay::start(Filter matches) {
-  std::vector<PendingChange> changes;
+std::vector<RecordId> Overlay::ids(Filter matches) const {
+  std::vector<RecordId> found;
   const Lock lock(mutex_);
   for (const Changes* kind : {&removals_, &saves_}) {
     for (const auto& [id, change] : *kind) {
-      if (!matches(change) || !started_.emplace(id, change.serial).second) continue;
-      if (change.is_carried_out) *change.is_carried_out = true;
-      changes.push_back(change);
+      if (matches(change)) found.push_back(id);
     }
   }
-  return changes;
+  return found;
+}
+
+std::optional<PendingChange> Overlay::start(const RecordId& id, Filter matches) {
+  const Lock lock(mutex_);
+  const PendingChange* change = find_locked(id);
+  if (change == nullptr || !matches(*change) || !started_.emplace(id, change->serial).second)
+    return std::nullopt;
+  if (change->is_carried_out) *change->is_carried_out = true;
+  return *change;
 }
 
 void Overlay::finish(const PendingChange& change, const Outcome& outcome) {

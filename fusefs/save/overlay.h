@@ -29,9 +29,11 @@ class Overlay : Pinned {
   /// Returns false if no save of the record is pending.
   bool set_attributes(const RecordId& id, const AttributeChange& attributes);
 
-  /// Returns the matching changes that nobody is carrying out yet: removals first, since they may free unique
-  /// values. Each must be passed to finish() or give_back().
-  [[nodiscard]] std::vector<PendingChange> start(Filter matches);
+  /// Removals first, since they may free unique values.
+  [[nodiscard]] std::vector<RecordId> ids(Filter matches) const;
+  /// Empty unless the record's change matches, and nobody is carrying it out yet. It must be passed to
+  /// finish() or give_back().
+  [[nodiscard]] std::optional<PendingChange> start(const RecordId& id, Filter matches);
   /// Forgets a change. If a newer one has taken its place, that one follows the version that `outcome` left.
   void finish(const PendingChange& change, const Outcome& outcome);
   void give_back(const PendingChange& change);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/bulk/bulk_target.h"
 #include "engine/collection/collection_writer.h"
 
 namespace storhfs {
@@ -21,8 +22,5 @@ struct WriteOptions {
   /// For the command that the reason of a refusal ends with.
   std::string mount_point;
 };
-
-/// Throws EFBIG.
-void require_record_size(std::uint64_t size, std::uint64_t max_record_size);
 
 }  // namespace storhfs

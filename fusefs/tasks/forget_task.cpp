@@ -47,7 +47,7 @@ class ForgetTask final : public Task {
   }
 
   void begin_scope() {
-    history_ = std::make_unique<VisibleHistory>(services_.volume(), scopes_[next_scope_]);
+    history_ = std::make_unique<VisibleHistory>(history_in(services_.volume(), scopes_[next_scope_]));
     next_source_ = 0;
   }
 

@@ -16,9 +16,9 @@ class HistoryTask final : public Task {
   HistoryTask(const Volume& volume, TaskPath path, HistoryScope scope, const TaskRequest& request)
       : workspace_(volume.store.workspace()),
         path_(std::move(path)),
-        selectors_(Selectors::of(request, volume.store.os().wall_time())),
+        selectors_(selectors_of(request, volume.store.os().wall_time())),
         format_(HistoryFormat::asked_for(request)),
-        history_(volume, std::move(scope)),
+        history_(history_in(volume, std::move(scope))),
         cursor_(history_.reader(), [this](const EntryHead& head, const std::string& collection) {
           // Others' entries too, since what they changed is not the application's doing.
           return !is_mark(head.kind) && Selectors{.since = selectors_.since}.admit(head) &&

@@ -5,8 +5,8 @@
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/tasks/change_text.h"
+#include "fusefs/tasks/mounted_target.h"
 #include "fusefs/tasks/named_records.h"
-#include "fusefs/tasks/restore_targets.h"
 
 namespace storhfs {
 namespace {
@@ -23,9 +23,10 @@ RestoreRequest restore_request(const TaskRequest& request, Presentation presenta
 
 class RestoreTask final : public Task {
  public:
-  RestoreTask(std::unique_ptr<RestoreTarget> target, RestoreWriter::Setting setting, RestoreRequest wanted,
-              const TaskRequest& request, std::shared_ptr<const File> source)
-      : target_(std::move(target)),
+  RestoreTask(Store& store, std::unique_ptr<BulkTarget> target, RestoreWriter::Setting setting,
+              RestoreRequest wanted, const TaskRequest& request, std::shared_ptr<const File> source)
+      : store_(store),
+        target_(std::move(target)),
         setting_(setting),
         request_(std::move(wanted)),
         source_(std::move(source)),
@@ -35,11 +36,10 @@ class RestoreTask final : public Task {
   Progress step(const Caller& caller, TaskOutput& output) override {
     if (!plan_) {
       if (!is_dry_run_) target_->settle(caller, request_.path);
-      begin(caller, plan_.emplace(RestorePlan::of(caller, target_->store(), source_, request_)), output);
+      begin(caller, plan_.emplace(RestorePlan::of(caller, store_, source_, request_)), output);
       return Progress::kGoesOn;
     }
     if (!writer_ || writer_->is_done()) {
-      target_->await_readers(caller);
       report(output);
       return Progress::kDone;
     }
@@ -48,7 +48,7 @@ class RestoreTask final : public Task {
       tell(remarks.problems, remarks.warnings, output);
     } catch (const Error& error) {
       if (error.code() == EINTR) throw;
-      output.complain(reason_for(caller, target_->store().root(), error));
+      output.complain(reason_for(caller, store_.root(), error));
       stop(output);
       return Progress::kDone;
     }
@@ -119,8 +119,8 @@ class RestoreTask final : public Task {
   void report(TaskOutput& output) const {
     if (!plan_) return;
     const RestoreWriter::Counts counts = writer_ ? writer_->counts() : planned_;
-    const bool is_recorded = writer_ && sum_of(counts) + descriptions_ > 0 &&
-                             target_->store().workspace().history().settings().is_on();
+    const bool is_recorded =
+        writer_ && sum_of(counts) + descriptions_ > 0 && store_.workspace().history().settings().is_on();
     const std::string operation = is_recorded ? text_of(writer_->operation().id) : "";
     if (as_json_) {
       output.write(json_text({{"dry_run", is_dry_run_},
@@ -142,7 +142,8 @@ class RestoreTask final : public Task {
     }
   }
 
-  std::unique_ptr<RestoreTarget> target_;
+  Store& store_;
+  std::unique_ptr<BulkTarget> target_;
   RestoreWriter::Setting setting_;
   RestoreRequest request_;
   RestoreSource source_;
@@ -165,16 +166,16 @@ std::unique_ptr<Task> make_restore_task(const Caller& caller, const TaskServices
   const NamedPlace place = NamedPlace::of(caller, services.top, wanted.path, wanted.path);
   if (place.view || place.directory->volume().saves == nullptr)
     throw Error(EINVAL, wanted.path + " is no directory of the store");
-  return std::make_unique<RestoreTask>(std::make_unique<MountedTarget>(services),
-                                       RestoreWriter::Setting::kLive, std::move(wanted), request,
-                                       std::move(source));
+  return std::make_unique<RestoreTask>(
+      volume.store, std::make_unique<MountedTarget>(volume.store, volume.writable()),
+      RestoreWriter::Setting::kLive, std::move(wanted), request, std::move(source));
 }
 
 std::unique_ptr<Task> make_restore_task(Store& store, RestoreWriter::Setting setting,
                                         const TaskRequest& request, std::shared_ptr<const File> source) {
-  return std::make_unique<RestoreTask>(std::make_unique<UnmountedTarget>(store), setting,
-                                       restore_request(request, {}, WriteOptions().max_record_size), request,
-                                       std::move(source));
+  return std::make_unique<RestoreTask>(
+      store, std::make_unique<BulkTarget>(store.workspace(), WriteOptions().max_record_size), setting,
+      restore_request(request, {}, WriteOptions().max_record_size), request, std::move(source));
 }
 
 }  // namespace storhfs

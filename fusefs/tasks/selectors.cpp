@@ -7,7 +7,7 @@
 
 namespace storhfs {
 
-Selectors Selectors::of(const TaskRequest& request, WallTime now) {
+Selectors selectors_of(const TaskRequest& request, WallTime now) {
   Selectors chosen;
   if (const auto text = request.find("op")) {
     chosen.operation = parse_operation_id(*text);

@@ -22,6 +22,10 @@ class TaskOutput {
   void progress(std::uint64_t done, std::uint64_t total);
   /// The exit status will be 1.
   void fail() { has_failed_ = true; }
+  void fail(std::string_view complaint) {
+    complain(complaint);
+    fail();
+  }
 
   void end();
   [[nodiscard]] bool empty() const { return messages_.empty(); }

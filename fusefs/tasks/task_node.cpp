@@ -86,7 +86,9 @@ class TaskHandle final : public Handle {
           task_ = task_for(caller, pieces_.empty() ? request : TaskRequest::parse(pieces_));
         pieces_ = std::string();
         stage_ = Stage::kRunning;
-        if (task_->step(caller, output_) == Task::Progress::kGoesOn) return;
+        if (task_ && task_->step(caller, output_) == Task::Progress::kGoesOn) return;
+        task_.reset();
+        if (access_ == TaskNode::Access::kChanging) kernel_wait_.pass(caller, services_.volume());
       } else if (task_) {
         task_->stop(output_);
       }
@@ -109,6 +111,7 @@ class TaskHandle final : public Handle {
   std::shared_ptr<File> attachment_ GUARDED_BY(mutex_);
   std::unique_ptr<Task> task_ GUARDED_BY(mutex_);
   TaskOutput output_ GUARDED_BY(mutex_);
+  KernelWait kernel_wait_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -2,43 +2,50 @@
 
 #include <fmt/format.h>
 
+#include "engine/bulk/update/update.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/tasks/change_text.h"
-#include "fusefs/tasks/set_update.h"
+#include "fusefs/tasks/mounted_target.h"
+#include "fusefs/tasks/named_records.h"
 
 namespace storhfs {
 namespace {
 
-/// Goes over the records twice: to check them all, and then to write.
+std::vector<Update::Records> records_to_update(const Caller& caller, const TaskServices& services,
+                                               const TaskRequest& request) {
+  std::vector<Update::Records> all;
+  for (RecordSet& set : named_records(caller, services, request)) {
+    std::ignore = set.view.volume().writable();
+    all.push_back({set.path(), set.view.query(), std::move(set.ids)});
+  }
+  return all;
+}
+
 class UpdateTask final : public Task {
  public:
   UpdateTask(const Caller& caller, const TaskServices& services, const TaskRequest& request)
-      : volume_(services.volume()),
-        changes_(FieldChanges::of(request)),
-        sets_(named_records(caller, services, request)),
-        operation_(Operation::start(volume_.store.os().wall_time(), caller.uid(), "storhfs update")),
+      : target_(services.volume().store, services.volume().writable()),
+        operation_(Operation::start(target_.root().os().wall_time(), caller.uid(), "storhfs update")),
         is_dry_run_(request.has("dry-run")),
-        as_json_(request.has("json")) {
-    for (const RecordSet& set : sets_) {
-      std::ignore = set.view.volume().writable();
-      records_ += set.ids.size();
-    }
-  }
+        as_json_(request.has("json")),
+        update_(target_, records_to_update(caller, services, request),
+                FieldChanges::of(request.all("set"), request.all("unset")), operation_,
+                [this](const std::string& path, const RecordId& id, Update::Result result,
+                       const std::string& remark) { count(path, id, result, remark, *output_); }),
+        records_(update_.size()) {}
 
   Progress step(const Caller& caller, TaskOutput& output) override {
-    while (set_ < sets_.size() && next_ == sets_[set_].ids.size()) {
-      ++set_;
-      next_ = 0;
-    }
-    if (set_ < sets_.size()) {
-      work_on(caller, sets_[set_], output);
+    output_ = &output;
+    if (!update_.is_pass_over()) {
+      update_.step(caller);
+      output.progress(counts_.all() + (pass_ == Pass::kWriting ? records_ : 0),
+                      records_ * (is_dry_run_ ? 1 : 2));
     } else if (pass_ == Pass::kChecking && !is_dry_run_ && counts_.refused == 0) {
       pass_ = Pass::kWriting;
-      set_ = 0;
+      update_.begin_writing();
       counts_ = {};
     } else {
-      kernel_wait_.pass(caller, volume_);
       report(output);
       return Progress::kDone;
     }
@@ -64,38 +71,27 @@ class UpdateTask final : public Task {
     [[nodiscard]] std::uint64_t all() const { return changed + needless + left + refused; }
   };
 
-  void work_on(const Caller& caller, const RecordSet& set, TaskOutput& output) {
-    SetUpdate batch(caller, set, changes_);
-    const auto ids = std::span(set.ids).subspan(next_);
-    const std::vector<RecordUpdate> updates =
-        pass_ == Pass::kChecking ? batch.check(ids, claimed_) : batch.write(ids, operation_);
-    next_ += updates.size();
-    for (const RecordUpdate& update : updates) count(set.path(), update, output);
-    output.progress(counts_.all() + (pass_ == Pass::kWriting ? records_ : 0),
-                    records_ * (is_dry_run_ ? 1 : 2));
-  }
-
-  void count(const std::string& directory, const RecordUpdate& update, TaskOutput& output) {
+  void count(const std::string& directory, const RecordId& id, Update::Result result,
+             const std::string& remark, TaskOutput& output) {
     constexpr std::uint64_t kMostNamed = 100;
-    const std::string path = join_path(directory, update.id.file_name());
-    switch (update.result) {
-      case RecordUpdate::Result::kChanged:
+    const std::string path = join_path(directory, id.file_name());
+    switch (result) {
+      case Update::Result::kChanged:
         ++counts_.changed;
         if (is_dry_run_ && !as_json_) output.line("would update " + path);
-        if (!update.remark.empty() && std::exchange(last_warning_, update.remark) != update.remark)
-          output.complain(fmt::format("warning: {}: {}", path, update.remark));
+        if (!remark.empty() && std::exchange(last_warning_, remark) != remark)
+          output.complain(fmt::format("warning: {}: {}", path, remark));
         break;
-      case RecordUpdate::Result::kNeedless:
+      case Update::Result::kNeedless:
         ++counts_.needless;
         break;
-      case RecordUpdate::Result::kLeftTheView:
+      case Update::Result::kLeftTheView:
         ++counts_.left;
         break;
-      case RecordUpdate::Result::kRefused:
+      case Update::Result::kRefused:
         if (++counts_.refused > kMostNamed) break;
-        output.complain(fmt::format("{}: {}", path, update.remark));
-        problems_.push_back(
-            {{"collection", shown_path(directory)}, {"id", update.id.text()}, {"reason", update.remark}});
+        output.complain(fmt::format("{}: {}", path, remark));
+        problems_.push_back({{"collection", shown_path(directory)}, {"id", id.text()}, {"reason", remark}});
     }
   }
 
@@ -128,23 +124,17 @@ class UpdateTask final : public Task {
     output.line(has_written ? fmt::format("{}, as operation {}", text, text_of(operation_->id)) : text);
   }
 
-  const Volume& volume_;
-  FieldChanges changes_;
-  std::vector<RecordSet> sets_;
+  MountedTarget target_;
   OperationPtr operation_;
   bool is_dry_run_;
   bool as_json_;
-  std::uint64_t records_ = 0;
-
+  Update update_;
+  std::uint64_t records_;
   Pass pass_ = Pass::kChecking;
-  /// Where the pass is: in which set, and at which of its ids.
-  std::size_t set_ = 0;
-  std::size_t next_ = 0;
   Counts counts_;
-  ClaimedValues claimed_;
   TaskJson problems_ = TaskJson::array();
   std::string last_warning_;
-  KernelWait kernel_wait_;
+  TaskOutput* output_ = nullptr;
 };
 
 }  // namespace

@@ -78,7 +78,10 @@ TEST_P(ReleasedHistory, ReadsAsItDidAndCanBeUndone) {
   mount();
   EXPECT_EQ(output_of(program() + " history mnt --json --diff", work.path()),
             read_file(work / "expected/history.json"));
-  output_of("for _ in {1..6}; do " + program() + " undo mnt --user root; done", work.path());
+  // The fourth operation has finished a job, which comes back only by its id.
+  output_of("undo() { " + program() + R"( undo mnt "$@"; }
+            for _ in 1 2 3; do undo --user root; done; undo --op 79b4aea84ed14442; for _ in 1 2; do undo --user root; done)",
+            work.path());
   EXPECT_EQ(differences("start", ""), "");
 }
 

@@ -57,14 +57,40 @@ TEST_P(Undoing, ASecondPlainUndoGoesFurtherBack) {
 
 TEST_P(Undoing, ARecordWhoseFieldHasChangedSinceIsSkippedUnlessForced) {
   do_in_notes("sed -i s/Oslo/Rome/ $C; sed -i s/Ann/Bea/ $A $B; sync .");
+  const std::string first = history()[1]["op"];
   put_person(1, "Cy", "Oslo", 7);
   const Finished skipping = in_notes("storhfs undo .");
   EXPECT_EQ(skipping.status, 1);
   EXPECT_THAT(skipping.output, HasSubstr("skipped " + note_name(1).string() + R"(: "name" changed since)"));
   EXPECT_EQ(stored_notes(), person(0) + person(1, "Cy", "Oslo", 7) + person(2, "Ann", "Rome"));
-  EXPECT_THAT(do_in_notes("storhfs undo . --dry-run"), HasSubstr("would revert " + note_name(2).string()));
+  const Finished again = in_notes("storhfs undo .");
+  EXPECT_EQ(again.status, 1);
+  EXPECT_THAT(again.output, AllOf(HasSubstr("skipped " + note_name(1).string()),
+                                  HasSubstr("to go further back, give --op " + first)));
   do_in_notes("storhfs undo . --force");
   EXPECT_EQ(stored_notes(), person(0) + person(1, "Ann", "Oslo", 7) + person(2, "Ann", "Rome"));
+}
+
+TEST_P(Undoing, ASkippedRecordIsTriedAgainOnceTheObstacleIsGone) {
+  do_in_notes("sed -i s/Oslo/Rome/ $C; sed -i s/Ann/Bea/ $A; sync .");
+  put_person(0, "Cy", "Oslo", 0);
+  EXPECT_EQ(in_notes("storhfs undo .").status, 1);
+  put_person(0, "Bea", "Oslo", 0);
+  do_in_notes("storhfs undo .");
+  EXPECT_EQ(stored_notes(), person(0) + person(1) + person(2, "Ann", "Rome"));
+}
+
+TEST_P(Undoing, OnlyTheFieldsThatHaveChangedSinceAreSkipped) {
+  do_in_notes("sed -i s/Oslo/Rome/ $C; sed -i 's/Ann/Bea/; s/Oslo/Rome/' $A; sync .");
+  put_person(0, "Bea", "Bern", 0);
+  for (int run = 0; run < 2; ++run) {
+    const Finished partly = in_notes("storhfs undo .");
+    EXPECT_EQ(partly.status, 1);
+    EXPECT_THAT(partly.output, HasSubstr(R"(city" changed since)"));
+    EXPECT_EQ(stored_notes(), person(0, "Ann", "Bern") + person(1) + person(2, "Ann", "Rome"));
+  }
+  do_in_notes("storhfs undo . --force; storhfs undo .");
+  EXPECT_EQ(stored_notes(), untouched);
 }
 
 TEST_P(Undoing, WhatTheApplicationHasMadeOrChangedIsNeverRemovedOrReplaced) {
@@ -332,6 +358,37 @@ TEST_F(UndoingPages, AJobThatAWorkerHasMovedIsLeftAloneEvenByForce) {
               HasSubstr(nth_id(0).file_name() + ": a worker has moved the job to processing/"));
   EXPECT_EQ(do_in_pages("cat ../jobs/{processing,pending}/*"),
             record_text(nth_id(0), R"({"a":2})") + record_text(nth_id(1)));
+}
+
+TEST_F(UndoingPages, AJobThatAWorkerHasClaimedAfterARequeueStaysWithIt) {
+  queue_event(root / "jobs", "enqueue", nth_id(0), R"(,"payload":{"a":1})");
+  mount();
+  do_in_pages("mv ../jobs/pending/$R ../jobs/processing/");
+  queue_event(root / "jobs", "requeue", nth_id(0));
+  queue_event(root / "jobs", "claim", nth_id(0));
+  // An edit that is taken back must not hide the worker's claim.
+  do_in_pages("sed -i s/:1/:2/ ../jobs/processing/$R");
+  EXPECT_EQ(undo("../jobs").status, 0);
+  mount();
+  const Finished finished = undo("../jobs --force");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.output, HasSubstr("a worker has taken the job since"));
+  EXPECT_EQ(do_in_pages("cat ../jobs/processing/*"), record_text(nth_id(0)));
+}
+
+TEST_F(UndoingPages, AFinishedJobComesBackOnlyByItsOperation) {
+  queue_event(root / "jobs", "enqueue", nth_id(0), R"(,"payload":{"a":1})");
+  mount();
+  do_in_pages("mv ../jobs/pending/$R ../jobs/done/");
+  const std::string finishing = do_in_pages(program() + " history ../jobs | head -c16");
+  for (const char* flags : {"", "--since 1h", "--since 1h --force"}) {
+    const Finished finished = undo(fmt::format("../jobs {}", flags));
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.output, HasSubstr(fmt::format("--op {} brings it back", finishing)));
+    EXPECT_EQ(do_in_pages("ls ../jobs/pending"), "");
+  }
+  EXPECT_EQ(undo("../jobs --op " + finishing).status, 0);
+  EXPECT_EQ(do_in_pages("cat ../jobs/pending/*"), record_text(nth_id(0)));
 }
 
 TEST_F(UndoingPages, AnOperationThatHasPartlyExpiredNeedsForce) {

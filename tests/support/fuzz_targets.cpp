@@ -1,6 +1,7 @@
 #include "tests/support/fuzz_targets.h"
 
 #include <sys/mman.h>
+
 #include "engine/bulk/import/import_row.h"
 #include "engine/bulk/import/row_splitter.h"
 #include "engine/collection/presented_save.h"
@@ -321,7 +322,8 @@ void fuzz_history_entry(std::string_view input) {
   std::ignore = json_text(diff_json_of(entry)) + json_text(change_json(entry)) +
                 time_text(entry.provenance.operation->started);
   std::ignore = entry.shows_in(entry.before);
-  accepts([&] { reversed(entry, entry.before, OnLaterChange::kForce); });
+  std::vector<FieldPath> kept;
+  accepts([&] { reversed(entry, entry.before, OnLaterChange::kForce, kept); });
 }
 
 /// Each piece between two | is a frame's type and payload, or else bytes as they are. No fuzzer would find

@@ -29,7 +29,12 @@ class Overlaying : public testing::Test {
     return overlay.put(change, overlay.find(change.id).value_or(PendingChange()).serial);
   }
   std::vector<PendingChange> start_all() {
-    return overlay.start([](const PendingChange&) { return true; });
+    const auto any = [](const PendingChange&) { return true; };
+    std::vector<PendingChange> started;
+    for (const RecordId& id : overlay.ids(any)) {
+      if (auto change = overlay.start(id, any)) started.push_back(std::move(*change));
+    }
+    return started;
   }
 
   Overlay overlay;

@@ -1,12 +1,13 @@
 #include "engine/bulk/import/destination.h"
 
 #include <fmt/format.h>
+
 #include "engine/format/detection.h"
 #include "engine/format/partitions.h"
 #include "engine/format/usage.h"
-#include "engine/store/directory_writer.h"
-#include "engine/store/engines.h"
+#include "engine/os/access.h"
 #include "engine/util/path.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 namespace {
@@ -26,18 +27,20 @@ void require_shown_name(const Directory& root, const std::string& path) {
 
 }  // namespace
 
-Destination::Destination(Workspace& workspace, std::string path, std::optional<Engine> engine, OnMade on_made)
-    : workspace_(workspace),
+Destination::Destination(BulkTarget& target, std::string path, std::optional<Engine> engine,
+                         OperationPtr operation, OnMade on_made)
+    : target_(target),
+      operation_(std::move(operation)),
       site_{engine.value_or(Engine::kDocuments), std::move(path)},
       on_made_(std::move(on_made)) {
-  const Directory& root = workspace.root();
+  const Directory& root = target.root();
   const auto own = find_site(root, site_.collection);
   // storh's command line leaves an empty collection under any name that it opens.
   const bool own_is_used = own && usage_of(root, *own) != Usage::kUntouched;
   if (engine.value_or(Engine::kLog) == Engine::kLog &&
       (!own_is_used || (engine && own && own->engine != engine))) {
     for (const Site& partition : partitions_of(root, site_.collection))
-      partitions_.emplace_back(partition, workspace.ledgers().of(partition));
+      partitions_.emplace_back(partition, target.workspace().ledgers().of(partition));
   }
   if (!partitions_.empty()) {
     site_.engine = Engine::kLog;
@@ -60,29 +63,38 @@ Site Destination::partition_of(const RecordId& id) const {
   return partition_for(id, partitions_.back().first);
 }
 
+std::vector<Site> Destination::sites() const {
+  std::vector<Site> all;
+  for (const auto& [partition, ledger] : partitions_) all.push_back(partition);
+  if (all.empty() && detect_engine(target_.root(), site_.collection)) all.push_back(site_);
+  return all;
+}
+
 void Destination::make(const Caller& caller, const Site& site) {
-  const Directory& root = workspace_.root();
-  std::string above = site.collection;
-  while (!root.stat_of(above)) above.resize(parent_path(above).size());
-  workspace_.tree().directory(site.collection, Ownership::of(root.open_directory(above)));
-  DirectoryWriter directory(workspace_, site.collection, {});
+  std::string path;
+  for (const std::string_view name : split(site.collection, '/')) {
+    path = join_path(path, name);
+    target_.make_directory(caller, path, [](const Directory& above) { return Ownership::of(above); });
+  }
+  require_write_in(caller, target_.root(), site.collection);
+  DirectoryWriter& directory = target_.writer(site.collection);
   if (site.engine == Engine::kDocuments) {
     std::ignore = directory.lock(caller);
   } else {
-    directory.describe(caller, {site.engine, {}}, {});
+    directory.describe(caller, {site.engine, {}}, {}, {operation_});
   }
+  target_.announce(site.collection, {});
   on_made_(site);
 }
 
-CollectionWriter& Destination::writer_for(const Caller& caller, const RecordId& id, IdOrigin origin) {
+std::string Destination::directory_for(const Caller& caller, const RecordId& id, IdOrigin origin) {
   Site site = site_;
   if (!partitions_.empty())
     site = origin == IdOrigin::kGiven ? partition_of(id) : partition_for(id, partitions_.back().first);
-  auto& writer = writers_[site.collection];
-  if (writer) return *writer;
-  if (!detect_engine(workspace_.root(), site.collection)) make(caller, site);
-  writer = traits_of(site.engine).make_writer(workspace_, site, {});
-  return *writer;
+  if (!known_.contains(site.collection) && !detect_engine(target_.root(), site.collection))
+    make(caller, site);
+  known_.insert(site.collection);
+  return site.path();
 }
 
 }  // namespace storhfs

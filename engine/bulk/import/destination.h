@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
-#include "engine/collection/collection_writer.h"
-#include "engine/store/workspace.h"
+#include <set>
+
+#include "engine/bulk/bulk_target.h"
 
 namespace storhfs {
 
@@ -18,23 +18,30 @@ class Destination : Pinned {
 
   /// `engine` is the kind that the user has asked for. Throws if the name is of another, or could not be
   /// shown.
-  Destination(Workspace& workspace, std::string path, std::optional<Engine> engine, OnMade on_made);
+  Destination(BulkTarget& target, std::string path, std::optional<Engine> engine, OperationPtr operation,
+              OnMade on_made);
 
+  [[nodiscard]] BulkTarget& target() const { return target_; }
+  [[nodiscard]] const OperationPtr& operation() const { return operation_; }
   /// For a queue, the state that gets the jobs.
   [[nodiscard]] const Site& site() const { return site_; }
   /// An id that was given is sought in all partitions first.
-  CollectionWriter& writer_for(const Caller& caller, const RecordId& id, IdOrigin origin);
+  /// It makes the directory a collection if need be.
+  std::string directory_for(const Caller& caller, const RecordId& id, IdOrigin origin);
+  /// Those that there are so far.
+  [[nodiscard]] std::vector<Site> sites() const;
 
  private:
   [[nodiscard]] Site partition_of(const RecordId& id) const;
   void make(const Caller& caller, const Site& site);
 
-  Workspace& workspace_;
+  BulkTarget& target_;
+  OperationPtr operation_;
   Site site_;
   OnMade on_made_;
   /// Empty unless the records go to partitions.
   std::vector<std::pair<Site, std::shared_ptr<Ledger>>> partitions_;
-  std::map<std::string, std::unique_ptr<CollectionWriter>> writers_;
+  std::set<std::string> known_;
 };
 
 }  // namespace storhfs

@@ -1,14 +1,17 @@
 #include "engine/bulk/import/importer.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
 #include "engine/bulk/import/import_row.h"
 #include "engine/format/record_data.h"
 #include "engine/format/record_parser.h"
 #include "engine/json/json_path.h"
+#include "engine/os/access.h"
 #include "engine/util/random.h"
 
 namespace storhfs {
-
 namespace {
 
 /// Runs a check of the row's record. A ContentError gets its line and column in the row's text.
@@ -27,73 +30,161 @@ void with_rows_positions(std::string_view text, const ImportRow& row, std::strin
 
 }  // namespace
 
+Importer::Importer(Destination& destination, Observer observer)
+    : destination_(destination),
+      target_(destination.target()),
+      observer_(std::move(observer)),
+      later_writes_(target_.workspace()),
+      splitter_(target_.max_record_size()) {}
+
+void Importer::split(FunctionRef<void(RowSplitter::Visitor)> work) {
+  try {
+    work([&](TextPosition start, std::string_view text) {
+      rows_.push_back({start, std::string(text)});
+      unsplit_ = 0;
+    });
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+    has_ended_ = true;
+  }
+}
+
+void Importer::add_text(std::string_view text) {
+  unsplit_ += text.size();
+  if (!has_ended_) split([&](RowSplitter::Visitor visit) { splitter_.add(text, visit); });
+}
+
+void Importer::end_text(const std::string& problem) {
+  if (std::exchange(has_ended_, true)) return;
+  split([&](RowSplitter::Visitor visit) {
+    if (!problem.empty()) throw ContentError(splitter_.position(), problem);
+    splitter_.finish(visit);
+  });
+}
+
 /// New ids rise, so that the records list in the order of their rows.
 RecordId Importer::next_id() {
   constexpr unsigned kCounterBits = 12;
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(os_->wall_time()).time_since_epoch().count();
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(target_.root().os().wall_time())
+                       .time_since_epoch()
+                       .count();
   last_tick_ = std::max(last_tick_ + 1, static_cast<std::uint64_t>(now) << kCounterBits);
   return RecordId::make(WallTime(std::chrono::milliseconds(last_tick_ >> kCounterBits)), last_tick_,
                         random_bits());
 }
 
-void Importer::add(TextPosition start, std::string_view text) {
-  // Each batch rewrites whole index files, and keeps the application waiting.
-  constexpr std::size_t kMostRows = 4000;
-  constexpr std::size_t kMostBytes = std::size_t{32} << 20U;
+bool Importer::add_row(const Caller& caller, const Row& text) {
   const auto in_row = [&](FunctionRef<void()> work) {
     try {
       work();
     } catch (const ContentError& error) {
-      throw error.at(error.position().after(start));
+      throw error.at(error.position().after(text.start));
     }
   };
   ImportRow row;
-  in_row([&] { row = ImportRow::parse(text, destination_->site().engine); });
+  in_row([&] { row = ImportRow::parse(text.text, destination_.site().engine); });
   const RecordId id = row.id ? *row.id : next_id();
   std::string record = record_line(id, row.data);
   const auto check = [&](FunctionRef<void()> work) {
-    in_row([&] { with_rows_positions(text, row, record, work); });
+    in_row([&] { with_rows_positions(text.text, row, record, work); });
   };
+  if (record.size() > target_.max_record_size())
+    throw ContentError(text.start,
+                       fmt::format("the record is larger than the limit of {} bytes (max_record_size)",
+                                   target_.max_record_size()));
   // No collection is to be made for a row that cannot be stored.
-  if (writer_ == nullptr) check([&] { parse_record(record, id, Dialect::kNew, {}); });
+  if (!batch_) check([&] { parse_record(record, id, Dialect::kNew, {}); });
 
-  CollectionWriter& writer = destination_->writer_for(
-      *caller_, id, row.id ? Destination::IdOrigin::kGiven : Destination::IdOrigin::kNew);
-  if (&writer != writer_ || ids_.contains(id) || batch_.size() == kMostRows || bytes_ >= kMostBytes) flush();
-  writer_ = &writer;
-  if (batch_.empty()) has_schema_ = writer.schema() != nullptr;
-  if (has_schema_) check([&] { writer.check_schema(record, [&] { return writer.read(id); }); });
-  batch_.push_back({id, Put{.bytes = std::move(record), .job_rule = JobRule::kNotElsewhere}});
-  places_.push_back({start, TextPosition::of(text, text.size()).after(start).line});
+  const std::string path = destination_.directory_for(
+      caller, id, row.id ? Destination::IdOrigin::kGiven : Destination::IdOrigin::kNew);
+  if (batch_ && !batch_->empty() && (batch_->path() != path || ids_.contains(id))) return false;
+  BulkWriter& batch = batch_ && batch_->path() == path ? *batch_ : batch_.emplace(target_, path);
+  const auto engine = batch.engine();
+  if (!needs_no_check(caller)) engine->require_write(caller, id);
+  if (batch.empty()) has_schema_ = engine->schema() != nullptr;
+  if (has_schema_) check([&] { engine->check_schema(record, [&] { return engine->read(id); }); });
+
+  places_.push_back({id, text.start, TextPosition::of(text.text, text.text.size()).after(text.start).line,
+                     row.id.has_value()});
   ids_.insert(id);
-  bytes_ += row.data.size();
+  batch.add({id,
+             Put{.bytes = std::move(record), .job_rule = JobRule::kNotElsewhere},
+             Expected::anything(),
+             {destination_.operation()}});
+  return true;
 }
 
-void Importer::flush() {
-  const std::vector<Mutation> batch = std::exchange(batch_, {});
+void Importer::commit(const Caller& caller, BulkWriter& batch) {
+  const auto engine = batch.engine();
+  auto next = places_.begin();
+  const auto give_way_to_later_writes = [&](std::optional<Mutation>& mutation) {
+    const RowPlace& place = *next++;
+    try {
+      if (place.has_own_id && (target_.pending(batch.path(), place.id) ||
+                               later_writes_.has_changed(engine->site(), place.id, engine->stat(place.id))))
+        mutation.reset();
+    } catch (const Error&) {
+      return;  // The commit cannot read it either, and says why.
+    }
+  };
+  const BulkWriter::Outcomes outcomes =
+      batch.commit(caller, AfterRefusal::kRefuseTheRest, {give_way_to_later_writes});
+  if (!batch.empty()) return;
   const std::vector<RowPlace> places = std::exchange(places_, {});
   ids_.clear();
-  bytes_ = 0;
-  if (batch.empty()) return;
-  const CallerWithLock holder(*caller_, writer_->lock(*caller_));  // A failure up to here leaves no doubt.
-  std::vector<Outcome> outcomes;
-  try {
-    outcomes = writer_->commit(holder, batch, AfterRefusal::kRefuseTheRest);
-  } catch (const Error&) {
-    in_doubt_ = batch.size();
-    throw;
-  }
-  for (std::size_t number = 0; number < batch.size(); ++number) {
-    try {
-      require_success(outcomes[number]);
-    } catch (const ContentError& error) {
-      throw error.at(places[number].start);
+  is_batch_ready_ = false;
+  counts_.in_doubt = static_cast<std::uint64_t>(std::ranges::count_if(
+      outcomes, [](const BulkWriter::Done& done) { return std::holds_alternative<InDoubt>(done.outcome); }));
+
+  auto done = outcomes.begin();
+  for (std::size_t number = 0; number < places.size(); ++number) {
+    const RowPlace& place = places[number];
+    if (done == outcomes.end() || done->number != number) {
+      observer_.kept(place.start.line, place.id);
+    } else {
+      count(engine->site(), place, (done++)->outcome);
     }
-    ++stored_;
-    last_line_ = places[number].last_line;
-    if (const std::string warning = warning_of(outcomes[number]); !warning.empty())
-      on_warning_(places[number].start.line, warning);
+    counts_.last_line = place.last_line;
   }
+}
+
+void Importer::count(const Site& site, const RowPlace& place, const Outcome& outcome) {
+  try {
+    if (const auto version = require_success(outcome); version && place.has_own_id)
+      later_writes_.add_own_write(site, place.id, version->stat);
+  } catch (const ContentError& error) {
+    throw error.at(place.start);
+  }
+  ++counts_.stored;
+  if (const auto* applied = std::get_if<Applied>(&outcome); applied != nullptr && applied->before)
+    ++counts_.replaced;
+  if (const std::string warning = warning_of(outcome); !warning.empty())
+    observer_.warn(place.start.line, warning);
+}
+
+void Importer::step(const Caller& caller) {
+  if (!has_taken_stock_) {
+    // An input that is all here leaves no time for a removal, and need not pay for a listing.
+    for (const Site& site : destination_.sites()) {
+      if (site.engine != Engine::kDocuments || !has_ended_) later_writes_.take_stock(site);
+    }
+    has_taken_stock_ = true;
+  }
+  try {
+    while (!is_batch_ready_ && !rows_.empty()) {
+      caller.stop_if_interrupted();
+      const bool is_added = add_row(caller, rows_.front());
+      if (is_added) rows_.pop_front();
+      is_batch_ready_ = !is_added || (batch_ && !batch_->has_room());
+    }
+  } catch (const Error& error) {
+    if (error.code() == EINTR) throw;
+    failure_ = std::current_exception();
+    rows_.clear();
+    has_ended_ = true;
+  }
+  if (batch_ && !batch_->empty() && (is_batch_ready_ || has_ended_)) commit(caller, *batch_);
+  if (failure_ && rows_.empty() && places_.empty()) std::rethrow_exception(failure_);
 }
 
 }  // namespace storhfs

@@ -105,7 +105,7 @@ class RecordsCheck : Pinned {
       return;
     }
     if (checks_rights) engine_->require_write(caller_, id);
-    holders_.push_back(holders_in_the_way(id, bytes, fields));
+    holders_.push_back({id, holders_in_the_way(id, bytes, fields)});
     directory_.writes.push_back(
         {&record, !stored && (site_.state.empty() || directory_.is_new || !engine_->image(id))});
     warn_of_schema(id, bytes);
@@ -159,16 +159,7 @@ class RecordsCheck : Pinned {
 
   void put_in_order() {
     const std::vector<DirectoryPlan::Write> by_id = std::exchange(directory_.writes, {});
-    std::vector<std::vector<std::size_t>> waits_for(by_id.size());
-    for (std::size_t number = 0; number < by_id.size(); ++number) {
-      for (const RecordId& holder : holders_[number]) {
-        const auto found = std::ranges::lower_bound(
-            by_id, holder, {}, [](const DirectoryPlan::Write& write) { return write.record->id; });
-        if (found != by_id.end() && found->record->id == holder)
-          waits_for[number].push_back(static_cast<std::size_t>(found - by_id.begin()));
-      }
-    }
-    for (const std::vector<std::size_t>& group : groups_in_writing_order(waits_for)) {
+    for (const std::vector<std::size_t>& group : groups_in_writing_order(holders_)) {
       for (const std::size_t number : group)
         directory_.writes.emplace_back(by_id[number]).needs_next = number != group.back();
     }
@@ -191,7 +182,7 @@ class RecordsCheck : Pinned {
   /// Who has each unique value in the end, by field and key.
   std::map<std::string, std::unordered_map<std::string, RecordId>> claimants_;
   /// For each write, the records that have one of its unique values now.
-  std::vector<std::vector<RecordId>> holders_;
+  std::vector<Claimant> holders_;
 };
 
 }  // namespace

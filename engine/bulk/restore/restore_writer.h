@@ -3,29 +3,10 @@
 #include <deque>
 #include <set>
 
+#include "engine/bulk/bulk_writer.h"
 #include "engine/bulk/restore/restore_plan.h"
-#include "engine/store/directory_writer.h"
 
 namespace storhfs {
-
-/// The store that a restore writes to: through a mount's write paths, or by itself.
-class RestoreTarget : Pinned {
- public:
-  RestoreTarget() = default;
-  virtual ~RestoreTarget() = default;
-
-  [[nodiscard]] virtual Store& store() = 0;
-  [[nodiscard]] virtual DirectoryWriter& writer(const std::string& path) = 0;
-  /// Has the store take all that is pending or unfinished at `path` and below.
-  virtual void settle(const Caller& caller, const std::string& path) = 0;
-  /// Under the directory's lock, before these records are written.
-  virtual void make_way(const Caller& /*holder*/, const std::string& /*path*/,
-                        const std::vector<RecordId>& /*ids*/) {}
-  /// These records of the directory may have changed, or the directory itself.
-  virtual void announce(const std::string& /*path*/, const std::vector<RecordId>& /*ids*/) {}
-  /// May throw as a task's step does, until all changes show.
-  virtual void await_readers(const Caller& /*caller*/) {}
-};
 
 /// Carries out a plan, in steps that each keep the application waiting only briefly.
 class RestoreWriter : Pinned {
@@ -46,7 +27,7 @@ class RestoreWriter : Pinned {
     std::vector<RestoreProblem> warnings;
   };
 
-  RestoreWriter(const Caller& caller, RestoreTarget& target, const RestoreSource& source,
+  RestoreWriter(const Caller& caller, BulkTarget& target, const RestoreSource& source,
                 const RestoreRequest& request, const RestorePlan& plan, Setting setting);
 
   [[nodiscard]] bool is_done() const { return steps_.empty(); }
@@ -64,17 +45,16 @@ class RestoreWriter : Pinned {
     std::size_t done = 0;
   };
 
-  [[nodiscard]] const Directory& root() const { return target_.store().root(); }
-  void make_directory(const Caller& caller, const std::string& path, const Ownership& copied);
+  [[nodiscard]] const Directory& root() const { return target_.root(); }
   [[nodiscard]] AttributeChange attributes_of_new(const RecordImage& copy) const;
   void describe(const Caller& caller, const DirectoryPlan& directory, const Description& description);
   void prepare(const Caller& caller, const DirectoryPlan& directory);
-  [[nodiscard]] std::vector<Mutation> next_mutations(const Step& step) const;
+  void fill_batch(const Step& step, BulkWriter& batch);
   void commit(const Caller& caller, Step& step, Remarks& remarks);
   void dissolve(const Caller& caller, const DirectoryPlan& directory, Remarks& remarks);
   void finish() const;
 
-  RestoreTarget& target_;
+  BulkTarget& target_;
   const RestoreSource& source_;
   const RestoreRequest& request_;
   Setting setting_;
@@ -84,9 +64,9 @@ class RestoreWriter : Pinned {
   std::deque<Step> steps_;
   /// Those that it restores.
   std::set<std::string> queues_;
-  std::size_t batch_size_;
-  /// When we last let go of a lock.
-  Instant released_;
+  /// Of the first step.
+  std::optional<BulkWriter> batch_;
+  AfterRefusal after_refusal_ = AfterRefusal::kGoOn;
   Counts counts_;
 };
 

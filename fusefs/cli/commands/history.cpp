@@ -18,7 +18,7 @@ TaskRequest task_request(std::string_view command, const Arguments& arguments) {
       request_for(command, arguments, {"since", "user", "op", "diff", "json", "dry-run", "force"});
   if (request.has("op") && request.has("since")) throw UsageError("give --op or --since, not both");
   try {
-    std::ignore = Selectors::of(request, {});
+    std::ignore = selectors_of(request, {});
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

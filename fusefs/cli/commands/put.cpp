@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include "engine/json/encoding.h"
 #include "engine/json/json_tree.h"
 #include "fusefs/cli/commands.h"
@@ -62,8 +63,11 @@ int run_put(const Arguments& arguments) {
     const bool is_record = is_whole_record(data);
     const RecordId id = RecordId::generate(store.root().os().wall_time());
     Destination destination = store.destination();
-    put_data(user, destination.writer_for(user, id, Destination::IdOrigin::kNew), id, std::move(data),
-             object);
+    put_data(user,
+             *destination.target()
+                  .writer(destination.directory_for(user, id, Destination::IdOrigin::kNew))
+                  .current(),
+             id, std::move(data), object);
     if (is_record)
       complain(
           fmt::format("warning: {} is a whole record, and is now nested in the data of a new one; storhfs "

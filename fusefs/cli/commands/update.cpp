@@ -1,14 +1,14 @@
+#include "engine/bulk/update/field_changes.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/tasks/field_changes.h"
 
 namespace storhfs {
 
 int run_update(const Arguments& arguments) {
   TaskRequest request = request_for("update", arguments, {"set", "unset", "dry-run", "json"});
   try {
-    std::ignore = FieldChanges::of(request);
+    std::ignore = FieldChanges::of(request.all("set"), request.all("unset"));
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

@@ -2,20 +2,22 @@
 
 #include "engine/history/history_reader.h"
 #include "engine/history/history_scope.h"
-#include "fusefs/tree/volume.h"
+#include "engine/store/directory_writer.h"
 
 namespace storhfs {
 
 /// The history of a scope as the mount shows it to one caller: with the removals that are still in their
 /// delay, and without what the caller may not read. Not thread-safe.
-class VisibleHistory : Pinned {
+class VisibleHistory {
  public:
   using Found = HistoryReader::Found;
 
-  VisibleHistory(const Volume& volume, HistoryScope scope);
+  /// `pending` are the removals in their delay. They must be listed first, because a removal reaches the
+  /// history before it stops being pending.
+  VisibleHistory(Workspace& workspace, HistoryScope scope, std::vector<HistoryEntry> pending = {});
 
   [[nodiscard]] const HistoryScope& scope() const { return scope_; }
-  [[nodiscard]] HistoryReader& reader() { return reader_; }
+  [[nodiscard]] HistoryReader& reader() { return *reader_; }
 
   /// The caller must have had the right to read the record at the time of the change, and must have it now.
   [[nodiscard]] bool may_read(const Caller& caller, const HistoryEntry& entry) const;
@@ -25,14 +27,10 @@ class VisibleHistory : Pinned {
   [[nodiscard]] std::vector<Found> changes();
 
  private:
-  void include_pending_removals();
-
-  const Volume& volume_;
+  Workspace* workspace_;
   HistoryScope scope_;
-  HistoryReader reader_;
+  std::unique_ptr<HistoryReader> reader_;
+  mutable std::map<std::string, DirectoryWriter> ledgers_;
 };
-
-/// The attributes with which a kept version shows to someone who may read it.
-FileStat stat_of_image(const Caller& caller, const RecordImage& image, WallTime written);
 
 }  // namespace storhfs

@@ -1,6 +1,7 @@
-#include "fusefs/tasks/field_changes.h"
+#include "engine/bulk/update/field_changes.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cerrno>
 
@@ -18,23 +19,22 @@ void FieldChanges::add(std::string field, std::optional<std::string> json) {
   changes_.push_back({std::move(field), std::move(json)});
 }
 
-FieldChanges FieldChanges::of(const TaskRequest& request) {
-  const auto words_of = [&](std::string_view flag) {
-    std::vector<std::string> words = request.all(flag);
+FieldChanges FieldChanges::of(const std::vector<std::string>& set, std::vector<std::string> unset) {
+  const auto require_utf8 = [](std::string_view flag, const std::vector<std::string>& words) {
     for (const std::string& word : words) {
       if (valid_utf8_size(word) < word.size())
         throw Error(EINVAL, fmt::format("--{} {} is not UTF-8", flag, shortened(word)));
     }
-    return words;
   };
+  require_utf8("set", set);
+  require_utf8("unset", unset);
   FieldChanges changes;
-  for (const std::string& word : words_of("set")) {
+  for (const std::string& word : set) {
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos)
       throw Error(EINVAL, fmt::format("--set {} has no value; write FIELD=VALUE", shortened(word)));
     changes.add(word.substr(0, equals), json_or_string(word.substr(equals + 1)));
   }
-  std::vector<std::string> unset = words_of("unset");
   // Later elements of an array go first, so that each index means what it meant to the user.
   std::ranges::sort(unset, std::greater(), [](const std::string& field) {
     return std::pair(std::ranges::count(field, '.'), index_named(field.substr(field.rfind('.') + 1)));

@@ -1,4 +1,4 @@
-#include "fusefs/tasks/undo_choice.h"
+#include "engine/bulk/undo/undo_choice.h"
 
 #include <algorithm>
 #include <array>
@@ -21,12 +21,10 @@ std::uint64_t entry_key(const std::string& collection, std::uint64_t record, Wal
 
 /// An undo comes after what it undoes, so one pass from the newest entry on knows what is undone by now.
 std::optional<OperationId> last_operation(const Caller& caller, VisibleHistory& history, uid_t user,
-                                          OnLaterChange on_later_change, EntryKeys& undone) {
+                                          EntryKeys& undone, FunctionRef<bool(OperationId)> is_passed) {
   HistoryCursor cursor(history.reader(), [&](const EntryHead& head, const std::string& collection) {
-    // What the caller's own undo has skipped is passed over, unless they now force it.
-    const bool counts = head.kind != ChangeKind::kUndoSkipped ||
-                        (head.user == caller.uid() && on_later_change == OnLaterChange::kSkip);
-    return (head.is_undo ? counts : head.user == user) && history.scope().may_contain(head, collection);
+    return (head.is_undo ? head.kind != ChangeKind::kUndoSkipped : head.user == user) &&
+           history.scope().may_contain(head, collection);
   });
   for (; const auto found = cursor.peek(); cursor.advance()) {
     caller.stop_if_interrupted();
@@ -34,7 +32,11 @@ std::optional<OperationId> last_operation(const Caller& caller, VisibleHistory& 
     const std::string& collection = found->source->collection;
     if (undone.contains(entry_key(collection, head.record, head.time))) continue;
     if (!head.is_undo) {
+      if (is_passed(head.operation)) continue;
       if (history.load(caller, *found)) return head.operation;
+      if (!history.reader().load(*found))
+        throw Error(EIO,
+                    "the history of the last operation is damaged; choose what to undo with --op or --since");
     } else if (const auto undo = history.reader().load(*found)) {
       for (const WallTime time : undo->provenance.undoes)
         undone.insert(entry_key(collection, head.record, time));
@@ -72,12 +74,21 @@ void complete(const Caller& caller, VisibleHistory& history, UndoChoice& choice)
 
 }  // namespace
 
-UndoChoice choose_undo(const Caller& caller, VisibleHistory& history, Selectors selectors,
-                       OnLaterChange on_later_change) {
+std::optional<OperationId> operation_before(const Caller& caller, VisibleHistory& history,
+                                            const Operation& passed) {
+  EntryKeys undone;
+  bool is_reached = false;
+  return last_operation(caller, history, passed.user, undone, [&](OperationId id) {
+    is_reached = is_reached || id == passed.id;
+    return !is_reached || id == passed.id;
+  });
+}
+
+UndoChoice choose_undo(const Caller& caller, VisibleHistory& history, Selectors selectors) {
   EntryKeys undone;
   if (!selectors.operation && !selectors.since) {
-    selectors.operation =
-        last_operation(caller, history, selectors.user.value_or(caller.uid()), on_later_change, undone);
+    selectors.operation = last_operation(caller, history, selectors.user.value_or(caller.uid()), undone,
+                                         [](OperationId) { return false; });
     if (!selectors.operation) return {};
   }
   UndoChoice choice{history.reader().newest([&](const EntryHead& head, const std::string& collection) {

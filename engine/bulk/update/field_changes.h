@@ -5,15 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "fusefs/tasks/task_wire.h"
-
 namespace storhfs {
 
 /// What --set and --unset ask for.
 class FieldChanges {
  public:
   /// Throws EINVAL for a flag that makes no sense.
-  static FieldChanges of(const TaskRequest& request);
+  static FieldChanges of(const std::vector<std::string>& set, std::vector<std::string> unset);
 
   /// The record with these fields changed, and no other byte. Throws EBADMSG if a value is in the way.
   [[nodiscard]] std::string applied_to(std::string record) const;

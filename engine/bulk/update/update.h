@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+
+#include "engine/bulk/bulk_writer.h"
+#include "engine/bulk/update/field_changes.h"
+#include "engine/bulk/writing_order.h"
+#include "engine/query/query.h"
+
+namespace storhfs {
+
+/// Changes some fields of many records. It goes over them twice: to check them all, and then to write.
+class Update : Pinned {
+ public:
+  /// Records of one directory. One that no longer passes `query` is left alone.
+  struct Records {
+    std::string path;
+    Query query;
+    std::vector<RecordId> ids;
+  };
+  enum class Result : std::uint8_t { kChanged, kNeedless, kLeftTheView, kRefused };
+  /// Told what has become of a record, or in the first pass would. `remark` is why it is refused, or a
+  /// warning.
+  using Observer = std::function<void(const std::string& path, const RecordId& id, Result result,
+                                      const std::string& remark)>;
+
+  Update(BulkTarget& target, std::vector<Records> records, FieldChanges changes, OperationPtr operation,
+         Observer observer);
+
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] bool is_pass_over() const { return directory_ == records_.size(); }
+  void begin_writing();
+  /// After LockBusy or EINTR it can be called again.
+  void step(const Caller& caller);
+
+ private:
+  [[nodiscard]] const Records& current() const { return records_[directory_]; }
+  /// Empty, once the observer is told, if there is nothing to write.
+  std::optional<Mutation> plan(const Caller& caller, CollectionWriter& engine, const RecordId& id);
+  void check(const Caller& caller, CollectionWriter& engine, const Mutation& mutation);
+  void commit(const Caller& caller, BulkWriter& batch);
+  void refuse(const Caller& caller, const RecordId& id, const Error& error) const;
+
+  BulkTarget& target_;
+  std::vector<Records> records_;
+  FieldChanges changes_;
+  OperationPtr operation_;
+  Observer observer_;
+
+  bool is_writing_ = false;
+  std::size_t directory_ = 0;
+  std::size_t next_ = 0;
+  std::optional<BulkWriter> batch_;
+  ClaimedValues claimed_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/bulk/bulk_target.h"
+#include "engine/store/store.h"
+#include "fusefs/save/saves.h"
+
+namespace storhfs {
+
+/// Leads a command's writes through the mount's own write paths.
+class MountedTarget final : public BulkTarget {
+ public:
+  MountedTarget(Store& store, Saves& saves)
+      : BulkTarget(store.workspace(), saves.options().max_record_size), store_(store), saves_(saves) {}
+
+  DirectoryWriter& writer(const std::string& path) override { return saves_.of(path).writer; }
+  void settle(const Caller& caller, const std::string& path) override;
+  void flush_saves(const Caller& caller, const std::string& collection) override;
+  std::optional<ContentPtr> pending(const std::string& path, const RecordId& id) override;
+  void cancel_removal(const std::string& path, const RecordId& id) override {
+    saves_.of(path).overlay.cancel_removal(id);
+  }
+  void announce(const std::string& path, const std::vector<RecordId>& ids) override;
+
+ private:
+  Store& store_;
+  Saves& saves_;
+};
+
+}  // namespace storhfs
