@@ -3,7 +3,12 @@
 #include <fmt/format.h>
 #include <sys/statvfs.h>
 
+#include <map>
+
+#include "engine/collection/presentation.h"
 #include "engine/documents/index/index_manifest.h"
+#include "engine/history/history_reader.h"
+#include "engine/history/version_names.h"
 #include "engine/os/lock_table.h"
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
@@ -11,6 +16,32 @@
 #include "fusefs/save/scratch_file.h"
 
 namespace storhfs {
+namespace {
+
+/// A collection, and a record_key().
+using RefusedRecord = std::pair<std::string, std::uint64_t>;
+
+RefusedRecord refused_record(const std::vector<Site>& collections, const Refusal& refusal) {
+  RefusedRecord record{"", record_key(id_in_any_presentation(refusal.file()))};
+  for (const Site& site : collections) {  // Parents come first.
+    if (is_at_or_below(refusal.rights.path, site.collection)) record.first = site.collection;
+  }
+  return record;
+}
+
+/// `changes` are those of its record, newest first.
+bool is_mended(const Refusal& refusal, const std::vector<EntryHead>& changes) {
+  // Both names start with their time.
+  for (std::size_t at = 0; at < changes.size() && version_name(changes[at].time) > refusal.name; ++at) {
+    // After a refusal, storhfs itself brings back a record that the tool had removed first.
+    const bool is_put_back = changes[at].kind == ChangeKind::kCreate && at + 1 < changes.size() &&
+                             changes[at + 1].kind == ChangeKind::kDelete;
+    if (!is_put_back) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Cause long_wait(const LockStatus& lock) {
   if (lock.waiters.empty()) return std::nullopt;
@@ -21,11 +52,27 @@ Cause long_wait(const LockStatus& lock) {
                      lock.holder ? lock.holder->text() : "on another machine or in another container");
 }
 
-Cause kept_refusals(std::size_t count) {
+Cause unmended_refusals(History& history, const std::vector<Site>& collections,
+                        const std::vector<Refusal>& kept) {
+  HistoryReader reader(history);
+  std::map<RefusedRecord, std::vector<EntryHead>> changes;
+  for (const Refusal& refusal : kept)
+    reader.include(changes.try_emplace(refused_record(collections, refusal)).first->first.first);
+  const auto may_mend = [&](const EntryHead& head, const std::string& collection) {
+    return !head.is_undo && !is_mark(head.kind) && head.kind != ChangeKind::kMove &&
+           changes.contains({collection, head.record});
+  };
+  for (const HistoryReader::Found& found : reader.newest(may_mend))
+    changes[{found.source->collection, found.head().record}].push_back(found.head());
+
+  const auto count = std::ranges::count_if(kept, [&](const Refusal& refusal) {
+    return !is_mended(refusal, changes[refused_record(collections, refusal)]);
+  });
   if (count == 0) return std::nullopt;
   return fmt::format(
-      "{} did not reach the store; read .storhfs/errors, and then remove the files in .storhfs/rejected/",
-      counted(count, "save"));
+      "{} did not reach the store; read .storhfs/errors, and try again or remove the files in "
+      ".storhfs/rejected/",
+      counted(static_cast<std::uint64_t>(count), "change"));
 }
 
 Cause unwritable_disk(const Directory& root) {

@@ -2,6 +2,7 @@
 
 #include "engine/store/workspace.h"
 #include "fusefs/control/lock_status.h"
+#include "fusefs/save/refusal.h"
 
 namespace storhfs {
 
@@ -11,7 +12,10 @@ namespace storhfs {
 using Cause = std::optional<std::string>;
 
 Cause long_wait(const LockStatus& lock);
-Cause kept_refusals(std::size_t count);
+/// Counts those whose record nobody has saved or removed through storhfs since. A write of the application
+/// mends nothing: it knows nothing of what was refused.
+Cause unmended_refusals(History& history, const std::vector<Site>& collections,
+                        const std::vector<Refusal>& kept);
 Cause unwritable_disk(const Directory& root);
 /// Damage for which every save to this site fails.
 Cause unwritable_site(Workspace& workspace, const Site& site);

@@ -107,7 +107,8 @@ std::string status_json(const Caller& caller, const StatusSources& sources) {
   }
   std::vector<Cause>& causes = survey.causes;
   if (survey.watches_saves) {
-    causes.push_back(kept_refusals(refused.names(caller).size()));
+    causes.push_back(
+        unmended_refusals(store.workspace().history(), catalog.collections, refused.kept(caller)));
     causes.push_back(unwritable_disk(store.root()));
   }
   StatusJson locks = StatusJson::array();

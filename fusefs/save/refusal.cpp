@@ -1,9 +1,12 @@
 #include "fusefs/save/refusal.h"
 
 #include <algorithm>
+#include "engine/collection/presentation.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
+
+bool Refusal::is_kept() const { return size > 0 || id_in_any_presentation(file()); }
 
 const std::string& Refusal::line_for(const Caller& caller, const Directory& root) const {
   const bool may_read_all =

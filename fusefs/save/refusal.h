@@ -23,6 +23,11 @@ struct Refusal {
   std::uint64_t edit_size = 0;
   std::string edit_in_memory;
 
+  /// The name of the file that was refused.
+  [[nodiscard]] std::string_view file() const { return std::string_view(name).substr(name.find('-') + 1); }
+  /// Whether `rejected/` has it. A record's change that had no bytes, such as a removal, is an empty file
+  /// there.
+  [[nodiscard]] bool is_kept() const;
   /// Whose the kept bytes are in the mount.
   [[nodiscard]] Ownership owner() const { return rights.file.value_or(Ownership()); }
   [[nodiscard]] const std::string& line_for(const Caller& caller, const Directory& root) const;

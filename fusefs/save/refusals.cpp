@@ -43,7 +43,7 @@ std::string shell_word(const std::string& text) {
 
 /// For a refusal without a file in edits/. Its line has the time, and then the file that was saved.
 RefusedEdit edit_from_line(const Refusal& refusal) {
-  const std::string file = refusal.name.substr(refusal.name.find('-') + 1);
+  const std::string file(refusal.file());
   const std::size_t start = refusal.line.find(' ') + 1;
   const std::string directory(
       parent_path(refusal.line.substr(start, refusal.line.find(file, start) + file.size() - start)));
@@ -206,14 +206,20 @@ std::string Refusals::errors_text(const Caller& caller) {
   return text;
 }
 
-std::vector<std::string> Refusals::names(const Caller& caller) {
-  std::vector<std::string> found;
+std::vector<Refusal> Refusals::kept(const Caller& caller) {
+  std::vector<Refusal> found;
   const Lock lock(mutex_);
   load();
   for (const Refusal& refusal : refusals_) {
-    if (refusal.size > 0 && refusal.rights.let_read(caller, tree_.root())) found.push_back(refusal.name);
+    if (refusal.is_kept() && refusal.rights.let_read(caller, tree_.root())) found.push_back(refusal);
   }
-  std::ranges::sort(found);
+  std::ranges::sort(found, {}, &Refusal::name);
+  return found;
+}
+
+std::vector<std::string> Refusals::names(const Caller& caller) {
+  std::vector<std::string> found;
+  for (Refusal& refusal : kept(caller)) found.push_back(std::move(refusal.name));
   return found;
 }
 
@@ -245,16 +251,17 @@ ContentPtr Refusals::open(const Caller& caller, std::string_view name) {
   const Lock lock(mutex_);
   load();
   const auto refusal = std::ranges::find(refusals_, name, &Refusal::name);
-  if (refusal == refusals_.end() || refusal->size == 0 || !refusal->rights.let_read(caller, tree_.root()))
+  if (refusal == refusals_.end() || !refusal->is_kept() || !refusal->rights.let_read(caller, tree_.root()))
     return nullptr;
   if (refusal->in_memory) return refusal->in_memory;
-  auto file = tree_.root().find_file(kept_path(kRejected, name));
+  auto file = tree_.root().find_file(kept_path(refusal->size > 0 ? kRejected : kReasons, name));
   if (!file) return nullptr;
   // The kernel goes by the mode, and must let in a caller whom only an ACL does.
   const Ownership owner = refusal->owner();
   const AttributeChange shown = owner.acl.empty() ? AttributeChange{owner.mode, owner.uid, owner.gid}
                                                   : AttributeChange{S_IRUSR, caller.uid(), caller.gid()};
   const FileStat stat = shown.applied_to(file->stat());
+  if (refusal->size == 0) return std::make_shared<Content>(stat, std::string());
   return Content::settled(std::make_shared<Content>(stat, std::move(*file)));
 }
 

@@ -40,6 +40,8 @@ class Refusals : Pinned {
   [[nodiscard]] std::uint64_t added() const { return added_; }
 
   [[nodiscard]] std::string errors_text(const Caller& caller);
+  /// Those that `rejected/` shows to the caller, by name.
+  [[nodiscard]] std::vector<Refusal> kept(const Caller& caller);
   [[nodiscard]] std::vector<std::string> names(const Caller& caller);
   /// Null if there is none that the caller may read.
   [[nodiscard]] ContentPtr open(const Caller& caller, std::string_view name);

@@ -190,7 +190,7 @@ TEST_F(Monitoring, CheckNamesEachCauseUntilItIsDealtWith) {
   EXPECT_THAT(causes(), testing::IsEmpty());
   for (const std::string warning : {"refused", "events"}) mounted().expect_warning(warning);
   const std::vector<std::array<std::string, 3>> troubles = {
-      {"! cp bad mnt/pages/$R", "1 save did not reach the store", "rm mnt/.storhfs/rejected/*"},
+      {"! cp bad mnt/pages/$R", "1 change did not reach the store", "rm mnt/.storhfs/rejected/*"},
       {"cp root/pages/.storh/indexes/manifest.jsonc manifest; echo '{' > "
        "root/pages/.storh/indexes/manifest.jsonc",
        "pages takes no saves", "cat manifest > root/pages/.storh/indexes/manifest.jsonc"},
@@ -210,6 +210,34 @@ TEST_F(Monitoring, CheckNamesEachCauseUntilItIsDealtWith) {
   mounted().daemon().wait();
   EXPECT_THAT(causes(), ElementsAre(HasSubstr("has died")));
   mounted().crash();
+}
+
+TEST_F(Monitoring, ARefusalIsACauseUntilItsRecordIsSavedThroughTheMount) {
+  mounted().expect_warning("refused");
+  shell("! cp bad mnt/pages/$R; sed -i s/k0/k1/ mnt/pages/$OTHER");
+  const auto counts_one = ElementsAre(HasSubstr("1 change did not reach the store"));
+  EXPECT_THAT(causes(), counts_one);
+  pages.put(nth_id(0), "// By the application.\n" + page_text(0));
+  EXPECT_THAT(causes(), counts_one);
+  shell("cp good mnt/pages/$R");
+  EXPECT_THAT(causes(), testing::IsEmpty());
+  EXPECT_EQ(list_names(mnt / ".storhfs/rejected").size(), 1);
+  shell("! cp bad mnt/pages/$R");
+  EXPECT_THAT(causes(), counts_one);
+}
+
+TEST_F(Monitoring, ARemovalThatFailedLateIsACause) {
+  unmount();
+  mount("-o unlink_delay=600").expect_warning("manifest is damaged");
+  const fs::path manifest = root / "pages/.storh/indexes/manifest.jsonc";
+  const std::string sound = read_file(manifest);
+  fs::remove(shown(nth_id(0)));
+  write_file(manifest, "{");
+  EXPECT_EQ(attempt("sync mnt/pages").status, 1);
+  write_file(manifest, sound);
+  EXPECT_THAT(causes(), ElementsAre(HasSubstr("1 change did not reach the store")));
+  EXPECT_EQ(shell("cat mnt/.storhfs/rejected/*; rm mnt/.storhfs/rejected/*"), "");
+  EXPECT_THAT(causes(), testing::IsEmpty());
 }
 
 TEST_F(Monitoring, AScratchFileNamedLikeARecordIsACauseOnceItHasLainTenMinutes) {
