@@ -4,6 +4,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 #include <filesystem>
+#include <fstream>
 #include <set>
 #include "engine/os/mounts.h"
 #include "engine/os/process.h"
@@ -76,6 +77,31 @@ PathInMount require_path_in_mount(const std::string& path) {
 bool is_dead(const std::string& mount_point) {
   struct statfs usage{};
   return ::statfs(mount_point.c_str(), &usage) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
+}
+
+DaemonFacts DaemonFacts::of_this_process() { return {STORHFS_VERSION, process_of(::getpid()).id}; }
+
+std::optional<DaemonFacts> DaemonFacts::of(const std::string& mount_point) {
+  std::ifstream file(mount_point + "/.storhfs/daemon");
+  DaemonFacts facts;
+  if (file >> facts.version >> facts.process.pid >> facts.process.started) return facts;
+  return std::nullopt;
+}
+
+std::string DaemonFacts::text() const {
+  return fmt::format("{} {} {}\n", version, process.pid, process.started);
+}
+
+void require_same_version(const std::string& mount_point) {
+  const auto daemon = DaemonFacts::of(mount_point);
+  if (daemon && daemon->version == STORHFS_VERSION) return;
+  if (!daemon && ::access((mount_point + "/.storhfs/daemon").c_str(), R_OK) != 0 && errno != ENOENT)
+    throw Error::from_os(errno, "reach the daemon of", mount_point);
+  throw Error(
+      EPROTO,
+      fmt::format("{0} serves {1}, and this is storhfs {2}; run storhfs unmount {1}, and mount it again",
+                  daemon ? "storhfs " + daemon->version : "another version of storhfs", mount_point,
+                  STORHFS_VERSION));
 }
 
 std::vector<std::string> users_of(const std::string& mount_point) {

@@ -1,6 +1,7 @@
 #include "fusefs/cli/mounted_store.h"
 
 #include "engine/history/version_names.h"
+#include "fusefs/cli/mount_table.h"
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
@@ -68,7 +69,8 @@ std::vector<ControlFile> MountedStore::control_files() {
              return metrics_text({stats, store_.workspace(), saves_.refusals(), lock_wait_log_});
            }},
           {"stats", Listed::kYes, [stats](const Caller&) { return stats_json(stats); }},
-          // These two are for our own commands.
+          // These are for our own commands.
+          {"daemon", Listed::kNo, [](const Caller&) { return DaemonFacts::of_this_process().text(); }},
           {"root", Listed::kNo, [this](const Caller&) { return store_.path() + '\n'; }},
           {"status", Listed::kNo, [this](const Caller& caller) {
              return status_json(

@@ -240,6 +240,24 @@ TEST_F(Monitoring, ARemovalThatFailedLateIsACause) {
   EXPECT_THAT(causes(), testing::IsEmpty());
 }
 
+TEST_F(Monitoring, ADaemonThatDoesNotAnswerIsACause) {
+  mounted().daemon().signal(SIGSTOP);
+  const ScopeExit resume([&] { mounted().daemon().signal(SIGCONT); });
+  const Finished checked = attempt("set -o pipefail; timeout 20 storhfs status --check mnt | cat");
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.output, HasSubstr("has not answered for 5 s"));
+}
+
+TEST_F(Monitoring, ADaemonOfAnotherVersionIsACause) {
+  REQUIRE_ROOT();
+  const Finished checked = attempt(
+      "mkdir other; echo '0.0.1 1 1' >other/daemon; mount --bind other mnt/.storhfs || exit 77\n"
+      "trap 'umount mnt/.storhfs' EXIT; storhfs status --check mnt");
+  if (checked.status == 77) GTEST_SKIP() << "cannot make a bind mount";
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.output, AllOf(HasSubstr("storhfs 0.0.1 serves"), HasSubstr("mount it again")));
+}
+
 TEST_F(Monitoring, AScratchFileNamedLikeARecordIsACauseOnceItHasLainTenMinutes) {
   shell("cp good old.json; touch -d yesterday old.json;  cp -p old.json mnt/pages/");
   EXPECT_THAT(causes(), testing::IsEmpty());

@@ -1,4 +1,9 @@
 #include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+#include <array>
+#include <csignal>
+#include <future>
 #include "engine/os/process.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
@@ -6,12 +11,67 @@
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/usage_error.h"
+#include "fusefs/kernel/descriptors.h"
 
 namespace storhfs {
 namespace {
 
 Report read_report(const std::string& mount_point, const std::string& name) {
   return Report::parse(Input(mount_point + "/.storhfs/" + name).read_all(Caller(), UINT64_MAX));
+}
+
+/// Writes the answer to standard output. A large store takes long, so until then it writes a newline for each
+/// sign that the daemon still answers.
+void write_status_of(const std::string& given) {
+  Report answer;
+  try {
+    const std::string mount_point = require_mount(given);
+    if (is_dead(mount_point))
+      throw Error(
+          ENOTCONN,
+          fmt::format("the daemon of {0} has died; clear the mount with: storhfs unmount {0}", given));
+    require_same_version(mount_point);
+    auto status = std::async(std::launch::async, read_report, mount_point, "status");
+    while (status.wait_for(std::chrono::milliseconds(500)) == std::future_status::timeout &&
+           !is_dead(mount_point)) {
+      fmt::print("\n");
+      std::ignore = std::fflush(stdout);
+    }
+    answer["status"] = {{"mount", mount_point}};
+    answer["status"].update(status.get());
+    answer["stats"] = read_report(mount_point, "stats");
+  } catch (const std::exception& error) {
+    answer = {{"error", error.what()}};
+  }
+  fmt::print("{}", answer.dump(-1, ' ', true, Report::error_handler_t::replace));
+  std::ignore = std::fflush(stdout);
+}
+
+/// A child process asks, since not even SIGKILL ends a request that a daemon has taken and does not answer.
+Report ask_for_status(const std::string& given) {
+  constexpr int kPatienceSeconds = 5;
+  Pipe pipe = Pipe::make();
+  const pid_t child = ::fork();
+  if (child < 0) throw Error::from_os(errno, "start", "a process");
+  if (child == 0) {
+    // Whoever reads our output must not wait for the child.
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) ::dup2(pipe.write_end.get(), stream);
+    write_status_of(given);
+    ::_exit(0);
+  }
+  pipe.write_end.reset();
+  std::string text;
+  std::array<char, 4096> piece{};
+  for (pollfd source{pipe.read_end.get(), POLLIN, 0}; ::poll(&source, 1, kPatienceSeconds * 1000) != 0;) {
+    const ssize_t size = ::read(source.fd, piece.data(), piece.size());
+    if (size <= 0) return Report::parse(text);
+    text.append(piece.data(), static_cast<std::size_t>(size));
+  }
+  ::kill(child, SIGKILL);
+  throw Error(ETIMEDOUT,
+              fmt::format("the daemon of {} has not answered for {} s; see whether it is stopped, or "
+                          "waits for the store's disk",
+                          given, kPatienceSeconds));
 }
 
 void print_last_few(const Reporter& reporter, std::string_view title, const Report& items) {
@@ -45,9 +105,8 @@ void print_locks(const Reporter& reporter, const Report& locks) {
   }
 }
 
-/// A daemon of an earlier release tells only what is left out, or not even that.
 int print_causes(const Reporter& reporter, const Report& status) {
-  const Report causes = status.value("attention", status.value("left_out", Report::array()));
+  const Report& causes = status["attention"];
   for (const Report& cause : causes) reporter.line(cause.get<std::string>());
   reporter.finish(status);
   return causes.empty() ? 0 : kExitFailure;
@@ -56,13 +115,10 @@ int print_causes(const Reporter& reporter, const Report& status) {
 }  // namespace
 
 int run_status(const Arguments& arguments) {
-  const std::string mount_point = require_mount(arguments.operands()[0]);
-  if (is_dead(mount_point))
-    throw Error(ENOTCONN, fmt::format("the daemon of {0} has died; clear the mount with: storhfs unmount {0}",
-                                      arguments.operands()[0]));
-  const Report stats = read_report(mount_point, "stats");
-  Report status = {{"mount", mount_point}};
-  status.update(read_report(mount_point, "status"));
+  Report answer = ask_for_status(arguments.operands()[0]);
+  if (answer.contains("error")) throw Error(EIO, answer["error"]);
+  const Report stats = answer["stats"];
+  Report status = answer["status"];
   status["watch"] = stats["watch"];
   Report cache = stats["cache"];
   cache.erase("shards");
@@ -74,7 +130,8 @@ int run_status(const Arguments& arguments) {
   const Reporter reporter(arguments);
   if (arguments.has("check")) return print_causes(reporter, status);
   const auto mebibytes = [](const Report& bytes) { return bytes.get<double>() / (1U << 20U); };
-  reporter.line(fmt::format("{} on {}", status["root"].get<std::string>(), mount_point));
+  reporter.line(
+      fmt::format("{} on {}", status["root"].get<std::string>(), status["mount"].get<std::string>()));
   reporter.line(fmt::format("watch: {}, {} paths watched, {} polled",
                             stats["watch"]["mode"].get<std::string>(), stats["watch"]["watched"].dump(),
                             stats["watch"]["polled"].dump()));
@@ -88,13 +145,12 @@ int run_status(const Arguments& arguments) {
                               collection.contains("error") ? collection["error"].get<std::string>()
                                                            : counted(collection["records"], "record")));
   }
-  if (status.contains("locks")) print_locks(reporter, status["locks"]);
+  print_locks(reporter, status["locks"]);
   print_last_few(reporter, "refused saves", status["refusals"]);
   print_last_few(reporter, "scratch files", status["scratch"]);
   print_last_few(reporter, "snapshots", status["snapshots"]);
   reporter.finish(status);
-  // A daemon of an earlier release does not say.
-  const Report left_out = status.value("left_out", Report::array());
+  const Report& left_out = status["left_out"];
   for (const Report& line : left_out) complain(line.get<std::string>());
   return left_out.empty() ? 0 : kExitFailure;
 }
