@@ -58,6 +58,19 @@ TEST_F(Lifecycle, AnUnmountEndsItCleanlyWhileRequestsAreQueued) {
   }
 }
 
+TEST_F(Lifecycle, UnmountReturnsOnceTheDaemonHasEnded) {
+  pages.fill(200);
+  for (std::size_t round = 0; round < rounds(10); ++round) {
+    Mount& mounted = mount();
+    const Finished unmounted =
+        run(fmt::format("ls -l mnt/pages >/dev/null; {} unmount mnt; set -- /proc/{}/fd/*; echo $#",
+                        program(), mounted.daemon().pid()),
+            work.path());
+    // Another test's mount namespace may have a copy of the mount.
+    EXPECT_THAT(unmounted.output, testing::AnyOf("1\n", HasSubstr("goes on")));
+  }
+}
+
 TEST_F(Lifecycle, DebugLogsEachRequest) {
   Mount& mounted = mount("-d");
   list_names(mnt);

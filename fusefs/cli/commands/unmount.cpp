@@ -1,9 +1,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <spawn.h>
+#include <sys/inotify.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
 #include <array>
+#include <thread>
 #include "engine/util/unique_fd.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
@@ -34,6 +37,33 @@ bool settle(const std::string& mount_point) {
   return false;
 }
 
+/// The daemon holds the store's filesystem until it ends. It does so once the kernel has let go of the
+/// mount's last use, which a bind mount or a container's copy of the mount can put off.
+class DaemonEnd {
+ public:
+  /// While it is mounted. A watch does not keep the mount busy.
+  explicit DaemonEnd(const std::string& mount_point)
+      : daemon_(DaemonFacts::of(mount_point)), release_(::inotify_init1(IN_CLOEXEC)) {
+    if (::inotify_add_watch(release_.get(), mount_point.c_str(), IN_UNMOUNT) < 0) release_.reset();
+  }
+
+  /// False if the daemon goes on.
+  [[nodiscard]] bool wait() const {
+    constexpr int kLookMs = 5;
+    constexpr int kLooksBeforeRelease = 600;
+    pollfd release{release_.get(), POLLIN, 0};
+    for (int looks = 0; daemon_ && !has_exited(daemon_->process); ++looks) {
+      if (looks >= kLooksBeforeRelease && ::poll(&release, 1, 0) == 0) return false;
+      std::this_thread::sleep_for(std::chrono::milliseconds(kLookMs));
+    }
+    return true;
+  }
+
+ private:
+  std::optional<DaemonFacts> daemon_;
+  UniqueFd release_;
+};
+
 }  // namespace
 
 int run_unmount(const Arguments& arguments) {
@@ -44,10 +74,15 @@ int run_unmount(const Arguments& arguments) {
   const bool dead = is_dead(mount_point);
   const bool settled = dead || settle(mount_point);
   const bool lazy = dead || arguments.has("lazy");
+  const auto end = lazy ? std::nullopt : std::optional<DaemonEnd>(mount_point);
   const int error =
       ::umount2(mount_point.c_str(), UMOUNT_NOFOLLOW | (lazy ? MNT_DETACH : 0)) == 0 ? 0 : errno;
-  if (error == 0 || (error == EPERM && unmount_with_helper(mount_point, lazy)))
+  if (error == 0 || (error == EPERM && unmount_with_helper(mount_point, lazy))) {
+    if (end && !end->wait())
+      complain(
+          fmt::format("{} is unmounted, but its daemon goes on serving a bind mount or a container", given));
     return settled ? 0 : kExitFailure;
+  }
   const std::vector<std::string> users = users_of(mount_point);
   if (users.empty() && error != EBUSY)
     throw Error(
