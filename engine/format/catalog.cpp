@@ -26,6 +26,7 @@ class CatalogWalk {
 
   Catalog run(const std::string& path) && {
     enter({.path = path, .shown_in = path});
+    if (path.empty()) note_hidden_scratch_files();
     for (const auto& [collection, strays] : strays_) {
       catalog_.omissions.push_back({collection, strays.shown_in,
                                     fmt::format("it has {} outside the right bucket, such as {}",
@@ -85,6 +86,27 @@ class CatalogWalk {
     if (base_name(stop.path) == id->bucket().name() && parent_path(parent_path(stop.path)) == collection)
       return;
     ++strays_.try_emplace(collection, Strays{shown_in, join_path(stop.path, name)}).first->second.count;
+  }
+
+  /// They were made before the mount needed their names.
+  void note_hidden_scratch_files() {
+    const std::string top = ".storhfs/scratch";
+    const auto names_in = [&](const std::string& path) {
+      try {
+        return holds(*root_, path, S_IFDIR) ? root_->names(path) : std::vector<std::string>();
+      } catch (const Error& error) {
+        if (error.code() != EACCES) throw;
+        return std::vector<std::string>();
+      }
+    };
+    for (const std::string& key : names_in(top)) {
+      for (const std::string& name : names_in(join_path(top, key))) {
+        // That name is needed only at the top.
+        if (name == ".snapshots" || is_temporary_name(name) || !is_name_of_the_mount(name)) continue;
+        omit({}, join_path(join_path(top, key), name),
+             fmt::format("it is a scratch file, and the mount needs the name {}; rename it there", name));
+      }
+    }
   }
 
   /// Whether it is storh's or ours, and so holds no collection. Our snapshots look like collections.

@@ -17,8 +17,9 @@ namespace storhfs {
 namespace {
 
 constexpr auto kNamesOfTheMount = std::to_array<std::string_view>(
-    {".after", ".by", ".collection.json", ".count", ".export.jsonl", ".first", ".last", ".order", ".since",
-     ".snapshots", ".storh", ".storhfs", ".until", ".where"});
+    {".after",     ".by",    ".collection.json", ".count", ".deleted",  ".export.jsonl", ".field",
+     ".first",     ".last",  ".modified",        ".order", ".pretty",   ".search",       ".since",
+     ".snapshots", ".storh", ".storhfs",         ".until", ".versions", ".where"});
 
 bool has(const Directory& directory, std::string_view name, mode_t type) {
   return holds(directory, std::string(name), type);

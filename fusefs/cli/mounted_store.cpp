@@ -107,18 +107,17 @@ ReservedNames MountedStore::reserved_names() {
   const auto snapshots = [this](DirectoryNode& /*top*/, Identity identity) {
     return std::make_shared<SnapshotsDirectory>(*volume_, mistakes_, identity);
   };
-  const auto view = [this](Children& (DirectoryNode::*children)()) {
-    return [this, children](DirectoryNode& directory, const Caller& caller,
-                            std::string_view name) -> std::optional<Entry> {
-      const auto site = directory.watched().site();
-      if (!site || !site->state_number()) return std::nullopt;
-      return lookup_step(View(view_services_, directory.shared()), (directory.*children)(), caller, name);
-    };
+  const auto view = [this](DirectoryNode& directory, const Caller& caller,
+                           std::string_view name) -> std::optional<Entry> {
+    const auto site = directory.watched().site();
+    if (!site || !site->state_number()) return std::nullopt;
+    return lookup_step(View(view_services_, directory.shared()), directory.children(), caller, name);
   };
-  // The kernel asks for these names again each time, since a directory of the store may take them.
+  // The kernel asks for these names again each time, since the directory may stop being a collection.
   const auto past_directory = [this](auto make) {
-    return [this, make](DirectoryNode& parent, const Caller&, std::string_view name) {
-      return uncached_entry(kernel_.nodes, parent.yielding_children().find_or_make(name, [&] {
+    return [this, make](DirectoryNode& parent, const Caller&, std::string_view name) -> std::optional<Entry> {
+      if (parent.volume().saves == nullptr || !parent.watched().site()) return std::nullopt;
+      return uncached_entry(kernel_.nodes, parent.children().find_or_make(name, [&] {
         return make(parent, parent.identity().child(name));
       }));
     };
@@ -134,14 +133,10 @@ ReservedNames MountedStore::reserved_names() {
   ReservedNames names = {{".storhfs", kRoot, own_directory(control)},
                          {".storhfs", kTopOfSnapshot, backup_notes},
                          {".snapshots", kRoot, own_directory(snapshots)},
-                         {kVersionsName, kFreeInLiveCollection, past_directory(versions)},
-                         {kDeletedName, kFreeInLiveCollection, past_directory(deleted)},
+                         {kVersionsName, kEverywhere, past_directory(versions)},
+                         {kDeletedName, kEverywhere, past_directory(deleted)},
                          {".storh"}};
-  for (const Step& step : step_table()) {
-    names.push_back(step.name_use == Step::Name::kYields
-                        ? ReservedName{step.name, kFreeInCollection, view(&DirectoryNode::yielding_children)}
-                        : ReservedName{step.name, kEverywhere, view(&DirectoryNode::children)});
-  }
+  for (const Step& step : step_table()) names.push_back({step.name, kEverywhere, view});
   return names;
 }
 

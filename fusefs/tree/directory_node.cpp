@@ -110,15 +110,8 @@ const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) con
   const ReservedNames& names = volume().reserved_names;
   using enum ReservedName::Scope;
   const ReservedName::Scope top = is_root() ? kRoot : kTopOfSnapshot;
-  const auto is_free_in_collection = [&] {
-    return watched_->site() && !watched_->has_subdirectory(name) &&
-           (volume().saves == nullptr || !volume().saves->scratch().stat(join_path(scratch_top_, name)));
-  };
   const auto found = std::ranges::find_if(names, [&](const ReservedName& reserved) {
-    if (reserved.name != name) return false;
-    if (reserved.scope == kFreeInLiveCollection && volume().saves == nullptr) return false;
-    if (reserved.yields()) return is_free_in_collection();
-    return reserved.scope == kEverywhere || (!parent_ && reserved.scope == top);
+    return reserved.name == name && (reserved.scope == kEverywhere || (!parent_ && reserved.scope == top));
   });
   return found == names.end() ? nullptr : &*found;
 }
@@ -201,8 +194,9 @@ std::vector<Listing::Name> DirectoryNode::other_names() {
     names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
   if (volume().saves == nullptr) return names;
-  for (Listing::Name& name : volume().writable().scratch().list(scratch_top_))
-    names.push_back(std::move(name));
+  for (Listing::Name& name : volume().writable().scratch().list(scratch_top_)) {
+    if (find_reserved_name(name.text) == nullptr) names.push_back(std::move(name));
+  }
   // Where both have a name, the store's directory wins.
   std::ranges::sort(names, {}, [](const Listing::Name& name) {
     return std::pair<std::string_view, bool>(name.text, name.type != S_IFDIR);
@@ -235,10 +229,8 @@ void DirectoryNode::apply(const DirectoryChange& change) {
   records_.apply(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
-    const ReservedName* reserved = find_reserved_name(name);
-    if ((reserved == nullptr || reserved->yields()) && !watched_->has_subdirectory(name)) {
+    if (find_reserved_name(name) == nullptr && !watched_->has_subdirectory(name))
       volume().kernel.invalidations.drop_entry(id(), name);
-    }
   }
 }
 

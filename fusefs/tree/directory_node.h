@@ -70,8 +70,6 @@ class DirectoryNode final : public WritableDirectory {
   }
   [[nodiscard]] SavedNames& names() { return names_; }
   [[nodiscard]] Children& children() { return children_; }
-  /// Apart from the others, since a subdirectory may come to have the same name.
-  [[nodiscard]] Children& yielding_children() { return yielding_children_; }
   [[nodiscard]] UnmadeNames& unmade_names() { return unmade_names_; }
   [[nodiscard]] RecordNodes& records() { return records_; }
   [[nodiscard]] FieldCache& field_cache() const { return *field_cache_; }
@@ -104,7 +102,6 @@ class DirectoryNode final : public WritableDirectory {
   RecentIds<Instant> edits_;
   std::string scratch_top_;
   Children children_;
-  Children yielding_children_;
   RecordNodes records_;
   SavedNames names_{*this};
   std::atomic<DirectorySaves*> saves_ = nullptr;

@@ -11,25 +11,13 @@ class DirectoryNode;
 
 /// A name that the mount gives a meaning of its own.
 struct ReservedName {
-  enum class Scope : std::uint8_t {
-    kEverywhere,
-    kRoot,
-    kTopOfSnapshot,
-    /// In a collection, unless a subdirectory or a scratch file has the name already.
-    kFreeInCollection,
-    /// The same, but not in a snapshot.
-    kFreeInLiveCollection,
-  };
+  enum class Scope : std::uint8_t { kEverywhere, kRoot, kTopOfSnapshot };
 
   std::string_view name;
   Scope scope = Scope::kEverywhere;
   /// Empty for a name that is only kept free.
   std::function<std::optional<Entry>(DirectoryNode& directory, const Caller& caller, std::string_view name)>
       lookup;
-
-  [[nodiscard]] bool yields() const {
-    return scope == Scope::kFreeInCollection || scope == Scope::kFreeInLiveCollection;
-  }
 };
 
 using ReservedNames = std::vector<ReservedName>;

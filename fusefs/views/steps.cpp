@@ -143,10 +143,10 @@ constexpr auto kSteps = std::to_array<Step>({
     {".order", apply_order, offer_fields},
     {".first", apply_limit<false>},
     {".last", apply_limit<true>},
-    {.name = ".search", .apply = apply_search, .name_use = Step::Name::kYields},
-    {.name = ".modified", .apply = apply_time<&Filter::modified_since>, .name_use = Step::Name::kYields},
-    {.name = ".pretty", .apply = apply_pretty, .name_use = Step::Name::kYields},
-    {.name = ".field", .apply = apply_field, .offer = offer_own_fields, .name_use = Step::Name::kYields},
+    {".search", apply_search},
+    {".modified", apply_time<&Filter::modified_since>},
+    {".pretty", apply_pretty},
+    {".field", apply_field, offer_own_fields},
     {.name = ".count", .file = count_file},
     {.name = ".export.jsonl", .file = make_export_file},
 });
@@ -167,9 +167,7 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
     throw Error(mistake);
   }
   const auto directory = children.find_or_make(name, [&] { return step_node(view.below(name), *step, {}); });
-  NodeTable& nodes = view.volume().kernel.nodes;
-  return step->name_use == Step::Name::kYields ? uncached_entry(nodes, directory)
-                                               : lasting_entry(nodes, directory);
+  return lasting_entry(view.volume().kernel.nodes, directory);
 }
 
 }  // namespace storhfs

@@ -16,8 +16,6 @@ struct Step {
   std::vector<std::string> (*offer)(const View& view, const Caller& caller, Arguments arguments) = nullptr;
   /// In place of those two, for a step that is a file.
   std::shared_ptr<Node> (*file)(const View& view, const Caller& caller) = nullptr;
-  /// A later step's name may be that of someone's scratch file or collection, which then wins.
-  enum class Name : std::uint8_t { kAlwaysTheStep, kYields } name_use = Name::kAlwaysTheStep;
 };
 
 std::span<const Step> step_table();

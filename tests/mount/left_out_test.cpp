@@ -181,9 +181,24 @@ TEST_F(PromiseNothingIsSilentlyLeftOut, ACollectionWhoseNameStartsWithADotComesB
   EXPECT_EQ(command("export restored .jobs/pending").output, record_text(nth_id(11), "[1]"));
 }
 
-TEST(NamesOfTheMount, IncludeEveryStepThatDoesNotYield) {
-  for (const Step& step : step_table())
-    EXPECT_EQ(is_name_of_the_mount(step.name), step.name_use != Step::Name::kYields) << step.name;
+TEST(NamesOfTheMount, IncludeEveryStep) {
+  for (const Step& step : step_table()) EXPECT_TRUE(is_name_of_the_mount(step.name)) << step.name;
+}
+
+TEST_F(PromiseNothingIsSilentlyLeftOut, WhatHasAReservedNameIsNamedWhereItIs) {
+  mount();
+  write_file(mnt / "pages/notes", "mine");
+  unmount();
+  const std::string scratch = output_of(
+      "cd root; set -- .storhfs/scratch/*/notes; mv $1 ${1%notes}.pretty; printf %s ${1%notes}", work.path());
+  for (const std::string name : {".search", ".versions"}) OutsideWriter(root / "pages" / name).put(nth_id(5));
+  const Finished verified = command("verify root");
+  EXPECT_EQ(verified.status, 1);
+  for (const std::string& path : Names{"pages/.search", "pages/.versions", scratch + ".pretty"})
+    EXPECT_THAT(verified.output, HasSubstr(path + " is left out"));
+  mount();
+  EXPECT_EQ(output_of("ls -A mnt/pages | grep '^[.]'", work.path()), ".collection.json\n");
+  EXPECT_THAT(list_names(mnt / "pages/.pretty"), testing::Contains(nth_id(0).file_name()));
 }
 
 TEST_F(PromiseNothingIsSilentlyLeftOut, EachRecordOfAnAwkwardStoreIsInTheBackupOrItsCollectionIsNamed) {

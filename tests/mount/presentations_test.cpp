@@ -258,17 +258,5 @@ TEST_F(PrettyDocuments, CanBeReadWithoutOpens) {
   EXPECT_EQ(do_in_pages("jq -r .data.b $R | wc -c; wc -c < .field/b/*"), "400001\n400001\n");
 }
 
-TEST_F(PrettyDocuments, WhatHasANewStepsNameAlreadyWins) {
-  OutsideWriter(root / "pages/.search").put(nth_id(5));
-  mount();
-  fs::create_directory(mnt / "plain");
-  write_file(mnt / "plain/.pretty", "mine");
-  write_file(mnt / "plain" / nth_id(0).file_name(), page_text(0));
-  EXPECT_EQ(read_file(mnt / "plain/.pretty"), "mine");
-  EXPECT_THAT(list_names(mnt / "pages/.search"), testing::Contains(nth_id(5).file_name()));
-  fs::remove(mnt / "plain/.pretty");
-  EXPECT_THAT(read_file(mnt / "plain/.pretty" / nth_id(0).file_name()), HasSubstr("\n  \"data\""));
-}
-
 }  // namespace
 }  // namespace storhfs::test
