@@ -13,7 +13,6 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <thread>
 #include "engine/os/accounts.h"
 #include "engine/util/error.h"
 #include "engine/util/unique_fd.h"
@@ -196,28 +195,6 @@ void require_proc() {
 bool proc_is_of_our_namespace() {
   std::error_code missing;
   return std::filesystem::read_symlink("/proc/self", missing) == std::to_string(::getpid());
-}
-
-std::optional<SystemCall> system_call_of(pid_t thread) {
-  constexpr std::string_view kNotAsleepYet = "running";
-  std::string call = start_of_proc_file(thread, "syscall");
-  for (int attempt = 0; attempt < 100 && call.starts_with(kNotAsleepYet); ++attempt) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    call = start_of_proc_file(thread, "syscall");
-  }
-  // The call's number, and then its arguments in hex.
-  const std::vector<std::string_view> words = split(call, ' ');
-  const auto number = words.size() > 3 ? parse_number<long>(words[0]) : std::nullopt;
-  if (!number) return std::nullopt;
-  const auto is_exclusive = [](std::string_view flags) {
-    return (std::stoull(std::string(flags), nullptr, 16) & unsigned{O_EXCL}) != 0;
-  };
-#ifdef SYS_mkdir
-  if (number == SYS_mkdir) return SystemCall::kMakeDirectory;
-  if (number == SYS_open && is_exclusive(words[2])) return SystemCall::kExclusiveOpen;
-#endif
-  if (number == SYS_mkdirat) return SystemCall::kMakeDirectory;
-  return number == SYS_openat && is_exclusive(words[3]) ? SystemCall::kExclusiveOpen : SystemCall::kOther;
 }
 
 bool has_fatal_signal_pending(pid_t thread) {

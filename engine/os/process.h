@@ -62,11 +62,6 @@ bool is_being_killed(pid_t thread);
 /// Whether a signal waits that will end the thread's process, and is not merely handled or stops it.
 bool has_fatal_signal_pending(pid_t thread);
 
-/// Calls that fail if their name exists, and the rest.
-enum class SystemCall : std::uint8_t { kMakeDirectory, kExclusiveOpen, kOther };
-/// The one that the thread is in. Empty if /proc does not tell us.
-std::optional<SystemCall> system_call_of(pid_t thread);
-
 /// Whether /proc shows that the thread has a file with this inode number open.
 bool has_open(pid_t thread, std::uint64_t inode);
 

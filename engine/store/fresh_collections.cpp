@@ -1,9 +1,35 @@
 #include "engine/store/fresh_collections.h"
 
+#include "engine/format/description.h"
 #include "engine/format/layout.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
+
+void FreshCollections::expect_copy(const std::string& path, pid_t thread) {
+  if (thread == 0) return;  // Such callers cannot be told apart.
+  const ProcessId process = process_of(thread).id;
+  const Lock lock(mutex_);
+  std::erase_if(copiers_, [](const auto& entry) { return has_ended(entry.first.pid); });
+  std::set<std::string>& unmade = copiers_[process];
+  unmade.insert(join_path(path, kDescriptionName));
+  for (const std::string_view state : layout::kJobStates) {
+    if (!root_.stat_of(join_path(path, state))) unmade.insert(join_path(path, state));
+  }
+}
+
+void FreshCollections::made_directory(const std::string& path) {
+  const Lock lock(mutex_);
+  for (auto& [process, unmade] : copiers_) unmade.erase(path);
+}
+
+bool FreshCollections::is_left_to_make(const std::string& path, std::string_view name, pid_t thread) {
+  if (name == kDescriptionName ? !awaits_description(path) : !maker_of(path)) return false;
+  const ProcessId process = process_of(thread).id;
+  const Lock lock(mutex_);
+  const auto copier = copiers_.find(process);
+  return copier != copiers_.end() && copier->second.contains(join_path(path, name));
+}
 
 void FreshCollections::begin(const std::string& path, pid_t maker) {
   const Lock lock(mutex_);

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "engine/os/directory.h"
+#include "engine/os/process.h"
 #include "engine/util/mutex.h"
 
 namespace storhfs {
@@ -28,6 +30,18 @@ class FreshCollections : Pinned {
   /// Whether it is fresh, and holds documents only because a record came first.
   [[nodiscard]] bool awaits_description(const std::string& path);
 
+  // A collection's first record brings a `.collection.json`, and a queue's description brings its states. A
+  // process that copies a tree goes on to create these exclusively, and the kernel lets that through only if
+  // its lookup finds nothing. So the process that began a collection with an exclusive create does not find
+  // such a name until someone has made it.
+
+  /// A thread creates a file with O_EXCL, whose save may make a collection at `path`.
+  void expect_copy(const std::string& path, pid_t thread);
+  /// After a mkdir through the mount.
+  void made_directory(const std::string& path);
+  /// Whether the thread's lookup of `name`, in the collection at `path`, is to find nothing.
+  [[nodiscard]] bool is_left_to_make(const std::string& path, std::string_view name, pid_t thread);
+
  private:
   enum class EngineChoice : std::uint8_t { kOpen, kMade };
   struct Made {
@@ -44,6 +58,8 @@ class FreshCollections : Pinned {
   const Directory& root_;
   Mutex mutex_;
   std::map<std::string, Made> made_ GUARDED_BY(mutex_);
+  /// The paths that each has yet to make.
+  std::map<ProcessId, std::set<std::string>> copiers_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -175,7 +175,8 @@ std::shared_ptr<DirectoryNode> DirectoryNode::subdirectory(std::string_view name
 
 bool DirectoryNode::is_to_be_made(const Caller& caller, std::string_view name) {
   const auto site = watched_->site();
-  return site && unmade_names_.is_to_be_made(caller, store().workspace().fresh_collections(), *site, name);
+  return site && (name == kDescriptionName || layout_of(site->engine).has_state(name)) &&
+         store().workspace().fresh_collections().is_left_to_make(watched_->path(), name, caller.thread());
 }
 
 Entry DirectoryNode::lookup_subdirectory(std::string_view name) {

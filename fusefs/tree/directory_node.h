@@ -5,7 +5,6 @@
 #include "fusefs/tree/recent_ids.h"
 #include "fusefs/tree/record_nodes.h"
 #include "fusefs/tree/saved_names.h"
-#include "fusefs/tree/unmade_names.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/tree/writable_directory.h"
 #include "fusefs/vfs/children.h"
@@ -70,7 +69,6 @@ class DirectoryNode final : public WritableDirectory {
   }
   [[nodiscard]] SavedNames& names() { return names_; }
   [[nodiscard]] Children& children() { return children_; }
-  [[nodiscard]] UnmadeNames& unmade_names() { return unmade_names_; }
   [[nodiscard]] RecordNodes& records() { return records_; }
   [[nodiscard]] FieldCache& field_cache() const { return *field_cache_; }
   /// When records were changed through the mount.
@@ -106,7 +104,6 @@ class DirectoryNode final : public WritableDirectory {
   SavedNames names_{*this};
   std::atomic<DirectorySaves*> saves_ = nullptr;
   ListingCacheGate listing_gate_;
-  UnmadeNames unmade_names_;
 };
 
 }  // namespace storhfs

@@ -49,6 +49,7 @@ class Adoption : Pinned {
     const auto source = ScratchNode::at(volume_, from);
     if (!volume_.store.root().find_directory(to))
       make_store_directory(caller_, volume_.store, to, scratch().stat(from).value_or(FileStat()).mode);
+    volume_.store.workspace().fresh_collections().made_directory(to);
     const auto directory = node_of_directory(volume_, to);
     std::vector<Listing::Name> names = scratch().list(from);
     // Last, so that no schema refuses a record only because the description came first.

@@ -38,6 +38,23 @@ void refuse_other_uuid(const Caller& caller, const Place& place) {
   throw Error(error);
 }
 
+void note_made_directory(const Place& place) {
+  place.directory->store().workspace().fresh_collections().made_directory(
+      join_path(place.directory->watched().path(), place.name));
+}
+
+/// The collection that saving a file at this place would make, if any.
+std::optional<std::string> collection_begun_at(const Volume& volume, const Place& place) {
+  if (place.kind == Place::Kind::kSaved) {
+    WatchedDirectory& directory = place.directory->watched();
+    return directory.site() ? std::nullopt : std::optional(directory.path());
+  }
+  if (place.kind != Place::Kind::kScratch || place.name != kDescriptionName) return std::nullopt;
+  // See adopt_dotted_collection().
+  const std::string dotted(parent_path(place.scratch_path));
+  return join_path(volume.writable().scratch().directory_of(dotted), base_name(dotted));
+}
+
 }  // namespace
 
 Place WritableDirectory::place_to_change(const Caller& caller, std::string_view name) {
@@ -83,6 +100,8 @@ Attributes WritableDirectory::attributes_for(const Caller& caller) {
 Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
+  if (const auto begun = (flags & O_EXCL) != 0 ? collection_begun_at(volume_, place) : std::nullopt)
+    volume_.store.workspace().fresh_collections().expect_copy(*begun, caller.thread());
   if (place.kind == Place::Kind::kSaved) {
     return place.directory->names().create(caller, place.saved_name, place.presentation, mode, flags);
   }
@@ -101,17 +120,17 @@ Entry WritableDirectory::make_directory(const Caller& caller, std::string_view n
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (place.kind == Place::Kind::kSubdirectory) {
-    // It has come since the kernel's lookup, or that lookup was told so: see UnmadeNames.
+    // It has come since the kernel's lookup, or that lookup was told so: see FreshCollections.
     if (!place.directory->subdirectory(name)->watched().is_state())
       throw Error(EEXIST, place.name + " exists");
     require_write_in(caller, volume_.store.root(), place.directory->backing_path());
-    place.directory->unmade_names().made(place.name);
+    note_made_directory(place);
     return entry_of_new(caller, place);
   }
   require_scratch(caller, place, "a directory");
   if (names_store_directory(place)) {
     make_subdirectory(caller, *place.directory, place.name, mode);
-    if (may_be_state(name)) place.directory->unmade_names().made(place.name);
+    note_made_directory(place);
     return entry_of_new(caller, {.kind = Place::Kind::kSubdirectory, .name = place.name, .parent = this});
   }
   if (!volume_.writable().scratch().make_directory(place.scratch_path))

@@ -118,11 +118,21 @@ TEST_F(AnyOrder, JobsThatCameBeforeTheirDescriptionCanBeUndone) {
   EXPECT_THAT(list_names(mnt / "q"), testing::IsEmpty());
 }
 
-TEST_F(AnyOrder, EachStateOfANewQueueCanBeMadeOnce) {
-  shell("mkdir mnt/q; cp backup/jobs/.collection.json mnt/q/; ls mnt/q/done; mkdir mnt/q/done");
-  EXPECT_NO_THROW(OpenFile(mnt / "q/pending/notes", O_WRONLY | O_CREAT | O_EXCL));
+TEST_F(AnyOrder, WhoeverBeginsAQueueExclusivelyCanMakeEachStateOnce) {
+  fs::create_directory(mnt / "q");
+  OpenFile description(mnt / "q/.collection.json", O_WRONLY | O_CREAT | O_EXCL);
+  ASSERT_EQ(description.write(R"({"engine":"queue"})"), 0);
+  ASSERT_EQ(description.close(), 0);
+  shell("ls mnt/q/done");
   EXPECT_THAT(attempt("mkdir mnt/q/done").output, HasSubstr("File exists"));
-  EXPECT_THAT(attempt("mkdir mnt/jobs/done").output, HasSubstr("File exists"));
+  EXPECT_TRUE(fs::create_directory(mnt / "q/done"));
+  EXPECT_FALSE(fs::create_directory(mnt / "q/done"));
+}
+
+TEST_F(AnyOrder, WhoeverElseBeginsACollectionFindsAllOfIt) {
+  shell(
+      R"(mkdir mnt/q mnt/d; echo '{"engine":"queue"}' >mnt/q/.collection.json; test -d mnt/q/pending || exit 1
+    read -r text <mnt/pages/$R; echo "$text" >mnt/d/$R; test -f mnt/d/.collection.json)");
 }
 
 TEST_F(AnyOrder, ADescribedCollectionKeepsItsEngine) {
