@@ -41,6 +41,25 @@ std::filesystem::path resolved_path(const std::string& given) {
   throw Error::from_os(error ? error.value() : ELOOP, "find", given);
 }
 
+bool lead_to_same_file(const std::string& left, const std::string& right) {
+  std::error_code unreachable;
+  return std::filesystem::equivalent(left, right, unreachable);
+}
+
+/// The daemon does less for a part than for the whole.
+PathInMount widest_way_to(const std::map<std::string, StorhfsMount>& mounts, PathInMount path) {
+  const StorhfsMount& own = mounts.at(path.mount_point);
+  if (own.part.empty()) return path;
+  for (const auto& [point, other] : mounts) {
+    if (other.part.empty() && other.device == own.device && other.is_read_only == own.is_read_only &&
+        lead_to_same_file(join_path(point, own.part), path.mount_point))
+      return {point, join_path(own.part, path.inside)};
+  }
+  return path;
+}
+
+bool is_part(const std::string& mount_point) { return !storhfs_mounts()[mount_point].part.empty(); }
+
 }  // namespace
 
 std::optional<std::string> find_mount(const std::string& path) {
@@ -48,7 +67,7 @@ std::optional<std::string> find_mount(const std::string& path) {
   return storhfs_mount_points().contains(mount_point) ? std::optional(std::move(mount_point)) : std::nullopt;
 }
 
-std::string require_mount(const std::string& path) {
+std::string require_any_mount(const std::string& path) {
   auto found = find_mount(path);
   if (!found)
     throw Error(EINVAL,
@@ -56,13 +75,20 @@ std::string require_mount(const std::string& path) {
   return std::move(*found);
 }
 
+std::string require_mount(const std::string& path) {
+  std::string mount_point = require_any_mount(path);
+  if (is_part(mount_point))
+    throw Error(EINVAL, path + " is a bind mount of a part of the store; name the mount of the whole store");
+  return mount_point;
+}
+
 std::optional<PathInMount> find_path_in_mount(const std::string& path) {
   std::string whole = resolved_path(path);
   while (whole.ends_with('/')) whole.pop_back();
-  const std::set<std::string> mount_points = storhfs_mount_points();
+  const auto mounts = storhfs_mounts();
   for (std::string above = whole; !above.empty(); above.resize(parent_path(above).size())) {
-    if (mount_points.contains(above))
-      return PathInMount{above, whole.substr(std::min(above.size() + 1, whole.size()))};
+    if (mounts.contains(above))
+      return widest_way_to(mounts, {above, whole.substr(std::min(above.size() + 1, whole.size()))});
   }
   return std::nullopt;
 }
@@ -71,6 +97,11 @@ PathInMount require_path_in_mount(const std::string& path) {
   auto found = find_path_in_mount(path);
   if (!found)
     throw Error(EINVAL, path + " is in no storhfs mount; mount the store, and name a path in the mount");
+  if (::access((found->mount_point + "/.storhfs/ask").c_str(), F_OK) != 0 &&
+      (errno == ENOENT || errno == ENOTDIR) && is_part(found->mount_point))
+    throw Error(EINVAL, found->mount_point +
+                            " is a bind mount through which no command reaches the daemon; bind a "
+                            "collection or a directory, and not a file, a view or a snapshot");
   return std::move(*found);
 }
 

@@ -12,13 +12,16 @@ namespace storhfs {
 /// The absolute path of the storhfs mount at `path`, even a dead one. Empty if there is none.
 std::optional<std::string> find_mount(const std::string& path);
 /// Throws if there is none.
+std::string require_any_mount(const std::string& path);
+/// Throws also for a bind mount that shows only a part of the store.
 std::string require_mount(const std::string& path);
 struct PathInMount {
   std::string mount_point;
   /// From the top of the mount.
   std::string inside;
 };
-/// The end of `path` need not exist. Empty if it is in no storhfs mount.
+/// The end of `path` need not exist. Empty if it is in no storhfs mount. For a path in a bind mount of a
+/// part, this is the same place in the whole mount, if that is in reach.
 std::optional<PathInMount> find_path_in_mount(const std::string& path);
 PathInMount require_path_in_mount(const std::string& path);
 bool is_dead(const std::string& mount_point);

@@ -2,6 +2,7 @@
 
 #include "engine/history/version_names.h"
 #include "fusefs/cli/mount_table.h"
+#include "fusefs/cli/subdirectory_tasks.h"
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
@@ -79,17 +80,22 @@ std::vector<ControlFile> MountedStore::control_files() {
 }
 
 std::vector<ControlNode> MountedStore::command_nodes(DirectoryNode& top) {
-  const auto maker = [services = TaskServices{top, waiting_room_, last_versions_, watch_quota_,
-                                              view_services_}](TaskNode::Access access) {
-    return [services, access](Identity identity) {
+  const auto maker = [this, directory = top.shared()](TaskNode::Access access) {
+    return [this, directory, access](Identity identity) -> std::shared_ptr<Node> {
+      const TaskServices services{*directory, waiting_room_, last_versions_, watch_quota_, view_services_};
+      if (!directory->is_root()) return make_subdirectory_tasks(services, identity, access);
       return std::make_shared<TaskNode>(services, identity, access);
     };
   };
-  return {{kReadingTasksName, maker(TaskNode::Access::kReading)},
-          {kChangingTasksName, maker(TaskNode::Access::kChanging)},
-          {"loaded", [this](Identity identity) { return std::make_shared<LoadedFile>(*volume_, identity); }},
-          {"backup",
-           [this](Identity identity) { return std::make_shared<BackupSessionFile>(*volume_, identity); }}};
+  std::vector<ControlNode> nodes = {{kReadingTasksName, maker(TaskNode::Access::kReading)},
+                                    {kChangingTasksName, maker(TaskNode::Access::kChanging)}};
+  if (!top.is_root()) return nodes;
+  nodes.push_back(
+      {"loaded", [this](Identity identity) { return std::make_shared<LoadedFile>(*volume_, identity); }});
+  nodes.push_back({"backup", [this](Identity identity) {
+                     return std::make_shared<BackupSessionFile>(*volume_, identity);
+                   }});
+  return nodes;
 }
 
 ReservedNames MountedStore::reserved_names() {
@@ -102,7 +108,16 @@ ReservedNames MountedStore::reserved_names() {
   };
   const auto control = [this](DirectoryNode& top, Identity identity) {
     return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, identity, control_files(),
-                                              command_nodes(top), saves_.refusals());
+                                              command_nodes(top), &saves_.refusals());
+  };
+  // It tells nothing of the rest of the store, since a bind mount may be all that its user was given.
+  const auto inner_control = [this](DirectoryNode& parent, const Caller&,
+                                    std::string_view name) -> std::optional<Entry> {
+    if (parent.volume().saves == nullptr) return std::nullopt;
+    return uncached_entry(kernel_.nodes, parent.children().find_or_make(name, [&] {
+      return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, parent.identity().child(name),
+                                                std::vector<ControlFile>(), command_nodes(parent), nullptr);
+    }));
   };
   const auto snapshots = [this](DirectoryNode& /*top*/, Identity identity) {
     return std::make_shared<SnapshotsDirectory>(*volume_, mistakes_, identity);
@@ -132,6 +147,7 @@ ReservedNames MountedStore::reserved_names() {
   using enum ReservedName::Scope;
   ReservedNames names = {{".storhfs", kRoot, own_directory(control)},
                          {".storhfs", kTopOfSnapshot, backup_notes},
+                         {".storhfs", kEverywhere, inner_control},
                          {".snapshots", kRoot, own_directory(snapshots)},
                          {kVersionsName, kEverywhere, past_directory(versions)},
                          {kDeletedName, kEverywhere, past_directory(deleted)},

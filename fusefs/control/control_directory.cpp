@@ -15,21 +15,22 @@ constexpr std::string_view kRejectedName = "rejected";
 
 ControlDirectory::ControlDirectory(const Os& os, NodeTable& nodes, Identity identity,
                                    std::vector<ControlFile> files, std::vector<ControlNode> others,
-                                   Refusals& refusals)
+                                   Refusals* refusals)
     : os_(os),
       nodes_(nodes),
       identity_(identity),
       files_(std::move(files)),
       others_(std::move(others)),
-      rejected_(std::make_shared<RejectedDirectory>(os, nodes, refusals, identity,
-                                                    identity.child(kRejectedName))) {}
+      rejected_(refusals != nullptr ? std::make_shared<RejectedDirectory>(os, nodes, *refusals, identity,
+                                                                          identity.child(kRejectedName))
+                                    : nullptr) {}
 
 Attributes ControlDirectory::attributes() {
   return {identity_.applied_to(made_up_stat(os_, S_IFDIR | 0555)), kUntilInvalidated};
 }
 
 std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_view name) {
-  if (name == kRejectedName) return uncached_entry(nodes_, rejected_);
+  if (rejected_ && name == kRejectedName) return uncached_entry(nodes_, rejected_);
   if (const auto other = std::ranges::find(others_, name, &ControlNode::name); other != others_.end())
     return uncached_entry(nodes_, other->make(identity_.child(name)));
   const auto file = std::ranges::find(files_, name, &ControlFile::name);
@@ -39,8 +40,9 @@ std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_
 }
 
 std::unique_ptr<Handle> ControlDirectory::open_directory(const Caller& /*caller*/) {
-  std::vector<Listing::Name> names = {
-      {std::string(kRejectedName), S_IFDIR, identity_.child(kRejectedName).inode()}};
+  std::vector<Listing::Name> names;
+  if (rejected_)
+    names.push_back({std::string(kRejectedName), S_IFDIR, identity_.child(kRejectedName).inode()});
   for (const ControlFile& file : files_) {
     if (file.listed == ControlFile::Listed::kYes)
       names.push_back({std::string(file.name), S_IFREG, identity_.child(file.name).inode()});

@@ -26,8 +26,9 @@ struct ControlNode {
 /// `.storhfs/` in the mount: what the daemon has to say.
 class ControlDirectory final : public Node {
  public:
+  /// Without `refusals` it has no `rejected/`.
   ControlDirectory(const Os& os, NodeTable& nodes, Identity identity, std::vector<ControlFile> files,
-                   std::vector<ControlNode> others, Refusals& refusals);
+                   std::vector<ControlNode> others, Refusals* refusals);
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;

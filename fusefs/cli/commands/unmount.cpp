@@ -70,7 +70,7 @@ int run_unmount(const Arguments& arguments) {
   const std::string& given = arguments.operands()[0];
   if (const auto found = find_mount(given); arguments.has("if-dead") && (!found || !is_dead(*found)))
     return 0;
-  const std::string mount_point = require_mount(given);
+  const std::string mount_point = require_any_mount(given);
   const bool dead = is_dead(mount_point);
   const bool settled = dead || settle(mount_point);
   const bool lazy = dead || arguments.has("lazy");
