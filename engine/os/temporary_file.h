@@ -4,7 +4,9 @@
 
 namespace storhfs {
 
-/// An unlinked file in /tmp. `purpose` names it in errors.
+/// $TMPDIR, or /tmp.
+std::string temporary_directory();
+/// An unlinked file there. `purpose` names it in errors.
 File make_temporary_file(Os& os, std::string purpose);
 
 }  // namespace storhfs

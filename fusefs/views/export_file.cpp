@@ -8,7 +8,7 @@ namespace {
 
 ContentPtr spooled_export(const View& view, const Caller& caller) {
   Export records = view.start_export(caller);
-  File file = make_temporary_file(view.volume().store.os(), "an export's temporary file in /tmp");
+  File file = make_temporary_file(view.volume().store.os(), "an export's temporary file");
   for (std::uint64_t size = 0;;) {
     caller.stop_if_interrupted();
     const std::string piece = records.next();
