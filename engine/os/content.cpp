@@ -49,6 +49,8 @@ ContentPtr Content::settled(ContentPtr content) {
   }
 }
 
+bool Content::stays_on_disk() const { return file_ && stat_.size > kLargestCopied; }
+
 const File& Content::held_file() const {
   if (!file_) throw std::logic_error("this content holds no file");
   return *file_;

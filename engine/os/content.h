@@ -27,6 +27,8 @@ class Content {
   static std::shared_ptr<const Content> settled(std::shared_ptr<const Content> content);
 
   [[nodiscard]] const FileStat& stat() const { return stat_; }
+  /// Whether it keeps a descriptor in place of its bytes, also once it is settled.
+  [[nodiscard]] bool stays_on_disk() const;
   /// Only for what holding() made.
   [[nodiscard]] const File& held_file() const;
   /// Throws EIO, rather than mix versions, if a large file was rewritten in place.

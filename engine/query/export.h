@@ -20,6 +20,7 @@ class Export {
 
   /// How many of the ids it has dealt with.
   [[nodiscard]] std::size_t done() const { return done_; }
+  [[nodiscard]] std::size_t total() const { return ids_.size(); }
 
  private:
   RecordSource source_;

@@ -28,7 +28,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       metadata_(options.cache, store.os(), scheduler_),
       view_cache_(options.view_cache_bytes),
       mistakes_(store.root()),
-      view_services_{store.workspace().findings(), mistakes_, options.zero_open},
+      view_services_{store.workspace().findings(), mistakes_, budget_, asked_sizes_, options.zero_open},
       kernel_(kernel),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
       lock_wait_log_(store.root(), scheduler_, store.log()),
@@ -45,7 +45,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
                                               &saves_,
                                               options.presentation})),
       filesystem_(store.root(), store.log(), mistakes_, scheduler_, kernel_, waiting_room_, lock_wait_log_,
-                  options.zero_open ? Filesystem::Opens::kUnseen : Filesystem::Opens::kSeen) {
+                  budget_, options.zero_open ? Filesystem::Opens::kUnseen : Filesystem::Opens::kSeen) {
   kernel_.nodes.set_root(DirectoryNode::make_top({Identity::root(), Identity::root(), volume_}));
 }
 

@@ -6,7 +6,7 @@
 #include "fusefs/tasks/watch_quota.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/vfs/filesystem.h"
-#include "fusefs/views/view.h"
+#include "fusefs/views/export_file.h"
 
 namespace storhfs {
 
@@ -47,6 +47,8 @@ class MountedStore : Pinned {
   Store& store_;
   const RequestCounts& requests_;
   const FilesystemOptions options_;
+  UserBudget budget_{UserBudget::usual_limits()};
+  AskedSizes asked_sizes_;
   Scheduler scheduler_;
   Scheduler write_scheduler_;  // Its tasks wait for the disk, and must not hold up the other's.
   MetadataCache metadata_;

@@ -68,7 +68,10 @@ void on_open(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
 
 void on_read(fuse_req_t raw, fuse_ino_t /*node*/, std::size_t size, off_t offset, fuse_file_info* info) {
   serve(raw, FUSE_READ, [&](auto& request, auto& fs) {
-    request.reply(fs.read(handle_of(info), static_cast<std::uint64_t>(offset), size));
+    const auto start = static_cast<std::uint64_t>(offset);
+    // Only a direct read has an owner.
+    request.reply(info->lock_owner != 0 ? fs.read(handle_of(info), start, size)
+                                        : fs.read_pages(handle_of(info), start, size));
   });
 }
 

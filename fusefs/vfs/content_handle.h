@@ -58,6 +58,10 @@ class ContentHandle final : public Handle {
     if (after_reply_) after_reply_();
   }
   [[nodiscard]] Caching caching() const override { return Caching::kKept; }
+  [[nodiscard]] Resources footprint() override {
+    const ContentPtr held = content();
+    return held->stays_on_disk() ? Resources{.descriptors = 1} : Resources{.memory = held->stat().size};
+  }
 
  private:
   NodeId node_;

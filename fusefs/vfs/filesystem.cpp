@@ -11,6 +11,9 @@
 namespace storhfs {
 namespace {
 
+/// Of any handle, besides its footprint.
+constexpr std::uint64_t kHandleBytes = 1024;
+
 std::string_view checked_name(std::string_view name) {
   if (name.size() > NAME_MAX) throw Error(ENAMETOOLONG, "a name is longer than 255 bytes");
   return name;
@@ -38,7 +41,15 @@ void Filesystem::work_ahead(Handle& handle) const {
   }
 }
 
-Opened Filesystem::keep(std::shared_ptr<Handle> handle) {
+UserBudget::Charge Filesystem::charge_to_open(const Caller& caller, int flags) {
+  return budget_.charge(caller.uid(), opens_for_writing(flags) ? Resources{kHandleBytes, 1} : Resources());
+}
+
+Opened Filesystem::keep(std::shared_ptr<Handle> handle, UserBudget::Charge charge) {
+  Resources footprint = handle->footprint();
+  footprint.memory += kHandleBytes;
+  charge.resize(footprint);
+  handle->charge_ = std::move(charge);
   const Caching caching = handle->caching();
   return {handles_.add(std::move(handle)), caching};
 }
@@ -53,11 +64,12 @@ void Filesystem::open(const Caller& caller, NodeId node, int flags, FunctionRef<
   std::shared_ptr<Handle> handle;
   Opened opened{};
   {
+    UserBudget::Charge charge = charge_to_open(caller, flags);
     handles_.begin_open(node);
     const ScopeExit end([&] { handles_.end_open(node); });
     handle =
         (opens_for_writing(flags) ? resolve_to_change(caller, node) : resolve(node))->open(caller, flags);
-    opened = keep(handle);
+    opened = keep(handle, std::move(charge));
   }
   send(opened);
   work_ahead(*handle);
@@ -90,7 +102,7 @@ void Filesystem::forget(NodeId node, std::uint64_t lookups) {
 }
 
 Opened Filesystem::open_directory(const Caller& caller, NodeId node) {
-  return keep(resolve(node)->open_directory(caller));
+  return keep(resolve(node)->open_directory(caller), charge_to_open(caller, O_RDONLY));
 }
 
 Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
@@ -105,9 +117,10 @@ Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const A
 
 std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directory, std::string_view name,
                                             mode_t mode, int flags) {
+  UserBudget::Charge charge = charge_to_open(caller, O_WRONLY);
   Created created =
       resolve_to_change(caller, directory)->create(caller, checked_name(name), mode & ALLPERMS, flags);
-  return {created.entry, keep(std::move(created.handle))};
+  return {created.entry, keep(std::move(created.handle), std::move(charge))};
 }
 
 void Filesystem::write(const Caller& caller, HandleId handle, std::uint64_t offset, std::string_view bytes) {

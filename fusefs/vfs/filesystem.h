@@ -24,7 +24,7 @@ class Filesystem : Pinned {
   enum class Opens : std::uint8_t { kSeen, kUnseen };
 
   Filesystem(const Directory& store, Log& log, Findings& mistakes, Scheduler& scheduler, KernelState& kernel,
-             WaitingRoom& waiting, LockWaitLog& lock_wait_log, Opens opens)
+             WaitingRoom& waiting, LockWaitLog& lock_wait_log, UserBudget& budget, Opens opens)
       : store_(store),
         log_(log),
         mistakes_(mistakes),
@@ -34,6 +34,7 @@ class Filesystem : Pinned {
         handles_(kernel.handles),
         waiting_(waiting),
         lock_wait_log_(lock_wait_log),
+        budget_(budget),
         opens_(opens) {}
 
   [[nodiscard]] WaitingRoom& waiting_room() const { return waiting_; }
@@ -58,6 +59,9 @@ class Filesystem : Pinned {
   std::pair<Entry, Opened> create(const Caller& caller, NodeId directory, std::string_view name, mode_t mode,
                                   int flags);
   std::string read(HandleId handle, std::uint64_t offset, std::uint64_t size);
+  std::string read_pages(HandleId handle, std::uint64_t offset, std::uint64_t size) {
+    return handles_.find(handle)->read_pages(offset, size);
+  }
   /// With `zero_open`, where the kernel reads files that it has not opened.
   std::string read_unopened(const Caller& caller, NodeId node, std::uint64_t offset, std::uint64_t size);
   [[nodiscard]] bool needs_opens() const { return opens_ == Opens::kSeen; }
@@ -94,7 +98,9 @@ class Filesystem : Pinned {
   std::shared_ptr<Node> resolve(NodeId node);
   std::shared_ptr<Node> resolve_to_change(const Caller& caller, NodeId node);
   AdvisoryLocks::Inode inode_of(NodeId node) { return resolve(node)->inode_for_locks(); }
-  Opened keep(std::shared_ptr<Handle> handle);
+  /// A writer pays beforehand, since its open changes something.
+  UserBudget::Charge charge_to_open(const Caller& caller, int flags);
+  Opened keep(std::shared_ptr<Handle> handle, UserBudget::Charge charge);
   void work_ahead(Handle& handle) const;
 
   const Directory& store_;
@@ -106,6 +112,7 @@ class Filesystem : Pinned {
   HandleTable& handles_;
   WaitingRoom& waiting_;
   LockWaitLog& lock_wait_log_;
+  UserBudget& budget_;
   Opens opens_;
   NfsGate nfs_gate_{mistakes_};
   AdvisoryLocks locks_{[this] { waiting_.look_again(); }};

@@ -80,6 +80,13 @@ void Listing::list(Cookie after, EntrySink& sink) {
   if (reply.empty()) at_end();
 }
 
+Resources Listing::footprint() {
+  const Lock lock(mutex_);
+  std::uint64_t bytes = own_ids() * sizeof(RecordId);
+  for (const Name& name : names_) bytes += sizeof name + name.text.size();
+  return {.memory = bytes};
+}
+
 void Listing::work_ahead() {
   const Lock lock(mutex_);
   if (std::exchange(more_records_, false) && !last_reply_.empty())

@@ -23,6 +23,7 @@ class Listing : public Handle {
 
   void list(Cookie after, EntrySink& sink) final;
   void work_ahead() final;
+  [[nodiscard]] Resources footprint() final;
 
  protected:
   /// `first` is what follows "." and "..". `names` is what other_names() returns now.
@@ -31,6 +32,8 @@ class Listing : public Handle {
   /// For at_start().
   void set_first_names(const std::vector<Name>& first) REQUIRES(mutex_);
 
+  /// How many ids it keeps a list of.
+  [[nodiscard]] virtual std::size_t own_ids() const { return 0; }
   /// Sorted.
   virtual std::vector<Name> other_names() = 0;
   /// In order.

@@ -12,6 +12,7 @@
 #include <unistd.h>
 #include "engine/os/caller.h"
 #include "fusefs/vfs/types.h"
+#include "fusefs/vfs/user_budget.h"
 
 namespace storhfs {
 
@@ -44,6 +45,8 @@ class Handle : Pinned {
   virtual ~Handle() = default;
 
   virtual std::string read(std::uint64_t offset, std::uint64_t size);
+  /// For the kernel's cache, whose readers stop at the size that the kernel knows.
+  virtual std::string read_pages(std::uint64_t offset, std::uint64_t size) { return read(offset, size); }
   virtual void write(const Caller& caller, std::uint64_t offset, std::string_view bytes);
   /// For ftruncate. Returns false to leave it to the node.
   virtual bool truncate(std::uint64_t /*size*/) { return false; }
@@ -63,6 +66,12 @@ class Handle : Pinned {
   virtual void work_ahead() {}
 
   [[nodiscard]] virtual Caching caching() const { return Caching::kDirect; }
+  /// What its opener is charged for as long as it is open.
+  [[nodiscard]] virtual Resources footprint() { return {.descriptors = 1}; }
+
+ private:
+  friend class Filesystem;
+  UserBudget::Charge charge_;
 };
 
 struct Created {

@@ -6,12 +6,16 @@
 
 namespace storhfs {
 
+class AskedSizes;
+
 /// What the views of a mount share.
 struct ViewServices {
   /// Of the live store, for corrupt records.
   Findings& findings;
   /// Apart from those, so that a mistyped path cannot push damage out of sight.
   Findings& mistakes;
+  UserBudget& budget;
+  AskedSizes& asked_sizes;
   /// With `zero_open`, a file must have its content from its lookup on.
   bool has_no_opens;
 };

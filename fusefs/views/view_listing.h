@@ -10,6 +10,7 @@ class ViewListing final : public Listing {
   ViewListing(View view, const Caller& caller);
 
  private:
+  [[nodiscard]] std::size_t own_ids() const override { return answer_->ids.size(); }
   std::vector<Name> other_names() override { return {}; }
   std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
   std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
