@@ -3,6 +3,7 @@
 #include "engine/history/version_names.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/subdirectory_tasks.h"
+#include "fusefs/commands/task_node.h"
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
@@ -12,7 +13,6 @@
 #include "fusefs/control/stats.h"
 #include "fusefs/control/status.h"
 #include "fusefs/past/deleted_directory.h"
-#include "fusefs/tasks/task_node.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/views/steps.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "fusefs/commands/watch_quota.h"
 #include "fusefs/control/control_directory.h"
 #include "fusefs/control/status.h"
 #include "fusefs/past/versions_directory.h"
-#include "fusefs/tasks/watch_quota.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/vfs/filesystem.h"
 #include "fusefs/views/export_file.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusefs/tasks/task_node.h"
+#include "fusefs/commands/task_node.h"
 
 namespace storhfs {
 

@@ -16,7 +16,7 @@
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/tasks/task.h"
+#include "fusefs/commands/task.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {

@@ -7,7 +7,7 @@
 
 #include "engine/util/function_ref.h"
 #include "fusefs/cli/arguments.h"
-#include "fusefs/tasks/task_wire.h"
+#include "fusefs/commands/task_wire.h"
 
 namespace storhfs {
 

@@ -26,8 +26,8 @@
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/mount_options.h"
-#include "fusefs/tasks/change_text.h"
-#include "fusefs/tasks/task_wire.h"
+#include "fusefs/commands/change_text.h"
+#include "fusefs/commands/task_wire.h"
 #include "fusefs/views/spelling.h"
 #include "tests/support/json_spans.h"
 

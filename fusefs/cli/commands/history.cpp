@@ -8,7 +8,7 @@
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/tasks/selectors.h"
+#include "fusefs/commands/selectors.h"
 
 namespace storhfs {
 namespace {

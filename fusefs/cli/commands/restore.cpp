@@ -18,7 +18,7 @@
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/tree_operand.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/tasks/restore_task.h"
+#include "fusefs/commands/restore_task.h"
 
 namespace storhfs {
 namespace {

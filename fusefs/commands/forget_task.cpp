@@ -1,0 +1,162 @@
+#include "fusefs/commands/forget_task.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "engine/history/erasure.h"
+#include "engine/os/access.h"
+#include "engine/os/accounts.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
+#include "fusefs/commands/change_text.h"
+#include "fusefs/past/snapshot_records.h"
+
+namespace storhfs {
+namespace {
+
+class ForgetTask final : public Task {
+ public:
+  ForgetTask(const TaskServices& services, TaskPath path, HistoryScope scope, const TaskRequest& request)
+      : services_(services), path_(std::move(path)), as_json_(request.has("json")) {
+    scopes_.push_back(std::move(scope));
+  }
+
+  Progress step(const Caller& caller, TaskOutput& output) override {
+    if (!history_) begin_scope();
+    if (next_source_ < history_->reader().sources().size()) {
+      erase_from(caller, history_->reader().sources()[next_source_].path, output);
+      output.progress(++next_source_, history_->reader().sources().size());
+      return Progress::kGoesOn;
+    }
+    for (const std::string& problem : history_->reader().problems()) fail("cannot search " + problem, output);
+    history_.reset();
+    // A record that was moved has left its bytes in the other collection's history too.
+    for (auto& [collection, ids] : std::exchange(moved_, {}))
+      scopes_.push_back(HistoryScope::of_records(services_.top.store().root(), collection, std::move(ids)));
+    if (++next_scope_ < scopes_.size()) return Progress::kGoesOn;
+    finish(caller, output);
+    return Progress::kDone;
+  }
+
+ private:
+  static void fail(const std::string& reason, TaskOutput& output) {
+    output.complain(reason);
+    output.fail();
+  }
+
+  void begin_scope() {
+    history_ = std::make_unique<VisibleHistory>(history_in(services_.volume(), scopes_[next_scope_]));
+    next_source_ = 0;
+  }
+
+  /// Those who may change a record may erase its history.
+  bool may_erase(const Caller& caller, const HistoryEntry& entry) {
+    if (needs_no_check(caller)) return true;
+    try {
+      if (const auto engine = services_.volume().writable().of(entry.collection).writer.find_current()) {
+        engine->require_write(caller, entry.id);
+      } else {
+        require_write_in(caller, services_.top.store().root(), entry.collection);
+      }
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  bool must_go(const Caller& caller, const HistoryEntry& entry) {
+    if (!history_->scope().contains(entry)) return false;
+    if (!history_->may_read(caller, entry) || !may_erase(caller, entry)) {
+      was_denied_ = was_denied_ || !is_mark(entry.kind);
+      return false;
+    }
+    const auto& other = entry.provenance.counterpart;
+    if (entry.id && other && followed_.emplace(*other, *entry.id).second) moved_[*other].push_back(*entry.id);
+    return true;
+  }
+
+  void erase_from(const Caller& caller, const std::string& chapter, TaskOutput& output) {
+    try {
+      if (chapter.empty()) return;  // A removal that began only now.
+      erased_ += erase_from_chapter(caller, services_.top.store().workspace().history(), chapter,
+                                    [&](const HistoryEntry& entry) { return must_go(caller, entry); });
+    } catch (const Error& error) {
+      if (error.code() == EINTR) throw;
+      fail(std::string("cannot erase: ") + error.what(), output);
+    }
+  }
+
+  bool is_held_by(const Caller& caller, const std::string& snapshot) const {
+    return std::ranges::any_of(scopes_, [&](const HistoryScope& scope) {
+      SnapshotRecords records(services_.top.store(), snapshot, scope.top());
+      const auto& ids = scope.ids();
+      return ids ? std::ranges::any_of(
+                       *ids, [&](const RecordId& id) { return records.find(caller, id) != nullptr; })
+                 : records.has_directory(caller);
+    });
+  }
+
+  std::size_t drop_refusals(const Caller& caller) const {
+    Refusals& refusals = services_.volume().writable().refusals();
+    std::size_t dropped = 0;
+    for (const HistoryScope& scope : scopes_) {
+      dropped += refusals.remove_if(caller, [&](const Refusal& refusal) {
+        const auto id =
+            id_in_any_presentation(std::string_view(refusal.name).substr(refusal.name.find('-') + 1));
+        return id && is_at_or_below(refusal.rights.path, scope.top()) && scope.contains(scope.path(), *id);
+      });
+    }
+    return dropped;
+  }
+
+  void finish(const Caller& caller, TaskOutput& output) {
+    services_.last_versions.forget();
+    ++services_.volume().writable().authors().removals;
+    if (was_denied_)
+      fail("some of this history stays, since you may not read and change its records", output);
+    const std::size_t refusals = drop_refusals(caller);
+    std::vector<std::string> snapshots = snapshots_for(caller, services_.top.store());
+    std::erase_if(snapshots, [&](const std::string& name) { return !is_held_by(caller, name); });
+    if (erased_ == 0 && refusals == 0 && snapshots.empty() && !was_denied_) path_.require_known();
+    // The history itself keeps no trace of this.
+    services_.top.store().log().info(fmt::format("{} erased {} from the history under {}",
+                                                 name_of_user(caller.uid()), counted(erased_, "change"),
+                                                 shown_path(path_.directory)));
+    if (as_json_) {
+      output.write(json_text({{"erased", erased_}, {"refusals", refusals}, {"snapshots", snapshots}}) + '\n');
+      return;
+    }
+    output.line(fmt::format("erased {} from the history{}", counted(erased_, "change"),
+                            refusals > 0 ? ", and " + counted(refusals, "refused save") : ""));
+    for (const std::string& name : snapshots) output.line("still held by .snapshots/" + name);
+  }
+
+  TaskServices services_;
+  TaskPath path_;
+  bool as_json_;
+  std::deque<HistoryScope> scopes_;
+  std::size_t next_scope_ = 0;
+  std::unique_ptr<VisibleHistory> history_;
+  std::size_t next_source_ = 0;
+  std::set<std::pair<std::string, RecordId>> followed_;
+  std::map<std::string, std::vector<RecordId>> moved_;
+  std::uint64_t erased_ = 0;
+  bool was_denied_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_forget_task(const Caller& caller, const TaskServices& services, TaskPath path,
+                                       const TaskRequest& request) {
+  HistoryScope scope = path.scope(services.top.store().root());
+  // Or a removal in its delay would put the record back into the history a moment later.
+  for (DirectorySaves* saves : services.volume().writable().at_and_below(scope.top())) {
+    saves->flusher.flush(
+        caller, [&](const PendingChange& change) { return scope.contains(saves->writer.path(), change.id); });
+  }
+  return std::make_unique<ForgetTask>(services, std::move(path), std::move(scope), request);
+}
+
+}  // namespace storhfs

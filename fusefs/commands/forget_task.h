@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fusefs/commands/task_path.h"
+
+namespace storhfs {
+
+/// `storhfs forget`.
+std::unique_ptr<Task> make_forget_task(const Caller& caller, const TaskServices& services, TaskPath path,
+                                       const TaskRequest& request);
+
+}  // namespace storhfs

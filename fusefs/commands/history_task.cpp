@@ -1,0 +1,137 @@
+#include "fusefs/commands/history_task.h"
+
+#include <map>
+
+#include "engine/format/layout.h"
+#include "engine/util/hash.h"
+#include "fusefs/commands/history_format.h"
+#include "fusefs/commands/selectors.h"
+#include "fusefs/save/reverts.h"
+
+namespace storhfs {
+namespace {
+
+class HistoryTask final : public Task {
+ public:
+  HistoryTask(const Volume& volume, TaskPath path, HistoryScope scope, const TaskRequest& request)
+      : workspace_(volume.store.workspace()),
+        path_(std::move(path)),
+        selectors_(selectors_of(request, volume.store.os().wall_time())),
+        format_(HistoryFormat::asked_for(request)),
+        history_(history_in(volume, std::move(scope))),
+        cursor_(history_.reader(), [this](const EntryHead& head, const std::string& collection) {
+          // Others' entries too, since what they changed is not the application's doing.
+          return !is_mark(head.kind) && Selectors{.since = selectors_.since}.admit(head) &&
+                 history_.scope().may_contain(head, collection);
+        }) {}
+
+  Progress step(const Caller& caller, TaskOutput& output) override {
+    constexpr std::size_t kMostEntries = 1000;
+    constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
+    std::size_t bytes = 0;
+    for (std::size_t count = 0; count < kMostEntries && bytes < kMostBytes; ++count) {
+      if (current_.empty() && !take_next_operation()) return finish(output);
+      if (const auto entry = history_.load(caller, current_.back().found)) {
+        if (std::exchange(stage_, Stage::kInOperation) != Stage::kInOperation)
+          format_->begin_operation(*entry->provenance.operation, output);
+        format_->add_change(*entry, reverted_after(caller, *entry, current_.back().next), output);
+        bytes += (entry->before ? entry->before->bytes.size() : 0) +
+                 (entry->after ? entry->after->bytes.size() : 0);
+      }
+      current_.pop_back();
+      if (current_.empty() && stage_ == Stage::kInOperation) {
+        format_->end_operation(output);
+        stage_ = Stage::kBetweenOperations;
+      }
+    }
+    return Progress::kGoesOn;
+  }
+
+ private:
+  using Found = VisibleHistory::Found;
+  enum class Stage : std::uint8_t { kNothingShown, kInOperation, kBetweenOperations };
+
+  struct Change {
+    Found found;
+    /// The record's next entry, if it has one.
+    std::optional<Found> next;
+  };
+
+  /// What lies between an entry and the next one, or the store, is the application's work.
+  std::vector<FieldPath> reverted_after(const Caller& caller, const HistoryEntry& entry,
+                                        const std::optional<Found>& next) {
+    if (entry.kind != ChangeKind::kUpdate || !entry.before || !entry.after) return {};
+    std::optional<RecordImage> later;
+    try {
+      const auto [engine, is_new] = engines_.try_emplace(entry.collection);
+      if (is_new) engine->second = DirectoryWriter(workspace_, entry.collection, {}).find_current();
+      if (!next && engine->second && entry.id) later = engine->second->image(*entry.id);
+    } catch (const Error&) {
+      return {};  // The history is most needed when the store is damaged.
+    }
+    if (auto following = next ? history_.load(caller, *next) : std::nullopt)
+      later = std::move(following->before);
+    if (!later || later->state == layout::kJobStates.back()) return {};
+    return reverted_fields(entry.before->bytes, entry.after->bytes, later->bytes);
+  }
+
+  void take_entry(const Found& found) {
+    const auto [newer, is_newest] =
+        oldest_so_far_.try_emplace(strong_hash(found.source->collection, found.head().record), found);
+    const auto next = is_newest ? std::nullopt : std::optional(std::exchange(newer->second, found));
+    cursor_.advance();
+    if (!selectors_.admit(found.head())) return;
+    const auto [entries, is_new] = waiting_.try_emplace(found.head().operation);
+    if (is_new) order_.push_back(found.head().operation);
+    entries->second.push_back({found, next});
+  }
+
+  /// Operations run side by side. So it reads back to this one's start, and keeps the others' entries for
+  /// later.
+  bool take_next_operation() {
+    for (auto newest = cursor_.peek(); order_.empty() && newest; newest = cursor_.peek()) take_entry(*newest);
+    if (order_.empty()) return false;
+    const OperationId id = order_.front();
+    order_.pop_front();
+    const auto entry = history_.reader().load(waiting_.at(id).front().found);
+    for (auto next = cursor_.peek();
+         entry && next && next->head().time >= entry->provenance.operation->started; next = cursor_.peek())
+      take_entry(*next);
+    current_ = std::move(waiting_.extract(id).mapped());
+    return true;
+  }
+
+  Progress finish(TaskOutput& output) {
+    for (const std::string& problem : history_.reader().problems()) output.complain("left out: " + problem);
+    if (stage_ == Stage::kNothingShown && !selectors_.since && !selectors_.user) path_.require_known();
+    format_->end(output);
+    return Progress::kDone;
+  }
+
+  Workspace& workspace_;
+  TaskPath path_;
+  Selectors selectors_;
+  std::unique_ptr<HistoryFormat> format_;
+  VisibleHistory history_;
+  HistoryCursor cursor_;
+  Stage stage_ = Stage::kNothingShown;
+  /// Entries are newest first in both, and are printed from the end.
+  std::vector<Change> current_;
+  std::map<OperationId, std::vector<Change>> waiting_;
+  std::deque<OperationId> order_;
+  /// Kept, since a log is read from its start.
+  std::map<std::string, std::shared_ptr<CollectionWriter>> engines_;
+  /// For each record.
+  std::unordered_map<std::uint64_t, Found> oldest_so_far_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> make_history_task(const Caller& caller, const TaskServices& services, TaskPath path,
+                                        const TaskRequest& request) {
+  HistoryScope scope = path.scope(services.top.store().root());
+  flush_saves_in(caller, services.volume(), scope);
+  return std::make_unique<HistoryTask>(services.volume(), std::move(path), std::move(scope), request);
+}
+
+}  // namespace storhfs

@@ -1,0 +1,28 @@
+#include "fusefs/commands/mounted_target.h"
+
+namespace storhfs {
+
+void MountedTarget::settle(const Caller& caller, const std::string& path) {
+  for (DirectorySaves* directory : saves_.at_and_below(path)) directory->flusher.flush_all(caller);
+}
+
+void MountedTarget::flush_saves(const Caller& caller, const std::string& collection) {
+  // Not those below it, which have locks of their own.
+  for (DirectorySaves* directory : saves_.at_and_below(collection)) {
+    const auto site = directory->writer.last_site();
+    if (site && site->collection == collection) directory->flusher.flush_saves(caller);
+  }
+}
+
+std::optional<ContentPtr> MountedTarget::pending(const std::string& path, const RecordId& id) {
+  const auto change = saves_.of(path).overlay.find(id);
+  return change ? std::optional(change->content) : std::nullopt;
+}
+
+void MountedTarget::announce(const std::string& path, const std::vector<RecordId>& ids) {
+  saves_.of(path).overlay.announce(ids, Overlay::Listing::kAsTheStoreSays);
+  ++saves_.authors().removals;
+  store_.watcher().catch_up();  // A job that has come here has left another directory.
+}
+
+}  // namespace storhfs
