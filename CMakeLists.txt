@@ -100,7 +100,7 @@ storhfs_layer(fusefs/cli control commands kernel)
 
 target_link_libraries(storhfs_util PUBLIC Threads::Threads fmt::fmt
                       PRIVATE spdlog::spdlog PkgConfig::XXHASH PkgConfig::UTF8PROC)
-foreach(layer json format control commands cli)
+foreach(layer json format control cli)
   target_link_libraries(storhfs_${layer} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
 target_link_libraries(storhfs_format PRIVATE simdjson::simdjson valijson PkgConfig::RE2)

@@ -36,6 +36,7 @@ class BulkWriter : Pinned {
     return engine_ && !empty() ? engine_ : writer_.current();
   }
   [[nodiscard]] bool empty() const { return batch_.empty(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] bool is_locked_by(const Caller& caller) const {
     return caller.held_lock(site().lock_path()) != nullptr;

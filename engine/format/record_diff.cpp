@@ -31,8 +31,13 @@ std::optional<std::vector<FieldChange>> diff_records(std::optional<std::string_v
 
 bool same_record(std::string_view left, std::string_view right) {
   if (left == right) return true;
-  const auto changes = diff_records(left, right);
-  return changes && changes->empty();
+  try {
+    const JsonTree one(left, Dialect::kStored);
+    const JsonTree other(right, Dialect::kStored);
+    return same_json(one.root(), other.root());
+  } catch (const ContentError&) {
+    return false;
+  }
 }
 
 bool keeps_part_of_change(std::string_view before, std::string_view after, std::string_view later) {

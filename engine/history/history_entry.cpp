@@ -2,10 +2,17 @@
 
 #include <algorithm>
 
+#include "engine/format/description.h"
 #include "engine/format/record_diff.h"
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
+
+std::string HistoryEntry::shown_path() const {
+  const std::optional<RecordImage>& image = before ? before : after;
+  return join_path(join_path(collection, image ? image->state : ""), file_name_of(id));
+}
 
 ChangeKind HistoryEntry::implied_kind() const {
   if (!id) return ChangeKind::kDescribe;

@@ -55,6 +55,8 @@ struct HistoryEntry {
   /// Who owns the chapter that it was read from, and so could have written anything there.
   uid_t keeper = 0;
 
+  /// Where the record is in the mount, or was.
+  [[nodiscard]] std::string shown_path() const;
   /// The kind that the other members make it.
   [[nodiscard]] ChangeKind implied_kind() const;
   /// Owners and times do not count.

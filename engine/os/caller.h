@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 #include <unistd.h>
-
 #include <cerrno>
 #include <cstdint>
 #include <memory>
@@ -10,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "engine/util/error.h"
 #include "engine/util/pinned.h"
 #include "engine/util/time.h"
@@ -54,6 +54,8 @@ class Caller : Pinned {
                                                  const std::string& /*path*/) const {
     return nullptr;
   }
+  /// The result lives from just before a lock is taken for as long as that is held.
+  [[nodiscard]] virtual std::shared_ptr<void> begin_lock_hold() const { return nullptr; }
   /// Tells them how long work is getting on; `total` is 0 if it is not known. Only on their own thread.
   virtual void progress(std::string_view /*task*/, std::uint64_t /*done*/, std::uint64_t /*total*/) const {}
   /// Throws EINTR if they are interrupted.
@@ -82,6 +84,7 @@ class ProxyCaller : public Caller {
   [[nodiscard]] LockWait begin_lock_wait(const Directory& root, const std::string& path) const override {
     return caller_.begin_lock_wait(root, path);
   }
+  [[nodiscard]] std::shared_ptr<void> begin_lock_hold() const override { return caller_.begin_lock_hold(); }
   void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override {
     caller_.progress(task, done, total);
   }

@@ -31,8 +31,9 @@ std::optional<File> open_lock_file(const Directory& root, const std::string& pat
   return root.find_file(path, O_RDONLY);
 }
 
-void wait_for_lock(const Caller& caller, const Directory& root, const File& file) {
-  if (take_lock(file, LOCK_NB)) return;
+/// Returns what Caller::begin_lock_hold() gave.
+std::shared_ptr<void> wait_for_lock(const Caller& caller, const Directory& root, const File& file) {
+  if (auto hold = caller.begin_lock_hold(); take_lock(file, LOCK_NB)) return hold;
   std::optional<WakeTimer> timer;
   LockWait wait;
   while (!caller.interrupted()) {
@@ -42,7 +43,7 @@ void wait_for_lock(const Caller& caller, const Directory& root, const File& file
       timer.emplace(std::chrono::milliseconds(20));
       wait = caller.begin_lock_wait(root, file.path());
     }
-    if (take_lock(file, 0)) return;
+    if (auto hold = caller.begin_lock_hold(); take_lock(file, 0)) return hold;
   }
   throw Error(EINTR, "interrupted while another process held " + file.path());
 }
@@ -58,8 +59,8 @@ LockPtr FileLock::take_existing(const Caller& caller, const Directory& root, con
     }
     auto file = open_lock_file(root, path);
     if (!file) return nullptr;
-    wait_for_lock(caller, root, *file);
-    lock = std::make_shared<FileLock>(std::move(*file));
+    auto hold = wait_for_lock(caller, root, *file);
+    lock = std::make_shared<FileLock>(std::move(*file), std::move(hold));
   }
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/os/caller.h"
-#include "engine/os/directory.h"
-
 #include <exception>
 #include <memory>
+
+#include "engine/os/caller.h"
+#include "engine/os/directory.h"
 #include "engine/os/file_pin.h"
 
 namespace storhfs {
@@ -38,7 +38,8 @@ class FileLock : Pinned {
   [[nodiscard]] static LockPtr take(const Caller& caller, const Directory& root, const std::string& path,
                                     FunctionRef<void()> create);
 
-  explicit FileLock(File locked) : file_(std::move(locked)) {}
+  explicit FileLock(File locked, std::shared_ptr<void> hold = nullptr)
+      : hold_(std::move(hold)), file_(std::move(locked)) {}
   ~FileLock();
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
@@ -49,6 +50,7 @@ class FileLock : Pinned {
   }
 
  private:
+  std::shared_ptr<void> hold_;
   mutable File file_;
 };
 

@@ -6,7 +6,8 @@
 namespace storhfs {
 
 std::jthread start_thread(std::function<void()> work) {
-  const sigset_t stop = stop_signal_set();
+  sigset_t stop = stop_signal_set();
+  ::sigaddset(&stop, SIGTSTP);
   sigset_t earlier{};
   ::pthread_sigmask(SIG_BLOCK, &stop, &earlier);  // A new thread inherits the mask.
   const ScopeExit restore([&] { ::pthread_sigmask(SIG_SETMASK, &earlier, nullptr); });

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include <filesystem>
 #include "fusefs/cli/help.h"
-#include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/usage_error.h"
 
@@ -37,24 +35,9 @@ Arguments mount_arguments(std::span<const std::string> words) {
            {'V', "version"}}};
 }
 
-/// Whether the words name a directory, and another outside any storhfs mount.
-bool is_mount_of_directory(std::span<const std::string> words) {
-  try {
-    const std::vector<std::string> operands = mount_arguments(words).operands();
-    std::error_code missing;
-    return operands.size() == 2 && std::filesystem::is_directory(operands[0], missing) &&
-           (operands[1].starts_with("/dev/fd/") ||
-            (std::filesystem::is_directory(operands[1], missing) && !find_path_in_mount(operands[1])));
-  } catch (const UsageError&) {
-    return false;
-  }
-}
-
 int dispatch_words(std::span<const std::string> words) {
   for (const Command& command : command_table()) {
-    if (!words.empty() && words[0] == command.name &&
-        (command.name_use == Command::Name::kAlwaysTheCommand || !is_mount_of_directory(words)))
-      return run_subcommand(command, words.subspan(1));
+    if (!words.empty() && words[0] == command.name) return run_subcommand(command, words.subspan(1));
   }
   const Arguments arguments = mount_arguments(words);
   if (!arguments.has("help") && !arguments.has("version")) return run_mount(arguments);
@@ -74,7 +57,9 @@ std::vector<Command> command_table() {
       '\0', "since", true, "changes from this time on: 2026-01-02T10:30 in UTC, or 90m, 2h, 2d ago", "TIME"};
   const Arguments::Flag user{'\0', "user", true, "only this user's changes", "NAME"};
   const Arguments::Flag dry_run{'\0', "dry-run", false, "say what it would do, and change nothing"};
-  constexpr auto kYields = Command::Name::kYieldsToStore;
+  using enum Service::Who;
+  constexpr auto kInAnyPart = Service::Reach::kOnlyBelowTop;
+  const Service locate = Service::of<LocateRequest>(kReaders);
   // clang-format off
   return {
       {"status", "MOUNT [--check] [--json]",
@@ -87,63 +72,81 @@ std::vector<Command> command_table() {
        run_unmount, "the mount is busy, or a pending change was refused"},
       {"edit", "PATH... [--new]", "Open each record under PATH, or a refused save, in $VISUAL or $EDITOR, and save it.",
        1, SIZE_MAX, {{'\0', "new", false, "start a new record of the collection at PATH"}},
-       run_edit, "you gave up on a text that was not saved", kYields},
+       run_edit, "you gave up on a text that was not saved",
+       {locate, Service::of<ListRequest>(kWriters), Service::of<RefusalRequest>(kWriters), Service::of<SaveRequest>(kWriters)}},
       {"update", "PATH... [--set FIELD=VALUE]... [--unset FIELD]... [--dry-run] [--json]",
        "Change these fields, and no other byte, in all records under PATH.",
        1, SIZE_MAX, {{'\0', "set", true, "FIELD=VALUE, where VALUE is JSON if it parses, and else a string", "F=V"},
                      {'\0', "unset", true, "remove this field", "FIELD"}, dry_run, json},
-       run_update, "a record cannot be updated", kYields},
+       run_update, "a record cannot be updated",
+       {Service::of<UpdateRequest>(kReaders, kInAnyPart)}},
       {"schema", "PATH [--apply] [--json]", "Print a JSON Schema that all records under PATH satisfy.",
        1, 1, {{'\0', "apply", false, "save it as the collection's schema instead"}, json},
-       run_schema, "a record could not be read", kYields},
+       run_schema, "a record could not be read",
+       {Service::of<SchemaRequest>(kReaders)}},
       {"history", "PATH [--since TIME] [--user NAME] [--diff] [--json]",
        "Show the operations that changed the records under PATH through storhfs, newest first.",
-       1, 1, {since, user, {'\0', "diff", false, "show each field's old and new value"}, json}, run_history, "", kYields},
+       1, 1, {since, user, {'\0', "diff", false, "show each field's old and new value"}, json}, run_history, "",
+       {Service::of<HistoryRequest>(kReaders, kInAnyPart)}},
       {"undo", "PATH [--op ID | --since TIME] [--user NAME] [--dry-run] [--force] [--json]",
        "Take back your last operation under PATH, or those chosen, field by field.",
        1, 1, {{'\0', "op", true, "this operation, which may be an undo", "ID"}, since, user,
               dry_run,
               {'\0', "force", false, "also where the same field has changed since, or the operation has partly expired"},
               json},
-       run_undo, "a record was skipped, or there is nothing to undo", kYields},
+       run_undo, "a record was skipped, or there is nothing to undo",
+       {Service::of<UndoRequest>(kReaders)}},
       {"forget", "PATH [--json]",
        "Erase the history of the records under PATH, and name the snapshots that still hold them.",
-       1, 1, {json}, run_forget, "some of that history stays", kYields},
+       1, 1, {json}, run_forget, "some of that history stays",
+       {Service::of<ForgetRequest>(kWriters)}},
       {"watch", "PATH", "Print each change to the records under PATH as a line of JSON, the application's too.",
-       1, 1, {}, run_watch, "", kYields},
+       1, 1, {}, run_watch, "",
+       {Service::of<WatchRequest>(kReaders, kInAnyPart)}},
       {"snapshot", "MOUNT [NAME] [--keep N] [--list] [--json]", "Take a snapshot, named by the time unless NAME is given, and print its name.",
        1, 2, {{'\0', "keep", true, "then drop all but the newest N of those that are named by the time"},
               {'\0', "list", false, "show each snapshot's time, records and space held instead"}, json},
-       run_snapshot, "", kYields},
+       run_snapshot, "",
+       {Service::of<SnapshotsRequest>(kReaders)}},
       {"diff", "A B [--json]", "List the records that differ between two PATHs, snapshots or backups, with their fields.",
-       2, 2, {json}, run_diff, "they differ; any error gives 2", kYields},
+       2, 2, {json}, run_diff, "they differ; any error gives 2", {locate}},
       {"restore", "SOURCE PATH [--delete] [--dry-run] [--queues] [--json]",
        "Make PATH, or a new ROOT, equal to a snapshot or a backup, or to that part of one.",
        2, 2, {{'\0', "delete", false, "also remove the records that SOURCE lacks"}, dry_run,
               {'\0', "queues", false, "also restore queues that have jobs, although old jobs will run again"}, json},
-       run_restore, "SOURCE has a problem, or a record could not be written", kYields},
+       run_restore, "SOURCE has a problem, or a record could not be written",
+       {locate, Service::of<RestoreFromRequest>(kWriters)}},
       {"demo", "DIR [--records N]", "Make a small store to try the mount on.",
        1, 1, {{'\0', "records", true, "how many pages it has (200)"}}, run_demo},
       {"id", "", "Print a new UUIDv7, for a record's name.", 0, 0, {}, run_id},
       {"put", "{PATH | ROOT COLLECTION} [FILE] [--engine KIND]",
        "Store one JSON object or array, from FILE or standard input, as a new record, and print its id.",
-       1, 3, {new_engine}, run_put, "the record is refused"},
+       1, 3, {new_engine}, run_put, "the record is refused",
+       {Service::of<PutRequest>(kWriters)}},
       {"import", "{PATH | ROOT COLLECTION} [FILE] [--engine KIND] [--json]",
        R"(Store JSONL or a JSON array from FILE or standard input: {"id":…,"data":…} rows, or objects that get new ids.)",
-       1, 3, {new_engine, json}, run_import, "a row is refused; those before it are stored"},
+       1, 3, {new_engine, json}, run_import, "a row is refused, in which case those before it are stored; or a row gave way to a later write",
+       {Service::of<ImportRequest>(kWriters)}},
       {"export", "{PATH | ROOT COLLECTION} [--engine KIND]", "Write a collection to standard output as storh's JSONL.",
-       1, 2, {engine}, run_export, "a corrupt record or a bad line was left out"},
+       1, 2, {engine}, run_export, "a corrupt record or a bad line was left out", {locate}},
       {"stats", "{PATH | ROOT [COLLECTION]} [--json]", "Count records and bytes, and show the spread over the buckets.",
-       1, 2, {json}, run_stats},
+       1, 2, {json}, run_stats, "", {locate}},
       {"verify", "{PATH | ROOT [COLLECTION]} [--json]", "Check that every record can be read and that the indexes agree.",
-       1, 2, {json}, run_verify, "it finds a problem"},
+       1, 2, {json}, run_verify, "it finds a problem", {locate}},
       {"reindex", "{PATH | ROOT COLLECTION} [--json]", "Build a collection's indexes anew from its records, unless they are right.",
-       1, 2, {json}, run_reindex, "a record is corrupt"},
+       1, 2, {json}, run_reindex, "a record is corrupt", {locate}},
       {"repair", "{PATH | ROOT COLLECTION} [--json]",
        "Quarantine corrupt records and reindex, or cut bad lines and requeue old claims, keeping copies.",
-       1, 2, {json}, run_repair, "a problem remains"},
+       1, 2, {json}, run_repair, "a problem remains", {locate}},
   };
   // clang-format on
+}
+
+std::vector<Service> all_services() {
+  std::vector<Service> all;
+  for (const Command& command : command_table())
+    all.insert(all.end(), command.services.begin(), command.services.end());
+  return all;
 }
 
 int run_command_line(std::span<const std::string> words) {

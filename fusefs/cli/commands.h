@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fusefs/cli/arguments.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 
@@ -21,11 +22,13 @@ struct Command {
   int (*run)(const Arguments& arguments);
   /// When it exits with 1, besides on any error.
   std::string_view fails_if;
-  /// A later command's name may have been a store's in someone's script, and then still mounts.
-  enum class Name : std::uint8_t { kAlwaysTheCommand, kYieldsToStore } name_use = Name::kAlwaysTheCommand;
+  /// What it has the daemon do, and who may ask for that.
+  std::vector<Service> services;
 };
 
 std::vector<Command> command_table();
+/// Those of all rows.
+std::vector<Service> all_services();
 
 /// Runs a command line, without the program's name, and returns the exit status.
 int run_command_line(std::span<const std::string> words);

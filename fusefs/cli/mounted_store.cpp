@@ -1,8 +1,8 @@
 #include "fusefs/cli/mounted_store.h"
 
 #include "engine/history/version_names.h"
+#include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
-#include "fusefs/cli/subdirectory_tasks.h"
 #include "fusefs/commands/task_node.h"
 #include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
@@ -35,6 +35,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       lock_waits_(store.os(), scheduler_, kernel_.invalidations),
       saves_(store.workspace(), options.write,
              {write_scheduler_, waiting_room_, lock_wait_log_, requests, store.log()}, lock_waits_),
+      offer_{STORHFS_VERSION, all_services()},
       reserved_names_(reserved_names()),
       volume_(std::make_shared<Volume>(Volume{store,
                                               "",
@@ -82,9 +83,8 @@ std::vector<ControlFile> MountedStore::control_files() {
 std::vector<ControlNode> MountedStore::command_nodes(DirectoryNode& top) {
   const auto maker = [this, directory = top.shared()](TaskNode::Access access) {
     return [this, directory, access](Identity identity) -> std::shared_ptr<Node> {
-      const TaskServices services{*directory, waiting_room_, last_versions_, watch_quota_, view_services_};
-      if (!directory->is_root()) return make_subdirectory_tasks(services, identity, access);
-      return std::make_shared<TaskNode>(services, identity, access);
+      return std::make_shared<TaskNode>(
+          TaskServices{directory, waiting_room_, last_versions_, view_services_}, offer_, identity, access);
     };
   };
   std::vector<ControlNode> nodes = {{kReadingTasksName, maker(TaskNode::Access::kReading)},

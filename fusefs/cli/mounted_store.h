@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusefs/commands/watch_quota.h"
+#include "fusefs/commands/task_node.h"
 #include "fusefs/control/control_directory.h"
 #include "fusefs/control/status.h"
 #include "fusefs/past/versions_directory.h"
@@ -62,7 +62,7 @@ class MountedStore : Pinned {
   LockWaits lock_waits_;
   Saves saves_;
   LastVersions last_versions_;
-  WatchQuota watch_quota_;
+  TaskNode::Offer offer_;
   ReservedNames reserved_names_;
   std::shared_ptr<const Volume> volume_;
   Filesystem filesystem_;

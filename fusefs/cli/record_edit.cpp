@@ -96,30 +96,22 @@ class RecordEdit {
     text_ = without_notes(to_plain_utf8(edited));
     if (refused_ && !is_merged_ && !merge_refused(*refused_, "the record has changed meanwhile"))
       return false;
-    TaskRequest request;
-    request.set("command", "save");
-    if (refused_) request.set("mends", refused_->name);
-    if (may_run_again_) request.set("done");
-    request.set("path", record_.inside);
-    request.set("text", text_);
-    if (base_) request.set("base", *base_);
-
-    const TaskRequest answer = ask_daemon(record_.mount_point, std::move(request), TaskEffect::kChanges);
-    if (answer.has("refusal")) {
-      if (answer.has("line") || !take_in_conflict()) note_refusal(answer);
+    const SaveRequest request{{{{record_.inside, record_.inside}}, Effect::kChanges},
+                              text_,
+                              base_,
+                              refused_ ? std::optional(refused_->name) : std::nullopt,
+                              may_run_again_};
+    const SaveRequest::Answer answer = ask_daemon(record_.mount_point, request);
+    if (answer.refusal) {
+      const auto position =
+          answer.line > 0 ? std::optional(TextPosition{answer.line, answer.column}) : std::nullopt;
+      if (position || !take_in_conflict()) note_mistake(position, *answer.refusal);
       return false;
     }
 
-    for (const std::string& warning : answer.all("warning")) complain("warning: " + warning);
+    if (!answer.warning.empty()) complain("warning: " + answer.warning);
     fmt::print("{}: saved\n", printable(record_.inside));
     return true;
-  }
-
-  void note_refusal(const TaskRequest& answer) {
-    const auto line = parse_count(answer.find("line").value_or(""));
-    const auto column = parse_count(answer.find("column").value_or(""));
-    note_mistake(line && column ? std::optional(TextPosition{*line, *column}) : std::nullopt,
-                 answer.find("refusal").value_or(""));
   }
 
   void note_mistake(const std::optional<TextPosition>& position, const std::string& problem) {

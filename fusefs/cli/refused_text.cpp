@@ -1,6 +1,7 @@
 #include "fusefs/cli/refused_text.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <set>
@@ -42,14 +43,12 @@ bool RefusedText::is_at(const PathInMount& path) { return parent_path(path.insid
 
 RefusedText RefusedText::at(const PathInMount& path) {
   RefusedText refused{std::string(base_name(path.inside))};
-  TaskRequest request;
-  request.set("command", "refusal");
-  request.set("name", refused.name);
-  const TaskRequest answer = ask_daemon(path.mount_point, std::move(request), TaskEffect::kChanges);
-  RefusedEdit edit = RefusedEdit::parse(answer.find("edit").value_or(""));
+  const RefusalRequest::Answer answer =
+      ask_daemon(path.mount_point, RefusalRequest{{.effect = Effect::kChanges}, refused.name});
+  RefusedEdit edit = RefusedEdit::parse(answer.edit);
   refused.record = {path.mount_point, edit.path};
-  refused.reason = answer.find("reason").value_or("");
-  refused.is_done_job = answer.has("done");
+  refused.reason = answer.reason;
+  refused.is_done_job = answer.is_done_job;
   refused.text = to_plain_utf8(read_in_mount(path).value_or(""));
   refused.bases = std::move(edit.bases);
   refused.open = std::move(edit.open);

@@ -36,6 +36,8 @@ std::string collection_path(const std::string& name) {
   return path;
 }
 
+}  // namespace
+
 std::optional<Engine> engine_asked_for(const Arguments& arguments) {
   std::optional<Engine> engine;
   for (const std::string& name : arguments.values("engine")) {
@@ -54,33 +56,27 @@ bool is_path_in_mount(const std::string& path) {
   }
 }
 
-}  // namespace
-
 StoreOperands::Target StoreOperands::target_in_mount(const Arguments& arguments, Use use) {
   const std::vector<std::string>& operands = arguments.operands();
-  const bool writes = use == Use::kRepairs || use == Use::kAdds;
-  TaskRequest request = request_for("locate", arguments);
-  const std::string mount_point = add_paths(request, std::span(operands).first(1));
-  const TaskRequest place =
-      ask_daemon(mount_point, std::move(request), writes ? TaskEffect::kChanges : TaskEffect::kReads);
-  if (writes && place.has("snapshot"))
+  const bool writes = use == Use::kRepairs;
+  LocateRequest request{{.effect = writes ? Effect::kChanges : Effect::kReads}};
+  const std::string mount_point = add_paths(request, operands);
+  LocateRequest::Answer place = ask_daemon(mount_point, request);
+  if (writes && place.is_in_snapshot)
     throw Error(EROFS, operands[0] + " is in a snapshot, which can only be read");
-  if (writes && place.has("some"))
+  if (writes && place.ids)
     throw Error(EINVAL, operands[0] + " is a record or a view; this command needs a whole collection");
-  Target target{.root = place.find("root").value_or(""),
-                .path = place.find("directory").value_or(""),
-                .file = operands.size() > 1 ? operands[1] : "-",
-                .is_in_mount = true,
-                .ids = place.ids(),
-                .removed = place.all("removed")};
-  if (use != Use::kAdds && place.has("missing")) throw Error(ENOENT, operands[0] + " does not exist");
-  return target;
+  if (place.is_missing) throw Error(ENOENT, operands[0] + " does not exist");
+  return {.root = place.root,
+          .path = place.directory,
+          .is_in_mount = true,
+          .ids = std::move(place.ids),
+          .removed = std::move(place.removed)};
 }
 
 StoreOperands::Target StoreOperands::target_of(const Arguments& arguments, Use use) {
   const std::vector<std::string>& operands = arguments.operands();
-  if (operands.size() <= (use == Use::kAdds ? 2 : 1) && is_path_in_mount(operands[0]))
-    return target_in_mount(arguments, use);
+  if (operands.size() == 1 && is_path_in_mount(operands[0])) return target_in_mount(arguments, use);
   if (operands.size() == 1 && use != Use::kSurveys)
     throw UsageError(fmt::format("too few arguments; {} is in no storhfs mount, so give ROOT and COLLECTION",
                                  operands[0]));
@@ -99,8 +95,6 @@ StoreOperands::StoreOperands(const Arguments& arguments, Use use)
   if (target_.path && ('/' + *target_.path).find("/.") != std::string::npos && !engine_ &&
       !find_site(root_, *target_.path) && partitions_of(root_, *target_.path).empty())
     throw no_collection_name(is_in_mount() ? name() : arguments.operands()[1]);
-  if (use == Use::kAdds && is_in_mount() && target_.path == "" && !find_site(root_, ""))
-    throw Error(EINVAL, arguments.operands()[0] + " is the top of the mount; name a collection in it");
   for (std::string above = root_path_; !above.empty(); above.resize(parent_path(above).size())) {
     if (find_mount(above))
       throw Error(EINVAL,
@@ -159,13 +153,6 @@ Catalog StoreOperands::catalog(const Caller& caller) const {
   });
   found.collections = std::move(named);
   return found;
-}
-
-Destination StoreOperands::destination() {
-  return {bulk_, target_.path.value_or(""), engine_, nullptr, [](const Site& made) {
-            complain(fmt::format("made the {} collection {}", layout_of(made.engine).name,
-                                 shown_path(made.collection)));
-          }};
 }
 
 }  // namespace storhfs

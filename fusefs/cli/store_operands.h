@@ -1,14 +1,16 @@
 #pragma once
 
-#include "engine/bulk/import/destination.h"
 #include "engine/collection/collection_writer.h"
 #include "engine/format/catalog.h"
 #include "engine/store/workspace.h"
 #include "engine/util/path.h"
 #include "fusefs/cli/arguments.h"
-#include "fusefs/save/write_options.h"
 
 namespace storhfs {
+
+/// Throws UsageError if --engine names none.
+std::optional<Engine> engine_asked_for(const Arguments& arguments);
+bool is_path_in_mount(const std::string& path);
 
 /// What a command that opens the store itself is to work on: ROOT and COLLECTION, or one PATH in a mount.
 class StoreOperands : Pinned {
@@ -17,7 +19,7 @@ class StoreOperands : Pinned {
     kSurveys,  ///< ROOT needs no COLLECTION.
     kReads,
     kRepairs,
-    kAdds,  ///< A FILE may follow.
+    kAdds,  ///< A FILE may follow. Not for a PATH, which is the daemon's work.
   };
 
   StoreOperands(const Arguments& arguments, Use use);
@@ -27,6 +29,7 @@ class StoreOperands : Pinned {
   [[nodiscard]] Workspace& workspace() { return workspace_; }
   /// The operand after those; "-" if there is none.
   [[nodiscard]] const std::string& file() const { return target_.file; }
+  [[nodiscard]] std::string path() const { return target_.path.value_or(""); }
   [[nodiscard]] std::string name() const { return std::string(shown_path(target_.path.value_or(""))); }
 
   /// What the named directory itself is.
@@ -44,8 +47,6 @@ class StoreOperands : Pinned {
   [[nodiscard]] std::vector<Site> sites() const;
   /// Their collections, or all if none is named. For a record or a view, only the site that has it.
   [[nodiscard]] Catalog catalog(const Caller& caller) const;
-  /// For new records. It says so on standard error when it makes a collection.
-  [[nodiscard]] Destination destination();
 
  private:
   struct Target {
@@ -66,7 +67,6 @@ class StoreOperands : Pinned {
   Os os_;
   Directory root_;
   Workspace workspace_{root_};
-  BulkTarget bulk_{workspace_, WriteOptions().max_record_size};
 };
 
 }  // namespace storhfs

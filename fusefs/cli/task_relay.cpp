@@ -1,9 +1,10 @@
 #include "fusefs/cli/task_relay.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 
@@ -22,158 +23,210 @@
 namespace storhfs {
 namespace {
 
-UniqueFd open_tasks(const std::string& mount_point, TaskEffect effect) {
-  const bool changes = effect != TaskEffect::kReads;
+/// Returns the reply, or nothing if a signal has interrupted the exchange.
+using Exchange = FunctionRef<std::string(const Message&)>;
+
+UniqueFd open_tasks(const std::string& mount_point, Effect effect) {
+  const bool changes = effect != Effect::kReads;
   const std::string path =
       fmt::format("{}/.storhfs/{}", mount_point, changes ? kChangingTasksName : kReadingTasksName);
   UniqueFd tasks(::open(path.c_str(), (changes ? O_RDWR : O_RDONLY) | O_CLOEXEC));
   if (tasks) return tasks;
-  if (errno == ENOENT)
-    throw Error(ENOENT, "an earlier storhfs serves " + mount_point + "; unmount it and mount it again");
-  if (errno == EROFS) throw Error(EROFS, mount_point + " is mounted read-only");
-  throw Error::from_os(errno, "reach the daemon of", mount_point);
+  const int error = errno;
+  if (error == ENOENT) require_same_version(mount_point);
+  if (error == EROFS) throw Error(EROFS, mount_point + " is mounted read-only");
+  throw Error::from_os(error, "reach the daemon of", mount_point);
 }
 
-/// Empty if a signal has interrupted it.
-std::string next_reply(const UniqueFd& tasks, const TaskRequest& request) {
-  std::string message = request.bytes();
-  message.resize(kExchangeSize);
-  const int size = ::ioctl(tasks.get(), kExchangeIoctl, message.data());
+std::string exchange_with(const UniqueFd& tasks, const Message& message) {
+  std::string bytes = packed(message);
+  bytes.resize(kExchangeSize);
+  const int size = ::ioctl(tasks.get(), kExchangeIoctl, bytes.data());
   if (size < 0 && errno == EINTR) return {};
   if (size < 0 && (errno == ENOTCONN || errno == ECONNABORTED)) throw Error(ENOTCONN, "the mount has ended");
   if (size <= 0) throw Error::from_os(size < 0 ? errno : EIO, "hear from", "the daemon");
-  message.resize(static_cast<std::size_t>(size));
-  return message;
+  bytes.resize(static_cast<std::size_t>(size));
+  return bytes;
 }
 
-constexpr std::size_t kPiece = (kExchangeSize / 2) - 64;  // Escapes may double it.
-
-void send_pieces(const UniqueFd& tasks, std::string_view name, std::string_view bytes) {
-  for (std::size_t at = 0; at < bytes.size(); at += kPiece) {
-    TaskRequest piece;
-    piece.set(std::string(name), std::string(bytes.substr(at, kPiece)));
-    // The daemon takes a piece without waiting, so no signal can interrupt that.
-    const std::string reply = next_reply(tasks, piece);
-    if (reply.size() != 1) throw Error(EIO, reply.empty() ? "interrupted" : reply.substr(1));
+/// Says that a signal has come, while the signal's own action is put off.
+class SignalledUser final : public ProxyCaller {
+ public:
+  SignalledUser(const Caller& user, bool catches) : ProxyCaller(&user) {
+    if (catches) signals_.emplace();
   }
-}
+  [[nodiscard]] bool interrupted() const override { return signals_ && signals_->arrived(); }
 
-/// Returns what is to be sent from then on: the request, or only its command if the rest has gone ahead.
-TaskRequest send_ahead_if_long(const UniqueFd& tasks, TaskRequest request) {
-  const std::string bytes = request.bytes();
-  if (bytes.size() <= kPiece) return request;
-  send_pieces(tasks, kPieceOfRequest, bytes);
-  TaskRequest rest;
-  rest.set("command", request.find("command").value_or(""));
-  return rest;
-}
+ private:
+  std::optional<CaughtSignals> signals_;
+};
 
-/// Returns the errno, or 0.
-int write_output(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return 0;
-  std::clearerr(stdout);  // The caller decides whether it counts.
-  return errno;
-}
+/// The command's side of one task.
+class Conversation : Pinned {
+ public:
+  Conversation(std::string_view name, const TerminalUser& terminal, const Caller& user, Exchange exchange,
+               AnswerTaker take)
+      : name_(name), terminal_(terminal), user_(user), exchange_(exchange), take_(take) {}
 
-Error output_error(int code) { return Error::from_os(code, "write to", "standard output"); }
+  /// In place of standard error.
+  std::function<void(std::string_view)> on_complaint;
 
-using MessageTaker = FunctionRef<void(Channel, std::string_view)>;
+  /// Returns false if the task has ended, and wants no more.
+  bool send(Message::Kind kind, std::string_view bytes) {
+    constexpr std::size_t kPiece = kExchangeSize - 16;
+    do {
+      std::string reply;
+      while (reply.empty()) reply = exchange_({.kind = kind, .text = std::string(bytes.substr(0, kPiece))});
+      bytes.remove_prefix(std::min(bytes.size(), kPiece));
+      if (reply.size() > 1) {
+        hear(reply);
+        return false;
+      }
+    } while (!bytes.empty());
+    return true;
+  }
 
-/// Hands a task's output and complaints to `take`, and returns the exit status. `next` is empty if a signal
-/// has interrupted it.
-int follow_task(const TerminalUser& user, std::string_view command, FunctionRef<std::string()> next,
-                MessageTaker take) {
-  while (true) {
-    const std::string reply = next();
-    if (reply.empty()) continue;
-    const std::string_view text = std::string_view(reply).substr(1);
+  int finish(Effect effect, const InputSource& input) {
+    while (!status_) {
+      hear(exchange_({.kind = user_.interrupted() ? Message::Kind::kStop : Message::Kind::kStep}));
+      if (std::exchange(wants_input_, false) && input) send_input(input);
+      if (printer_.failure() != 0 && effect != Effect::kWrites) break;
+    }
+    if (const int error = printer_.failure(); error != 0 && (error != EPIPE || effect != Effect::kWrites))
+      throw Error::from_os(error, "write to", "standard output");
+    return status_.value_or(kExitFailure);
+  }
+
+ private:
+  struct Unwanted : std::exception {};
+
+  void send_input(const InputSource& input) {
+    try {
+      const auto end = input(user_, [&](std::string_view bytes) {
+        if (!send(Message::Kind::kPieceOfInput, bytes)) throw Unwanted();
+      });
+      if (end) send(Message::Kind::kEndOfInput, shortened(*end, kExchangeSize / 2));
+    } catch (const Unwanted&) {
+      return;
+    } catch (const Error& error) {
+      if (error.code() != EINTR) throw;
+    }
+  }
+
+  void take_answers(std::string_view bytes) {
+    constexpr std::size_t kSizeBytes = 4;
+    answers_ += bytes;
+    Unpacker rest(answers_);
+    while (rest.left() >= kSizeBytes && Unpacker(rest).small_number() <= rest.left() - kSizeBytes)
+      take_(rest.text(), printer_);
+    answers_.erase(0, answers_.size() - rest.left());
+    printer_.flush();
+  }
+
+  void hear(std::string_view reply) {
+    if (reply.empty()) return;
+    const std::string_view text = reply.substr(1);
     const auto channel = static_cast<Channel>(reply.front());
-    if (channel == Channel::kExit) return parse_number<int>(text).value_or(kExitFailure);
+    if (channel == Channel::kExit) status_ = parse_number<int>(text).value_or(kExitFailure);
+    if (channel == Channel::kWantsInput) wants_input_ = true;
     if (channel == Channel::kProgress) {
       const std::size_t gap = text.find(' ');
-      user.progress(command, parse_count(text.substr(0, gap)).value_or(0),
-                    parse_count(text.substr(gap + 1)).value_or(0));
-      continue;
+      terminal_.progress(name_, parse_count(text.substr(0, gap)).value_or(0),
+                         parse_count(text.substr(gap + 1)).value_or(0));
+    } else if (!text.empty()) {
+      terminal_.clear_progress();
     }
-    if (!text.empty()) user.clear_progress();
-    take(channel, text);
+    if (channel == Channel::kAnswers) take_answers(text);
+    if (channel == Channel::kComplaint) on_complaint ? on_complaint(text) : complain(text);
   }
+
+  std::string_view name_;
+  const TerminalUser& terminal_;
+  const Caller& user_;
+  Exchange exchange_;
+  AnswerTaker take_;
+  Printer printer_;
+  std::string answers_;
+  bool wants_input_ = false;
+  std::optional<int> status_;
+};
+
+/// The longest path that all operands are at or below.
+std::string common_top(std::span<const Operand> operands) {
+  std::string_view top = operands.empty() ? std::string_view() : operands.front().path;
+  for (const Operand& operand : operands) {
+    while (!is_at_or_below(operand.path, top)) top = parent_path(top);
+  }
+  return std::string(top.substr(0, PATH_MAX));
 }
 
-int converse(const UniqueFd& tasks, TaskRequest whole, TaskEffect effect, MessageTaker take) {
-  TaskRequest request = send_ahead_if_long(tasks, std::move(whole));
-  std::optional<CaughtSignals> signals;
-  if (effect == TaskEffect::kWrites) signals.emplace();
-  const auto next = [&] {
-    if (signals && signals->arrived() && !request.has("stop")) request.set("stop");
-    return next_reply(tasks, request);
-  };
-  return follow_task(TerminalUser(TerminalUser::Signals::kEndAtOnce), request.find("command").value_or(""),
-                     next, take);
-}
-
-int print_task(TaskEffect effect, FunctionRef<int(MessageTaker)> follow) {
-  int output_failure = 0;
-  const int status = follow([&](Channel channel, std::string_view text) {
-    if (channel == Channel::kComplaint) complain(text);
-    if (channel == Channel::kOutput && output_failure == 0) output_failure = write_output(text);
-    if (output_failure != 0 && effect != TaskEffect::kWrites) throw output_error(output_failure);
-  });
-  if (output_failure != 0 && output_failure != EPIPE) throw output_error(output_failure);
+int converse(const std::string& mount_point, std::string_view name, const RequestBase& base,
+             std::string_view request, AnswerTaker take, const InputSource& input,
+             std::function<void(std::string_view)> on_complaint) {
+  const UniqueFd tasks = open_tasks(mount_point, base.effect);
+  const TerminalUser terminal(TerminalUser::Signals::kEndAtOnce);
+  const SignalledUser user(terminal, base.effect == Effect::kWrites);
+  const auto exchange = [&](const Message& message) { return exchange_with(tasks, message); };
+  Conversation conversation(name, terminal, user, exchange, take);
+  conversation.on_complaint = std::move(on_complaint);
+  if (conversation.send(Message::Kind::kHead,
+                        packed(RequestHead{STORHFS_VERSION, std::string(name), common_top(base.operands)})))
+    conversation.send(Message::Kind::kPieceOfRequest, request);
+  const int status = conversation.finish(base.effect, input);
+  terminal.clear_progress();
   return status;
 }
 
 }  // namespace
 
-TaskRequest request_for(std::string_view command, const Arguments& arguments,
-                        std::initializer_list<const char*> flags) {
-  TaskRequest request;
-  request.set("command", std::string(command));
-  for (const char* flag : flags) {
-    for (std::string& value : arguments.values(flag)) request.set(flag, std::move(value));
-  }
-  return request;
+void Printer::line(std::string_view text) { write(printable(text) + '\n'); }
+
+void Printer::complain(std::string_view text) {
+  flush();
+  storhfs::complain(text);
 }
 
-int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect,
-               const Attachment& attachment) {
-  const UniqueFd tasks = open_tasks(mount_point, effect);
-  if (attachment) attachment([&](std::string_view bytes) { send_pieces(tasks, kPieceOfAttachment, bytes); });
-  return print_task(effect,
-                    [&](MessageTaker take) { return converse(tasks, std::move(request), effect, take); });
+void Printer::flush() {
+  const std::string text = std::exchange(unwritten_, {});
+  if (failure_ != 0 || text.empty()) return;
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  failure_ = errno;
+  std::clearerr(stdout);  // The caller decides whether it counts.
 }
 
-int run_task_here(std::string_view command, Task& task) {
-  const TerminalUser user;
-  TaskOutput output;
-  const auto next = [&] {
-    try {
-      if (output.empty()) user.stop_if_interrupted();
-      if (output.empty() && task.step(user, output) == Task::Progress::kDone) output.end();
-    } catch (const Error& error) {
-      if (error.code() != EINTR) throw;
-      task.stop(output);
-      output.end();
-    }
-    return output.take(kExchangeSize);
-  };
-  return print_task(TaskEffect::kWrites,
-                    [&](MessageTaker take) { return follow_task(user, command, next, take); });
+int relay_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
+                 std::string_view request, AnswerTaker take, const InputSource& input) {
+  return converse(mount_point, name, base, request, take, input, {});
 }
 
-TaskRequest ask_daemon(const std::string& mount_point, TaskRequest request, TaskEffect effect) {
+std::string ask_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
+                       std::string_view request) {
   std::string answer;
   std::string complaint;
-  const int status = converse(open_tasks(mount_point, effect), std::move(request), effect,
-                              [&](Channel channel, std::string_view text) {
-                                if (channel == Channel::kOutput) answer += text;
-                                if (channel == Channel::kComplaint) complaint = text;
-                              });
-  if (status != 0) throw Error(EIO, complaint);
-  return TaskRequest::parse(answer);
+  const auto take = [&](std::string_view bytes, Printer& /*printer*/) { answer = bytes; };
+  if (converse(mount_point, name, base, request, take, {},
+               [&](std::string_view text) { complaint = text; }) != 0)
+    throw Error(EIO, complaint);
+  return answer;
 }
 
-std::string add_paths(TaskRequest& request, std::span<const std::string> paths) {
+int run_packed(std::string_view name, TaskRun::Start start, AnswerTaker take, const InputSource& input) {
+  const TerminalUser user;
+  TaskRun run(std::move(start));
+  const auto exchange = [&](const Message& message) -> std::string {
+    try {
+      run.take(user, message);
+    } catch (const Error&) {
+      return {};  // Interrupted.
+    }
+    return run.is_over() || message.kind == Message::Kind::kStep
+               ? run.reply()
+               : std::string{static_cast<char>(Channel::kAnswers)};
+  };
+  return Conversation(name, user, user, exchange, take).finish(Effect::kWrites, input);
+}
+
+std::string add_paths(RequestBase& request, std::span<const std::string> paths) {
   std::string mount_point;
   // A shell's glob gives many names in one directory, which is found once.
   std::pair<std::string, PathInMount> last_directory;
@@ -187,8 +240,7 @@ std::string add_paths(TaskRequest& request, std::span<const std::string> paths) 
       throw UsageError(
           fmt::format("{} is in another mount than {}; give paths of one mount", given, paths.front()));
     mount_point = found.mount_point;
-    request.set("given", given);
-    request.set("path", is_record ? join_path(found.inside, base_name(given)) : found.inside);
+    request.operands.push_back({given, is_record ? join_path(found.inside, base_name(given)) : found.inside});
   }
   return mount_point;
 }

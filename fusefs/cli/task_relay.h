@@ -1,45 +1,72 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <initializer_list>
-#include <span>
-
-#include "engine/util/function_ref.h"
 #include "fusefs/cli/arguments.h"
-#include "fusefs/commands/task_wire.h"
+#include "fusefs/commands/requests.h"
+#include "fusefs/commands/task.h"
 
 namespace storhfs {
 
-enum class TaskEffect : std::uint8_t {
-  kReads,
-  /// It may end anywhere, since running it again does no harm.
-  kChanges,
-  /// Its user must learn how far it got. So it outlasts a failure of its output, and after Ctrl-C it still
-  /// reports.
-  kWrites,
+/// Where a command prints its answers.
+class Printer {
+ public:
+  /// As it is. The caller has made it safe for a terminal.
+  void write(std::string_view text) { unwritten_ += text; }
+  /// It makes the text safe.
+  void line(std::string_view text);
+  /// Prints to standard error, after all that came before.
+  void complain(std::string_view text);
+  void flush();
+  /// The errno with which standard output has failed, or 0.
+  [[nodiscard]] int failure() const { return failure_; }
+
+ private:
+  std::string unwritten_;
+  int failure_ = 0;
 };
 
-/// With the values of these flags.
-TaskRequest request_for(std::string_view command, const Arguments& arguments,
-                        std::initializer_list<const char*> flags = {});
+/// Hands over some of a task's input, or all. At the end it returns the reason why the input has ended early,
+/// or an empty text. It throws EINTR if `user` gives up.
+using InputSource =
+    std::function<std::optional<std::string>(const Caller& user, FunctionRef<void(std::string_view)> send)>;
+using AnswerTaker = FunctionRef<void(std::string_view answer, Printer&)>;
 
-class Task;
+// Both hand on a task's answers, print its complaints, and return the exit status. See wire.h.
+int relay_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
+                 std::string_view request, AnswerTaker take, const InputSource& input);
+/// Without a daemon, for a task that writes.
+int run_packed(std::string_view name, TaskRun::Start start, AnswerTaker take, const InputSource& input);
+/// For a task with one answer. Throws its complaint if it fails.
+std::string ask_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
+                       std::string_view request);
 
-/// Hands bytes to its argument, piece by piece.
-using Attachment = std::function<void(FunctionRef<void(std::string_view)>)>;
+template <typename Request, typename Take>
+int relay_task(const std::string& mount_point, const Request& request, const Take& take,
+               const InputSource& input = {}) {
+  const auto unpack = [&](std::string_view answer, Printer& printer) {
+    take(unpacked<typename Request::Answer>(answer), printer);
+  };
+  return relay_packed(mount_point, Request::kName, request, packed(request), unpack, input);
+}
 
-/// Has the mount's daemon carry out the request, prints what the daemon says, and returns the exit status.
-/// See task_wire.h.
-int relay_task(const std::string& mount_point, TaskRequest request, TaskEffect effect,
-               const Attachment& attachment = {});
-/// The same without a daemon, for a task that writes.
-int run_task_here(std::string_view command, Task& task);
+template <typename Request, typename Take>
+int run_task_here(TaskRun::Start start, const Take& take, const InputSource& input = {}) {
+  const auto unpack = [&](std::string_view answer, Printer& printer) {
+    take(unpacked<typename Request::Answer>(answer), printer);
+  };
+  return run_packed(Request::kName, std::move(start), unpack, input);
+}
 
-/// For a task of the daemon that answers with names and values. Throws its complaint if it fails.
-TaskRequest ask_daemon(const std::string& mount_point, TaskRequest request, TaskEffect effect);
+template <typename Request>
+typename Request::Answer ask_daemon(const std::string& mount_point, const Request& request) {
+  return unpacked<typename Request::Answer>(
+      ask_packed(mount_point, Request::kName, request, packed(request)));
+}
 
-/// Adds a "given" and a "path" for each PATH of a command, and returns the one mount that they are in.
-std::string add_paths(TaskRequest& request, std::span<const std::string> paths);
+/// Adds an operand for each PATH of a command, and returns the one mount that they are in.
+std::string add_paths(RequestBase& request, std::span<const std::string> paths);
+
+inline Effect writes_unless_dry_run(const Arguments& arguments) {
+  return arguments.has("dry-run") ? Effect::kReads : Effect::kWrites;
+}
 
 }  // namespace storhfs

@@ -1,6 +1,7 @@
 #include "fusefs/cli/terminal_user.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <future>
@@ -53,6 +54,20 @@ LockWait TerminalUser::begin_lock_wait(const Directory& root, const std::string&
             ended->set_value();
             teller->join();
           }};
+}
+
+std::shared_ptr<void> TerminalUser::begin_lock_hold() const {
+  const auto mask = [](int how) {
+    sigset_t suspend{};
+    ::sigemptyset(&suspend);
+    ::sigaddset(&suspend, SIGTSTP);
+    ::pthread_sigmask(how, &suspend, nullptr);
+  };
+  if (auto running = lock_hold_.lock()) return running;
+  mask(SIG_BLOCK);
+  std::shared_ptr<void> hold(&lock_hold_, [mask](void* /*same*/) { mask(SIG_UNBLOCK); });
+  lock_hold_ = hold;
+  return hold;
 }
 
 void TerminalUser::progress(std::string_view task, std::uint64_t done, std::uint64_t total) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+
 #include "engine/os/caller.h"
 
 namespace storhfs {
@@ -17,12 +18,15 @@ class TerminalUser final : public Caller {
   [[nodiscard]] bool interrupted() const override;
   /// If the wait is long, they are told who holds the lock.
   [[nodiscard]] LockWait begin_lock_wait(const Directory& root, const std::string& path) const override;
+  /// Ctrl-Z waits for as long as a lock is held, or the application would wait until `fg`.
+  [[nodiscard]] std::shared_ptr<void> begin_lock_hold() const override;
   void progress(std::string_view task, std::uint64_t done, std::uint64_t total) const override;
   /// Before anything else is printed.
   void clear_progress() const;
 
  private:
   sigset_t earlier_mask_{};
+  mutable std::weak_ptr<void> lock_hold_;
   bool has_terminal_;
   mutable Instant next_drawing_;
   mutable bool drawn_ = false;

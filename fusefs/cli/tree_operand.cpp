@@ -29,14 +29,10 @@ TreeOperand TreeOperand::of(const std::string& given) {
       path = join_path(path, name);
     }
   }
-  TaskRequest request;
-  request.set("command", "locate");
-  request.set("given", given);
-  request.set("path", path);
-  const TaskRequest place = ask_daemon(found->mount_point, std::move(request), TaskEffect::kReads);
-  operand.directory = place.find("directory").value_or("");
-  operand.is_in_snapshot = place.has("snapshot");
-  if (!operand.ids) operand.ids = place.ids();
+  LocateRequest::Answer place = ask_daemon(found->mount_point, LocateRequest{{{{given, path}}}});
+  operand.directory = place.directory;
+  operand.is_in_snapshot = place.is_in_snapshot;
+  if (!operand.ids) operand.ids = std::move(place.ids);
   return operand;
 }
 

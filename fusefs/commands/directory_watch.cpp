@@ -127,6 +127,13 @@ void DirectoryWatch::look_at(const Caller& caller, Collection* collection, const
   }
 }
 
+std::size_t DirectoryWatch::bytes() const {
+  constexpr std::size_t kPerRecord = 64;
+  std::size_t total = kPerRecord * (known_.size() + due_.size());
+  for (const auto& [name, watch] : below_) total += watch->bytes();
+  return total;
+}
+
 std::size_t DirectoryWatch::look(const Caller& caller, std::size_t most, Report report) {
   Lock lock(news_->mutex);
   const bool has_news =

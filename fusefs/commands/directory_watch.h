@@ -26,6 +26,7 @@ class DirectoryWatch : Pinned {
   void start(const Caller& caller, const std::optional<std::vector<RecordId>>& only);
   /// Reports up to `most` records. Returns how many it has looked at.
   std::size_t look(const Caller& caller, std::size_t most, Report report);
+  [[nodiscard]] std::size_t bytes() const;
 
  private:
   /// What the watcher's thread has heard.

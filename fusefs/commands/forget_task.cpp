@@ -1,5 +1,3 @@
-#include "fusefs/commands/forget_task.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,7 +8,8 @@
 #include "engine/os/accounts.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/commands/change_text.h"
+#include "fusefs/commands/services.h"
+#include "fusefs/commands/task_path.h"
 #include "fusefs/past/snapshot_records.h"
 
 namespace storhfs {
@@ -18,34 +17,30 @@ namespace {
 
 class ForgetTask final : public Task {
  public:
-  ForgetTask(const TaskServices& services, TaskPath path, HistoryScope scope, const TaskRequest& request)
-      : services_(services), path_(std::move(path)), as_json_(request.has("json")) {
+  ForgetTask(const TaskContext& context, TaskPath path, HistoryScope scope)
+      : Task(context.output), services_(context.services), path_(std::move(path)) {
     scopes_.push_back(std::move(scope));
   }
 
-  Progress step(const Caller& caller, TaskOutput& output) override {
+  Progress step(const Caller& caller) override {
     if (!history_) begin_scope();
     if (next_source_ < history_->reader().sources().size()) {
-      erase_from(caller, history_->reader().sources()[next_source_].path, output);
-      output.progress(++next_source_, history_->reader().sources().size());
+      erase_from(caller, history_->reader().sources()[next_source_].path);
+      output().progress(++next_source_, history_->reader().sources().size());
       return Progress::kGoesOn;
     }
-    for (const std::string& problem : history_->reader().problems()) fail("cannot search " + problem, output);
+    for (const std::string& problem : history_->reader().problems())
+      output().fail("cannot search " + problem);
     history_.reset();
     // A record that was moved has left its bytes in the other collection's history too.
     for (auto& [collection, ids] : std::exchange(moved_, {}))
-      scopes_.push_back(HistoryScope::of_records(services_.top.store().root(), collection, std::move(ids)));
+      scopes_.push_back(HistoryScope::of_records(services_.store().root(), collection, std::move(ids)));
     if (++next_scope_ < scopes_.size()) return Progress::kGoesOn;
-    finish(caller, output);
+    finish(caller);
     return Progress::kDone;
   }
 
  private:
-  static void fail(const std::string& reason, TaskOutput& output) {
-    output.complain(reason);
-    output.fail();
-  }
-
   void begin_scope() {
     history_ = std::make_unique<VisibleHistory>(history_in(services_.volume(), scopes_[next_scope_]));
     next_source_ = 0;
@@ -58,7 +53,7 @@ class ForgetTask final : public Task {
       if (const auto engine = services_.volume().writable().of(entry.collection).writer.find_current()) {
         engine->require_write(caller, entry.id);
       } else {
-        require_write_in(caller, services_.top.store().root(), entry.collection);
+        require_write_in(caller, services_.store().root(), entry.collection);
       }
       return true;
     } catch (const Error&) {
@@ -77,20 +72,20 @@ class ForgetTask final : public Task {
     return true;
   }
 
-  void erase_from(const Caller& caller, const std::string& chapter, TaskOutput& output) {
+  void erase_from(const Caller& caller, const std::string& chapter) {
     try {
       if (chapter.empty()) return;  // A removal that began only now.
-      erased_ += erase_from_chapter(caller, services_.top.store().workspace().history(), chapter,
+      erased_ += erase_from_chapter(caller, services_.store().workspace().history(), chapter,
                                     [&](const HistoryEntry& entry) { return must_go(caller, entry); });
     } catch (const Error& error) {
       if (error.code() == EINTR) throw;
-      fail(std::string("cannot erase: ") + error.what(), output);
+      output().fail(std::string("cannot erase: ") + error.what());
     }
   }
 
   bool is_held_by(const Caller& caller, const std::string& snapshot) const {
     return std::ranges::any_of(scopes_, [&](const HistoryScope& scope) {
-      SnapshotRecords records(services_.top.store(), snapshot, scope.top());
+      SnapshotRecords records(services_.store(), snapshot, scope.top());
       const auto& ids = scope.ids();
       return ids ? std::ranges::any_of(
                        *ids, [&](const RecordId& id) { return records.find(caller, id) != nullptr; })
@@ -111,31 +106,24 @@ class ForgetTask final : public Task {
     return dropped;
   }
 
-  void finish(const Caller& caller, TaskOutput& output) {
+  void finish(const Caller& caller) {
     services_.last_versions.forget();
     ++services_.volume().writable().authors().removals;
     if (was_denied_)
-      fail("some of this history stays, since you may not read and change its records", output);
+      output().fail("some of this history stays, since you may not read and change its records");
     const std::size_t refusals = drop_refusals(caller);
-    std::vector<std::string> snapshots = snapshots_for(caller, services_.top.store());
+    std::vector<std::string> snapshots = snapshots_for(caller, services_.store());
     std::erase_if(snapshots, [&](const std::string& name) { return !is_held_by(caller, name); });
     if (erased_ == 0 && refusals == 0 && snapshots.empty() && !was_denied_) path_.require_known();
     // The history itself keeps no trace of this.
-    services_.top.store().log().info(fmt::format("{} erased {} from the history under {}",
-                                                 name_of_user(caller.uid()), counted(erased_, "change"),
-                                                 shown_path(path_.directory)));
-    if (as_json_) {
-      output.write(json_text({{"erased", erased_}, {"refusals", refusals}, {"snapshots", snapshots}}) + '\n');
-      return;
-    }
-    output.line(fmt::format("erased {} from the history{}", counted(erased_, "change"),
-                            refusals > 0 ? ", and " + counted(refusals, "refused save") : ""));
-    for (const std::string& name : snapshots) output.line("still held by .snapshots/" + name);
+    services_.store().log().info(fmt::format("{} erased {} from the history under {}",
+                                             name_of_user(caller.uid()), counted(erased_, "change"),
+                                             shown_path(path_.directory)));
+    output().answer<ForgetRequest>({erased_, refusals, std::move(snapshots)});
   }
 
   TaskServices services_;
   TaskPath path_;
-  bool as_json_;
   std::deque<HistoryScope> scopes_;
   std::size_t next_scope_ = 0;
   std::unique_ptr<VisibleHistory> history_;
@@ -148,15 +136,17 @@ class ForgetTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_forget_task(const Caller& caller, const TaskServices& services, TaskPath path,
-                                       const TaskRequest& request) {
-  HistoryScope scope = path.scope(services.top.store().root());
+TaskPtr start_task(const TaskContext& context, const ForgetRequest& request) {
+  const Caller& caller = context.caller;
+  const TaskServices& services = context.services;
+  TaskPath path = TaskPath::resolve(caller, services, request.operand());
+  HistoryScope scope = path.scope(services.store().root());
   // Or a removal in its delay would put the record back into the history a moment later.
   for (DirectorySaves* saves : services.volume().writable().at_and_below(scope.top())) {
     saves->flusher.flush(
         caller, [&](const PendingChange& change) { return scope.contains(saves->writer.path(), change.id); });
   }
-  return std::make_unique<ForgetTask>(services, std::move(path), std::move(scope), request);
+  return std::make_unique<ForgetTask>(context, std::move(path), std::move(scope));
 }
 
 }  // namespace storhfs

@@ -1,55 +1,50 @@
-#include "fusefs/commands/history_task.h"
-
 #include <map>
 
+#include "engine/bulk/undo/undo_choice.h"
 #include "engine/format/layout.h"
 #include "engine/util/hash.h"
-#include "fusefs/commands/history_format.h"
-#include "fusefs/commands/selectors.h"
-#include "fusefs/save/reverts.h"
+#include "fusefs/commands/services.h"
+#include "fusefs/commands/task_path.h"
 
 namespace storhfs {
 namespace {
 
 class HistoryTask final : public Task {
  public:
-  HistoryTask(const Volume& volume, TaskPath path, HistoryScope scope, const TaskRequest& request)
-      : workspace_(volume.store.workspace()),
+  HistoryTask(const TaskContext& context, TaskPath path, HistoryScope scope, const HistoryRequest& request)
+      : Task(context.output),
+        workspace_(context.services.store().workspace()),
         path_(std::move(path)),
-        selectors_(selectors_of(request, volume.store.os().wall_time())),
-        format_(HistoryFormat::asked_for(request)),
-        history_(history_in(volume, std::move(scope))),
+        selectors_{.since = request.since, .user = request.user},
+        history_(history_in(context.services.volume(), std::move(scope))),
         cursor_(history_.reader(), [this](const EntryHead& head, const std::string& collection) {
           // Others' entries too, since what they changed is not the application's doing.
           return !is_mark(head.kind) && Selectors{.since = selectors_.since}.admit(head) &&
                  history_.scope().may_contain(head, collection);
         }) {}
 
-  Progress step(const Caller& caller, TaskOutput& output) override {
+  Progress step(const Caller& caller) override {
     constexpr std::size_t kMostEntries = 1000;
     constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
-    std::size_t bytes = 0;
-    for (std::size_t count = 0; count < kMostEntries && bytes < kMostBytes; ++count) {
-      if (current_.empty() && !take_next_operation()) return finish(output);
-      if (const auto entry = history_.load(caller, current_.back().found)) {
-        if (std::exchange(stage_, Stage::kInOperation) != Stage::kInOperation)
-          format_->begin_operation(*entry->provenance.operation, output);
-        format_->add_change(*entry, reverted_after(caller, *entry, current_.back().next), output);
-        bytes += (entry->before ? entry->before->bytes.size() : 0) +
-                 (entry->after ? entry->after->bytes.size() : 0);
+    for (std::size_t count = 0; count < kMostEntries && output().bytes() < kMostBytes; ++count) {
+      if (current_.empty() && !take_next_operation()) return finish();
+      if (auto entry = history_.load(caller, current_.back().found)) {
+        auto later = later_bytes(caller, *entry, current_.back().next);
+        output().answer<HistoryRequest>({std::move(*entry), std::move(later)});
+        has_shown_any_ = true;
       }
       current_.pop_back();
-      if (current_.empty() && stage_ == Stage::kInOperation) {
-        format_->end_operation(output);
-        stage_ = Stage::kBetweenOperations;
-      }
     }
     return Progress::kGoesOn;
   }
 
+  [[nodiscard]] Resources footprint() const override {
+    constexpr std::size_t kCursor = std::size_t{8} << 20U;
+    return {.memory = kCursor + (sizeof(Change) * (oldest_so_far_.size() + current_.capacity()))};
+  }
+
  private:
   using Found = VisibleHistory::Found;
-  enum class Stage : std::uint8_t { kNothingShown, kInOperation, kBetweenOperations };
 
   struct Change {
     Found found;
@@ -58,8 +53,8 @@ class HistoryTask final : public Task {
   };
 
   /// What lies between an entry and the next one, or the store, is the application's work.
-  std::vector<FieldPath> reverted_after(const Caller& caller, const HistoryEntry& entry,
-                                        const std::optional<Found>& next) {
+  std::optional<std::string> later_bytes(const Caller& caller, const HistoryEntry& entry,
+                                         const std::optional<Found>& next) {
     if (entry.kind != ChangeKind::kUpdate || !entry.before || !entry.after) return {};
     std::optional<RecordImage> later;
     try {
@@ -71,8 +66,8 @@ class HistoryTask final : public Task {
     }
     if (auto following = next ? history_.load(caller, *next) : std::nullopt)
       later = std::move(following->before);
-    if (!later || later->state == layout::kJobStates.back()) return {};
-    return reverted_fields(entry.before->bytes, entry.after->bytes, later->bytes);
+    if (!later || later->state == layout::kJobStates.back() || later->bytes == entry.after->bytes) return {};
+    return std::move(later->bytes);
   }
 
   void take_entry(const Found& found) {
@@ -101,20 +96,18 @@ class HistoryTask final : public Task {
     return true;
   }
 
-  Progress finish(TaskOutput& output) {
-    for (const std::string& problem : history_.reader().problems()) output.complain("left out: " + problem);
-    if (stage_ == Stage::kNothingShown && !selectors_.since && !selectors_.user) path_.require_known();
-    format_->end(output);
+  Progress finish() {
+    for (const std::string& problem : history_.reader().problems()) output().complain("left out: " + problem);
+    if (!has_shown_any_ && !selectors_.since && !selectors_.user) path_.require_known();
     return Progress::kDone;
   }
 
   Workspace& workspace_;
   TaskPath path_;
   Selectors selectors_;
-  std::unique_ptr<HistoryFormat> format_;
   VisibleHistory history_;
   HistoryCursor cursor_;
-  Stage stage_ = Stage::kNothingShown;
+  bool has_shown_any_ = false;
   /// Entries are newest first in both, and are printed from the end.
   std::vector<Change> current_;
   std::map<OperationId, std::vector<Change>> waiting_;
@@ -127,11 +120,11 @@ class HistoryTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_history_task(const Caller& caller, const TaskServices& services, TaskPath path,
-                                        const TaskRequest& request) {
-  HistoryScope scope = path.scope(services.top.store().root());
-  flush_saves_in(caller, services.volume(), scope);
-  return std::make_unique<HistoryTask>(services.volume(), std::move(path), std::move(scope), request);
+TaskPtr start_task(const TaskContext& context, const HistoryRequest& request) {
+  TaskPath path = TaskPath::resolve(context.caller, context.services, request.operand());
+  HistoryScope scope = path.scope(context.services.store().root());
+  flush_saves_in(context.caller, context.services.volume(), scope);
+  return std::make_unique<HistoryTask>(context, std::move(path), std::move(scope), request);
 }
 
 }  // namespace storhfs

@@ -77,20 +77,17 @@ std::string RecordSet::path() const {
 }
 
 std::vector<RecordSet> named_records(const Caller& caller, const TaskServices& services,
-                                     const TaskRequest& request) {
-  const std::vector<std::string> paths = request.all("path");
-  const std::vector<std::string> givens = request.all("given");
-  if (paths.size() != givens.size()) throw Error(EINVAL, "the request is malformed");
+                                     std::span<const Operand> operands) {
   std::vector<RecordSet> sets;
   std::map<std::string, std::size_t, std::less<>> set_of_directory;
-  for (std::size_t number = 0; number < paths.size(); ++number) {
+  for (const Operand& operand : operands) {
     caller.stop_if_interrupted();
-    const std::string_view name = base_name(paths[number]);
+    const std::string_view name = base_name(operand.path);
     const auto id = id_in_any_presentation(name);
-    const std::string_view directory = id ? parent_path(paths[number]) : paths[number];
-    const Error missing(ENOENT, givens[number] + " does not exist");
+    const std::string_view directory = id ? parent_path(operand.path) : operand.path;
+    const Error missing(ENOENT, operand.given + " does not exist");
     if (!id || !set_of_directory.contains(directory)) {
-      const NamedPlace place = NamedPlace::of(caller, services.top, directory, givens[number]);
+      const NamedPlace place = NamedPlace::of(caller, *services.top, directory, operand.given);
       if (!place.missing.empty()) throw Error(missing);
       if (!id && !place.view) {
         add_collections(caller, services, place.directory, sets);

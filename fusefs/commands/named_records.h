@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fusefs/commands/task.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 
@@ -31,9 +31,9 @@ struct RecordSet {
   [[nodiscard]] std::string path() const;
 };
 
-/// All records under the request's paths, each once. Jobs that are done have no data, and count only where a
+/// All records under these paths, each once. Jobs that are done have no data, and count only where a
 /// path names them. Throws ENOENT for a path that leads nowhere.
 std::vector<RecordSet> named_records(const Caller& caller, const TaskServices& services,
-                                     const TaskRequest& request);
+                                     std::span<const Operand> operands);
 
 }  // namespace storhfs

@@ -1,70 +1,81 @@
-#include "fusefs/commands/restore_task.h"
-
 #include <fmt/format.h>
 
+#include "engine/os/temporary_file.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/commands/change_text.h"
 #include "fusefs/commands/mounted_target.h"
 #include "fusefs/commands/named_records.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 namespace {
 
-RestoreRequest restore_request(const TaskRequest& request, Presentation presentation,
-                               std::uint64_t max_record_size) {
-  return {.path = request.find("directory").value_or(""),
-          .only = request.ids(),
-          .deletes = request.has("delete"),
-          .restores_queues = request.has("queues"),
-          .presentation = std::move(presentation),
-          .max_record_size = max_record_size};
-}
-
 class RestoreTask final : public Task {
  public:
   RestoreTask(Store& store, std::unique_ptr<BulkTarget> target, RestoreWriter::Setting setting,
-              RestoreRequest wanted, const TaskRequest& request, std::shared_ptr<const File> source)
-      : store_(store),
+              const Presentation& presentation, TaskOutput& output, const RestoreFromRequest& request)
+      : Task(output),
+        store_(store),
         target_(std::move(target)),
         setting_(setting),
-        request_(std::move(wanted)),
-        source_(std::move(source)),
-        is_dry_run_(request.has("dry-run")),
-        as_json_(request.has("json")) {}
+        request_{request.operand().path,  request.only, request.deletes,
+                 request.restores_queues, presentation, target_->max_record_size()},
+        is_dry_run_(request.only_reads()),
+        spool_(std::make_shared<File>(make_temporary_file(store.os(), "the copy of the source"))) {
+    if (request_.only) sort_unique(*request_.only);
+  }
 
-  Progress step(const Caller& caller, TaskOutput& output) override {
+  [[nodiscard]] bool wants_input() const override { return !source_; }
+  void add_input(std::string_view bytes) override {
+    if (!source_) spool_->write_at(std::exchange(spooled_, spooled_ + bytes.size()), bytes);
+  }
+  void end_input(const std::string& /*problem*/) override {
+    if (!source_) source_.emplace(spool_);
+  }
+
+  [[nodiscard]] Resources footprint() const override {
+    std::size_t records = 0;
+    if (source_) {
+      for (const auto& [path, directory] : source_->directories()) records += directory.records.size();
+    }
+    return {.memory = records * (sizeof(RestoreSource::Record) + sizeof(DirectoryPlan::Write)),
+            .descriptors = 1,
+            .temporary_space = spooled_};
+  }
+
+  Progress step(const Caller& caller) override {
+    if (!source_) return Progress::kGoesOn;
     if (!plan_) {
       if (!is_dry_run_) target_->settle(caller, request_.path);
-      begin(caller, plan_.emplace(RestorePlan::of(caller, store_, source_, request_)), output);
+      begin(caller, *source_, plan_.emplace(RestorePlan::of(caller, store_, *source_, request_)));
       return Progress::kGoesOn;
     }
     if (!writer_ || writer_->is_done()) {
-      report(output);
+      report();
       return Progress::kDone;
     }
     try {
       const RestoreWriter::Remarks remarks = writer_->step(caller);
-      tell(remarks.problems, remarks.warnings, output);
+      tell(remarks.problems, remarks.warnings);
     } catch (const Error& error) {
       if (error.code() == EINTR) throw;
-      output.complain(reason_for(caller, store_.root(), error));
-      stop(output);
+      output().complain(reason_for(caller, store_.root(), error));
+      stop();
       return Progress::kDone;
     }
-    output.progress(sum_of(writer_->counts()), sum_of(planned_));
+    output().progress(sum_of(writer_->counts()), sum_of(planned_));
     return Progress::kGoesOn;
   }
 
-  void stop(TaskOutput& output) override {
+  void stop() override {
     if (writer_ && writer_->is_done()) {
-      report(output);
+      report();
       return;
     }
-    if (writer_) report(output);
-    output.complain(writer_ ? "the restore is unfinished; run the same command again to finish it"
-                            : "stopped before anything was changed");
-    output.fail();
+    if (writer_) report();
+    output().complain(writer_ ? "the restore is unfinished; run the same command again to finish it"
+                              : "stopped before anything was changed");
+    output().fail();
   }
 
  private:
@@ -72,20 +83,19 @@ class RestoreTask final : public Task {
     return counts.added + counts.changed + counts.removed;
   }
 
-  void tell(const std::vector<RestoreProblem>& problems, const std::vector<RestoreProblem>& warnings,
-            TaskOutput& output) {
-    for (const RestoreProblem& warning : warnings) output.complain("warning: " + warning.text());
+  void tell(const std::vector<RestoreProblem>& problems, const std::vector<RestoreProblem>& warnings) {
+    for (const RestoreProblem& warning : warnings) output().complain("warning: " + warning.text());
     for (const RestoreProblem& problem : problems) {
-      output.complain(problem.text());
-      output.fail();
-      problems_.push_back({{"path", shown_path(problem.path)}, {"reason", problem.reason}});
+      output().complain(problem.text());
+      output().fail();
+      problems_.push_back({problem.path, problem.reason});
     }
   }
 
-  void count(const DirectoryPlan& directory, TaskOutput& output) {
+  void count(const DirectoryPlan& directory) {
     const auto foretell = [&](std::string_view verb, const std::string& name) {
-      if (is_dry_run_ && !as_json_)
-        output.line(fmt::format("would {} {}", verb, join_path(directory.path, name)));
+      if (is_dry_run_)
+        output().answer<RestoreFromRequest>(Foretold{std::string(verb), join_path(directory.path, name)});
     };
     if (directory.first_description || directory.last_description) {
       ++descriptions_;
@@ -100,82 +110,66 @@ class RestoreTask final : public Task {
     if (directory.is_to_go()) foretell("remove", "");
   }
 
-  void begin(const Caller& caller, const RestorePlan& plan, TaskOutput& output) {
-    tell(plan.problems, plan.problems.empty() ? plan.warnings : std::vector<RestoreProblem>(), output);
+  void begin(const Caller& caller, const RestoreSource& source, const RestorePlan& plan) {
+    tell(plan.problems, plan.problems.empty() ? plan.warnings : std::vector<RestoreProblem>());
     if (!plan.problems.empty()) {
-      output.complain(fmt::format("{}, so nothing was changed", counted(plan.problems.size(), "problem")));
+      output().complain(fmt::format("{}, so nothing was changed", counted(plan.problems.size(), "problem")));
       return;
     }
     for (const std::string& queue : plan.queues_left_alone) {
-      output.complain(
+      output().complain(
           fmt::format("left the queue {} alone, since old jobs would run again; --queues restores it",
                       shown_path(queue)));
-      if (is_at_or_below(request_.path, queue) && plan.directories.empty()) output.fail();
+      if (is_at_or_below(request_.path, queue) && plan.directories.empty()) output().fail();
     }
-    for (const DirectoryPlan& directory : plan.directories) count(directory, output);
-    if (!is_dry_run_) writer_.emplace(caller, *target_, source_, request_, plan, setting_);
+    for (const DirectoryPlan& directory : plan.directories) count(directory);
+    if (!is_dry_run_) writer_.emplace(caller, *target_, source, request_, plan, setting_);
   }
 
-  void report(TaskOutput& output) const {
+  void report() const {
     if (!plan_) return;
     const RestoreWriter::Counts counts = writer_ ? writer_->counts() : planned_;
     const bool is_recorded =
         writer_ && sum_of(counts) + descriptions_ > 0 && store_.workspace().history().settings().is_on();
-    const std::string operation = is_recorded ? text_of(writer_->operation().id) : "";
-    if (as_json_) {
-      output.write(json_text({{"dry_run", is_dry_run_},
-                              {"added", counts.added},
-                              {"changed", counts.changed},
-                              {"removed", counts.removed},
-                              {"unchanged", plan_->unchanged},
-                              {"descriptions", descriptions_},
-                              {"queues_left_alone", plan_->queues_left_alone},
-                              {"problems", problems_},
-                              {"op", is_recorded ? TaskJson(operation) : TaskJson()}}) +
-                   '\n');
-    } else if (plan_->problems.empty()) {
-      output.line(
-          fmt::format("{}{} added, {} changed, {} removed, {} unchanged{}{}", is_dry_run_ ? "dry run: " : "",
-                      counted(counts.added, "record"), counts.changed, counts.removed, plan_->unchanged,
-                      descriptions_ > 0 ? ", " + counted(descriptions_, "description") + " saved" : "",
-                      is_recorded ? ", as operation " + operation : ""));
-    }
+    output().answer<RestoreFromRequest>(RestoreFromRequest::Summary{
+        counts.added, counts.changed, counts.removed, plan_->unchanged, descriptions_,
+        plan_->queues_left_alone, problems_, plan_->problems.empty(),
+        is_recorded ? std::optional(writer_->operation().id) : std::nullopt});
   }
 
   Store& store_;
   std::unique_ptr<BulkTarget> target_;
   RestoreWriter::Setting setting_;
   RestoreRequest request_;
-  RestoreSource source_;
   bool is_dry_run_;
-  bool as_json_;
+  std::shared_ptr<File> spool_;
+  std::uint64_t spooled_ = 0;
+  std::optional<RestoreSource> source_;
   std::optional<RestorePlan> plan_;
   std::optional<RestoreWriter> writer_;
   RestoreWriter::Counts planned_;
   std::uint64_t descriptions_ = 0;
-  TaskJson problems_ = TaskJson::array();
+  std::vector<RestoreFromRequest::Problem> problems_;
 };
 
 }  // namespace
 
-std::unique_ptr<Task> make_restore_task(const Caller& caller, const TaskServices& services,
-                                        const TaskRequest& request, std::shared_ptr<const File> source) {
-  const Volume& volume = services.volume();
-  RestoreRequest wanted =
-      restore_request(request, volume.presentation, volume.writable().options().max_record_size);
-  const NamedPlace place = NamedPlace::of(caller, services.top, wanted.path, wanted.path);
+TaskPtr start_task(const TaskContext& context, const RestoreFromRequest& request) {
+  const Volume& volume = context.services.volume();
+  const std::string& path = request.operand().path;
+  const NamedPlace place = NamedPlace::of(context.caller, *context.services.top, path, path);
   if (place.view || place.directory->volume().saves == nullptr)
-    throw Error(EINVAL, wanted.path + " is no directory of the store");
+    throw Error(EINVAL, path + " is no directory of the store");
   return std::make_unique<RestoreTask>(
       volume.store, std::make_unique<MountedTarget>(volume.store, volume.writable()),
-      RestoreWriter::Setting::kLive, std::move(wanted), request, std::move(source));
+      RestoreWriter::Setting::kLive, volume.presentation, context.output, request);
 }
 
-std::unique_ptr<Task> make_restore_task(Store& store, RestoreWriter::Setting setting,
-                                        const TaskRequest& request, std::shared_ptr<const File> source) {
+TaskPtr start_task(Store& store, RestoreWriter::Setting setting, TaskOutput& output,
+                   const RestoreFromRequest& request) {
   return std::make_unique<RestoreTask>(
       store, std::make_unique<BulkTarget>(store.workspace(), WriteOptions().max_record_size), setting,
-      restore_request(request, {}, WriteOptions().max_record_size), request, std::move(source));
+      Presentation(), output, request);
 }
 
 }  // namespace storhfs

@@ -1,6 +1,5 @@
-#include "fusefs/commands/schema_task.h"
-
 #include <fmt/format.h>
+
 #include <set>
 
 #include "engine/format/layout.h"
@@ -9,17 +8,19 @@
 #include "engine/json/white_space.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/commands/change_text.h"
 #include "fusefs/commands/named_records.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 namespace {
 
 class SchemaTask final : public Task {
  public:
-  SchemaTask(const Caller& caller, const TaskServices& services, const TaskRequest& request)
-      : services_(services), sets_(named_records(caller, services, request)), as_json_(request.has("json")) {
-    const std::string given = request.find("given").value_or("");
+  SchemaTask(const TaskContext& context, const SchemaRequest& request)
+      : Task(context.output),
+        services_(context.services),
+        sets_(named_records(context.caller, services_, request.operands)) {
+    const std::string& given = request.operand().given;
     std::set<std::string> collections;
     std::erase_if(sets_, [&](const RecordSet& set) {
       const auto site = set.view.directory().watched().site();
@@ -28,7 +29,7 @@ class SchemaTask final : public Task {
     });
     for (const RecordSet& set : sets_) records_ += set.ids.size();
     if (records_ == 0) throw Error(ENOENT, given + " has no records with data to take a schema from");
-    if (!request.has("apply")) return;
+    if (request.only_reads()) return;
     if (collections.size() > 1)
       throw Error(EINVAL, fmt::format("{} has {} collections; --apply takes one at a time", given,
                                       collections.size()));
@@ -36,25 +37,27 @@ class SchemaTask final : public Task {
     applies_to_ = *collections.begin();
   }
 
-  Progress step(const Caller& caller, TaskOutput& output) override {
+  Progress step(const Caller& caller) override {
     std::erase_if(sets_, [](const RecordSet& set) { return set.ids.empty(); });
     if (!sets_.empty()) {
-      read_some(caller, sets_.front(), output);
+      read_some(caller, sets_.front());
       return Progress::kGoesOn;
     }
     const std::string schema = indented(inference_.schema()).value_or(inference_.schema());
     if (!applies_to_) {
-      output.write(schema);
+      output().answer<SchemaRequest>({schema, inference_.records()});
     } else if (unread_ > 0) {
-      output.complain("the schema was not saved, since it may not fit " + counted(unread_, "record"));
+      output().complain("the schema was not saved, since it may not fit " + counted(unread_, "record"));
     } else {
-      apply(caller, *applies_to_, schema.substr(0, schema.rfind('}') + 1), output);
+      apply(caller, *applies_to_, schema.substr(0, schema.rfind('}') + 1));
     }
     return Progress::kDone;
   }
 
+  [[nodiscard]] Resources footprint() const override { return {.memory = records_ * sizeof(RecordId)}; }
+
  private:
-  void read_some(const Caller& caller, RecordSet& set, TaskOutput& output) {
+  void read_some(const Caller& caller, RecordSet& set) {
     constexpr std::size_t kMostRecords = 2000;
     const Os& os = services_.volume().store.os();
     const Instant until = os.now() + std::chrono::milliseconds(200);
@@ -68,20 +71,20 @@ class SchemaTask final : public Task {
       } catch (const Error& error) {
         if (error.code() == ENOENT) continue;
         ++unread_;
-        output.complain("left out " + reason_with_file(join_path(set.path(), id.file_name()), error));
-        output.fail();
+        output().complain("left out " + reason_with_file(join_path(set.path(), id.file_name()), error));
+        output().fail();
       }
     }
     if (next_ == set.ids.size()) {
       set.ids.clear();
       next_ = 0;
     }
-    output.progress(inference_.records() + unread_, records_);
+    output().progress(inference_.records() + unread_, records_);
   }
 
-  void apply(const Caller& caller, const std::string& collection, const std::string& schema,
-             TaskOutput& output) const {
-    const auto directory = services_.directory_at(collection);
+  void apply(const Caller& caller, const std::string& collection, const std::string& schema) const {
+    const auto directory = NamedPlace::of(caller, *services_.top, collection, collection).directory;
+    if (directory->watched().path() != collection) throw Error(ENOENT, collection + " is gone");
     DirectorySaves& saves = directory->saves();
     saves.pipeline.require_write(caller, std::nullopt);
     // So that a change of the indexes cannot come between reading the description and saving it.
@@ -92,18 +95,11 @@ class SchemaTask final : public Task {
         holder, description, {},
         {Operation::start(directory->store().os().wall_time(), caller.uid(), "storhfs schema")});
     saves.overlay.announce({}, Overlay::Listing::kAsTheStoreSays);
-    if (as_json_) {
-      output.write(json_text({{"collection", shown_path(collection)}, {"records", inference_.records()}}) +
-                   '\n');
-    } else {
-      output.line(fmt::format("saved the schema of {} in {}", counted(inference_.records(), "record"),
-                              join_path(collection, kDescriptionName)));
-    }
+    output().answer<SchemaRequest>({schema, inference_.records(), collection});
   }
 
   TaskServices services_;
   std::vector<RecordSet> sets_;
-  bool as_json_;
   std::optional<std::string> applies_to_;
   std::uint64_t records_ = 0;
   /// In the first set.
@@ -114,9 +110,8 @@ class SchemaTask final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_schema_task(const Caller& caller, const TaskServices& services,
-                                       const TaskRequest& request) {
-  return std::make_unique<SchemaTask>(caller, services, request);
+TaskPtr start_task(const TaskContext& context, const SchemaRequest& request) {
+  return std::make_unique<SchemaTask>(context, request);
 }
 
 }  // namespace storhfs

@@ -1,12 +1,10 @@
-#include "fusefs/commands/snapshot_list_task.h"
-
 #include <fmt/format.h>
 
 #include "engine/format/outline.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/commands/change_text.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 namespace {
@@ -45,66 +43,40 @@ std::uint64_t records_in(const Caller& caller, Store& snapshot) {
 
 class SnapshotListTask final : public Task {
  public:
-  SnapshotListTask(Store& live, const TaskRequest& request)
-      : live_(live), names_(live.workspace().snapshots().names()), as_json_(request.has("json")) {}
+  SnapshotListTask(Store& live, TaskOutput& output)
+      : Task(output), live_(live), names_(live.workspace().snapshots().names()) {}
 
-  Progress step(const Caller& caller, TaskOutput& output) override {
-    if (next_ == names_.size()) {
-      report(output);
-      return Progress::kDone;
-    }
+  Progress step(const Caller& caller) override {
+    if (next_ == names_.size()) return Progress::kDone;
     const std::string& name = names_[next_];
     try {
       Store snapshot(live_, Snapshots::path_of(name));
-      rows_.emplace(Snapshots::time_of(snapshot.root()),
-                    Row{name, records_in(caller, snapshot), bytes_held_by(caller, snapshot.root())});
+      output().answer<SnapshotsRequest>({name, Snapshots::time_of(snapshot.root()),
+                                         records_in(caller, snapshot),
+                                         bytes_held_by(caller, snapshot.root())});
     } catch (const Error& error) {
       if (error.code() == EINTR) throw;
       if (live_.workspace().snapshots().has(name)) {
-        output.complain(fmt::format("{}: {}", name, error.what()));
-        output.fail();
+        output().complain(fmt::format("{}: {}", name, error.what()));
+        output().fail();
       }
     }
-    output.progress(++next_, names_.size());
+    output().progress(++next_, names_.size());
     return Progress::kGoesOn;
   }
 
  private:
-  struct Row {
-    std::string name;
-    std::uint64_t records;
-    std::uint64_t bytes;
-  };
-
-  void report(TaskOutput& output) const {
-    TaskJson all = TaskJson::array();
-    for (const auto& [time, row] : rows_) {
-      all.push_back({{"name", row.name},
-                     {"time", time_text(time)},
-                     {"records", row.records},
-                     {"bytes_held", row.bytes}});
-      if (!as_json_)
-        output.line(fmt::format("{}  {:>16}  {:>9.1f} MB held  {}", time_text(time),
-                                counted(row.records, "record"), static_cast<double>(row.bytes) / 1e6,
-                                row.name));
-    }
-    if (as_json_) output.write(json_text(all) + '\n');
-  }
-
   Store& live_;
   std::vector<std::string> names_;
-  bool as_json_;
   std::size_t next_ = 0;
-  std::multimap<WallTime, Row> rows_;
 };
 
 }  // namespace
 
-std::unique_ptr<Task> make_snapshot_list_task(const Caller& caller, const TaskServices& services,
-                                              const TaskRequest& request) {
-  Store& live = services.volume().store;
-  require_access(caller, live.root(), "", R_OK | X_OK);
-  return std::make_unique<SnapshotListTask>(live, request);
+TaskPtr start_task(const TaskContext& context, const SnapshotsRequest& /*request*/) {
+  Store& live = context.services.store();
+  require_access(context.caller, live.root(), "", R_OK | X_OK);
+  return std::make_unique<SnapshotListTask>(live, context.output);
 }
 
 }  // namespace storhfs

@@ -2,22 +2,20 @@
 
 #include <deque>
 
-#include "engine/collection/discreet_reason.h"
-#include "fusefs/commands/task_wire.h"
-#include "fusefs/commands/watch_quota.h"
-#include "fusefs/past/versions_directory.h"
-#include "fusefs/vfs/waiting_room.h"
-#include "fusefs/views/view.h"
+#include "engine/os/caller.h"
+#include "fusefs/commands/wire.h"
+#include "fusefs/vfs/user_budget.h"
 
 namespace storhfs {
 
 /// What a task has to tell its command.
 class TaskOutput {
  public:
-  /// As it is. The caller has made it safe for a terminal.
-  void write(std::string_view text);
-  // These two make the text safe.
-  void line(std::string_view text);
+  template <typename Request>
+  void answer(typename Request::Answer value) {
+    add_answer(packed(std::move(value)));
+  }
+  /// It makes the text safe for a terminal.
   void complain(std::string_view text);
   void progress(std::uint64_t done, std::uint64_t total);
   /// The exit status will be 1.
@@ -26,20 +24,24 @@ class TaskOutput {
     complain(complaint);
     fail();
   }
+  void want_input() { replies_.push_back({Channel::kWantsInput, {}}); }
+  void end() { replies_.push_back({Channel::kExit, has_failed_ ? "1" : "0"}); }
 
-  void end();
-  [[nodiscard]] bool empty() const { return messages_.empty(); }
-  /// The next message, of at most `size` bytes.
-  [[nodiscard]] std::string take(std::size_t size);
+  [[nodiscard]] bool empty() const { return replies_.empty(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  /// The next reply, which fits in one exchange.
+  [[nodiscard]] std::string take();
 
  private:
-  struct Message {
+  struct Reply {
     Channel channel;
     std::string text;
     std::size_t taken = 0;
   };
+  void add_answer(std::string_view bytes);
 
-  std::deque<Message> messages_;
+  std::deque<Reply> replies_;
+  std::size_t bytes_ = 0;  // Of answers.
   bool has_failed_ = false;
 };
 
@@ -48,36 +50,51 @@ class Task : Pinned {
  public:
   enum class Progress : std::uint8_t { kGoesOn, kDone };
 
-  Task() = default;
+  explicit Task(TaskOutput& output) : output_(output) {}
   virtual ~Task() = default;
 
   /// After LockBusy, NotYet or EINTR, the same step is made again. Any other Error ends the task.
-  virtual Progress step(const Caller& caller, TaskOutput& output) = 0;
+  virtual Progress step(const Caller& caller) = 0;
   /// In place of the remaining steps.
-  virtual void stop(TaskOutput& /*output*/) {}
-};
+  virtual void stop() {}
 
-/// What tasks need of a mount.
-struct TaskServices {
-  DirectoryNode& top;
-  WaitingRoom& waiting_room;
-  LastVersions& last_versions;
-  WatchQuota& watch_quota;
-  const ViewServices& views;
+  [[nodiscard]] virtual bool wants_input() const { return false; }
+  virtual void add_input(std::string_view /*bytes*/) {}
+  virtual void end_input(const std::string& /*problem*/) {}
 
-  [[nodiscard]] const Volume& volume() const { return top.volume(); }
-  /// The node of a directory of the mount, whether or not it exists.
-  [[nodiscard]] std::shared_ptr<DirectoryNode> directory_at(std::string_view path) const;
-};
+  /// What it keeps between steps, roughly.
+  [[nodiscard]] virtual Resources footprint() const { return {}; }
 
-/// Keeps a command that has changed records from ending until the kernel has forgotten what was there before.
-class KernelWait {
- public:
-  /// Throws NotYet, for a second at most.
-  void pass(const Caller& caller, const Volume& volume);
+ protected:
+  [[nodiscard]] TaskOutput& output() const { return output_; }
 
  private:
-  std::optional<Instant> until_;
+  TaskOutput& output_;
+};
+
+/// Leads a task through its command's messages, in the daemon or in the command itself. Not thread-safe.
+class TaskRun : Pinned {
+ public:
+  /// It gives null if it has answered already.
+  using Start = std::function<std::unique_ptr<Task>(const Caller&, TaskOutput&)>;
+
+  explicit TaskRun(Start start) : start_(std::move(start)) {}
+
+  /// It may throw LockBusy, NotYet or EINTR, and must then be given the same message again.
+  void take(const Caller& caller, const Message& message);
+  /// Ends it with this complaint, once the task has said how far it got.
+  void abort(std::string_view complaint);
+  [[nodiscard]] bool is_over() const { return !start_ && !task_; }
+  [[nodiscard]] bool has_reply() const { return !output_.empty(); }
+  [[nodiscard]] std::string reply();
+  [[nodiscard]] Resources footprint() const;
+
+ private:
+  void step(const Caller& caller);
+
+  Start start_;
+  TaskOutput output_;
+  std::unique_ptr<Task> task_;
 };
 
 }  // namespace storhfs

@@ -1,131 +1,160 @@
 #include "fusefs/commands/task_node.h"
 
-#include "engine/os/temporary_file.h"
-#include "fusefs/commands/answers.h"
-#include "fusefs/commands/forget_task.h"
-#include "fusefs/commands/history_task.h"
-#include "fusefs/commands/restore_task.h"
-#include "fusefs/commands/schema_task.h"
-#include "fusefs/commands/snapshot_list_task.h"
-#include "fusefs/commands/undo_task.h"
-#include "fusefs/commands/update_task.h"
-#include "fusefs/commands/watch_task.h"
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/format/document_paths.h"
+#include "engine/format/outline.h"
+#include "engine/os/access.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
 #include "fusefs/vfs/generated_file.h"
+#include "fusefs/vfs/waiting_room.h"
 
 namespace storhfs {
 namespace {
 
+/// Throws unless the caller could change something at or below the directory.
+void require_some_write(const Caller& caller, Workspace& workspace, const std::string& top) {
+  if (needs_no_check(caller)) return;
+  const Directory& root = workspace.root();
+  std::string denial;
+  const auto passes = [&](FunctionRef<void()> check) {
+    try {
+      check();
+      return true;
+    } catch (const Error& error) {
+      if (denial.empty()) denial = error.what();
+      return false;
+    }
+  };
+  const auto may_write_in = [&](const std::string& path) {
+    return passes([&] { require_write_in(caller, root, path); });
+  };
+  if (may_write_in(top)) return;
+  for (const auto& [path, site] : outline_of(root, top)) {
+    if (may_write_in(path)) return;
+    if (!site) continue;
+    const auto engine = DirectoryWriter(workspace, path, {}).current();
+    const std::string data = DocumentPaths(site->collection).data();
+    if (passes([&] { engine->require_write(caller, RecordId()); }) ||
+        passes([&] { engine->require_write(caller, std::nullopt); }) ||
+        std::ranges::any_of(root.names(data),
+                            [&](const std::string& bucket) { return may_write_in(join_path(data, bucket)); }))
+      return;
+  }
+  throw Error(EACCES, fmt::format("you may change nothing in {}: {}", shown_path(top), denial));
+}
+
 class TaskHandle final : public Handle {
  public:
-  TaskHandle(const TaskServices& services, uid_t user, TaskNode::Access access)
-      : services_(services), user_(user), access_(access) {}
+  TaskHandle(const TaskServices& services, const TaskNode::Offer& offer, uid_t user, TaskNode::Access access)
+      : services_(services),
+        offer_(offer),
+        user_(user),
+        may_change_(access == TaskNode::Access::kChanging),
+        charge_(services.views.budget.charge(user)) {}
 
   void list(Cookie /*after*/, EntrySink& /*sink*/) override {}
 
-  std::string exchange(const Caller& caller, std::string_view message) override {
+  std::string exchange(const Caller& caller, std::string_view bytes) override {
     if (caller.uid() != user_) throw Error(EACCES, "the task is another user's");
     const Lock lock(mutex_);
-    if (output_.empty() && stage_ != Stage::kEnded) step(caller, message);
-    if (output_.empty() && stage_ == Stage::kEnded) output_.end();
-    return output_.take(kExchangeSize);
+    Message message;
+    try {
+      if (!bytes.starts_with('\0')) throw other_version("another version of storhfs");
+      message = unpacked<Message>(bytes);
+      if (!run_.is_over()) take(caller, message);
+    } catch (const Error& error) {
+      if (error.code() == EINTR && !services_.waiting_room.is_closed()) throw;
+      if (!run_.is_over()) run_.abort(error.code() == EINTR ? "the mount has ended" : error.what());
+    }
+    if (!run_.is_over() && message.kind != Message::Kind::kStep)
+      return {static_cast<char>(Channel::kAnswers)};
+    if (run_.is_over() && !run_.has_reply() && may_change_) await_kernel(caller);
+    return run_.reply();
   }
 
  private:
-  enum class Stage : std::uint8_t { kNew, kRunning, kEnded };
-
-  std::unique_ptr<Task> task_for(const Caller& caller, const TaskRequest& request) REQUIRES(mutex_) {
-    const std::string command = request.find("command").value_or("");
-    const bool changes =
-        command == "forget" || command == "save" || request.has("apply") ||
-        ((command == "undo" || command == "update" || command == "restore") && !request.has("dry-run"));
-    if (changes && access_ != TaskNode::Access::kChanging)
-      throw Error(EBADF, "this task needs the file open for writing");
-    if (changes) services_.volume().writable().authors().holdings.began_command(CallerId::of(caller));
-    if (command == "locate") return make_locate_task(caller, services_, request);
-    if (command == "list") return make_list_task(caller, services_, request);
-    if (command == "refusal") return make_refusal_task(caller, services_, request);
-    if (command == "save") return make_save_task(caller, services_, request);
-    if (command == "update") return make_update_task(caller, services_, request);
-    if (command == "schema") return make_schema_task(caller, services_, request);
-    if (command == "snapshots") return make_snapshot_list_task(caller, services_, request);
-    if (command == "restore") return make_restore_task(caller, services_, request, attachment());
-    TaskPath path = TaskPath::resolve(caller, services_, request);
-    if (command == "history") return make_history_task(caller, services_, std::move(path), request);
-    if (command == "undo") return make_undo_task(caller, services_, std::move(path), request);
-    if (command == "forget") return make_forget_task(caller, services_, std::move(path), request);
-    if (command == "watch") return make_watch_task(caller, services_, std::move(path), request);
-    throw Error(EINVAL, "the daemon does not know this command; mount the store again with this storhfs");
+  [[nodiscard]] Error other_version(std::string_view command) const {
+    return {EPROTO,
+            fmt::format("storhfs {} serves this mount, and this is {}; unmount it, and mount it again",
+                        offer_.version, command)};
   }
 
-  const std::shared_ptr<File>& attachment() REQUIRES(mutex_) {
-    if (!attachment_)
-      attachment_ = std::make_shared<File>(
-          make_temporary_file(services_.top.store().os(), "the daemon's temporary file in /tmp"));
-    return attachment_;
-  }
-
-  void add_piece(std::string_view piece) REQUIRES(mutex_) {
-    constexpr std::size_t kLongest = std::size_t{256} << 20U;
-    if (pieces_.size() + piece.size() > kLongest) throw Error(EFBIG, "the request has more than 256 MiB");
-    pieces_ += piece;
-  }
-
-  void step(const Caller& caller, std::string_view message) REQUIRES(mutex_) {
-    try {
-      const TaskRequest request = TaskRequest::parse(message);
-      if (const auto piece = request.find(kPieceOfRequest)) {
-        add_piece(*piece);
-        return;
-      }
-      if (const auto piece = request.find(kPieceOfAttachment)) {
-        attachment()->write_at(attachment()->stat().size, *piece);
-        return;
-      }
-      if (!request.has("stop")) {
-        if (stage_ == Stage::kNew)
-          task_ = task_for(caller, pieces_.empty() ? request : TaskRequest::parse(pieces_));
-        pieces_ = std::string();
-        stage_ = Stage::kRunning;
-        if (task_ && task_->step(caller, output_) == Task::Progress::kGoesOn) return;
-        task_.reset();
-        if (access_ == TaskNode::Access::kChanging) kernel_wait_.pass(caller, services_.volume());
-      } else if (task_) {
-        task_->stop(output_);
-      }
-    } catch (const Error& error) {
-      // Ctrl-Z interrupts a request too. A command that lives on asks again.
-      if (error.code() == EINTR && !services_.waiting_room.is_closed()) throw;
-      output_.complain(error.code() == EINTR ? "the mount has ended" : error.what());
-      output_.fail();
+  /// The nearest directory of the store at or above a path of the request.
+  [[nodiscard]] std::string directory_of(std::string_view path) const {
+    std::shared_ptr<DirectoryNode> directory = services_.top;
+    for (const std::string_view name : split(path, '/')) {
+      if (directory->place_of(name).kind != Place::Kind::kSubdirectory) break;
+      directory = directory->subdirectory(name);
     }
-    stage_ = Stage::kEnded;
-    task_.reset();
+    return directory->backing_path();
   }
 
-  TaskServices services_;
-  uid_t user_;
-  TaskNode::Access access_;
+  void admit(const Caller& caller, const RequestHead& head) REQUIRES(mutex_) {
+    const auto service = std::ranges::find(offer_.services, head.name, &Service::name);
+    if (head.version != offer_.version || service == offer_.services.end())
+      throw other_version("storhfs " + head.version);
+    if (!services_.top->is_root() && service->reach == Service::Reach::kWholeStore)
+      throw Error(EPERM,
+                  "only history, watch and update work in a bind mount of a part of the store; run this "
+                  "command where the whole mount is in reach");
+    if (may_change_ || service->who == Service::Who::kWriters)
+      require_some_write(caller, services_.store().workspace(), directory_of(head.top));
+    if (may_change_) services_.volume().writable().authors().holdings.began_command(CallerId::of(caller));
+    service_ = &*service;
+  }
+
+  void take(const Caller& caller, const Message& message) REQUIRES(mutex_) {
+    if (service_ == nullptr) {
+      admit(caller, unpacked<RequestHead>(message.text));
+    } else if (message.kind == Message::Kind::kPieceOfRequest) {
+      request_ += message.text;
+    } else {
+      run_.take(caller, message);
+    }
+    Resources held = run_.footprint();
+    held.memory += 2 * request_.size();  // The task has what it was unpacked to.
+    charge_.resize(held);
+  }
+
+  /// A command that has changed records does not end before the kernel has forgotten what was there.
+  void await_kernel(const Caller& caller) REQUIRES(mutex_) {
+    const Os& os = services_.store().os();
+    if (!awaits_until_) awaits_until_ = os.now() + std::chrono::seconds(1);
+    const auto is_ready = [&invalidations = services_.volume().kernel.invalidations, &os,
+                           until = *awaits_until_] { return invalidations.is_idle() || os.now() >= until; };
+    if (!caller.interrupted() && !is_ready()) throw NotYet(is_ready);
+  }
+
+  const TaskServices services_;
+  const TaskNode::Offer& offer_;
+  const uid_t user_;
+  const bool may_change_;
+
   Mutex mutex_;
-  Stage stage_ GUARDED_BY(mutex_) = Stage::kNew;
-  std::string pieces_ GUARDED_BY(mutex_);
-  std::shared_ptr<File> attachment_ GUARDED_BY(mutex_);
-  std::unique_ptr<Task> task_ GUARDED_BY(mutex_);
-  TaskOutput output_ GUARDED_BY(mutex_);
-  KernelWait kernel_wait_ GUARDED_BY(mutex_);
+  UserBudget::Charge charge_ GUARDED_BY(mutex_);
+  // The mutex guards these two as well.
+  const Service* service_ = nullptr;
+  std::string request_;
+  TaskRun run_ GUARDED_BY(mutex_){[this](const Caller& caller, TaskOutput& output) {
+    return service_->start({caller, services_, output}, request_, may_change_);
+  }};
+  std::optional<Instant> awaits_until_ GUARDED_BY(mutex_);
 };
 
 }  // namespace
 
 Attributes TaskNode::attributes() {
   const mode_t mode = access_ == Access::kReading ? S_IFDIR | 0555 : S_IFREG | 0666;
-  return {identity_.applied_to(made_up_stat(services_.top.store().os(), mode))};
+  return {identity_.applied_to(made_up_stat(services_.store().os(), mode))};
 }
 
 std::unique_ptr<Handle> TaskNode::open(const Caller& caller, int flags) {
-  return std::make_unique<TaskHandle>(services_, caller.uid(),
+  return std::make_unique<TaskHandle>(services_, offer_, caller.uid(),
                                       opens_for_writing(flags) ? access_ : Access::kReading);
 }
-
-std::unique_ptr<Handle> TaskNode::open_directory(const Caller& caller) { return open(caller, O_RDONLY); }
 
 }  // namespace storhfs

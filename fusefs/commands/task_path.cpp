@@ -1,6 +1,7 @@
 #include "fusefs/commands/task_path.h"
 
 #include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "engine/durable/state_directory.h"
@@ -25,16 +26,15 @@ std::optional<RecordId> record_named_in(PathNames names) {
 
 }  // namespace
 
-TaskPath TaskPath::resolve(const Caller& caller, const TaskServices& services, const TaskRequest& request) {
-  const std::string text = request.find("path").value_or("");
-  TaskPath path{.given = request.find("given").value_or(text), .exists = request.has("exists")};
-  const std::vector<std::string_view> all = split(text, '/');
+TaskPath TaskPath::resolve(const Caller& caller, const TaskServices& services, const Operand& operand) {
+  TaskPath path{.given = operand.given, .exists = operand.exists};
+  const std::vector<std::string_view> all = split(operand.path, '/');
   if (std::ranges::any_of(all,
                           [](std::string_view name) { return name.empty() || name == "." || name == ".."; }))
     throw Error(EINVAL, path.given + " is no plain path");
 
   PathNames rest = all;
-  std::shared_ptr<DirectoryNode> directory = services.top.shared();
+  std::shared_ptr<DirectoryNode> directory = services.top;
   for (; !rest.empty() && directory->place_of(rest.front()).kind == Place::Kind::kSubdirectory;
        rest = rest.subspan(1))
     directory = directory->subdirectory(rest.front());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/history/history_scope.h"
-#include "fusefs/commands/task.h"
+#include "fusefs/commands/services.h"
 #include "fusefs/views/view.h"
 
 namespace storhfs {
@@ -20,7 +20,7 @@ struct TaskPath {
   bool exists = false;
 
   /// Throws if it names something that has no records, such as a scratch file.
-  static TaskPath resolve(const Caller& caller, const TaskServices& services, const TaskRequest& request);
+  static TaskPath resolve(const Caller& caller, const TaskServices& services, const Operand& operand);
 
   [[nodiscard]] HistoryScope scope(const Directory& root) const;
   /// For a task that has found nothing: throws ENOENT if the path may be mistyped.

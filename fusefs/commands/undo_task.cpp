@@ -1,13 +1,10 @@
-#include "fusefs/commands/undo_task.h"
-
 #include <fmt/format.h>
 
 #include "engine/bulk/undo/undo.h"
 #include "engine/util/text.h"
-#include "fusefs/commands/change_text.h"
 #include "fusefs/commands/mounted_target.h"
-#include "fusefs/commands/selectors.h"
-#include "fusefs/commands/undo_report.h"
+#include "fusefs/commands/services.h"
+#include "fusefs/commands/task_path.h"
 #include "fusefs/past/mount_history.h"
 
 namespace storhfs {
@@ -15,60 +12,67 @@ namespace {
 
 class UndoTask final : public Task {
  public:
-  UndoTask(const Volume& volume, VisibleHistory history, UndoChoice choice, const UndoRules& rules,
-           const TaskRequest& request)
-      : target_(volume.store, volume.writable()),
+  UndoTask(const TaskContext& context, VisibleHistory history, UndoChoice choice, const UndoRules& rules,
+           const UndoRequest& request)
+      : Task(context.output),
+        target_(context.services.store(), context.services.volume().writable()),
         history_(std::move(history)),
         choice_(std::move(choice)),
         operation_(rules.operation),
-        takes_one_operation_(!request.has("since")),
-        report_(request),
-        undo_(target_, history_, choice_.entries, rules,
-              [this](const RecordUndo& undo, const std::string& warning) { tell(undo, warning, *output_); }),
-        total_(undo_.left()) {}
-
-  Progress step(const Caller& caller, TaskOutput& output) override {
-    if (std::exchange(output_, &output) == nullptr) {
-      for (const std::string& problem : history_.reader().problems()) output.complain("left out: " + problem);
-      report_.begin(choice_.operations, output);
-    } else if (undo_.left() > 0) {
-      undo_.step(caller);
-      output.progress(total_ - undo_.left(), total_);
-    } else {
-      if (has_skipped_ && takes_one_operation_) advise(caller, output);
-      stop(output);
-      return Progress::kDone;
-    }
-    return Progress::kGoesOn;
+        takes_one_operation_(!request.since),
+        undo_(target_, history_, choice_.entries, rules, std::bind_front(&UndoTask::tell, this)),
+        total_(undo_.left()) {
+    for (const std::string& problem : history_.reader().problems()) output().complain("left out: " + problem);
+    UndoRequest::Operations chosen;
+    for (const OperationPtr& operation : choice_.operations) chosen.undone.push_back(*operation);
+    output().answer<UndoRequest>(std::move(chosen));
   }
 
-  void stop(TaskOutput& output) override {
+  Progress step(const Caller& caller) override {
+    if (undo_.left() > 0) {
+      undo_.step(caller);
+      output().progress(total_ - undo_.left(), total_);
+      return Progress::kGoesOn;
+    }
+    if (has_skipped_ && takes_one_operation_) advise(caller);
+    stop();
+    return Progress::kDone;
+  }
+
+  void stop() override {
     if (unreadable_ > 0)
-      output.fail(
+      output().fail(
           fmt::format("skipped {}, whose history is damaged or gone", counted(unreadable_, "record")));
-    report_.end(*operation_, output);
+    output().answer<UndoRequest>(UndoRequest::Operations{.own = operation_->id});
     if (undo_.left() > 0)
-      output.fail(fmt::format("stopped with {} to go; run the same command again to finish",
-                              counted(undo_.left(), "record")));
+      output().fail(fmt::format("stopped with {} to go; run the same command again to finish",
+                                counted(undo_.left(), "record")));
+  }
+
+  [[nodiscard]] Resources footprint() const override {
+    return {.memory = 3 * sizeof(HistoryReader::Found) * choice_.entries.size()};
   }
 
  private:
-  void tell(const RecordUndo& undo, const std::string& warning, TaskOutput& output) {
-    using enum RecordUndo::Result;
-    if (undo.result == kChanged) report_.changed(undo.change, output);
-    if (undo.result == kNeedless) report_.needless();
-    if (undo.result == kUnreadable) ++unreadable_;
-    if (!undo.reason.empty()) report_.skipped(undo.newest, undo.reason, output);
+  void tell(const RecordUndo& undo, const std::string& warning) {
+    if (undo.result == RecordUndo::Result::kUnreadable) {
+      ++unreadable_;
+      return;
+    }
+    const bool has_changed = undo.result == RecordUndo::Result::kChanged;
+    output().answer<UndoRequest>(
+        UndoRequest::Record{has_changed ? undo.change : undo.newest, has_changed, undo.reason});
+    if (!undo.reason.empty()) output().fail();
     has_skipped_ = has_skipped_ || !undo.reason.empty();
     if (!warning.empty())
-      output.complain(fmt::format("warning: {} breaks the schema: {}", shown_path_of(undo.change), warning));
+      output().complain(fmt::format("warning: {} breaks the schema: {}", undo.change.shown_path(), warning));
   }
 
-  void advise(const Caller& caller, TaskOutput& output) {
+  void advise(const Caller& caller) {
     const Operation& chosen = *choice_.operations.front();
     const auto earlier = operation_before(caller, history_, chosen);
-    output.complain(fmt::format("to try again, repeat the command or give --op {}{}", text_of(chosen.id),
-                                earlier ? "; to go further back, give --op " + text_of(*earlier) : ""));
+    output().complain(fmt::format("to try again, repeat the command or give --op {}{}", text_of(chosen.id),
+                                  earlier ? "; to go further back, give --op " + text_of(*earlier) : ""));
   }
 
   MountedTarget target_;
@@ -76,10 +80,8 @@ class UndoTask final : public Task {
   UndoChoice choice_;
   OperationPtr operation_;
   bool takes_one_operation_;
-  UndoReport report_;
   Undo undo_;
   std::size_t total_;
-  TaskOutput* output_ = nullptr;
   bool has_skipped_ = false;
   std::size_t unreadable_ = 0;
 };
@@ -111,15 +113,15 @@ void require_whole(const UndoChoice& choice, WallTime horizon, const std::option
 
 }  // namespace
 
-std::unique_ptr<Task> make_undo_task(const Caller& caller, const TaskServices& services, TaskPath path,
-                                     const TaskRequest& request) {
-  const Volume& volume = services.volume();
-  const WallTime now = volume.store.os().wall_time();
-  const Selectors selectors = selectors_of(request, now);
+TaskPtr start_task(const TaskContext& context, const UndoRequest& request) {
+  const Caller& caller = context.caller;
+  const Volume& volume = context.services.volume();
+  const TaskPath path = TaskPath::resolve(caller, context.services, request.operand());
+  const Selectors selectors{request.operation, request.since, request.user};
   const UndoRules rules{
-      .operation = Operation::start(now, caller.uid(), "storhfs undo"),
-      .on_later_change = request.has("force") ? OnLaterChange::kForce : OnLaterChange::kSkip,
-      .is_dry_run = request.has("dry-run"),
+      .operation = Operation::start(volume.store.os().wall_time(), caller.uid(), "storhfs undo"),
+      .on_later_change = request.forces ? OnLaterChange::kForce : OnLaterChange::kSkip,
+      .is_dry_run = request.only_reads(),
       .revives_jobs = selectors.operation.has_value()};
   if (!selectors.operation && !selectors.since && !volume.store.workspace().history().settings().is_on()) {
     throw Error(
@@ -135,16 +137,16 @@ std::unique_ptr<Task> make_undo_task(const Caller& caller, const TaskServices& s
   if (choice.operations.empty()) {
     path.require_known();
     const auto& problems = history.reader().problems();
-    const auto named = request.find("op");
+    const auto& named = request.operation;
     throw Error(ENOENT,
                 fmt::format("nothing to undo under {}{}; {}", path.given,
-                            named ? ": operation " + *named + " has no change there" : "",
+                            named ? ": operation " + text_of(*named) + " has no change there" : "",
                             problems.empty() ? "storhfs history shows what is recorded" : *problems.begin()));
   }
   if (rules.on_later_change == OnLaterChange::kSkip)
     require_whole(choice, history.reader().horizon(), selectors.since);
   if (!rules.is_dry_run) volume.writable().authors().operations.end_all_of(caller.uid());
-  return std::make_unique<UndoTask>(volume, std::move(history), std::move(choice), rules, request);
+  return std::make_unique<UndoTask>(context, std::move(history), std::move(choice), rules, request);
 }
 
 }  // namespace storhfs

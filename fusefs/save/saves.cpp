@@ -1,16 +1,16 @@
 #include "fusefs/save/saves.h"
 
-#include "engine/durable/journal.h"
-#include "engine/durable/state_directory.h"
-#include "engine/format/detection.h"
-#include "engine/util/path.h"
-
 #include <fmt/format.h>
 
 #include <thread>
+
+#include "engine/durable/journal.h"
+#include "engine/durable/state_directory.h"
+#include "engine/format/detection.h"
 #include "engine/history/chapter_writer.h"
 #include "engine/history/expiry.h"
 #include "engine/store/late_description.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 
@@ -57,12 +57,12 @@ void Saves::sync(const Caller& caller, const std::string& path) {
   for (DirectorySaves* directory : below) directory->flusher.report_late_failure();
 }
 
-void Saves::settle(const Caller& caller) {
+void Saves::settle(const Caller& caller, const std::string& path) {
   // A removal must wait out its delay, since it may be the first half of a save.
   constexpr Duration kMoments = std::chrono::seconds(2);
   const Os& os = workspace_.root().os();
   const Instant began = os.now();
-  for (DirectorySaves* directory : at_and_below("")) {
+  for (DirectorySaves* directory : at_and_below(path)) {
     std::uint64_t newest = 0;
     for (const PendingChange& change :
          directory->overlay.select([&](const PendingChange& each) { return each.due < began + kMoments; }))

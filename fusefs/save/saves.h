@@ -26,8 +26,9 @@ class Saves : Pinned {
 
   /// Carries out what is pending at `path` and below. Then throws if anything has failed late.
   void sync(const Caller& caller, const std::string& path);
-  /// Returns once the store has what was saved so far, and the removals that fall due within moments.
-  void settle(const Caller& caller);
+  /// Returns once the store has what was saved so far at `path` and below, and the removals there that fall
+  /// due within moments.
+  void settle(const Caller& caller, const std::string& path = {});
   /// Makes the mount's history settings the store's, and from now on removes what expires.
   void keep_history();
   /// Puts right what a crash has left. A collection whose lock is busy is seen to in the background.

@@ -25,9 +25,9 @@
 #include "engine/store/engines.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/change_text.h"
 #include "fusefs/cli/mount_options.h"
-#include "fusefs/commands/change_text.h"
-#include "fusefs/commands/task_wire.h"
+#include "fusefs/commands/requests.h"
 #include "fusefs/views/spelling.h"
 #include "tests/support/json_spans.h"
 
@@ -365,8 +365,10 @@ std::string seed_chapter() {
 }
 
 void fuzz_task_request(std::string_view input) {
-  const std::string bytes = TaskRequest::parse(input).bytes();
-  holds(TaskRequest::parse(bytes).bytes() == bytes, "a request reads back");
+  UpdateRequest request;
+  if (!accepts([&] { request = unpacked<UpdateRequest>(input); })) return;
+  const std::string bytes = packed(request);
+  holds(packed(unpacked<UpdateRequest>(bytes)) == bytes, "a request reads back");
 }
 
 }  // namespace
@@ -409,7 +411,7 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"rows", fuzz_rows, "[{\"a\":[\n{}],\"b\":\"\\\"}\"},\r\n{}]"},
       {"history_entry", fuzz_history_entry, encode_entry(seed_entry())},
       {"history_chapter", fuzz_history_chapter, seed_chapter()},
-      {"task_request", fuzz_task_request, std::string("command\0undo\0path\0a/b\0force\0\0\0", 30)},
+      {"task_request", fuzz_task_request, packed(UpdateRequest{{{{"a", "a/b"}}}, {"a=1"}, {"b"}})},
       {"id", fuzz_id, id + ".jsonc"},
       {"options", fuzz_options, R"(ro,cache_size=1M,cache_shards=2,unlink_delay=0.5,fsname=a\,b)"},
   };

@@ -39,10 +39,7 @@ Importer::Importer(Destination& destination, Observer observer)
 
 void Importer::split(FunctionRef<void(RowSplitter::Visitor)> work) {
   try {
-    work([&](TextPosition start, std::string_view text) {
-      rows_.push_back({start, std::string(text)});
-      unsplit_ = 0;
-    });
+    work([&](TextPosition start, std::string_view text) { rows_.push_back({start, std::string(text)}); });
   } catch (const Error&) {
     failure_ = std::current_exception();
     has_ended_ = true;
@@ -50,8 +47,9 @@ void Importer::split(FunctionRef<void(RowSplitter::Visitor)> work) {
 }
 
 void Importer::add_text(std::string_view text) {
-  unsplit_ += text.size();
-  if (!has_ended_) split([&](RowSplitter::Visitor visit) { splitter_.add(text, visit); });
+  if (has_ended_) return;
+  text_bytes_ += text.size();
+  split([&](RowSplitter::Visitor visit) { splitter_.add(text, visit); });
 }
 
 void Importer::end_text(const std::string& problem) {
@@ -175,6 +173,7 @@ void Importer::step(const Caller& caller) {
       caller.stop_if_interrupted();
       const bool is_added = add_row(caller, rows_.front());
       if (is_added) rows_.pop_front();
+      if (rows_.empty()) text_bytes_ = 0;
       is_batch_ready_ = !is_added || (batch_ && !batch_->has_room());
     }
   } catch (const Error& error) {

@@ -43,7 +43,10 @@ class Importer : Pinned {
   void step(const Caller& caller);
   [[nodiscard]] const Counts& counts() const { return counts_; }
   /// The memory that it keeps between steps.
-  [[nodiscard]] std::size_t bytes() const { return later_writes_.bytes() + unsplit_; }
+  [[nodiscard]] std::size_t bytes() const {
+    return later_writes_.bytes() + text_bytes_ + (rows_.size() * sizeof(Row)) +
+           (batch_ ? batch_->bytes() : 0);
+  }
 
  private:
   struct Row {
@@ -71,7 +74,7 @@ class Importer : Pinned {
   bool has_taken_stock_ = false;
 
   RowSplitter splitter_;
-  std::size_t unsplit_ = 0;
+  std::size_t text_bytes_ = 0;  // Since `rows_` was last empty.
   std::deque<Row> rows_;
   bool has_ended_ = false;
   /// What ends the import after the rows that are in `rows_` and in the batch.

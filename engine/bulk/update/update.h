@@ -29,6 +29,8 @@ class Update : Pinned {
 
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] bool is_pass_over() const { return directory_ == records_.size(); }
+  [[nodiscard]] bool is_writing() const { return is_writing_; }
+  [[nodiscard]] std::size_t batch_bytes() const { return batch_ ? batch_->bytes() : 0; }
   void begin_writing();
   /// After LockBusy or EINTR it can be called again.
   void step(const Caller& caller);

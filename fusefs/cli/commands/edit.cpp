@@ -15,16 +15,16 @@ namespace {
 
 EditResult edit_new_record(const Arguments& arguments) {
   if (arguments.operands().size() > 1) throw UsageError("--new takes one PATH: the collection");
-  TaskRequest request = request_for("locate", arguments);
+  LocateRequest request{{.effect = Effect::kChanges}};
   const std::string mount_point = add_paths(request, arguments.operands());
-  const TaskRequest place = ask_daemon(mount_point, std::move(request), TaskEffect::kChanges);
-  std::string directory = place.find("directory").value_or("");
+  const LocateRequest::Answer place = ask_daemon(mount_point, request);
+  std::string directory = place.directory;
   const auto description_in = [&](std::string_view path) {
     return read_in_mount({mount_point, join_path(path, kDescriptionName)});
   };
   const auto own = description_in(directory);
   const auto text = own || !may_be_state(directory) ? own : description_in(parent_path(directory));
-  if (!text || place.has("some") || place.has("snapshot"))
+  if (!text || place.ids || place.is_in_snapshot)
     throw Error(EINVAL, arguments.operands()[0] + " is no collection that can take a new record");
   const Description description = Description::parse(*text);
   if (const auto states = layout_of(description.engine).states; own && !states.empty())
@@ -48,10 +48,9 @@ int run_edit(const Arguments& arguments) {
   if (!files.empty() && files.size() < arguments.operands().size())
     throw UsageError("give either refused saves or records");
   if (files.empty()) {
-    TaskRequest request = request_for("list", arguments);
+    ListRequest request{{.effect = Effect::kChanges}};
     const std::string mount_point = add_paths(request, arguments.operands());
-    for (std::string& record :
-         ask_daemon(mount_point, std::move(request), TaskEffect::kChanges).all("record"))
+    for (std::string& record : ask_daemon(mount_point, request))
       files.push_back({mount_point, std::move(record)});
   }
   if (files.empty()) throw Error(ENOENT, "there is no record to edit under " + arguments.operands()[0]);

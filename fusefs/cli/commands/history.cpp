@@ -1,49 +1,214 @@
-// The commands of the history, which the daemon carries out. See task_wire.h.
-#include <unistd.h>
+#include <fmt/format.h>
 
-#include <cstdlib>
+#include <algorithm>
 #include <filesystem>
 
+#include "engine/format/record_data.h"
+#include "engine/format/record_diff.h"
+#include "engine/os/accounts.h"
+#include "engine/util/path.h"
+#include "engine/util/text.h"
+#include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
+#include "fusefs/cli/history_format.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/commands/selectors.h"
+#include "fusefs/save/reverts.h"
+#include "fusefs/views/spelling.h"
 
 namespace storhfs {
 namespace {
 
-TaskRequest task_request(std::string_view command, const Arguments& arguments) {
-  TaskRequest request =
-      request_for(command, arguments, {"since", "user", "op", "diff", "json", "dry-run", "force"});
-  if (request.has("op") && request.has("since")) throw UsageError("give --op or --since, not both");
+std::optional<std::string> last_value(const Arguments& arguments, std::string_view flag) {
+  const std::vector<std::string> values = arguments.values(flag);
+  return values.empty() ? std::nullopt : std::optional(values.back());
+}
+
+std::optional<WallTime> since_of(const Arguments& arguments) {
+  // Nanoseconds end in the year 2262.
+  constexpr std::chrono::milliseconds kLatest = std::chrono::years(290);
+  const auto text = last_value(arguments, "since");
+  if (!text) return std::nullopt;
   try {
-    std::ignore = selectors_of(request, {});
+    const Moment moment = parse_moment(*text);
+    const auto today = std::chrono::floor<std::chrono::milliseconds>(Os().wall_time().time_since_epoch());
+    return WallTime(std::clamp(moment.is_ago ? today - moment.value : moment.value, {}, kLatest));
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
-  if (::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr) request.set("colour");
-  return request;
 }
 
-int run_task(std::string_view command, const Arguments& arguments, TaskEffect effect) {
-  TaskRequest request = task_request(command, arguments);
+std::optional<uid_t> user_of(const Arguments& arguments) {
+  const auto name = last_value(arguments, "user");
+  const auto user = name ? user_named(*name) : std::nullopt;
+  if (name && !user) throw UsageError("there is no user named '" + *name + "'; give a name or a number");
+  return user;
+}
+
+/// The path may name what is gone. Returns its mount.
+std::string add_past_path(RequestBase& request, const Arguments& arguments) {
   const std::string& given = arguments.operands()[0];
-  const PathInMount path = require_path_in_mount(given);
-  request.set("given", given);
-  request.set("path", path.inside);
-  if (std::error_code missing; std::filesystem::exists(given, missing)) request.set("exists");
-  return relay_task(path.mount_point, std::move(request), effect);
+  PathInMount path = require_path_in_mount(given);
+  std::error_code missing;
+  request.operands.push_back({given, std::move(path.inside), std::filesystem::exists(given, missing)});
+  return std::move(path.mount_point);
+}
+
+std::string undone_text(const HistoryEntry& change, bool is_dry_run) {
+  const std::string path = change.shown_path();
+  if (!change.before) return fmt::format("{} {}", is_dry_run ? "would restore" : "restored", path);
+  if (!change.after) return fmt::format("{} {}", is_dry_run ? "would remove" : "removed", path);
+  if (change.before->state != change.after->state)
+    return fmt::format("{} {} back to {}/", is_dry_run ? "would move" : "moved", path, change.after->state);
+  const std::string fields =
+      field_names(paths_of(changed_fields(change).value_or(std::vector<FieldChange>())));
+  return fmt::format("{} {}{}{}", is_dry_run ? "would revert" : "reverted", path, fields.empty() ? "" : ": ",
+                     fields);
+}
+
+/// Prints what an undo does, as text or as one JSON object.
+class UndoReport {
+ public:
+  explicit UndoReport(const Arguments& arguments)
+      : as_json_(arguments.has("json")), is_dry_run_(arguments.has("dry-run")) {}
+
+  void add(const UndoRequest::Operations& operations, Printer& output) const {
+    if (operations.own) {
+      end(*operations.own, output);
+      return;
+    }
+    TaskJson ids = TaskJson::array();
+    for (const Operation& operation : operations.undone) {
+      ids.push_back(text_of(operation.id));
+      if (!as_json_) output.line((is_dry_run_ ? "would undo " : "undoing ") + operation_text(operation));
+    }
+    if (as_json_)
+      output.write(fmt::format(R"({{"dry_run":{},"undoes":{},"changes":[)", is_dry_run_, json_text(ids)));
+  }
+
+  void add(const UndoRequest::Record& record, Printer& output) {
+    const HistoryEntry& entry = record.entry;
+    if (record.has_changed && as_json_)
+      output.write((changed_ == 0 ? "\n  " : ",\n  ") + json_text(change_json(entry)));
+    if (record.has_changed && !as_json_) output.line(undone_text(entry, is_dry_run_));
+    if (record.has_changed) ++changed_;
+    if (!record.has_changed && record.reason.empty()) ++needless_;
+    if (record.reason.empty()) return;
+    output.complain(fmt::format("{} {}{}: {}", is_dry_run_ ? "would skip" : "skipped",
+                                record.has_changed ? "a part of " : "", entry.shown_path(), record.reason));
+    skipped_.push_back({{"collection", shown_path(entry.collection)},
+                        {"id", entry.id ? TaskJson(entry.id->text()) : TaskJson()},
+                        {"reason", record.reason}});
+  }
+
+ private:
+  void end(OperationId own, Printer& output) const {
+    const bool has_changed = changed_ > 0 && !is_dry_run_;
+    if (as_json_) {
+      output.write(fmt::format("],\n\"skipped\":{},\"op\":{}}}\n", json_text(skipped_),
+                               json_text(has_changed ? TaskJson(text_of(own)) : TaskJson())));
+      return;
+    }
+    std::string text =
+        fmt::format("{} {}", is_dry_run_ ? "would take back" : "took back", counted(changed_, "change"));
+    if (needless_ > 0) text += fmt::format(", {} needless", needless_);
+    if (!skipped_.empty()) text += fmt::format(", {} skipped", skipped_.size());
+    output.line(has_changed ? fmt::format("{}, as operation {}", text, text_of(own)) : text);
+  }
+
+  bool as_json_;
+  bool is_dry_run_;
+  std::uint64_t changed_ = 0;
+  std::uint64_t needless_ = 0;
+  TaskJson skipped_ = TaskJson::array();
+};
+
+/// Compact JSON that is still JSON, and cannot steer a terminal.
+std::string harmless_json(std::string json) {
+  for (std::size_t at = 0; (at = json.find('\x7f', at)) != std::string::npos;) json.replace(at, 1, "\\u007f");
+  return printable(json);
 }
 
 }  // namespace
 
-int run_history(const Arguments& arguments) { return run_task("history", arguments, TaskEffect::kReads); }
-int run_undo(const Arguments& arguments) {
-  return run_task("undo", arguments, arguments.has("dry-run") ? TaskEffect::kReads : TaskEffect::kWrites);
+int run_history(const Arguments& arguments) {
+  HistoryRequest request{.since = since_of(arguments), .user = user_of(arguments)};
+  const std::string mount_point = add_past_path(request, arguments);
+  const auto format = HistoryFormat::asked_for(arguments);
+  std::optional<OperationId> shown;
+  const int status =
+      relay_task(mount_point, request, [&](const HistoryRequest::Answer& answer, Printer& output) {
+        const HistoryEntry& entry = answer.entry;
+        if (const Operation& operation = *entry.provenance.operation; operation.id != shown) {
+          if (std::exchange(shown, operation.id)) format->end_operation(output);
+          format->begin_operation(operation, output);
+        }
+        const bool may_be_reverted = answer.later && entry.before && entry.after;
+        format->add_change(entry,
+                           may_be_reverted
+                               ? reverted_fields(entry.before->bytes, entry.after->bytes, *answer.later)
+                               : std::vector<FieldPath>(),
+                           output);
+      });
+  if (status != 0) return status;
+  Printer output;
+  if (shown) format->end_operation(output);
+  format->end(output);
+  output.flush();
+  if (output.failure() != 0) throw Error::from_os(output.failure(), "write to", "standard output");
+  return 0;
 }
-int run_forget(const Arguments& arguments) { return run_task("forget", arguments, TaskEffect::kChanges); }
-int run_watch(const Arguments& arguments) { return run_task("watch", arguments, TaskEffect::kReads); }
+
+int run_undo(const Arguments& arguments) {
+  UndoRequest request{{.effect = writes_unless_dry_run(arguments)},
+                      std::nullopt,
+                      since_of(arguments),
+                      user_of(arguments),
+                      arguments.has("force")};
+  if (const auto text = last_value(arguments, "op")) {
+    if (request.since) throw UsageError("give --op or --since, not both");
+    request.operation = parse_operation_id(*text);
+    if (!request.operation)
+      throw UsageError("'" + *text + "' is no operation's id; storhfs history shows them");
+  }
+  const std::string mount_point = add_past_path(request, arguments);
+  UndoReport report(arguments);
+  return relay_task(mount_point, request, [&](const UndoRequest::Answer& answer, Printer& output) {
+    std::visit([&](const auto& part) { report.add(part, output); }, answer);
+  });
+}
+
+int run_forget(const Arguments& arguments) {
+  ForgetRequest request{{.effect = Effect::kChanges}};
+  const std::string mount_point = add_past_path(request, arguments);
+  return relay_task(mount_point, request, [&](const ForgetRequest::Answer& done, Printer& output) {
+    if (arguments.has("json")) {
+      output.write(
+          json_text({{"erased", done.erased}, {"refusals", done.refusals}, {"snapshots", done.snapshots}}) +
+          '\n');
+      return;
+    }
+    output.line(fmt::format("erased {} from the history{}", counted(done.erased, "change"),
+                            done.refusals > 0 ? ", and " + counted(done.refusals, "refused save") : ""));
+    for (const std::string& name : done.snapshots) output.line("still held by .snapshots/" + name);
+  });
+}
+
+int run_watch(const Arguments& arguments) {
+  WatchRequest request;
+  const std::string mount_point = add_past_path(request, arguments);
+  return relay_task(mount_point, request, [](const WatchRequest::Answer& news, Printer& output) {
+    try {
+      const std::string data =
+          news.record ? harmless_json(compact_record_data(*news.record, news.id, Dialect::kStored)) : "null";
+      output.write(fmt::format("{{\"op\":\"{}\",\"collection\":{},\"id\":\"{}\",\"data\":{}}}\n",
+                               news.record ? "put" : "delete", json_text(shown_path(news.directory)),
+                               news.id.text(), data));
+    } catch (const ContentError& error) {
+      output.complain(reason_with_file(join_path(news.directory, news.id.file_name()), error));
+    }
+  });
+}
 
 }  // namespace storhfs

@@ -1,86 +1,137 @@
 #include <fmt/format.h>
 
-#include "engine/bulk/import/importer.h"
+#include "engine/json/encoding.h"
+#include "engine/json/json_tree.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/input.h"
+#include "fusefs/cli/other_formats.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"
-#include "fusefs/cli/terminal_user.h"
-#include "fusefs/cli/usage_error.h"
-#include "fusefs/save/write_options.h"
+#include "fusefs/cli/task_relay.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 namespace {
 
-void import_rows(const Caller& user, Input& input, Importer& importer) {
-  const std::uint64_t size = input.size();
-  while (!importer.is_done()) {
-    user.stop_if_interrupted();
-    if (importer.wants_text()) {
-      const Input::Piece piece = input.read_text(user);
-      importer.add_text(piece.text);
-      if (piece.is_last) importer.end_text(piece.problem);
+/// Runs `put` or `import`: in the daemon for a PATH in a mount, and otherwise here.
+template <typename Request>
+class Adding : Pinned {
+ public:
+  explicit Adding(const Arguments& arguments) {
+    const std::vector<std::string>& operands = arguments.operands();
+    request.effect = Effect::kWrites;
+    if (const auto engine = engine_asked_for(arguments)) request.engine = layout_of(*engine).name;
+    if (operands.size() <= 2 && is_path_in_mount(operands[0])) {
+      mount_point_ = add_paths(request, std::span(operands).first(1));
+      input_ = std::make_unique<Input>(operands.size() > 1 ? operands[1] : "-");
+    } else {
+      const StoreOperands& store = store_.emplace(arguments, StoreOperands::Use::kAdds);
+      request.operands.push_back({store.name(), store.path()});
+      input_ = std::make_unique<Input>(store.file());
     }
-    importer.step(user);
-    user.progress("importing", size > 0 ? input.position() : importer.counts().last_line, size);
+    request.file = input().name();
   }
+
+  [[nodiscard]] Input& input() { return *input_; }
+
+  template <typename Take>
+  int run(const Take& take, const InputSource& source = {}) {
+    if (!store_) return relay_task(mount_point_, request, take, source);
+    Workspace& workspace = store_->workspace();
+    return run_task_here<Request>(
+        [&](const Caller&, TaskOutput& output) { return start_task(workspace, output, request); }, take,
+        source);
+  }
+
+  Request request;
+
+ private:
+  std::string mount_point_;
+  std::optional<StoreOperands> store_;
+  std::unique_ptr<Input> input_;
+};
+
+/// Whether the object is a record's own file, or a line of an export.
+bool is_whole_record(std::string_view text) {
+  const JsonTree tree(text, Dialect::kNew, 1);
+  const auto id = tree.root().find("id");
+  const auto data = tree.root().find("data");
+  return id && RecordId::parse(id->string().value_or("")) && data && data->is_container();
+}
+
+void print_import(const Arguments& arguments, const ImportRequest::Answer& done, Printer& output) {
+  if (arguments.has("json")) {
+    const Report report = {
+        {"stored", done.stored},     {"replaced", done.replaced},
+        {"skipped", done.skipped},   {"last_line", done.last_line},
+        {"in_doubt", done.in_doubt}, {"error", done.error ? Report(*done.error) : Report()}};
+    output.write(report.dump(2, ' ', true, Report::error_handler_t::replace) + '\n');
+  }
+  const std::string stored =
+      fmt::format("stored {}{}{}", counted(done.stored, "record"),
+                  done.replaced > 0 ? fmt::format(", of which {} replaced one", done.replaced) : "",
+                  done.skipped > 0 ? fmt::format(", and skipped {}", done.skipped) : "");
+  if (!done.error) {
+    if (!arguments.has("json")) output.line(fmt::format("{}: {}", shown_path(done.directory), stored));
+    return;
+  }
+  const std::string rest =
+      done.in_doubt > 0 ? fmt::format("up to {} after that may be stored too", counted(done.in_doubt, "row"))
+                        : "nothing after that is stored";
+  output.complain(fmt::format("{}; {}", *done.error,
+                              done.stored == 0 && done.in_doubt == 0
+                                  ? "nothing is stored"
+                                  : fmt::format("{}, up to line {}; {}", stored, done.last_line, rest)));
 }
 
 }  // namespace
 
 int run_import(const Arguments& arguments) {
-  const TerminalUser user;
-  StoreOperands store(arguments, StoreOperands::Use::kAdds);
-  store.workspace().history().name_own_operation("storhfs import");
-  Input input(store.file());
-  Destination destination = store.destination();
-  constexpr std::uint64_t kMostWarnings = 10;
-  std::uint64_t warnings = 0;
-  const auto warn = [&](std::uint64_t line, const std::string& warning) {
-    user.clear_progress();
-    if (++warnings <= kMostWarnings) complain(fmt::format("warning: {}:{}: {}", input.name(), line, warning));
+  Adding<ImportRequest> adding(arguments);
+  Input& input = adding.input();
+  std::optional<std::string> unreadable;
+  const auto send_text = [&](const Caller& user,
+                             FunctionRef<void(std::string_view)> send) -> std::optional<std::string> {
+    Input::Piece piece;
+    try {
+      piece = input.read_text(user);
+    } catch (const ContentError& error) {
+      return unreadable = reason_with_file(input.name(), error);
+    } catch (const Error& error) {
+      if (error.code() == EINTR) throw;
+      return unreadable = error.what();
+    }
+    send(piece.text);
+    user.progress("importing", input.position(), input.size());
+    return piece.is_last ? std::optional(piece.problem) : std::nullopt;
   };
-  std::uint64_t kept = 0;
-  const auto keep = [&](std::uint64_t line, const RecordId& id) {
-    user.clear_progress();
-    ++kept;
-    complain(fmt::format("{}:{}: not stored, since someone has written or removed {} after the import began",
-                         input.name(), line, id.text()));
+  const auto print = [&](ImportRequest::Answer done, Printer& output) {
+    if (unreadable && done.error && done.error->ends_with(*unreadable)) done.error = unreadable;
+    print_import(arguments, done, output);
   };
-  Importer importer(destination, {warn, keep});
-  std::optional<std::string> failure;
+  return adding.run(print, send_text);
+}
+
+int run_put(const Arguments& arguments) {
+  Adding<PutRequest> adding(arguments);
+  Input& input = adding.input();
+  std::string& data = adding.request.data;
   try {
-    import_rows(user, input, importer);
+    data = to_plain_utf8(input.read_all(Caller(), WriteOptions().max_record_size));
+    refuse_other_formats(input.name(), data);
   } catch (const ContentError& error) {
-    failure = reason_with_file(input.name(), error);
-  } catch (const Error& error) {
-    failure = error.what();
+    throw Error(error.code(), reason_with_file(input.name(), error));
   }
-  user.clear_progress();
-  if (warnings > kMostWarnings)
-    complain(fmt::format("warning: the same goes for {} more", warnings - kMostWarnings));
-  const Reporter reporter(arguments);
-  reporter.finish({{"stored", importer.counts().stored},
-                   {"last_line", importer.counts().last_line},
-                   {"in_doubt", importer.counts().in_doubt},
-                   {"error", failure ? Report(*failure) : Report()}});
-  if (!failure) {
-    reporter.line(fmt::format("{}: stored {}", shown_path(destination.site().path()),
-                              counted(importer.counts().stored, "record")));
-    return kept > 0 ? kExitFailure : 0;
-  }
-  const std::string rest =
-      importer.counts().in_doubt > 0
-          ? fmt::format("up to {} after that may be stored too", counted(importer.counts().in_doubt, "row"))
-          : "nothing after that is stored";
-  complain(*failure + "; " +
-           (importer.counts().stored == 0 && importer.counts().in_doubt == 0
-                ? "nothing is stored"
-                : fmt::format("stored {}, up to line {}; {}", counted(importer.counts().stored, "record"),
-                              importer.counts().last_line, rest)));
-  return kExitFailure;
+  return adding.run([&](const RecordId& id, Printer& output) {
+    if (is_whole_record(data))
+      output.complain(
+          fmt::format("warning: {} is a whole record, and is now nested in the data of a new one; storhfs "
+                      "import stores it under its own id",
+                      input.name()));
+    output.line(id.text());
+  });
 }
 
 }  // namespace storhfs

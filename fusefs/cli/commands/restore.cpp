@@ -1,13 +1,14 @@
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
 #include "engine/durable/state_directory.h"
 #include "engine/format/detection.h"
-#include "engine/os/temporary_file.h"
 #include "engine/util/path.h"
 #include "engine/util/scope_exit.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/logging.h"
 #include "fusefs/cli/mount_table.h"
@@ -15,10 +16,9 @@
 #include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/cli/terminal_user.h"
 #include "fusefs/cli/tree_operand.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/commands/restore_task.h"
+#include "fusefs/commands/services.h"
 
 namespace storhfs {
 namespace {
@@ -90,11 +90,40 @@ RestoreWriter::Setting setting_of_root(const fs::path& root, const fs::path& sou
   return RestoreWriter::Setting::kNewRoot;
 }
 
-int restore_root(const std::string& path, RestoreWriter::Setting setting, const TaskRequest& request,
-                 const Attachment& source) {
+void print_restore(const Arguments& arguments, const RestoreFromRequest::Answer& answer, Printer& output) {
+  const bool is_dry_run = arguments.has("dry-run");
+  if (const auto* change = std::get_if<Foretold>(&answer)) {
+    if (!arguments.has("json")) output.line(fmt::format("would {} {}", change->verb, change->path));
+    return;
+  }
+  const auto& done = std::get<RestoreFromRequest::Summary>(answer);
+  if (arguments.has("json")) {
+    TaskJson problems = TaskJson::array();
+    for (const auto& [path, reason] : done.problems)
+      problems.push_back({{"path", shown_path(path)}, {"reason", reason}});
+    output.write(json_text({{"dry_run", is_dry_run},
+                            {"added", done.added},
+                            {"changed", done.changed},
+                            {"removed", done.removed},
+                            {"unchanged", done.unchanged},
+                            {"descriptions", done.descriptions},
+                            {"queues_left_alone", done.queues_left_alone},
+                            {"problems", problems},
+                            {"op", done.operation ? TaskJson(text_of(*done.operation)) : TaskJson()}}) +
+                 '\n');
+  } else if (done.has_passed) {
+    output.line(
+        fmt::format("{}{} added, {} changed, {} removed, {} unchanged{}{}", is_dry_run ? "dry run: " : "",
+                    counted(done.added, "record"), done.changed, done.removed, done.unchanged,
+                    done.descriptions > 0 ? ", " + counted(done.descriptions, "description") + " saved" : "",
+                    done.operation ? ", as operation " + text_of(*done.operation) : ""));
+  }
+}
+
+int restore_root(const std::string& path, RestoreWriter::Setting setting, const RestoreFromRequest& request,
+                 FunctionRef<void(const RestoreFromRequest::Answer&, Printer&)> print,
+                 const InputSource& source) {
   Os os;
-  const auto copy = std::make_shared<File>(make_temporary_file(os, "a temporary file in /tmp"));
-  source([&](std::string_view bytes) { copy->write_at(copy->stat().size, bytes); });
   const bool is_made = fs::create_directory(path);
   // It is still empty after a refusal or a dry run.
   const ScopeExit take_back([&] {
@@ -104,7 +133,9 @@ int restore_root(const std::string& path, RestoreWriter::Setting setting, const 
   Log log(make_logger(LogLevel::kOff, "", true));
   Store store(os, log, checked_root(path), {WatchMode::kNone});
   if (is_made) Directory::open_root(os, store.path() + "/..").open_directory("", O_RDONLY).sync();
-  return run_task_here("restore", *make_restore_task(store, setting, request, copy));
+  return run_task_here<RestoreFromRequest>(
+      [&](const Caller&, TaskOutput& output) { return start_task(store, setting, output, request); }, print,
+      source);
 }
 
 }  // namespace
@@ -125,15 +156,19 @@ int run_restore(const Arguments& arguments) {
   match_up(tree, target, source, arguments.has("delete"));
   warn_of_strays(tree);
 
-  TaskRequest request = request_for("restore", arguments, {"delete", "dry-run", "queues", "json"});
-  request.set("directory", target.directory);
-  if (target.ids) request.set_ids(*target.ids);
-  const Attachment packed = [&](FunctionRef<void(std::string_view)> send) {
-    pack_source(TerminalUser(TerminalUser::Signals::kEndAtOnce), tree, send);
+  const RestoreFromRequest request{{{{target.given, target.directory}}, writes_unless_dry_run(arguments)},
+                                   target.ids,
+                                   arguments.has("delete"),
+                                   arguments.has("queues")};
+  const auto print = [&](const RestoreFromRequest::Answer& answer, Printer& output) {
+    print_restore(arguments, answer, output);
   };
-  if (target.mount_point.empty()) return restore_root(target.given, setting, request, packed);
-  return relay_task(target.mount_point, std::move(request),
-                    arguments.has("dry-run") ? TaskEffect::kReads : TaskEffect::kWrites, packed);
+  const InputSource send_source = [&](const Caller& user, FunctionRef<void(std::string_view)> send) {
+    pack_source(user, tree, send);
+    return "";
+  };
+  if (target.mount_point.empty()) return restore_root(target.given, setting, request, print, send_source);
+  return relay_task(target.mount_point, request, print, send_source);
 }
 
 }  // namespace storhfs

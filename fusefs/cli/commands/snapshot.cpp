@@ -1,5 +1,6 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 #include <algorithm>
@@ -7,6 +8,7 @@
 
 #include "engine/os/directory.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
@@ -53,6 +55,23 @@ std::optional<std::uint64_t> number_to_keep(const Arguments& arguments) {
   return keep;
 }
 
+int list_snapshots(const Arguments& arguments, const std::string& mount_point) {
+  std::vector<SnapshotsRequest::Answer> rows;
+  const int status = relay_task(mount_point, SnapshotsRequest(), [&](SnapshotsRequest::Answer row, Printer&) {
+    rows.push_back(std::move(row));
+  });
+  if (status != 0 && rows.empty()) return status;
+  std::ranges::stable_sort(rows, {}, &SnapshotsRequest::Answer::time);
+  TaskJson all = TaskJson::array();
+  for (const auto& [name, time, records, bytes] : rows) {
+    all.push_back({{"name", name}, {"time", time_text(time)}, {"records", records}, {"bytes_held", bytes}});
+    Reporter(arguments).line(fmt::format("{}  {:>16}  {:>9.1f} MB held  {}", time_text(time),
+                                         counted(records, "record"), static_cast<double>(bytes) / 1e6, name));
+  }
+  if (arguments.has("json")) fmt::print("{}\n", json_text(all));
+  return status;
+}
+
 }  // namespace
 
 int run_snapshot(const Arguments& arguments) {
@@ -64,8 +83,7 @@ int run_snapshot(const Arguments& arguments) {
   if (operands.size() > 1 && (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos))
     throw UsageError("a snapshot's name cannot be empty, start with a dot or have a slash");
   const std::string mount_point = require_mount(operands[0]);
-  if (arguments.has("list"))
-    return relay_task(mount_point, request_for("snapshots", arguments, {"json"}), TaskEffect::kReads);
+  if (arguments.has("list")) return list_snapshots(arguments, mount_point);
 
   Os os;
   const Directory snapshots = Directory::open_root(os, mount_point + "/.snapshots");

@@ -1,8 +1,9 @@
-#include "fusefs/commands/history_format.h"
+#include "fusefs/cli/history_format.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <unistd.h>
 #include <algorithm>
 #include <map>
 #include <unordered_set>
@@ -11,7 +12,7 @@
 #include "engine/history/entry_codec.h"
 #include "engine/os/accounts.h"
 #include "engine/util/text.h"
-#include "fusefs/commands/change_text.h"
+#include "fusefs/cli/change_text.h"
 
 namespace storhfs {
 namespace {
@@ -23,7 +24,7 @@ std::string reverted_text(const std::vector<FieldPath>& fields) {
 /// A line for each operation.
 class SummaryFormat final : public HistoryFormat {
  public:
-  void begin_operation(const Operation& operation, TaskOutput& /*output*/) override {
+  void begin_operation(const Operation& operation, Printer& /*output*/) override {
     title_ = operation_text(operation);
     records_.clear();
     fields_.clear();
@@ -32,7 +33,7 @@ class SummaryFormat final : public HistoryFormat {
   }
 
   void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
-                  TaskOutput& /*output*/) override {
+                  Printer& /*output*/) override {
     records_[entry.kind].insert(record_key(entry.id) +
                                 (entry.id ? 0 : std::hash<std::string>()(entry.collection)));
     if (!reverted.empty()) ++reverted_records_;
@@ -48,7 +49,7 @@ class SummaryFormat final : public HistoryFormat {
     }
   }
 
-  void end_operation(TaskOutput& output) override {
+  void end_operation(Printer& output) override {
     std::vector<std::string> parts;
     parts.reserve(records_.size());
     for (const auto& [kind, records] : records_) {
@@ -79,7 +80,7 @@ class DiffFormat final : public HistoryFormat {
  public:
   explicit DiffFormat(Colour colour) : colour_(colour) {}
 
-  void begin_operation(const Operation& operation, TaskOutput& output) override {
+  void begin_operation(const Operation& operation, Printer& output) override {
     output.write(std::exchange(gap_, "\n"));
     output.write(painted_line(colour_, "33", "operation " + text_of(operation.id)));
     output.line("User:    " + name_of_user(operation.user));
@@ -87,11 +88,11 @@ class DiffFormat final : public HistoryFormat {
     output.line("Command: " + operation.command);
   }
   void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
-                  TaskOutput& output) override {
+                  Printer& output) override {
     output.write('\n' + diff_text(entry, colour_));
     if (!reverted.empty()) output.line('(' + reverted_text(reverted) + ')');
   }
-  void end_operation(TaskOutput& /*output*/) override {}
+  void end_operation(Printer& /*output*/) override {}
 
  private:
   Colour colour_;
@@ -105,7 +106,7 @@ class JsonFormat final : public HistoryFormat {
 
   explicit JsonFormat(Values values) : values_(values) {}
 
-  void begin_operation(const Operation& operation, TaskOutput& output) override {
+  void begin_operation(const Operation& operation, Printer& output) override {
     std::string head = json_text({{"op", text_of(operation.id)},
                                   {"time", time_text(operation.started)},
                                   {"user", name_of_user(operation.user)},
@@ -115,14 +116,14 @@ class JsonFormat final : public HistoryFormat {
     before_change_ = "";
   }
   void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
-                  TaskOutput& output) override {
+                  Printer& output) override {
     TaskJson change = change_json(entry);
     for (const FieldPath& field : reverted) change["reverted"].push_back(field_name(field));
     if (values_ == Values::kShown) change["diff"] = diff_json_of(entry);
     output.write(fmt::format("{}\n    {}", std::exchange(before_change_, ","), json_text(change)));
   }
-  void end_operation(TaskOutput& output) override { output.write("]}"); }
-  void end(TaskOutput& output) override { output.write(before_operation_ == "[" ? "[]\n" : "\n]\n"); }
+  void end_operation(Printer& output) override { output.write("]}"); }
+  void end(Printer& output) override { output.write(before_operation_ == "[" ? "[]\n" : "\n]\n"); }
 
  private:
   Values values_;
@@ -132,12 +133,13 @@ class JsonFormat final : public HistoryFormat {
 
 }  // namespace
 
-std::unique_ptr<HistoryFormat> HistoryFormat::asked_for(const TaskRequest& request) {
-  if (request.has("json"))
-    return std::make_unique<JsonFormat>(request.has("diff") ? JsonFormat::Values::kShown
-                                                            : JsonFormat::Values::kLeftOut);
-  if (request.has("diff"))
-    return std::make_unique<DiffFormat>(request.has("colour") ? Colour::kAnsi : Colour::kPlain);
+std::unique_ptr<HistoryFormat> HistoryFormat::asked_for(const Arguments& arguments) {
+  if (arguments.has("json"))
+    return std::make_unique<JsonFormat>(arguments.has("diff") ? JsonFormat::Values::kShown
+                                                              : JsonFormat::Values::kLeftOut);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+  const bool has_colour = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+  if (arguments.has("diff")) return std::make_unique<DiffFormat>(has_colour ? Colour::kAnsi : Colour::kPlain);
   return std::make_unique<SummaryFormat>();
 }
 

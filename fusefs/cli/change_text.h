@@ -18,8 +18,6 @@ std::string time_text(WallTime time);
 /// "ID TIME USER COMMAND".
 std::string operation_text(const Operation& operation);
 std::string_view kind_name(ChangeKind kind);
-/// Where the record is in the mount, or was.
-std::string shown_path_of(const HistoryEntry& entry);
 
 /// They point into the entry. Empty if one of its versions is corrupt.
 std::optional<std::vector<FieldChange>> changed_fields(const HistoryEntry& entry);

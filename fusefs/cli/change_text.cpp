@@ -1,4 +1,4 @@
-#include "fusefs/commands/change_text.h"
+#include "fusefs/cli/change_text.h"
 
 #include <fmt/chrono.h>
 
@@ -84,11 +84,6 @@ std::string_view kind_name(ChangeKind kind) {
   return is_mark(kind) ? "mark" : kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::string shown_path_of(const HistoryEntry& entry) {
-  const std::optional<RecordImage>& image = entry.before ? entry.before : entry.after;
-  return join_path(join_path(entry.collection, image ? image->state : ""), file_name_of(entry.id));
-}
-
 std::optional<std::vector<FieldChange>> changed_fields(const HistoryEntry& entry) {
   const auto bytes = [&](const std::optional<RecordImage>& image) {
     if (image) return std::optional<std::string_view>(image->bytes);
@@ -126,10 +121,9 @@ TaskJson diff_json_of(const HistoryEntry& entry) {
 }
 
 std::string change_title(const HistoryEntry& entry) {
-  if (entry.kind != ChangeKind::kMove)
-    return fmt::format("{} {}", kind_name(entry.kind), shown_path_of(entry));
+  if (entry.kind != ChangeKind::kMove) return fmt::format("{} {}", kind_name(entry.kind), entry.shown_path());
   const auto [from, to] = ends_of_move(entry);
-  return fmt::format("move {} {} {}", shown_path_of(entry), entry.before ? "to" : "from",
+  return fmt::format("move {} {} {}", entry.shown_path(), entry.before ? "to" : "from",
                      entry.before ? to : from);
 }
 

@@ -2,7 +2,7 @@
 
 #include "engine/history/history_entry.h"
 #include "engine/json/json_diff.h"
-#include "fusefs/commands/task.h"
+#include "fusefs/cli/task_relay.h"
 
 namespace storhfs {
 
@@ -12,14 +12,14 @@ class HistoryFormat : Pinned {
   HistoryFormat() = default;
   virtual ~HistoryFormat() = default;
 
-  static std::unique_ptr<HistoryFormat> asked_for(const TaskRequest& request);
+  static std::unique_ptr<HistoryFormat> asked_for(const Arguments& arguments);
 
-  virtual void begin_operation(const Operation& operation, TaskOutput& output) = 0;
+  virtual void begin_operation(const Operation& operation, Printer& output) = 0;
   /// `reverted` are the fields to which the application has given their old value back.
   virtual void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
-                          TaskOutput& output) = 0;
-  virtual void end_operation(TaskOutput& output) = 0;
-  virtual void end(TaskOutput& /*output*/) {}
+                          Printer& output) = 0;
+  virtual void end_operation(Printer& output) = 0;
+  virtual void end(Printer& /*output*/) {}
 };
 
 }  // namespace storhfs
