@@ -75,6 +75,7 @@ pid_t Draft::opener() const {
 void Draft::open(CallerId opener, int flags) {
   const Lock lock(mutex_);
   if (handles_++ == 0) opener_ = opener;
+  operation_ = nullptr;
   if ((flags & O_EXCL) != 0) {
     is_made_anew_ = true;
     is_exclusive_ = start_ == Start::kNewFile && !presentation_.is_field();
@@ -145,6 +146,7 @@ void Draft::write(CallerId writer, std::optional<std::uint64_t> offset_unless_ap
       growth_ = std::max(growth_, offset == text.size() ? Growth::kInOrder : Growth::kOverwritten);
     require_record_size(offset + bytes.size(), services_.max_record_size);
     text.write(offset, bytes);
+    if (offset == 0) operation_ = nullptr;
     changed();
     // A field's text may have any brackets.
     const bool completes = !presentation_.is_field() && progress_.add(offset, bytes);
@@ -249,7 +251,8 @@ Submission Draft::submission() const {
           .is_made_anew = is_made_anew_,
           .read = read_,
           .opened = start_ == Start::kRecord ? opened_ : nullptr,
-          .presentation = presentation_};
+          .presentation = presentation_,
+          .continues = operation_};
 }
 
 void Draft::refuse(const Error& error) {
@@ -302,6 +305,7 @@ void Draft::save(const Caller& caller, IsFinal is_final) {
 void Draft::take_saved(const Saved& saved) {
   if (!refusal_.empty()) target_->withdraw(std::exchange(refusal_, {}));
   chosen_ = {};
+  operation_ = saved.operation;
   age_ = Age::kSettled;
   state_ = State::kClean;
   growth_ = Growth::kAppended;

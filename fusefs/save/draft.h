@@ -155,6 +155,8 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   ContentPtr read_ GUARDED_BY(mutex_);
   std::optional<CallerId> writer_ GUARDED_BY(mutex_);
   ProcessPtr writing_process_ GUARDED_BY(mutex_);
+  /// Of the last save, until the file is opened again or written from its start.
+  OperationPtr operation_ GUARDED_BY(mutex_);
   Progress progress_ GUARDED_BY(mutex_);
   std::uint64_t base_size_ GUARDED_BY(mutex_) = 0;
   std::optional<DraftBytes> bytes_ GUARDED_BY(mutex_);  // Copied from the base when first needed.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
+#include "engine/format/record_id.h"
 #include "engine/history/operation.h"
 #include "engine/os/caller.h"
 #include "engine/os/os.h"
@@ -11,30 +13,48 @@
 
 namespace storhfs {
 
-/// Says which operation of the history a caller's change belongs to. Thread-safe.
+/// Says which operation of the history a caller's change belongs to. An operation changes each record once,
+/// so an undo passes over no version. Thread-safe.
 class Operations : Pinned {
  public:
-  /// After a pause this long, the next change of a shell or an editor starts another operation.
+  /// A shell's loop and the commands that someone types over a day send the same requests. Only the pauses
+  /// tell them apart. A pause only ever ends an operation, so it never makes an undo take back more.
   static constexpr Duration kPause = std::chrono::seconds(30);
+
+  struct Change {
+    /// Many tools save by removing the file first. So a save may follow a removal in one operation.
+    enum class Kind : std::uint8_t { kSave, kRemoval };
+
+    Kind kind = Kind::kSave;
+    std::string collection;
+    /// Empty for the description.
+    std::optional<RecordId> id;
+    /// For a move: the collection that loses the record.
+    std::optional<std::string> moved_from;
+  };
 
   explicit Operations(const Os& os) : os_(os) {}
 
-  /// If `change` throws LockBusy, the wait that follows is no pause.
-  void run(const Caller& caller, FunctionRef<void(const OperationPtr&)> change);
+  /// If `make` throws LockBusy, the wait that follows is no pause.
+  void run(const Caller& caller, const Change& change, FunctionRef<void(const OperationPtr&)> make);
   /// The user's later changes belong to new operations.
   void end_all_of(uid_t user);
 
  private:
-  /// Callers without a pid can be told apart only by their user.
   using Key = std::pair<uid_t, ProcessId>;
   struct Running {
     OperationPtr operation;
     Instant last_change;
     bool is_changing = false;
+    /// By a hash of the collection and the id.
+    std::unordered_map<std::uint64_t, Change::Kind> changed;
+
+    [[nodiscard]] bool admits(const Change& change) const;
   };
 
-  OperationPtr enter(const Key& key, const std::string& command);
-  void leave(const Key& key);
+  OperationPtr enter(const Key& key, const std::string& command, const Change& change);
+  /// `made` is null if the change has failed.
+  void leave(const Key& key, const Change* made);
 
   const Os& os_;
   Mutex mutex_;

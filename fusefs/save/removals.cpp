@@ -10,12 +10,8 @@ Error record_is_gone(const RecordId& id) { return {ENOENT, id.file_name() + " is
 
 }  // namespace
 
-Outcome Removals::commit(const Caller& caller, Mutation mutation) {
-  Outcome outcome;
-  authors_.operations.run(caller, [&](const OperationPtr& operation) {
-    mutation.provenance.operation = operation;
-    outcome = writer_.commit(caller, mutation);
-  });
+Outcome Removals::commit(const Caller& caller, const Mutation& mutation) {
+  Outcome outcome = writer_.commit(caller, mutation);
   ++authors_.removals;
   overlay_.announce({mutation.id}, Overlay::Listing::kAsTheStoreSays);
   if (!std::holds_alternative<Conflict>(outcome)) require_success(outcome);
@@ -24,7 +20,7 @@ Outcome Removals::commit(const Caller& caller, Mutation mutation) {
 
 void Removals::remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
                       FunctionRef<void(const Content&)> before, Way way) {
-  if (const auto change = overlay_.find(id); change && !change->is_removal()) flusher_.flush_saves(caller);
+  if (const auto pending = overlay_.find(id); pending && !pending->is_removal()) flusher_.flush_saves(caller);
   if (overlay_.find(id)) throw record_is_gone(id);
   const auto engine = writer_.current();
   engine->require_sound();
@@ -42,11 +38,13 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
   before(*presentation.content_of(stored));
   SessionHold::Removal removal{.version = HeldVersion::of(stored, engine->site().state),
                                .was_at_once = at_once};
+  const Operations::Change change{Operations::Change::Kind::kRemoval, engine->site().collection, id};
   if (at_once) {
     if (const auto image = engine->site().engine == Engine::kDocuments ? engine->image(id) : std::nullopt)
       removal.owner = image->owner;
-    const Outcome outcome = commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored))});
-    if (std::holds_alternative<Conflict>(outcome)) require_success(outcome);
+    authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
+      require_success(commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored)), {operation}}));
+    });
   }
   // What is moved aside may be edited and moved back.
   if (!is_unlink) authors_.holdings.opened_in_session(process, key, removal.version);
@@ -54,7 +52,7 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
   removal.is_carried_out = is_carried_out;
   authors_.holdings.removed(process, key, std::move(removal));
   if (at_once) return;
-  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+  authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
     delay({.id = id,
            .base = Version::of(stored),
            .notice = notice,
@@ -100,9 +98,9 @@ void Removals::delay(PendingChange removal) {
 }
 
 void Removals::remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved,
-                            const std::string& collection) {
+                            const std::string& collection, const OperationPtr& operation) {
   const Outcome outcome =
-      commit(caller, {id, Remove{}, Expected::exactly(Version::of(moved)), {.counterpart = collection}});
+      commit(caller, {id, Remove{}, Expected::exactly(Version::of(moved)), {operation, collection}});
   if (const auto* conflict = std::get_if<Conflict>(&outcome); conflict != nullptr && conflict->stored)
     throw Error(EBUSY, "changed while it was being moved, and so stays here too");
   const Site site = writer_.current()->site();
@@ -112,11 +110,15 @@ void Removals::remove_moved(const Caller& caller, const RecordId& id, const Cont
 
 void Removals::move_to_state(const Caller& caller, const RecordId& id, const std::string& state) {
   flusher_.flush_saves(caller);
-  if (overlay_.find(id) ||
-      std::holds_alternative<Conflict>(commit(caller, {id, MoveToState{state}, Expected::any_version()})))
-    throw Error(ENOENT, "job " + id.text() + " has left " + writer_.path());
+  const std::string queue = writer_.current()->site().collection;
+  authors_.operations.run(caller, {Operations::Change::Kind::kSave, queue, id},
+                          [&](const OperationPtr& operation) {
+                            const Mutation move{id, MoveToState{state}, Expected::any_version(), {operation}};
+                            if (overlay_.find(id) || std::holds_alternative<Conflict>(commit(caller, move)))
+                              throw Error(ENOENT, "job " + id.text() + " has left " + writer_.path());
+                          });
   const ProcessPtr mover = authors_.holdings.process(CallerId::of(caller));
-  const HoldKey key = HoldKeys::of(writer_.current()->site().collection, id).record;
+  const HoldKey key = HoldKeys::of(queue, id).record;
   if (state == layout::kJobStates.back()) {
     authors_.holdings.finished_job(mover, key);
   } else {

@@ -18,9 +18,10 @@ class Removals : Pinned {
   /// presentation. Throws ENOENT. If a lock is busy, it says so before it calls `before`.
   void remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
               FunctionRef<void(const Content&)> before, Way way = Way::kUnlinked);
-  /// At once, for a version that is safe in `collection`. Throws EBUSY if the record is another by now.
+  /// At once, for a version that `operation` has saved in `collection`. Throws EBUSY if the record is another
+  /// by now.
   void remove_moved(const Caller& caller, const RecordId& id, const ContentPtr& moved,
-                    const std::string& collection);
+                    const std::string& collection, const OperationPtr& operation);
   /// To another state of the same queue, in one step. Throws ENOENT.
   void move_to_state(const Caller& caller, const RecordId& id, const std::string& state);
 
@@ -35,7 +36,7 @@ class Removals : Pinned {
 
  private:
   [[nodiscard]] bool must_go_at_once(CollectionWriter& engine, const RecordId& id) const;
-  Outcome commit(const Caller& caller, Mutation mutation);
+  Outcome commit(const Caller& caller, const Mutation& mutation);
   void delay(PendingChange removal);
 
   DirectoryWriter& writer_;

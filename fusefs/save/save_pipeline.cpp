@@ -240,11 +240,18 @@ void SavePipeline::check(const SavedName& name, const Submission& submission) {
 
 Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Submission& submission) {
   Saved saved;
-  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+  const auto save_in = [&](const OperationPtr& operation) {
     const Provenance provenance{operation, submission.moved_from};
     saved = name ? save_record(caller, *name, submission, provenance)
                  : save_description(caller, submission, provenance);
-  });
+    saved.operation = operation;
+  };
+  if (submission.continues && submission.continues->user == caller.uid()) {
+    save_in(submission.continues);
+  } else {
+    authors_.operations.run(
+        caller, {Operations::Change::Kind::kSave, site().collection, name, submission.moved_from}, save_in);
+  }
   return saved;
 }
 
@@ -496,7 +503,8 @@ void SavePipeline::put_back(const RecordId& id, const Submission& submission) {
   const auto removed = own_removal(id, submission);
   if (!removed || !removed->was_at_once) return;
   const Caller caller(submission.submitter.user, ::getegid(), submission.submitter.thread);
-  authors_.operations.run(caller, [&](const OperationPtr& operation) {
+  const Operations::Change change{Operations::Change::Kind::kSave, site().collection, id};
+  authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
     if (overlay_.put({.id = id,
                       .notice = writer_.current()->notice().post(),
                       .due = os().now(),

@@ -7,6 +7,7 @@
 #include <string>
 #include "engine/collection/presentation.h"
 #include "engine/format/description.h"
+#include "engine/history/operation.h"
 #include "engine/os/ownership.h"
 #include "fusefs/save/holder.h"
 
@@ -55,6 +56,8 @@ struct Submission {
   std::optional<std::string> moved_from;
   /// What the bytes are a text of.
   Presentation presentation;
+  /// Set if an earlier flush of the file has saved the start of this text: that save's operation.
+  OperationPtr continues;
 };
 
 /// What a save left under the name.
@@ -62,6 +65,7 @@ struct Saved {
   FileStat stat;
   /// Set if the writer's appended bytes went after another version than the one that was opened.
   std::optional<std::string> bytes;
+  OperationPtr operation;
 };
 
 /// The bytes that an append leaves in a file that now holds `current`. Empty if they are the submitted bytes.

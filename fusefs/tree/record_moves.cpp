@@ -46,13 +46,13 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
   }
 }
 
-void save_copy(const Caller& caller, const SavedName& name, const ContentPtr& content, const Place& to,
-               const std::optional<std::string>& moved_from = std::nullopt) {
+Saved save_copy(const Caller& caller, const SavedName& name, const ContentPtr& content, const Place& to,
+                const std::optional<std::string>& moved_from = std::nullopt) {
   // The other collection's application must be able to use it, so only the times go along.
   const Submission submission{.attributes = {.atime = content->stat().atime, .mtime = content->stat().mtime},
                               .kind = Submission::Kind::kMove,
                               .moved_from = moved_from};
-  save_at(caller, to, submission, [&] {
+  return save_at(caller, to, submission, [&] {
     if (name != to.saved_name)
       throw ContentError(
           {}, "a record cannot be given another name, since its id is inside it; copy it and change the id");
@@ -133,9 +133,9 @@ void move_to_collection(const Caller& caller, const Place& from, const Place& to
   if (const std::string path = join_path(source.writer.path(), from.name); seen.path != path)
     seen = {path, from.directory->names().read(caller, id)};
   const CallerWithLock holder(caller, source.writer.lock(caller));
-  save_copy(holder, id, seen.content, to, from.directory->backing_path());
+  const Saved copy = save_copy(holder, id, seen.content, to, from.directory->backing_path());
   try {
-    source.removals.remove_moved(holder, id, seen.content, to.directory->backing_path());
+    source.removals.remove_moved(holder, id, seen.content, to.directory->backing_path(), copy.operation);
   } catch (const Error& error) {
     source.pipeline.refuse(id, {}, error);
     throw;

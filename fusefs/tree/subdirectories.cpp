@@ -41,7 +41,8 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
   saves.flusher.flush_all(caller);
   try {
     volume.writable().authors().operations.run(
-        caller, [&](const OperationPtr& operation) { saves.writer.dissolve(caller, {operation}); });
+        caller, {Operations::Change::Kind::kRemoval, path},
+        [&](const OperationPtr& operation) { saves.writer.dissolve(caller, {operation}); });
   } catch (const Error& error) {
     if (error.code() == EBUSY) saves.pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
     throw;
