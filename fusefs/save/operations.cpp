@@ -54,6 +54,11 @@ void Operations::leave(const Key& key, const Change* made) {
 void Operations::run(const Caller& caller, const Change& change,
                      FunctionRef<void(const OperationPtr&)> make) {
   const ProcessFacts process = process_of(caller.thread());
+  // Callers without a pid cannot be told apart, and an undo must not take back a stranger's change.
+  if (process.id.pid == 0) {
+    make(Operation::start(os_.wall_time(), caller.uid(), process.command));
+    return;
+  }
   const Key key{caller.uid(), process.id};
   try {
     make(enter(key, process.command, change));

@@ -30,6 +30,8 @@ class CallersWithoutPid : public EditingTest {
     EditingTest::TearDown();
   }
 
+  [[nodiscard]] pid_t daemon() const { return daemon_; }
+
  private:
   pid_t daemon_ = 0;
 };
@@ -69,6 +71,17 @@ TEST_F(CallersWithoutPid, UnpackADescriptionOverAnother) {
   do_in_pages("tar -C $WORK/packed -cf $WORK/tar .collection.json $R; tar -xf $WORK/tar");
   EXPECT_THAT(read_file(mnt / "pages/.collection.json"), HasSubstr("title"));
   EXPECT_EQ(stored(0), good);
+}
+
+TEST_F(CallersWithoutPid, ShareNoOperation) {
+  const std::string undo =
+      fmt::format("nsenter -t {} -m -p {} undo {} >/dev/null", daemon(), program(), word(work / "mnt"));
+  do_in_pages("sed -i s/page-0/first/ $R; perl -pi -e s/page-1/second/ $OTHER; mkdir ../to; mv $R ../to");
+  do_in_pages(undo + "; ! test -e ../to/$R");
+  EXPECT_THAT(stored(1), HasSubstr("second"));
+  do_in_pages(undo);
+  EXPECT_THAT(stored(0), HasSubstr("first"));
+  EXPECT_EQ(stored(1), page_text(1));
 }
 
 /// As for a command that enters a container: the processes can be seen, and their session's leader cannot.
