@@ -58,7 +58,8 @@ std::unique_ptr<ChapterWriter::Open> ChapterWriter::reopen(History& history, con
 void ChapterWriter::recover(History& history, const std::string& collection) {
   for (const std::string& path : chapters_in(history.root(), history_directory_of(collection))) {
     try {
-      if (!Chapter(history.root().open_file(path, O_RDONLY)).index()) reopen(history, path);
+      if (Chapter(history.root().open_file(path, O_RDONLY)).index()) continue;
+      if (const auto open = reopen(history, path)) history.stay_after(open->newest);
     } catch (const Error&) {
       continue;  // Readers judge what has no verdict, and tell of damage.
     }
@@ -74,7 +75,10 @@ std::unique_ptr<ChapterWriter::Open> ChapterWriter::continued(const std::string&
     if (error.code() != EIO && error.code() != EROFS && error.code() != EACCES) throw;
   }
   if (!open) return nullptr;
-  time_ = history_.next_time(open->newest);
+  if (time_ <= open->newest) {
+    history_.stay_after(open->newest);
+    time_ = history_.next_time();
+  }
   const HistorySettings settings = history_.settings();
   if (open->newest == WallTime() ||
       (open->end < settings.chapter_size() && time_ - open->oldest < settings.chapter_age()))
@@ -152,6 +156,7 @@ void ChapterWriter::sync() {
 void ChapterWriter::give_verdict(std::span<const EntryPlace> happened) {
   open_->chapter.add_verdict(unwritten_, happened);
   write_out();
+  open_->chapter.file().apply({.mtime = time_});  // So the mtimes are in order too, whatever the clock does.
 }
 
 }  // namespace storhfs

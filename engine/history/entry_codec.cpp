@@ -51,8 +51,6 @@ EntryHead EntryHead::of(const HistoryEntry& entry) {
 }
 
 EntryHead EntryHead::unpack(Unpacker& in) {
-  // The bounds keep sums and differences of times from overflowing.
-  constexpr WallTime kLatest{Duration::max() / 2};
   EntryHead head{in.time(), OperationId{in.number(8)}, in.number(8), in.small_number()};
   const std::uint64_t kind = in.number(1);
   if (kind > static_cast<std::uint64_t>(ChangeKind::kUndoSkipped) || head.time < WallTime() ||
@@ -92,6 +90,7 @@ std::string encode_entry(const HistoryEntry& entry) {
   if (provenance.counterpart) pack_text(out, *provenance.counterpart);
   pack(out, provenance.undoes.size(), 4);
   for (const WallTime time : provenance.undoes) pack_time(out, time);
+  if (entry.clock_reading) pack_time(out, *entry.clock_reading);
   for (const auto* image : {&entry.before, &entry.after}) {
     if (const auto turns = *image ? (*image)->turns : std::nullopt) pack(out, *turns, 1);
   }
@@ -115,6 +114,8 @@ HistoryEntry decode_entry(std::string_view bytes, std::string collection) {
   for (auto left = in.number(2); left > 0; --left) entry.directories.push_back(unpack_ownership(in));
   if (in.number(1) != 0) entry.provenance.counterpart = in.text();
   for (auto left = in.number(4); left > 0; --left) entry.provenance.undoes.push_back(in.time());
+  // The rest is optional. The turns alone are shorter than a time.
+  if (in.left() >= sizeof(WallTime)) entry.clock_reading = in.time();
   for (auto* image : {&entry.before, &entry.after}) {
     if (*image && in.left() > 0) (*image)->turns = in.number(1);
   }

@@ -16,6 +16,8 @@ struct EntryHead {
   bool is_undo = false;
 
   static constexpr std::size_t kSize = 30;
+  /// The bound keeps sums and differences of times from overflowing.
+  static constexpr WallTime kLatest{Duration::max() / 2};
 
   static EntryHead of(const HistoryEntry& entry);
   static EntryHead unpack(Unpacker& in);

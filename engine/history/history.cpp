@@ -3,8 +3,46 @@
 #include <algorithm>
 
 #include "engine/history/expiry.h"
+#include "engine/history/history_note.h"
+#include "engine/history/history_paths.h"
 
 namespace storhfs {
+namespace {
+
+constexpr std::string_view kLatestName = "latest";
+
+/// Trouble with the order of times must stop no change.
+template <typename Work>
+auto unless_it_fails(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const Error&) {
+    return decltype(work())();
+  }
+}
+
+/// However wrong the clock is, there must be times left for later entries.
+WallTime usable(WallTime time) {
+  return std::chrono::floor<std::chrono::microseconds>(
+      std::min<WallTime>(time, EntryHead::kLatest - std::chrono::years(1)));
+}
+
+WallTime latest_time_in_chapters(History& history) {
+  WallTime latest;
+  for (const std::string& directory : history_directories(history.root())) {
+    std::map<std::optional<uid_t>, std::string> last_of_owner;
+    for (const std::string& path : chapters_in(history.root(), directory))
+      last_of_owner[owner_of_chapter(path)] = path;
+    for (const auto& last : last_of_owner) {
+      latest = std::max(latest, unless_it_fails([&] {
+                          return history.newest_time_in(history.root().open_file(last.second, O_RDONLY));
+                        }));
+    }
+  }
+  return latest;
+}
+
+}  // namespace
 
 HistorySettings History::settings() {
   const Lock lock(mutex_);
@@ -28,13 +66,49 @@ OperationPtr History::own_operation() {
   return own_operation_;
 }
 
-WallTime History::next_time(WallTime earlier) {
-  using std::chrono::microseconds;
-  const WallTime now = std::chrono::floor<microseconds>(root().os().wall_time());
-  const Lock lock(mutex_);
-  last_time_ = std::max(now, last_time_ + microseconds(2));
-  // A chapter from a machine whose clock is ahead must not move the times of other collections.
-  return std::max(last_time_, earlier + microseconds(2));
+WallTime History::newest_time_in(File chapter) {
+  WallTime newest;
+  with_contents(Chapter(std::move(chapter)),
+                [&](const ChapterContents& contents) { newest = contents.newest; });
+  return newest;
+}
+
+WallTime History::latest_time_locked() {
+  const auto noted = unless_it_fails([&] { return read_history_note(root(), history_path(kLatestName)); });
+  if (noted && noted->size() == sizeof(WallTime)) {
+    latest_time_ =
+        std::max(latest_time_.value_or(WallTime()), std::min(Unpacker(*noted).time(), EntryHead::kLatest));
+  } else if (!latest_time_) {
+    latest_time_ = unless_it_fails([&] { return latest_time_in_chapters(*this); });
+  }
+  return *latest_time_;
+}
+
+WallTime History::latest_time() {
+  const Lock lock(time_mutex_);
+  return latest_time_locked();
+}
+
+void History::set_latest_time(WallTime time) {
+  latest_time_ = time;
+  std::string note;
+  pack_time(note, time);
+  // It is not synced: the recovery after a crash raises it again.
+  unless_it_fails([&] { write_history_note(tree_, history_path(kLatestName), note); });
+}
+
+void History::stay_after(WallTime time) {
+  const Lock lock(time_mutex_);
+  if (usable(time) > latest_time_locked()) set_latest_time(usable(time));
+}
+
+WallTime History::next_time() {
+  const WallTime now = usable(root().os().wall_time());
+  if (!settings().is_on()) return now;
+  const Lock lock(time_mutex_);
+  const WallTime time = std::max(now, latest_time_locked() + std::chrono::microseconds(2));
+  set_latest_time(time);
+  return time;
 }
 
 std::shared_ptr<History::KnownChapter> History::known(const Chapter& chapter) {

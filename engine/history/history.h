@@ -28,11 +28,18 @@ class History : Pinned {
   /// Changes without an operation of their own are one operation, under this command's name.
   void name_own_operation(std::string command);
   [[nodiscard]] OperationPtr own_operation();
-  /// Later than `earlier` and than all that this process has recorded, with room for moment_before().
-  [[nodiscard]] WallTime next_time(WallTime earlier = {});
+  /// The clock's time if possible, but later than all that any process has recorded in this root. It leaves
+  /// room for moment_before().
+  [[nodiscard]] WallTime next_time();
+  /// From now on, next_time() is later than this.
+  void stay_after(WallTime time);
+  /// No earlier than any entry.
+  [[nodiscard]] WallTime latest_time();
 
   /// Shows `use` what an open chapter holds. Only what was added since the last call is read.
   void with_contents(const Chapter& chapter, FunctionRef<void(const ChapterContents&)> use);
+  /// Of the chapter's entries. Throws EIO if it is damaged.
+  [[nodiscard]] WallTime newest_time_in(File chapter);
   /// Those of `doubtful` whose changes the store has.
   [[nodiscard]] std::vector<EntryPlace> that_happened(const Chapter& chapter,
                                                       std::span<const EntryPlace> doubtful) const;
@@ -54,6 +61,8 @@ class History : Pinned {
   };
 
   std::shared_ptr<KnownChapter> known(const Chapter& chapter);
+  WallTime latest_time_locked() REQUIRES(time_mutex_);
+  void set_latest_time(WallTime time) REQUIRES(time_mutex_);
 
   DurableTree& tree_;
   LookUp look_up_;
@@ -63,10 +72,11 @@ class History : Pinned {
   Mutex mutex_;
   std::optional<HistorySettings> settings_ GUARDED_BY(mutex_);
   OperationPtr own_operation_ GUARDED_BY(mutex_);
-  WallTime last_time_ GUARDED_BY(mutex_);
   std::map<std::pair<std::string, uid_t>, std::string> last_chapters_ GUARDED_BY(mutex_);
   std::map<std::uint64_t, std::shared_ptr<KnownChapter>> known_ GUARDED_BY(mutex_);  // By their salts.
   std::uint64_t uses_ GUARDED_BY(mutex_) = 0;
+  Mutex time_mutex_;  // Taken before the others.
+  std::optional<WallTime> latest_time_ GUARDED_BY(time_mutex_);
 };
 
 }  // namespace storhfs

@@ -50,13 +50,18 @@ struct HistoryEntry {
   /// The file that held the record, and the directories above that from the root down.
   std::string backing_path;
   std::vector<Ownership> directories;
-  /// In whole microseconds. No two entries of a record have the same.
+  /// In whole microseconds, from History::next_time(). It gives the order. No two entries of a record have
+  /// the same.
   WallTime time;
+  /// Set if the clock showed less than `time`, as it does after it was set back.
+  std::optional<WallTime> clock_reading;
   /// Who owns the chapter that it was read from, and so could have written anything there.
   uid_t keeper = 0;
 
   /// Where the record is in the mount, or was.
   [[nodiscard]] std::string shown_path() const;
+  /// What to compare with a time that someone has typed. It is never later than `time`.
+  [[nodiscard]] WallTime made_at() const { return clock_reading.value_or(time); }
   /// The kind that the other members make it.
   [[nodiscard]] ChangeKind implied_kind() const;
   /// Owners and times do not count.

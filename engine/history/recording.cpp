@@ -55,9 +55,15 @@ WallTime Recording::add(HistoryEntry entry) {
   writing_history([&] {
     if (!entry.provenance.operation) entry.provenance.operation = history_.own_operation();
     if (entry.directories.empty()) entry.directories = directories_down_to(parent_path(entry.backing_path));
+    // The clock may have been set back since the operation started.
+    if (const WallTime started = entry.provenance.operation->started;
+        writers_.empty() && started > history_.root().os().wall_time())
+      history_.stay_after(started);
     const uid_t owner = chapter_owner(entry);
     ChapterWriter& writer = writers_.try_emplace(owner, history_, collection_, owner).first->second;
     entry.time = entry.provenance.acknowledged.value_or(writer.time());
+    const WallTime now = history_.root().os().wall_time();
+    entry.clock_reading = now < entry.time ? std::optional(now) : std::nullopt;
     writer.add(entry);
   });
   return entry.time;

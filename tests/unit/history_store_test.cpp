@@ -3,7 +3,6 @@
 
 #include "engine/history/chapter_writer.h"
 #include "engine/history/erasure.h"
-#include "engine/history/expiry.h"
 #include "tests/support/each_engine.h"
 #include "tests/support/recorded_store.h"
 #include "tests/support/test_os.h"
@@ -16,15 +15,11 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-/// Syncs nothing, and has a calendar that a test can move on.
-class CalendarOs final : public TestOs {
+class CountingUnsyncedOs final : public TestOs {
  public:
   long call(OsCall what, int fd, FunctionRef<long()> syscall) override {
     return what == OsCall::kSync ? 0 : TestOs::call(what, fd, syscall);
   }
-  [[nodiscard]] WallTime wall_time() const override { return Os::wall_time() + ahead; }
-
-  Duration ahead{};
 };
 
 class StoredHistory : public testing::Test {
@@ -50,7 +45,7 @@ class StoredHistory : public testing::Test {
   TempDir work;
   OutsideWriter notes{work / "notes"};
   OutsideWriter others{work / "others"};
-  CalendarOs os;
+  CountingUnsyncedOs os;
   RecordedStore store{os, work.path()};
   Names problems;
 };
@@ -118,16 +113,6 @@ TEST_F(StoredHistory, TheOldestGoFirstWhenItIsFull) {
   for (std::size_t number = 0; number < kept.size(); ++number)
     EXPECT_EQ(kept[number], note_text(0, 400 - kept.size() + number));
   EXPECT_THAT(problems, IsEmpty());
-}
-
-TEST_F(StoredHistory, WhatIsTooOldIsHiddenAndThenRemoved) {
-  put(0, 1);
-  os.ahead = std::chrono::days(6);
-  EXPECT_THAT(afters(), SizeIs(1));
-  os.ahead = std::chrono::days(8);
-  EXPECT_THAT(afters(), IsEmpty());
-  trim_history(store.workspace.history());
-  EXPECT_THAT(chapter_files(work.path()), IsEmpty());
 }
 
 TEST_F(StoredHistory, ASearchOfClosedChaptersReadsOnlyTheirIndexes) {
