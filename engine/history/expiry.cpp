@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
+#include <deque>
 #include <tuple>
 #include <utility>
+
 #include "engine/durable/state_directory.h"
 #include "engine/history/chapter_writer.h"
 #include "engine/history/history_note.h"
@@ -64,77 +65,134 @@ WallTime confirmed_time(History& history) {
   return is_due ? std::min(earlier, now - wait) + wait : WallTime();
 }
 
-/// Empty if the chapter is not ours to remove.
-std::optional<WallTime> newest_time_in(History& history, File file) {
-  try {
-    return history.newest_time_in(std::move(file));
-  } catch (const Error& error) {
-    return error.code() == EIO ? std::optional(WallTime()) : std::nullopt;
+struct ListedChapter {
+  std::string path;
+  FileStat stat;
+};
+
+/// Oldest first.
+std::vector<ListedChapter> list_chapters(const Directory& root) {
+  std::vector<ListedChapter> chapters;
+  for (const std::string& directory : history_directories(root)) {
+    for (std::string& path : chapters_in(root, directory)) {
+      if (const auto stat = root.stat_of_checked_path(path)) chapters.push_back({std::move(path), *stat});
+    }
   }
+  std::ranges::sort(chapters, {},
+                    [](const ListedChapter& chapter) { return std::tie(chapter.stat.mtime, chapter.path); });
+  return chapters;
 }
 
-/// Unless it has an entry after `limit`.
-bool remove_chapter(History& history, const File& expired, const std::string& path, const FileStat& listed,
-                    WallTime limit) {
+/// `let_go` first gets the chapter's collection and newest time, unless it is damaged, and may keep it.
+bool remove_chapter(History& history, const ListedChapter& listed,
+                    FunctionRef<bool(const std::string& collection, WallTime newest)> let_go) {
   const Directory& root = history.root();
-  const LockPtr lock = try_lock_chapter(root, path);
-  auto file = lock ? root.find_file(path) : std::nullopt;
-  if (!file || !file->stat().same_bytes(listed)) return false;
-  const auto newest = newest_time_in(history, std::move(*file));
-  if (!newest || *newest > limit) return false;
-  if (*newest > expired_time(history, expired)) {
-    expired.write_at(0, expired_text(*newest));
-    expired.sync();
+  const LockPtr lock = try_lock_chapter(root, listed.path);
+  auto file = lock ? root.find_file(listed.path) : std::nullopt;
+  if (!file || !file->stat().same_bytes(listed.stat)) return false;
+  std::optional<Chapter> chapter;
+  WallTime newest;
+  try {
+    newest = history.newest_time_in(chapter.emplace(std::move(*file)));
+  } catch (const Error& error) {
+    if (error.code() != EIO) return false;
+    chapter.reset();
   }
-  root.open_directory(std::string(parent_path(path))).remove_file(std::string(base_name(path)));
+  if (chapter && !let_go(chapter->collection(), newest)) return false;
+  root.open_directory(std::string(parent_path(listed.path))).remove_file(std::string(base_name(listed.path)));
   return true;
 }
 
-struct ChapterList {
-  std::vector<std::pair<FileStat, std::string>> chapters;
-  std::uint64_t size = 0;
-};
-
-ChapterList list_chapters(const Directory& root) {
-  ChapterList list;
-  for (const std::string& directory : history_directories(root)) {
-    for (std::string& path : chapters_in(root, directory)) {
-      const auto stat = root.stat_of_checked_path(path);
-      if (stat) list.size += list.chapters.emplace_back(*stat, std::move(path)).first.size;
+void remove_old_chapters(History& history, std::vector<ListedChapter>& chapters, WallTime oldest_kept) {
+  const File expired =
+      StateDirectory(history.tree())
+          .file(join_path(kHistoryName, kExpiredName), Ownership::of(history.root()), expired_text({}));
+  const auto let_go = [&](const std::string& /*collection*/, WallTime newest) {
+    if (newest > oldest_kept) return false;
+    if (newest > expired_time(history, expired)) {
+      expired.write_at(0, expired_text(newest));
+      expired.sync();
     }
+    return true;
+  };
+  std::erase_if(chapters, [&](const ListedChapter& chapter) {
+    return chapter.stat.mtime < oldest_kept && remove_chapter(history, chapter, let_go);
+  });
+}
+
+void remove_excess_chapters(History& history, const std::vector<ListedChapter>& chapters) {
+  struct Share {
+    std::uint64_t size = 0;
+    std::deque<const ListedChapter*> chapters;
+  };
+  std::map<std::string_view, Share> shares;
+  std::uint64_t size = 0;
+  for (const ListedChapter& chapter : chapters) {
+    Share& share = shares[parent_path(chapter.path)];
+    share.chapters.push_back(&chapter);
+    share.size += chapter.stat.size;
+    size += chapter.stat.size;
   }
-  return list;
+  while (size > history.settings().size) {
+    const auto largest =
+        std::ranges::max_element(shares, {}, [](const auto& each) { return each.second.size; });
+    const std::string directory(largest->first);
+    Share& share = largest->second;
+    const ListedChapter& chapter = *share.chapters.front();
+    share.chapters.pop_front();
+    share.size -= chapter.stat.size;
+    size -= chapter.stat.size;
+    if (&chapter == &chapters.back()) continue;
+    remove_chapter(history, chapter, [&](const std::string& collection, WallTime newest) {
+      std::string note;
+      pack_time(note,
+                std::max(newest, early_expiry_in(history.root(), directory).value_or(EarlyExpiry()).up_to));
+      write_history_note(history.tree(), join_path(directory, kExpiredName), note + collection).sync();
+      return true;
+    });
+  }
 }
 
 }  // namespace
 
-std::uint64_t history_size(const Directory& root) { return list_chapters(root).size; }
+std::uint64_t history_size(const Directory& root) {
+  std::uint64_t size = 0;
+  for (const ListedChapter& chapter : list_chapters(root)) size += chapter.stat.size;
+  return size;
+}
 
 WallTime history_horizon(History& history) {
   const auto file = history.root().find_file(history_path(kExpiredName));
   return file ? expired_time(history, *file) : WallTime();
 }
 
+std::optional<EarlyExpiry> early_expiry_in(const Directory& root, const std::string& directory) {
+  const auto note = read_history_note(root, join_path(directory, kExpiredName));
+  if (!note || note->size() < sizeof(WallTime)) return std::nullopt;
+  return EarlyExpiry{note->substr(sizeof(WallTime)), Unpacker(*note).time()};
+}
+
+std::vector<EarlyExpiry> early_expiries(History& history) {
+  const Directory& root = history.root();
+  const WallTime oldest_wanted = root.os().wall_time() - history.settings().age;
+  std::vector<EarlyExpiry> found;
+  for (const std::string& directory : history_directories(root)) {
+    if (auto expiry = early_expiry_in(root, directory); expiry && expiry->up_to > oldest_wanted)
+      found.push_back(std::move(*expiry));
+  }
+  std::ranges::sort(found, {}, &EarlyExpiry::collection);
+  return found;
+}
+
 void trim_history(History& history) {
   const HistorySettings settings = history.settings();
-  const Directory& root = history.root();
-  if (!settings.is_on() || !root.stat_of(history_path())) return;
+  if (!settings.is_on() || !history.root().stat_of(history_path())) return;
   const WallTime confirmed = confirmed_time(history);
   history.stay_after(confirmed);  // Or a clock that goes back could make a new entry look old.
-  auto [chapters, size] = list_chapters(root);
+  std::vector<ListedChapter> chapters = list_chapters(history.root());
   if (chapters.empty()) return;
-  std::ranges::sort(chapters, {},
-                    [](const auto& chapter) { return std::tie(chapter.first.mtime, chapter.second); });
-  const File expired =
-      StateDirectory(history.tree())
-          .file(join_path(kHistoryName, kExpiredName), Ownership::of(root), expired_text({}));
-  const WallTime oldest_kept = confirmed - settings.age;
-  for (const auto& [stat, path] : chapters) {
-    const bool is_in_excess = size > settings.size && &path != &chapters.back().second;
-    if (!is_in_excess && stat.mtime >= oldest_kept) break;
-    if (remove_chapter(history, expired, path, stat, is_in_excess ? WallTime::max() : oldest_kept))
-      size -= stat.size;
-  }
+  remove_old_chapters(history, chapters, confirmed - settings.age);
+  remove_excess_chapters(history, chapters);
 }
 
 }  // namespace storhfs

@@ -34,9 +34,10 @@ WallTime latest_time_in_chapters(History& history) {
     for (const std::string& path : chapters_in(history.root(), directory))
       last_of_owner[owner_of_chapter(path)] = path;
     for (const auto& last : last_of_owner) {
-      latest = std::max(latest, unless_it_fails([&] {
-                          return history.newest_time_in(history.root().open_file(last.second, O_RDONLY));
-                        }));
+      latest =
+          std::max(latest, unless_it_fails([&] {
+                     return history.newest_time_in(Chapter(history.root().open_file(last.second, O_RDONLY)));
+                   }));
     }
   }
   return latest;
@@ -66,10 +67,9 @@ OperationPtr History::own_operation() {
   return own_operation_;
 }
 
-WallTime History::newest_time_in(File chapter) {
+WallTime History::newest_time_in(const Chapter& chapter) {
   WallTime newest;
-  with_contents(Chapter(std::move(chapter)),
-                [&](const ChapterContents& contents) { newest = contents.newest; });
+  with_contents(chapter, [&](const ChapterContents& contents) { newest = contents.newest; });
   return newest;
 }
 

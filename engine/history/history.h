@@ -39,7 +39,7 @@ class History : Pinned {
   /// Shows `use` what an open chapter holds. Only what was added since the last call is read.
   void with_contents(const Chapter& chapter, FunctionRef<void(const ChapterContents&)> use);
   /// Of the chapter's entries. Throws EIO if it is damaged.
-  [[nodiscard]] WallTime newest_time_in(File chapter);
+  [[nodiscard]] WallTime newest_time_in(const Chapter& chapter);
   /// Those of `doubtful` whose changes the store has.
   [[nodiscard]] std::vector<EntryPlace> that_happened(const Chapter& chapter,
                                                       std::span<const EntryPlace> doubtful) const;

@@ -4,7 +4,6 @@
 #include <ranges>
 #include <tuple>
 
-#include "engine/history/expiry.h"
 #include "engine/history/history_paths.h"
 #include "engine/util/path.h"
 
@@ -17,16 +16,42 @@ bool HistoryReader::Found::is_newer_than(const Found& other) const {
 
 HistoryReader::HistoryReader(History& history) : history_(history) {
   try {
-    horizon_ = history_horizon(history);
+    common_horizon_ = history_horizon(history);
   } catch (const Error& error) {
     problems_.insert(error.what());
   }
 }
 
+std::optional<EarlyExpiry> HistoryReader::early_expiry(const std::string& directory) {
+  try {
+    return early_expiry_in(history_.root(), directory);
+  } catch (const Error& error) {
+    problems_.insert(error.what());
+    return std::nullopt;
+  }
+}
+
+WallTime HistoryReader::horizon(const std::string& collection) const {
+  const auto found = horizons_.find(collection);
+  return found == horizons_.end() ? common_horizon_ : found->second;
+}
+
+WallTime HistoryReader::horizon() const {
+  WallTime latest = common_horizon_;
+  for (const auto& [collection, time] : horizons_) latest = std::max(latest, time);
+  return latest;
+}
+
+void HistoryReader::read_horizon(const std::string& collection) {
+  const auto expiry = early_expiry(history_directory_of(collection));
+  horizons_[collection] = std::max(common_horizon_, expiry ? expiry->up_to : WallTime());
+}
+
 void HistoryReader::include(const std::string& collection) {
-  if (!collections_.insert(collection).second) return;
+  if (horizons_.contains(collection)) return;
   for (std::string& path : chapters_in(history_.root(), history_directory_of(collection)))
     sources_.push_back({collection, std::move(path), std::nullopt, sources_.size()});
+  read_horizon(collection);  // After the listing, so that it covers each chapter that the listing lacks.
 }
 
 void HistoryReader::include_at_and_below(const std::string& path) {
@@ -44,6 +69,9 @@ void HistoryReader::include_at_and_below(const std::string& path) {
       }
     }
     problems_.merge(failures);
+    // Its horizon counts even if it has lost all its chapters.
+    if (const auto expiry = early_expiry(directory); expiry && is_at_or_below(expiry->collection, path))
+      include(expiry->collection);
   }
 }
 
@@ -67,6 +95,7 @@ std::vector<EntryPlace> HistoryReader::places_in(const Source& source) {
   try {
     last_opened_.reset();  // On shared storage only a new descriptor is sure to see what others have added.
     const Chapter* chapter = open(source.path);
+    if (chapter == nullptr) read_horizon(source.collection);  // It has expired since it was listed.
     if (chapter == nullptr || chapter->collection() != source.collection) return {};
     if (auto index = chapter->index()) return std::move(*index);
     std::vector<EntryPlace> doubtful;
@@ -95,9 +124,10 @@ std::vector<HistoryReader::Found> HistoryReader::newest(Filter matches, std::siz
   };
   // The newest chapters first, so that the floor soon keeps the rest out.
   for (const Source& source : std::views::reverse(sources_)) {
+    const WallTime expired = horizon(source.collection);
     for (const EntryPlace& place : places_in(source)) {
       const Found each{place, &source};
-      if (place.head.time <= horizon_ || (floor && floor->is_newer_than(each)) ||
+      if (place.head.time <= expired || (floor && floor->is_newer_than(each)) ||
           (older_than && !older_than->is_newer_than(each)) || !matches(place.head, source.collection))
         continue;
       // A pending change may have reached its chapter since it was included.

@@ -3,7 +3,7 @@
 #include <deque>
 #include <set>
 
-#include "engine/history/history.h"
+#include "engine/history/expiry.h"
 
 namespace storhfs {
 
@@ -42,18 +42,24 @@ class HistoryReader : Pinned {
   /// Empty if it is damaged or gone.
   [[nodiscard]] std::optional<HistoryEntry> load(const Found& found);
 
-  [[nodiscard]] WallTime horizon() const { return horizon_; }
+  /// Up to this time, an included collection's entries have expired.
+  [[nodiscard]] WallTime horizon(const std::string& collection) const;
+  /// The latest of those. An operation that started after it has lost no entry in any included collection.
+  [[nodiscard]] WallTime horizon() const;
   [[nodiscard]] const std::deque<Source>& sources() const { return sources_; }
   [[nodiscard]] const std::set<std::string>& problems() const { return problems_; }
 
  private:
   /// Null if it is gone.
   const Chapter* open(const std::string& path);
+  std::optional<EarlyExpiry> early_expiry(const std::string& directory);
+  void read_horizon(const std::string& collection);
   std::vector<EntryPlace> places_in(const Source& source);
 
   History& history_;
-  WallTime horizon_;
-  std::set<std::string> collections_;
+  WallTime common_horizon_;
+  /// Of each included collection.
+  std::map<std::string, WallTime> horizons_;
   std::deque<Source> sources_;
   std::set<std::pair<WallTime, std::uint64_t>> pending_;
   std::optional<Chapter> last_opened_;

@@ -3,6 +3,7 @@
 
 #include "engine/history/chapter_writer.h"
 #include "engine/history/erasure.h"
+#include "engine/history/expiry.h"
 #include "tests/support/each_engine.h"
 #include "tests/support/recorded_store.h"
 #include "tests/support/test_os.h"
@@ -101,18 +102,36 @@ TEST_F(StoredHistory, AChapterOfALaterFormatIsNamedAndLeftAlone) {
   EXPECT_EQ(fs::file_size(chapter), 9018);
 }
 
-TEST_F(StoredHistory, TheOldestGoFirstWhenItIsFull) {
+TEST_F(StoredHistory, WhenItIsFullTheLargestCollectionLosesItsOldest) {
   constexpr std::uint64_t kSize = 32'000;
   store.workspace.history().follow({.size = kSize});
+  put(1, 1, "others");
   for (std::uint64_t value = 0; value < 400; ++value) {
-    put(0, value, value % 5 == 0 ? "others" : "notes");
+    put(0, value);
     ASSERT_LT(size_on_disk(), kSize * 5 / 4);
   }
   const Names kept = afters();
-  EXPECT_GT(kept.size(), 30);
-  for (std::size_t number = 0; number < kept.size(); ++number)
+  ASSERT_GT(kept.size(), 30);
+  EXPECT_EQ(kept[0], note_text(1, 1));
+  for (std::size_t number = 1; number < kept.size(); ++number)
     EXPECT_EQ(kept[number], note_text(0, 400 - kept.size() + number));
   EXPECT_THAT(problems, IsEmpty());
+}
+
+TEST_F(StoredHistory, OneHugeSavePushesOutNoOtherCollectionAndItsLossIsKnown) {
+  store.workspace.history().follow({.size = 8000});
+  put(1, 1, "others");
+  store.commit("notes", {nth_id(0), Put{note_text(0) + std::string(9000, ' ')}});
+  const auto both = store.entries();
+  ASSERT_THAT(both, SizeIs(2));
+  put(1, 2, "others");
+  trim_history(store.workspace.history());
+  EXPECT_THAT(afters(), ElementsAre(note_text(1, 1), note_text(1, 2)));
+  HistoryReader reader(store.workspace.history());
+  reader.include_at_and_below("");
+  EXPECT_EQ(reader.horizon(), both[1].time);
+  EXPECT_EQ(reader.horizon("notes"), both[1].time);
+  EXPECT_EQ(reader.horizon("others"), WallTime());
 }
 
 TEST_F(StoredHistory, ASearchOfClosedChaptersReadsOnlyTheirIndexes) {
