@@ -199,12 +199,12 @@ void Commit::attempt(const Caller& caller, History* history, Transaction* ahead)
   }
 }
 
-/// Only inside the catch block of the reason. Removing records may be the way to make room.
-void Commit::refuse_all_but_removals() {
+/// Only inside the catch block of the reason. A removal that was acknowledged must still happen.
+void Commit::refuse_all_but_acknowledged_removals() {
   for (std::size_t number = 0; number < items_.size(); ++number) {
     const Mutation& mutation = mutations_[number];
     const bool goes_through =
-        std::holds_alternative<Remove>(mutation.action) && mutation.provenance.undoes.empty();
+        std::holds_alternative<Remove>(mutation.action) && mutation.provenance.acknowledged;
     if (!goes_through && !items_[number].has_failed())
       items_[number].outcome = Refused{std::current_exception()};
   }
@@ -218,7 +218,7 @@ std::vector<Outcome> Commit::run(const Caller& caller, Transaction* ahead) {
   try {
     attempt(caller, history, ahead);
   } catch (const HistoryUnwritable& failure) {
-    refuse_all_but_removals();
+    refuse_all_but_acknowledged_removals();
     attempt(caller, nullptr, ahead);
     for (Item& item : items_) {
       if (auto* applied = std::get_if<Applied>(&item.outcome)) applied->unrecorded_because = failure.what();

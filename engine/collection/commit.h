@@ -43,7 +43,7 @@ class CollectionWriter::Commit : Pinned {
   void check_schema(const Put& put, std::string_view record, const ContentPtr& stored);
   /// `history` is null to record nothing.
   void attempt(const Caller& caller, History* history, Transaction* ahead);
-  void refuse_all_but_removals();
+  void refuse_all_but_acknowledged_removals();
   /// Returns false, with nothing changed, if the commit must start again.
   bool carry_out(Transaction& transaction, History* history);
   void stage_all(Transaction& transaction, Recording* recording);

@@ -140,7 +140,6 @@ void ChapterWriter::write_out() {
 }
 
 void ChapterWriter::add(const HistoryEntry& entry) {
-  constexpr std::size_t kWorthWriting = std::size_t{256} << 10U;
   const std::uint64_t offset = open_->end + unwritten_.size();
   open_->chapter.add_frame(unwritten_, FrameType::kEntry, encode_entry(entry));
   added_.push_back({EntryHead::of(entry), offset});

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/history/chapter.h"
+#include "engine/history/history_room.h"
 #include "engine/history/history_settings.h"
 
 namespace storhfs {
@@ -21,6 +22,11 @@ class History : Pinned {
 
   [[nodiscard]] DurableTree& tree() const { return tree_; }
   [[nodiscard]] const Directory& root() const { return tree_.root(); }
+  [[nodiscard]] const HistoryRoom& room() const { return room_; }
+  /// For an entry with this many bytes of records. Null if the history is off. Throws HistoryUnwritable.
+  [[nodiscard]] HistoryRoom::Promise promise_room(std::uint64_t bytes) {
+    return settings().is_on() ? room_.promise(bytes + HistoryRoom::kEntryBytes) : nullptr;
+  }
 
   /// The store's, unless follow() was called.
   [[nodiscard]] HistorySettings settings();
@@ -66,6 +72,7 @@ class History : Pinned {
 
   DurableTree& tree_;
   LookUp look_up_;
+  HistoryRoom room_{root()};
   std::atomic<std::uint64_t> growth_ = 0;
   std::atomic<bool> has_new_chapter_ = false;
   std::atomic<Instant> next_idle_trim_ = Instant::min();

@@ -39,6 +39,8 @@ struct Provenance {
   std::vector<WallTime> undoes;
   /// For a change that was pending: when the user made it, from History::next_time().
   std::optional<WallTime> acknowledged;
+  /// The room on the disk that was promised for its entry. See HistoryRoom.
+  std::shared_ptr<const void> room;
 };
 
 }  // namespace storhfs

@@ -51,7 +51,18 @@ uid_t Recording::chapter_owner(const HistoryEntry& entry) const {
   return may_have ? owner.uid : 0;
 }
 
+void Recording::require_room() {
+  if (unchecked_bytes_ > 0) history_.room().require(std::exchange(unchecked_bytes_, 0), need_);
+}
+
 WallTime Recording::add(HistoryEntry entry) {
+  const Provenance& from = entry.provenance;
+  if (!from.room && !from.acknowledged) {
+    unchecked_bytes_ += HistoryRoom::kEntryBytes + (entry.before ? entry.before->bytes.size() : 0) +
+                        (entry.after ? entry.after->bytes.size() : 0);
+  }
+  if (!from.undoes.empty() || (from.counterpart && !entry.after)) need_ = HistoryRoom::Need::kUrgent;
+  if (unchecked_bytes_ >= ChapterWriter::kWorthWriting) require_room();
   writing_history([&] {
     if (!entry.provenance.operation) entry.provenance.operation = history_.own_operation();
     if (entry.directories.empty()) entry.directories = directories_down_to(parent_path(entry.backing_path));
@@ -70,6 +81,7 @@ WallTime Recording::add(HistoryEntry entry) {
 }
 
 void Recording::make_durable() {
+  require_room();
   writing_history([&] {
     for (auto& [owner, writer] : writers_) writer.sync();
   });

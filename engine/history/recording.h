@@ -4,13 +4,6 @@
 
 namespace storhfs {
 
-/// The history cannot be written. Nothing in the store has changed.
-class HistoryUnwritable : public Error {
- public:
-  explicit HistoryUnwritable(const Error& cause)
-      : Error(cause.code(), std::string("the history cannot be written: ") + cause.what()) {}
-};
-
 /// The entries of one commit to a collection. Add them, call make_durable() and begin_changes(), make the
 /// changes, and call confirm(). If it ends sooner, only the entries whose changes the store has will count.
 /// The first two steps throw HistoryUnwritable.
@@ -31,10 +24,14 @@ class Recording : Pinned {
 
   const std::vector<Ownership>& directories_down_to(std::string_view path);
   [[nodiscard]] uid_t chapter_owner(const HistoryEntry& entry) const;
+  void require_room();
 
   History& history_;
   std::string collection_;
   Stage stage_ = Stage::kAdding;
+  /// Of the entries that were added since the last look at the disk, unless their room was promised.
+  std::uint64_t unchecked_bytes_ = 0;
+  HistoryRoom::Need need_ = HistoryRoom::Need::kUsual;
   std::map<uid_t, ChapterWriter> writers_;
   std::map<std::string, std::vector<Ownership>, std::less<>> directories_;
 };

@@ -19,8 +19,8 @@ class DirectorySaves final : CommitObserver {
             writer, overlay, background,
             [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); },
             [this](const RecordId& id) { removals.report_overtaken(id); }),
-        pipeline(writer, overlay, flusher, refusals, authors, options),
-        removals(writer, overlay, flusher, authors, options.unlink_delay),
+        pipeline(writer, workspace.history(), overlay, flusher, refusals, authors, options),
+        removals(writer, workspace.history(), overlay, flusher, authors, options.unlink_delay),
         holdings(authors.holdings),
         reverts(authors.reverts),
         drafting_(drafting) {}

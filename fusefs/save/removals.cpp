@@ -1,5 +1,7 @@
 #include "fusefs/save/removals.h"
 
+#include <fmt/format.h>
+
 #include "engine/format/layout.h"
 #include "engine/util/path.h"
 
@@ -20,6 +22,20 @@ Outcome Removals::commit(const Caller& caller, const Mutation& mutation) {
 
 void Removals::remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
                       FunctionRef<void(const Content&)> before, Way way) {
+  try {
+    remove_recorded(caller, id, presentation, before, way);
+  } catch (const HistoryUnwritable& error) {
+    // The caller gets only the errno. One line serves for all the records of an `rm *`.
+    const std::string& path = writer_.path();
+    authors_.notes.set(
+        "removals refused " + path, writer_.current()->site().collection,
+        {fmt::format("{}: a removal was refused, because {}", shown_path(path), error.what())});
+    throw;
+  }
+}
+
+void Removals::remove_recorded(const Caller& caller, const RecordId& id, const Presentation& presentation,
+                               FunctionRef<void(const Content&)> before, Way way) {
   if (const auto pending = overlay_.find(id); pending && !pending->is_removal()) flusher_.flush_saves(caller);
   if (overlay_.find(id)) throw record_is_gone(id);
   const auto engine = writer_.current();
@@ -35,6 +51,7 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
   const PendingNotice::Posted notice = at_once ? nullptr : engine->notice().post();
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);
+  const HistoryRoom::Promise room = history_.promise_room(stored->stat().size);
   before(*presentation.content_of(stored));
   SessionHold::Removal removal{.version = HeldVersion::of(stored, engine->site().state),
                                .was_at_once = at_once};
@@ -43,7 +60,9 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
     if (const auto image = engine->site().engine == Engine::kDocuments ? engine->image(id) : std::nullopt)
       removal.owner = image->owner;
     authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
-      require_success(commit(remover, {id, Remove{}, Expected::exactly(Version::of(stored)), {operation}}));
+      require_success(commit(
+          remover,
+          {id, Remove{}, Expected::exactly(Version::of(stored)), {.operation = operation, .room = room}}));
     });
   }
   // What is moved aside may be edited and moved back.
@@ -53,10 +72,12 @@ void Removals::remove(const Caller& caller, const RecordId& id, const Presentati
   authors_.holdings.removed(process, key, std::move(removal));
   if (at_once) return;
   authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
+    Provenance provenance = writer_.acknowledge(operation);
+    provenance.room = room;
     delay({.id = id,
            .base = Version::of(stored),
            .notice = notice,
-           .provenance = writer_.acknowledge(operation),
+           .provenance = std::move(provenance),
            .remover = is_unlink ? flusher_.watch_remover(process->facts.id) : nullptr,
            .is_carried_out = is_carried_out});
   });

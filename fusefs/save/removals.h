@@ -11,11 +11,18 @@ class Removals : Pinned {
  public:
   enum class Way : std::uint8_t { kUnlinked, kMovedAside };
 
-  Removals(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Authors& authors, Duration delay)
-      : writer_(writer), overlay_(overlay), flusher_(flusher), authors_(authors), delay_(delay) {}
+  Removals(DirectoryWriter& writer, History& history, Overlay& overlay, Flusher& flusher, Authors& authors,
+           Duration delay)
+      : writer_(writer),
+        history_(history),
+        overlay_(overlay),
+        flusher_(flusher),
+        authors_(authors),
+        delay_(delay) {}
 
   /// Removes the record, mostly after a delay, once `before` has seen the version that will go, in this
-  /// presentation. Throws ENOENT. If a lock is busy, it says so before it calls `before`.
+  /// presentation. Throws ENOENT, or HistoryUnwritable if it could not be undone. If a lock is busy, it says
+  /// so before it calls `before`.
   void remove(const Caller& caller, const RecordId& id, const Presentation& presentation,
               FunctionRef<void(const Content&)> before, Way way = Way::kUnlinked);
   /// At once, for a version that `operation` has saved in `collection`. Throws EBUSY if the record is another
@@ -35,11 +42,14 @@ class Removals : Pinned {
   void withdraw_report(const RecordId& id);
 
  private:
+  void remove_recorded(const Caller& caller, const RecordId& id, const Presentation& presentation,
+                       FunctionRef<void(const Content&)> before, Way way);
   [[nodiscard]] bool must_go_at_once(CollectionWriter& engine, const RecordId& id) const;
   Outcome commit(const Caller& caller, const Mutation& mutation);
   void delay(PendingChange removal);
 
   DirectoryWriter& writer_;
+  History& history_;
   Overlay& overlay_;
   Flusher& flusher_;
   Authors& authors_;

@@ -378,6 +378,8 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     stat = change.attributes.applied_to(stat);
     const ContentPtr shown = earlier ? earlier->content : stored;
     change.content = std::make_shared<Content>(stat, bytes_to_batch(put, shown));
+    change.provenance.room =
+        history_.promise_room(change.content->stat().size + stat_if_any(stored).value_or(FileStat()).size);
     if (!overlay_.put(std::move(change), earlier ? earlier->serial : 0)) continue;
     flusher_.wake();
     accept(id, submission, judged, stat_if_any(shown), {stat});

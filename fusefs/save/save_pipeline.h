@@ -14,9 +14,10 @@ namespace storhfs {
 /// refuses it. Its callers hold the name's lock. Thread-safe.
 class SavePipeline : Pinned {
  public:
-  SavePipeline(DirectoryWriter& writer, Overlay& overlay, Flusher& flusher, Refusals& refusals,
-               Authors& authors, const WriteOptions& options)
+  SavePipeline(DirectoryWriter& writer, History& history, Overlay& overlay, Flusher& flusher,
+               Refusals& refusals, Authors& authors, const WriteOptions& options)
       : writer_(writer),
+        history_(history),
         overlay_(overlay),
         flusher_(flusher),
         refusals_(refusals),
@@ -102,6 +103,7 @@ class SavePipeline : Pinned {
   std::string keep(const SavedName& name, const Submission& submission, const Error& error, RefusedEdit edit);
 
   DirectoryWriter& writer_;
+  History& history_;
   GroupCommit group_{writer_};
   Overlay& overlay_;
   Flusher& flusher_;

@@ -133,7 +133,7 @@ TEST_P(DocumentHistoryFault, TheApplicationMayWriteBeforeTheNextStart) {
   }
 }
 
-TEST_P(HistoryFault, AfterAFailureAtAnyCallOnlyARemovalMayLackItsEntry) {
+TEST_P(HistoryFault, AfterAFailureAtAnyCallNoChangeLacksItsEntry) {
   for (int failing = 0;; ++failing) {
     TestOs os;
     RecordedStore store(os, fresh_store());
@@ -145,13 +145,9 @@ TEST_P(HistoryFault, AfterAFailureAtAnyCallOnlyARemovalMayLackItsEntry) {
     const int error = errno_of([&] { change(store); });
     os.before_call = nullptr;
     if (calls <= failing) break;
-    const bool is_reported =
-        store.workspace.findings().text(Caller()).find("cannot be undone") != std::string::npos;
     ASSERT_TRUE(error != 0 || has_change(store)) << "at call " << failing;
-    ASSERT_TRUE(!is_reported || std::holds_alternative<Remove>(GetParam().action)) << "at call " << failing;
     RecordedStore reopened(quick, work / "store");
-    ASSERT_EQ(entries_of_change(reopened), has_change(reopened) && !is_reported ? 1 : 0)
-        << "at call " << failing;
+    ASSERT_EQ(entries_of_change(reopened), has_change(reopened) ? 1 : 0) << "at call " << failing;
   }
 }
 

@@ -257,13 +257,21 @@ TEST_F(HistoryOfPages, AnIdleMountRemovesWhatExpires) {
   EXPECT_EQ(storhfs("history .").output, "");
 }
 
-TEST_F(HistoryOfPages, IfItCannotBeWrittenSavesAreRefusedAndRemovalsSaySo) {
+TEST_F(HistoryOfPages, IfItCannotBeWrittenChangesAreRefused) {
   write_file(root / ".storhfs/history", "a file is in the way");
   mount("-o unlink_delay=0").expect_warning("the history cannot be written");
   EXPECT_NE(save(shown(nth_id(0)), good), 0);
   EXPECT_EQ(stored(0), page_text(0));
   EXPECT_EQ(rejected(), good);
-  do_in_pages("rm $OTHER");
+  EXPECT_NE(in_pages("rm $OTHER").status, 0);
+  EXPECT_TRUE(is_stored(1));
+  EXPECT_THAT(errors(), HasSubstr("pages: a removal was refused, because the history cannot be written"));
+}
+
+TEST_F(HistoryOfPages, ARemovalThatWasAcknowledgedGoesThroughAndSaysThatItIsUnrecorded) {
+  write_file(root / ".storhfs/history", "a file is in the way");
+  mount().expect_warning("the history cannot be written");
+  do_in_pages("rm $OTHER; sync .");
   EXPECT_FALSE(is_stored(1));
   EXPECT_THAT(errors(), HasSubstr(nth_id(1).file_name() + ": removed for good, and cannot be undone"));
 }
