@@ -114,7 +114,7 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
      [](MountOptions& options, Text, Text value) {
        return store_if(options.filesystem.write.history.age, parse_age(value));
      }},
-    {"history_size", "SIZE", "bytes for the history, at least 4K; the oldest changes go first (1G)",
+    {"history_size", "SIZE", "bytes for the history, at least 4K; the largest share shrinks first (1G)",
      [](MountOptions& options, Text, Text value) {
        return store_if(options.filesystem.write.history.size, within<std::uint64_t>(parse_size(value), 4096, INT64_MAX));
      }},

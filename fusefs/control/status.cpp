@@ -1,8 +1,11 @@
 #include "fusefs/control/status.h"
 
+#include <fmt/chrono.h>
+
 #include <map>
 #include <nlohmann/json.hpp>
 #include "engine/collection/collection.h"
+#include "engine/history/expiry.h"
 #include "engine/os/access.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
@@ -45,6 +48,21 @@ StatusJson lock_json(const LockStatus& lock) {
   return {{"path", printable(lock.path)},
           {"holder", lock.holder ? process_json(*lock.holder) : StatusJson()},
           {"waiters", std::move(waiters)}};
+}
+
+StatusJson early_expiry_json(const Caller& caller, Store& store) {
+  StatusJson shown = StatusJson::array();
+  try {
+    for (const EarlyExpiry& expiry : early_expiries(store.workspace().history())) {
+      if (may_access(caller, store.root(), expiry.collection, R_OK | X_OK))
+        shown.push_back({{"collection", printable(shown_path(expiry.collection))},
+                         {"up_to", fmt::format("{:%FT%TZ}", fmt::gmtime(to_timespec(expiry.up_to).tv_sec))}});
+    }
+  } catch (const Error& error) {
+    store.log().write(LogLevel::kDebug,
+                      error.what());  // A daemon that only reads may have no access to the history.
+  }
+  return shown;
 }
 
 /// What the directories of the mount hold, as far as the caller may see.
@@ -128,6 +146,7 @@ std::string status_json(const Caller& caller, const StatusSources& sources) {
                              {"refusals", split(refusals, '\n')},
                              {"scratch", std::move(survey.scratch)},
                              {"snapshots", std::move(snapshots)},
+                             {"expired_early", early_expiry_json(caller, store)},
                              {"locks", std::move(locks)},
                              {"attention", std::move(attention)}};
   return status.dump(2) + '\n';

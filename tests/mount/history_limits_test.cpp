@@ -27,5 +27,13 @@ TEST_F(HistoryOverItsSize, TheCollectionWithTheMostLosesItsOwnFirst) {
   EXPECT_EQ(stored(0), page_text(0));
 }
 
+TEST_F(HistoryOverItsSize, StatusNamesWhatHasExpiredEarly) {
+  const std::string status = program() + " status " + word(mnt);
+  const auto expired = nlohmann::json::parse(output_of(status + " --json"))["expired_early"];
+  ASSERT_EQ(expired.size(), 1);
+  EXPECT_EQ(expired[0]["collection"], "busy");
+  EXPECT_THAT(output_of(status), HasSubstr("expired early, to fit history_size:\n  busy, up to 20"));
+}
+
 }  // namespace
 }  // namespace storhfs::test

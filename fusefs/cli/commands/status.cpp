@@ -82,6 +82,15 @@ void print_last_few(const Reporter& reporter, std::string_view title, const Repo
     reporter.line("  " + items[number].get<std::string>());
 }
 
+void print_early_expiry(const Reporter& reporter, const Report& expiries) {
+  Report lines = Report::array();
+  for (const Report& expiry : expiries) {
+    lines.push_back(fmt::format("{}, up to {}", expiry["collection"].get<std::string>(),
+                                expiry["up_to"].get<std::string>()));
+  }
+  if (!lines.empty()) print_last_few(reporter, "history that has expired early, to fit history_size", lines);
+}
+
 std::string process_text(const Report& process) {
   return ProcessName{process["pid"], process["command"], process["user"]}.text();
 }
@@ -147,6 +156,7 @@ int run_status(const Arguments& arguments) {
   }
   print_locks(reporter, status["locks"]);
   print_last_few(reporter, "refused saves", status["refusals"]);
+  print_early_expiry(reporter, status.value("expired_early", Report::array()));
   print_last_few(reporter, "scratch files", status["scratch"]);
   print_last_few(reporter, "snapshots", status["snapshots"]);
   reporter.finish(status);
