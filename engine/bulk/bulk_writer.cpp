@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "engine/format/layout.h"
+#include "engine/os/thread.h"
 
 namespace storhfs {
 
@@ -58,6 +59,7 @@ LockPtr BulkWriter::prestage_and_lock(const Caller& caller, AfterRefusal after_r
   if (pacer_ != nullptr) {
     if (ahead_ && ahead_->is_stale()) ahead_.reset();
     if (!ahead_ && engine_) ahead_ = engine_->prestage(caller, batch_, after_refusal);
+    writer_.root().os().reach(Point::kBatchPrestaged);
     std::this_thread::sleep_until(pacer_->next_turn());
   }
   if (caller.lock_deadline() == kNever) return writer_.lock(caller);
@@ -99,6 +101,11 @@ BulkWriter::Outcomes BulkWriter::end_batch(Outcomes outcomes) {
   size_ = bytes_ = 0;
   edits_pending_jobs_ = false;
   stale_attempts_ = 0;
+  // Its end frees the files that were replaced, which can take as long as writing the next ones.
+  if (ahead_ && writer_.root().os().threads() > 1)
+    retiring_ = start_thread(
+        [done = std::make_shared<std::pair<std::shared_ptr<CollectionWriter>, std::unique_ptr<Transaction>>>(
+             engine_, std::move(ahead_))] { done->second.reset(); });
   ahead_.reset();
   const std::vector<RecordId> ids = std::exchange(ids_, {});
   if (target_ != nullptr) target_->announce(path(), ids);

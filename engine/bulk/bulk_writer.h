@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thread>
+
 #include "engine/bulk/bulk_target.h"
 #include "engine/bulk/pacer.h"
 
@@ -70,6 +72,7 @@ class BulkWriter : Pinned {
   std::shared_ptr<CollectionWriter> engine_;
   std::unique_ptr<Transaction> ahead_;
   int stale_attempts_ = 0;
+  std::jthread retiring_;
 };
 
 /// As require_success(), but the reason says so if the record may have changed all the same.

@@ -8,8 +8,8 @@
 
 namespace storhfs::bulk_limits {
 
-/// For how long a batch is meant to hold storh's lock. It is half of what the application may have to wait,
-/// since the next batch may be slower than the last.
+/// For how long a batch is meant to hold storh's lock. The application is to wait under 100 ms, and the next
+/// batch may be slower than the last.
 inline constexpr Duration kFairHold = std::chrono::milliseconds(50);
 /// flock keeps no line, so a waiting application gets the lock only if it wakes before we take it again.
 inline constexpr Duration kTurnOfOthers = std::chrono::milliseconds(5);

@@ -4,6 +4,7 @@
 
 #include "engine/documents/index/index_manifest.h"
 #include "engine/json/php_json.h"
+#include "engine/os/parallel.h"
 #include "engine/util/hash.h"
 
 namespace storhfs {
@@ -130,14 +131,15 @@ void DocumentTransaction::update_indexes(const RecordId& id, const Fields& field
   }
 }
 
-void DocumentTransaction::dress(const File& file, const RecordId& id, const Put& change) const {
+void DocumentTransaction::dress(const File& file, const RecordId& id, const Put& change,
+                                const std::optional<Ownership>& old) const {
   const AttributeChange& chosen = change.attributes;
-  const Ownership usual = old_ ? Ownership::of(old_->stat()) : owner_.for_file();
+  const Ownership usual = old ? Ownership{old->uid, old->gid, old->mode} : owner_.for_file();
   AttributeChange times{.atime = chosen.atime, .mtime = chosen.mtime ? chosen.mtime : change.shown_mtime};
   const WallTime mtime = times.mtime ? *times.mtime : file.stat().mtime;
   if (former_.must_backdate(id, mtime)) times = {.atime = chosen.atime, .mtime = mtime, .backdates = true};
   file.apply(times);  // First, since the record's mode may forbid an extended attribute.
-  if (chosen.acl || old_) file.set_acl(chosen.acl ? *chosen.acl : old_->held_file().acl());
+  if (chosen.acl || old) file.set_acl(chosen.acl ? *chosen.acl : old->acl);
   Ownership{chosen.uid.value_or(usual.uid), chosen.gid.value_or(usual.gid),
             chosen.mode.value_or(usual.mode) & ACCESSPERMS, chosen.mode ? Acl() : usual.acl}
       .give_to(file, R_OK);
@@ -156,12 +158,19 @@ RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std:
   check_unique(id, bytes, staged.fields, staged.old.fields);
   if (old_) former_.add(id, old_->stat());
   if (!staging_.reuse(path, fingerprint)) {
-    const auto fill = [&](const File& file) {
-      file.write_at(0, bytes);
-      dress(file, id, change);
-      staged.owner = Ownership::of(file);
+    auto write = [this, &staged, id, change, bytes, path,
+                  old = old_ ? std::optional(Ownership::of(old_->held_file())) : std::nullopt] {
+      staging_.write(path, staged.fingerprint, [&](const File& file) {
+        file.write_at(0, bytes);
+        dress(file, id, change, old);
+        staged.owner = Ownership::of(file);
+      });
     };
-    staging_.write(path, fingerprint, fill);
+    if (locked_ != nullptr) {
+      write();
+    } else {
+      unwritten_.emplace_back(std::move(write));
+    }
   }
   update_indexes(id, staged.fields, staged.old);
   if (old_) staging_.pin(old_->held_file());
@@ -190,7 +199,14 @@ std::optional<Version> DocumentTransaction::written(const RecordId& id, std::str
 
 void DocumentTransaction::prepare() {
   old_ = nullptr;  // Or its last close, which is slow, would be ours and not the closer's.
-  update_.stage_lists(staging_);
+  in_parallel(staging_.threads(), 2, [this](std::size_t half, std::size_t /*thread*/) {
+    if (half == 0) {
+      for (const auto& write : std::exchange(unwritten_, {})) write();
+      staging_.start_syncing();
+    } else {
+      update_.stage_lists(staging_);
+    }
+  });
   staging_.prepare();
   prepared_ = root_.os().now();
 }

@@ -58,7 +58,8 @@ class DocumentTransaction final : public Transaction {
   void check_unique(const RecordId& id, std::string_view bytes, const Fields& fields,
                     const Fields& old_fields);
   void update_indexes(const RecordId& id, const Fields& fields, const OldEntries& old);
-  void dress(const File& file, const RecordId& id, const Put& change) const;
+  void dress(const File& file, const RecordId& id, const Put& change,
+             const std::optional<Ownership>& old) const;
 
   const Directory& root_;
   const DocumentPaths& paths_;
@@ -72,6 +73,8 @@ class DocumentTransaction final : public Transaction {
   GivenUpValues given_up_ = GivenUpValues::kAreFree;
   DocumentTransaction* ahead_ = nullptr;
   std::unordered_map<RecordId, StagedPut> puts_;
+  /// Ahead of the lock, the records are written side by side with the lists.
+  std::vector<std::function<void()>> unwritten_;
   Instant prepared_;
   ContentPtr old_;  // What read() returned last.
   /// Unique values that changed hands in this transaction, by field and key; empty if given up.

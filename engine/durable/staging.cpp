@@ -48,9 +48,17 @@ const Directory& Staging::directory_of(const std::string& path) {
   const std::string_view parent = parent_path(path);
   const Lock lock(mutex_);
   if (const auto known = directories_.find(parent); known != directories_.end()) return known->second;
-  Directory directory = mode_ == Mode::kAhead ? tree_.root().open_directory(std::string(parent), O_RDONLY)
-                                              : tree_.directory(std::string(parent), collection_);
+  Directory directory = tree_.directory(std::string(parent), collection_);
   return directories_.emplace(parent, std::move(directory)).first->second;
+}
+
+bool Staging::open_if_there(const std::string& path) {
+  const std::string parent(parent_path(path));
+  const Lock lock(mutex_);
+  if (directories_.contains(parent)) return true;
+  auto found = tree_.root().find_directory(parent, O_RDONLY);
+  if (found) directories_.emplace(parent, std::move(*found));
+  return found.has_value();
 }
 
 void Staging::follow(Staging& ahead) {
@@ -72,7 +80,7 @@ bool Staging::reuse(const std::string& path, std::uint64_t fingerprint) {
 }
 
 void Staging::write(const std::string& path, std::uint64_t fingerprint, FunctionRef<void(const File&)> fill) {
-  if (mode_ == Mode::kAhead && !tree_.root().stat_of_checked_path(std::string(parent_path(path)))) return;
+  if (mode_ == Mode::kAhead && !open_if_there(path)) return;
   const Directory& directory = directory_of(path);
   const std::string temporary = temporary_name();
   try {
@@ -148,6 +156,10 @@ void Staging::sync_filesystems() {
   for (const auto& [path, directory] : directories_) {
     if (synced.insert(directory.filesystem_usage().f_fsid).second) directory.sync_filesystem();
   }
+}
+
+void Staging::start_syncing() const {
+  if (bulk_ && threads() > 1) tree_.root().open_directory("", O_RDONLY).sync_filesystem();
 }
 
 void Staging::prepare() {

@@ -54,6 +54,8 @@ class Staging : Pinned {
   /// Only makes sure that the entry at `path` is durable.
   void keep(const std::string& path) { directory_of(path); }
 
+  /// For a thread that has nothing left to write: gets the disk going while the others write. Thread-safe.
+  void start_syncing() const;
   /// Makes the new files durable under their temporary names.
   void prepare();
   /// Makes the changes, in the order given, and then makes them durable.
@@ -69,6 +71,8 @@ class Staging : Pinned {
   };
 
   const Directory& directory_of(const std::string& path);
+  /// For the directory of `path`.
+  bool open_if_there(const std::string& path);
   void sync_filesystems();
 
   DurableTree& tree_;

@@ -25,6 +25,12 @@ enum class OsCall : std::uint8_t {
   kRemove,
 };
 
+/// Places at which a test can stop the code, to play a race exactly.
+enum class Point : std::uint8_t {
+  /// A batch's files are written, and storh's lock is not yet taken.
+  kBatchPrestaged,
+};
+
 /// The one seam between the engine and the operating system. Tests override it to count calls, to make
 /// them fail, and to move the clock.
 class Os : Pinned {
@@ -34,6 +40,8 @@ class Os : Pinned {
 
   /// Runs `syscall`, which acts on `fd` and follows libc's convention. Returns its result, or -errno.
   virtual long call(OsCall what, int fd, FunctionRef<long()> syscall);
+
+  virtual void reach(Point /*point*/) {}
 
   /// How many threads one job may be spread over.
   [[nodiscard]] virtual std::size_t threads() const;

@@ -1,16 +1,17 @@
 #include "fusefs/save/save_pipeline.h"
 
-#include "engine/json/encoding.h"
-#include "engine/os/access.h"
-#include "engine/util/path.h"
+#include <fmt/format.h>
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <algorithm>
+
 #include "engine/collection/field_save.h"
 #include "engine/collection/presented_save.h"
 #include "engine/format/layout.h"
 #include "engine/format/queue_format.h"
+#include "engine/json/encoding.h"
+#include "engine/os/access.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
@@ -394,6 +395,7 @@ Outcome SavePipeline::commit(const Caller& caller, const Mutation& mutation) {
   // Only here does a field's record meet the limit on its size.
   if (!overlay_.empty() || put.presentation.is_field()) {
     const Claims claims = foresee(id, put);
+    flusher_.flush_saves(caller);  // Most of them, in batches that let the application in.
     lock = writer_.lock(caller);
     flusher_.flush(CallerWithLock(caller, lock), [&](const PendingChange& change) {
       return !change.is_removal() || std::ranges::count(claims.in_the_way, change.id) > 0;

@@ -107,10 +107,13 @@ void fuzz_id_list(std::string_view input) {
   std::erase(expected.ids, added_text);
   expected.ids.emplace_back(added_text);
   std::ranges::sort(expected.ids);
-  const auto edited = EditedIdList::of(text, present);
+  const auto read = [&](std::uint64_t offset, std::size_t size) {
+    return std::string_view(text).substr(offset, size);
+  };
+  const auto edited = EditedIdList::of(text.size(), read, present);
   holds(edited.has_value() == std::ranges::is_sorted(list->ids), "a sorted id list can be edited");
   std::string joined;
-  if (edited) edited->for_each_piece([&](std::string_view piece) { joined += piece; });
+  if (edited) edited->for_each_piece(read, [&](std::string_view piece) { joined += piece; });
   holds(!edited || joined == expected.text(), "an edited id list has the right ids");
 }
 

@@ -3,8 +3,10 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <map>
 
 #include "engine/os/os.h"
+#include "engine/util/mutex.h"
 
 namespace storhfs::test {
 
@@ -19,6 +21,18 @@ class TestOs : public Os {
 
   [[nodiscard]] std::size_t threads() const override { return 1; }
   [[nodiscard]] Instant now() const override { return Instant(std::chrono::hours(1) + Duration(elapsed_)); }
+  /// Runs `action` when the code next comes to that point, on the same thread.
+  void stop_at(Point point, std::function<void()> action) {
+    const Lock lock(mutex_);
+    stops_[point] = std::move(action);
+  }
+  void reach(Point point) override {
+    Lock lock(mutex_);
+    const auto stop = stops_.extract(point);
+    lock.unlock();
+    if (stop) stop.mapped()();
+  }
+
   void advance(Duration time) { elapsed_ += time.count(); }
 
   /// How many such calls there were since this was last asked.
@@ -30,6 +44,8 @@ class TestOs : public Os {
  private:
   std::array<std::atomic<std::uint64_t>, 32> calls_{};
   std::atomic<Duration::rep> elapsed_ = 0;
+  Mutex mutex_;
+  std::map<Point, std::function<void()>> stops_ GUARDED_BY(mutex_);
 };
 
 /// For files that nothing is going to crash.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <cstring>
 #include <utility>
 
 #include "engine/documents/index/index_keys.h"
@@ -44,14 +44,20 @@ std::string_view id_of_entry(std::string_view entries, std::size_t number) {
   return entries.substr((number * kEntrySize) + 1, RecordId::kTextSize);
 }
 
-bool are_sorted_entries(std::string_view entries) {
-  if (entries.size() % kEntrySize != 0) return false;
-  const std::size_t count = entries.size() / kEntrySize;
-  for (std::size_t number = 0; number < count; ++number) {
-    const std::string_view entry = entries.substr(number * kEntrySize, kEntrySize);
-    if (!entry.starts_with('"') || !entry.ends_with(number + 1 < count ? "\"," : "\"]")) return false;
-    if (number > 0 && id_of_entry(entries, number) < id_of_entry(entries, number - 1)) return false;
+/// So many fit in the processor's cache.
+constexpr std::size_t kEntriesInPiece = 4096;
+
+/// `before` is the id before the first, and becomes the last.
+bool are_sorted_entries(std::string_view entries, bool is_end, std::string& before) {
+  const char* last = before.data();
+  for (const char* entry = entries.data(); entry != entries.data() + entries.size(); entry += kEntrySize) {
+    const bool ends_list = is_end && entry + kEntrySize == entries.data() + entries.size();
+    if (entry[0] != '"' || entry[kEntrySize - 2] != '"' || entry[kEntrySize - 1] != (ends_list ? ']' : ',') ||
+        std::memcmp(entry + 1, last, RecordId::kTextSize) < 0)
+      return false;
+    last = entry + 1;
   }
+  before = std::string(last, RecordId::kTextSize);
   return true;
 }
 
@@ -126,56 +132,69 @@ std::string IdListText::text() const {
   return whole += "]}\n";
 }
 
-std::optional<EditedIdList> EditedIdList::of(std::string_view text, const std::map<RecordId, bool>& present) {
-  const auto head = take_head(text);
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  if (!head || !text.ends_with("]}")) return std::nullopt;
-  const std::string_view entries = text == "]}" ? "" : text.substr(0, text.size() - 1);
-  if (!are_sorted_entries(entries)) return std::nullopt;
-
-  const std::size_t old_count = entries.size() / kEntrySize;
-  EditedIdList edited;
-  std::size_t next = 0;
-  const auto keep_until = [&](std::size_t end) {
-    if (end > next)
-      edited.runs.emplace_back(entries.substr(next * kEntrySize, ((end - next) * kEntrySize) - 1));
-    edited.count += end - next;
-  };
-  for (const auto& [id, is_present] : present) {
-    const std::string wanted = id.text();
-    std::size_t at = next;
-    for (std::size_t end = old_count; at < end;) {
-      if (const std::size_t middle = std::midpoint(at, end); id_of_entry(entries, middle) < wanted) {
-        at = middle + 1;
-      } else {
-        end = middle;
-      }
-    }
-    keep_until(at);
-    if (is_present) edited.runs.emplace_back(fmt::format("\"{}\"", wanted));
-    if (is_present) ++edited.count;
-    while (at < old_count && id_of_entry(entries, at) == wanted) ++at;
-    next = at;
+std::optional<EditedIdList> EditedIdList::of(std::uint64_t size, Read read,
+                                             const std::map<RecordId, bool>& present) {
+  std::string start;
+  std::string_view rest;
+  std::optional<IdListText> head;
+  while (!head && start.size() < size) {
+    start = read(0, std::min<std::uint64_t>(size, std::max(4 * start.size(), std::size_t{512})));
+    head = take_head(rest = start);
   }
-  keep_until(old_count);
+  if (!head) return std::nullopt;
+  EditedIdList edited{.old_head_size = start.size() - rest.size()};
+  const std::string_view tail = read(size - 3, 3);
+  if (tail != "]}\n" && !tail.ends_with("]}")) return std::nullopt;
+  const std::uint64_t entries_size = size - edited.old_head_size - (tail.ends_with('\n') ? 2 : 1);
+  if (entries_size != 1 && entries_size % kEntrySize != 0) return std::nullopt;
+  const std::size_t old_count = entries_size / kEntrySize;
+
+  std::size_t next = 0;
+  const auto keep_until = [&](std::size_t end, const std::optional<RecordId>& added) {
+    edited.runs.push_back({next, std::max(next, end), added});
+    edited.count += edited.runs.back().end - next + (added ? 1 : 0);
+    next = edited.runs.back().end;
+  };
+  auto change = present.begin();
+  std::string last(RecordId::kTextSize, '\0');
+  for (std::size_t first = 0; first < old_count; first += kEntriesInPiece) {
+    const std::size_t count = std::min(kEntriesInPiece, old_count - first);
+    const std::string_view entries = read(edited.old_head_size + (first * kEntrySize), count * kEntrySize);
+    if (!are_sorted_entries(entries, first + count == old_count, last)) return std::nullopt;
+    for (std::size_t at = 0; change != present.end() && change->first.text() <= last; ++change) {
+      const std::string wanted = change->first.text();
+      while (id_of_entry(entries, at) < wanted) ++at;
+      keep_until(first + at, std::nullopt);
+      for (; at < count && id_of_entry(entries, at) == wanted; ++at) next = first + at + 1;
+      if (at == count) break;  // The next piece may have the id again.
+      if (change->second) keep_until(next, change->first);
+    }
+  }
+  for (; change != present.end(); ++change) {
+    if (change->second) keep_until(old_count, change->first);
+  }
+  keep_until(old_count, std::nullopt);
   edited.head = head_text(*head, edited.count);
   return edited;
 }
 
-void EditedIdList::for_each_piece(FunctionRef<void(std::string_view)> visit) const {
-  constexpr std::size_t kWorthAWrite = std::size_t{64} << 10U;
+void EditedIdList::for_each_piece(Read read, FunctionRef<void(std::string_view)> visit) const {
+  // Each entry is followed by a comma, until the end takes the last one back.
   std::string gathered = head;
-  for (const auto& each : runs) {
-    const std::string_view run = std::visit([](const auto& text) { return std::string_view(text); }, each);
-    if (&each != runs.data()) gathered += ',';
-    if (gathered.size() + run.size() < kWorthAWrite) {
-      gathered += run;
-    } else {
-      visit(std::exchange(gathered, {}));
-      visit(run);
+  for (const Run& run : runs) {
+    for (std::size_t first = run.begin; first < run.end; first += kEntriesInPiece) {
+      if (gathered.size() >= kEntriesInPiece * kEntrySize) {
+        visit(gathered);
+        gathered.clear();
+      }
+      (gathered +=
+       read(old_head_size + (first * kEntrySize), std::min(kEntriesInPiece, run.end - first) * kEntrySize))
+          .back() = ',';
     }
+    if (run.added) fmt::format_to(std::back_inserter(gathered), "\"{}\",", run.added->text());
   }
-  visit(gathered + "]}\n");
+  if (count > 0) gathered.pop_back();
+  visit(gathered += "]}\n");
 }
 
 }  // namespace storhfs

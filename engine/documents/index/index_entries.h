@@ -44,17 +44,27 @@ struct IdListText {
   [[nodiscard]] std::string text() const;
 };
 
-/// An id list with ids put in (true) or taken out (false). A list may have millions, so it copies none.
+/// An id list with ids put in (true) or taken out (false). A list may have millions, so it is read in pieces.
 struct EditedIdList {
+  /// Gives the old list's bytes at an offset. They last until the next call.
+  using Read = FunctionRef<std::string_view(std::uint64_t offset, std::size_t size)>;
+  /// Entries of the old list, by their numbers, and then an id to add.
+  struct Run {
+    std::size_t begin;
+    std::size_t end;
+    std::optional<RecordId> added;
+  };
+
   std::size_t count = 0;
   std::string head;
-  /// Runs of ids in quotes, without a comma at either end. A view points into the old text.
-  std::vector<std::variant<std::string_view, std::string>> runs;
+  std::uint64_t old_head_size = 0;
+  std::vector<Run> runs;
 
   /// Empty unless the list is compact and sorted.
-  static std::optional<EditedIdList> of(std::string_view text, const std::map<RecordId, bool>& present);
+  static std::optional<EditedIdList> of(std::uint64_t size, Read read,
+                                        const std::map<RecordId, bool>& present);
   /// The pieces make up its text.
-  void for_each_piece(FunctionRef<void(std::string_view)> visit) const;
+  void for_each_piece(Read read, FunctionRef<void(std::string_view)> visit) const;
 };
 
 }  // namespace storhfs

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kRebuildIntent = "rebuild";
 constexpr std::string_view kUpdateIntent = "update";
+/// Writing one of this size takes milliseconds.
+constexpr std::uint64_t kLargeList = std::uint64_t{2} << 20U;
 
 }  // namespace
 
@@ -102,13 +104,23 @@ void IndexUpdate::stage_list(Staging& staging, const std::string& path, ListChan
   if (staging.reuse(path, fingerprint)) return;
   if (file) staging.pin(*file);
 
-  std::string before = file ? file->read_start(change.source->size) : change.list->text({});
-  auto after = EditedIdList::of(before, change.present);
-  if (!after) {
-    IdListText list = parse_id_list(before, path);
+  // The old list is in `text`, or else in the file.
+  std::string text = file ? "" : change.list->text({});
+  std::string piece;
+  const auto read = [&](std::uint64_t offset, std::size_t size) -> std::string_view {
+    if (!text.empty()) return std::string_view(text).substr(offset, size);
+    piece.resize(size);
+    if (file->read_at(offset, piece) != size)
+      throw Error(EIO, path + " is being rewritten in place, which storh never does");
+    return piece;
+  };
+  auto after = EditedIdList::of(file ? change.source->size : text.size(), read, change.present);
+  if (!after && file) {
+    const std::string whole = file->read_start(change.source->size);
+    IdListText list = parse_id_list(whole, path);
     std::ranges::sort(list.ids);
-    before = list.text();
-    after = EditedIdList::of(before, change.present);
+    text = list.text();
+    after = EditedIdList::of(text.size(), read, change.present);
   }
   if (!after) throw Error(EIO, path + " is no list of ids");
   if (after->count == 0) {
@@ -117,9 +129,11 @@ void IndexUpdate::stage_list(Staging& staging, const std::string& path, ListChan
   }
   staging.write(path, fingerprint, [&](const File& made) {
     std::uint64_t size = 0;
-    after->for_each_piece(
-        [&](std::string_view piece) { made.write_at(std::exchange(size, size + piece.size()), piece); });
+    after->for_each_piece(read, [&](std::string_view bytes) {
+      made.write_at(std::exchange(size, size + bytes.size()), bytes);
+    });
     owner_.for_file().give_to(made, R_OK);
+    if (size >= kLargeList) made.start_sync();
   });
 }
 
@@ -133,10 +147,9 @@ void IndexUpdate::stage_lists(Staging& staging) {
 }
 
 bool IndexUpdate::has_lost_large_list() const {
-  constexpr std::uint64_t kLarge = std::uint64_t{2} << 20U;
   return std::ranges::any_of(lists_, [&](const auto& list) {
     const std::optional<FileStat>& source = list.second.source;
-    return source && source->size >= kLarge &&
+    return source && source->size >= kLargeList &&
            fingerprint_of(source) != fingerprint_of(tree_->root().stat_of(join_path(entries_, list.first)));
   });
 }
