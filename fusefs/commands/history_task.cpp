@@ -28,7 +28,8 @@ class HistoryTask final : public Task {
     constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
     for (std::size_t count = 0; count < kMostEntries && output().bytes() < kMostBytes; ++count) {
       if (current_.empty() && !take_next_operation()) return finish();
-      if (auto entry = history_.load(caller, current_.back().found)) {
+      if (auto entry = history_.load(caller, current_.back().found);
+          entry && entry->made_at() >= selectors_.since.value_or(WallTime())) {
         auto later = later_bytes(caller, *entry, current_.back().next);
         output().answer<HistoryRequest>({std::move(*entry), std::move(later)});
         has_shown_any_ = true;

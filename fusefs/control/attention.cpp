@@ -1,8 +1,8 @@
 #include "fusefs/control/attention.h"
 
 #include <fmt/format.h>
-#include <sys/statvfs.h>
 
+#include <sys/statvfs.h>
 #include <map>
 
 #include "engine/collection/presentation.h"
@@ -62,8 +62,10 @@ Cause unmended_refusals(History& history, const std::vector<Site>& collections,
     return !head.is_undo && !is_mark(head.kind) && head.kind != ChangeKind::kMove &&
            changes.contains({collection, head.record});
   };
-  for (const HistoryReader::Found& found : reader.newest(may_mend))
-    changes[{found.source->collection, found.head().record}].push_back(found.head());
+  for (const HistoryReader::Found& found : reader.newest(may_mend)) {
+    EntryHead& head = changes[{found.source->collection, found.head().record}].emplace_back(found.head());
+    if (const auto entry = reader.load(found)) head.time = entry->made_at();
+  }
 
   const auto count = std::ranges::count_if(kept, [&](const Refusal& refusal) {
     return !is_mended(refusal, changes[refused_record(collections, refusal)]);

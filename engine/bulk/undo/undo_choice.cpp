@@ -95,6 +95,12 @@ UndoChoice choose_undo(const Caller& caller, VisibleHistory& history, Selectors 
     return selectors.admit(head) && history.scope().may_contain(head, collection) &&
            !undone.contains(entry_key(collection, head.record, head.time));
   })};
+  if (selectors.since) {
+    std::erase_if(choice.entries, [&](const FoundEntry& found) {
+      const auto entry = history.reader().load(found);
+      return entry && entry->made_at() < *selectors.since;
+    });
+  }
   complete(caller, history, choice);
   const auto place = [](const FoundEntry& found) {
     return std::tie(found.source->collection, found.head().record);
