@@ -67,6 +67,10 @@ std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<Rec
     return before;
   }
   const RecordImage& after = *entry.after;
+  // A record that was moved onto another shares no fields with it.
+  if (entry.provenance.counterpart && !same_record(before.bytes, current->bytes) &&
+      !same_record(after.bytes, current->bytes))
+    object_unless_forced(on_later_change, what_differs(after, *current));
   if (current->state != after.state) return current;  // The job is back already.
   current->bytes = reversed_bytes(before, after, *current, on_later_change, kept);
   current->state = before.state;

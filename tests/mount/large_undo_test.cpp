@@ -64,11 +64,12 @@ TEST_F(LargeUndo, OfARenumberingLetsTheApplicationIn) {
 }
 
 TEST_F(LargeUndo, OfManySwapsLetsTheApplicationIn) {
+  output_of(program() + " forget many", mnt);
   output_of(
       R"(perl -e 'sub put { open my $file, ">", $_[0] or die; print $file qq({"id":"@{[substr $_[0], 0, 36]}","data":{"n":$_[1]}}\n); close $file or die }
                         for (my $n = 0; $n < @ARGV; $n += 2) { put($ARGV[$n], -1); put($ARGV[$n + 1], $n); put($ARGV[$n], $n + 1) }' *)",
       mnt / "many");
-  EXPECT_LE(longest_hold_of(""), kMostInOneHold);
+  EXPECT_LE(longest_hold_of("--since 1h"), kMostInOneHold);
 }
 
 /// A removal from a log that takes an undo three batches, and prints more than a pipe holds.

@@ -391,6 +391,34 @@ TEST_F(UndoingPages, AFinishedJobComesBackOnlyByItsOperation) {
   EXPECT_EQ(do_in_pages("cat ../jobs/pending/*"), record_text(nth_id(0)));
 }
 
+TEST_F(UndoingPages, AJobThatHasRunAndLeftTheQueueDoesNotComeBack) {
+  for (std::uint64_t number = 0; number < 2; ++number)
+    queue_event(root / "jobs", "enqueue", nth_id(number), R"(,"payload":{"a":1})");
+  mount();
+  do_in_pages("rm ../jobs/pending/$R");
+  EXPECT_EQ(undo("../jobs --since 1h").status, 0);
+  queue_event(root / "jobs", "claim", nth_id(0));
+  queue_event(root / "jobs", "complete", nth_id(0), R"(,"done":false)");
+  do_in_pages("mv ../jobs/pending/$OTHER ../jobs/processing/; rm ../jobs/processing/$OTHER");
+  EXPECT_THAT(undo("../jobs --since 1h").output, HasSubstr("took back 0 changes, 2 skipped"));
+  EXPECT_EQ(do_in_pages("find ../jobs/*/ -type f"), "");
+}
+
+TEST_F(UndoingPages, AMoveOntoAnotherRecordGoesBackWholeOrNotAtAll) {
+  const OutsideWriter drafts(root / "drafts");
+  drafts.put(nth_id(0));
+  mount();
+  do_in_pages("mv $R ../drafts/");
+  const Mount application(root, work / "second", "-o history=0,unlink_delay=0");
+  const fs::path clashing = application / "pages" / nth_id(9).file_name();
+  ASSERT_EQ(save(clashing, record_text(nth_id(9), R"({"slug":"page-0"})")), 0);
+  EXPECT_THAT(undo().output, HasSubstr("took back 0 changes, 2 skipped"));
+  EXPECT_EQ(read_file(drafts.path_of(nth_id(0))), page_text(0));
+  fs::remove(clashing);
+  EXPECT_EQ(undo().status, 0);
+  EXPECT_EQ(stored(0) + read_file(drafts.path_of(nth_id(0))), page_text(0) + record_text(nth_id(0)));
+}
+
 TEST_F(UndoingPages, AnOperationThatHasPartlyExpiredNeedsForce) {
   OutsideWriter(root / "many").fill(100);
   mount("-o history_size=16K");
@@ -420,7 +448,7 @@ TEST_F(UndoingPages, AnUnknownOperationIsNamed) {
   mount();
   do_in_pages("cp $GOOD $R");
   EXPECT_THAT(undo(". --op abc").output,
-              HasSubstr("nothing to undo under .: operation abc has no change there"));
+              HasSubstr("nothing to undo under .: operation 0000000000000abc has no change there"));
 }
 
 TEST_F(UndoingPages, APlainUndoTakesTheCallersOwnOperation) {

@@ -15,6 +15,13 @@ bool may_run(const std::optional<RecordImage>& job) {
   return job && !job->state.empty() && job->state != layout::kJobStates.back();
 }
 
+/// A worker may also finish a job by removing it from processing/.
+bool finishes_job(const HistoryEntry& entry) {
+  if (!entry.before || !may_run(entry.before)) return false;
+  return entry.after ? !may_run(entry.after)
+                     : entry.before->state != layout::kJobStates.front() && !entry.provenance.counterpart;
+}
+
 HistoryEntry required_entry(VisibleHistory& history, const HistoryReader::Found& found) {
   auto entry = history.reader().load(found);
   if (!entry) throw Error(EIO, "one of its entries in the history cannot be read");
@@ -27,6 +34,7 @@ void require_no_worker_since(VisibleHistory& history, EntryRun since,
   std::optional<RecordImage> later = current;
   for (const HistoryReader::Found& found : since) {
     HistoryEntry entry = required_entry(history, found);
+    if (entry.after && !later) throw ChangedSince("the job has left the queue since");
     if (later && later->turns && entry.after && entry.after->turns && entry.after->turns != later->turns)
       throw ChangedSince("a worker has taken the job since");
     later = std::move(entry.before);
@@ -55,8 +63,7 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, const UndoR
       if (older && !history.may_read(caller, entry))
         throw Error(EACCES, "you may not read one of its earlier versions");
       keepers.insert(entry.keeper);
-      if (!finisher && may_run(entry.before) && entry.after && !may_run(entry.after))
-        finisher = entry.provenance.operation;
+      if (!finisher && finishes_job(entry)) finisher = entry.provenance.operation;
       current = reversed(entry, std::move(current), rules.on_later_change, kept);
     }
     // What is taken back only in part still counts, so that the same command comes back to it.

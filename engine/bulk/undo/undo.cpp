@@ -86,7 +86,10 @@ Undo::Undo(BulkTarget& target, VisibleHistory& history, EntryRun entries, UndoRu
     const auto change = std::find_if(run.rbegin(), run.rend(), is_change);
     const HistoryReader::Found& oldest = change != run.rend() ? *change : first;
     const auto move = oldest.head().kind == ChangeKind::kMove ? history.reader().load(oldest) : std::nullopt;
-    const Phase phase = move && !move->before ? Phase::kMovesAhead : Phase::kRecords;
+    // The undo of a move onto another record has both versions too, but it is the half that leaves.
+    const bool has_arrived =
+        move && move->provenance.counterpart && move->after && (!move->before || !oldest.head().is_undo);
+    const Phase phase = has_arrived ? Phase::kMovesAhead : Phase::kRecords;
     queue(first.head().record == record_key(std::nullopt) ? Phase::kDescriptions : phase).push_back({run});
   }
   // In the order in which they were changed, which is mostly that of their ids.
