@@ -28,6 +28,7 @@ class BulkTarget : Pinned {
                                                           const RecordId& /*id*/) {
     return std::nullopt;
   }
+  [[nodiscard]] virtual std::vector<RecordId> pending_ids(const std::string& /*path*/) { return {}; }
   virtual void cancel_removal(const std::string& /*path*/, const RecordId& /*id*/) {}
   /// These records of the directory may have changed, or the directory itself.
   virtual void announce(const std::string& /*path*/, const std::vector<RecordId>& /*ids*/) {}

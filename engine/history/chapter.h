@@ -41,7 +41,7 @@ struct ChapterContents {
   bool is_damaged = false;
 };
 
-/// One file of a collection's history: a header, and then checked frames. docs/architecture.md has the
+/// One file of a collection's history: a header, and then checked frames. docs/formats.md has the
 /// format.
 class Chapter {
  public:

@@ -56,11 +56,6 @@ void History::follow(const HistorySettings& settings) {
   settings_ = settings;
 }
 
-void History::name_own_operation(std::string command) {
-  const Lock lock(mutex_);
-  own_operation_ = Operation::start(root().os().wall_time(), ::geteuid(), std::move(command));
-}
-
 OperationPtr History::own_operation() {
   const Lock lock(mutex_);
   if (!own_operation_) own_operation_ = Operation::start(root().os().wall_time(), ::geteuid(), "storhfs");

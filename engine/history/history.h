@@ -31,8 +31,7 @@ class History : Pinned {
   /// The store's, unless follow() was called.
   [[nodiscard]] HistorySettings settings();
   void follow(const HistorySettings& settings);
-  /// Changes without an operation of their own are one operation, under this command's name.
-  void name_own_operation(std::string command);
+  /// Changes without an operation of their own are one operation.
   [[nodiscard]] OperationPtr own_operation();
   /// The clock's time if possible, but later than all that any process has recorded in this root. It leaves
   /// room for moment_before().

@@ -25,10 +25,10 @@ std::uint64_t Input::size() const {
 }
 
 std::string Input::read_some(const Caller& caller) {
-  constexpr int kMillisecondsBetweenLooks = 50;
+  constexpr timespec kBetweenLooks{0, 50'000'000};
   pollfd source{file_.get(), POLLIN, 0};
   do caller.stop_if_interrupted();
-  while (::poll(&source, 1, kMillisecondsBetweenLooks) == 0);
+  while (::ppoll(&source, 1, &kBetweenLooks, nullptr) <= 0);
   std::string bytes(std::size_t{64} << 10U, '\0');
   const ssize_t count = ::read(file_.get(), bytes.data(), bytes.size());
   if (count < 0) throw Error::from_os(errno, "read", name_);

@@ -35,6 +35,7 @@ class HistoryTask final : public Task {
         has_shown_any_ = true;
       }
       current_.pop_back();
+      if (current_.empty()) output().answer<HistoryRequest>({});
     }
     return Progress::kGoesOn;
   }

@@ -121,7 +121,9 @@ class PutTask final : public AddTask {
     try {
       const BulkWriter::Outcomes outcomes = batch_for(caller).commit(caller);
       if (outcomes.empty()) return Progress::kGoesOn;
-      require_stored(outcomes.front().outcome);
+      with_positions_in_data([&] { require_done(outcomes.front().outcome); });
+      if (const std::string warning = warning_of(outcomes.front().outcome); !warning.empty())
+        output().complain("warning: " + warning);
       output().answer<PutRequest>(id_);
     } catch (const Error& error) {
       if (error.code() == EINTR) throw;
@@ -142,22 +144,26 @@ class PutTask final : public AddTask {
     BulkTarget& target = destination().target();
     require_record_size(put.bytes.size(), target.max_record_size());
     const std::string path = destination().directory_for(caller, id_, Destination::IdOrigin::kNew);
-    target.writer(path).current()->require_write(caller, id_);
+    const auto engine = target.writer(path).current();
+    engine->require_write(caller, id_);
+    // What is broken need not wait for the lock.
+    with_positions_in_data([&] {
+      engine->check_format(id_, put.bytes);
+      engine->check_schema(put.bytes, [] { return nullptr; });
+    });
     BulkWriter& batch = batch_.emplace(target, path);
     batch.add({id_, std::move(put), Expected::anything(), {destination().operation()}});
     return batch;
   }
 
-  void require_stored(const Outcome& outcome) const {
+  void with_positions_in_data(FunctionRef<void()> check) const {
     try {
-      require_done(outcome);
+      check();
     } catch (const ContentError& error) {
       TextPosition position = error.position();
       if (position.line == 1) position.column -= std::min(position.column - 1, start_.size());
       throw error.at(position);
     }
-    if (const std::string warning = warning_of(outcome); !warning.empty())
-      output().complain("warning: " + warning);
   }
 
   RecordId id_;
@@ -166,7 +172,6 @@ class PutTask final : public AddTask {
   std::optional<BulkWriter> batch_;
 };
 
-/// With all that is pending in the collection carried out, so that none of it passes for a later write.
 std::unique_ptr<BulkTarget> target_to_add_to(const TaskContext& context, const AddRequest& request) {
   const Operand& operand = request.operand();
   const NamedPlace place = NamedPlace::of(context.caller, *context.services.top, operand.path, operand.given);
@@ -183,9 +188,7 @@ std::unique_ptr<BulkTarget> target_to_add_to(const TaskContext& context, const A
   if (is_new && !request.engine && ('/' + operand.path).find("/.") != std::string::npos)
     throw Error(EINVAL, fmt::format("'{}' is no collection's name; give one such as pages or crm/people",
                                     operand.path));
-  auto target = std::make_unique<MountedTarget>(store, context.services.volume().writable());
-  target->settle(context.caller, place.missing.empty() ? place.directory->backing_path() : operand.path);
-  return target;
+  return std::make_unique<MountedTarget>(store, context.services.volume().writable());
 }
 
 std::unique_ptr<BulkTarget> unmounted_target(Workspace& workspace) {

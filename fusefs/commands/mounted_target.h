@@ -16,6 +16,9 @@ class MountedTarget final : public BulkTarget {
   void settle(const Caller& caller, const std::string& path) override;
   void flush_saves(const Caller& caller, const std::string& collection) override;
   std::optional<ContentPtr> pending(const std::string& path, const RecordId& id) override;
+  std::vector<RecordId> pending_ids(const std::string& path) override {
+    return saves_.of(path).overlay.ids([](const PendingChange&) { return true; });
+  }
   void cancel_removal(const std::string& path, const RecordId& id) override {
     saves_.of(path).overlay.cancel_removal(id);
   }

@@ -101,7 +101,8 @@ struct HistoryRequest : RequestBase {
   static constexpr std::string_view kName = "history";
   /// Those of one operation come together, oldest first. The command compares the texts, with its own memory.
   struct Answer {
-    HistoryEntry entry;
+    /// Empty after an operation's last.
+    std::optional<HistoryEntry> entry;
     /// What the record was before its next entry, or is now, unless that is what this entry left.
     std::optional<std::string> later;
     auto fields() { return std::tie(entry, later); }

@@ -1,11 +1,13 @@
-#include "fusefs/cli/commands.h"
-#include <fcntl.h>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <csignal>
-#include <nlohmann/json.hpp>
+
 #include "engine/format/framed_line.h"
+#include "fusefs/cli/commands.h"
 #include "tests/support/editing.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_ledger.h"
@@ -236,8 +238,9 @@ TEST_F(Commanding, ImportStopsAtABadRowAndSaysWhatIsStored) {
            {R"({"id":"x","data":{}})", R"(rows:4:7: "id" is "x")"}}) {
     const Finished outcome = import("pages", page_text(0, 5) + "\n" + good + row + "\n" + page_text(9));
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.output, testing::AllOf(HasSubstr(reason),
-                                               HasSubstr("stored 2 records, up to line 3; nothing after")));
+    EXPECT_THAT(outcome.output,
+                testing::AllOf(HasSubstr(reason),
+                               HasSubstr("stored 2 records (2 replaced), up to line 3; nothing after")));
     EXPECT_EQ(stored(0), good);
     EXPECT_FALSE(is_stored(9));
   }

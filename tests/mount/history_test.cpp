@@ -307,17 +307,12 @@ TEST_F(HistoryOfPages, AReadOnlyMountShowsItAndChangesNothing) {
   }
 }
 
-TEST_F(HistoryOfPages, WhatHadOneOfTheNewNamesKeepsIt) {
-  mount();
-  do_in_pages("mkdir ../later; cp $R ../later");
-
-  for (const std::string command : {"history", "undo", "forget", "watch"}) {
-    EXPECT_EQ(output_of(fmt::format("mkdir -p other {1}/inner; {0} {1} other; ls other; {0} unmount other",
-                                    program(), command),
-                        work.path()),
-              "inner\n");
-  }
-  EXPECT_THAT(output_of(program() + " history mnt/later", work.path()), HasSubstr("created 1 record"));
+TEST_F(HistoryOfPages, ARootThatIsNamedLikeACommandIsGivenAsAPath) {
+  output_of("mkdir -p other history/inner", work.path());
+  EXPECT_THAT(run(program() + " history other", work.path()).output, HasSubstr("is in no storhfs mount"));
+  EXPECT_EQ(
+      output_of(fmt::format("{0} ./history other; ls other; {0} unmount other", program()), work.path()),
+      "inner\n");
 }
 
 TEST_F(HistoryOfPages, ADaemonOfTheApplicationsUserKnowsOfRootsCommands) {

@@ -1,5 +1,6 @@
 #include <fmt/chrono.h>
 #include <nlohmann/json.hpp>
+
 #include "tests/support/editing.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/storh.h"
@@ -44,7 +45,7 @@ TEST_F(PartitionedLog, APutGoesToThePartitionOfItsTime) {
 
 TEST_F(PartitionedLog, AnImportReplacesARecordWhereItIsAndFollowsMonthlyPartitionsToo) {
   EXPECT_EQ(command("import root ev", record_text(nth_id(0), R"({"n":7})") + record_text(nth_id(3))).output,
-            "ev: stored 2 records\n");
+            "ev: stored 2 records (1 replaced)\n");
   EXPECT_EQ(command("export root ev/partitions/2026-01-01").output,
             record_text(nth_id(1)) + record_text(nth_id(3)));
   EXPECT_EQ(command("export root ev/partitions/2026-01-02").output,

@@ -149,7 +149,10 @@ TEST_F(WatchingPages, AUserMayRunOnlySoManyAtOnce) {
     return watch.output();
   };
   for (int count = 0; count < 32; ++count) ASSERT_EQ(first_line_of_another(), "storhfs: watching pages\n");
-  ASSERT_THAT(first_line_of_another(), HasSubstr("you have 32 watches on this mount already"));
+  std::string line;
+  do line = first_line_of_another();
+  while (line == "storhfs: watching pages\n" && watches.size() < 40);
+  ASSERT_THAT(line, HasSubstr("share of the daemon's memory"));
   EXPECT_EQ(watches.back().wait().status, 1);
   watches.pop_front();
   EXPECT_TRUE(eventually([&] { return first_line_of_another() == "storhfs: watching pages\n"; }));

@@ -54,10 +54,11 @@ class StoredHistory : public testing::Test {
 TEST_F(StoredHistory, AnEntryHasWhoChangedWhat) {
   notes.put(nth_id(0), note_text(0));
   fs::permissions(notes.path_of(nth_id(0)), fs::perms(0640));
-  store.workspace.history().name_own_operation("storhfs import");
   put(0, 1);
   put(0, 1);
-  store.commit("notes", {nth_id(0), Remove{}});
+  store.commit(
+      "notes",
+      {nth_id(0), Remove{}, Expected::anything(), {Operation::start({}, ::geteuid(), "storhfs import")}});
   const auto entries = store.entries();
   ASSERT_THAT(entries, SizeIs(2));
   EXPECT_EQ(entries[0].kind, ChangeKind::kUpdate);

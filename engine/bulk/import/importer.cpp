@@ -34,7 +34,7 @@ Importer::Importer(Destination& destination, Observer observer)
     : destination_(destination),
       target_(destination.target()),
       observer_(std::move(observer)),
-      later_writes_(target_.workspace()),
+      later_writes_(target_),
       splitter_(target_.max_record_size()) {}
 
 void Importer::split(FunctionRef<void(RowSplitter::Visitor)> work) {
@@ -118,15 +118,20 @@ void Importer::commit(const Caller& caller, BulkWriter& batch) {
   const auto give_way_to_later_writes = [&](std::optional<Mutation>& mutation) {
     const RowPlace& place = *next++;
     try {
-      if (place.has_own_id && (target_.pending(batch.path(), place.id) ||
-                               later_writes_.has_changed(engine->site(), place.id, engine->stat(place.id))))
-        mutation.reset();
+      if (&place == places_.data()) engine->require_sound();  // A log or a queue looks at its files again.
+      if (place.has_own_id && later_writes_.has_changed(*engine, place.id)) mutation.reset();
     } catch (const Error&) {
       return;  // The commit cannot read it either, and says why.
     }
   };
+  const auto note_own_writes = [&](const BulkWriter::Outcomes& all) {
+    for (const BulkWriter::Done& done : all) {
+      if (places_[done.number].has_own_id && has_succeeded(done.outcome))
+        later_writes_.add_own_write(*engine, done.id, done.outcome);
+    }
+  };
   const BulkWriter::Outcomes outcomes =
-      batch.commit(caller, AfterRefusal::kRefuseTheRest, {give_way_to_later_writes});
+      batch.commit(caller, AfterRefusal::kRefuseTheRest, {give_way_to_later_writes, note_own_writes});
   if (!batch.empty()) return;
   const std::vector<RowPlace> places = std::exchange(places_, {});
   ids_.clear();
@@ -140,16 +145,15 @@ void Importer::commit(const Caller& caller, BulkWriter& batch) {
     if (done == outcomes.end() || done->number != number) {
       observer_.kept(place.start.line, place.id);
     } else {
-      count(engine->site(), place, (done++)->outcome);
+      count(place, (done++)->outcome);
     }
     counts_.last_line = place.last_line;
   }
 }
 
-void Importer::count(const Site& site, const RowPlace& place, const Outcome& outcome) {
+void Importer::count(const RowPlace& place, const Outcome& outcome) {
   try {
-    if (const auto version = require_success(outcome); version && place.has_own_id)
-      later_writes_.add_own_write(site, place.id, version->stat);
+    require_success(outcome);
   } catch (const ContentError& error) {
     throw error.at(place.start);
   }
@@ -160,14 +164,23 @@ void Importer::count(const Site& site, const RowPlace& place, const Outcome& out
     observer_.warn(place.start.line, warning);
 }
 
-void Importer::step(const Caller& caller) {
-  if (!has_taken_stock_) {
-    // An input that is all here leaves no time for a removal, and need not pay for a listing.
-    for (const Site& site : destination_.sites()) {
-      if (site.engine != Engine::kDocuments || !has_ended_) later_writes_.take_stock(site);
+void Importer::take_stock() {
+  // An input that is all here need not pay for a listing.
+  std::optional<std::vector<RecordId>> only;
+  if (has_ended_) only.emplace();
+  for (auto row = rows_.begin(); only && row != rows_.end(); ++row) {
+    try {
+      if (const auto id = ImportRow::parse(row->text, destination_.site().engine).id) only->push_back(*id);
+    } catch (const ContentError&) {
+      break;  // The import ends there.
     }
-    has_taken_stock_ = true;
   }
+  for (const Site& site : destination_.sites()) later_writes_.take_stock(site, only);
+  has_taken_stock_ = true;
+}
+
+void Importer::step(const Caller& caller) {
+  if (!has_taken_stock_) take_stock();
   try {
     while (!is_batch_ready_ && !rows_.empty()) {
       caller.stop_if_interrupted();

@@ -61,11 +61,12 @@ class Importer : Pinned {
   };
 
   void split(FunctionRef<void(RowSplitter::Visitor)> work);
+  void take_stock();
   RecordId next_id();
   /// False if the batch must be committed first.
   bool add_row(const Caller& caller, const Row& text);
   void commit(const Caller& caller, BulkWriter& batch);
-  void count(const Site& site, const RowPlace& place, const Outcome& outcome);
+  void count(const RowPlace& place, const Outcome& outcome);
 
   Destination& destination_;
   BulkTarget& target_;

@@ -3,54 +3,93 @@
 #include <algorithm>
 
 #include "engine/format/document_paths.h"
+#include "engine/format/record_diff.h"
+#include "engine/util/hash.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
 
-/// A compaction may give a log's record another mtime. What stands for its inode is its version and checksum.
-std::uint64_t version_stamp(const FileStat& stat, Engine engine) {
-  return engine == Engine::kDocuments ? stamp_of(stat) : stat.inode;
+/// A compaction changes a record's place and its time, and none of these.
+std::uint64_t stamp_of_line(const LedgerRecord& record) {
+  const std::array<std::uint32_t, 4> parts = {record.checksum, record.data_size, record.state, record.turns};
+  return strong_hash(std::as_bytes(std::span(parts)));
 }
 
 }  // namespace
 
-void LaterWrites::take_stock(const Site& site) {
+std::vector<LaterWrites::Known> LaterWrites::list_documents(const std::string& collection) const {
   std::vector<Known> found;
-  if (site.engine == Engine::kDocuments) {
-    const std::string data = DocumentPaths(site.collection).data();
-    for (const std::string& bucket : workspace_.root().names(data)) {
-      workspace_.root().list(join_path(data, bucket), [&](std::string_view name, EntryType /*type*/) {
-        if (const auto id = RecordId::from_file_name(name); id && id->bucket().name() == bucket)
-          found.push_back({*id});
-      });
-    }
-    std::ranges::sort(found, {}, &Known::id);
-  } else if (const auto state = site.state_number()) {
-    const auto ledger = workspace_.ledgers().of(site);
-    ledger->require_sound(false);
-    for (const RecordId& id : ledger->ids(*state).page(std::nullopt, SIZE_MAX)) {
-      if (const auto record = ledger->find(id))
-        found.push_back({id, version_stamp(record->stat, site.engine)});
-    }
+  const std::string data = DocumentPaths(collection).data();
+  for (const std::string& bucket : target_.root().names(data)) {
+    target_.root().list_with_inodes(
+        join_path(data, bucket), [&](std::string_view name, EntryType /*type*/, std::uint64_t inode) {
+          if (const auto id = RecordId::from_file_name(name); id && id->bucket().name() == bucket)
+            found.push_back({*id, true, inode});
+        });
   }
-  for (const Known& each : found) known_.insert(each);
+  std::ranges::sort(found, {}, &Known::id);
+  return found;
 }
 
-bool LaterWrites::has_changed(const Site& site, const RecordId& id,
-                              const std::optional<FileStat>& stored) const {
+std::optional<std::uint64_t> LaterWrites::stamp_now(CollectionWriter& engine, const RecordId& id) const {
+  if (engine.site().engine == Engine::kDocuments) {
+    const auto stat = engine.stat(id);
+    return stat ? std::optional(stamp_of(*stat)) : std::nullopt;
+  }
+  const auto record = target_.workspace().ledgers().of(engine.site())->record_of(id);
+  return record ? std::optional(stamp_of_line(*record)) : std::nullopt;
+}
+
+void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<RecordId>>& only) {
+  for (const RecordId& id : target_.pending_ids(site.path())) {
+    if (const auto change = target_.pending(site.path(), id)) pending_.emplace(id, *change);
+  }
+  if (site.engine != Engine::kDocuments) {
+    const auto ledger = target_.workspace().ledgers().of(site);
+    ledger->require_sound(false);
+    for (StateNumber state = 0; state < kMostStates; ++state) {
+      for (const RecordId& id : ledger->ids(state).page(std::nullopt, SIZE_MAX)) {
+        if (const auto record = ledger->record_of(id)) known_.insert({id, false, stamp_of_line(*record)});
+      }
+    }
+  } else if (only) {
+    const auto engine = target_.writer(site.path()).current();
+    for (const RecordId& id : *only) {
+      if (const auto stamp = stamp_now(*engine, id)) known_.insert({id, false, *stamp});
+    }
+  } else {
+    for (const Known& each : list_documents(site.collection)) known_.insert(each);
+  }
+}
+
+bool LaterWrites::has_changed(CollectionWriter& engine, const RecordId& id) const {
+  const auto pending = target_.pending(engine.site().path(), id);
+  if (const auto earlier = pending_.find(id); earlier != pending_.end()) {
+    const ContentPtr shown = pending ? *pending : engine.read(id);
+    return shown && earlier->second ? !same_record(shown->read_all(), earlier->second->read_all())
+                                    : shown != earlier->second;
+  }
   const Known* known = known_.find(id);
-  if (!stored) return known != nullptr;
-  if (known != nullptr && known->stamp != 0) return known->stamp != version_stamp(*stored, site.engine);
-  if (site.engine != Engine::kDocuments) return true;
+  if (pending) return true;
+  if (known == nullptr || !known->is_inode)
+    return stamp_now(engine, id) != (known != nullptr ? std::optional(known->stamp) : std::nullopt);
+
+  const auto stat = engine.stat(id);
   // A time that lies ahead is from before the clock was set back, unless another machine's clock gave it.
-  const WallTime written = stored->steady_ctime();
-  return written > since_ && (!workspace_.tree().is_local() || written <= workspace_.root().os().wall_time());
+  const WallTime now =
+      target_.workspace().tree().is_local() ? target_.root().os().wall_time() : WallTime::max();
+  const auto is_later = [&](WallTime time) { return time > since_ && time <= now; };
+  return !stat || stat->inode != known->stamp || is_later(stat->steady_ctime()) ||
+         (is_later(stat->mtime) && is_later(stat->ctime));
 }
 
-void LaterWrites::add_own_write(const Site& site, const RecordId& id, const FileStat& stat) {
+void LaterWrites::add_own_write(CollectionWriter& engine, const RecordId& id, const Outcome& outcome) {
+  pending_.erase(id);
   known_.erase(id);
-  known_.insert({id, version_stamp(stat, site.engine)});
+  const auto version = engine.site().engine == Engine::kDocuments ? require_success(outcome) : std::nullopt;
+  if (const auto stamp = version ? stamp_of(version->stat) : stamp_now(engine, id))
+    known_.insert({id, false, *stamp});
 }
 
 }  // namespace storhfs

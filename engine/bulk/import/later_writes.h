@@ -1,35 +1,41 @@
 #pragma once
 
+#include "engine/bulk/bulk_target.h"
 #include "engine/format/id_index.h"
-#include "engine/store/workspace.h"
 
 namespace storhfs {
 
-/// Tells which records others have written or removed since a moment. Not thread-safe.
+/// Tells which records others have written or removed since a moment. It never waits for a lock. Not
+/// thread-safe.
 class LaterWrites : Pinned {
  public:
   /// The moment is now.
-  explicit LaterWrites(Workspace& workspace)
-      : workspace_(workspace), since_(workspace.root().os().wall_time()) {}
+  explicit LaterWrites(BulkTarget& target) : target_(target), since_(target.root().os().wall_time()) {}
 
-  /// Notes what a site has. A log or a queue needs that to tell any write, and documents to tell a removal.
-  void take_stock(const Site& site);
-  /// `stored` is what the directory has of the record now.
-  [[nodiscard]] bool has_changed(const Site& site, const RecordId& id,
-                                 const std::optional<FileStat>& stored) const;
-  void add_own_write(const Site& site, const RecordId& id, const FileStat& stat);
+  /// Notes what a site has. Of documents, `only` these if it is set.
+  void take_stock(const Site& site, const std::optional<std::vector<RecordId>>& only);
+  [[nodiscard]] bool has_changed(CollectionWriter& engine, const RecordId& id) const;
+  /// Under the lock.
+  void add_own_write(CollectionWriter& engine, const RecordId& id, const Outcome& outcome);
   [[nodiscard]] std::size_t bytes() const { return known_.bytes(); }
 
  private:
   struct Known {
     RecordId id;
-    /// 0 for a document that was only listed.
+    /// A listing gives only a document's inode number, and that may be used again.
+    bool is_inode = false;
     std::uint64_t stamp = 0;
   };
 
-  Workspace& workspace_;
+  /// Empty if the store lacks the record.
+  [[nodiscard]] std::optional<std::uint64_t> stamp_now(CollectionWriter& engine, const RecordId& id) const;
+  [[nodiscard]] std::vector<Known> list_documents(const std::string& collection) const;
+
+  BulkTarget& target_;
   WallTime since_;
   SortedById<Known, &Known::id> known_;
+  /// What the mount had pending at that moment, which is no later write once it lands. Null for a removal.
+  std::map<RecordId, ContentPtr> pending_;
 };
 
 }  // namespace storhfs

@@ -147,8 +147,6 @@ void RestoreWriter::commit(const Caller& caller, Step& step, Remarks& remarks) {
       } else {
         ++(directory.writes[number].is_new ? counts_.added : counts_.changed);
       }
-      if (!applied->unrecorded_because.empty())
-        remarks.warnings.push_back({path, "removed for good: " + applied->unrecorded_because});
     } catch (const ContentError& error) {
       remarks.problems.push_back(RestoreProblem::of(caller, root(), path, error));
     } catch (const Error&) {

@@ -136,14 +136,14 @@ int run_history(const Arguments& arguments) {
   HistoryRequest request{.since = since_of(arguments), .user = user_of(arguments)};
   const std::string mount_point = add_past_path(request, arguments);
   const auto format = HistoryFormat::asked_for(arguments);
-  std::optional<OperationId> shown;
+  bool is_in_operation = false;
   const int status =
       relay_task(mount_point, request, [&](const HistoryRequest::Answer& answer, Printer& output) {
-        const HistoryEntry& entry = answer.entry;
-        if (const Operation& operation = *entry.provenance.operation; operation.id != shown) {
-          if (std::exchange(shown, operation.id)) format->end_operation(output);
-          format->begin_operation(operation, output);
-        }
+        const bool was_in_operation = std::exchange(is_in_operation, answer.entry.has_value());
+        if (was_in_operation && !answer.entry) format->end_operation(output);
+        if (!answer.entry) return;
+        const HistoryEntry& entry = *answer.entry;
+        if (!was_in_operation) format->begin_operation(*entry.provenance.operation, output);
         const bool may_be_reverted = answer.later && entry.before && entry.after;
         format->add_change(entry,
                            may_be_reverted
@@ -153,7 +153,6 @@ int run_history(const Arguments& arguments) {
       });
   if (status != 0) return status;
   Printer output;
-  if (shown) format->end_operation(output);
   format->end(output);
   output.flush();
   if (output.failure() != 0) throw Error::from_os(output.failure(), "write to", "standard output");

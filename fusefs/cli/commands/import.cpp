@@ -71,7 +71,7 @@ void print_import(const Arguments& arguments, const ImportRequest::Answer& done,
   }
   const std::string stored =
       fmt::format("stored {}{}{}", counted(done.stored, "record"),
-                  done.replaced > 0 ? fmt::format(", of which {} replaced one", done.replaced) : "",
+                  done.replaced > 0 ? fmt::format(" ({} replaced)", done.replaced) : "",
                   done.skipped > 0 ? fmt::format(", and skipped {}", done.skipped) : "");
   if (!done.error) {
     if (!arguments.has("json")) output.line(fmt::format("{}: {}", shown_path(done.directory), stored));
