@@ -118,7 +118,7 @@ void Importer::commit(const Caller& caller, BulkWriter& batch) {
   const auto give_way_to_later_writes = [&](std::optional<Mutation>& mutation) {
     const RowPlace& place = *next++;
     try {
-      if (&place == places_.data()) engine->require_sound();  // A log or a queue looks at its files again.
+      if (&place == places_.data()) later_writes_.look_again(*engine);
       if (place.has_own_id && later_writes_.has_changed(*engine, place.id)) mutation.reset();
     } catch (const Error&) {
       return;  // The commit cannot read it either, and says why.

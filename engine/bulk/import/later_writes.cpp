@@ -42,6 +42,14 @@ std::optional<std::uint64_t> LaterWrites::stamp_now(CollectionWriter& engine, co
 }
 
 void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<RecordId>>& only) {
+  if (target_.writer(site.path()).current()->notice().posted_by_others()) {
+    HistoryReader reader(target_.workspace().history());
+    reader.include(site.collection);
+    auto& entries = old_entries_[site.collection];
+    for (const HistoryReader::Found& found :
+         reader.newest([](const EntryHead&, const std::string&) { return true; }))
+      entries.emplace(found.head().record, found.head().time);
+  }
   for (const RecordId& id : target_.pending_ids(site.path())) {
     if (const auto change = target_.pending(site.path(), id)) pending_.emplace(id, *change);
   }
@@ -63,7 +71,35 @@ void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<R
   }
 }
 
-bool LaterWrites::has_changed(CollectionWriter& engine, const RecordId& id) const {
+void LaterWrites::look_again(CollectionWriter& engine) {
+  late_entries_.clear();
+  reader_.reset();
+  engine.require_sound();  // A log or a queue reads its new lines.
+}
+
+bool LaterWrites::was_pending_elsewhere(CollectionWriter& engine, const RecordId& id) {
+  const auto old = old_entries_.find(engine.site().collection);
+  if (old == old_entries_.end()) return false;
+  HistoryReader& reader = reader_ ? *reader_ : reader_.emplace(target_.workspace().history());
+  if (reader.sources().empty()) {
+    reader.include(old->first);
+    for (const HistoryReader::Found& found : reader.newest([&](const EntryHead& head, const std::string&) {
+           return !old->second.contains({head.record, head.time});
+         }))
+      late_entries_.emplace(found.head().record, found);
+  }
+  const auto found = late_entries_.find(record_key(id));
+  const auto entry = found != late_entries_.end() ? reader.load(found->second) : std::nullopt;
+  if (!entry || entry->made_at() > since_) return false;
+  return entry->after ? has_bytes(engine.read(id), entry->after->bytes) : !engine.image(id);
+}
+
+bool LaterWrites::has_changed(CollectionWriter& engine, const RecordId& id) {
+  return differs_from_stock(engine, id) &&
+         (target_.pending(engine.site().path(), id) || !was_pending_elsewhere(engine, id));
+}
+
+bool LaterWrites::differs_from_stock(CollectionWriter& engine, const RecordId& id) const {
   const auto pending = target_.pending(engine.site().path(), id);
   if (const auto earlier = pending_.find(id); earlier != pending_.end()) {
     const ContentPtr shown = pending ? *pending : engine.read(id);
