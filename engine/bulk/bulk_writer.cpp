@@ -6,6 +6,16 @@
 #include "engine/os/thread.h"
 
 namespace storhfs {
+namespace {
+
+/// Once a batch is confirmed it cannot be tried again, so a signal must not fail it.
+class Uninterrupted final : public ProxyCaller {
+ public:
+  explicit Uninterrupted(const Caller& caller) : ProxyCaller(&caller) {}
+  [[nodiscard]] bool interrupted() const override { return false; }
+};
+
+}  // namespace
 
 Site BulkWriter::site() const { return writer_.last_site().value_or(Site{Engine::kDocuments, path()}); }
 
@@ -89,7 +99,7 @@ BulkWriter::Outcomes BulkWriter::commit(const Caller& caller, AfterRefusal after
       for (const Mutation& mutation : batch_) {
         if (target_ != nullptr) target_->cancel_removal(path(), mutation.id);
       }
-      return writer_.commit(holder, batch_, after_refusal, ahead_.get());
+      return writer_.commit(Uninterrupted(holder), batch_, after_refusal, ahead_.get());
     });
   }
   if (pacer_ != nullptr && (ahead_ || !was_locked)) pacer_->held(size_, os.now() - began);
