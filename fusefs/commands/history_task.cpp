@@ -31,7 +31,7 @@ class HistoryTask final : public Task {
       if (auto entry = history_.load(caller, current_.back().found);
           entry && entry->made_at() >= selectors_.since.value_or(WallTime())) {
         auto later = later_bytes(caller, *entry, current_.back().next);
-        output().answer<HistoryRequest>({std::move(*entry), std::move(later)});
+        output().answer<HistoryRequest>({std::move(entry), std::move(later)});
         has_shown_any_ = true;
       }
       current_.pop_back();

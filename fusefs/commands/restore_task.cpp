@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "engine/collection/discreet_reason.h"
 #include "engine/os/temporary_file.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"

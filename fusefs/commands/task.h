@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "engine/os/caller.h"
 #include "fusefs/commands/wire.h"

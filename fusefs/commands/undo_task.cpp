@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "engine/bulk/undo/undo.h"
+#include "engine/bulk/undo/undo_choice.h"
 #include "engine/util/text.h"
 #include "fusefs/commands/mounted_target.h"
 #include "fusefs/commands/services.h"

@@ -136,7 +136,7 @@ TEST_F(BulkCommand, TheDaemonDoesNotCompareVersionsForAHistory) {
     write_file(work / "large", with_keys(value));
     do_in_pages("cp $WORK/large $R");
   }
-  Process& daemon = mount().daemon();
+  const Process& daemon = mount().daemon();
   const std::uint64_t before = status_number(daemon, "VmHWM");
   EXPECT_EQ(do_in_pages(program() + " history . --diff --json | jq '.[0].changes[0].diff | length'"),
             "200000\n");

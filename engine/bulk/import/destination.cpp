@@ -65,6 +65,7 @@ Site Destination::partition_of(const RecordId& id) const {
 
 std::vector<Site> Destination::sites() const {
   std::vector<Site> all;
+  all.reserve(partitions_.size());
   for (const auto& [partition, ledger] : partitions_) all.push_back(partition);
   if (all.empty() && detect_engine(target_.root(), site_.collection)) all.push_back(site_);
   return all;

@@ -41,6 +41,17 @@ void require_no_worker_since(VisibleHistory& history, EntryRun since,
   }
 }
 
+/// Empty if none does. Throws ChangedSince if the change then takes nothing back.
+std::string why_fields_stay(const HistoryEntry& change, std::vector<FieldPath> kept) {
+  if (kept.empty()) return {};
+  std::ranges::sort(kept);
+  kept.erase(std::ranges::unique(kept).begin(), kept.end());
+  std::string reason = field_names(kept) + " changed since; --force overrides that";
+  if (!change.id || !change.after || !change.before || same_record(change.before->bytes, change.after->bytes))
+    throw ChangedSince(reason);
+  return reason;
+}
+
 }  // namespace
 
 void RecordUndo::plan(const Caller& caller, VisibleHistory& history, const UndoRules& rules,
@@ -73,12 +84,7 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, const UndoR
   change.after = std::move(current);
   change.kind = change.implied_kind();
 
-  std::ranges::sort(kept);
-  kept.erase(std::ranges::unique(kept).begin(), kept.end());
-  reason = kept.empty() ? "" : field_names(kept) + " changed since; --force overrides that";
-  if (!kept.empty() && (!newest.id || !change.after || !change.before ||
-                        same_record(change.before->bytes, change.after->bytes)))
-    throw ChangedSince(reason);
+  reason = why_fields_stay(change, std::move(kept));
   result = change.changes_nothing() ? Result::kNeedless : Result::kOpen;
   if (result == Result::kNeedless) return;
   require_no_worker_since(history, since, change.before);

@@ -83,8 +83,9 @@ Undo::Undo(BulkTarget& target, VisibleHistory& history, EntryRun entries, UndoRu
                        }));
     entries = entries.subspan(run.size());
     // Marks at the old end say nothing of what the record needs.
-    const auto change = std::find_if(run.rbegin(), run.rend(), is_change);
-    const HistoryReader::Found& oldest = change != run.rend() ? *change : first;
+    EntryRun changes = run;
+    while (changes.size() > 1 && !is_change(changes.back())) changes = changes.first(changes.size() - 1);
+    const HistoryReader::Found& oldest = changes.back();
     const auto move = oldest.head().kind == ChangeKind::kMove ? history.reader().load(oldest) : std::nullopt;
     // The undo of a move onto another record has both versions too, but it is the half that leaves.
     const bool has_arrived =
@@ -136,7 +137,8 @@ std::optional<RecordUndo> Undo::load(const Caller& caller, EntryRun run) {
 
 std::optional<RecordImage> Undo::image_of(const HistoryEntry& entry, CollectionWriter* engine) {
   const RecordId id = entry.id.value_or(RecordId());
-  auto current = engine != nullptr ? engine->image(id) : std::nullopt;
+  if (engine == nullptr) return std::nullopt;
+  auto current = engine->image(id);
   // A job that came before its queue's description was recorded as a document in its state's directory.
   if (current && !engine->site().state.empty() && std::exchange(current->state, "") != engine->site().state)
     throw ChangedSince("a worker has moved the job since");

@@ -44,6 +44,14 @@ std::string_view id_of_entry(std::string_view entries, std::size_t number) {
   return entries.substr((number * kEntrySize) + 1, RecordId::kTextSize);
 }
 
+/// Enough of a list to have all before its first id, or else all of it.
+std::string start_of_list(std::uint64_t size, EditedIdList::Read read) {
+  for (std::uint64_t wanted = 512;; wanted *= 4) {
+    const std::string_view start = read(0, std::min(size, wanted));
+    if (std::string_view rest = start; wanted >= size || take_head(rest)) return std::string(start);
+  }
+}
+
 /// So many fit in the processor's cache.
 constexpr std::size_t kEntriesInPiece = 4096;
 
@@ -134,13 +142,9 @@ std::string IdListText::text() const {
 
 std::optional<EditedIdList> EditedIdList::of(std::uint64_t size, Read read,
                                              const std::map<RecordId, bool>& present) {
-  std::string start;
-  std::string_view rest;
-  std::optional<IdListText> head;
-  while (!head && start.size() < size) {
-    start = read(0, std::min<std::uint64_t>(size, std::max(4 * start.size(), std::size_t{512})));
-    head = take_head(rest = start);
-  }
+  const std::string start = start_of_list(size, read);
+  std::string_view rest = start;
+  const auto head = take_head(rest);
   if (!head) return std::nullopt;
   EditedIdList edited{.old_head_size = start.size() - rest.size()};
   const std::string_view tail = read(size - 3, 3);
