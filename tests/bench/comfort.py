@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from data import documents
+from data import documents, record, write
 from harness import STORH_SRC, STORHFS, Bench, heading, medians, mounted, ms, row, run, timed
 from live import lock_taker
 from writing import indexed_store, storh_rate
@@ -91,3 +91,27 @@ def updating_at_scale(bench: Bench) -> None:
     ):
         seconds, wait, memory = update_beside_application(bench, make(), view)
         row(name, f"{seconds:,.1f} s", ms(wait), f"{memory / 1e6:.0f} MB")
+
+
+def bulk_commands(bench: Bench) -> None:
+    changed = 8000
+    write(bench.work / "rows", b"".join(record(number) for number in range(2_000_000, 2_000_000 + changed)))
+    heading(f"Bulk commands on {changed:,} records, four indexes", "records", "command", "records a second", "the application's longest wait")
+    for count in (10_000, 1_000_000):
+        # Each change is undone, so the store serves the next run too.
+        root = bench.work / f"bulk-{count}"
+        if not root.exists():
+            indexed_store(bench, root.name, count)
+        with mounted(bench, root) as mount:
+            pages = mount.path / "pages"
+            run(["ls", pages / ".first/1"])
+            for name, arguments in (
+                ("`update`", ["update", pages / f".first/{changed}", "--set", "status=draft"]),
+                ("its `undo`", ["undo", pages]),
+                ("`import`", ["import", pages, bench.work / "rows"]),
+                ("its `undo`", ["undo", pages]),
+            ):
+                os.sync()
+                with lock_taker(root) as longest_wait:
+                    seconds = timed([STORHFS, *arguments])
+                    row(f"{count:,}", name, f"{changed / seconds:,.0f}", ms(longest_wait()))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from backups import backing_up, backing_up_at_scale, restic, restoring
 from chart import chart
-from comfort import presenting, searching, updating, updating_at_scale
+from comfort import bulk_commands, presenting, searching, updating, updating_at_scale
 from finding import commands, snapshots, views
 from harness import STORHFS, Bench
 from live import live
@@ -40,6 +40,7 @@ SECTIONS = {
     "pretty": presenting,
     "update": updating,
     "update-1M": updating_at_scale,
+    "bulk": bulk_commands,
     "snapshots": snapshots,
     "backup": backing_up,
     "backup-1M": backing_up_at_scale,
