@@ -17,12 +17,23 @@ namespace {
 
 constexpr Duration kBetweenDrawings = std::chrono::milliseconds(100);
 
+/// Blocks or unblocks Ctrl-Z, and returns which of the two restores the earlier state.
+int mask_suspend(int how) {
+  sigset_t suspend{};
+  sigset_t earlier{};
+  ::sigemptyset(&suspend);
+  ::sigaddset(&suspend, SIGTSTP);
+  ::pthread_sigmask(how, &suspend, &earlier);
+  return ::sigismember(&earlier, SIGTSTP) == 1 ? SIG_BLOCK : SIG_UNBLOCK;
+}
+
 }  // namespace
 
 TerminalUser::TerminalUser(Signals signals)
     : has_terminal_(::isatty(STDERR_FILENO) != 0),
       next_drawing_(std::chrono::steady_clock::now() + kBetweenDrawings) {
   sigset_t held = stop_signal_set();
+  ::sigaddset(&held, SIGTSTP);  // A writer also takes its lock, for no caller, when it ends.
   for (const int number : kStopSignals) {
     if (is_signal_ignored(number)) ::sigdelset(&held, number);
   }
@@ -38,6 +49,7 @@ TerminalUser::~TerminalUser() {
 bool TerminalUser::interrupted() const {
   sigset_t pending{};
   ::sigpending(&pending);
+  if (::sigismember(&pending, SIGTSTP) == 1 && lock_hold_.expired()) mask_suspend(mask_suspend(SIG_UNBLOCK));
   return std::ranges::any_of(kStopSignals, [&](int number) { return ::sigismember(&pending, number) == 1; });
 }
 
@@ -57,15 +69,9 @@ LockWait TerminalUser::begin_lock_wait(const Directory& root, const std::string&
 }
 
 std::shared_ptr<void> TerminalUser::begin_lock_hold() const {
-  const auto mask = [](int how) {
-    sigset_t suspend{};
-    ::sigemptyset(&suspend);
-    ::sigaddset(&suspend, SIGTSTP);
-    ::pthread_sigmask(how, &suspend, nullptr);
-  };
   if (auto running = lock_hold_.lock()) return running;
-  mask(SIG_BLOCK);
-  std::shared_ptr<void> hold(&lock_hold_, [mask](void* /*same*/) { mask(SIG_UNBLOCK); });
+  const int earlier = mask_suspend(SIG_BLOCK);
+  std::shared_ptr<void> hold(&lock_hold_, [earlier](void* /*same*/) { mask_suspend(earlier); });
   lock_hold_ = hold;
   return hold;
 }
