@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <csignal>
 
+#include "engine/os/os.h"
 #include "tests/support/open_file.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/people.h"
