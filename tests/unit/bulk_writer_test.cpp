@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/bulk/import/importer.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/process.h"
@@ -93,6 +94,33 @@ TEST_F(PrestagedBatch, KeepsWhatOthersWriteMeanwhile) {
   EXPECT_TRUE(std::holds_alternative<Conflict>(outcomes[0].outcome));
   EXPECT_EQ(read_file(pages.path_of(nth_id(0))), page_text(0, 3));
   EXPECT_EQ(read_file(pages.path_of(nth_id(1))), page_text(1, 2));
+}
+
+TEST_F(PrestagedBatch, AnImportKeepsALaterWriteWhicheverStatFails) {
+  bool has_failed = true;
+  for (std::uint64_t failing = 0; has_failed; ++failing) {
+    Destination destination(target, "pages", std::nullopt, Operation::start(os.wall_time(), 0, "import"), {});
+    bool is_reported = false;
+    Importer importer(destination, {.warn = {}, .kept = [&](auto&&...) { is_reported = true; }});
+    importer.add_text(R"({"id":")" + nth_id(0).text() + R"(","data":{"title":"imported"}})");
+    importer.end_text();
+    std::uint64_t calls = 0;
+    os.stop_at(Point::kBatchPrestaged, [&] {
+      put_as_other(0, failing + 3);
+      os.before_call = [&](OsCall what, int /*fd*/) {
+        return what == OsCall::kStat && calls++ == failing ? EIO : 0;
+      };
+    });
+    try {
+      while (!importer.is_done()) importer.step(Caller());
+    } catch (const Error&) {
+      is_reported = true;
+    }
+    os.before_call = nullptr;
+    has_failed = calls > failing;
+    EXPECT_TRUE(is_reported) << failing;
+    ASSERT_EQ(read_file(pages.path_of(nth_id(0))), page_text(0, failing + 3)) << failing;
+  }
 }
 
 TEST_F(PrestagedBatch, KeepsAModeThatIsChangedMeanwhile) {

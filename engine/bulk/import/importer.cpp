@@ -112,16 +112,29 @@ bool Importer::add_row(const Caller& caller, const Row& text) {
   return true;
 }
 
+bool Importer::gives_way(CollectionWriter& engine, std::size_t number) {
+  if (number == 0) later_writes_.look_again(engine);
+  return places_[number].has_own_id && later_writes_.has_changed(engine, places_[number].id);
+}
+
+void Importer::fail() {
+  failure_ = std::current_exception();
+  rows_.clear();
+  has_ended_ = true;
+}
+
 void Importer::commit(const Caller& caller, BulkWriter& batch) {
   const auto engine = batch.engine();
-  auto next = places_.begin();
+  std::size_t checked = 0;
   const auto give_way_to_later_writes = [&](std::optional<Mutation>& mutation) {
-    const RowPlace& place = *next++;
     try {
-      if (&place == places_.data()) later_writes_.look_again(*engine);
-      if (place.has_own_id && later_writes_.has_changed(*engine, place.id)) mutation.reset();
+      if (checked >= places_.size() || gives_way(*engine, checked)) mutation.reset();
+      ++checked;
     } catch (const Error&) {
-      return;  // The commit cannot read it either, and says why.
+      // The row might overwrite a later write, so the import ends before it.
+      places_.erase(places_.begin() + static_cast<std::ptrdiff_t>(checked), places_.end());
+      mutation.reset();
+      fail();
     }
   };
   const auto note_own_writes = [&](const BulkWriter::Outcomes& all) {
@@ -191,9 +204,7 @@ void Importer::step(const Caller& caller) {
     }
   } catch (const Error& error) {
     if (error.code() == EINTR) throw;
-    failure_ = std::current_exception();
-    rows_.clear();
-    has_ended_ = true;
+    fail();
   }
   if (batch_ && !batch_->empty() && (is_batch_ready_ || has_ended_)) commit(caller, *batch_);
   if (failure_ && rows_.empty() && places_.empty()) std::rethrow_exception(failure_);

@@ -65,6 +65,10 @@ class Importer : Pinned {
   RecordId next_id();
   /// False if the batch must be committed first.
   bool add_row(const Caller& caller, const Row& text);
+  /// Whether that row of the batch would overwrite a later write. Needs the lock.
+  bool gives_way(CollectionWriter& engine, std::size_t number);
+  /// Ends the import with the exception that is being handled, after the rows of the batch.
+  void fail();
   void commit(const Caller& caller, BulkWriter& batch);
   void count(const RowPlace& place, const Outcome& outcome);
 
