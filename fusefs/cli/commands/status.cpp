@@ -1,9 +1,11 @@
 #include <fmt/format.h>
+
 #include <poll.h>
 #include <unistd.h>
 #include <array>
 #include <csignal>
 #include <future>
+
 #include "engine/os/process.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
@@ -156,7 +158,7 @@ int run_status(const Arguments& arguments) {
   }
   print_locks(reporter, status["locks"]);
   print_last_few(reporter, "refused saves", status["refusals"]);
-  print_early_expiry(reporter, status.value("expired_early", Report::array()));
+  print_early_expiry(reporter, status["expired_early"]);
   print_last_few(reporter, "scratch files", status["scratch"]);
   print_last_few(reporter, "snapshots", status["snapshots"]);
   reporter.finish(status);
