@@ -9,7 +9,7 @@
 #include "engine/os/accounts.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/save/submission.h"
+#include "fusefs/holds/submission.h"
 
 namespace storhfs {
 namespace {

@@ -14,7 +14,7 @@
 #include "engine/util/path.h"
 #include "fusefs/cli/record_edit.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/save/field_values.h"
+#include "fusefs/holds/field_values.h"
 #include "fusefs/save/refused_edit.h"
 
 namespace storhfs {

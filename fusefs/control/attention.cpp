@@ -13,7 +13,7 @@
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/save/scratch_file.h"
+#include "fusefs/scratch/scratch_file.h"
 
 namespace storhfs {
 namespace {

@@ -1,9 +1,10 @@
 #include "fusefs/control/status.h"
 
 #include <fmt/chrono.h>
+#include <nlohmann/json.hpp>
 
 #include <map>
-#include <nlohmann/json.hpp>
+
 #include "engine/collection/collection.h"
 #include "engine/history/expiry.h"
 #include "engine/os/access.h"
@@ -12,7 +13,7 @@
 #include "engine/util/text.h"
 #include "fusefs/control/attention.h"
 #include "fusefs/control/omissions.h"
-#include "fusefs/save/scratch_file.h"
+#include "fusefs/scratch/scratch_file.h"
 
 namespace storhfs {
 namespace {

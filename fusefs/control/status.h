@@ -2,7 +2,7 @@
 
 #include "engine/store/store.h"
 #include "fusefs/save/refusals.h"
-#include "fusefs/save/scratch_space.h"
+#include "fusefs/scratch/scratch_space.h"
 #include "fusefs/vfs/lock_wait_log.h"
 
 namespace storhfs {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fusefs/save/open_drafts.h"
-#include "fusefs/save/removals.h"
+#include "fusefs/drafts/open_drafts.h"
+#include "fusefs/pending/removals.h"
 #include "fusefs/save/save_pipeline.h"
 
 namespace storhfs {

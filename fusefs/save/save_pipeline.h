@@ -1,12 +1,13 @@
 #pragma once
 
+#include "engine/bulk/bulk_target.h"
 #include "engine/bulk/group_commit.h"
-#include "fusefs/save/authors.h"
-#include "fusefs/save/flusher.h"
+#include "fusefs/holds/authors.h"
+#include "fusefs/holds/save_plan.h"
+#include "fusefs/holds/submission.h"
+#include "fusefs/holds/write_options.h"
+#include "fusefs/pending/flusher.h"
 #include "fusefs/save/refusals.h"
-#include "fusefs/save/save_plan.h"
-#include "fusefs/save/submission.h"
-#include "fusefs/save/write_options.h"
 
 namespace storhfs {
 

@@ -2,7 +2,7 @@
 
 #include "fusefs/save/directory_saves.h"
 #include "fusefs/save/lock_waits.h"
-#include "fusefs/save/scratch_space.h"
+#include "fusefs/scratch/scratch_space.h"
 
 namespace storhfs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/store/watched_directory.h"
-#include "fusefs/save/overlaid_records.h"
+#include "fusefs/pending/overlaid_records.h"
 #include "fusefs/tree/recent_ids.h"
 #include "fusefs/tree/record_nodes.h"
 #include "fusefs/tree/saved_names.h"

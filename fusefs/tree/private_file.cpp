@@ -1,7 +1,7 @@
 #include "fusefs/tree/private_file.h"
 
 #include "engine/os/process.h"
-#include "fusefs/save/draft_handle.h"
+#include "fusefs/drafts/draft_handle.h"
 
 namespace storhfs {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusefs/save/draft.h"
+#include "fusefs/drafts/draft.h"
 #include "fusefs/tree/saved_node.h"
 
 namespace storhfs {

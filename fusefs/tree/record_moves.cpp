@@ -2,8 +2,8 @@
 
 #include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
-#include "fusefs/save/scratch_file.h"
-#include "fusefs/save/scratch_target.h"
+#include "fusefs/scratch/scratch_file.h"
+#include "fusefs/scratch/scratch_target.h"
 #include "fusefs/tree/directory_node.h"
 
 namespace storhfs {

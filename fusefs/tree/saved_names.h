@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/util/mutex.h"
-#include "fusefs/save/draft.h"
+#include "fusefs/drafts/draft.h"
 #include "fusefs/tree/hidden_names.h"
 #include "fusefs/vfs/node.h"
 

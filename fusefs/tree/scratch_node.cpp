@@ -4,8 +4,8 @@
 
 #include "engine/os/access.h"
 #include "engine/util/path.h"
-#include "fusefs/save/draft_handle.h"
-#include "fusefs/save/scratch_file.h"
+#include "fusefs/drafts/draft_handle.h"
+#include "fusefs/scratch/scratch_file.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/dotted_collections.h"
 #include "fusefs/tree/scratch_rights.h"

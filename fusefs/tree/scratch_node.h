@@ -2,7 +2,7 @@
 
 #include "engine/os/content.h"
 #include "engine/util/mutex.h"
-#include "fusefs/save/draft.h"
+#include "fusefs/drafts/draft.h"
 #include "fusefs/tree/writable_directory.h"
 
 namespace storhfs {

@@ -1,10 +1,11 @@
 #include "fusefs/tree/scratch_rights.h"
 
 #include <fcntl.h>
+
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "fusefs/save/saves.h"
-#include "fusefs/save/scratch_file.h"
+#include "fusefs/scratch/scratch_file.h"
 
 namespace storhfs {
 namespace {

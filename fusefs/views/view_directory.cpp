@@ -1,7 +1,7 @@
 #include "fusefs/views/view_directory.h"
 
 #include "engine/os/process.h"
-#include "fusefs/save/draft.h"
+#include "fusefs/drafts/draft.h"
 #include "fusefs/views/steps.h"
 #include "fusefs/views/view_listing.h"
 

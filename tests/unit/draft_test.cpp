@@ -1,13 +1,14 @@
+#include <gmock/gmock.h>
+
+#include <list>
+
 #include "engine/format/record_parser.h"
 #include "engine/os/file_lock.h"
-#include "fusefs/save/draft_handle.h"
+#include "fusefs/drafts/draft_handle.h"
 #include "tests/support/failures.h"
 #include "tests/support/memory_log.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/test_os.h"
-
-#include <gmock/gmock.h>
-#include <list>
 
 namespace storhfs::test {
 namespace {

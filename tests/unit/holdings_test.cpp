@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
+
 #include <unistd.h>
 #include <deque>
 
-#include "fusefs/save/handover.h"
+#include "fusefs/holds/handover.h"
 #include "tests/support/memory_log.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/process.h"

@@ -1,5 +1,5 @@
-#include "fusefs/save/overlaid_records.h"
-#include "fusefs/save/removal_clock.h"
+#include "fusefs/pending/overlaid_records.h"
+#include "fusefs/pending/removal_clock.h"
 #include "tests/support/failures.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/test_os.h"

@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
+
 #include <deque>
 #include <set>
 
-#include "fusefs/save/save_rule.h"
+#include "fusefs/holds/save_rule.h"
 #include "tests/support/files.h"
 
 namespace storhfs::test {

@@ -8,7 +8,7 @@
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/save/submission.h"
+#include "fusefs/holds/submission.h"
 
 namespace storhfs {
 namespace {

@@ -14,7 +14,7 @@
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/usage_error.h"
-#include "fusefs/save/reverts.h"
+#include "fusefs/holds/reverts.h"
 #include "fusefs/views/spelling.h"
 
 namespace storhfs {

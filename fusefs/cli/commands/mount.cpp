@@ -10,8 +10,8 @@
 #include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/service_manager.h"
 #include "fusefs/cli/usage_error.h"
+#include "fusefs/holds/handover.h"
 #include "fusefs/kernel/request_kinds.h"
-#include "fusefs/save/handover.h"
 #include "fusefs/tree/directory_node.h"
 
 namespace storhfs {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/os/directory.h"
+#include "engine/os/kept_rights.h"
+#include "engine/os/ownership.h"
+
+namespace storhfs {
+
+/// Whether whoever gave a scratch file this name may have meant it for the store.
+inline bool looks_like_record_name(std::string_view name) {
+  return name.ends_with(".json") || name.ends_with(".jsonc");
+}
+
+/// A scratch file, directory or symlink on disk.
+///
+/// Where the root is a collection, the application's sweep enters scratch directories, and throws at one that
+/// is closed to it. So there a directory is open to all who may write to the store, and an empty file in it
+/// stands in for its owner and mode.
+class ScratchFile {
+ public:
+  explicit ScratchFile(const File& file);
+
+  [[nodiscard]] FileStat stat() const;
+  [[nodiscard]] Acl acl(AclKind kind) const;
+  [[nodiscard]] Ownership ownership() const;
+  void apply(const AttributeChange& change) const;
+
+  /// For a copy of a record: the record's file and its rights, without those of its directories. Empty for
+  /// any other, and where the filesystem has no extended attributes to keep it in.
+  [[nodiscard]] std::optional<KeptRights> origin() const;
+  void set_origin(const KeptRights& record) const;
+
+  /// For a directory without a stand-in: moves its owner and mode to one, and gives it `open` instead.
+  static void open_up(const Directory& directory, const Ownership& open);
+  /// Takes the stand-in out of an entry of `parent` that is otherwise an empty directory.
+  static void prepare_removal(const Directory& parent, const std::string& name);
+
+ private:
+  [[nodiscard]] const File& holder() const { return stand_in_ ? *stand_in_ : *file_; }
+
+  const File* file_;
+  std::optional<File> stand_in_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+
+#include "engine/durable/durable_tree.h"
+#include "engine/os/kept_rights.h"
+#include "fusefs/drafts/open_drafts.h"
+#include "fusefs/scratch/adoption_gate.h"
+#include "fusefs/vfs/listing.h"
+
+namespace storhfs {
+
+/// Where the files that are no records are kept: editors' backups, rsync's temporary files. They are
+/// ordinary files in the state directory, which storh never looks at. Paths here are from the store's root.
+class ScratchSpace : Pinned {
+ public:
+  /// A file, directory or symlink that the kernel has seen. It follows renames.
+  struct Item {
+    std::string path;  ///< Empty once it is removed.
+    /// What was set on purpose, and so carries over if it becomes a record.
+    AttributeChange chosen;
+    std::weak_ptr<Node> node;
+    /// If it was a record until it was renamed: which, and the drafts that were open on it.
+    std::optional<RecordId> record;
+    DraftList drafts;
+    Authorship authorship;
+  };
+  using ItemPtr = std::shared_ptr<Item>;
+
+  /// A path's directory, opened, and its last name.
+  struct Spot {
+    Directory directory;
+    std::string name;
+  };
+
+  explicit ScratchSpace(DurableTree& tree) : tree_(tree) {}
+
+  [[nodiscard]] const Directory& root() const { return tree_.root(); }
+  [[nodiscard]] AdoptionGate& gate() { return gate_; }
+
+  /// The directory that holds the scratch files of a directory of the store.
+  static std::string top_of(std::string_view store_path);
+
+  /// The same, and directory_of() knows it from now on.
+  std::string enter(const std::string& store_path);
+  /// The store's directory in which the scratch file at `path` shows.
+  [[nodiscard]] std::string directory_of(const std::string& path) const;
+
+  [[nodiscard]] std::optional<FileStat> stat(const std::string& path) const;
+  [[nodiscard]] std::vector<Listing::Name> list(const std::string& path) const;
+  /// Makes the top directory if need be.
+  [[nodiscard]] Spot spot(const std::string& path) const;
+  /// Gives a new file to the caller, as creating it on any filesystem would.
+  static void hand_over(const File& file, const Caller& caller, Node& parent, mode_t mode);
+
+  /// Call hand_over() next. False if the name is taken.
+  [[nodiscard]] bool make_directory(const std::string& path) const;
+  /// If the root is a collection, opens the directories that are there to its application. See ScratchFile.
+  void open_up_directories() const;
+  /// Durably, and in one step. It gets the times of `like`. `origin` is the file that it is a copy of.
+  void write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
+                  const FileStat& like, const KeptRights& origin);
+  void rename(const std::string& from, const std::string& to);
+  void remove(const std::string& path, bool is_directory);
+
+  /// Runs `use` under the lock that guards all items.
+  void with_item(const std::string& path, FunctionRef<void(const ItemPtr&)> use);
+  [[nodiscard]] Item snapshot(const Item& item) const;
+  void update(Item& item, FunctionRef<void(Item&)> change) const;
+
+ private:
+  void forget(const std::string& path) REQUIRES(mutex_);
+  /// Empty unless the root is a collection.
+  [[nodiscard]] std::optional<Ownership> open_ownership() const;
+  [[nodiscard]] Directory make_top(const std::string& top) const;
+  void open_up_below(const std::string& path, const Ownership& open) const;
+
+  DurableTree& tree_;
+  AdoptionGate gate_;
+  mutable Mutex mutex_;
+  std::map<std::string, ItemPtr> items_ GUARDED_BY(mutex_);
+  std::map<std::string, std::string> directories_ GUARDED_BY(mutex_);  // By their tops.
+};
+
+}  // namespace storhfs
