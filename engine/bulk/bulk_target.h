@@ -29,6 +29,7 @@ class BulkTarget : Pinned {
     return std::nullopt;
   }
   [[nodiscard]] virtual std::vector<RecordId> pending_ids(const std::string& /*path*/) { return {}; }
+  /// Under the lock, once the record has been written.
   virtual void cancel_removal(const std::string& /*path*/, const RecordId& /*id*/) {}
   /// These records of the directory may have changed, or the directory itself.
   virtual void announce(const std::string& /*path*/, const std::vector<RecordId>& /*ids*/) {}

@@ -64,6 +64,19 @@ BulkWriter::Outcomes BulkWriter::commit_confirmed(const Hooks& hooks,
   return outcomes;
 }
 
+/// A removal that is pending gives way only to a change that is made.
+std::vector<Outcome> BulkWriter::commit_over_removals(const Caller& holder, AfterRefusal after_refusal) {
+  std::vector<std::size_t> removed;
+  for (std::size_t number = 0; target_ != nullptr && number < batch_.size(); ++number) {
+    if (target_->pending(path(), batch_[number].id)) removed.push_back(number);
+  }
+  auto outcomes = writer_.commit(Uninterrupted(holder), batch_, after_refusal, ahead_.get());
+  for (const std::size_t number : removed) {
+    if (has_succeeded(outcomes[number])) target_->cancel_removal(path(), batch_[number].id);
+  }
+  return outcomes;
+}
+
 LockPtr BulkWriter::prestage_and_lock(const Caller& caller, AfterRefusal after_refusal) {
   if (target_ != nullptr) target_->flush_saves(caller, site().collection);
   if (pacer_ != nullptr) {
@@ -95,12 +108,7 @@ BulkWriter::Outcomes BulkWriter::commit(const Caller& caller, AfterRefusal after
   {
     const CallerWithLock holder(caller, std::move(lock));
     if (target_ != nullptr) target_->flush_saves(holder, site().collection);
-    outcomes = commit_confirmed(hooks, [&] {
-      for (const Mutation& mutation : batch_) {
-        if (target_ != nullptr) target_->cancel_removal(path(), mutation.id);
-      }
-      return writer_.commit(Uninterrupted(holder), batch_, after_refusal, ahead_.get());
-    });
+    outcomes = commit_confirmed(hooks, [&] { return commit_over_removals(holder, after_refusal); });
   }
   if (pacer_ != nullptr && (ahead_ || !was_locked)) pacer_->held(size_, os.now() - began);
   return end_batch(std::move(outcomes));

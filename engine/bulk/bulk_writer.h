@@ -56,6 +56,7 @@ class BulkWriter : Pinned {
   [[nodiscard]] Site site() const;
   LockPtr prestage_and_lock(const Caller& caller, AfterRefusal after_refusal);
   Outcomes commit_confirmed(const Hooks& hooks, FunctionRef<std::vector<Outcome>()> commit);
+  std::vector<Outcome> commit_over_removals(const Caller& holder, AfterRefusal after_refusal);
   Outcomes end_batch(Outcomes outcomes);
 
   BulkTarget* target_ = nullptr;

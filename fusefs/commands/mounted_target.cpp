@@ -19,6 +19,13 @@ std::optional<ContentPtr> MountedTarget::pending(const std::string& path, const 
   return change ? std::optional(change->content) : std::nullopt;
 }
 
+void MountedTarget::cancel_removal(const std::string& path, const RecordId& id) {
+  if (saves_.of(path).overlay.cancel_removal(id)) return;
+  // The watcher was quicker, and has taken the write for someone else's.
+  store_.watcher().catch_up();
+  saves_.of(path).removals.withdraw_report(id);
+}
+
 void MountedTarget::announce(const std::string& path, const std::vector<RecordId>& ids) {
   saves_.of(path).overlay.announce(ids, Overlay::Listing::kAsTheStoreSays);
   ++saves_.authors().removals;

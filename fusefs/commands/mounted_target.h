@@ -19,9 +19,7 @@ class MountedTarget final : public BulkTarget {
   std::vector<RecordId> pending_ids(const std::string& path) override {
     return saves_.of(path).overlay.ids([](const PendingChange&) { return true; });
   }
-  void cancel_removal(const std::string& path, const RecordId& id) override {
-    saves_.of(path).overlay.cancel_removal(id);
-  }
+  void cancel_removal(const std::string& path, const RecordId& id) override;
   void announce(const std::string& path, const std::vector<RecordId>& ids) override;
 
  private:

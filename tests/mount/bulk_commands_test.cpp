@@ -77,6 +77,19 @@ class BulkCommand : public EditingTest {
   }
 };
 
+TEST_F(BulkCommand, OnlyARowThatIsStoredCancelsADelayedRemoval) {
+  fs::remove_all(pages.path());
+  make_indexed_pages(root, 4);
+  mount("-o unlink_delay=60");
+  for (std::uint64_t number = 0; number < 3; ++number) fs::remove(shown(nth_id(number)));
+  write_file(work / "rows", page_text(0) + page_text(1, 1) + record_text(nth_id(2), R"({"slug":"page-3"})"));
+  EXPECT_THAT(in_pages(program() + " import . $WORK/rows").output, HasSubstr("must be unique"));
+  EXPECT_EQ(sync_errno(mnt), 0);
+  EXPECT_EQ(stored(0), page_text(0));
+  EXPECT_EQ(stored(1), page_text(1, 1));
+  EXPECT_FALSE(is_stored(2));
+}
+
 TEST_F(BulkCommand, PutAndImportKeepToTheMountsLimit) {
   mount("-o max_record_size=1K");
   write_file(work / "large", fmt::format(R"({{"a":"{}"}})", std::string(5000, 'x')));
