@@ -14,7 +14,7 @@ namespace {
 void add_pending_removals(const Caller& caller, DirectoryNode& directory, LocateRequest::Answer& answer) {
   Saves* all = directory.volume().saves;
   if (all == nullptr) return;
-  for (DirectorySaves* saves : all->at_and_below(directory.watched().path())) {
+  for (const auto& saves : all->at_and_below(directory.watched().path())) {
     for (const PendingChange& change :
          saves->overlay.select([](const PendingChange& each) { return each.is_removal(); })) {
       if (may_access(caller, saves->writer.root(), saves->writer.current()->backing_path(change.id), R_OK))
@@ -112,7 +112,7 @@ TaskPtr start_task(const TaskContext& context, const RefusalRequest& request) {
   RefusalRequest::Answer answer{saves.refusals().reason_of(context.caller, request.name)};
   const std::string directory(parent_path(edit.path));
   if (const auto id = RecordId::from_file_name(base_name(edit.path)); id && may_be_state(directory)) {
-    const std::string state = saves.of(directory).pipeline.find(*id).state;
+    const std::string state = saves.of(directory)->pipeline.find(*id).state;
     answer.is_done_job = state == layout::kJobStates.back();
     if (!state.empty() && !answer.is_done_job)
       edit.path = join_path(join_path(parent_path(directory), state), id->file_name());

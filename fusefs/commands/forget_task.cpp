@@ -50,7 +50,7 @@ class ForgetTask final : public Task {
   bool may_erase(const Caller& caller, const HistoryEntry& entry) {
     if (needs_no_check(caller)) return true;
     try {
-      if (const auto engine = services_.volume().writable().of(entry.collection).writer.find_current()) {
+      if (const auto engine = services_.volume().writable().of(entry.collection)->writer.find_current()) {
         engine->require_write(caller, entry.id);
       } else {
         require_write_in(caller, services_.store().root(), entry.collection);
@@ -142,7 +142,7 @@ TaskPtr start_task(const TaskContext& context, const ForgetRequest& request) {
   TaskPath path = TaskPath::resolve(caller, services, request.operand());
   HistoryScope scope = path.scope(services.store().root());
   // Or a removal in its delay would put the record back into the history a moment later.
-  for (DirectorySaves* saves : services.volume().writable().at_and_below(scope.top())) {
+  for (const auto& saves : services.volume().writable().at_and_below(scope.top())) {
     saves->flusher.flush(
         caller, [&](const PendingChange& change) { return scope.contains(saves->writer.path(), change.id); });
   }

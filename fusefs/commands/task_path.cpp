@@ -77,8 +77,7 @@ void TaskPath::require_known() const {
 }
 
 void flush_saves_in(const Caller& caller, const Volume& volume, const HistoryScope& scope) {
-  for (DirectorySaves* saves : volume.writable().at_and_below(scope.top()))
-    saves->flusher.flush_saves(caller);
+  for (const auto& saves : volume.writable().at_and_below(scope.top())) saves->flusher.flush_saves(caller);
 }
 
 }  // namespace storhfs

@@ -92,7 +92,7 @@ class UndoTask final : public Task {
 void flush_removals(const Caller& caller, const Volume& volume, const HistoryScope& scope,
                     Selectors selectors) {
   if (!selectors.operation && !selectors.since && !selectors.user) selectors.user = caller.uid();
-  for (DirectorySaves* saves : volume.writable().at_and_below(scope.top())) {
+  for (const auto& saves : volume.writable().at_and_below(scope.top())) {
     saves->flusher.flush(caller, [&](const PendingChange& change) {
       const Operation& operation = *change.provenance.operation;
       return change.is_removal() && scope.contains(saves->writer.path(), change.id) &&

@@ -43,13 +43,14 @@ bool Reverts::erase(const Key& key, const Applied::Rewrite* rewrite) {
   return true;
 }
 
-void Reverts::saved(DirectoryWriter& directory, const RecordId& id, const Applied& applied) {
+void Reverts::saved(std::shared_ptr<DirectoryWriter> directory, const RecordId& id, const Applied& applied) {
   constexpr std::uint64_t kMostBytes = std::uint64_t{8} << 20U;
   if (!applied.rewrite || !applied.after || bytes_of(*applied.rewrite) > kMostBytes / 2) return;
-  const Key key{&directory, id};
+  const Key key{directory.get(), id};
   const Lock lock(mutex_);
   erase(key, nullptr);
-  places_[key] = saves_.insert(saves_.end(), {key, applied.rewrite, applied.after->stat});
+  places_[key] =
+      saves_.insert(saves_.end(), {key, std::move(directory), applied.rewrite, applied.after->stat});
   for (bytes_ += bytes_of(*applied.rewrite); bytes_ > kMostBytes;) erase(Key(saves_.front().key), nullptr);
 }
 
@@ -90,12 +91,10 @@ void Reverts::check(DirectoryWriter& directory, const RecordId& id) {
 }
 
 void Reverts::check_all() {
-  std::vector<Key> keys;
   Lock lock(mutex_);
-  keys.reserve(saves_.size());
-  for (const Save& save : saves_) keys.push_back(save.key);
+  const std::list<Save> saves = saves_;
   lock.unlock();
-  for (const auto& [directory, id] : keys) check(*directory, id);
+  for (const Save& save : saves) check(*save.directory, save.key.second);
 }
 
 }  // namespace storhfs

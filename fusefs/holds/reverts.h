@@ -19,7 +19,7 @@ class Reverts : Pinned {
  public:
   explicit Reverts(Findings& notes) : notes_(notes) {}
 
-  void saved(DirectoryWriter& directory, const RecordId& id, const Applied& applied);
+  void saved(std::shared_ptr<DirectoryWriter> directory, const RecordId& id, const Applied& applied);
   /// The record's next write is not the application's.
   void forget(DirectoryWriter& directory, const RecordId& id);
   // These two note a revert, if there has been a write since the save.
@@ -31,6 +31,7 @@ class Reverts : Pinned {
 
   struct Save {
     Key key;
+    std::shared_ptr<DirectoryWriter> directory;
     std::shared_ptr<const Applied::Rewrite> rewrite;
     FileStat stat;
   };

@@ -7,9 +7,9 @@ namespace {
 bool is_shown(DirectoryNode& directory, const HistoryEntry& entry, const RecordId& id) {
   if (entry.engine != Engine::kQueue) return directory.names().exists(id);
   Saves& saves = directory.volume().writable();
-  const auto image = saves.of(entry.collection).writer.current()->image(id);
+  const auto image = saves.of(entry.collection)->writer.current()->image(id);
   if (!image) return false;
-  const auto pending = saves.of(Site{entry.engine, entry.collection, image->state}.path()).overlay.find(id);
+  const auto pending = saves.of(Site{entry.engine, entry.collection, image->state}.path())->overlay.find(id);
   return !pending || !pending->is_removal();
 }
 

@@ -10,7 +10,7 @@ VisibleHistory history_in(const Volume& volume, HistoryScope scope) {
   if (!workspace.history().settings().is_on()) return {workspace, std::move(scope)};
   std::vector<HistoryEntry> pending;
   std::map<std::string, std::vector<Ownership>, std::less<>> directories;
-  for (DirectorySaves* saves : volume.writable().at_and_below(scope.top())) {
+  for (const auto& saves : volume.writable().at_and_below(scope.top())) {
     const auto removals = saves->overlay.select([&](const PendingChange& change) {
       return change.is_removal() && scope.contains(saves->writer.path(), change.id);
     });

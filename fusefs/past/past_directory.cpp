@@ -9,7 +9,7 @@ namespace storhfs {
 
 void PastDirectory::flush_saves(const Caller& caller) const {
   try {
-    for (DirectorySaves* saves : directory_->volume().writable().at_and_below(directory_->backing_path()))
+    for (const auto& saves : directory_->volume().writable().at_and_below(directory_->backing_path()))
       saves->flusher.flush_saves(caller);
   } catch (const LockBusy&) {
     return;  // They show once their batch is written.

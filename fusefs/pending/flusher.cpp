@@ -26,14 +26,16 @@ class DueNow {
 }  // namespace
 
 void Flusher::wake() {
-  if (!ticking_.exchange(true)) background_.scheduler.after(RemovalClock::kTick, [this] { tick(); });
+  if (!ticking_.exchange(true))
+    background_.scheduler.after(RemovalClock::kTick, [this, kept = keep_()] { tick(); });
 }
 
 std::shared_ptr<const Remover> Flusher::watch_remover(ProcessId process) {
   if (process.pid == 0) return nullptr;
   const Lock lock(mutex_);
   last_removal_ = writer_.root().os().now();
-  if (removers_.empty()) background_.scheduler.after(kSoonestLook, [this] { look_for_exits(); });
+  if (removers_.empty())
+    background_.scheduler.after(kSoonestLook, [this, kept = keep_()] { look_for_exits(); });
   std::shared_ptr<Remover> remover = removers_[process].lock();
   if (!remover) (remover = std::make_shared<Remover>())->id = process;
   removers_[process] = remover;
@@ -51,7 +53,7 @@ void Flusher::look_for_exits() {
   if (!removers_.empty()) {
     const Duration quiet = writer_.root().os().now() - last_removal_;
     background_.scheduler.after(std::clamp(quiet, kSoonestLook, RemovalClock::kTick),
-                                [this] { look_for_exits(); });
+                                [this, kept = keep_()] { look_for_exits(); });
   }
   lock.unlock();
   if (ended > 0) flush_due_in_background();
@@ -62,7 +64,7 @@ void Flusher::flush_due_in_background() {
   if (!is_run_open_ && !overlay_.has(DueNow(writer_.root().os(), clock_))) return;
   const auto running = std::make_shared<char>();
   background_flush_ = running;
-  background_.run([this, running](const Caller& caller) { flush_in_background(caller); });
+  background_.run([this, running, kept = keep_()](const Caller& caller) { flush_in_background(caller); });
 }
 
 void Flusher::tick() {

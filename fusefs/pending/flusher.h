@@ -17,11 +17,15 @@ class Flusher : Pinned {
   /// Told of a removal that has given way to a later write.
   using OnOvertaken = std::function<void(const RecordId&)>;
 
-  Flusher(DirectoryWriter& writer, Overlay& overlay, const BackgroundWork& background, OnDropped on_dropped,
-          OnOvertaken on_overtaken)
+  /// Its result keeps the flusher alive, for a task that runs later.
+  using Keep = std::function<std::shared_ptr<void>()>;
+
+  Flusher(DirectoryWriter& writer, Overlay& overlay, const BackgroundWork& background, Keep keep,
+          OnDropped on_dropped, OnOvertaken on_overtaken)
       : writer_(writer),
         overlay_(overlay),
         background_(background),
+        keep_(std::move(keep)),
         on_dropped_(std::move(on_dropped)),
         on_overtaken_(std::move(on_overtaken)),
         clock_(writer.root().os()) {}
@@ -40,6 +44,10 @@ class Flusher : Pinned {
   void flush_saves_and_due(const Caller& caller);
   /// Throws, once, the first failure that came too late to report.
   void report_late_failure();
+  [[nodiscard]] bool has_late_failure() {
+    const Lock lock(mutex_);
+    return late_failure_.has_value();
+  }
 
  private:
   /// The changes that were chosen, and how far they have got.
@@ -68,6 +76,7 @@ class Flusher : Pinned {
   DirectoryWriter& writer_;
   Overlay& overlay_;
   BackgroundWork background_;
+  Keep keep_;
   OnDropped on_dropped_;
   OnOvertaken on_overtaken_;
   RemovalClock clock_;

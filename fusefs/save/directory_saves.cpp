@@ -1,6 +1,7 @@
 #include "fusefs/save/directory_saves.h"
 
 #include <fcntl.h>
+
 #include "engine/format/document_paths.h"
 #include "engine/os/access.h"
 
@@ -14,7 +15,8 @@ std::optional<Ownership> ownership_of_document(const DirectoryWriter& writer, co
 
 class RecordTarget final : public DraftTarget {
  public:
-  RecordTarget(DirectorySaves& saves, const SavedName& name) : saves_(saves), name_(name) {
+  RecordTarget(DirectorySaves& saves, const SavedName& name)
+      : saves_(saves), kept_(saves.weak_from_this().lock()), name_(name) {
     if (name) opened_as_ = ownership_of_document(saves.writer, *name);
   }
 
@@ -53,6 +55,7 @@ class RecordTarget final : public DraftTarget {
 
  private:
   DirectorySaves& saves_;
+  std::shared_ptr<void> kept_;
   SavedName name_;
   std::optional<Ownership> opened_as_;
 };
@@ -76,7 +79,7 @@ std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, const 
 
 void DirectorySaves::after_change(const Caller& caller, const Site& site, const Mutation& mutation,
                                   const Applied& applied) {
-  reverts.saved(writer, mutation.id, applied);
+  reverts.saved({weak_from_this().lock(), &writer}, mutation.id, applied);
   // A pending change is carried out by whoever needs it done.
   if (!mutation.provenance.acknowledged) holdings.changed_by(CallerId::of(caller), site, mutation, applied);
 }

@@ -6,9 +6,8 @@
 
 namespace storhfs {
 
-/// The write path of one directory. It lasts as long as the mount, because what is pending must outlive a
-/// directory that the kernel forgets.
-class DirectorySaves final : CommitObserver {
+/// The write path of one directory. What is pending outlives a directory that the kernel forgets.
+class DirectorySaves final : CommitObserver, public std::enable_shared_from_this<DirectorySaves> {
  public:
   DirectorySaves(Workspace& workspace, const std::string& path, Refusals& refusals, Authors& authors,
                  const WriteOptions& options, const BackgroundWork& background, const DraftServices& drafting)
@@ -16,7 +15,7 @@ class DirectorySaves final : CommitObserver {
             workspace, path, options.writer,
             [this] { overlay.announce({}, Overlay::Listing::kAsTheStoreSays); }, this),
         flusher(
-            writer, overlay, background,
+            writer, overlay, background, [this] { return weak_from_this().lock(); },
             [this](const PendingChange& change, const Error& error) { pipeline.refuse_late(change, error); },
             [this](const RecordId& id) { removals.report_overtaken(id); }),
         pipeline(writer, workspace.history(), overlay, flusher, refusals, authors, options),
@@ -24,6 +23,9 @@ class DirectorySaves final : CommitObserver {
         holdings(authors.holdings),
         reverts(authors.reverts),
         drafting_(drafting) {}
+
+  /// Whether a new one would serve as well.
+  [[nodiscard]] bool is_idle() { return overlay.empty() && !flusher.has_late_failure(); }
 
   [[nodiscard]] NameLocks::Held lock_name(const SavedName& name) const {
     return {drafting_.names, NameLocks::key_of(writer.path(), name)};

@@ -27,34 +27,35 @@ Saves::Saves(Workspace& workspace, const WriteOptions& options, const Background
   workspace.history().follow(options.history.applied_to(HistorySettings::stored_in(workspace.root())));
 }
 
-DirectorySaves& Saves::of(const std::string& path) {
+std::shared_ptr<DirectorySaves> Saves::of(const std::string& path) {
   const DraftServices drafting{names_, budget_, workspace_.root().os(), background_.log,
                                options_.max_record_size};
   const Lock lock(mutex_);
-  return directories_
-      .try_emplace(path, workspace_, path, refusals_, authors_, options_, background_, drafting)
-      .first->second;
+  if (const auto found = directories_.find(path); found != directories_.end()) return found->second;
+  sweeper_.sweep(directories_, [](const auto& each) { return each.use_count() == 1 && each->is_idle(); });
+  return directories_[path] = std::make_shared<DirectorySaves>(workspace_, path, refusals_, authors_,
+                                                               options_, background_, drafting);
 }
 
-DirectorySaves* Saves::find(const std::string& path) {
+std::shared_ptr<DirectorySaves> Saves::find(const std::string& path) {
   const Lock lock(mutex_);
   const auto found = directories_.find(path);
-  return found == directories_.end() ? nullptr : &found->second;
+  return found == directories_.end() ? nullptr : found->second;
 }
 
-std::vector<DirectorySaves*> Saves::at_and_below(const std::string& path) {
-  std::vector<DirectorySaves*> below;
+std::vector<std::shared_ptr<DirectorySaves>> Saves::at_and_below(const std::string& path) {
+  std::vector<std::shared_ptr<DirectorySaves>> below;
   const Lock lock(mutex_);
-  for (auto& [other, directory] : directories_) {
-    if (is_at_or_below(other, path)) below.push_back(&directory);
+  for (const auto& [other, directory] : directories_) {
+    if (is_at_or_below(other, path)) below.push_back(directory);
   }
   return below;
 }
 
 void Saves::sync(const Caller& caller, const std::string& path) {
   const auto below = at_and_below(path);
-  for (DirectorySaves* directory : below) directory->flusher.flush_all(caller);
-  for (DirectorySaves* directory : below) directory->flusher.report_late_failure();
+  for (const auto& directory : below) directory->flusher.flush_all(caller);
+  for (const auto& directory : below) directory->flusher.report_late_failure();
 }
 
 void Saves::settle(const Caller& caller, const std::string& path) {
@@ -62,7 +63,7 @@ void Saves::settle(const Caller& caller, const std::string& path) {
   constexpr Duration kMoments = std::chrono::seconds(2);
   const Os& os = workspace_.root().os();
   const Instant began = os.now();
-  for (DirectorySaves* directory : at_and_below(path)) {
+  for (const auto& directory : at_and_below(path)) {
     std::uint64_t newest = 0;
     for (const PendingChange& change :
          directory->overlay.select([&](const PendingChange& each) { return each.due < began + kMoments; }))
@@ -86,7 +87,7 @@ void Saves::recover(const Caller& caller, const std::string& path) {
       Journal::discard(workspace_.root(), path);
       return;
     }
-    of(path).writer.current()->recover(caller);
+    of(path)->writer.current()->recover(caller);
     background_.log.info(
         fmt::format("checked {} for what an earlier storhfs left unfinished", shown_path(path)));
   } catch (const Error& error) {

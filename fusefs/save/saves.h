@@ -19,10 +19,11 @@ class Saves : Pinned {
   [[nodiscard]] DraftBudget& draft_budget() { return budget_; }
   [[nodiscard]] LockWaits& lock_waits() { return lock_waits_; }
 
-  DirectorySaves& of(const std::string& path);
-  /// Null if nothing was ever changed there.
-  [[nodiscard]] DirectorySaves* find(const std::string& path);
-  [[nodiscard]] std::vector<DirectorySaves*> at_and_below(const std::string& path);
+  /// Keep the result for as long as it is used. One that nobody keeps is dropped once it is idle.
+  std::shared_ptr<DirectorySaves> of(const std::string& path);
+  /// Null if there is none, and so nothing pending.
+  [[nodiscard]] std::shared_ptr<DirectorySaves> find(const std::string& path);
+  [[nodiscard]] std::vector<std::shared_ptr<DirectorySaves>> at_and_below(const std::string& path);
 
   /// Carries out what is pending at `path` and below. Then throws if anything has failed late.
   void sync(const Caller& caller, const std::string& path);
@@ -48,7 +49,8 @@ class Saves : Pinned {
   NameLocks names_;
   DraftBudget budget_;
   Mutex mutex_;
-  std::map<std::string, DirectorySaves> directories_ GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<DirectorySaves>> directories_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -22,14 +22,23 @@ std::string ScratchSpace::top_of(std::string_view store_path) {
   return StateDirectory::path_of(join_path(kScratch, StateDirectory::key_for(store_path)));
 }
 
-std::string ScratchSpace::enter(const std::string& store_path) {
+std::shared_ptr<const std::string> ScratchSpace::enter(const std::string& store_path) {
+  const std::string top = top_of(store_path);
   const Lock lock(mutex_);
-  return directories_.try_emplace(top_of(store_path), store_path).first->first;
+  const auto is_unused = [](const std::map<std::string, ItemPtr>& items,
+                            const std::shared_ptr<Entered>& each) {
+    const auto item = items.lower_bound(each->top);
+    return each.use_count() == 1 && (item == items.end() || !item->first.starts_with(each->top));
+  };
+  sweeper_.sweep(directories_, std::bind_front(is_unused, std::cref(items_)));
+  std::shared_ptr<Entered>& entered = directories_[top];
+  if (!entered) entered = std::make_shared<Entered>(Entered{top, store_path});
+  return {entered, &entered->top};
 }
 
 std::string ScratchSpace::directory_of(const std::string& path) const {
   const Lock lock(mutex_);
-  return directories_.at(path.substr(0, top_of("").size()));
+  return directories_.at(path.substr(0, top_of("").size()))->store_path;
 }
 
 std::optional<Ownership> ScratchSpace::open_ownership() const {

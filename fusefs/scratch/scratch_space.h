@@ -41,8 +41,8 @@ class ScratchSpace : Pinned {
   /// The directory that holds the scratch files of a directory of the store.
   static std::string top_of(std::string_view store_path);
 
-  /// The same, and directory_of() knows it from now on.
-  std::string enter(const std::string& store_path);
+  /// The same, and directory_of() knows it while the result is kept, or an item is in it.
+  std::shared_ptr<const std::string> enter(const std::string& store_path);
   /// The store's directory in which the scratch file at `path` shows.
   [[nodiscard]] std::string directory_of(const std::string& path) const;
 
@@ -69,6 +69,11 @@ class ScratchSpace : Pinned {
   void update(Item& item, FunctionRef<void(Item&)> change) const;
 
  private:
+  struct Entered {
+    std::string top;
+    std::string store_path;
+  };
+
   void forget(const std::string& path) REQUIRES(mutex_);
   /// Empty unless the root is a collection.
   [[nodiscard]] std::optional<Ownership> open_ownership() const;
@@ -79,7 +84,8 @@ class ScratchSpace : Pinned {
   AdoptionGate gate_;
   mutable Mutex mutex_;
   std::map<std::string, ItemPtr> items_ GUARDED_BY(mutex_);
-  std::map<std::string, std::string> directories_ GUARDED_BY(mutex_);  // By their tops.
+  std::map<std::string, std::shared_ptr<Entered>> directories_ GUARDED_BY(mutex_);  // By their tops.
+  Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

@@ -22,17 +22,19 @@ std::shared_ptr<DirectoryNode> DirectoryNode::make(Position position, std::share
     if (const auto alive = weak.lock()) alive->apply(change);
   });
   Saves* all = directory->volume().saves;
-  if (DirectorySaves* saves = all != nullptr ? all->find(directory->watched_->path()) : nullptr)
-    directory->attach(*saves);
+  if (const auto saves = all != nullptr ? all->find(directory->watched_->path()) : nullptr)
+    directory->attach(saves);
   return directory;
 }
 
-void DirectoryNode::attach(DirectorySaves& saves) {
-  saves.overlay.observe(
-      [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, Overlay::Listing listing) {
-        if (const auto alive = weak.lock()) alive->edited(records, listing);
-      });
-  saves_ = &saves;
+void DirectoryNode::attach(const std::shared_ptr<DirectorySaves>& saves) {
+  std::call_once(attached_, [&] {
+    saves->overlay.observe(
+        [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, Overlay::Listing listing) {
+          if (const auto alive = weak.lock()) alive->edited(records, listing);
+        });
+    saves_ = (kept_saves_ = saves).get();
+  });
 }
 
 void DirectoryNode::sync(const Caller& caller) {
@@ -65,7 +67,7 @@ DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> p
       parent_(std::move(parent)),
       watched_(std::move(watched)),
       field_cache_(std::make_shared<FieldCache>(volume().caches.fields)),
-      scratch_top_(volume().saves != nullptr ? volume().saves->scratch().enter(watched_->path()) : ""),
+      scratch_top_(volume().saves != nullptr ? volume().saves->scratch().enter(watched_->path()) : nullptr),
       records_(*this) {}
 
 Attributes DirectoryNode::attributes() {
@@ -132,7 +134,7 @@ Place DirectoryNode::place_of(std::string_view name) {
   } else if (watched_->has_subdirectory(name)) {
     place.kind = Place::Kind::kSubdirectory;
   } else {
-    place.scratch_path = join_path(scratch_top_, name);
+    place.scratch_path = scratch_top_ ? join_path(*scratch_top_, name) : "";
   }
   return place;
 }
@@ -195,7 +197,7 @@ std::vector<Listing::Name> DirectoryNode::other_names() {
     names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
   if (volume().saves == nullptr) return names;
-  for (Listing::Name& name : volume().writable().scratch().list(scratch_top_)) {
+  for (Listing::Name& name : volume().writable().scratch().list(*scratch_top_)) {
     if (find_reserved_name(name.text) == nullptr) names.push_back(std::move(name));
   }
   // Where both have a name, the store's directory wins.

@@ -90,7 +90,7 @@ class DirectoryNode final : public WritableDirectory {
   [[nodiscard]] bool is_to_be_made(const Caller& caller, std::string_view name);
   Entry lookup_subdirectory(std::string_view name);
   void apply(const DirectoryChange& change);
-  void attach(DirectorySaves& saves);
+  void attach(const std::shared_ptr<DirectorySaves>& saves);
   void edited(const std::vector<RecordId>& records, Overlay::Listing listing);
 
   Position position_;
@@ -98,10 +98,12 @@ class DirectoryNode final : public WritableDirectory {
   std::shared_ptr<WatchedDirectory> watched_;
   std::shared_ptr<FieldCache> field_cache_;
   RecentIds<Instant> edits_;
-  std::string scratch_top_;
+  std::shared_ptr<const std::string> scratch_top_;
   Children children_;
   RecordNodes records_;
   SavedNames names_{*this};
+  std::once_flag attached_;
+  std::shared_ptr<DirectorySaves> kept_saves_;
   std::atomic<DirectorySaves*> saves_ = nullptr;
   ListingCacheGate listing_gate_;
 };

@@ -31,7 +31,7 @@ void require_scratch_access(const Volume& volume, const Caller& caller, const st
   const Ownership owner = scratch.ownership();
   require_access(caller, owner, rights, join_path(directory, base_name(path)));
   if (owner.uid == caller.uid()) return;
-  if (const auto writer = volume.writable().of(directory).writer.find_current())
+  if (const auto writer = volume.writable().of(directory)->writer.find_current())
     writer->require_read(caller, id_in_name(base_name(path)));
 }
 

@@ -1,6 +1,7 @@
 #include "fusefs/tree/subdirectories.h"
 
 #include <fmt/format.h>
+
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/access.h"
@@ -12,10 +13,10 @@ namespace {
 /// A state lasts as long as its collection, but `rm -r` must get past it.
 void require_empty_state(const Caller& caller, DirectoryNode& parent, const std::string& name) {
   const auto state = parent.watched().open_subdirectory(name);
-  Flusher& flusher = parent.volume().writable().of(state->path()).flusher;
+  const auto saves = parent.volume().writable().of(state->path());
   parent.volume().writable().lock_waits().run(
       caller, parent.id(),
-      [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { flusher.flush_all(waiter); });
+      [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { saves->flusher.flush_all(waiter); });
   const auto jobs = state->collection();
   if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, state->path() + " has jobs");
   parent.children().forget(name);
@@ -29,7 +30,7 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
        engine ? layout_of(*engine).states : std::span<const std::string_view>()) {
     if (!volume.writable().scratch().list(ScratchSpace::top_of(join_path(path, state))).empty())
       throw Error(ENOTEMPTY, path + " has scratch files");
-    volume.writable().of(join_path(path, state)).flusher.flush_all(caller);
+    volume.writable().of(join_path(path, state))->flusher.flush_all(caller);
   }
   for (const std::string& entry : root.names(path)) {
     if (is_temporary_name(entry) || (engine && (entry == layout::kPrivate || occupants.own(entry)))) continue;
@@ -37,14 +38,14 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
   }
   if (!engine) return;
   require_access(caller, root, path, W_OK | X_OK);
-  DirectorySaves& saves = volume.writable().of(path);
-  saves.flusher.flush_all(caller);
+  const auto saves = volume.writable().of(path);
+  saves->flusher.flush_all(caller);
   try {
     volume.writable().authors().operations.run(
         caller, {Operations::Change::Kind::kRemoval, path},
-        [&](const OperationPtr& operation) { saves.writer.dissolve(caller, {operation}); });
+        [&](const OperationPtr& operation) { saves->writer.dissolve(caller, {operation}); });
   } catch (const Error& error) {
-    if (error.code() == EBUSY) saves.pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
+    if (error.code() == EBUSY) saves->pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
     throw;
   }
 }
