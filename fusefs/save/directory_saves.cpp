@@ -84,6 +84,14 @@ void DirectorySaves::after_change(const Caller& caller, const Site& site, const 
   if (!mutation.provenance.acknowledged) holdings.changed_by(CallerId::of(caller), site, mutation, applied);
 }
 
+void DirectorySaves::notice(const DirectoryChange& change) {
+  for (const RecordId& id : change.records) {
+    removals.notice_change(id);
+    reverts.check(writer, id);
+  }
+  if (change.doubtful) removals.notice_changes(change.doubtful);
+}
+
 void DirectorySaves::sync_saves(const Caller& caller) {
   flusher.flush_saves(caller);
   flusher.report_late_failure();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/store/watched_directory.h"
 #include "fusefs/drafts/open_drafts.h"
 #include "fusefs/pending/removals.h"
 #include "fusefs/save/save_pipeline.h"
@@ -35,6 +36,8 @@ class DirectorySaves final : CommitObserver, public std::enable_shared_from_this
   [[nodiscard]] std::shared_ptr<Draft> start_draft(const SavedName& name, const Presentation& presentation,
                                                    ContentPtr base, const FileStat& stat,
                                                    std::function<void()> on_new_stat = {});
+  /// For what the watcher has seen.
+  void notice(const DirectoryChange& change);
   /// Makes all saves durable, and throws if one has failed late.
   void sync_saves(const Caller& caller);
 

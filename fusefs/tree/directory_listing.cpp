@@ -24,7 +24,7 @@ DirectoryListing::DirectoryListing(std::shared_ptr<DirectoryNode> directory,
       directory_(std::move(directory)),
       collection_(std::move(collection)),
       bookmark_(collection_ ? collection_->bookmark() : nullptr),
-      entries_(*directory_),
+      entries_(*directory_, directory_->records()),
       cache_pass_(directory_->listing_gate(), oldest_usable_listing(*directory_)) {
   // Here, since the kernel locks the directory while it reads it, and no change could show meanwhile.
   if (collection_) std::ignore = collection_->ids();

@@ -18,32 +18,11 @@ std::shared_ptr<DirectoryNode> DirectoryNode::make(Position position, std::share
                                                    std::shared_ptr<WatchedDirectory> watched) {
   auto directory =
       std::make_shared<DirectoryNode>(std::move(position), std::move(parent), std::move(watched));
-  directory->watched_->observe([weak = std::weak_ptr(directory)](const DirectoryChange& change) {
+  directory->watched().observe([weak = std::weak_ptr(directory)](const DirectoryChange& change) {
     if (const auto alive = weak.lock()) alive->apply(change);
   });
-  Saves* all = directory->volume().saves;
-  if (const auto saves = all != nullptr ? all->find(directory->watched_->path()) : nullptr)
-    directory->attach(saves);
+  directory->resume_saves();
   return directory;
-}
-
-void DirectoryNode::attach(const std::shared_ptr<DirectorySaves>& saves) {
-  std::call_once(attached_, [&] {
-    saves->overlay.observe(
-        [weak = std::weak_ptr(shared())](const std::vector<RecordId>& records, Overlay::Listing listing) {
-          if (const auto alive = weak.lock()) alive->edited(records, listing);
-        });
-    saves_ = (kept_saves_ = saves).get();
-  });
-}
-
-void DirectoryNode::sync(const Caller& caller) {
-  if (Saves* all = volume().saves) all->sync(caller, watched_->path());
-}
-
-DirectorySaves& DirectoryNode::saves() {
-  if (saves_ == nullptr) attach(volume().writable().of(watched_->path()));
-  return *saves_;
 }
 
 /// The watcher will tell us too, but whoever made the change must see it at once.
@@ -53,31 +32,28 @@ void DirectoryNode::edited(const std::vector<RecordId>& records, Overlay::Listin
     records_.invalidate(id);
     edits_.add(id, store().os().now());
   }
-  const auto collection = watched_->collection();
+  const auto collection = watched().collection();
   // Another writer may have just made the collection.
   const bool catches_up = !collection || (!listing_changed && records.size() != 1);
-  if (catches_up) watched_->catch_up();
-  if (listing_changed || (!catches_up && collection->refresh(records.front()))) watched_->touch();
+  if (catches_up) watched().catch_up();
+  if (listing_changed || (!catches_up && collection->refresh(records.front()))) watched().touch();
 }
 
 DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> parent,
                              std::shared_ptr<WatchedDirectory> watched)
-    : WritableDirectory(*position.volume),
-      position_(std::move(position)),
+    : StoreDirectory(std::move(position), std::move(watched)),
       parent_(std::move(parent)),
-      watched_(std::move(watched)),
-      field_cache_(std::make_shared<FieldCache>(volume().caches.fields)),
-      scratch_top_(volume().saves != nullptr ? volume().saves->scratch().enter(watched_->path()) : nullptr),
-      records_(*this) {}
+      scratch_top_(volume().saves != nullptr ? volume().saves->scratch().enter(this->watched().path())
+                                             : nullptr) {}
 
 Attributes DirectoryNode::attributes() {
   // A queue's description may have just replaced the directory with a state.
-  if (may_be_state(watched_->path()) && !watched_->stat()) watched_->catch_up();
-  const auto stat = watched_->stat();
+  if (may_be_state(watched().path()) && !watched().stat()) watched().catch_up();
+  const auto stat = watched().stat();
   if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
   // A store that has vanished must not look empty to a backup.
   if (is_root()) throw Error(EIO, volume().store.path() + " is gone");
-  throw Error(ENOENT, watched_->path() + " is gone");
+  throw Error(ENOENT, watched().path() + " is gone");
 }
 
 Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeChange& change,
@@ -86,26 +62,13 @@ Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeCh
   require_change(caller, store().root(), backing_path(), change);
   const WallTime before = attributes().stat.mtime;
   if (change.changes_rights()) {
-    saves().writer.change_directory_rights(caller, [&] { watched_->set_attributes(change); });
+    saves().writer.change_directory_rights(caller, [&] { watched().set_attributes(change); });
   } else {
-    watched_->set_attributes(change);
+    watched().set_attributes(change);
   }
   // An earlier mtime may be the very one at which the kernel cached another listing.
   if (change.mtime && *change.mtime < before) volume().kernel.invalidations.drop_pages(id());
   return {attributes().stat};
-}
-
-std::string DirectoryNode::backing_path() const {
-  const auto site = watched_->site();
-  return site ? site->collection : watched_->path();
-}
-
-FileVersion DirectoryNode::file_version(const RecordId& id, const Presentation& presentation,
-                                        std::shared_ptr<OpenVersion> text) const {
-  const std::string& path = watched_->path();
-  const auto site = may_be_state(path) ? watched_->site() : std::nullopt;
-  return FileVersion::of(HoldKeys::of(site ? site->collection : path, id, presentation),
-                         {std::move(text), site ? site->state : ""});
 }
 
 const ReservedName* DirectoryNode::find_reserved_name(std::string_view name) const {
@@ -124,14 +87,14 @@ Place DirectoryNode::place_of(std::string_view name) {
               .parent = this,
               .directory = this,
               .saved_name = RecordId::from_file_name(name)};
-  const auto site = place.saved_name ? std::nullopt : watched_->site();
+  const auto site = place.saved_name ? std::nullopt : watched().site();
   if (place.saved_name || (name == kDescriptionName && (!site || site->state.empty()))) {
     place.kind = Place::Kind::kSaved;
     if (place.saved_name) place.presentation = volume().presentation;
   } else if (find_reserved_name(name) != nullptr || is_temporary_name(name) || name == kDescriptionName ||
              (site && layout_of(site->engine).owns(name))) {
     place.kind = Place::Kind::kReserved;
-  } else if (watched_->has_subdirectory(name)) {
+  } else if (watched().has_subdirectory(name)) {
     place.kind = Place::Kind::kSubdirectory;
   } else {
     place.scratch_path = scratch_top_ ? join_path(*scratch_top_, name) : "";
@@ -142,7 +105,7 @@ Place DirectoryNode::place_of(std::string_view name) {
 std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_view name) {
   Place place = place_of(name);
   if (place.kind == Place::Kind::kScratch && may_be_state(name)) {
-    watched_->catch_up();  // A queue's description may have just replaced the directory with a state.
+    watched().catch_up();  // A queue's description may have just replaced the directory with a state.
     place = place_of(name);
   } else if (place.kind == Place::Kind::kScratch && name.starts_with('.') && volume().saves != nullptr) {
     // It may be a directory that is moving into the store.
@@ -170,22 +133,22 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
 
 std::shared_ptr<DirectoryNode> DirectoryNode::subdirectory(std::string_view name) {
   return std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
-    return make({identity().child(name), identity(), position_.volume}, shared(),
-                watched_->open_subdirectory(name));
+    return make({identity().child(name), identity(), position().volume}, shared(),
+                watched().open_subdirectory(name));
   }));
 }
 
 bool DirectoryNode::is_to_be_made(const Caller& caller, std::string_view name) {
-  const auto site = watched_->site();
+  const auto site = watched().site();
   return site && (name == kDescriptionName || layout_of(site->engine).has_state(name)) &&
-         store().workspace().fresh_collections().is_left_to_make(watched_->path(), name, caller.thread());
+         store().workspace().fresh_collections().is_left_to_make(watched().path(), name, caller.thread());
 }
 
 Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
   const auto child = subdirectory(name);
-  if (!child->watched_->stat())
-    watched_->catch_up();  // It was gone, and the news of its return is on the way.
-  if (!child->watched_->stat()) child->watched_->catch_up();
+  if (!child->watched().stat())
+    watched().catch_up();  // It was gone, and the news of its return is on the way.
+  if (!child->watched().stat()) child->watched().catch_up();
   // The attributes are not to be kept: an invalidation sent before the kernel has made the inode is lost.
   const Attributes attributes{child->attributes().stat};
   return Entry{volume().kernel.nodes.remember(child), attributes, kUntilInvalidated};
@@ -193,7 +156,7 @@ Entry DirectoryNode::lookup_subdirectory(std::string_view name) {
 
 std::vector<Listing::Name> DirectoryNode::other_names() {
   std::vector<Listing::Name> names;
-  for (const std::string& name : watched_->subdirectories()) {
+  for (const std::string& name : watched().subdirectories()) {
     names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
   if (volume().saves == nullptr) return names;
@@ -209,11 +172,11 @@ std::vector<Listing::Name> DirectoryNode::other_names() {
 }
 
 std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& caller) {
-  watched_->catch_up();
+  watched().catch_up();
   store().require_present();
   attributes();
   store().source().require_access(caller, backing_path(), R_OK);
-  auto collection = watched_->collection();
+  auto collection = watched().collection();
   if (collection) collection->require_listing(caller);
   return collection;
 }
@@ -223,16 +186,17 @@ std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller) {
 }
 
 std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersion& version) {
-  return std::make_shared<SharedRecordFile>(shared(), node, version);
+  return std::make_shared<SharedRecordFile>(names_.shared(), node, version);
 }
 
 void DirectoryNode::apply(const DirectoryChange& change) {
   if (change.listing) listing_gate_.listing_changed();
   volume().kernel.invalidations.drop_attributes(id());
   records_.apply(change);
+  if (DirectorySaves* saves = find_saves()) saves->notice(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
-    if (find_reserved_name(name) == nullptr && !watched_->has_subdirectory(name))
+    if (find_reserved_name(name) == nullptr && !watched().has_subdirectory(name))
       volume().kernel.invalidations.drop_entry(id(), name);
   }
 }

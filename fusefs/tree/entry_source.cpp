@@ -1,10 +1,6 @@
 #include "fusefs/tree/entry_source.h"
 
-#include "fusefs/tree/directory_node.h"
-
 namespace storhfs {
-
-EntrySource::EntrySource(DirectoryNode& directory) : directory_(directory), ttl_(directory.ttl()) {}
 
 std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& id, bool with_node) {
   const Volume& volume = directory_.volume();
@@ -14,13 +10,13 @@ std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& i
   if (!worth_caching_)
     worth_caching_ =
         volume.caches.metadata != nullptr && volume.caches.metadata->could_keep(collection.ids().size());
-  return directory_.records().list(collection, id, with_node && !known, {ttl_, *worth_caching_});
+  return records_.list(collection, id, with_node && !known, {ttl_, *worth_caching_});
 }
 
 std::optional<Entry> EntrySource::take(Collection& collection, const RecordId& id, bool with_node) {
   // A record that has changed since may have been dropped from the kernel before the kernel had it.
   if (prepared_.empty() || prepared_.front().first != id || !with_node ||
-      prepared_at_ != directory_.records().changes()) {
+      prepared_at_ != records_.changes()) {
     drop_prepared();
     return make(collection, id, with_node);
   }
@@ -30,7 +26,7 @@ std::optional<Entry> EntrySource::take(Collection& collection, const RecordId& i
 }
 
 void EntrySource::prepare(Collection& collection, std::span<const RecordId> ids) {
-  if (prepared_.empty()) prepared_at_ = directory_.records().changes();
+  if (prepared_.empty()) prepared_at_ = records_.changes();
   for (const RecordId& id : ids) {
     if (prepared_.empty() || prepared_.back().first < id)
       prepared_.emplace_back(id, make(collection, id, true));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+
 #include "fusefs/tree/record_nodes.h"
 
 namespace storhfs {
@@ -9,7 +10,8 @@ namespace storhfs {
 /// thread-safe.
 class EntrySource : Pinned {
  public:
-  explicit EntrySource(DirectoryNode& directory);
+  EntrySource(StoreDirectory& directory, RecordNodes& records)
+      : directory_(directory), records_(records), ttl_(directory.ttl()) {}
   ~EntrySource() { drop_prepared(); }
 
   /// Empty to leave the record out.
@@ -22,7 +24,8 @@ class EntrySource : Pinned {
   std::optional<Entry> make(Collection& collection, const RecordId& id, bool with_node);
   void drop_prepared();
 
-  DirectoryNode& directory_;
+  StoreDirectory& directory_;
+  RecordNodes& records_;
 
   std::optional<Duration> ttl_;
   std::optional<bool> worth_caching_;

@@ -55,7 +55,7 @@ void link_file(const Volume& volume, const Caller& caller, Node& source, const P
     throw Error(EPERM, "the name " + to.name + " is taken");
   auto* scratch = dynamic_cast<ScratchNode*>(&source);
   if (auto* saved = dynamic_cast<SavedNode*>(&source)) {
-    copy_saved(caller, saved->directory(), saved->name(), saved->presentation(), to);
+    copy_saved(caller, saved->names(), saved->name(), saved->presentation(), to);
   } else if (scratch == nullptr) {
     throw Error(EPERM, "this file cannot be linked");
   } else if (to.kind == Kind::kSaved) {

@@ -42,7 +42,7 @@ Acl PrivateFile::acl(AclKind kind) {
 
 /// Throws ENOENT, unless the name has only an unsaved file.
 void PrivateFile::find_again() {
-  auto found = directory().names().find(name(), presentation());
+  auto found = names().find(name(), presentation());
   if (!found) throw Error(ENOENT, file_name_of(name()) + " is gone");
   found_ = std::move(*found);
   drop_kernel_attributes();
@@ -50,11 +50,10 @@ void PrivateFile::find_again() {
 
 ContentPtr PrivateFile::read_now(const Caller& caller, const RecordId& record) {
   if (auto open = found_.content ? found_.content : kernel().handles.content_open_on(id())) return open;
-  const auto found = directory().names().find(name(), presentation());
+  const auto found = names().find(name(), presentation());
   if (found && found->failure) std::rethrow_exception(found->failure);
   if (found && found->content && found->stat.same_bytes(found_.stat)) return found->content;
-  RecordNodes& records = directory().records();
-  if (!records.take_retry(caller, id(), record)) records.retry_privately(caller, id(), record);
+  if (!records().take_retry(caller, id(), record)) records().retry_privately(caller, id(), record);
   if (!found || !found->content) throw Error(ENOENT, record.file_name() + " is gone");
   found_.stat = found->stat;
   drop_kernel_attributes();
@@ -82,7 +81,7 @@ std::shared_ptr<Draft> PrivateFile::start_draft(Draft::Opening opening) {
   if (found_.reading == FoundFile::Reading::kLeftToOpen) find_again();
   if (opening == Draft::Opening::kAsItIs) {
     // A save, move or removal since the lookup could not tell a draft that did not exist yet.
-    if (!found_.content || found_.changes != directory().records().changes()) find_again();
+    if (!found_.content || found_.changes != records().changes()) find_again();
     if (found_.failure) std::rethrow_exception(found_.failure);
   }
   return make_draft();
@@ -92,7 +91,7 @@ std::unique_ptr<Handle> PrivateFile::handle_on(std::shared_ptr<Draft> draft, con
                                                int flags) {
   const SavedName& record = name();
   auto keep_alive = std::make_shared<std::pair<std::shared_ptr<Node>, std::shared_ptr<void>>>(
-      shared_from_this(), record ? directory().records().keep_contested(*record) : nullptr);
+      shared_from_this(), record ? records().keep_contested(*record) : nullptr);
   return std::make_unique<DraftHandle>(std::move(draft), CallerId::of(caller), flags, std::move(keep_alive));
 }
 
@@ -105,8 +104,7 @@ std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags) {
 
 std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
   // A field's save goes into the rest of the record, which a refusal could quote.
-  directory().names().require_access(caller, name(),
-                                     rights_to_open(flags) | (presentation().is_field() ? R_OK : 0));
+  names().require_access(caller, name(), rights_to_open(flags) | (presentation().is_field() ? R_OK : 0));
   if (opens_for_writing(flags))
     return handle_on(
         start_draft((flags & O_TRUNC) != 0 ? Draft::Opening::kTruncated : Draft::Opening::kAsItIs), caller,
@@ -143,7 +141,7 @@ void PrivateFile::renew(const Caller& caller, ContentHandle& reader) {
 
 Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
-  directory().names().require_access(caller, name(), size ? W_OK : F_OK);
+  names().require_access(caller, name(), size ? W_OK : F_OK);
   if (const auto draft = size ? draft_open_to(caller) : nullptr; size && draft) {
     draft->truncate(*size);
   } else if (size) {
@@ -158,7 +156,7 @@ Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChan
   if (const auto draft = shown_draft()) {
     draft->set_attributes(caller, change);
   } else {
-    directory().names().set_attributes(caller, name(), change);
+    names().set_attributes(caller, name(), change);
     const Lock lock(mutex_);
     found_.stat = change.applied_to(found_.stat);
   }

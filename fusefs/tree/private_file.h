@@ -9,9 +9,9 @@ namespace storhfs {
 /// readers seeing the size or the pages of the draft. All opens of it share one draft.
 class PrivateFile final : public SavedNode {
  public:
-  PrivateFile(std::shared_ptr<DirectoryNode> directory, const SavedName& name, Presentation presentation,
+  PrivateFile(std::shared_ptr<SavedNames> names, const SavedName& name, Presentation presentation,
               FoundFile found)
-      : SavedNode(std::move(directory), name, std::move(presentation)), found_(std::move(found)) {}
+      : SavedNode(std::move(names), name, std::move(presentation)), found_(std::move(found)) {}
 
   /// For a create. The caller holds the name's lock.
   std::unique_ptr<Handle> open_new(const Caller& caller, int flags);

@@ -60,7 +60,7 @@ Saved save_copy(const Caller& caller, const SavedName& name, const ContentPtr& c
   });
 }
 
-void copy_to_scratch(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+void copy_to_scratch(const Caller& caller, const StoreDirectory& directory, const SavedName& name,
                      const Presentation& presentation, const Content& content, const Place& to) {
   const std::string bytes = content.read_all();
   const FileStat& stat = content.stat();
@@ -173,16 +173,16 @@ void move_record(const Caller& caller, const Place& from, const Place& to, const
 
 }  // namespace
 
-void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+void copy_saved(const Caller& caller, SavedNames& names, const SavedName& name,
                 const Presentation& presentation, const Place& to) {
   if (to.kind == Place::Kind::kScratch) {
-    copy_to_scratch(caller, directory, name, presentation,
-                    *directory.names().read(caller, name, presentation), to);
+    copy_to_scratch(caller, names.directory(), name, presentation, *names.read(caller, name, presentation),
+                    to);
     return;
   }
   if (presentation.is_field() || to.presentation.is_field())
     throw Error(EPERM, "a field's file can be copied, but not moved or linked");
-  const ContentPtr content = directory.names().read(caller, name);
+  const ContentPtr content = names.read(caller, name);
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
   change_name(caller, to,
               [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { save_copy(waiter, name, content, to); });
@@ -200,7 +200,8 @@ void move_saved(const Caller& caller, const Place& from, const Place& to) {
     to.directory->saves().pipeline.require_write(caller, name);
     move_record(caller, from, to, *name);
   } else {
-    copy_saved(caller, *from.directory, name, from.presentation, to);  // It refuses all but a description.
+    copy_saved(caller, from.directory->names(), name, from.presentation,
+               to);  // It refuses all but a description.
     from.directory->names().hide_from(caller, name, from.presentation);
   }
   // The kernel moves the record's node there. Until it has dropped that, a writer spends its one retry on it,

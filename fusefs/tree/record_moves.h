@@ -9,7 +9,7 @@ namespace storhfs {
 
 /// `to` is a saved name or a scratch file.
 void move_saved(const Caller& caller, const Place& from, const Place& to);
-void copy_saved(const Caller& caller, DirectoryNode& directory, const SavedName& name,
+void copy_saved(const Caller& caller, SavedNames& names, const SavedName& name,
                 const Presentation& presentation, const Place& to);
 
 enum class Transfer : std::uint8_t { kCopy, kMove };

@@ -1,30 +1,25 @@
 #include "fusefs/tree/record_nodes.h"
 
-#include "fusefs/tree/directory_node.h"
-#include "fusefs/tree/private_file.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
 
-RecordNodes::RecordNodes(DirectoryNode& directory)
+RecordNodes::RecordNodes(StoreDirectory& directory)
     : directory_(directory),
       volume_(directory.volume()),
       metadata_(volume_.caches.metadata),
       space_(metadata_ != nullptr ? metadata_->new_space() : MetadataCache::Space()) {}
 
-std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id) {
+std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id,
+                                         PrivateEntry private_entry) {
   const auto collection = directory_.watched().collection();
   if (!collection) return std::nullopt;
   collection->require_access(caller, id, F_OK);
-  const auto private_entry = [&]() -> std::optional<Entry> {
-    const auto file = directory_.names().private_file(id);
-    return file ? std::optional(uncached_entry(volume_.kernel.nodes, file)) : std::nullopt;
-  };
   auto entry = may_share(*collection, id, caller.thread())
                    ? shared_entry(*collection, id, {directory_.ttl()}, private_entry)
                    : private_entry();
   // A late description may have taken the record to another engine meanwhile.
-  return entry || directory_.watched().collection() == collection ? entry : lookup(caller, id);
+  return entry || directory_.watched().collection() == collection ? entry : lookup(caller, id, private_entry);
 }
 
 MetadataCache::Space RecordNodes::space_of(const Presentation& presentation) {
@@ -108,8 +103,7 @@ std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection&
 }
 
 std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const RecordId& id,
-                                               const Freshness& freshness,
-                                               FunctionRef<std::optional<Entry>()> unshared) {
+                                               const Freshness& freshness, PrivateEntry unshared) {
   const std::uint64_t changes = changes_;
   const WallTime began = volume_.store.os().wall_time();
   const auto item = attributes_of(collection, id, freshness);
@@ -205,14 +199,14 @@ void RecordNodes::end_contest_when_due(const RecordId& id) {
     volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());  // Frees the last private node.
     return;
   }
-  volume_.scheduler.after(left, [weak = std::weak_ptr(directory_.shared()), id] {
-    if (const auto directory = weak.lock()) directory->records().end_contest_when_due(id);
+  volume_.scheduler.after(left, [this, directory = directory_.weak_from_this(), id] {
+    if (const auto alive = directory.lock()) end_contest_when_due(id);
   });
 }
 
 /// Only the name is dropped. Those who have the old node open go on reading the old version.
 void RecordNodes::invalidate(const RecordId& id) {
-  directory_.field_cache().forget(id);
+  field_cache_->forget(id);
   forget_attributes(id);
   ++changes_;
   // The kernel keeps a name only for the current node.
@@ -221,7 +215,7 @@ void RecordNodes::invalidate(const RecordId& id) {
 }
 
 void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
-  directory_.field_cache().forget_if(doubtful);
+  field_cache_->forget_if(doubtful);
   if (metadata_ != nullptr) metadata_->invalidate(space_, doubtful);
   for (const MetadataCache::Space space : presented_spaces()) metadata_->invalidate(space, doubtful);
 
@@ -243,13 +237,6 @@ void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {
 void RecordNodes::apply(const DirectoryChange& change) {
   for (const RecordId& id : change.records) invalidate(id);
   if (change.doubtful) recheck(change.doubtful);
-  DirectorySaves* saves = directory_.find_saves();
-  if (saves == nullptr) return;
-  for (const RecordId& id : change.records) {
-    saves->removals.notice_change(id);
-    saves->reverts.check(saves->writer, id);
-  }
-  if (change.doubtful) saves->removals.notice_changes(change.doubtful);
 }
 
 }  // namespace storhfs

@@ -7,13 +7,14 @@
 #include <unordered_map>
 
 #include "engine/collection/collection.h"
+#include "engine/query/field_cache.h"
 #include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
+#include "fusefs/tree/store_directory.h"
 #include "fusefs/tree/volume.h"
 
 namespace storhfs {
 
-class DirectoryNode;
 class PrivateFile;
 
 /// Hands out the nodes of one directory's records, and takes them back when the records change.
@@ -31,9 +32,12 @@ class RecordNodes : Pinned {
     bool use_cache = true;
   };
 
-  explicit RecordNodes(DirectoryNode& directory);
+  explicit RecordNodes(StoreDirectory& directory);
 
-  std::optional<Entry> lookup(const Caller& caller, const RecordId& id);
+  /// Gives the entry of a private node.
+  using PrivateEntry = FunctionRef<std::optional<Entry>()>;
+
+  std::optional<Entry> lookup(const Caller& caller, const RecordId& id, PrivateEntry private_entry);
   std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
                             const Freshness& freshness);
 
@@ -66,6 +70,8 @@ class RecordNodes : Pinned {
 
   /// Moves whenever an entry that was made earlier may be out of date.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
+  [[nodiscard]] FieldCache& field_cache() const { return *field_cache_; }
+
   void apply(const DirectoryChange& change);
   void invalidate(const RecordId& id);
 
@@ -78,7 +84,7 @@ class RecordNodes : Pinned {
 
   /// Calls `unshared` for a version that stat cannot tell from its successor.
   std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Freshness& freshness,
-                                    FunctionRef<std::optional<Entry>()> unshared);
+                                    PrivateEntry unshared);
   std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
                                                           const Freshness& freshness);
   bool may_share(Collection& collection, const RecordId& id, pid_t looker = -1);
@@ -91,8 +97,9 @@ class RecordNodes : Pinned {
   bool contested(const RecordId& id, pid_t looker);
   void end_contest_when_due(const RecordId& id);
 
-  DirectoryNode& directory_;
+  StoreDirectory& directory_;
   const Volume& volume_;
+  std::shared_ptr<FieldCache> field_cache_ = std::make_shared<FieldCache>(volume_.caches.fields);
   MetadataCache* metadata_;
   MetadataCache::Space space_;
 

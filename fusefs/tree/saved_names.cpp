@@ -17,8 +17,6 @@ std::string presented_path(const SavedName& name, const Presentation& presentati
 
 }  // namespace
 
-SavedNames::SavedNames(DirectoryNode& directory) : directory_(directory), hidden_(directory.store().os()) {}
-
 ContentPtr SavedNames::current(const SavedName& name, const Presentation& presentation) {
   const auto collection = directory_.watched().collection();
   if (name) return presentation.content_of(directory_.overlaid(collection.get()).open(*name));
@@ -37,7 +35,7 @@ std::shared_ptr<Draft> SavedNames::unsaved_file(const SavedName& name) {
 }
 
 std::optional<FoundFile> SavedNames::find(const SavedName& name, const Presentation& presentation) {
-  const std::uint64_t changes = directory_.records().changes();
+  const std::uint64_t changes = records_.changes();
   // First, because a draft stops being unsaved only after its record is there.
   const auto creation = presentation.is_field() ? nullptr : unsaved_file(name);
   try {
@@ -56,28 +54,29 @@ std::optional<FoundFile> SavedNames::find(const SavedName& name, const Presentat
 std::shared_ptr<PrivateFile> SavedNames::private_file(const SavedName& name,
                                                       const Presentation& presentation) {
   auto found = find(name, presentation);
-  return found ? std::make_shared<PrivateFile>(directory_.shared(), name, presentation, std::move(*found))
-               : nullptr;
+  return found ? std::make_shared<PrivateFile>(shared(), name, presentation, std::move(*found)) : nullptr;
 }
 
 std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& name,
                                         const Presentation& presentation) {
-  std::shared_ptr<PrivateFile> file;
+  const auto entry_of = [&](const std::shared_ptr<PrivateFile>& file) {
+    return file ? std::optional(uncached_entry(directory_.volume().kernel.nodes, file)) : std::nullopt;
+  };
+  const auto private_entry = [&] { return entry_of(private_file(name, presentation)); };
   if (name && presentation.is_as_stored()) {
     // Whoever wants a name that is being created must find it taken.
     const bool being_created = unsaved_file(name) != nullptr;
-    if (auto entry = directory_.records().lookup(caller, *name); entry || !being_created) return entry;
+    if (auto entry = records_.lookup(caller, *name, private_entry); entry || !being_created) return entry;
   } else if (is_hidden_from(caller, name, presentation)) {
     return std::nullopt;
   } else if (name) {
     require_access(caller, name, F_OK);
-    if (const auto stat = directory_.records().presented_stat(caller, *name, presentation))
-      file =
-          std::make_shared<PrivateFile>(directory_.shared(), name, presentation,
-                                        FoundFile{.stat = *stat, .reading = FoundFile::Reading::kLeftToOpen});
+    if (const auto stat = records_.presented_stat(caller, *name, presentation))
+      return entry_of(std::make_shared<PrivateFile>(
+          shared(), name, presentation,
+          FoundFile{.stat = *stat, .reading = FoundFile::Reading::kLeftToOpen}));
   }
-  if (!file) file = private_file(name, presentation);
-  return file ? std::optional(uncached_entry(directory_.volume().kernel.nodes, file)) : std::nullopt;
+  return private_entry();
 }
 
 void SavedNames::require_access(const Caller& caller, const SavedName& name, unsigned rights) {
@@ -123,7 +122,7 @@ Created SavedNames::create(const Caller& caller, const SavedName& name, const Pr
     found.stat = found.content->stat();
     require_access(caller, name, rights_to_open(flags));
   }
-  const auto file = std::make_shared<PrivateFile>(directory_.shared(), name, presentation, std::move(found));
+  const auto file = std::make_shared<PrivateFile>(shared(), name, presentation, std::move(found));
   auto handle = file->open_new(caller, flags);
   return {uncached_entry(volume.kernel.nodes, file), std::move(handle)};
 }

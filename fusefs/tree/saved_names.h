@@ -3,11 +3,11 @@
 #include "engine/util/mutex.h"
 #include "fusefs/drafts/draft.h"
 #include "fusefs/tree/hidden_names.h"
+#include "fusefs/tree/record_nodes.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {
 
-class DirectoryNode;
 class PrivateFile;
 
 /// What a saved name stood for at one moment.
@@ -31,7 +31,13 @@ struct FoundFile {
 /// The names in one directory at which a write is a save: its records, and `.collection.json`.
 class SavedNames : Pinned {
  public:
-  explicit SavedNames(DirectoryNode& directory);
+  SavedNames(StoreDirectory& directory, RecordNodes& records)
+      : directory_(directory), records_(records), hidden_(directory.store().os()) {}
+
+  [[nodiscard]] StoreDirectory& directory() const { return directory_; }
+  [[nodiscard]] RecordNodes& records() const { return records_; }
+  /// For a node, which keeps the directory alive.
+  [[nodiscard]] std::shared_ptr<SavedNames> shared() { return {directory_.shared_from_this(), this}; }
 
   std::optional<Entry> lookup(const Caller& caller, const SavedName& name, const Presentation& presentation);
   [[nodiscard]] std::optional<FoundFile> find(const SavedName& name, const Presentation& presentation = {});
@@ -63,7 +69,8 @@ class SavedNames : Pinned {
   /// Sets what `errors` says of a field's file. An empty note takes that back.
   void note_on_field(const RecordId& id, const Presentation& presentation, std::string_view note);
 
-  DirectoryNode& directory_;
+  StoreDirectory& directory_;
+  RecordNodes& records_;
   HiddenNames hidden_;
 };
 

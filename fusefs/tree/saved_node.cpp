@@ -3,32 +3,32 @@
 namespace storhfs {
 
 Acl SavedNode::acl(AclKind /*kind*/) {
-  const DirectorySaves* saves = directory_->find_saves();
+  const DirectorySaves* saves = directory().find_saves();
   if (const auto change = saves != nullptr && name_ ? saves->overlay.find(*name_) : std::nullopt;
       change && change->attributes.acl)
     return *change->attributes.acl;
-  const auto collection = directory_->watched().collection();
+  const auto collection = directory().watched().collection();
   if (!collection) return {};
-  const auto file = directory_->store().root().find_file(collection->backing_path(name_), O_PATH);
+  const auto file = directory().store().root().find_file(collection->backing_path(name_), O_PATH);
   // A description without a manifest shows with its directory's mode.
-  if (!file && !name_) return directory_->acl(AclKind::kAccess);
-  return file ? file->acl() : directory_->acl(AclKind::kDefault);  // A new record will inherit it.
+  if (!file && !name_) return directory().acl(AclKind::kAccess);
+  return file ? file->acl() : directory().acl(AclKind::kDefault);  // A new record will inherit it.
 }
 
 void SavedNode::sync(const Caller& caller) {
-  if (DirectorySaves* saves = directory_->find_saves()) saves->sync_saves(caller);
+  if (DirectorySaves* saves = directory().find_saves()) saves->sync_saves(caller);
 }
 
 void SavedNode::note_read(const Caller& caller, const ContentHandle& reader) const {
-  if (Saves* saves = directory_->volume().saves; saves != nullptr && name_)
+  if (Saves* saves = directory().volume().saves; saves != nullptr && name_)
     saves->authors().holdings.opened(CallerId::of(caller),
-                                     directory_->file_version(*name_, presentation_, reader.version()));
+                                     directory().file_version(*name_, presentation_, reader.version()));
 }
 
 std::unique_ptr<Handle> SavedNode::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
   auto reader = std::make_unique<ContentHandle>(node, std::move(content));
   note_read(caller, *reader);
-  if (Saves* saves = directory_->volume().saves)
+  if (Saves* saves = directory().volume().saves)
     reader->after_reply([saves] { saves->authors().holdings.file_open(); });
   return reader;
 }
@@ -41,7 +41,7 @@ void SavedNode::move_on(const Caller& caller, const ContentHandle& reader, Conte
 ContentPtr SavedNode::successor_for(const Caller& caller, const ContentHandle& reader) const {
   ContentPtr current;
   try {
-    current = directory_->names().read(caller, name_, presentation_);
+    current = names().read(caller, name_, presentation_);
   } catch (const Error& error) {
     if (error.code() != ENOENT && error.code() != EACCES) throw;
     return nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/saved_names.h"
 #include "fusefs/vfs/content_handle.h"
 
 namespace storhfs {
@@ -8,22 +8,24 @@ namespace storhfs {
 /// A node of a record or of `.collection.json`.
 class SavedNode : public Node {
  public:
-  SavedNode(std::shared_ptr<DirectoryNode> directory, const SavedName& name, Presentation presentation = {})
-      : directory_(std::move(directory)), name_(name), presentation_(std::move(presentation)) {}
+  SavedNode(std::shared_ptr<SavedNames> names, const SavedName& name, Presentation presentation = {})
+      : names_(std::move(names)), name_(name), presentation_(std::move(presentation)) {}
 
-  [[nodiscard]] DirectoryNode& directory() const { return *directory_; }
+  [[nodiscard]] SavedNames& names() const { return *names_; }
   [[nodiscard]] const SavedName& name() const { return name_; }
   [[nodiscard]] const Presentation& presentation() const { return presentation_; }
   std::uint64_t inode_for_locks() override {
-    return directory_->identity_of(name_, directory_->volume().presentation).inode();
+    return directory().identity_of(name_, directory().volume().presentation).inode();
   }
   Acl acl(AclKind kind) override;
   void sync(const Caller& caller) override;
 
  protected:
-  [[nodiscard]] KernelState& kernel() const { return directory_->volume().kernel; }
+  [[nodiscard]] StoreDirectory& directory() const { return names_->directory(); }
+  [[nodiscard]] RecordNodes& records() const { return names_->records(); }
+  [[nodiscard]] KernelState& kernel() const { return directory().volume().kernel; }
   [[nodiscard]] Attributes shown(const FileStat& stat, Duration valid_for = kUntilInvalidated) const {
-    return {directory_->identity_of(name_, presentation_).applied_to(stat), valid_for};
+    return {directory().identity_of(name_, presentation_).applied_to(stat), valid_for};
   }
   /// A handle on `content`, which the caller's process then holds.
   [[nodiscard]] std::unique_ptr<Handle> reader_of(const Caller& caller, NodeId node,
@@ -35,7 +37,7 @@ class SavedNode : public Node {
  private:
   void note_read(const Caller& caller, const ContentHandle& reader) const;
 
-  std::shared_ptr<DirectoryNode> directory_;
+  std::shared_ptr<SavedNames> names_;
   SavedName name_;
   Presentation presentation_;
 };

@@ -19,7 +19,7 @@ void SharedRecordFile::send_back(const Caller& caller) const {
 }
 
 std::shared_ptr<PrivateFile> SharedRecordFile::make_stand_in() const {
-  auto file = directory().names().private_file(name());
+  auto file = names().private_file(name());
   if (!file) throw Error(ENOENT, version_.id.file_name() + " is gone");
   file->stand_in_for(node_);
   return file;
@@ -44,14 +44,14 @@ Attributes SharedRecordFile::set_attributes(const Caller& caller, const Attribut
     writer->set_attributes(caller, change, size);
     return attributes();
   }
-  directory().names().require_access(caller, name(), F_OK);
-  directory().names().set_attributes(caller, name(), change);
+  names().require_access(caller, name(), F_OK);
+  names().set_attributes(caller, name(), change);
   return shown(change.applied_to(version_.stat));
 }
 
 ContentPtr SharedRecordFile::content_for_descriptor(const Caller& caller) const {
   if (auto open = kernel().handles.content_open_on(node_)) return open;
-  ContentPtr current = directory().names().read(caller, name());
+  ContentPtr current = names().read(caller, name());
   if (kernel().handles.readers_of(node_) > 1) throw Error(ESTALE, version_.id.file_name() + " was replaced");
   records().restate(node_, version_.id, current->stat());
   return current;
@@ -73,7 +73,7 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
   auto content = collection ? collection->hold(version_.id) : nullptr;
   if (!content || !records().still_shows(node_, version_, content->stat())) {
     send_back(caller);
-    directory().names().require_access(caller, name(), R_OK);
+    names().require_access(caller, name(), R_OK);
     content = content_for_descriptor(caller);
   }
   kernel().first_pages.offer(node_, content);

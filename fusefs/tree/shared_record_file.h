@@ -8,8 +8,8 @@ namespace storhfs {
 /// draft.
 class SharedRecordFile final : public SavedNode {
  public:
-  SharedRecordFile(std::shared_ptr<DirectoryNode> directory, NodeId node, const RecordVersion& version)
-      : SavedNode(std::move(directory), version.id), node_(node), version_(version) {}
+  SharedRecordFile(std::shared_ptr<SavedNames> names, NodeId node, const RecordVersion& version)
+      : SavedNode(std::move(names), version.id), node_(node), version_(version) {}
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
@@ -19,7 +19,6 @@ class SharedRecordFile final : public SavedNode {
   void renew(const Caller& caller, ContentHandle& reader) override;
 
  private:
-  [[nodiscard]] RecordNodes& records() const { return directory().records(); }
   /// Throws ESTALE, so that the kernel looks the name up again, unless that has been tried.
   void send_back(const Caller& caller) const;
   /// For a caller who cannot be sent back.

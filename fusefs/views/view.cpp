@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
+
 #include "engine/json/json_error.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
@@ -40,17 +42,17 @@ RecordSource View::source(const Caller& caller) const {
                  {reason_with_file(shown, error) + " (views skip it)"});
   };
   records.pending = directory_->overlaid(records.collection.get()).replacements();
-  if (const auto ttl = directory_->ttl()) directory_->field_cache().expire(records.os->now(), *ttl);
+  if (const auto ttl = directory_->ttl()) directory_->records().field_cache().expire(records.os->now(), *ttl);
   return records;
 }
 
 Selection View::selection(const Caller& caller) const {
-  return {source(caller), directory_->field_cache(), caller,
+  return {source(caller), directory_->records().field_cache(), caller,
           [directory = directory_] { directory->watched().catch_up(); }};
 }
 
 std::shared_ptr<const FieldCache::Answer> View::select(const Caller& caller) const {
-  FieldCache& cache = directory_->field_cache();
+  FieldCache& cache = directory_->records().field_cache();
   const FieldCache::Generation generation = cache.generation();
   std::vector<RecordId> ids = selection(caller).select(query_);
   directory_->store().require_present();
@@ -92,7 +94,7 @@ bool View::contains(const Caller& caller, const RecordId& id) const {
   using namespace std::chrono_literals;
   if (!passes_filters(caller, id)) return false;
   if (!query_.has_limit()) return true;
-  FieldCache& cache = directory_->field_cache();
+  FieldCache& cache = directory_->records().field_cache();
   if (const auto last = cache.answer_to(question_of(path_, caller))) {
     const Duration age = volume().store.os().now() - last->time;
     const bool has_it = std::ranges::binary_search(last->ids, id);
