@@ -186,11 +186,11 @@ void ScratchSpace::remove(const std::string& path, bool is_directory) {
   forget(path);
 }
 
-void ScratchSpace::with_item(const std::string& path, FunctionRef<void(const ItemPtr&)> use) {
+ScratchSpace::ItemPtr ScratchSpace::item_at(const std::string& path) {
   const Lock lock(mutex_);
   ItemPtr& item = items_[path];
   if (!item) item = std::make_shared<Item>(Item{.path = path});
-  use(item);
+  return item;
 }
 
 ScratchSpace::Item ScratchSpace::snapshot(const Item& item) const {

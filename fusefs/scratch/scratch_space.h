@@ -24,6 +24,8 @@ class ScratchSpace : Pinned {
     std::optional<RecordId> record;
     DraftList drafts;
     Authorship authorship;
+    /// For whoever has it open once it is removed.
+    FileStat last_stat;
   };
   using ItemPtr = std::shared_ptr<Item>;
 
@@ -63,8 +65,7 @@ class ScratchSpace : Pinned {
   void rename(const std::string& from, const std::string& to);
   void remove(const std::string& path, bool is_directory);
 
-  /// Runs `use` under the lock that guards all items.
-  void with_item(const std::string& path, FunctionRef<void(const ItemPtr&)> use);
+  [[nodiscard]] ItemPtr item_at(const std::string& path);
   [[nodiscard]] Item snapshot(const Item& item) const;
   void update(Item& item, FunctionRef<void(Item&)> change) const;
 

@@ -4,8 +4,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
-#include "fusefs/tree/scratch_node.h"
-#include "fusefs/tree/scratch_rights.h"
+#include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
@@ -117,7 +116,8 @@ void move_out_of_store(const Volume& volume, const Caller& caller, const Place& 
     scratch.remove(to.scratch_path, true);
     throw;
   }
-  follow_rename(volume, *old_node, ScratchNode::at(volume, to.scratch_path), to.parent->id(), to.name);
+  follow_rename(volume, *old_node, ScratchEntry(volume, to.scratch_path).node<ScratchDirectoryNode>(),
+                to.parent->id(), to.name);
 }
 
 void move_into_store(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
@@ -126,7 +126,7 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   if (!scratch.list(from.scratch_path).empty())
     throw Error(EXDEV, "a scratch directory's files must be copied into the store");
   require_free_name(caller, to);
-  const auto old_node = ScratchNode::at(volume, from.scratch_path);
+  const auto old_node = ScratchEntry(volume, from.scratch_path).node<ScratchDirectoryNode>();
   make_store_directory(caller, volume.store, store_path_of(to), old_node->attributes().stat.mode);
   scratch.remove(from.scratch_path, true);
   to.directory->children().forget(to.name);

@@ -4,7 +4,7 @@
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_listing.h"
-#include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/shared_record_file.h"
 
 namespace storhfs {
@@ -122,8 +122,7 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
       return lookup_subdirectory(name);
     case Place::Kind::kScratch:
       require_access(caller, store().root(), backing_path(), X_OK);
-      return volume().saves == nullptr ? std::nullopt
-                                       : ScratchNode::lookup_path(volume(), place.scratch_path);
+      return volume().saves == nullptr ? std::nullopt : lookup_scratch(volume(), place.scratch_path);
     default:
       const ReservedName* reserved = find_reserved_name(name);
       return reserved != nullptr && reserved->lookup != nullptr ? reserved->lookup(*this, caller, name)

@@ -6,7 +6,8 @@
 #include "engine/util/text.h"
 #include "fusefs/save/saves.h"
 #include "fusefs/tree/directory_node.h"
-#include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/scratch_directory_node.h"
+#include "fusefs/tree/scratch_file_node.h"
 #include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
@@ -46,7 +47,7 @@ class Adoption : Pinned {
   [[nodiscard]] ScratchSpace& scratch() const { return volume_.writable().scratch(); }
 
   void move_directory(const std::string& from, const std::string& to) {
-    const auto source = ScratchNode::at(volume_, from);
+    const ScratchEntry source(volume_, from);
     if (!volume_.store.root().find_directory(to))
       make_store_directory(caller_, volume_.store, to, scratch().stat(from).value_or(FileStat()).mode);
     volume_.store.workspace().fresh_collections().made_directory(to);
@@ -60,7 +61,7 @@ class Adoption : Pinned {
       if (name.type == S_IFDIR && !name.text.starts_with('.') && place.kind != Place::Kind::kReserved) {
         move_directory(path, join_path(to, name.text));
       } else if (name.type == S_IFREG && place.kind == Place::Kind::kSaved) {
-        save(*ScratchNode::at(volume_, path), place);
+        save(ScratchEntry(volume_, path), place);
       } else {
         const bool is_hidden = name.type != S_IFDIR && place.kind != Place::Kind::kScratch;
         scratch().rename(path, join_path(ScratchSpace::top_of(to),
@@ -68,9 +69,9 @@ class Adoption : Pinned {
       }
     }
     volume_.store.watcher().catch_up();
-    if (const AttributeChange chosen = source->chosen_attributes(); !chosen.empty())
+    if (const AttributeChange chosen = source.state().chosen; !chosen.empty())
       directory->set_attributes(caller_, chosen, std::nullopt);
-    source->become(directory);
+    source.node<ScratchDirectoryNode>()->become(directory);
     scratch().remove(from, true);
   }
 
@@ -82,7 +83,7 @@ class Adoption : Pinned {
     return name;
   }
 
-  void save(ScratchNode& file, const Place& place) {
+  void save(const ScratchEntry& file, const Place& place) {
     file.require_readable(caller_);
     DirectorySaves& saves = place.directory->saves();
     saves.pipeline.require_write(caller_, place.saved_name);
@@ -91,15 +92,16 @@ class Adoption : Pinned {
     saves.pipeline.require_size(content->stat().size);
     const std::string path = file.path();
     const std::string bytes = content->read_all();
-    Submission submission{bytes, file.chosen_attributes()};
+    Submission submission{bytes, file.state().chosen};
     submission.submitter = CallerId::of(caller_);
     submission.presentation = place.presentation;
+    const auto node = file.node<ScratchFileNode>();
     try {
       const NameLocks::Held held = saves.lock_name(place.saved_name);
-      file.become(place, content, saves.pipeline.save(caller_, place.saved_name, submission).stat);
+      node->become(place, content, saves.pipeline.save(caller_, place.saved_name, submission).stat);
     } catch (const ContentError& error) {
-      if (error.unfinished() && file.is_open()) {
-        file.become_unsaved(caller_, place, *content);
+      if (error.unfinished() && node->is_open()) {
+        node->become_unsaved(caller_, place, *content);
       } else {
         saves.pipeline.refuse(place.saved_name, submission, error);
         if (!refusal_) refusal_.emplace(error);
@@ -128,7 +130,7 @@ void adopt_dotted_collection(const Volume& volume, const Caller& caller, const s
   if (parent_path(top) != ScratchSpace::top_of(parent) || !base_name(top).starts_with('.') ||
       (parent_site && !parent_site->state.empty()) ||
       !why_name_is_hidden(Occupants::of(root, parent), base_name(top)).empty() ||
-      !is_description(ScratchNode::at(volume, written)->content()))
+      !is_description(ScratchEntry(volume, written).content()))
     return;
   Adoption(volume, caller).run(top, join_path(parent, base_name(top)));
 }

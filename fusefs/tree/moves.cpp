@@ -1,9 +1,10 @@
 #include "fusefs/tree/moves.h"
 
 #include "fusefs/tree/directory_moves.h"
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/record_moves.h"
 #include "fusefs/tree/saved_node.h"
-#include "fusefs/tree/scratch_rights.h"
+#include "fusefs/tree/scratch_file_node.h"
 
 namespace storhfs {
 namespace {
@@ -16,7 +17,7 @@ void move_scratch(const Volume& volume, const Caller& caller, const Place& from,
   ScratchSpace& scratch = volume.writable().scratch();
   if (!scratch.stat(from.scratch_path)) throw Error(ENOENT, from.name + " is gone");
   if (to.kind == Kind::kSaved) {
-    save_scratch_file(caller, *ScratchNode::at(volume, from.scratch_path), to, Transfer::kMove);
+    save_scratch_file(caller, ScratchEntry(volume, from.scratch_path), to, Transfer::kMove);
   } else {
     // Its name and its directory guard it.
     require_scratch_access(volume, caller, from.scratch_path, F_OK);
@@ -53,16 +54,16 @@ void move_entry(const Volume& volume, const Caller& caller, const Place& from, c
 void link_file(const Volume& volume, const Caller& caller, Node& source, const Place& to) {
   if (to.kind == Kind::kReserved || to.kind == Kind::kSubdirectory)
     throw Error(EPERM, "the name " + to.name + " is taken");
-  auto* scratch = dynamic_cast<ScratchNode*>(&source);
+  auto* scratch = dynamic_cast<ScratchFileNode*>(&source);
   if (auto* saved = dynamic_cast<SavedNode*>(&source)) {
     copy_saved(caller, saved->names(), saved->name(), saved->presentation(), to);
   } else if (scratch == nullptr) {
     throw Error(EPERM, "this file cannot be linked");
   } else if (to.kind == Kind::kSaved) {
-    save_scratch_file(caller, *scratch, to, Transfer::kCopy);
+    save_scratch_file(caller, scratch->entry(), to, Transfer::kCopy);
   } else {
-    require_scratch_access(volume, caller, scratch->path(), F_OK);
-    const auto from = volume.writable().scratch().spot(scratch->path());
+    require_scratch_access(volume, caller, scratch->entry().path(), F_OK);
+    const auto from = volume.writable().scratch().spot(scratch->entry().path());
     const auto target = volume.writable().scratch().spot(to.scratch_path);
     from.directory.link(from.name, target.directory, target.name);
     volume.kernel.invalidations.drop_attributes(scratch->id());

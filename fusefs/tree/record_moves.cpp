@@ -5,6 +5,7 @@
 #include "fusefs/scratch/scratch_file.h"
 #include "fusefs/scratch/scratch_target.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/scratch_file_node.h"
 
 namespace storhfs {
 namespace {
@@ -75,15 +76,16 @@ void copy_to_scratch(const Caller& caller, const StoreDirectory& directory, cons
   if (name)
     authorship.copy_of = directory.file_version(
         *name, presentation, std::make_shared<OpenVersion>(std::make_shared<Content>(stat, bytes)));
-  saves_at(to).scratch().with_item(to.scratch_path,
-                                   [&](const ScratchSpace::ItemPtr& made) { made->authorship = authorship; });
+  ScratchEntry(to.parent->volume(), to.scratch_path).update([&](ScratchSpace::Item& made) {
+    made.authorship = authorship;
+  });
   if (authorship.copy_of) saves_at(to).authors().holdings.backed_up(authorship.writer, *authorship.copy_of);
   scratch_changed(to.parent->volume(), to);
 }
 
 /// A document that comes back from its copy, after it has left the store, gets the rights that it had.
-AttributeChange attributes_brought_by(const ScratchNode& source, const Place& to) {
-  AttributeChange chosen = source.chosen_attributes();
+AttributeChange attributes_brought_by(const ScratchEntry& source, const Place& to) {
+  AttributeChange chosen = source.state().chosen;
   const Directory& root = to.directory->store().root();
   const auto collection = to.directory->watched().collection();
   const auto file = root.find_file(source.path(), O_PATH);
@@ -115,13 +117,11 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
       copy(*content);
       directory.names().hide_from(caller, name, from.presentation);
     }
-    ScratchSpace& scratch = saves_at(to).scratch();
-    ScratchSpace::ItemPtr item;
-    scratch.with_item(to.scratch_path,
-                      [&](const ScratchSpace::ItemPtr& made) { (item = made)->record = name; });
+    const ScratchEntry moved(directory.volume(), to.scratch_path);
+    moved.update([&](ScratchSpace::Item& item) { item.record = name; });
     if (!from.presentation.is_field())
       directory.saves().drafts.take(name).follow(
-          scratch_target(scratch, item, directory.saves().target(name)));
+          scratch_target(saves_at(to).scratch(), moved.item(), directory.saves().target(name)));
   });
 }
 
@@ -210,13 +210,13 @@ void move_saved(const Caller& caller, const Place& from, const Place& to) {
   from.directory->volume().kernel.invalidations.drop_entry(to.parent->id(), to.name);
 }
 
-void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& to, Transfer transfer) {
+void save_scratch_file(const Caller& caller, const ScratchEntry& source, const Place& to, Transfer transfer) {
   source.require_readable(
       caller);  // First, since a refusal would keep the bytes where the caller can read them.
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
   if (to.presentation.is_field()) to.directory->names().require_access(caller, to.saved_name, R_OK);
   change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
-    Submission submission = source.offer();
+    Submission submission{.authorship = source.state().authorship};
     submission.attributes = attributes_brought_by(source, to);
     submission.presentation = to.presentation;
     ContentPtr content;
@@ -227,14 +227,11 @@ void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& t
     });
     if (transfer == Transfer::kCopy) return;
 
-    ScratchSpace& scratch = saves_at(to).scratch();
-    const std::string path = source.path();
-    ScratchSpace::Item item;
-    scratch.with_item(path, [&](const ScratchSpace::ItemPtr& moved) { item = *moved; });
+    ScratchSpace::Item item = source.state();
     if (item.record && item.record == to.saved_name)
       item.drafts.follow(to.directory->saves().target(to.saved_name));
-    source.become(to, std::move(content), saved.stat);
-    scratch.remove(path, false);
+    source.node<ScratchFileNode>()->become(to, std::move(content), saved.stat);
+    saves_at(to).scratch().remove(source.path(), false);
   });
 }
 

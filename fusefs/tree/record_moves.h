@@ -1,7 +1,8 @@
 #pragma once
 
 #include "fusefs/tree/place.h"
-#include "fusefs/tree/scratch_node.h"
+#include "fusefs/tree/saved_names.h"
+#include "fusefs/tree/scratch_entry.h"
 
 namespace storhfs {
 
@@ -14,6 +15,6 @@ void copy_saved(const Caller& caller, SavedNames& names, const SavedName& name,
 
 enum class Transfer : std::uint8_t { kCopy, kMove };
 /// `to` is a saved name.
-void save_scratch_file(const Caller& caller, ScratchNode& source, const Place& to, Transfer transfer);
+void save_scratch_file(const Caller& caller, const ScratchEntry& source, const Place& to, Transfer transfer);
 
 }  // namespace storhfs

@@ -8,8 +8,7 @@
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/dotted_collections.h"
 #include "fusefs/tree/moves.h"
-#include "fusefs/tree/scratch_node.h"
-#include "fusefs/tree/scratch_rights.h"
+#include "fusefs/tree/scratch_file_node.h"
 #include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
@@ -111,9 +110,10 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
   File file = spot.directory.open_file(spot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
   ScratchSpace::hand_over(file, caller, *this, mode);
   scratch_changed(volume_, place);
-  const auto node = ScratchNode::at(volume_, place.scratch_path);
+  const auto node = ScratchEntry(volume_, place.scratch_path).node<ScratchFileNode>();
   auto handle = node->adopt(caller, std::move(file), flags);
-  return {node->entry(), std::move(handle)};
+  const Attributes shown = node->attributes();
+  return {{.node = volume_.kernel.nodes.remember(node), .attributes = shown}, std::move(handle)};
 }
 
 Entry WritableDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {
