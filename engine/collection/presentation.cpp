@@ -1,7 +1,9 @@
 #include "engine/collection/presentation.h"
 
+#include "engine/collection/field_save.h"
 #include "engine/format/record_fields.h"
 #include "engine/json/white_space.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 namespace {
@@ -23,6 +25,12 @@ std::optional<std::string> field_text(std::string_view record, std::string_view 
   } catch (const ContentError&) {
     return std::nullopt;
   }
+}
+
+std::string record_of_pretty_text(const std::string& text, const ContentPtr& stored) {
+  std::string record = stored ? stored->read_all() : "";
+  if (same_but_for_white_space(text, record) && is_jsonc(record, Dialect::kNew)) return record;
+  return has_comments(text) || !is_jsonc(text, Dialect::kNew) ? text : without_white_space(text) + '\n';
 }
 
 }  // namespace
@@ -51,6 +59,15 @@ ContentPtr Presentation::content_of(const ContentPtr& record) const {
   if (!record || is_as_stored()) return record;
   auto text = text_of(record->read_all());
   return text ? std::make_shared<Content>(record->stat(), std::move(*text)) : nullptr;
+}
+
+std::optional<std::string> Presentation::record_of(const std::string& text, const ContentPtr& stored) const {
+  if (is_field()) return record_with_field_text(*this, text, stored);
+  return is_as_stored() ? std::nullopt : std::optional(record_of_pretty_text(text, stored));
+}
+
+bool Presentation::is_sound(std::string_view text) const {
+  return is_field() ? valid_utf8_size(text) == text.size() : is_jsonc(text, Dialect::kNew);
 }
 
 std::optional<RecordId> id_in_any_presentation(std::string_view file_name) {

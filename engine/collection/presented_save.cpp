@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/collection/field_save.h"
 #include "engine/format/record_fields.h"
 #include "engine/json/json_merge.h"
-#include "engine/json/white_space.h"
 
 namespace storhfs {
 namespace {
@@ -24,12 +22,6 @@ RecordAfter merged_with(const Put& put, const ContentPtr& stored) {
   } catch (const ContentError&) {
     return {.merge = Merge::kImpossible};
   }
-}
-
-std::string record_of_pretty_text(const std::string& text, const ContentPtr& stored) {
-  std::string record = stored ? stored->read_all() : "";
-  if (same_but_for_white_space(text, record) && is_jsonc(record, Dialect::kNew)) return record;
-  return has_comments(text) || !is_jsonc(text, Dialect::kNew) ? text : without_white_space(text) + '\n';
 }
 
 TextPosition writers_position(const Put& put, std::string_view record, TextPosition position) {
@@ -51,11 +43,8 @@ TextPosition writers_position(const Put& put, std::string_view record, TextPosit
 
 RecordAfter record_after(const Put& put, const ContentPtr& stored) {
   RecordAfter after = merged_with(put, stored);
-  if (put.presentation.is_field()) {
-    after.bytes = record_with_field_text(put.presentation, put.bytes, stored);
-  } else if (!put.presentation.is_as_stored()) {
-    after.bytes = record_of_pretty_text(after.bytes.value_or(put.bytes), stored);
-  }
+  if (auto record = put.presentation.record_of(after.bytes ? *after.bytes : put.bytes, stored))
+    after.bytes = std::move(record);
   return after;
 }
 

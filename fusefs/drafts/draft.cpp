@@ -79,7 +79,7 @@ void Draft::open(CallerId opener, int flags) {
   operation_ = nullptr;
   if ((flags & O_EXCL) != 0) {
     is_made_anew_ = true;
-    is_exclusive_ = start_ == Start::kNewFile && !presentation_.is_field();
+    is_exclusive_ = start_ == Start::kNewFile && presentation_.is_whole();
   }
   if ((flags & O_TRUNC) == 0) return;
   empty_out();
@@ -149,8 +149,7 @@ void Draft::write(CallerId writer, std::optional<std::uint64_t> offset_unless_ap
     text.write(offset, bytes);
     if (offset == 0) operation_ = nullptr;
     changed();
-    // A field's text may have any brackets.
-    const bool completes = !presentation_.is_field() && progress_.add(offset, bytes);
+    const bool completes = presentation_.shows_its_end() && progress_.add(offset, bytes);
     if (!was_spoiled && !orphaned_because_) {
       if (growth_ != Growth::kOverwritten) check_early(bytes, completes);
       if (growth_ == Growth::kOverwritten && completes) check_written_over();
@@ -337,9 +336,8 @@ void Draft::save_written(const Caller& caller, IsFinal is_final) {
 
 void Draft::sync_if_whole(const Caller& caller) {
   Lock lock(mutex_);
-  // Half of a field's text looks whole.
   const bool is_open = progress_.offset == bytes().size() && progress_.depth != 0;
-  if (state_ == State::kEdited && (is_open || presentation_.is_field())) return;
+  if (state_ == State::kEdited && (is_open || !presentation_.shows_its_end())) return;
   try {
     if (state_ == State::kEdited) check();
   } catch (const ContentError&) {

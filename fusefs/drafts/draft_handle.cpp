@@ -30,9 +30,9 @@ void DraftHandle::flush(const Caller& caller, LockOwner closer) {
   const auto is_final = [&] {
     return opener_.thread == 0 ? closed_first : same_process(opener_.thread, caller.thread());
   };
-  // Half of a field's text looks whole. So it waits for the opener's close, if that is still to come.
-  if (draft_->presentation().is_field() && draft_->state() == Draft::State::kEdited && opener_.thread != 0 &&
-      !is_final() && has_open(opener_.thread, draft_->stat().inode))
+  // A text that may be half written waits for the opener's close, if that is still to come.
+  if (!draft_->presentation().shows_its_end() && draft_->state() == Draft::State::kEdited &&
+      opener_.thread != 0 && !is_final() && has_open(opener_.thread, draft_->stat().inode))
     return;
   draft_->save_written(caller, is_final);
   if ((flags_ & O_DSYNC) != 0 && draft_->state() == Draft::State::kClean) draft_->sync(caller);

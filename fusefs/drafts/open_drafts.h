@@ -38,16 +38,19 @@ class DraftList {
   std::vector<std::weak_ptr<Draft>> drafts_;
 };
 
-/// The drafts that are open in one directory, by name. Thread-safe.
+/// The drafts that are open in one directory, by name. It has none of a part of a record, since what becomes
+/// of the record's own file does not concern those. Thread-safe.
 class OpenDrafts : Pinned {
  public:
   void add(const SavedName& name, const std::shared_ptr<Draft>& draft) {
+    if (!draft->presentation().is_whole()) return;
     const Lock lock(mutex_);
     sweeper_.sweep_expired(lists_);
     lists_[name].add(draft);
   }
   /// For a move, a removal or a replacement of the name.
-  [[nodiscard]] DraftList take(const SavedName& name) {
+  [[nodiscard]] DraftList take(const SavedName& name, const Presentation& presentation = {}) {
+    if (!presentation.is_whole()) return {};
     const Lock lock(mutex_);
     auto taken = lists_.extract(name);
     return taken ? std::move(taken.mapped()) : DraftList();

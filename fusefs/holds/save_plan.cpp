@@ -36,11 +36,7 @@ bool is_unchanged_copy(const SaveCase& save) {
 /// after a conversion from Latin-1, would be taken for someone else's change.
 ContentPtr loaded_text(const SaveCase& save) {
   const ContentPtr& loaded = save.known.loaded;
-  if (!loaded) return nullptr;
-  const std::string text = loaded->read_all();
-  const bool is_sound = save.submission.presentation.is_field() ? valid_utf8_size(text) == text.size()
-                                                                : is_jsonc(text, Dialect::kNew);
-  return is_sound ? loaded : nullptr;
+  return loaded && save.submission.presentation.is_sound(loaded->read_all()) ? loaded : nullptr;
 }
 
 /// Set where it is certain which version the bytes were made from.

@@ -72,8 +72,7 @@ std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, const 
   auto draft = std::make_shared<Draft>(drafting_, NameLocks::key_of(writer.path(), name), target(name),
                                        std::move(base), stat, presentation);
   draft->on_new_stat(std::move(on_new_stat));
-  // What becomes of the record's own file does not concern a field's.
-  if (!presentation.is_field()) drafts.add(name, draft);
+  drafts.add(name, draft);
   return draft;
 }
 

@@ -187,7 +187,7 @@ SavePipeline::Claims SavePipeline::foresee(const RecordId& id, const Put& put) {
   const auto engine = writer_.current();
   if (put.presentation.is_as_stored() && !put.base) return claims_of(*engine, id, put.bytes, put);
   // A mistake in the text comes before a conflict.
-  if (!put.presentation.is_field()) engine->check_format(id, put.bytes);
+  if (put.presentation.is_whole()) engine->check_format(id, put.bytes);
   const std::string record = record_after(put, current(id)).bytes.value_or(put.bytes);
   require_size(record.size());
   return claims_of(*engine, id, record, put);
@@ -258,8 +258,7 @@ Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Subm
 
 Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const Submission& submission,
                                 const Provenance& provenance) {
-  // A field's file cannot bring its record back.
-  if (submission.presentation.is_field() && !current(id)) throw Error(ESTALE, "the record was removed");
+  if (!submission.presentation.is_whole() && !current(id)) throw Error(ESTALE, "the record was removed");
   overlay_.cancel_removal(id);
   if (const AttributeChange& chosen = submission.attributes;
       chosen.changes_rights() && !needs_no_check(caller))
@@ -329,7 +328,7 @@ bool SavePipeline::may_wait(const Submission& submission, const Judged& judged) 
   const bool is_judged_job = judged.stored && judged.stored->content && !site().state.empty();
   const bool must_find_name_free = submission.is_exclusive && submission.is_renamed;
   return submission.kind != Submission::Kind::kMove && !judged.put.unmerged &&
-         !judged.put.presentation.is_field() && !must_find_name_free && !is_judged_job;
+         judged.put.presentation.is_whole() && !must_find_name_free && !is_judged_job;
 }
 
 /// Empty if the save must be committed at once.
@@ -448,8 +447,7 @@ FileStat SavePipeline::usual_stat(CollectionWriter& engine, const SavedName& nam
 std::string SavePipeline::keep(const SavedName& name, const Submission& submission, const Error& error,
                                RefusedEdit edit) {
   const Presentation& shown = submission.presentation;
-  const std::string file =
-      name && shown.is_field() ? join_path(shown.name(), shown.file_name(*name)) : file_name_of(name);
+  const std::string file = name && !shown.is_whole() ? shown.path_of(*name) : file_name_of(name);
   Refusals::Subject subject{join_path(writer_.path(), file),
                             writer_.path(),
                             {::geteuid(), ::getegid(), S_IRUSR | S_IWUSR},

@@ -103,8 +103,7 @@ std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags) {
 }
 
 std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
-  // A field's save goes into the rest of the record, which a refusal could quote.
-  names().require_access(caller, name(), rights_to_open(flags) | (presentation().is_field() ? R_OK : 0));
+  names().require_access(caller, name(), rights_to_open(flags) | presentation().rights_to_save());
   if (opens_for_writing(flags))
     return handle_on(
         start_draft((flags & O_TRUNC) != 0 ? Draft::Opening::kTruncated : Draft::Opening::kAsItIs), caller,

@@ -26,7 +26,7 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
   DirectorySaves& saves = to.directory->saves();
   // A name whose removal is pending is free, although the store has it.
   submission.is_exclusive =
-      to.must_be_free && to.saved_name && !to.presentation.is_field() &&
+      to.must_be_free && to.saved_name && to.presentation.is_whole() &&
       to.directory->overlaid(nullptr).how_shown(*to.saved_name) != OverlaidRecords::Shown::kPendingRemoval;
   to.directory->names().reclaim(to.saved_name, to.presentation);
   submission.submitter = CallerId::of(caller);
@@ -37,7 +37,7 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
     saves.pipeline.require_size(content->stat().size);
     submission.bytes = bytes = content->read_all();
     Saved saved = saves.pipeline.save(caller, to.saved_name, submission);
-    if (!to.presentation.is_field()) saves.drafts.take(to.saved_name).orphan("was replaced");
+    saves.drafts.take(to.saved_name, to.presentation).orphan("was replaced");
     if (to.saved_name) saves.removals.withdraw_report(*to.saved_name);
     return saved;
   } catch (const Error& error) {
@@ -108,9 +108,9 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
     const auto copy = [&](const Content& content) {
       copy_to_scratch(caller, directory, name, from.presentation, content, to);
     };
-    if (const auto unsaved = from.presentation.is_field() ? nullptr : directory.names().unsaved_file(name)) {
+    if (const auto unsaved = directory.names().unsaved_file(name, from.presentation)) {
       copy(Content(unsaved->stat(), std::string()));
-    } else if (name && !from.presentation.is_field()) {
+    } else if (name && from.presentation.is_whole()) {
       directory.saves().removals.remove(waiter, *name, from.presentation, copy, Removals::Way::kMovedAside);
     } else {
       const ContentPtr content = directory.names().read(caller, name, from.presentation);
@@ -119,9 +119,9 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
     }
     const ScratchEntry moved(directory.volume(), to.scratch_path);
     moved.update([&](ScratchSpace::Item& item) { item.record = name; });
-    if (!from.presentation.is_field())
-      directory.saves().drafts.take(name).follow(
-          scratch_target(saves_at(to).scratch(), moved.item(), directory.saves().target(name)));
+    directory.saves()
+        .drafts.take(name, from.presentation)
+        .follow(scratch_target(saves_at(to).scratch(), moved.item(), directory.saves().target(name)));
   });
 }
 
@@ -180,7 +180,7 @@ void copy_saved(const Caller& caller, SavedNames& names, const SavedName& name,
                     to);
     return;
   }
-  if (presentation.is_field() || to.presentation.is_field())
+  if (!presentation.is_whole() || !to.presentation.is_whole())
     throw Error(EPERM, "a field's file can be copied, but not moved or linked");
   const ContentPtr content = names.read(caller, name);
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
@@ -196,7 +196,7 @@ void move_saved(const Caller& caller, const Place& from, const Place& to) {
   } else if (from.presentation.field() == to.presentation.field() && name == to.saved_name &&
              &from.directory->saves() == &to.directory->saves()) {
     // Between a collection and its views: both names are the one record, which stays.
-  } else if (name && name == to.saved_name && !from.presentation.is_field() && !to.presentation.is_field()) {
+  } else if (name && name == to.saved_name && from.presentation.is_whole() && to.presentation.is_whole()) {
     to.directory->saves().pipeline.require_write(caller, name);
     move_record(caller, from, to, *name);
   } else {
@@ -214,7 +214,8 @@ void save_scratch_file(const Caller& caller, const ScratchEntry& source, const P
   source.require_readable(
       caller);  // First, since a refusal would keep the bytes where the caller can read them.
   to.directory->saves().pipeline.require_write(caller, to.saved_name);
-  if (to.presentation.is_field()) to.directory->names().require_access(caller, to.saved_name, R_OK);
+  if (const unsigned rights = to.presentation.rights_to_save())
+    to.directory->names().require_access(caller, to.saved_name, rights);
   change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
     Submission submission{.authorship = source.state().authorship};
     submission.attributes = attributes_brought_by(source, to);

@@ -12,7 +12,7 @@ namespace storhfs {
 namespace {
 
 std::string presented_path(const SavedName& name, const Presentation& presentation) {
-  return name ? join_path(presentation.name(), presentation.file_name(*name)) : file_name_of(name);
+  return name ? presentation.path_of(*name) : file_name_of(name);
 }
 
 }  // namespace
@@ -27,8 +27,8 @@ bool SavedNames::exists(const RecordId& id) {
   return directory_.overlaid(directory_.watched().collection().get()).exists(id);
 }
 
-std::shared_ptr<Draft> SavedNames::unsaved_file(const SavedName& name) {
-  DirectorySaves* saves = directory_.find_saves();
+std::shared_ptr<Draft> SavedNames::unsaved_file(const SavedName& name, const Presentation& presentation) {
+  DirectorySaves* saves = presentation.is_whole() ? directory_.find_saves() : nullptr;
   auto draft = saves != nullptr ? saves->drafts.unsaved_file(name) : nullptr;
   if (!draft || (name ? exists(*name) : directory_.watched().collection() != nullptr)) return nullptr;
   return draft;
@@ -37,7 +37,7 @@ std::shared_ptr<Draft> SavedNames::unsaved_file(const SavedName& name) {
 std::optional<FoundFile> SavedNames::find(const SavedName& name, const Presentation& presentation) {
   const std::uint64_t changes = records_.changes();
   // First, because a draft stops being unsaved only after its record is there.
-  const auto creation = presentation.is_field() ? nullptr : unsaved_file(name);
+  const auto creation = unsaved_file(name, presentation);
   try {
     if (const ContentPtr content = current(name, presentation))
       return FoundFile{.stat = content->stat(), .content = content, .changes = changes};
@@ -97,9 +97,9 @@ Created SavedNames::create(const Caller& caller, const SavedName& name, const Pr
   const Volume& volume = directory_.volume();
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
-  if (name && presentation.is_field()) {
+  if (name && !presentation.is_whole()) {
     if (!exists(*name)) throw Error(ENOENT, "there is no such record");
-    require_access(caller, name, R_OK);  // A refusal could quote its other fields.
+    require_access(caller, name, presentation.rights_to_save());
   }
   const NameLocks::Held held = saves.lock_name(name);
   // While it is open it shows as the creator's, so that the kernel lets them set its mode and times.
@@ -137,7 +137,7 @@ void SavedNames::remove(const Caller& caller, const SavedName& name, const Prese
                         NodeId parent) {
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
-  if (presentation.is_field()) {
+  if (!presentation.is_whole()) {
     hide_from(caller, name, presentation);
     return;
   }
@@ -170,11 +170,11 @@ void SavedNames::hide_from(const Caller& caller, const SavedName& name, const Pr
 
 bool SavedNames::is_hidden_from(const Caller& caller, const SavedName& name,
                                 const Presentation& presentation) {
-  return (!name || presentation.is_field()) && hidden_.hides(caller, presented_path(name, presentation));
+  return (!name || !presentation.is_whole()) && hidden_.hides(caller, presented_path(name, presentation));
 }
 
 void SavedNames::reclaim(const SavedName& name, const Presentation& presentation) {
-  if (name && !presentation.is_field()) {
+  if (name && presentation.is_whole()) {
     directory_.saves().overlay.cancel_removal(*name);
     return;
   }

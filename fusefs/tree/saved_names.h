@@ -46,7 +46,8 @@ class SavedNames : Pinned {
 
   [[nodiscard]] bool exists(const RecordId& id);
   /// Null unless the name has no record, and a file is being created under it.
-  [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const SavedName& name);
+  [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const SavedName& name,
+                                                    const Presentation& presentation = {});
   /// Throws ENOENT or EACCES.
   ContentPtr read(const Caller& caller, const SavedName& name, const Presentation& presentation = {});
   void require_access(const Caller& caller, const SavedName& name, unsigned rights);

@@ -55,7 +55,7 @@ bool ViewDirectory::hides(std::string_view name) {
   const Presentation& presentation = view_.presentation();
   const auto id = presentation.id_in(name);
   SavedNames& names = view_.directory().names();
-  return id && (presentation.is_field() ? names.find(id, presentation).has_value() : names.exists(*id));
+  return id && (presentation.is_whole() ? names.exists(*id) : names.find(id, presentation).has_value());
 }
 
 bool ViewDirectory::is_held_by(const Caller& caller, const RecordId& id) {
