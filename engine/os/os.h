@@ -29,6 +29,15 @@ enum class OsCall : std::uint8_t {
 enum class Point : std::uint8_t {
   /// A batch's files are written, and storh's lock is not yet taken.
   kBatchPrestaged,
+  /// A save has been judged against the stored record, and is not yet committed or batched.
+  kSaveJudged,
+  /// The version to be removed has been read, and copied if it is moved aside. The removal is not yet
+  /// pending.
+  kRemovalRead,
+  /// The version to be moved to another collection has been read, and no lock is taken yet.
+  kMoveRead,
+  /// A lookup has a record's attributes, and has not yet made the node.
+  kRecordFound,
 };
 
 /// The one seam between the engine and the operating system. Tests override it to count calls, to make

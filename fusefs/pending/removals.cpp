@@ -53,6 +53,7 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
   if (!stored) throw record_is_gone(id);
   const HistoryRoom::Promise room = history_.promise_room(stored->stat().size);
   before(*presentation.content_of(stored));
+  writer_.root().os().reach(Point::kRemovalRead);
   SessionHold::Removal removal{.version = HeldVersion::of(stored, engine->site().state),
                                .was_at_once = at_once};
   const Operations::Change change{Operations::Change::Kind::kRemoval, engine->site().collection, id};

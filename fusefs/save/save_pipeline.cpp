@@ -271,6 +271,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
   for (int attempt = 1;; ++attempt) {
     const CallerWithLock saver(caller, lock);
     const Judged judged = judge(id, submission);
+    os().reach(Point::kSaveJudged);
     // Against another mount's pending change, only a real save holds.
     if (judged.plan && judged.plan->leaves_alone && judged.stored &&
         !writer_.current()->notice().posted_by_others()) {

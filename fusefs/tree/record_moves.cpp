@@ -132,6 +132,7 @@ void move_to_collection(const Caller& caller, const Place& from, const Place& to
   source.flusher.flush_saves(caller);
   if (const std::string path = join_path(source.writer.path(), from.name); seen.path != path)
     seen = {path, from.directory->names().read(caller, id)};
+  source.writer.root().os().reach(Point::kMoveRead);
   const CallerWithLock holder(caller, source.writer.lock(caller));
   const Saved copy = save_copy(holder, id, seen.content, to, from.directory->backing_path());
   try {

@@ -108,6 +108,7 @@ std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const Rec
   const WallTime began = volume_.store.os().wall_time();
   const auto item = attributes_of(collection, id, freshness);
   if (!item) return std::nullopt;
+  volume_.store.os().reach(Point::kRecordFound);
   // Polling goes by stat alone.
   if (item->value.is_young(began) && !collection.stats_from_memory() && directory_.watched().polled()) {
     forget_attributes(id);

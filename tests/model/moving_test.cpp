@@ -16,18 +16,33 @@ TEST(CoreMoving, KeepsARecordThatTheApplicationWroteMeanwhile) {
   FakeKernel kernel(root.path());
   const NodeId from = kernel.resolve("pages");
   const NodeId to = kernel.resolve("archive");
-  kernel.os().before_call = [&](OsCall what, int /*fd*/) {
-    if (what == OsCall::kLock) pages.put(id, record_text(id, "[2]"));
-    return 0;
-  };
+  kernel.os().stop_at(Point::kMoveRead, [&] { pages.put(id, record_text(id, "[2]")); });
   EXPECT_EQ(errno_of([&] {
               kernel.filesystem().rename(Caller(0, 0, 0), from, id.file_name(), to, id.file_name(), 0);
             }),
             EBUSY);
-  kernel.os().before_call = nullptr;
   kernel.pass_time(std::chrono::seconds(5));
   EXPECT_EQ(read_file(pages.path_of(id)), record_text(id, "[2]"));
   EXPECT_EQ(read_file(archive.path_of(id)), record_text(id));
+}
+
+TEST(CoreMoving, AsideKeepsARecordThatTheApplicationWroteAfterTheCopy) {
+  const TempDir root;
+  const OutsideWriter pages(root / "pages");
+  const RecordId id = nth_id(0);
+  pages.put(id);
+  FakeKernel kernel(root.path());
+  const NodeId directory = kernel.resolve("pages");
+  kernel.os().stop_at(Point::kRemovalRead, [&] {
+    pages.put(id, record_text(id, "[2]"));
+    kernel.handle_events();
+  });
+  kernel.filesystem().rename(Caller(0, 0, 0), directory, id.file_name(), directory, "backup", 0);
+  kernel.settle();
+  EXPECT_EQ(kernel.read_whole("pages/" + id.file_name()), record_text(id, "[2]"));
+  kernel.pass_time(std::chrono::seconds(5));
+  EXPECT_EQ(read_file(pages.path_of(id)), record_text(id, "[2]"));
+  EXPECT_EQ(kernel.read_whole("pages/backup"), record_text(id));
 }
 
 TEST(CoreDirectories, NothingIsKeptOfThoseThatWereRemoved) {

@@ -59,6 +59,18 @@ TEST_F(CoreReading, ASaveThroughADescriptorShowsBeforeTheKernelDropsTheName) {
   kernel.close(reader);
 }
 
+TEST_F(CoreReading, AWriteInTheMiddleOfALookupIsNotCachedAway) {
+  pages.fill(1);
+  const std::string newer = record_text(nth_id(0), R"({"longer":"than before"})");
+  kernel.os().stop_at(Point::kRecordFound, [&] {
+    pages.put(nth_id(0), newer);
+    kernel.handle_events();
+  });
+  EXPECT_NE(kernel.stat(page(0)).size, newer.size());
+  kernel.settle();
+  EXPECT_EQ(kernel.stat(page(0)).size, newer.size());
+}
+
 TEST_F(CoreReading, AFullWatchTableLeadsToPolling) {
   pages.fill(20);
   kernel.os().before_call = [](OsCall what, int /*fd*/) { return what == OsCall::kWatch ? ENOSPC : 0; };

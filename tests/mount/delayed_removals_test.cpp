@@ -12,6 +12,16 @@ namespace {
 
 using testing::HasSubstr;
 
+/// Returns once another store's mount has carried out a removal with a longer delay than the default.
+void outlast_the_delay() {
+  const TempDir other;
+  const OutsideWriter pages(other / "root");
+  pages.put(nth_id(0));
+  const Mount mount(other / "root", other / "mnt", "-o unlink_delay=1.5");
+  fs::remove(mount / nth_id(0).file_name());
+  EXPECT_TRUE(eventually([&] { return !fs::exists(pages.path_of(nth_id(0))); }));
+}
+
 class DelayedRemoval : public EachEngineTest {};
 INSTANTIATE_TEST_SUITE_P(Engines, DelayedRemoval, testing::ValuesIn(each_engine()));
 
@@ -59,7 +69,7 @@ TEST_P(DelayedRemoval, DoesNotFallDueWhileTheDaemonIsStopped) {
     for (std::uint64_t number = 0; number < kTools; ++number)
       saves[number] =
           std::async(std::launch::async, [&, number] { return save(note(number), note_text(99)); });
-    std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    outlast_the_delay();
   }
   for (std::future<int>& saved : saves) EXPECT_EQ(saved.get(), EBADMSG);
   EXPECT_THAT(errors(), HasSubstr(nth_id(99).text()));
@@ -93,7 +103,7 @@ TEST_F(Recreating, AHundredWritersAtOnceLeaveNoGap) {
         EXPECT_EQ(save(shown(nth_id(number)), page_text(number, 1)), 0);
       });
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    outlast_the_delay();
   }
   EXPECT_THAT(missed, testing::IsEmpty());
   EXPECT_EQ(sync_errno(mnt), 0);

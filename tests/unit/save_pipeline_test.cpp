@@ -3,6 +3,7 @@
 #include "tests/support/outside_writer.h"
 #include "tests/support/write_path.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace storhfs::test {
@@ -71,6 +72,26 @@ TEST_F(Pipeline, ABusyLockIsNoRefusalAndABrokenSaveDoesNotWaitForIt) {
   EXPECT_THROW(strict.saves.pipeline.save(impatient, nth_id(0), {page_text(0, 1)}), LockBusy);
   EXPECT_THAT([&] { strict.saves.pipeline.save(impatient, nth_id(0), {"{x"}); },
               fails_with(EBADMSG, "expected a key"));
+}
+
+TEST_F(Pipeline, AWriteJustAfterASaveWasJudgedIsMergedOrRefusesIt) {
+  const Caller editor(::geteuid(), ::getegid(), ::gettid());
+  const auto text = [](int ours, int theirs) {
+    return record_text(nth_id(0), fmt::format(R"({{"ours":{},"theirs":{}}})", ours, theirs));
+  };
+  for (WritePath* mount : {&strict, &batch}) {
+    const auto save_against = [&](const std::string& edit, const std::string& write) {
+      read(*mount, editor, 0);
+      mount->os.stop_at(Point::kSaveJudged, [&] { put(0, write); });
+      mount->saves.pipeline.save(editor, nth_id(0), {.bytes = edit, .submitter = CallerId::of(editor)});
+      mount->saves.sync_saves(editor);
+    };
+    put(0, text(0, 0));
+    save_against(text(1, 0), text(0, 1));
+    EXPECT_EQ(stored(0), text(1, 1));
+    EXPECT_THAT([&] { save_against(text(2, 1), text(3, 1)); }, fails_with(EBADMSG, "ours"));
+    EXPECT_EQ(stored(0), text(3, 1));
+  }
 }
 
 TEST_F(Pipeline, ABatchedSaveLandsWithTheTimeThatItShowed) {
