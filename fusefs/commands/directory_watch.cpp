@@ -5,6 +5,7 @@
 #include "engine/collection/version.h"
 #include "engine/os/access.h"
 #include "engine/util/hash.h"
+#include "fusefs/commands/limits.h"
 
 namespace storhfs {
 namespace {
@@ -33,11 +34,11 @@ DirectoryWatch::DirectoryWatch(Store& store, const std::shared_ptr<WatchedDirect
       watched_(parent ? parent->open_subdirectory(name)
                       : std::make_shared<WatchedDirectory>(store, nullptr, "")) {
   watched_->observe([news = news_, tell = on_news_](const DirectoryChange& change) {
-    constexpr std::size_t kMostNamed = 100'000;
     {
       const Lock lock(news->mutex);
       news->records.insert(change.records.begin(), change.records.end());
-      news->all_records = news->all_records || change.doubtful || news->records.size() > kMostNamed;
+      news->all_records =
+          news->all_records || change.doubtful || news->records.size() > task_limits::kMostUnreadChanges;
       if (news->all_records) news->records.clear();
       news->subdirectories =
           news->subdirectories || change.any_subdirectory || !change.subdirectories.empty();

@@ -3,6 +3,7 @@
 #include "engine/bulk/undo/undo_choice.h"
 #include "engine/format/layout.h"
 #include "engine/util/hash.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/commands/services.h"
 #include "fusefs/commands/task_path.h"
 
@@ -24,9 +25,8 @@ class HistoryTask final : public Task {
         }) {}
 
   Progress step(const Caller& caller) override {
-    constexpr std::size_t kMostEntries = 1000;
-    constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
-    for (std::size_t count = 0; count < kMostEntries && output().bytes() < kMostBytes; ++count) {
+    for (std::size_t count = 0;
+         count < task_limits::kEntriesPerStep && output().bytes() < task_limits::kBytesPerStep; ++count) {
       if (current_.empty() && !take_next_operation()) return finish();
       if (auto entry = history_.load(caller, current_.back().found);
           entry && entry->made_at() >= selectors_.since.value_or(WallTime())) {
@@ -41,8 +41,8 @@ class HistoryTask final : public Task {
   }
 
   [[nodiscard]] Resources footprint() const override {
-    constexpr std::size_t kCursor = std::size_t{8} << 20U;
-    return {.memory = kCursor + (sizeof(Change) * (oldest_so_far_.size() + current_.capacity()))};
+    return {.memory = task_limits::kHistoryMemory +
+                      (sizeof(Change) * (oldest_so_far_.size() + current_.capacity()))};
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/commands/mounted_target.h"
 #include "fusefs/commands/named_records.h"
 
@@ -71,10 +72,8 @@ class ImportTask final : public AddTask {
   void stop() override { report("interrupted"); }
 
  private:
-  static constexpr std::uint64_t kMostWarnings = 10;
-
   void warn(std::uint64_t line, const std::string& warning) {
-    if (++warnings_ <= kMostWarnings)
+    if (++warnings_ <= task_limits::kMostWarnings)
       output().complain(fmt::format("warning: {}:{}: {}", file(), line, warning));
   }
 
@@ -86,8 +85,9 @@ class ImportTask final : public AddTask {
   }
 
   void report(std::optional<std::string> error) {
-    if (warnings_ > kMostWarnings)
-      output().complain(fmt::format("warning: the same goes for {} more", warnings_ - kMostWarnings));
+    if (warnings_ > task_limits::kMostWarnings)
+      output().complain(
+          fmt::format("warning: the same goes for {} more", warnings_ - task_limits::kMostWarnings));
     if (error) output().fail();
     const Importer::Counts& counts = importer_.counts();
     output().answer<ImportRequest>({destination().site().path(), counts.stored, counts.replaced, skipped_,

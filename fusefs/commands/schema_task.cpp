@@ -8,6 +8,7 @@
 #include "engine/json/white_space.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/commands/named_records.h"
 #include "fusefs/commands/services.h"
 
@@ -58,10 +59,9 @@ class SchemaTask final : public Task {
 
  private:
   void read_some(const Caller& caller, RecordSet& set) {
-    constexpr std::size_t kMostRecords = 2000;
     const Os& os = services_.volume().store.os();
-    const Instant until = os.now() + std::chrono::milliseconds(200);
-    for (const std::size_t end = std::min(set.ids.size(), next_ + kMostRecords);
+    const Instant until = os.now() + task_limits::kLongestStep;
+    for (const std::size_t end = std::min(set.ids.size(), next_ + task_limits::kRecordsPerStep);
          next_ < end && os.now() < until; ++next_) {
       const RecordId& id = set.ids[next_];
       try {

@@ -9,6 +9,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/vfs/waiting_room.h"
 
@@ -123,7 +124,7 @@ class TaskHandle final : public Handle {
   /// A command that has changed records does not end before the kernel has forgotten what was there.
   void await_kernel(const Caller& caller) REQUIRES(mutex_) {
     const Os& os = services_.store().os();
-    if (!awaits_until_) awaits_until_ = os.now() + std::chrono::seconds(1);
+    if (!awaits_until_) awaits_until_ = os.now() + task_limits::kKernelPatience;
     const auto is_ready = [&invalidations = services_.volume().kernel.invalidations, &os,
                            until = *awaits_until_] { return invalidations.is_idle() || os.now() >= until; };
     if (!caller.interrupted() && !is_ready()) throw NotYet(is_ready);

@@ -3,6 +3,7 @@
 #include "engine/bulk/update/update.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/commands/mounted_target.h"
 #include "fusefs/commands/named_records.h"
 
@@ -62,7 +63,6 @@ class UpdateTask final : public Task {
 
   void count(const std::string& directory, const RecordId& id, Update::Result result,
              const std::string& remark) {
-    constexpr std::uint64_t kMostNamed = 100;
     const std::string path = join_path(directory, id.file_name());
     switch (result) {
       case Update::Result::kChanged:
@@ -78,7 +78,7 @@ class UpdateTask final : public Task {
         ++summary_.left_view;
         break;
       case Update::Result::kRefused:
-        if (++summary_.refused > kMostNamed) break;
+        if (++summary_.refused > task_limits::kMostNamed) break;
         output().complain(fmt::format("{}: {}", path, remark));
         summary_.problems.push_back({directory, id, remark});
     }

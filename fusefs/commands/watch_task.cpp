@@ -8,6 +8,7 @@
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/commands/directory_watch.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/commands/services.h"
 #include "fusefs/commands/task_path.h"
 
@@ -30,7 +31,6 @@ class WatchTask final : public Task {
   }
 
   Progress step(const Caller& caller) override {
-    constexpr std::size_t kMostRecords = 256;
     caller.stop_if_interrupted();
     if (!has_started_) {
       watch_->start(caller, path_.ids);
@@ -49,14 +49,12 @@ class WatchTask final : public Task {
             {directory, id, is_in ? std::optional(content->read_all()) : std::nullopt});
       return is_in;
     };
-    if (watch_->look(caller, kMostRecords, report) > 0) return Progress::kGoesOn;
+    if (watch_->look(caller, task_limits::kEventsPerStep, report) > 0) return Progress::kGoesOn;
     throw NotYet([has_news = has_news_] { return has_news->load(); });
   }
 
   [[nodiscard]] Resources footprint() const override {
-    // The least stands for the kernel's watches too, of which the daemon has only so many.
-    constexpr std::size_t kLeast = std::size_t{14} << 20U;
-    return {.memory = std::max(kLeast, watch_->bytes())};
+    return {.memory = std::max(task_limits::kLeastWatchMemory, watch_->bytes())};
   }
 
  private:

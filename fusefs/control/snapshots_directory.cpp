@@ -1,9 +1,11 @@
 #include "fusefs/control/snapshots_directory.h"
 
 #include <fmt/format.h>
+
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/limits.h"
 #include "fusefs/vfs/name_listing.h"
 
 namespace storhfs {
@@ -31,7 +33,7 @@ std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::s
     top = find_or_make();
   }
   const Attributes attributes = top->attributes();
-  return Entry{volume_.kernel.nodes.remember(top), attributes, std::chrono::seconds(1)};
+  return Entry{volume_.kernel.nodes.remember(top), attributes, tree_limits::kUnwatchedTtl};
 }
 
 std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller) {

@@ -4,6 +4,7 @@
 
 #include "engine/bulk/bulk_target.h"
 #include "engine/json/json_error.h"
+#include "fusefs/drafts/limits.h"
 #include "fusefs/holds/save_plan.h"
 #include "fusefs/holds/write_options.h"
 
@@ -185,10 +186,9 @@ void Draft::check_written_over() {
 void Draft::check_early(std::string_view written, bool completes) {
   // After a full buffer more is coming, and a writer that is stopped now would not hand it over.
   if (!completes && written.size() % 4096 == 0) return;
-  // Each check reads all bytes, so the total of the checks is kept in proportion to the size.
-  constexpr std::uint64_t kFreeBytes = std::uint64_t{1} << 20U;
   const bool may_be_last = written.ends_with("}\n") || written.ends_with('}');
-  if (!completes && bytes_checked_ > kFreeBytes + ((may_be_last ? 4 : 1) * bytes().size())) return;
+  if (!completes && bytes_checked_ > draft_limits::kCheckedFreely + ((may_be_last ? 4 : 1) * bytes().size()))
+    return;
   bytes_checked_ += bytes().size();
   try {
     check();

@@ -1,17 +1,11 @@
 #include "fusefs/drafts/draft_bytes.h"
 
-#include "engine/durable/state_directory.h"
-
 #include <algorithm>
 
+#include "engine/durable/state_directory.h"
+#include "fusefs/drafts/limits.h"
+
 namespace storhfs {
-namespace {
-
-/// One draft gets at most this part of the budget, so that a few large ones cannot push all small ones to
-/// disk.
-constexpr std::uint64_t kLargestShare = 16;
-
-}  // namespace
 
 bool DraftBudget::take(std::uint64_t bytes) {
   if (used_.fetch_add(bytes) + bytes <= limit_) return true;
@@ -34,7 +28,7 @@ void DraftBytes::release_memory() {
 
 void DraftBytes::make_room(std::uint64_t size) {
   if (spilled_ || size <= reserved_) return;
-  const std::uint64_t share = budget_.limit_ / kLargestShare;
+  const std::uint64_t share = budget_.limit_ / draft_limits::kLargestShare;
   const std::uint64_t wanted = std::max(size, std::min(2 * reserved_, share));
   if (size <= share && budget_.take(wanted - reserved_)) {
     reserved_ = wanted;
@@ -92,10 +86,9 @@ void DraftBytes::resize(std::uint64_t size) {
 }
 
 void DraftBytes::assign(const Content& content) {
-  constexpr std::uint64_t kCopiedAtOnce = std::uint64_t{1} << 20U;
   resize(0);
   make_room(content.stat().size);
-  while (size_ < content.stat().size) write(size_, content.read(size_, kCopiedAtOnce));
+  while (size_ < content.stat().size) write(size_, content.read(size_, draft_limits::kCopiedAtOnce));
 }
 
 }  // namespace storhfs

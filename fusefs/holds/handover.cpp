@@ -11,6 +11,7 @@
 
 #include "engine/util/text.h"
 #include "fusefs/holds/holdings_codec.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 namespace {
@@ -32,8 +33,6 @@ bool is_our_file(const FileStat& stat) { return stat.uid == ::geteuid() && stat.
 Handover::Handover(Os& os, Log& log, const std::string& root, const std::string& mount_point,
                    Holdings& holdings, std::string place)
     : log_(log), holdings_(holdings), place_(std::move(place)) {
-  // A daemon that was unmounted lazily may go on for hours.
-  constexpr Duration kPatience = std::chrono::seconds(2);
   try {
     std::error_code unknown;
     const std::string pids = std::filesystem::read_symlink("/proc/self/ns/pid", unknown);
@@ -47,7 +46,7 @@ Handover::Handover(Os& os, Log& log, const std::string& root, const std::string&
       return std::ranges::all_of(directory.names(""),
                                  [&](const std::string& name) { return take_over(directory, name); });
     };
-    for (const Instant limit = os.now() + kPatience; !is_done() && os.now() < limit;)
+    for (const Instant limit = os.now() + hold_limits::kHandoverPatience; !is_done() && os.now() < limit;)
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     tidy_other_mounts(directory);
     directory.make_file(name_, S_IFREG | S_IRUSR | S_IWUSR);
@@ -95,8 +94,9 @@ void Handover::tidy_other_mounts(const Directory& directory) const {
   std::size_t files = 0;
   std::uint64_t bytes = 0;
   for (const auto& [name, size] : held | std::views::values) {
-    const auto file =
-        files < kMostFiles && bytes + size <= kMostBytes ? directory.find_file(name) : std::nullopt;
+    const auto file = files < hold_limits::kMostHandovers && bytes + size <= hold_limits::kMostHandoverBytes
+                          ? directory.find_file(name)
+                          : std::nullopt;
     if (file && HoldingsCodec::is_needed(
                     file->read_start(std::min<std::uint64_t>(size, HoldingsCodec::kHeadSize)), sessions)) {
       ++files;

@@ -3,6 +3,7 @@
 #include "engine/os/directory.h"
 #include "engine/util/log.h"
 #include "fusefs/holds/holdings.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 
@@ -13,10 +14,6 @@ namespace storhfs {
 /// ended. A failure is logged, and stops no mount.
 class Handover : Pinned {
  public:
-  /// Of one user's files. A shell that lives for months may have used any number of mounts.
-  static constexpr std::size_t kMostFiles = 100;
-  static constexpr std::uint64_t kMostBytes = std::uint64_t{256} << 20U;
-
   /// Takes over what the last daemon left.
   Handover(Os& os, Log& log, const std::string& root, const std::string& mount_point, Holdings& holdings,
            std::string place = "/dev/shm");

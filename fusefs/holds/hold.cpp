@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/collection/version.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 namespace {
@@ -41,12 +42,10 @@ HeldVersion HeldVersion::of(ContentPtr content, std::string state) {
 }
 
 bool HeldVersion::is_same_as(const HeldVersion& other) const {
-  // A larger one is held as an open file, which may have gone stale.
-  constexpr std::uint64_t kLargestCompared = std::uint64_t{256} << 10U;
   const ContentPtr ours = content();
   const ContentPtr theirs = other.content();
   if (state != other.state || ours->stat().size != theirs->stat().size) return false;
-  if (ours->stat().size > kLargestCompared)
+  if (ours->stat().size > hold_limits::kLargestCompared)
     return ours->stat().inode != 0 && ours->stat().same_bytes(theirs->stat());
   try {
     return ours->read_all() == theirs->read_all();
@@ -127,9 +126,8 @@ std::optional<DroppedVersion> ProcessHold::remains() const {
 }
 
 void SessionHold::open(const HeldVersion& version) {
-  constexpr std::size_t kMostVersions = 8;
   if (written_stamp != 0) forget_opens();
-  if (versions.size() == kMostVersions) versions.erase(versions.begin() + 1);
+  if (versions.size() == hold_limits::kMostSessionVersions) versions.erase(versions.begin() + 1);
   add_unless_newest(versions, version);
   dropped.reset();
   refused_files.clear();

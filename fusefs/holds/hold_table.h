@@ -5,6 +5,7 @@
 #include <list>
 
 #include "fusefs/holds/hold.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 
@@ -12,9 +13,6 @@ namespace storhfs {
 template <typename Hold>
 class HoldTable : Pinned {
  public:
-  static constexpr std::uint64_t kMostBytes = std::uint64_t{8} << 20U;
-  static constexpr std::size_t kMostStamps = 250'000;
-
   struct Entry {
     HoldKey key;
     Hold hold;
@@ -54,13 +52,13 @@ class HoldTable : Pinned {
     Entry& entry = entries_.back();
     edit(entry.hold);
     count(entry);
-    while (bytes_ > kMostBytes && entries_.size() > 1) drop_oldest();
-    if (bytes_ > kMostBytes && entry.hold.shrink()) count(entry);
+    while (bytes_ > hold_limits::kMostBytesOfOne && entries_.size() > 1) drop_oldest();
+    if (bytes_ > hold_limits::kMostBytesOfOne && entry.hold.shrink()) count(entry);
   }
 
   /// Frees something, whatever is left.
   void drop_oldest() {
-    if (entries_.empty() || stamps_.size() == kMostStamps) {
+    if (entries_.empty() || stamps_.size() == hold_limits::kMostStamps) {
       stamps_ = Stamps();
       has_lost_stamps_ = true;
     }

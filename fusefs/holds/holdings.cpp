@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/util/error.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 namespace {
@@ -23,7 +24,7 @@ void Holdings::change(HoldTable<Hold>& table, HoldKey key, const Edit& edit) {
   bytes_ -= table.bytes();
   table.change(key, edit);
   bytes_ += table.bytes();
-  if (bytes_ > kMostBytes) keep_to_budget();
+  if (bytes_ > hold_limits::kMostBytes) keep_to_budget();
 }
 
 template <typename Hold, typename Edit>
@@ -42,7 +43,7 @@ void Holdings::keep_to_budget() {
     return before - table.bytes();
   };
   // An editor has few records, and a search has many.
-  while (bytes_ > kMostBytes) {
+  while (bytes_ > hold_limits::kMostBytes) {
     const auto process = std::ranges::max_element(processes_, {}, size_of);
     const auto session = std::ranges::max_element(sessions_, {}, size_of);
     const bool is_process = process != processes_.end() && size_of(*process) > size_of(*session);
@@ -69,7 +70,7 @@ void Holdings::drop_ended() {
   });
   bytes_ -= freed;
   sweep_at_size_ = (2 * processes_.size()) + 64;
-  next_sweep_ = os_.now() + std::chrono::seconds(1);
+  next_sweep_ = os_.now() + hold_limits::kBetweenSweeps;
 }
 
 std::shared_ptr<SessionHolder> Holdings::enter(SessionId session) {
@@ -99,7 +100,7 @@ ProcessPtr Holdings::process_at(CallerId caller, Instant now) {
   if (processes_.size() >= sweep_at_size_ || now >= next_sweep_) drop_ended();
   thread_sweeper_.sweep(threads_, [&](const Thread& each) { return now >= each.trusted_until; });
   ProcessPtr found = enter(std::move(facts), session);
-  threads_[caller.thread] = {found, now + std::chrono::milliseconds(100)};
+  threads_[caller.thread] = {found, now + hold_limits::kThreadTrusted};
   return found;
 }
 

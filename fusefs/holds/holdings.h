@@ -7,6 +7,7 @@
 #include "engine/os/os.h"
 #include "engine/util/sweeper.h"
 #include "fusefs/holds/holder.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 
@@ -44,8 +45,6 @@ struct Acceptance {
 /// its own, so one that reads every record drops only its own holds.  Thread-safe.
 class Holdings : Pinned {
  public:
-  static constexpr std::uint64_t kMostBytes = std::uint64_t{64} << 20U;
-
   enum class Opens : std::uint8_t { kHeld, kIgnored };
 
   Holdings(const Os& os, Opens opens) : os_(os), opens_(opens) {}

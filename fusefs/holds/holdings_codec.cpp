@@ -1,6 +1,7 @@
 #include "fusefs/holds/holdings_codec.h"
 
 #include "engine/util/scope_exit.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 namespace {
@@ -139,7 +140,7 @@ void HoldingsCodec::unpack_table(Unpacker& in, HoldTable<Hold>& table, std::uint
     table.change(HoldKey{in.number(kWord)}, [&](Hold& hold) { unpack_hold(in, hold); });
   const std::uint64_t stamps = in.number(kWord);
   // They come in the order of their buckets, and would pile up in a smaller table.
-  table.stamps_.reserve(std::min<std::uint64_t>(stamps, HoldTable<Hold>::kMostStamps));
+  table.stamps_.reserve(std::min<std::uint64_t>(stamps, hold_limits::kMostStamps));
   for (std::uint64_t left = stamps; left > 0; --left) {
     const HoldKey key{in.number(kWord)};
     table.stamps_[key] = in.number(kWord);

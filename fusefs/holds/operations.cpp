@@ -4,6 +4,7 @@
 
 #include "engine/history/entry_codec.h"
 #include "engine/util/hash.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 namespace {
@@ -27,7 +28,8 @@ bool Operations::Running::admits(const Change& change) const {
 OperationPtr Operations::enter(const Key& key, const std::string& command, const Change& change) {
   const Instant now = os_.now();
   const auto is_over = [&](const Running& running) {
-    return now - running.last_change >= (running.is_changing ? Duration(std::chrono::days(1)) : kPause);
+    return now - running.last_change >=
+           (running.is_changing ? Duration(std::chrono::days(1)) : hold_limits::kOperationPause);
   };
   const Lock lock(mutex_);
   sweeper_.sweep(running_, is_over);

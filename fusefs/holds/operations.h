@@ -10,6 +10,7 @@
 #include "engine/os/process.h"
 #include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 
@@ -17,10 +18,6 @@ namespace storhfs {
 /// so an undo passes over no version. Thread-safe.
 class Operations : Pinned {
  public:
-  /// A shell's loop and the commands that someone types over a day send the same requests. Only the pauses
-  /// tell them apart. A pause only ever ends an operation, so it never makes an undo take back more.
-  static constexpr Duration kPause = std::chrono::seconds(30);
-
   struct Change {
     /// Many tools save by removing the file first. So a save may follow a removal in one operation.
     enum class Kind : std::uint8_t { kSave, kRemoval };

@@ -7,14 +7,13 @@
 #include "engine/format/record_diff.h"
 #include "engine/util/path.h"
 #include "fusefs/holds/field_values.h"
+#include "fusefs/holds/limits.h"
 
 namespace storhfs {
 namespace {
 
 std::uint64_t bytes_of(const Applied::Rewrite& rewrite) {
-  // Each read of `errors` looks at every save, so even the smallest ones count for something.
-  constexpr std::uint64_t kAtLeast = 2048;
-  return std::max(kAtLeast, rewrite.before.size() + rewrite.after.size());
+  return std::max(hold_limits::kLeastWatchedBytes, rewrite.before.size() + rewrite.after.size());
 }
 
 }  // namespace
@@ -44,14 +43,15 @@ bool Reverts::erase(const Key& key, const Applied::Rewrite* rewrite) {
 }
 
 void Reverts::saved(std::shared_ptr<DirectoryWriter> directory, const RecordId& id, const Applied& applied) {
-  constexpr std::uint64_t kMostBytes = std::uint64_t{8} << 20U;
-  if (!applied.rewrite || !applied.after || bytes_of(*applied.rewrite) > kMostBytes / 2) return;
+  if (!applied.rewrite || !applied.after || bytes_of(*applied.rewrite) > hold_limits::kMostWatchedBytes / 2)
+    return;
   const Key key{directory.get(), id};
   const Lock lock(mutex_);
   erase(key, nullptr);
   places_[key] =
       saves_.insert(saves_.end(), {key, std::move(directory), applied.rewrite, applied.after->stat});
-  for (bytes_ += bytes_of(*applied.rewrite); bytes_ > kMostBytes;) erase(Key(saves_.front().key), nullptr);
+  for (bytes_ += bytes_of(*applied.rewrite); bytes_ > hold_limits::kMostWatchedBytes;)
+    erase(Key(saves_.front().key), nullptr);
 }
 
 void Reverts::forget(DirectoryWriter& directory, const RecordId& id) {

@@ -15,8 +15,8 @@
 
 #include "engine/util/error.h"
 #include "fusefs/kernel/descriptors.h"
+#include "fusefs/kernel/limits.h"
 #include "fusefs/kernel/raw_reply.h"
-#include "fusefs/kernel/request_size.h"
 
 namespace storhfs {
 namespace {
@@ -71,7 +71,7 @@ int Guard::run() {
   const UniqueFd daemon(static_cast<int>(::syscall(SYS_pidfd_open, ::getppid(), 0)));
   wait_for_input(kDaemonToken);
   ::fcntl(kGuardedDevice, F_SETFL, O_NONBLOCK);
-  std::vector<char> buffer(kLargestRequest);
+  std::vector<char> buffer(kernel_limits::kLargestRequest);
   while (true) {
     std::array<pollfd, 2> sources = {{{kGuardedDevice, POLLIN, 0}, {kNotifierToken, POLLIN, 0}}};
     ::poll(sources.data(), sources.size(), -1);

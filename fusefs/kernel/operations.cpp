@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "fusefs/kernel/limits.h"
 #include "fusefs/kernel/lock_operations.h"
-#include "fusefs/kernel/request_size.h"
 #include "fusefs/kernel/serving.h"
 
 namespace storhfs {
@@ -13,7 +13,7 @@ namespace {
 HandleId handle_of(const fuse_file_info* info) { return HandleId{info->fh}; }
 
 void on_init(void* server, fuse_conn_info* connection) {
-  connection->max_write = std::min(connection->max_write, kLargestWrite);
+  connection->max_write = std::min(connection->max_write, kernel_limits::kLargestWrite);
   // Attributes come with every listing, not only when the kernel guesses that they are wanted.
   connection->want &= ~static_cast<unsigned>(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_HANDLE_KILLPRIV);
   // With this the kernel checks a directory's mtime before it uses its cached listing.

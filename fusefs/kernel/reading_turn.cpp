@@ -3,6 +3,8 @@
 #include <chrono>
 #include <utility>
 
+#include "fusefs/kernel/limits.h"
+
 namespace storhfs {
 
 bool ReadingTurn::take() {
@@ -24,7 +26,7 @@ bool ReadingTurn::take() {
 bool ReadingTurn::stand_by(Lock& lock) {
   while (true) {
     std::uint64_t seen = answers_;
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    const auto deadline = std::chrono::steady_clock::now() + kernel_limits::kSlowAnswer;
     for (bool in_time = true; in_time && !ended_ && held_;) in_time = lock.wait_until(changed_, deadline);
     const bool called = ended_ || !held_;
     if (!called && answers_ != seen) continue;

@@ -1,25 +1,23 @@
 #include "fusefs/kernel/workers.h"
 
+#include <fcntl.h>
 #include <fuse_lowlevel.h>
 #include <linux/fuse.h>
+#include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
-
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <memory>
 
+#include "engine/os/os.h"
 #include "engine/os/thread.h"
 #include "engine/util/error.h"
-
-#include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
-#include <array>
-#include "engine/os/os.h"
 #include "engine/util/scope_exit.h"
+#include "fusefs/kernel/limits.h"
 #include "fusefs/kernel/raw_reply.h"
 #include "fusefs/kernel/request_kinds.h"
-#include "fusefs/kernel/request_size.h"
 
 namespace storhfs {
 namespace {
@@ -88,15 +86,13 @@ std::optional<std::size_t> Workers::receive(std::span<char> buffer) {
 }
 
 bool Workers::has_other_callers(std::uint32_t caller) {
-  // More than one save takes, or a writer among others would keep the turn while it waits for the disk.
-  constexpr std::size_t kAlone = 32;
   in_a_row_ = std::exchange(last_caller_, caller) == caller ? in_a_row_ + 1 : 0;
-  return in_a_row_ < kAlone;
+  return in_a_row_ < kernel_limits::kAlone;
 }
 
 void Workers::run() {
   // Left as it comes, so that only the pages that requests reach take memory.
-  const auto memory = std::make_unique_for_overwrite<std::array<char, kLargestRequest>>();
+  const auto memory = std::make_unique_for_overwrite<std::array<char, kernel_limits::kLargestRequest>>();
   for (bool reading = false; reading || turn_.take();) {
     const auto size = receive(*memory);
     if (!size) return;

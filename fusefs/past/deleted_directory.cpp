@@ -1,5 +1,7 @@
 #include "fusefs/past/deleted_directory.h"
 
+#include "fusefs/tree/limits.h"
+
 namespace storhfs {
 namespace {
 
@@ -61,7 +63,7 @@ std::optional<RecordImage> DeletedDirectory::from_last_search(const Caller& call
   if (!search_.history || search_.removals_then != removals || os.now() >= search_.expires) {
     auto history = std::make_unique<VisibleHistory>(history_in(directory().volume(), scope_of(directory())));
     auto found = last_removals(*history);
-    search_ = {std::move(history), std::move(found), removals, os.now() + std::chrono::seconds(1)};
+    search_ = {std::move(history), std::move(found), removals, os.now() + tree_limits::kUnwatchedTtl};
   }
   const auto removal = search_.removals.find(record_key(id));
   if (removal == search_.removals.end()) return std::nullopt;

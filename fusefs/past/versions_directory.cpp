@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "fusefs/tree/limits.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
@@ -16,7 +17,7 @@ void LastVersions::with(const Caller& caller, DirectoryNode& directory, const Re
   lock.unlock();
   if (!versions || !use(*versions)) {
     versions = std::make_unique<RecordVersions>(caller, directory.volume(), directory.backing_path(), id);
-    expires = os.now() + std::chrono::seconds(1);
+    expires = os.now() + tree_limits::kUnwatchedTtl;
     use(*versions);
   }
   lock.lock();

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "engine/util/scope_exit.h"
+#include "fusefs/pending/limits.h"
 
 namespace storhfs {
 namespace {
-
-constexpr Duration kSoonestLook = std::chrono::milliseconds(1);
 
 /// Says which changes are due at the moment that it is made.
 class DueNow {
@@ -27,7 +26,7 @@ class DueNow {
 
 void Flusher::wake() {
   if (!ticking_.exchange(true))
-    background_.scheduler.after(RemovalClock::kTick, [this, kept = keep_()] { tick(); });
+    background_.scheduler.after(pending_limits::kTick, [this, kept = keep_()] { tick(); });
 }
 
 std::shared_ptr<const Remover> Flusher::watch_remover(ProcessId process) {
@@ -35,7 +34,7 @@ std::shared_ptr<const Remover> Flusher::watch_remover(ProcessId process) {
   const Lock lock(mutex_);
   last_removal_ = writer_.root().os().now();
   if (removers_.empty())
-    background_.scheduler.after(kSoonestLook, [this, kept = keep_()] { look_for_exits(); });
+    background_.scheduler.after(pending_limits::kSoonestLook, [this, kept = keep_()] { look_for_exits(); });
   std::shared_ptr<Remover> remover = removers_[process].lock();
   if (!remover) (remover = std::make_shared<Remover>())->id = process;
   removers_[process] = remover;
@@ -52,7 +51,7 @@ void Flusher::look_for_exits() {
   });
   if (!removers_.empty()) {
     const Duration quiet = writer_.root().os().now() - last_removal_;
-    background_.scheduler.after(std::clamp(quiet, kSoonestLook, RemovalClock::kTick),
+    background_.scheduler.after(std::clamp(quiet, pending_limits::kSoonestLook, pending_limits::kTick),
                                 [this, kept = keep_()] { look_for_exits(); });
   }
   lock.unlock();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fusefs/pending/limits.h"
+
 namespace storhfs {
 
 void Overlay::observe(Observer observer) {
@@ -165,11 +167,8 @@ std::vector<RecordId> Overlay::saved_after(const std::optional<RecordId>& after,
 }
 
 bool Overlay::full() const {
-  // Few enough that a batch, and the one before it, reach the store within a second.
-  constexpr std::size_t kMostSaves = 4000;
-  constexpr std::uint64_t kMostBytes = std::uint64_t{64} << 20U;
   const Lock lock(mutex_);
-  return saves_.size() >= kMostSaves || bytes_ >= kMostBytes;
+  return saves_.size() >= pending_limits::kMostSaves || bytes_ >= pending_limits::kMostBytes;
 }
 
 std::uint64_t Overlay::finished() const {

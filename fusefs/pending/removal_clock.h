@@ -1,9 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "engine/os/os.h"
 #include "engine/util/mutex.h"
-
-#include <sys/types.h>
+#include "fusefs/pending/limits.h"
 
 namespace storhfs {
 
@@ -12,9 +13,6 @@ namespace storhfs {
 /// lock on the directory, where the daemon cannot see them. Thread-safe.
 class RemovalClock : Pinned {
  public:
-  /// How often tick() must be called while a removal waits.
-  static constexpr Duration kTick = std::chrono::milliseconds(50);
-
   /// Exists during a request for which the kernel locks the directory.
   class NameChange : Pinned {
    public:

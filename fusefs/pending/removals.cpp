@@ -4,6 +4,7 @@
 
 #include "engine/format/layout.h"
 #include "engine/util/path.h"
+#include "fusefs/pending/limits.h"
 
 namespace storhfs {
 namespace {
@@ -87,14 +88,12 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
 /// A worker could run a job during the delay. And on a full disk the removal could fail when nobody can be
 /// told.
 bool Removals::must_go_at_once(CollectionWriter& engine, const RecordId& id) const {
-  constexpr std::uint64_t kFewBytes = std::uint64_t{256} << 10U;
-  constexpr std::uint64_t kPlenty = std::uint64_t{256} << 20U;
-  constexpr std::uint64_t kFewFiles = 32;
   if (!engine.site().state.empty()) return true;
   const struct statvfs disk = writer_.root().filesystem_usage();
   const std::uint64_t room = disk.f_bavail * disk.f_frsize;
-  return (disk.f_files > 0 && disk.f_favail < kFewFiles) ||
-         (disk.f_blocks > 0 && room < kPlenty && room < kFewBytes + engine.room_to_remove(id));
+  return (disk.f_files > 0 && disk.f_favail < pending_limits::kFewFiles) ||
+         (disk.f_blocks > 0 && room < pending_limits::kPlenty &&
+          room < pending_limits::kFewBytes + engine.room_to_remove(id));
 }
 
 void Removals::report_overtaken(const RecordId& id) {

@@ -2,16 +2,9 @@
 
 #include <algorithm>
 
+#include "fusefs/save/limits.h"
+
 namespace storhfs {
-namespace {
-
-/// Long enough for a save or two of others, which are not worth the way round.
-constexpr Duration kPatienceInKernelLock = std::chrono::milliseconds(40);
-constexpr Duration kTimeToComeBack = std::chrono::seconds(10);
-/// The application waits meanwhile.
-constexpr Duration kLongestKept = std::chrono::milliseconds(100);
-
-}  // namespace
 
 std::optional<LockWaits::Wait> LockWaits::take_wait(pid_t thread) {
   const Lock lock(mutex_);
@@ -39,13 +32,13 @@ void LockWaits::run(const Caller& caller, NodeId directory, Work work) {
       work(caller, seen);
     } catch (const LockBusy& busy) {
       if (has_waiters(busy)) throw;
-      work(CallerWithPatience(caller, kPatienceInKernelLock), seen);
+      work(CallerWithPatience(caller, save_limits::kPatienceInKernelLock), seen);
     }
   } catch (const LockBusy& busy) {
     {
       const Lock lock(mutex_);
       waits_.insert_or_assign(caller.thread(), Wait{Stage::kSentBack, directory, busy, std::move(seen),
-                                                    os_.now() + kTimeToComeBack});
+                                                    os_.now() + save_limits::kTimeToComeBack});
     }
     invalidations_.drop_attributes(directory);
     throw Error(ESTALE, "the store is locked");
@@ -77,8 +70,8 @@ void LockWaits::keep_for(pid_t thread, LockPtr lock) {
   const auto wait = waits_.find(thread);
   if (wait == waits_.end()) return;
   wait->second.stage = Stage::kComingBack;
-  wait->second.expires = os_.now() + kTimeToComeBack;
-  scheduler_.after(kLongestKept, [this, thread, kept = std::weak_ptr(lock)] {
+  wait->second.expires = os_.now() + save_limits::kTimeToComeBack;
+  scheduler_.after(save_limits::kLongestKept, [this, thread, kept = std::weak_ptr(lock)] {
     const Lock again(mutex_);
     if (const auto late = waits_.find(thread); late != waits_.end() && late->second.lock == kept.lock()) {
       late->second.lock.reset();

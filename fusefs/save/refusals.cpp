@@ -10,6 +10,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/save/limits.h"
 
 namespace storhfs {
 namespace {
@@ -111,7 +112,8 @@ void Refusals::remove_from_disk(const std::string& name) const {
 
 void Refusals::make_room(std::uint64_t size) {
   for (const Refusal& refusal : refusals_) size += refusal.size + refusal.edit_size;
-  while (!refusals_.empty() && (refusals_.size() >= kMost || size > kMostBytes)) {
+  while (!refusals_.empty() &&
+         (refusals_.size() >= save_limits::kMostRefusals || size > save_limits::kMostRefusedBytes)) {
     size -= refusals_.front().size + refusals_.front().edit_size;
     remove_from_disk(refusals_.front().name);
     refusals_.pop_front();

@@ -8,6 +8,7 @@
 #include "engine/os/content.h"
 #include "engine/util/log.h"
 #include "engine/util/mutex.h"
+#include "fusefs/save/limits.h"
 #include "fusefs/save/refusal.h"
 #include "fusefs/save/refused_edit.h"
 
@@ -17,9 +18,6 @@ namespace storhfs {
 /// that cannot be written, and each is shown only to those who may read its record.
 class Refusals : Pinned {
  public:
-  static constexpr std::size_t kMost = 500;
-  static constexpr std::uint64_t kMostBytes = std::uint64_t{256} << 20U;
-
   struct Subject {
     std::string path;          ///< In the mount.
     std::string backing_path;  ///< Of the record, which need not exist.

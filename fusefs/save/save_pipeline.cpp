@@ -12,11 +12,10 @@
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
+#include "fusefs/save/limits.h"
 
 namespace storhfs {
 namespace {
-
-constexpr Duration kBatchDelay = std::chrono::milliseconds(150);
 
 bool has_changed_since(const ContentPtr& base, const ContentPtr& current) {
   return base && !has_bytes(current, base->read_all());
@@ -283,8 +282,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
     // What a commit expects says nothing of a job in another state.
     if (lock || !judged.stored || judged.stored->state == site().state) {
       const Outcome outcome = commit(saver, {id, judged.put, judged.expected, provenance});
-      // More than two are needed only beside a writer who takes no lock.
-      if (constexpr int kAttempts = 16; !std::holds_alternative<Conflict>(outcome) || attempt == kAttempts) {
+      if (!std::holds_alternative<Conflict>(outcome) || attempt == save_limits::kMostAttempts) {
         const Saved saved = saved_by(outcome);
         if (const auto* applied = std::get_if<Applied>(&outcome)) {
           accept(id, submission, judged, VersionStep::of(*applied).before, saved);
@@ -354,7 +352,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
     PendingChange change{.id = id,
                          .base = Version::of(stored),
                          .notice = notice,
-                         .due = os().now() + kBatchDelay,
+                         .due = os().now() + save_limits::kBatchDelay,
                          .provenance = writer_.acknowledge(operation),
                          .job_rule = put.job_rule,
                          .claims = claims.values,
@@ -472,8 +470,6 @@ std::string SavePipeline::keep(const SavedName& name, const Submission& submissi
 }
 
 RefusedEdit SavePipeline::edit_of(const RecordId& id, const Submission& submission, const Error& error) {
-  // The oldest and the newest say most of what was left alone.
-  constexpr std::ptrdiff_t kMostBases = 8;
   RefusedEdit edit;
   if (const auto* refused = dynamic_cast<const SaveRefused*>(&error)) edit.open = refused->fields().open;
   try {
@@ -482,8 +478,8 @@ RefusedEdit SavePipeline::edit_of(const RecordId& id, const Submission& submissi
     if (versions.empty()) versions = save.opened_in_session();
     if (const ContentPtr now = versions.empty() ? find(id).content : nullptr)
       versions.push_back(HeldVersion::of(submission.presentation.content_of(now), {}));
-    if (std::ssize(versions) > kMostBases)
-      versions.erase(versions.begin() + 1, versions.end() - kMostBases + 1);
+    if (std::ssize(versions) > save_limits::kMostBases)
+      versions.erase(versions.begin() + 1, versions.end() - save_limits::kMostBases + 1);
     for (const HeldVersion& version : versions)
       edit.bases.push_back(version.content() ? version.content()->read_all() : "");
   } catch (const Error&) {

@@ -11,6 +11,8 @@
 #include "engine/history/expiry.h"
 #include "engine/store/late_description.h"
 #include "engine/util/path.h"
+#include "fusefs/pending/limits.h"
+#include "fusefs/save/limits.h"
 
 namespace storhfs {
 
@@ -60,21 +62,20 @@ void Saves::sync(const Caller& caller, const std::string& path) {
 
 void Saves::settle(const Caller& caller, const std::string& path) {
   // A removal must wait out its delay, since it may be the first half of a save.
-  constexpr Duration kMoments = std::chrono::seconds(2);
   const Os& os = workspace_.root().os();
   const Instant began = os.now();
   for (const auto& directory : at_and_below(path)) {
     std::uint64_t newest = 0;
-    for (const PendingChange& change :
-         directory->overlay.select([&](const PendingChange& each) { return each.due < began + kMoments; }))
+    for (const PendingChange& change : directory->overlay.select(
+             [&](const PendingChange& each) { return each.due < began + save_limits::kLongestSettling; }))
       newest = std::max(newest, change.serial);
     const auto is_awaited = [&](const PendingChange& change) {
       return change.is_removal() && change.serial <= newest;
     };
     for (directory->flusher.flush_saves_and_due(caller);
-         directory->overlay.has(is_awaited) && os.now() < began + 2 * kMoments;
+         directory->overlay.has(is_awaited) && os.now() < began + 2 * save_limits::kLongestSettling;
          directory->flusher.flush_saves_and_due(caller)) {
-      std::this_thread::sleep_for(RemovalClock::kTick / 5);
+      std::this_thread::sleep_for(pending_limits::kTick / 5);
     }
   }
 }
@@ -119,7 +120,6 @@ void Saves::keep_history() {
 }
 
 void Saves::recover() {
-  constexpr Duration kPatience = std::chrono::milliseconds(500);
   try {
     StateDirectory(workspace_.tree()).require_known_format();
     background_.scheduler.after({}, [this] { workspace_.snapshots().sweep(); });
@@ -127,7 +127,7 @@ void Saves::recover() {
     const auto damaged = [&](const Error& error) { background_.log.warn(error.what()); };
     for (const std::string& path : Journal::collections(workspace_.root(), damaged)) {
       try {
-        recover(CallerWithPatience(Caller(), kPatience), path);
+        recover(CallerWithPatience(Caller(), save_limits::kRecoveryPatience), path);
       } catch (const LockBusy&) {
         background_.scheduler.after({}, [this, path] {
           background_.run([this, path](const Caller& caller) { recover(caller, path); });

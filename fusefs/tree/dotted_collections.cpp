@@ -6,6 +6,7 @@
 #include "engine/util/text.h"
 #include "fusefs/save/saves.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/limits.h"
 #include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/scratch_file_node.h"
 #include "fusefs/tree/subdirectories.h"
@@ -21,8 +22,7 @@ std::shared_ptr<DirectoryNode> node_of_directory(const Volume& volume, const std
 }
 
 bool is_description(const ContentPtr& content) {
-  constexpr std::uint64_t kLargest = std::uint64_t{1} << 20U;
-  if (!content || content->stat().size > kLargest) return false;
+  if (!content || content->stat().size > tree_limits::kLargestDescription) return false;
   try {
     Description::parse(content->read_all());
     return true;

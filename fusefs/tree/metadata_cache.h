@@ -7,6 +7,7 @@
 #include "engine/os/file_stat.h"
 #include "engine/os/scheduler.h"
 #include "engine/util/hash.h"
+#include "fusefs/tree/limits.h"
 
 namespace storhfs {
 
@@ -35,8 +36,7 @@ class MetadataCache : Pinned {
                                  FunctionRef<std::optional<FileStat>()> read);
   /// False for a scan so long that it would only push its own entries out, and at some cost.
   [[nodiscard]] bool could_keep(std::size_t records) const {
-    constexpr std::size_t kCheap = 250'000;
-    return records <= std::max(kCheap, capacity_);
+    return records <= std::max(tree_limits::kCheapToCache, capacity_);
   }
   void invalidate(const Key& key) { cache_.invalidate(key); }
   void invalidate(Space space, FunctionRef<bool(const RecordId&)> matches);

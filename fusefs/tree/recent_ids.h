@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <deque>
+
 #include "engine/format/record_id.h"
 #include "engine/util/function_ref.h"
 #include "engine/util/mutex.h"
+#include "fusefs/tree/limits.h"
 
 namespace storhfs {
 
@@ -15,7 +17,7 @@ class RecentIds {
   void add(const RecordId& id, Note note) {
     const Lock lock(mutex_);
     if (!entries_.empty() && entries_.back() == std::pair(id, note)) return;
-    if (entries_.size() == kMost) entries_.pop_front();
+    if (entries_.size() == tree_limits::kMostRecent) entries_.pop_front();
     entries_.emplace_back(id, note);
   }
 
@@ -26,8 +28,6 @@ class RecentIds {
   }
 
  private:
-  static constexpr std::size_t kMost = 256;
-
   Mutex mutex_;
   std::deque<std::pair<RecordId, Note>> entries_ GUARDED_BY(mutex_);
 };

@@ -1,5 +1,6 @@
 #include "fusefs/tree/record_nodes.h"
 
+#include "fusefs/tree/limits.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
@@ -23,12 +24,11 @@ std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& i
 }
 
 MetadataCache::Space RecordNodes::space_of(const Presentation& presentation) {
-  constexpr std::size_t kMostPresentations = 8;  // Each makes every change of a record a little dearer.
   const Lock lock(mutex_);
   for (const auto& [known, space] : presented_spaces_) {
     if (known == presentation) return space;
   }
-  if (presented_spaces_.size() == kMostPresentations) presented_spaces_.pop_front();
+  if (presented_spaces_.size() == tree_limits::kMostPresentations) presented_spaces_.pop_front();
   return presented_spaces_.emplace_back(presentation, metadata_->new_space()).second;
 }
 
@@ -175,7 +175,7 @@ std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
   Lock lock(mutex_);
   const auto [entry, begins] = contests_.try_emplace(id);
   Contest& contest = entry->second;
-  contest.until = volume_.store.os().now() + kContestTime;
+  contest.until = volume_.store.os().now() + tree_limits::kContestTime;
   if (sent_back) contest.sent_back.insert(*sent_back);
   auto token = contest.token;
   lock.unlock();
@@ -193,7 +193,7 @@ void RecordNodes::end_contest_when_due(const RecordId& id) {
   Lock lock(mutex_);
   const Contest& contest = contests_.at(id);
   const Duration left =
-      contest.token.use_count() > 1 ? kContestTime : contest.until - volume_.store.os().now();
+      contest.token.use_count() > 1 ? tree_limits::kContestTime : contest.until - volume_.store.os().now();
   if (left <= Duration::zero()) {
     contests_.erase(id);
     lock.unlock();

@@ -10,6 +10,7 @@
 #include "engine/query/field_cache.h"
 #include "engine/util/mutex.h"
 #include "engine/util/sweeper.h"
+#include "fusefs/tree/limits.h"
 #include "fusefs/tree/store_directory.h"
 #include "fusefs/tree/volume.h"
 
@@ -25,8 +26,6 @@ class PrivateFile;
 /// open therefore cannot fail. A writer is sent back in the same way, to get a node that no reader has.
 class RecordNodes : Pinned {
  public:
-  static constexpr Duration kContestTime = std::chrono::seconds(5);
-
   struct Freshness {
     std::optional<Duration> ttl;
     bool use_cache = true;

@@ -5,12 +5,10 @@
 #include "engine/util/path.h"
 #include "fusefs/scratch/scratch_file.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/limits.h"
 
 namespace storhfs {
 namespace {
-
-constexpr Duration kLingerTime = std::chrono::seconds(3);
-constexpr Duration kScratchAttributeTime = std::chrono::seconds(1);
 
 std::optional<RecordId> id_in_name(std::string_view name) {
   for (; name.size() >= RecordId::kTextSize; name.remove_prefix(1)) {
@@ -64,7 +62,7 @@ Attributes ScratchEntry::shown(const std::optional<FileStat>& stat) const {
   FileStat last;
   update([&](ScratchSpace::Item& item) { last = item.last_stat = stat.value_or(item.last_stat); });
   if (last.mode == 0) throw Error(ENOENT, "the scratch file is gone");
-  return {last, kScratchAttributeTime};
+  return {last, tree_limits::kUnwatchedTtl};
 }
 
 Attributes ScratchEntry::attributes(const std::shared_ptr<File>& file) const {
@@ -94,16 +92,17 @@ void scratch_changed(const Volume& volume, const Place& place) {
   if (place.directory == nullptr) return;
   place.directory->watched().touch();
   if (!looks_like_record_name(place.name)) return;
-  volume.scheduler.after(kLingerTime, [&volume, path = place.scratch_path,
-                                       shown = join_path(place.directory->watched().path(), place.name)] {
-    if (const auto stat = volume.writable().scratch().stat(path); stat && stat->is_regular()) {
-      volume.store.log().once(
-          LogLevel::kWarning, path,
-          fmt::format("{} is a scratch file, which storh does not see; a record's name is "
-                      "<id>.jsonc, and storhfs id makes an id",
-                      shown));
-    }
-  });
+  volume.scheduler.after(
+      tree_limits::kLingerTime,
+      [&volume, path = place.scratch_path, shown = join_path(place.directory->watched().path(), place.name)] {
+        if (const auto stat = volume.writable().scratch().stat(path); stat && stat->is_regular()) {
+          volume.store.log().once(
+              LogLevel::kWarning, path,
+              fmt::format("{} is a scratch file, which storh does not see; a record's name is "
+                          "<id>.jsonc, and storhfs id makes an id",
+                          shown));
+        }
+      });
 }
 
 }  // namespace storhfs

@@ -1,5 +1,7 @@
 #include "fusefs/tree/volume.h"
 
+#include "fusefs/tree/limits.h"
+
 namespace storhfs {
 
 Saves& Volume::writable() const {
@@ -10,7 +12,7 @@ Saves& Volume::writable() const {
 std::optional<Duration> Volume::ttl(bool polled) const {
   if (caches.ttl || !polled) return caches.ttl;
   // Polling cannot see a file that is rewritten in place, or a chmod.
-  return std::max<Duration>(std::chrono::seconds(10), 10 * store.watcher().poll_interval());
+  return std::max<Duration>(tree_limits::kLeastPolledTtl, 10 * store.watcher().poll_interval());
 }
 
 std::shared_ptr<const Volume> Volume::snapshot(const std::string& below, std::string at) const {

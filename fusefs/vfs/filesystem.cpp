@@ -1,18 +1,17 @@
 #include "fusefs/vfs/filesystem.h"
 
-#include "engine/util/scope_exit.h"
-
 #include <fmt/format.h>
+
 #include <climits>
 #include <cstdio>
+
 #include "engine/os/access.h"
 #include "engine/os/allocator.h"
+#include "engine/util/scope_exit.h"
+#include "fusefs/vfs/limits.h"
 
 namespace storhfs {
 namespace {
-
-/// Of any handle, besides its footprint.
-constexpr std::uint64_t kHandleBytes = 1024;
 
 std::string_view checked_name(std::string_view name) {
   if (name.size() > NAME_MAX) throw Error(ENAMETOOLONG, "a name is longer than 255 bytes");
@@ -42,12 +41,13 @@ void Filesystem::work_ahead(Handle& handle) const {
 }
 
 UserBudget::Charge Filesystem::charge_to_open(const Caller& caller, int flags) {
-  return budget_.charge(caller.uid(), opens_for_writing(flags) ? Resources{kHandleBytes, 1} : Resources());
+  return budget_.charge(caller.uid(),
+                        opens_for_writing(flags) ? Resources{vfs_limits::kHandleBytes, 1} : Resources());
 }
 
 Opened Filesystem::keep(std::shared_ptr<Handle> handle, UserBudget::Charge charge) {
   Resources footprint = handle->footprint();
-  footprint.memory += kHandleBytes;
+  footprint.memory += vfs_limits::kHandleBytes;
   charge.resize(footprint);
   handle->charge_ = std::move(charge);
   const Caching caching = handle->caching();
@@ -92,10 +92,9 @@ void Filesystem::list(HandleId handle, Cookie after, EntrySink& sink, FunctionRe
 }
 
 void Filesystem::forget(NodeId node, std::uint64_t lookups) {
-  constexpr std::uint64_t kWorthTrimming = 20'000;
   nodes_.forget(node, lookups);
-  if (++forgotten_ != kWorthTrimming) return;
-  scheduler_.after(std::chrono::seconds(1), [this] {
+  if (++forgotten_ != vfs_limits::kWorthTrimming) return;
+  scheduler_.after(vfs_limits::kTrimDelay, [this] {
     forgotten_ = 0;
     give_back_free_memory();
   });

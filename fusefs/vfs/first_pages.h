@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+
 #include "engine/os/content.h"
 #include "engine/util/mutex.h"
 #include "fusefs/vfs/kernel_cache.h"
+#include "fusefs/vfs/limits.h"
 #include "fusefs/vfs/node_table.h"
 
 namespace storhfs {
@@ -14,11 +16,9 @@ class FirstPages : Pinned {
  public:
   FirstPages(KernelCache& kernel, NodeTable& nodes) : kernel_(kernel), nodes_(nodes) {}
 
-  static constexpr std::uint64_t kLargest = std::uint64_t{64} << 10U;
-
   /// Call it before replying to any open of the node.
   void offer(NodeId node, ContentPtr& content) {
-    if (content->stat().size > kLargest || content->stat().size == 0) return;
+    if (content->stat().size > vfs_limits::kLargestOffered || content->stat().size == 0) return;
     // Storing waits for the pages' locks. Nobody holds those while no open has been answered.
     const Lock lock(mutexes_[static_cast<std::uint64_t>(node) % mutexes_.size()]);
     if (!nodes_.note_open(node)) return;

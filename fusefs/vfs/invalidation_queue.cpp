@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/os/thread.h"
+#include "fusefs/vfs/limits.h"
 
 namespace storhfs {
 
@@ -11,7 +12,6 @@ void InvalidationQueue::drop_attributes(NodeId node) {
 }
 
 void InvalidationQueue::drop_entry(NodeId directory, std::string name) {
-  constexpr std::size_t kMostThreads = 32;
   if (directory == NodeId::kNone) return;
   const Lock lock(mutex_);
   if (stopping_) return;
@@ -19,7 +19,7 @@ void InvalidationQueue::drop_entry(NodeId directory, std::string name) {
   names->second.insert(std::move(name));
   if (!first) return;
   ready_.push_back(directory);
-  if (threads_.size() < std::min(pending_.size(), kMostThreads))
+  if (threads_.size() < std::min(pending_.size(), vfs_limits::kMostInvalidators))
     threads_.push_back(start_thread([this] { run(); }));
   work_.notify_one();
 }

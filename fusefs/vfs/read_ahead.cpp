@@ -1,18 +1,13 @@
 #include "fusefs/vfs/read_ahead.h"
 
 #include <algorithm>
+
 #include "engine/util/error.h"
 #include "engine/util/scope_exit.h"
 #include "fusefs/vfs/first_pages.h"
+#include "fusefs/vfs/limits.h"
 
 namespace storhfs {
-namespace {
-
-constexpr std::size_t kReadsThatMakeAScan = 12;
-constexpr std::size_t kRecordsAhead = 512;
-constexpr std::size_t kRecordsAtOnce = 16;
-
-}  // namespace
 
 void ReadAhead::start() {
   sender_.after({}, [this] { kernel_.prepare_thread(); });
@@ -34,7 +29,8 @@ void ReadAhead::note_read(NodeId node, const RecordVersion& version, Identity di
   scan_.by_name = now.id > scan_.last.id ? scan_.by_name + 1 : 0;
   scan_.by_inode = now.inode > scan_.last.inode ? scan_.by_inode + 1 : 0;
   scan_.last = now;
-  if (std::max(scan_.by_name, scan_.by_inode) >= kReadsThatMakeAScan && !std::exchange(running_, true))
+  if (std::max(scan_.by_name, scan_.by_inode) >= vfs_limits::kReadsThatMakeAScan &&
+      !std::exchange(running_, true))
     reader_.after({}, [this] { run(); });
 }
 
@@ -72,9 +68,12 @@ void ReadAhead::run() {
     // What is right in front of the scan would not arrive in time.
     const auto reached =
         static_cast<std::size_t>(std::ranges::upper_bound(plan_, position()) - plan_.begin());
-    next = std::max(next, reached + (2 * kRecordsAtOnce));
-    if (next >= std::min(plan_.size(), reached + kRecordsAhead) || unsent_ > kRecordsAhead) return;
-    const auto records = std::span(plan_).subspan(next, std::min(kRecordsAtOnce, plan_.size() - next));
+    next = std::max(next, reached + (2 * vfs_limits::kRecordsAtOnce));
+    if (next >= std::min(plan_.size(), reached + vfs_limits::kRecordsAhead) ||
+        unsent_ > vfs_limits::kRecordsAhead)
+      return;
+    const auto records =
+        std::span(plan_).subspan(next, std::min(vfs_limits::kRecordsAtOnce, plan_.size() - next));
     send(*collection, records);
     next += records.size();
   }
@@ -86,7 +85,8 @@ void ReadAhead::send(Collection& collection, std::span<const Position> records) 
     try {
       if (!nodes_.note_open(record.node)) continue;
       const FileStat stat = std::get<RecordVersion>(nodes_.find(record.node)).stat;
-      const ContentPtr content = stat.size <= FirstPages::kLargest ? collection.hold(record.id) : nullptr;
+      const ContentPtr content =
+          stat.size <= vfs_limits::kLargestOffered ? collection.hold(record.id) : nullptr;
       if (content && content->stat().same_version(stat)) pages.emplace_back(record.node, content->read_all());
     } catch (const Error&) {
       continue;  // The scan meets it by itself.

@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include "engine/os/thread.h"
+#include "fusefs/vfs/limits.h"
 
 namespace storhfs {
-namespace {
-
-constexpr Duration kBetweenLooks = std::chrono::milliseconds(20);
-// A long line takes the lock again as soon as it has released it. The pauses let the application in.
-constexpr Duration kLongestRun = std::chrono::milliseconds(20);
-constexpr Duration kPauseAfterRun = std::chrono::milliseconds(1);
-
-}  // namespace
 
 /// Waits for a lock for as long as anyone is in its line.
 class WaitingRoom::LineKeeper final : public Caller {
@@ -101,8 +94,8 @@ void WaitingRoom::serve(const LockBusy& busy) {
     if (!first) return;
     first->lock_wait.reset();
     first->resume(std::move(lock));
-    if (std::chrono::steady_clock::now() - run_began < kLongestRun) continue;
-    std::this_thread::sleep_for(kPauseAfterRun);
+    if (std::chrono::steady_clock::now() - run_began < vfs_limits::kLongestRun) continue;
+    std::this_thread::sleep_for(vfs_limits::kPauseAfterRun);
     run_began = std::chrono::steady_clock::now();
   }
 }
@@ -141,7 +134,7 @@ void WaitingRoom::watch() {
     if (!anyone) {
       lock.wait(changed_);
     } else if (!must_look_ && !closed_) {
-      lock.wait_for(changed_, kBetweenLooks);
+      lock.wait_for(changed_, vfs_limits::kBetweenLooks);
     }
     std::vector<Waiter> due = take_due();
     lock.unlock();

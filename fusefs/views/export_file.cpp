@@ -1,6 +1,7 @@
 #include "fusefs/views/export_file.h"
 
 #include "engine/os/temporary_file.h"
+#include "fusefs/tree/limits.h"
 #include "fusefs/vfs/generated_file.h"
 
 namespace storhfs {
@@ -177,10 +178,9 @@ class UnopenedExportFile final : public Node {
 }  // namespace
 
 void AskedSizes::add(const Caller& caller, Identity file, NodeId node) {
-  constexpr std::size_t kMost = 1024;
   const Lock lock(mutex_);
   asked_.emplace_back(Question{caller.uid(), caller.thread(), file.inode()}, node);
-  if (asked_.size() > kMost) asked_.pop_front();
+  if (asked_.size() > tree_limits::kMostAskedSizes) asked_.pop_front();
 }
 
 bool AskedSizes::take(const Caller& caller, Identity file, NodeId node) {

@@ -1,7 +1,10 @@
 #include "fusefs/views/step_directory.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
+#include "fusefs/tree/limits.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/vfs/name_listing.h"
 #include "fusefs/views/view_directory.h"
@@ -22,10 +25,9 @@ bool is_probe(std::string_view name) {
 }  // namespace
 
 std::shared_ptr<Node> step_node(const View& view, const Step& step, std::vector<std::string> arguments) {
-  constexpr std::size_t kDeepest = 128;
   try {
-    if (view.depth() > kDeepest)
-      throw Error(ENOENT, fmt::format("a view's path may have {} names at most", kDeepest));
+    if (view.depth() > tree_limits::kDeepestView)
+      throw Error(ENOENT, fmt::format("a view's path may have {} names at most", tree_limits::kDeepestView));
     if (View inner = view; step.apply(inner, arguments))
       return std::make_shared<ViewDirectory>(std::move(inner));
   } catch (const Error& mistake) {

@@ -2,6 +2,7 @@
 
 #include "engine/os/process.h"
 #include "fusefs/drafts/draft.h"
+#include "fusefs/tree/limits.h"
 #include "fusefs/views/steps.h"
 #include "fusefs/views/view_listing.h"
 
@@ -28,7 +29,7 @@ Place ViewDirectory::place_of(std::string_view name) {
 }
 
 bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
-  const Instant lately = volume().store.os().now() - std::chrono::seconds(2);
+  const Instant lately = volume().store.os().now() - tree_limits::kJustSaved;
   return view_.directory().edits().has(id, [&](Instant time) { return time > lately; }) &&
          visitors_.has(id, [&](pid_t visitor) { return same_process(visitor, caller.thread()); });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fusefs/pending/limits.h"
 #include "fusefs/save/directory_saves.h"
 #include "tests/support/files.h"
 #include "tests/support/memory_log.h"
@@ -19,8 +20,8 @@ struct WritePath {
   }
 
   void pass_time(Duration time) {
-    for (; time > Duration::zero(); time -= RemovalClock::kTick) {
-      os.advance(RemovalClock::kTick);
+    for (; time > Duration::zero(); time -= pending_limits::kTick) {
+      os.advance(pending_limits::kTick);
       scheduler.run_due();
     }
   }

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "fusefs/holds/handover.h"
+#include "fusefs/holds/limits.h"
 #include "tests/support/memory_log.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/process.h"
@@ -32,9 +33,9 @@ TEST(Holdings, AreBoundedAndASearchDropsOnlyItsOwn) {
     const CallerId caller{searches.emplace_back("exec sleep 600").pid()};
     for (std::uint64_t number = 0; number < 200; ++number)
       holdings.opened(caller, version_with(number, large));
-    EXPECT_LE(holdings.bytes(), Holdings::kMostBytes);
+    EXPECT_LE(holdings.bytes(), hold_limits::kMostBytes);
   }
-  EXPECT_GT(holdings.bytes(), Holdings::kMostBytes / 2);
+  EXPECT_GT(holdings.bytes(), hold_limits::kMostBytes / 2);
   EXPECT_THAT(hold_of(holdings, editor, 0).value_or(ProcessHold()).versions, testing::SizeIs(1));
   const CallerId last{searches.back().pid()};
   EXPECT_TRUE(hold_of(holdings, last, 0).value_or(ProcessHold()).dropped);
@@ -48,7 +49,7 @@ TEST(Holdings, AProcessThatFollowsOneRecordStaysWithinItsShare) {
   const CallerId poller{::gettid()};
   for (std::size_t version = 0; version < 300; ++version)
     holdings.opened(poller, version_with(0, std::string(100'000 + version, 'x')));
-  EXPECT_LE(holdings.bytes(), HoldTable<ProcessHold>::kMostBytes + (std::uint64_t{1} << 20U));
+  EXPECT_LE(holdings.bytes(), hold_limits::kMostBytesOfOne + (std::uint64_t{1} << 20U));
   EXPECT_TRUE(hold_of(holdings, poller, 0).value_or(ProcessHold()).dropped);
 }
 
@@ -98,8 +99,9 @@ TEST_F(Handovers, OnlyTheNewestAreKept) {
   EXPECT_FALSE(use_mount(0));
   fs::last_write_time(place / list_names(place.path()).at(0),
                       fs::file_time_type::clock::now() - std::chrono::hours(1));
-  for (std::size_t number = 1; number <= Handover::kMostFiles + 1; ++number) EXPECT_FALSE(use_mount(number));
-  EXPECT_EQ(list_names(place.path()).size(), Handover::kMostFiles + 1);
+  for (std::size_t number = 1; number <= hold_limits::kMostHandovers + 1; ++number)
+    EXPECT_FALSE(use_mount(number));
+  EXPECT_EQ(list_names(place.path()).size(), hold_limits::kMostHandovers + 1);
   EXPECT_TRUE(use_mount(1));
   EXPECT_FALSE(use_mount(0));
 }
@@ -107,7 +109,7 @@ TEST_F(Handovers, OnlyTheNewestAreKept) {
 TEST_F(Handovers, AreKeptOnlyWhileTheyFit) {
   for (std::size_t number = 0; number < 3; ++number) use_mount(number);
   for (const std::string& name : list_names(place.path()))
-    fs::resize_file(place / name, Handover::kMostBytes / 2);
+    fs::resize_file(place / name, hold_limits::kMostHandoverBytes / 2);
   use_mount(3);
   EXPECT_THAT(list_names(place.path()), testing::SizeIs(3));
 }

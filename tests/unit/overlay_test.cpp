@@ -1,10 +1,11 @@
+#include <gmock/gmock.h>
+
+#include "fusefs/pending/limits.h"
 #include "fusefs/pending/overlaid_records.h"
 #include "fusefs/pending/removal_clock.h"
 #include "tests/support/failures.h"
 #include "tests/support/outside_writer.h"
 #include "tests/support/test_os.h"
-
-#include <gmock/gmock.h>
 
 namespace storhfs::test {
 namespace {
@@ -100,7 +101,7 @@ class RemovalTime : public testing::Test {
  protected:
   void idle(int ticks, RemovalClock::Requests requests = RemovalClock::Requests::kServed) {
     for (int tick = 0; tick < ticks; ++tick) {
-      os.advance(RemovalClock::kTick);
+      os.advance(pending_limits::kTick);
       clock.tick(requests);
     }
   }

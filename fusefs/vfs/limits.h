@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/util/time.h"
+
+// The sizes and times by which the daemon answers the kernel.
+
+namespace storhfs::vfs_limits {
+
+/// What any handle is charged, besides its footprint.
+inline constexpr std::uint64_t kHandleBytes = 1024;
+/// After this many forgotten nodes, giving memory back is worth its time.
+inline constexpr std::uint64_t kWorthTrimming = 20'000;
+/// The kernel forgets nodes in bursts, and the trim is to come after the burst.
+inline constexpr Duration kTrimDelay = std::chrono::seconds(1);
+/// A larger record is not pushed into the cache, since its reader may want only its start.
+inline constexpr std::uint64_t kLargestOffered = std::uint64_t{64} << 10U;
+/// Each may wait for the kernel's lock on one directory.
+inline constexpr std::size_t kMostInvalidators = 32;
+
+/// Fewer reads in order may be a look at a few records.
+inline constexpr std::size_t kReadsThatMakeAScan = 12;
+/// This bounds what is read for nothing when a scan stops.
+inline constexpr std::size_t kRecordsAhead = 512;
+/// So that the threads need not wake for each record.
+inline constexpr std::size_t kRecordsAtOnce = 16;
+
+/// How soon a waiting request learns of a signal, or of a file lock that has become free.
+inline constexpr Duration kBetweenLooks = std::chrono::milliseconds(20);
+/// A long line takes the lock again as soon as it has released it. The pauses let the application in.
+inline constexpr Duration kLongestRun = std::chrono::milliseconds(20);
+inline constexpr Duration kPauseAfterRun = std::chrono::milliseconds(1);
+
+}  // namespace storhfs::vfs_limits
