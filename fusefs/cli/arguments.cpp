@@ -8,8 +8,10 @@
 
 namespace storhfs {
 
+constexpr Arguments::Flag Arguments::kHelp{'h', "help", false, "print this help"};
+
 Arguments::Arguments(std::span<const std::string> words, std::vector<Flag> known) : known_(std::move(known)) {
-  known_.push_back({'h', "help"});
+  known_.push_back(kHelp);
   bool only_operands = false;
   while (!words.empty()) {
     const std::string& word = words.front();

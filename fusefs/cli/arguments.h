@@ -18,7 +18,11 @@ class Arguments {
     bool takes_value = false;
     std::string_view help;
     std::string_view value_name = "N";
+    /// The values that a shell offers, with spaces between them; or "@users" or "@files".
+    std::string_view choices;
   };
+
+  static const Flag kHelp;
 
   /// -h and --help are always known. Throws UsageError.
   Arguments(std::span<const std::string> words, std::vector<Flag> known);

@@ -19,27 +19,21 @@ int run_subcommand(const Command& command, std::span<const std::string> words) {
   }
   const std::size_t operands = arguments.operands().size();
   if (operands < command.least_operands || operands > command.most_operands) {
-    throw UsageError(fmt::format("too {} arguments; usage: storhfs {} {}",
-                                 operands < command.least_operands ? "few" : "many", command.name,
-                                 command.synopsis));
+    throw UsageError(fmt::format("too {} arguments; usage: {}",
+                                 operands < command.least_operands ? "few" : "many", synopsis(command)));
   }
   return command.run(arguments);
-}
-
-Arguments mount_arguments(std::span<const std::string> words) {
-  return {words,
-          {{'f', "foreground"},
-           {'d', "debug"},
-           {'s', "single-threaded"},
-           {'o', "options", true},
-           {'V', "version"}}};
 }
 
 int dispatch_words(std::span<const std::string> words) {
   for (const Command& command : command_table()) {
     if (!words.empty() && words[0] == command.name) return run_subcommand(command, words.subspan(1));
   }
-  const Arguments arguments = mount_arguments(words);
+  if (words.size() == 1 && words[0] == "--completions") {
+    fmt::print("{}", completions_text());
+    return 0;
+  }
+  const Arguments arguments(words, mounting_flags());
   if (!arguments.has("help") && !arguments.has("version")) return run_mount(arguments);
   fmt::print("{}", arguments.has("help") ? main_help() : version_text());
   return 0;
@@ -47,48 +41,57 @@ int dispatch_words(std::span<const std::string> words) {
 
 }  // namespace
 
+std::vector<Arguments::Flag> mounting_flags() {
+  return {{'f', "foreground", false, "stay in the foreground, and log to the terminal"},
+          {'d', "debug", false, "the same, and log every request"},
+          {'s', "single-threaded", false, "answer one request at a time"},
+          {'o', "options", true, "mount options", "option,..."},
+          {'V', "version", false, "print the version"}};
+}
+
 std::vector<Command> command_table() {
+  constexpr std::string_view kEngines = "doc log queue";
   const Arguments::Flag json{'\0', "json", false, "report as JSON"};
-  const Arguments::Flag new_engine{'\0', "engine", true,
-                                   "the kind of a new collection: doc, log or queue (doc)", "KIND"};
-  const Arguments::Flag engine{'\0', "engine", true,
-                               "doc, log or queue, where one directory has records of two", "KIND"};
+  const Arguments::Flag new_engine{
+      '\0', "engine", true, "the kind of a new collection: doc, log or queue (doc)", "KIND", kEngines};
+  const Arguments::Flag engine{
+      '\0', "engine", true, "doc, log or queue, where one directory has records of two", "KIND", kEngines};
   const Arguments::Flag since{
       '\0', "since", true, "changes from this time on: 2026-01-02T10:30 in UTC, or 90m, 2h, 2d ago", "TIME"};
-  const Arguments::Flag user{'\0', "user", true, "only this user's changes", "NAME"};
+  const Arguments::Flag user{'\0', "user", true, "only this user's changes", "NAME", "@users"};
   const Arguments::Flag dry_run{'\0', "dry-run", false, "say what it would do, and change nothing"};
   using enum Service::Who;
   constexpr auto kInAnyPart = Service::Reach::kOnlyBelowTop;
   const Service locate = Service::of<LocateRequest>(kReaders);
   // clang-format off
   return {
-      {"status", "MOUNT [--check] [--json]",
+      {"status", "MOUNT",
        "Show a mount's collections, cache, locks, refused saves, scratch files and snapshots.",
        1, 1, {{'\0', "check", false, "print only what needs a person, a line for each cause"}, json},
-       run_status, "the mount is dead, or leaves records out; with --check, if anything needs a person"},
-      {"unmount", "MOUNT [--lazy] [--if-dead]", "Write what is pending and unmount, even if the daemon has died.",
+       run_status, "the mount is dead, does not answer, or leaves records out; with --check, if anything needs a person"},
+      {"unmount", "MOUNT", "Write what is pending and unmount, even if the daemon has died.",
        1, 1, {{'z', "lazy", false, "detach it now, even if it is busy"},
               {'\0', "if-dead", false, "do nothing unless it is a mount whose daemon has died"}},
        run_unmount, "the mount is busy, or a pending change was refused"},
-      {"edit", "PATH... [--new]", "Open each record under PATH, or a refused save, in $VISUAL or $EDITOR, and save it.",
+      {"edit", "PATH...", "Open each record under PATH, or a refused save, in $VISUAL or $EDITOR, and save it.",
        1, SIZE_MAX, {{'\0', "new", false, "start a new record of the collection at PATH"}},
        run_edit, "you gave up on a text that was not saved",
        {locate, Service::of<ListRequest>(kWriters), Service::of<RefusalRequest>(kWriters), Service::of<SaveRequest>(kWriters)}},
-      {"update", "PATH... [--set FIELD=VALUE]... [--unset FIELD]... [--dry-run] [--json]",
+      {"update", "PATH... [--set FIELD=VALUE]... [--unset FIELD]...",
        "Change these fields, and no other byte, in all records under PATH.",
        1, SIZE_MAX, {{'\0', "set", true, "FIELD=VALUE, where VALUE is JSON if it parses, and else a string", "F=V"},
                      {'\0', "unset", true, "remove this field", "FIELD"}, dry_run, json},
        run_update, "a record cannot be updated",
        {Service::of<UpdateRequest>(kReaders, kInAnyPart)}},
-      {"schema", "PATH [--apply] [--json]", "Print a JSON Schema that all records under PATH satisfy.",
+      {"schema", "PATH", "Print a JSON Schema that all records under PATH satisfy.",
        1, 1, {{'\0', "apply", false, "save it as the collection's schema instead"}, json},
        run_schema, "a record could not be read",
        {Service::of<SchemaRequest>(kReaders)}},
-      {"history", "PATH [--since TIME] [--user NAME] [--diff] [--json]",
+      {"history", "PATH",
        "Show the operations that changed the records under PATH through storhfs, newest first.",
        1, 1, {since, user, {'\0', "diff", false, "show each field's old and new value"}, json}, run_history, "",
        {Service::of<HistoryRequest>(kReaders, kInAnyPart)}},
-      {"undo", "PATH [--op ID | --since TIME] [--user NAME] [--dry-run] [--force] [--json]",
+      {"undo", "PATH [--op ID | --since TIME]",
        "Take back your last operation under PATH, or those chosen, field by field.",
        1, 1, {{'\0', "op", true, "this operation, which may be an undo", "ID"}, since, user,
               dry_run,
@@ -96,46 +99,46 @@ std::vector<Command> command_table() {
               json},
        run_undo, "a record was skipped, or there is nothing to undo",
        {Service::of<UndoRequest>(kReaders)}},
-      {"forget", "PATH [--json]",
+      {"forget", "PATH",
        "Erase the history of the records under PATH, and name the snapshots that still hold them.",
        1, 1, {json}, run_forget, "some of that history stays",
        {Service::of<ForgetRequest>(kWriters)}},
       {"watch", "PATH", "Print each change to the records under PATH as a line of JSON, the application's too.",
-       1, 1, {}, run_watch, "",
+       1, 1, {}, run_watch, "the mount ends",
        {Service::of<WatchRequest>(kReaders, kInAnyPart)}},
-      {"snapshot", "MOUNT [NAME] [--keep N] [--list] [--json]", "Take a snapshot, named by the time unless NAME is given, and print its name.",
+      {"snapshot", "MOUNT [NAME]", "Take a snapshot, named by the time unless NAME is given, and print its name.",
        1, 2, {{'\0', "keep", true, "then drop all but the newest N of those that are named by the time"},
               {'\0', "list", false, "show each snapshot's time, records and space held instead"}, json},
        run_snapshot, "",
        {Service::of<SnapshotsRequest>(kReaders)}},
-      {"diff", "A B [--json]", "List the records that differ between two PATHs, snapshots or backups, with their fields.",
+      {"diff", "A B", "List the records that differ between two PATHs, snapshots or backups, with their fields.",
        2, 2, {json}, run_diff, "they differ; any error gives 2", {locate}},
-      {"restore", "SOURCE PATH [--delete] [--dry-run] [--queues] [--json]",
+      {"restore", "SOURCE PATH",
        "Make PATH, or a new ROOT, equal to a snapshot or a backup, or to that part of one.",
        2, 2, {{'\0', "delete", false, "also remove the records that SOURCE lacks"}, dry_run,
               {'\0', "queues", false, "also restore queues that have jobs, although old jobs will run again"}, json},
        run_restore, "SOURCE has a problem, or a record could not be written",
        {locate, Service::of<RestoreFromRequest>(kWriters)}},
-      {"demo", "DIR [--records N]", "Make a small store to try the mount on.",
+      {"demo", "DIR", "Make a small store to try the mount on.",
        1, 1, {{'\0', "records", true, "how many pages it has (200)"}}, run_demo},
       {"id", "", "Print a new UUIDv7, for a record's name.", 0, 0, {}, run_id},
-      {"put", "{PATH | ROOT COLLECTION} [FILE] [--engine KIND]",
+      {"put", "{PATH | ROOT COLLECTION} [FILE]",
        "Store one JSON object or array, from FILE or standard input, as a new record, and print its id.",
        1, 3, {new_engine}, run_put, "the record is refused",
        {Service::of<PutRequest>(kWriters)}},
-      {"import", "{PATH | ROOT COLLECTION} [FILE] [--engine KIND] [--json]",
+      {"import", "{PATH | ROOT COLLECTION} [FILE]",
        R"(Store JSONL or a JSON array from FILE or standard input: {"id":…,"data":…} rows, or objects that get new ids.)",
        1, 3, {new_engine, json}, run_import, "a row is refused, in which case those before it are stored; or a row gave way to a later write",
        {Service::of<ImportRequest>(kWriters)}},
-      {"export", "{PATH | ROOT COLLECTION} [--engine KIND]", "Write a collection to standard output as storh's JSONL.",
+      {"export", "{PATH | ROOT COLLECTION}", "Write a collection to standard output as storh's JSONL.",
        1, 2, {engine}, run_export, "a corrupt record or a bad line was left out", {locate}},
-      {"stats", "{PATH | ROOT [COLLECTION]} [--json]", "Count records and bytes, and show the spread over the buckets.",
-       1, 2, {json}, run_stats, "", {locate}},
-      {"verify", "{PATH | ROOT [COLLECTION]} [--json]", "Check that every record can be read and that the indexes agree.",
-       1, 2, {json}, run_verify, "it finds a problem", {locate}},
-      {"reindex", "{PATH | ROOT COLLECTION} [--json]", "Build a collection's indexes anew from its records, unless they are right.",
+      {"stats", "{PATH | ROOT [COLLECTION]}", "Count records and bytes, and show the spread over the buckets.",
+       1, 2, {json}, run_stats, "it could not count something", {locate}},
+      {"verify", "{PATH | ROOT [COLLECTION]}", "Check that every record can be read and that the indexes agree.",
+       1, 2, {json}, run_verify, "it finds a problem, or records are left out", {locate}},
+      {"reindex", "{PATH | ROOT COLLECTION}", "Build a collection's indexes anew from its records, unless they are right.",
        1, 2, {json}, run_reindex, "a record is corrupt", {locate}},
-      {"repair", "{PATH | ROOT COLLECTION} [--json]",
+      {"repair", "{PATH | ROOT COLLECTION}",
        "Quarantine corrupt records and reindex, or cut bad lines and requeue old claims, keeping copies.",
        1, 2, {json}, run_repair, "a problem remains", {locate}},
   };

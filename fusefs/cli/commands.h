@@ -14,7 +14,8 @@ namespace storhfs {
 /// One row of the table of commands.
 struct Command {
   std::string_view name;
-  std::string_view synopsis;
+  /// The operands, and any flags that need a form of their own. synopsis() adds the other flags.
+  std::string_view usage;
   std::string_view summary;
   std::size_t least_operands;
   std::size_t most_operands;
@@ -27,6 +28,8 @@ struct Command {
 };
 
 std::vector<Command> command_table();
+/// For the command line that mounts, which has no command.
+std::vector<Arguments::Flag> mounting_flags();
 /// Those of all rows.
 std::vector<Service> all_services();
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "fusefs/cli/mount_options.h"
-
 namespace storhfs {
 namespace {
 
@@ -15,8 +13,7 @@ std::string options_help() {
   std::string described;
   std::string usual = "  Also the usual mount flags:";
   for (const MountOption& option : mount_option_table()) {
-    const std::string spelling =
-        fmt::format("{}{}{}", option.name, option.value.empty() ? "" : "=", option.value);
+    const std::string spelling = spelling_of(option);
     if (!option.help.empty()) {
       described += fmt::format("  -o {:<24}{}\n", spelling, option.help);
     } else {
@@ -27,7 +24,49 @@ std::string options_help() {
   return described + usual + '\n';
 }
 
+std::string long_form(const Arguments::Flag& flag) {
+  return flag.takes_value ? fmt::format("--{} {}", flag.name, flag.value_name)
+                          : fmt::format("--{}", flag.name);
+}
+
+std::string flags_help(const std::vector<Arguments::Flag>& flags, std::size_t width) {
+  std::string help;
+  for (const Arguments::Flag& flag : flags)
+    help += fmt::format("  {:<{}}{}\n", spelling_of(flag), width, flag.help);
+  return help;
+}
+
+std::string flag_completions(std::string_view place, std::vector<Arguments::Flag> flags) {
+  flags.push_back(Arguments::kHelp);
+  std::string text;
+  for (const Arguments::Flag& flag : flags) {
+    const std::string rest =
+        fmt::format("{}:{}:{}", flag.takes_value ? flag.value_name : "", flag.choices, flag.help);
+    if (flag.letter != '\0') text += fmt::format("{}:-{}:{}\n", place, flag.letter, rest);
+    text += fmt::format("{}:--{}:{}\n", place, flag.name, rest);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string spelling_of(const Arguments::Flag& flag) {
+  return flag.letter == '\0' ? long_form(flag) : fmt::format("-{}, {}", flag.letter, long_form(flag));
+}
+
+std::string spelling_of(const MountOption& option) {
+  return fmt::format("{}{}{}", option.name, option.value.empty() ? "" : "=", option.value);
+}
+
+std::string synopsis(const Command& command) {
+  std::string text =
+      fmt::format("storhfs {}{}{}", command.name, command.usage.empty() ? "" : " ", command.usage);
+  for (const Arguments::Flag& flag : command.flags) {
+    if (command.usage.find(fmt::format("--{} ", flag.name)) == std::string_view::npos)
+      text += fmt::format(" [{}]", long_form(flag));
+  }
+  return text;
+}
 
 std::string main_help() {
   std::string help =
@@ -35,36 +74,37 @@ std::string main_help() {
       "\n"
       "Shows each collection of the storh store at ROOT as one directory of records.\n"
       "Unmount with: storhfs unmount MOUNTPOINT\n"
-      "\n"
-      "  -f, --foreground           stay in the foreground\n"
-      "  -d, --debug                the same, and log every request\n"
-      "  -s, --single-threaded      answer one request at a time\n"
-      "  -h, --help                 print this help\n"
-      "  -V, --version              print the version\n"
-      "\n"
-      "Options, with their defaults:\n";
+      "\n";
+  help += flags_help(mounting_flags(), 27) + flags_help({Arguments::kHelp}, 27);
+  help += "\nOptions, with their defaults:\n";
   help += options_help() + "\nCommands, each with --help:\n";
   for (const Command& command : command_table()) {
-    help += fmt::format("  storhfs {} {}\n      {}\n", command.name, command.synopsis, command.summary);
+    help += fmt::format("  {}\n      {}\n", synopsis(command), command.summary);
   }
   return help += kExitStatusHelp;
 }
 
 std::string command_help(const Command& command) {
-  std::string help = fmt::format("usage: storhfs {} {}\n\n{}\n{}", command.name, command.synopsis,
-                                 command.summary, command.flags.empty() ? "" : "\n");
-  for (const Arguments::Flag& flag : command.flags) {
-    const std::string letter = flag.letter == '\0' ? "" : fmt::format("-{}, ", flag.letter);
-    help += fmt::format("  {:<16}{}\n",
-                        fmt::format("{}--{} {}", letter, flag.name, flag.takes_value ? flag.value_name : ""),
-                        flag.help);
-  }
-  help += kExitStatusHelp;
-  return command.fails_if.empty() ? help : help + fmt::format("It is also 1 if {}.\n", command.fails_if);
+  std::string help =
+      fmt::format("usage: {}\n\n{}\n{}{}{}", synopsis(command), command.summary,
+                  command.flags.empty() ? "" : "\n", flags_help(command.flags, 16), kExitStatusHelp);
+  if (!command.fails_if.empty()) help += fmt::format("It is also 1 if {}.\n", command.fails_if);
+  return help;
 }
 
 std::string version_text() {
   return fmt::format("storhfs {}\nFUSE library version {}\n", STORHFS_VERSION, Session::library_version());
+}
+
+std::string completions_text() {
+  std::string text = flag_completions("mount", mounting_flags());
+  for (const MountOption& option : mount_option_table())
+    text += fmt::format("option:{}:{}:{}:{}\n", option.name, option.value, option.choices, option.help);
+  for (const Command& command : command_table()) {
+    text += fmt::format("command:{}:::{}\n", command.name, command.summary);
+    text += flag_completions(command.name, command.flags);
+  }
+  return text;
 }
 
 }  // namespace storhfs

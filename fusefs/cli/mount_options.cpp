@@ -13,6 +13,7 @@ namespace storhfs {
 namespace {
 
 using Text = std::string_view;
+using Row = const MountOption&;
 
 template <typename Target, typename Value>
 bool store_if(Target& target, const std::optional<Value>& value) {
@@ -29,125 +30,125 @@ std::optional<Value> within(std::optional<Value> value, Value least, Value most)
   return value && *value >= least && *value <= most ? value : std::nullopt;
 }
 
-/// `words` are in the order of the enum's values.
+/// The option's choices are in the order of the enum's values.
 template <typename Enum>
-std::optional<Enum> one_of(Text value, std::initializer_list<Text> words) {
-  const auto* found = std::ranges::find(words, value);
+std::optional<Enum> one_of(Row option, Text value) {
+  const auto words = split(option.choices, ' ');
+  const auto found = std::ranges::find(words, value);
   if (found == words.end()) return std::nullopt;
   return static_cast<Enum>(found - words.begin());
 }
 
-bool pass_on(MountOptions& options, Text name, Text value) {
-  options.session.mount_flags.push_back(value.empty() ? std::string(name)
-                                                      : fmt::format("{}={}", name, value));
+bool pass_on(MountOptions& options, Row option, Text value) {
+  options.session.mount_flags.push_back(value.empty() ? std::string(option.name)
+                                                      : fmt::format("{}={}", option.name, value));
   return true;
 }
 
-bool set_read_only(MountOptions& options, Text name, Text value) {
-  options.filesystem.access = name == "ro" ? MountAccess::kReadOnly : MountAccess::kReadWrite;
-  return pass_on(options, name, value);
+bool set_read_only(MountOptions& options, Row option, Text value) {
+  options.filesystem.access = option.name == "ro" ? MountAccess::kReadOnly : MountAccess::kReadWrite;
+  return pass_on(options, option, value);
 }
 
-bool accept_only(MountOptions& /*options*/, Text /*name*/, Text /*value*/) { return true; }
+bool accept_only(MountOptions& /*options*/, Row /*option*/, Text /*value*/) { return true; }
 
 constexpr auto kMountOptions = std::to_array<MountOption>({
     {"ro", "", "mount read-only", set_read_only},
     {"allow_other", "", "let other users in; the kernel checks their permissions", pass_on},
     {"allow_root", "", "let root in", pass_on},
     {"acl", "", "have the kernel go by ACLs too, and show every one to ls",
-     [](MountOptions& options, Text, Text) {
+     [](MountOptions& options, Row, Text) {
        options.session.acl_checks = AclChecks::kAlsoTheKernels;
        return true;
      }},
     {"auto_unmount", "", "unmount if the daemon dies, rather than fail every access", pass_on},
     {"nonempty", "", "mount over a directory that is not empty",
-     [](MountOptions& options, Text, Text) { return options.nonempty = true; }},
+     [](MountOptions& options, Row, Text) { return options.nonempty = true; }},
     {"pretty", "", "show every record indented, for git and diff",
-     [](MountOptions& options, Text, Text) {
+     [](MountOptions& options, Row, Text) {
        options.filesystem.presentation = Presentation::pretty();
        return true;
      }},
     {"cache_shards", "N", "shards of the metadata cache: a power of two up to 4096 (16)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        auto& shards = options.filesystem.cache.shards;
        return store_if(shards, within<std::uint64_t>(parse_count(value), 1, 4096)) &&
               std::has_single_bit(shards);
      }},
     {"cache_size", "SIZE", "bytes for the metadata cache, with K, M or G (64M)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.cache.bytes, parse_size(value));
      }},
     {"cache_policy", "NAME", "lru or s3fifo (s3fifo)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.cache.policy, parse_cache_policy(value));
-     }},
+     }, "lru s3fifo"},
     {"cache_ttl", "SECONDS", "seconds for which attributes are trusted (no limit with inotify)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.cache_ttl, parse_seconds(value));
      }},
     {"view_cache_size", "SIZE", "bytes for what views have read (64M)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.view_cache_bytes, parse_size(value));
      }},
     {"watch", "MODE", "auto, inotify or poll (auto)",
-     [](MountOptions& options, Text, Text value) {
-       return store_if(options.watch.mode, one_of<WatchMode>(value, {"auto", "inotify", "poll"}));
-     }},
+     [](MountOptions& options, Row option, Text value) {
+       return store_if(options.watch.mode, one_of<WatchMode>(option, value));
+     }, "auto inotify poll"},
     {"poll_interval", "SECONDS", "seconds between polls, at least 0.001 (1)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.watch.poll_interval,
                        within<Duration>(parse_seconds(value), std::chrono::milliseconds(1), Duration::max()));
      }},
     {"unlink_delay", "SECONDS", "seconds before a removed record leaves the store; 0 for at once (1)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.write.unlink_delay, parse_seconds(value));
      }},
     {"commit", "MODE", "strict, or batch to commit a restore in groups (strict)",
-     [](MountOptions& options, Text, Text value) {
-       return store_if(options.filesystem.write.commit, one_of<CommitMode>(value, {"strict", "batch"}));
-     }},
+     [](MountOptions& options, Row option, Text value) {
+       return store_if(options.filesystem.write.commit, one_of<CommitMode>(option, value));
+     }, "strict batch"},
     {"conflict", "MODE", "merge, refuse or overwrite, if a record has changed since it was read (merge)",
-     [](MountOptions& options, Text, Text value) {
-       return store_if(options.filesystem.write.conflict, one_of<ConflictRule>(value, {"merge", "refuse", "overwrite"}));
-     }},
+     [](MountOptions& options, Row option, Text value) {
+       return store_if(options.filesystem.write.conflict, one_of<ConflictRule>(option, value));
+     }, "merge refuse overwrite"},
     {"history", "TIME", "how long changes can be undone, with s, m, h, d or w; 0 records nothing (7d)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.write.history.age, parse_age(value));
      }},
     {"history_size", "SIZE", "bytes for the history, at least 4K; the largest share shrinks first (1G)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.write.history.size, within<std::uint64_t>(parse_size(value), 4096, INT64_MAX));
      }},
     {"zero_open", "", "with ro: opens cost nothing, but a read that races a replace may fail",
-     [](MountOptions& options, Text, Text) { return options.filesystem.zero_open = true; }},
+     [](MountOptions& options, Row, Text) { return options.filesystem.zero_open = true; }},
     {"max_record_size", "SIZE", "the most bytes that a save may have, up to 1G (64M)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.write.max_record_size,
                        within<std::uint64_t>(parse_size(value), 1, 1U << 30U));
      }},
     {"max_segment_bytes", "SIZE", "the size at which a log's segment is sealed, at least 256 (1M)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.write.writer.max_segment_bytes,
                        within<std::uint64_t>(parse_size(value), 256, INT64_MAX));
      }},
     {"log_level", "LEVEL", "trace, debug, info, warn, error, critical or off (info)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row option, Text value) {
        return store_if(options.log_level,
-                       one_of<LogLevel>(value == "warning" ? "warn" : value,
-                                        {"trace", "debug", "info", "warn", "error", "critical", "off"}));
-     }},
+                       one_of<LogLevel>(option, value == "warning" ? "warn" : value));
+     }, "trace debug info warn error critical off"},
     {"log_file", "PATH", "a file to append the log to (the terminal, or syslog in the background)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        options.log_file = value;
        return true;
-     }},
+     }, "@files"},
     {"max_threads", "N", "most threads that answer requests, 1 to 1024 (128)",
-     [](MountOptions& options, Text, Text value) {
+     [](MountOptions& options, Row, Text value) {
        return store_if(options.session.most_threads, within<std::uint64_t>(parse_count(value), 1, 1024));
      }},
     {"fsname", "NAME", "the source that mount and df show (ROOT)", pass_on},
     {"debug", "", "the same as -d",
-     [](MountOptions& options, Text, Text) {
+     [](MountOptions& options, Row, Text) {
        options.log_level = LogLevel::kDebug;
        return options.foreground = options.session.debug = true;
      }},
@@ -156,7 +157,7 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
     {"noexec", "", "", pass_on},
     // libfuse no longer knows this one after 3.14.
     {"atime", "", "",
-     [](MountOptions& options, Text, Text) {
+     [](MountOptions& options, Row, Text) {
        std::erase(options.session.mount_flags, "noatime");
        return true;
      }},
@@ -168,7 +169,7 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
     // Always on, never on, or without meaning here; mount(8) and its helpers add them unasked.
     {"defaults", "", "", accept_only},
     {"default_permissions", "", "",
-     [](MountOptions& options, Text, Text) { return options.asks_for_permission_checks = true; }},
+     [](MountOptions& options, Row, Text) { return options.asks_for_permission_checks = true; }},
     {"nosuid", "", "", accept_only},
     {"nodev", "", "", accept_only},
     {"suid", "", "", accept_only},
@@ -201,7 +202,7 @@ void apply_one(MountOptions& options, Text item) {
   if (option->value.empty() && equals != Text::npos) {
     throw UsageError(fmt::format("the option {0} takes no value; write -o {0}", name));
   }
-  if ((!option->value.empty() && value.empty()) || !option->apply(options, name, value)) {
+  if ((!option->value.empty() && value.empty()) || !option->apply(options, *option, value)) {
     throw UsageError(
         fmt::format("invalid value '{}' for {}={}; give {}", value, name, option->value, option->help));
   }

@@ -25,13 +25,14 @@ struct MountOptions {
   [[nodiscard]] bool is_handed_over() const { return mount_point.starts_with("/dev/fd/"); }
 };
 
-/// One row of the table of `-o` options, from which parsing and help both come.
+/// One row of the table of `-o` options, from which parsing, help, completions and the manual come.
 struct MountOption {
   std::string_view name;
   std::string_view value;  ///< Empty for a flag.
   std::string_view help;   ///< Empty for the usual mount flags, which --help names together.
   /// Returns false if the value is no good.
-  bool (*apply)(MountOptions& options, std::string_view name, std::string_view value);
+  bool (*apply)(MountOptions& options, const MountOption& option, std::string_view value);
+  std::string_view choices;  ///< As for a flag.
 };
 
 std::span<const MountOption> mount_option_table();

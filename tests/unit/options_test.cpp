@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <set>
 #include "fusefs/cli/help.h"
 #include "fusefs/cli/mount_options.h"
 #include "fusefs/cli/usage_error.h"
@@ -44,57 +43,39 @@ TEST(MountOptions, AreAllInTheHelpAndTheManual) {
   }
 }
 
-/// What a Perl `pattern` finds between two marks in a file of the project.
-std::set<std::string> words_in(const std::string& file, const std::string& from, const std::string& to,
-                               const std::string& pattern) {
-  std::string text = read_file(source_dir() / file);
-  std::erase(text, '\\');
-  text = text.substr(text.find(from) + from.size());
-  const Names found = split_lines(output_of("perl -nle " + word("print for /" + pattern + "/g") + " <<<" +
-                                            word(text.substr(0, text.find(to)))));
-  return {found.begin(), found.end()};
-}
-
-TEST(MountOptions, AreThoseOfTheManPageAndTheCompletions) {
-  std::set<std::string> options;
-  for (const MountOption& option : mount_option_table()) options.emplace(option.name);
-  EXPECT_EQ(words_in("docs/storhfs.1", ".SH OPTIONS", "and any that", R"(\.B[IR]? (\w+))"), options);
-  EXPECT_EQ(words_in("mount-scripts/completions/storhfs.bash", "options='", "'", R"((\w+))"), options);
-  EXPECT_EQ(words_in("mount-scripts/completions/_storhfs", "known=(", "\n  )", R"(^ +'(\w+))"), options);
-  const std::string page = output_of("tr -d '\\\\' <docs/storhfs.1", source_dir());
-  for (const MountOption& option : mount_option_table())
-    EXPECT_THAT(page, testing::HasSubstr(std::string(option.help)));
-}
-
-TEST(Commands, AreThoseOfTheManPageAndTheCompletions) {
-  std::set<std::string> commands;
-  std::set<std::string> flags;
-  for (const Command& command : command_table()) {
-    commands.emplace(command.name);
-    for (const Arguments::Flag& flag : command.flags) flags.emplace(flag.name);
-  }
-  EXPECT_EQ(words_in("docs/storhfs.1", ".SH COMMANDS", ".SH", R"(storhfs (\w+))"), commands);
-  EXPECT_EQ(words_in("docs/storhfs.1", ".SH COMMANDS", ".SH", R"(--([a-z-]+))"), flags);
-  EXPECT_EQ(words_in("mount-scripts/completions/storhfs.bash", "commands='", "'", R"((\w+))"), commands);
-  EXPECT_EQ(
-      words_in("mount-scripts/completions/storhfs.bash", "case ${COMP_WORDS[1]}", "*)", R"(--([a-z-]+))"),
-      flags);
-  EXPECT_EQ(words_in("mount-scripts/completions/_storhfs", "commands=(", "\n)", R"('(\w+):)"), commands);
-  EXPECT_EQ(words_in("mount-scripts/completions/_storhfs", "case $command", "esac", R"(--([a-z-]+))"), flags);
+std::string completed(const std::string& line) {
+  return output_of("PATH=$(dirname " + program() +
+                       "):$PATH; set +e; . mount-scripts/completions/storhfs.bash; COMP_LINE=" + word(line) +
+                       R"(; COMP_POINT=${#COMP_LINE}
+      COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _storhfs; echo "${COMPREPLY[*]}")",
+                   source_dir());
 }
 
 TEST(Completions, CompleteCommandsOptionsAndTheirValues) {
-  const auto completed = [](const std::string& line) {
-    return output_of("set +e; . mount-scripts/completions/storhfs.bash; COMP_LINE=" + word(line) +
-                         R"(; COMP_POINT=${#COMP_LINE}
-      COMP_WORDS=($COMP_LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _storhfs; echo "${COMPREPLY[*]}")",
-                     source_dir());
-  };
   EXPECT_EQ(completed("storhfs re"), "restore reindex repair\n");
   EXPECT_EQ(completed("storhfs verify --j"), "--json\n");
   EXPECT_EQ(completed("storhfs a b -o ro,zer"), "ro,zero_open\n");
   EXPECT_EQ(completed("storhfs a b -o ro,watch=p"), "poll\n");
   EXPECT_EQ(completed("storhfs a b -o watch=poll,com"), "poll,commit=\n");
+  EXPECT_EQ(completed("storhfs put --engine q"), "queue\n");
+  EXPECT_THAT(completed("storhfs undo --user roo"), testing::HasSubstr("root"));
+  EXPECT_EQ(completed("storhfs a b --fo"), "--foreground\n");
+  EXPECT_EQ(completed("storhfs option --fo"), "--foreground\n");
+}
+
+TEST(Completions, OfferEveryRowOfTheTables) {
+  for (const Command& command : command_table()) {
+    const std::string name(command.name);
+    std::string flags;
+    for (const Arguments::Flag& flag : command.flags) flags += "--" + std::string(flag.name) + ' ';
+    EXPECT_EQ(completed("storhfs " + name), name + '\n');
+    EXPECT_EQ(completed("storhfs " + name + " --"), flags + "--help\n");
+  }
+  std::string options;
+  for (const MountOption& option : mount_option_table())
+    options += "ro," + std::string(option.name) + (option.value.empty() ? " " : "= ");
+  options.back() = '\n';
+  EXPECT_EQ(completed("storhfs a b -o ro,"), options);
 }
 
 TEST(Arguments, AreSplitInTheUsualWay) {
