@@ -12,7 +12,7 @@
 #include "engine/json/json_merge.h"
 #include "engine/json/json_patch.h"
 #include "engine/util/path.h"
-#include "fusefs/cli/record_edit.h"
+#include "fusefs/cli/input.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/holds/field_values.h"
 #include "fusefs/save/refused_edit.h"
@@ -38,6 +38,15 @@ bool overlaps(const FieldPath& left, const FieldPath& right) {
 }
 
 }  // namespace
+
+std::optional<std::string> read_in_mount(const PathInMount& file) {
+  try {
+    return Input(join_path(file.mount_point, file.inside)).read_all(Caller(), std::uint64_t{1} << 30U);
+  } catch (const Error& error) {
+    if (error.code() != ENOENT) throw;
+    return std::nullopt;
+  }
+}
 
 bool RefusedText::is_at(const PathInMount& path) { return parent_path(path.inside) == ".storhfs/rejected"; }
 

@@ -38,4 +38,7 @@ struct RefusedText {
   [[nodiscard]] Merged merge(const std::string& edited, const std::string& current) const;
 };
 
+/// Empty if there is no such file.
+std::optional<std::string> read_in_mount(const PathInMount& file);
+
 }  // namespace storhfs

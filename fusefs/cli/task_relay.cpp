@@ -4,15 +4,20 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
+#include <tuple>
+#include <vector>
 
 #include "engine/collection/presentation.h"
+#include "engine/os/stop_signals.h"
 #include "engine/util/path.h"
+#include "engine/util/pinned.h"
 #include "engine/util/text.h"
 #include "engine/util/unique_fd.h"
-#include "fusefs/cli/caught_signals.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/terminal_user.h"
@@ -22,6 +27,46 @@
 
 namespace storhfs {
 namespace {
+
+/// While it lives, a stop signal interrupts a request to the mount, and ends the process only when this
+/// object ends. The same signal once more ends the process at once. SIGPIPE is ignored from now on.
+class CaughtSignals : Pinned {
+ public:
+  CaughtSignals();
+  ~CaughtSignals();
+
+  [[nodiscard]] std::optional<int> arrived() const;
+
+ private:
+  std::vector<int> caught_;
+};
+
+bool has_default_action(int number) {
+  struct sigaction action{};
+  return ::sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+// The kernel restores the default action as it delivers a signal. That shows which one has arrived.
+CaughtSignals::CaughtSignals() {
+  struct sigaction once{};
+  once.sa_handler = [](int /*signal*/) {};
+  once.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int number : kStopSignals) {
+    if (has_default_action(number) && ::sigaction(number, &once, nullptr) == 0) caught_.push_back(number);
+  }
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+}
+
+CaughtSignals::~CaughtSignals() {
+  const std::optional<int> signal = arrived();
+  for (const int number : caught_) std::ignore = std::signal(number, SIG_DFL);
+  if (signal) std::ignore = std::raise(*signal);
+}
+
+std::optional<int> CaughtSignals::arrived() const {
+  const auto found = std::ranges::find_if(caught_, has_default_action);
+  return found == caught_.end() ? std::nullopt : std::optional(*found);
+}
 
 /// Returns the reply, or nothing if a signal has interrupted the exchange.
 using Exchange = FunctionRef<std::string(const Message&)>;
