@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "fusefs/cli/usage_error.h"
-
 namespace storhfs {
 
 constexpr Arguments::Flag Arguments::kHelp{'h', "help", false, "print this help"};

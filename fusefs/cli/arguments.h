@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <optional>
 #include <span>
 #include <string>
@@ -7,7 +8,18 @@
 #include <utility>
 #include <vector>
 
+#include "engine/util/error.h"
+
 namespace storhfs {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+
+/// A mistake in the command line.
+class UsageError : public Error {
+ public:
+  explicit UsageError(const std::string& reason) : Error(EINVAL, reason) {}
+};
 
 /// A command line, split into flags and operands in the usual way: "-fo x", "--name=x", "--".
 class Arguments {

@@ -6,7 +6,6 @@
 
 #include "fusefs/cli/help.h"
 #include "fusefs/cli/report.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "engine/json/encoding.h"
 #include "engine/os/caller.h"
@@ -42,5 +43,9 @@ class Input {
   bool has_begun_ = false;
   Utf8Converter converter_;
 };
+
+/// Throws EBADMSG, with a command that converts it, if the input begins like a format that is often taken for
+/// JSON. `name` is for the message.
+void refuse_other_formats(std::string_view name, std::string_view start);
 
 }  // namespace storhfs

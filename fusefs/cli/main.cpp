@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "fusefs/cli/background.h"
 #include "fusefs/cli/commands.h"
+#include "fusefs/cli/process_setup.h"
 #include "fusefs/kernel/guard.h"
 
 int main(int count, char** words) {

@@ -11,7 +11,7 @@
 
 #include "engine/util/text.h"
 #include "engine/util/time.h"
-#include "fusefs/cli/usage_error.h"
+#include "fusefs/cli/arguments.h"
 
 namespace storhfs {
 namespace {

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <tuple>
+#include <utility>
 
 #include "engine/util/text.h"
 
@@ -20,6 +22,21 @@ void Reporter::finish(const Report& report) const {
 // fmt::print would throw if standard error is a closed pipe, and so end the work.
 void complain(std::string_view text) {
   std::ignore = std::fputs(("storhfs: " + printable(text) + '\n').c_str(), stderr);
+}
+
+void Printer::line(std::string_view text) { write(printable(text) + '\n'); }
+
+void Printer::complain(std::string_view text) {
+  flush();
+  storhfs::complain(text);
+}
+
+void Printer::flush() {
+  const std::string text = std::exchange(unwritten_, {});
+  if (failure_ != 0 || text.empty()) return;
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  failure_ = errno;
+  std::clearerr(stdout);  // The caller decides whether it counts.
 }
 
 }  // namespace storhfs

@@ -23,4 +23,22 @@ class Reporter {
 /// One line on standard error.
 void complain(std::string_view text);
 
+/// Where a command prints its answers.
+class Printer {
+ public:
+  /// As it is. The caller has made it safe for a terminal.
+  void write(std::string_view text) { unwritten_ += text; }
+  /// It makes the text safe.
+  void line(std::string_view text);
+  /// Prints to standard error, after all that came before.
+  void complain(std::string_view text);
+  void flush();
+  /// The errno with which standard output has failed, or 0.
+  [[nodiscard]] int failure() const { return failure_; }
+
+ private:
+  std::string unwritten_;
+  int failure_ = 0;
+};
+
 }  // namespace storhfs

@@ -9,12 +9,12 @@
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/arguments.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

@@ -1,7 +1,7 @@
 #include "fusefs/cli/store_reader.h"
 
 #include "engine/json/json_error.h"
-#include "fusefs/cli/logging.h"
+#include "fusefs/cli/process_setup.h"
 
 namespace storhfs {
 

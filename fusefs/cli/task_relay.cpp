@@ -18,10 +18,10 @@
 #include "engine/util/pinned.h"
 #include "engine/util/text.h"
 #include "engine/util/unique_fd.h"
+#include "fusefs/cli/arguments.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/terminal_user.h"
-#include "fusefs/cli/usage_error.h"
 #include "fusefs/commands/task.h"
 #include "fusefs/vfs/node.h"
 
@@ -223,21 +223,6 @@ int converse(const std::string& mount_point, std::string_view name, const Reques
 }
 
 }  // namespace
-
-void Printer::line(std::string_view text) { write(printable(text) + '\n'); }
-
-void Printer::complain(std::string_view text) {
-  flush();
-  storhfs::complain(text);
-}
-
-void Printer::flush() {
-  const std::string text = std::exchange(unwritten_, {});
-  if (failure_ != 0 || text.empty()) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
-  failure_ = errno;
-  std::clearerr(stdout);  // The caller decides whether it counts.
-}
 
 int relay_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
                  std::string_view request, AnswerTaker take, const InputSource& input) {

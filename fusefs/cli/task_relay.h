@@ -1,28 +1,11 @@
 #pragma once
 
 #include "fusefs/cli/arguments.h"
+#include "fusefs/cli/report.h"
 #include "fusefs/commands/requests.h"
 #include "fusefs/commands/task.h"
 
 namespace storhfs {
-
-/// Where a command prints its answers.
-class Printer {
- public:
-  /// As it is. The caller has made it safe for a terminal.
-  void write(std::string_view text) { unwritten_ += text; }
-  /// It makes the text safe.
-  void line(std::string_view text);
-  /// Prints to standard error, after all that came before.
-  void complain(std::string_view text);
-  void flush();
-  /// The errno with which standard output has failed, or 0.
-  [[nodiscard]] int failure() const { return failure_; }
-
- private:
-  std::string unwritten_;
-  int failure_ = 0;
-};
 
 /// Hands over some of a task's input, or all. At the end it returns the reason why the input has ended early,
 /// or an empty text. It throws EINTR if `user` gives up.

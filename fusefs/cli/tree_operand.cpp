@@ -7,9 +7,9 @@
 #include "engine/history/version_names.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/arguments.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "fusefs/cli/arguments.h"
 #include "fusefs/cli/help.h"
 #include "fusefs/cli/mount_options.h"
-#include "fusefs/cli/usage_error.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 

@@ -15,7 +15,6 @@
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

@@ -22,7 +22,6 @@
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/text_editor.h"
-#include "fusefs/cli/usage_error.h"
 #include "fusefs/holds/submission.h"
 
 namespace storhfs {

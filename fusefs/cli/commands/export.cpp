@@ -10,7 +10,6 @@
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_reader.h"
 #include "fusefs/cli/terminal_user.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

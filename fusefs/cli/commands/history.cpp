@@ -19,7 +19,6 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/cli/usage_error.h"
 #include "fusefs/holds/reverts.h"
 #include "fusefs/views/spelling.h"
 

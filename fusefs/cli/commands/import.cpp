@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include "engine/format/record_id.h"
 #include "engine/json/encoding.h"
 #include "engine/json/json_tree.h"
+#include "engine/os/os.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/input.h"
-#include "fusefs/cli/other_formats.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/task_relay.h"
@@ -132,6 +133,11 @@ int run_put(const Arguments& arguments) {
                       input.name()));
     output.line(id.text());
   });
+}
+
+int run_id(const Arguments& /*arguments*/) {
+  fmt::print("{}\n", RecordId::generate(Os().wall_time()).text());
+  return 0;
 }
 
 }  // namespace storhfs

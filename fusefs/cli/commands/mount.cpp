@@ -3,13 +3,9 @@
 #include <csignal>
 
 #include "engine/os/allocator.h"
-#include "fusefs/cli/background.h"
 #include "fusefs/cli/commands.h"
-#include "fusefs/cli/logging.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/process_setup.h"
-#include "fusefs/cli/service_manager.h"
-#include "fusefs/cli/usage_error.h"
 #include "fusefs/holds/handover.h"
 #include "fusefs/kernel/request_kinds.h"
 #include "fusefs/tree/directory_node.h"

@@ -10,14 +10,12 @@
 #include "engine/util/text.h"
 #include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
-#include "fusefs/cli/logging.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/tree_operand.h"
-#include "fusefs/cli/usage_error.h"
 #include "fusefs/commands/services.h"
 
 namespace storhfs {

@@ -13,7 +13,6 @@
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

@@ -12,7 +12,6 @@
 #include "fusefs/cli/input.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
-#include "fusefs/cli/usage_error.h"
 #include "fusefs/kernel/descriptors.h"
 
 namespace storhfs {

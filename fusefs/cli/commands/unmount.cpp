@@ -11,7 +11,6 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

@@ -7,7 +7,6 @@
 #include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/task_relay.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {

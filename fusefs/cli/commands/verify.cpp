@@ -13,7 +13,6 @@
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/store_reader.h"
 #include "fusefs/cli/terminal_user.h"
-#include "fusefs/cli/usage_error.h"
 
 namespace storhfs {
 namespace {
