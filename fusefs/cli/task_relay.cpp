@@ -110,11 +110,13 @@ class SignalledUser final : public ProxyCaller {
 class Conversation : Pinned {
  public:
   Conversation(std::string_view name, const TerminalUser& terminal, const Caller& user, Exchange exchange,
-               AnswerTaker take)
-      : name_(name), terminal_(terminal), user_(user), exchange_(exchange), take_(take) {}
-
-  /// In place of standard error.
-  std::function<void(std::string_view)> on_complaint;
+               AnswerTaker take, ComplaintTaker on_complaint)
+      : name_(name),
+        terminal_(terminal),
+        user_(user),
+        exchange_(exchange),
+        take_(std::move(take)),
+        on_complaint_(std::move(on_complaint)) {}
 
   /// Returns false if the task has ended, and wants no more.
   bool send(Message::Kind kind, std::string_view bytes) {
@@ -182,7 +184,7 @@ class Conversation : Pinned {
       terminal_.clear_progress();
     }
     if (channel == Channel::kAnswers) take_answers(text);
-    if (channel == Channel::kComplaint) on_complaint ? on_complaint(text) : complain(text);
+    if (channel == Channel::kComplaint) on_complaint_(text);
   }
 
   std::string_view name_;
@@ -190,6 +192,7 @@ class Conversation : Pinned {
   const Caller& user_;
   Exchange exchange_;
   AnswerTaker take_;
+  ComplaintTaker on_complaint_;
   Printer printer_;
   std::string answers_;
   bool wants_input_ = false;
@@ -205,15 +208,16 @@ std::string common_top(std::span<const Operand> operands) {
   return std::string(top.substr(0, PATH_MAX));
 }
 
+}  // namespace
+
 int converse(const std::string& mount_point, std::string_view name, const RequestBase& base,
-             std::string_view request, AnswerTaker take, const InputSource& input,
-             std::function<void(std::string_view)> on_complaint) {
+             std::string_view request, const AnswerTaker& take, const InputSource& input,
+             const ComplaintTaker& on_complaint) {
   const UniqueFd tasks = open_tasks(mount_point, base.effect);
   const TerminalUser terminal(TerminalUser::Signals::kEndAtOnce);
   const SignalledUser user(terminal, base.effect == Effect::kWrites);
   const auto exchange = [&](const Message& message) { return exchange_with(tasks, message); };
-  Conversation conversation(name, terminal, user, exchange, take);
-  conversation.on_complaint = std::move(on_complaint);
+  Conversation conversation(name, terminal, user, exchange, take, on_complaint);
   if (conversation.send(Message::Kind::kHead,
                         packed(RequestHead{STORHFS_VERSION, std::string(name), common_top(base.operands)})))
     conversation.send(Message::Kind::kPieceOfRequest, request);
@@ -222,25 +226,8 @@ int converse(const std::string& mount_point, std::string_view name, const Reques
   return status;
 }
 
-}  // namespace
-
-int relay_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
-                 std::string_view request, AnswerTaker take, const InputSource& input) {
-  return converse(mount_point, name, base, request, take, input, {});
-}
-
-std::string ask_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
-                       std::string_view request) {
-  std::string answer;
-  std::string complaint;
-  const auto take = [&](std::string_view bytes, Printer& /*printer*/) { answer = bytes; };
-  if (converse(mount_point, name, base, request, take, {},
-               [&](std::string_view text) { complaint = text; }) != 0)
-    throw Error(EIO, complaint);
-  return answer;
-}
-
-int run_packed(std::string_view name, TaskRun::Start start, AnswerTaker take, const InputSource& input) {
+int run_task_here(std::string_view name, TaskRun::Start start, const AnswerTaker& take,
+                  const InputSource& input) {
   const TerminalUser user;
   TaskRun run(std::move(start));
   const auto exchange = [&](const Message& message) -> std::string {
@@ -253,7 +240,7 @@ int run_packed(std::string_view name, TaskRun::Start start, AnswerTaker take, co
                ? run.reply()
                : std::string{static_cast<char>(Channel::kAnswers)};
   };
-  return Conversation(name, user, user, exchange, take).finish(Effect::kWrites, input);
+  return Conversation(name, user, user, exchange, take, complain).finish(Effect::kWrites, input);
 }
 
 std::string add_paths(RequestBase& request, std::span<const std::string> paths) {

@@ -11,38 +11,43 @@ namespace storhfs {
 /// or an empty text. It throws EINTR if `user` gives up.
 using InputSource =
     std::function<std::optional<std::string>(const Caller& user, FunctionRef<void(std::string_view)> send)>;
-using AnswerTaker = FunctionRef<void(std::string_view answer, Printer&)>;
+using AnswerTaker = std::function<void(std::string_view answer, Printer&)>;
+using ComplaintTaker = std::function<void(std::string_view)>;
 
-// Both hand on a task's answers, print its complaints, and return the exit status. See wire.h.
-int relay_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
-                 std::string_view request, AnswerTaker take, const InputSource& input);
+/// For a `take` that wants the request's own type of answer.
+template <typename Request, typename Take>
+AnswerTaker unpacking(const Take& take) {
+  return [take](std::string_view answer, Printer& printer) {
+    take(unpacked<typename Request::Answer>(answer), printer);
+  };
+}
+
+// Both hand on a task's answers and complaints, and return the exit status. See wire.h.
+int converse(const std::string& mount_point, std::string_view name, const RequestBase& base,
+             std::string_view request, const AnswerTaker& take, const InputSource& input,
+             const ComplaintTaker& on_complaint);
 /// Without a daemon, for a task that writes.
-int run_packed(std::string_view name, TaskRun::Start start, AnswerTaker take, const InputSource& input);
-/// For a task with one answer. Throws its complaint if it fails.
-std::string ask_packed(const std::string& mount_point, std::string_view name, const RequestBase& base,
-                       std::string_view request);
+int run_task_here(std::string_view name, TaskRun::Start start, const AnswerTaker& take,
+                  const InputSource& input);
 
 template <typename Request, typename Take>
 int relay_task(const std::string& mount_point, const Request& request, const Take& take,
-               const InputSource& input = {}) {
-  const auto unpack = [&](std::string_view answer, Printer& printer) {
-    take(unpacked<typename Request::Answer>(answer), printer);
-  };
-  return relay_packed(mount_point, Request::kName, request, packed(request), unpack, input);
+               const InputSource& input = {}, const ComplaintTaker& on_complaint = complain) {
+  return converse(mount_point, Request::kName, request, packed(request), unpacking<Request>(take), input,
+                  on_complaint);
 }
 
-template <typename Request, typename Take>
-int run_task_here(TaskRun::Start start, const Take& take, const InputSource& input = {}) {
-  const auto unpack = [&](std::string_view answer, Printer& printer) {
-    take(unpacked<typename Request::Answer>(answer), printer);
-  };
-  return run_packed(Request::kName, std::move(start), unpack, input);
-}
-
+/// For a task with one answer. Throws its complaint if it fails.
 template <typename Request>
 typename Request::Answer ask_daemon(const std::string& mount_point, const Request& request) {
-  return unpacked<typename Request::Answer>(
-      ask_packed(mount_point, Request::kName, request, packed(request)));
+  std::string answer;
+  std::string complaint;
+  if (converse(
+          mount_point, Request::kName, request, packed(request),
+          [&](std::string_view bytes, Printer&) { answer = bytes; }, {},
+          [&](std::string_view text) { complaint = text; }) != 0)
+    throw Error(EIO, complaint);
+  return unpacked<typename Request::Answer>(answer);
 }
 
 /// Adds an operand for each PATH of a command, and returns the one mount that they are in.

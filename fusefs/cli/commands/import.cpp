@@ -41,9 +41,10 @@ class Adding : Pinned {
   int run(const Take& take, const InputSource& source = {}) {
     if (!store_) return relay_task(mount_point_, request, take, source);
     Workspace& workspace = store_->workspace();
-    return run_task_here<Request>(
-        [&](const Caller&, TaskOutput& output) { return start_task(workspace, output, request); }, take,
-        source);
+    return run_task_here(
+        Request::kName,
+        [&](const Caller&, TaskOutput& output) { return start_task(workspace, output, request); },
+        unpacking<Request>(take), source);
   }
 
   Request request;

@@ -131,9 +131,10 @@ int restore_root(const std::string& path, RestoreWriter::Setting setting, const 
   Log log(make_logger(LogLevel::kOff, "", true));
   Store store(os, log, checked_root(path), {WatchMode::kNone});
   if (is_made) Directory::open_root(os, store.path() + "/..").open_directory("", O_RDONLY).sync();
-  return run_task_here<RestoreFromRequest>(
-      [&](const Caller&, TaskOutput& output) { return start_task(store, setting, output, request); }, print,
-      source);
+  return run_task_here(
+      RestoreFromRequest::kName,
+      [&](const Caller&, TaskOutput& output) { return start_task(store, setting, output, request); },
+      unpacking<RestoreFromRequest>(print), source);
 }
 
 }  // namespace
