@@ -28,44 +28,9 @@
 namespace storhfs {
 namespace {
 
-/// While it lives, a stop signal interrupts a request to the mount, and ends the process only when this
-/// object ends. The same signal once more ends the process at once. SIGPIPE is ignored from now on.
-class CaughtSignals : Pinned {
- public:
-  CaughtSignals();
-  ~CaughtSignals();
-
-  [[nodiscard]] std::optional<int> arrived() const;
-
- private:
-  std::vector<int> caught_;
-};
-
 bool has_default_action(int number) {
   struct sigaction action{};
   return ::sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
-}
-
-// The kernel restores the default action as it delivers a signal. That shows which one has arrived.
-CaughtSignals::CaughtSignals() {
-  struct sigaction once{};
-  once.sa_handler = [](int /*signal*/) {};
-  once.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int number : kStopSignals) {
-    if (has_default_action(number) && ::sigaction(number, &once, nullptr) == 0) caught_.push_back(number);
-  }
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-}
-
-CaughtSignals::~CaughtSignals() {
-  const std::optional<int> signal = arrived();
-  for (const int number : caught_) std::ignore = std::signal(number, SIG_DFL);
-  if (signal) std::ignore = std::raise(*signal);
-}
-
-std::optional<int> CaughtSignals::arrived() const {
-  const auto found = std::ranges::find_if(caught_, has_default_action);
-  return found == caught_.end() ? std::nullopt : std::optional(*found);
 }
 
 /// Returns the reply, or nothing if a signal has interrupted the exchange.
@@ -94,16 +59,32 @@ std::string exchange_with(const UniqueFd& tasks, const Message& message) {
   return bytes;
 }
 
-/// Says that a signal has come, while the signal's own action is put off.
+/// If it `catches`, a stop signal interrupts a request to the mount, and ends the process only when this
+/// object ends. The same signal once more ends the process at once. SIGPIPE is then ignored from now on.
 class SignalledUser final : public ProxyCaller {
  public:
   SignalledUser(const Caller& user, bool catches) : ProxyCaller(&user) {
-    if (catches) signals_.emplace();
+    if (!catches) return;
+    struct sigaction once{};
+    once.sa_handler = [](int /*signal*/) {};
+    once.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    for (const int number : kStopSignals) {
+      if (has_default_action(number) && ::sigaction(number, &once, nullptr) == 0) caught_.push_back(number);
+    }
+    std::ignore = std::signal(SIGPIPE, SIG_IGN);
   }
-  [[nodiscard]] bool interrupted() const override { return signals_ && signals_->arrived(); }
+
+  ~SignalledUser() override {
+    const auto arrived = std::ranges::find_if(caught_, has_default_action);
+    for (const int number : caught_) std::ignore = std::signal(number, SIG_DFL);
+    if (arrived != caught_.end()) std::ignore = std::raise(*arrived);
+  }
+
+  // The kernel restores the default action as it delivers a signal. That shows which one has arrived.
+  [[nodiscard]] bool interrupted() const override { return std::ranges::any_of(caught_, has_default_action); }
 
  private:
-  std::optional<CaughtSignals> signals_;
+  std::vector<int> caught_;
 };
 
 /// The command's side of one task.
