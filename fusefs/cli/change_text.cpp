@@ -65,10 +65,6 @@ std::pair<std::string, std::string> ends_of_move(const HistoryEntry& entry) {
 
 }  // namespace
 
-std::string json_text(const TaskJson& value) {
-  return value.dump(-1, ' ', true, TaskJson::error_handler_t::replace);
-}
-
 std::string time_text(WallTime time) {
   const timespec parts = to_timespec(std::max(time, WallTime()));
   return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", fmt::gmtime(parts.tv_sec), parts.tv_nsec / 1'000'000);
@@ -92,14 +88,14 @@ std::optional<std::vector<FieldChange>> changed_fields(const HistoryEntry& entry
   return diff_records(bytes(entry.before), bytes(entry.after));
 }
 
-TaskJson change_json(const HistoryEntry& entry) {
-  TaskJson fields = TaskJson::array();
+Report change_json(const HistoryEntry& entry) {
+  Report fields = Report::array();
   for (const FieldChange& change : changed_fields(entry).value_or(std::vector<FieldChange>()))
     fields.push_back(field_name(change.path));
-  TaskJson json = {{"collection", shown_path(entry.collection)},
-                   {"id", entry.id ? TaskJson(entry.id->text()) : TaskJson()},
-                   {"kind", kind_name(entry.kind)},
-                   {"fields", std::move(fields)}};
+  Report json = {{"collection", shown_path(entry.collection)},
+                 {"id", entry.id ? Report(entry.id->text()) : Report()},
+                 {"kind", kind_name(entry.kind)},
+                 {"fields", std::move(fields)}};
   if (entry.kind == ChangeKind::kMove) {
     const auto [from, to] = ends_of_move(entry);
     json.update({{"from", from}, {"to", to}});
@@ -107,13 +103,13 @@ TaskJson change_json(const HistoryEntry& entry) {
   return json;
 }
 
-TaskJson diff_json_of(const HistoryEntry& entry) {
+Report diff_json_of(const HistoryEntry& entry) {
   const auto value = [](std::string_view json) {
-    return TaskJson::parse(to_strict_json(json, Dialect::kStored));
+    return Report::parse(to_strict_json(json, Dialect::kStored));
   };
-  TaskJson diff = TaskJson::array();
+  Report diff = Report::array();
   for (const FieldChange& change : changed_fields(entry).value_or(std::vector<FieldChange>())) {
-    TaskJson& field = diff.emplace_back(TaskJson{{"field", field_name(change.path)}});
+    Report& field = diff.emplace_back(Report{{"field", field_name(change.path)}});
     if (change.before) field["before"] = value(*change.before);
     if (change.after) field["after"] = value(*change.after);
   }

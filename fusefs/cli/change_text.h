@@ -1,18 +1,13 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "engine/history/history_entry.h"
 #include "engine/json/json_diff.h"
+#include "fusefs/cli/report.h"
 
 namespace storhfs {
 
 // How a change is put to people, and to programs.
 
-using TaskJson = nlohmann::ordered_json;
-
-/// On one line, in ASCII.
-std::string json_text(const TaskJson& value);
 /// In UTC, to the millisecond, as --since takes it.
 std::string time_text(WallTime time);
 /// "ID TIME USER COMMAND".
@@ -22,9 +17,9 @@ std::string_view kind_name(ChangeKind kind);
 /// They point into the entry. Empty if one of its versions is corrupt.
 std::optional<std::vector<FieldChange>> changed_fields(const HistoryEntry& entry);
 /// "collection", "id", "kind" and "fields"; for a move also "from" and "to".
-TaskJson change_json(const HistoryEntry& entry);
+Report change_json(const HistoryEntry& entry);
 /// A "field" with its "before" and "after", for each one.
-TaskJson diff_json_of(const HistoryEntry& entry);
+Report diff_json_of(const HistoryEntry& entry);
 /// Such as "update pages/ID.jsonc" or "move jobs/pending/ID.jsonc to jobs/done".
 std::string change_title(const HistoryEntry& entry);
 

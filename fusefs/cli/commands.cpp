@@ -154,7 +154,7 @@ std::vector<Service> all_services() {
 int run_command_line(std::span<const std::string> words) {
   try {
     const int status = dispatch_words(words);
-    if (std::fflush(stdout) != 0) throw Error::from_os(errno, "write to", "standard output");
+    if (std::fflush(stdout) != 0) throw output_error(errno);
     if (std::ferror(stdout) != 0) throw Error(EIO, "cannot write to standard output; some of it is lost");
     return status;
   } catch (const std::exception& error) {

@@ -11,12 +11,18 @@
 
 namespace storhfs {
 
+std::string json_text(const Report& value, int indent) {
+  return value.dump(indent, ' ', true, Report::error_handler_t::replace);
+}
+
+Error output_error(int code) { return Error::from_os(code, "write to", "standard output"); }
+
 void Reporter::line(std::string_view text) const {
   if (!as_json_) fmt::print("{}\n", printable(text));
 }
 
 void Reporter::finish(const Report& report) const {
-  if (as_json_) fmt::print("{}\n", report.dump(2, ' ', true, Report::error_handler_t::replace));
+  if (as_json_) fmt::print("{}\n", json_text(report, 2));
 }
 
 // fmt::print would throw if standard error is a closed pipe, and so end the work.

@@ -7,6 +7,10 @@ namespace storhfs {
 
 using Report = nlohmann::ordered_json;
 
+/// In ASCII, and on one line unless it has an `indent`.
+std::string json_text(const Report& value, int indent = -1);
+Error output_error(int code);
+
 /// What a command has to say: as text while it works, or with --json as one document at its end.
 class Reporter {
  public:

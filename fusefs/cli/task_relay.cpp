@@ -121,7 +121,7 @@ class Conversation : Pinned {
       if (printer_.failure() != 0 && effect != Effect::kWrites) break;
     }
     if (const int error = printer_.failure(); error != 0 && (error != EPIPE || effect != Effect::kWrites))
-      throw Error::from_os(error, "write to", "standard output");
+      throw output_error(error);
     return status_.value_or(kExitFailure);
   }
 

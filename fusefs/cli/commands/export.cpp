@@ -66,7 +66,7 @@ void write_out(const TerminalUser& user, std::vector<Stretch> stretches) {
     Export records(*stretch.source, std::move(stretch.ids), {});
     for (std::string piece; !(piece = records.next()).empty();) {
       if (std::fwrite(piece.data(), 1, piece.size(), stdout) != piece.size() || std::fflush(stdout) != 0)
-        throw Error::from_os(errno, "write to", "standard output");
+        throw output_error(errno);
       if (::isatty(STDOUT_FILENO) == 0) user.progress("exporting", done + records.done(), total);
     }
     done += records.done();

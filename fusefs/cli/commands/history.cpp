@@ -141,7 +141,7 @@ class JsonFormat final : public HistoryFormat {
   }
   void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
                   Printer& output) override {
-    TaskJson change = change_json(entry);
+    Report change = change_json(entry);
     for (const FieldPath& field : reverted) change["reverted"].push_back(field_name(field));
     if (values_ == Values::kShown) change["diff"] = diff_json_of(entry);
     output.write(fmt::format("{}\n    {}", std::exchange(before_change_, ","), json_text(change)));
@@ -223,7 +223,7 @@ class UndoReport {
       end(*operations.own, output);
       return;
     }
-    TaskJson ids = TaskJson::array();
+    Report ids = Report::array();
     for (const Operation& operation : operations.undone) {
       ids.push_back(text_of(operation.id));
       if (!as_json_) output.line((is_dry_run_ ? "would undo " : "undoing ") + operation_text(operation));
@@ -243,7 +243,7 @@ class UndoReport {
     output.complain(fmt::format("{} {}{}: {}", is_dry_run_ ? "would skip" : "skipped",
                                 record.has_changed ? "a part of " : "", entry.shown_path(), record.reason));
     skipped_.push_back({{"collection", shown_path(entry.collection)},
-                        {"id", entry.id ? TaskJson(entry.id->text()) : TaskJson()},
+                        {"id", entry.id ? Report(entry.id->text()) : Report()},
                         {"reason", record.reason}});
   }
 
@@ -252,7 +252,7 @@ class UndoReport {
     const bool has_changed = changed_ > 0 && !is_dry_run_;
     if (as_json_) {
       output.write(fmt::format("],\n\"skipped\":{},\"op\":{}}}\n", json_text(skipped_),
-                               json_text(has_changed ? TaskJson(text_of(own)) : TaskJson())));
+                               json_text(has_changed ? Report(text_of(own)) : Report())));
       return;
     }
     std::string text =
@@ -266,7 +266,7 @@ class UndoReport {
   bool is_dry_run_;
   std::uint64_t changed_ = 0;
   std::uint64_t needless_ = 0;
-  TaskJson skipped_ = TaskJson::array();
+  Report skipped_ = Report::array();
 };
 
 /// Compact JSON that is still JSON, and cannot steer a terminal.
@@ -300,7 +300,7 @@ int run_history(const Arguments& arguments) {
   Printer output;
   format->end(output);
   output.flush();
-  if (output.failure() != 0) throw Error::from_os(output.failure(), "write to", "standard output");
+  if (output.failure() != 0) throw output_error(output.failure());
   return 0;
 }
 

@@ -69,7 +69,7 @@ void print_import(const Arguments& arguments, const ImportRequest::Answer& done,
         {"stored", done.stored},     {"replaced", done.replaced},
         {"skipped", done.skipped},   {"last_line", done.last_line},
         {"in_doubt", done.in_doubt}, {"error", done.error ? Report(*done.error) : Report()}};
-    output.write(report.dump(2, ' ', true, Report::error_handler_t::replace) + '\n');
+    output.write(json_text(report, 2) + '\n');
   }
   const std::string stored =
       fmt::format("stored {}{}{}", counted(done.stored, "record"),

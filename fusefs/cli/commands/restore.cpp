@@ -8,7 +8,6 @@
 #include "engine/util/path.h"
 #include "engine/util/scope_exit.h"
 #include "engine/util/text.h"
-#include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
@@ -96,7 +95,7 @@ void print_restore(const Arguments& arguments, const RestoreFromRequest::Answer&
   }
   const auto& done = std::get<RestoreFromRequest::Summary>(answer);
   if (arguments.has("json")) {
-    TaskJson problems = TaskJson::array();
+    Report problems = Report::array();
     for (const auto& [path, reason] : done.problems)
       problems.push_back({{"path", shown_path(path)}, {"reason", reason}});
     output.write(json_text({{"dry_run", is_dry_run},
@@ -107,7 +106,7 @@ void print_restore(const Arguments& arguments, const RestoreFromRequest::Answer&
                             {"descriptions", done.descriptions},
                             {"queues_left_alone", done.queues_left_alone},
                             {"problems", problems},
-                            {"op", done.operation ? TaskJson(text_of(*done.operation)) : TaskJson()}}) +
+                            {"op", done.operation ? Report(text_of(*done.operation)) : Report()}}) +
                  '\n');
   } else if (done.has_passed) {
     output.line(

@@ -61,7 +61,7 @@ int list_snapshots(const Arguments& arguments, const std::string& mount_point) {
   });
   if (status != 0 && rows.empty()) return status;
   std::ranges::sort(rows, {}, [](const auto& row) { return std::tie(row.time, row.name); });
-  TaskJson all = TaskJson::array();
+  Report all = Report::array();
   for (const auto& [name, time, records, bytes] : rows) {
     all.push_back({{"name", name}, {"time", time_text(time)}, {"records", records}, {"bytes_held", bytes}});
     Reporter(arguments).line(fmt::format("{}  {:>16}  {:>9.1f} MB held  {}", time_text(time),

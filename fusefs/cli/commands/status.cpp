@@ -44,7 +44,7 @@ void write_status_of(const std::string& given) {
   } catch (const std::exception& error) {
     answer = {{"error", error.what()}};
   }
-  fmt::print("{}", answer.dump(-1, ' ', true, Report::error_handler_t::replace));
+  fmt::print("{}", json_text(answer));
   std::ignore = std::fflush(stdout);
 }
 

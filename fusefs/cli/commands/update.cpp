@@ -4,8 +4,8 @@
 #include "engine/format/description.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/cli/change_text.h"
 #include "fusefs/cli/commands.h"
+#include "fusefs/cli/report.h"
 #include "fusefs/cli/task_relay.h"
 
 namespace storhfs {
@@ -14,7 +14,7 @@ namespace {
 void print_update(const Arguments& arguments, const UpdateRequest::Summary& done, Printer& output) {
   const bool is_dry_run = arguments.has("dry-run");
   if (arguments.has("json")) {
-    TaskJson problems = TaskJson::array();
+    Report problems = Report::array();
     for (const auto& [directory, id, reason] : done.problems)
       problems.push_back({{"collection", shown_path(directory)}, {"id", id.text()}, {"reason", reason}});
     output.write(json_text({{"dry_run", is_dry_run},
@@ -24,7 +24,7 @@ void print_update(const Arguments& arguments, const UpdateRequest::Summary& done
                             {"left_view", done.left_view},
                             {"refused", done.refused},
                             {"problems", problems},
-                            {"op", done.operation ? TaskJson(text_of(*done.operation)) : TaskJson()}}) +
+                            {"op", done.operation ? Report(text_of(*done.operation)) : Report()}}) +
                  '\n');
     return;
   }
