@@ -64,4 +64,9 @@ std::vector<std::string> Arguments::values(std::string_view name) const {
   return found;
 }
 
+std::optional<std::string> Arguments::last(std::string_view name) const {
+  const std::vector<std::string> all = values(name);
+  return all.empty() ? std::nullopt : std::optional(all.back());
+}
+
 }  // namespace storhfs

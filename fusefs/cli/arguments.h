@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cerrno>
 #include <optional>
 #include <span>
@@ -41,6 +43,18 @@ class Arguments {
 
   [[nodiscard]] bool has(std::string_view name) const { return !values(name).empty(); }
   [[nodiscard]] std::vector<std::string> values(std::string_view name) const;
+  [[nodiscard]] std::optional<std::string> last(std::string_view name) const;
+  /// The last value. Throws UsageError, which asks for what is `wanted`, if `parse` gives nothing for any
+  /// one.
+  template <typename Parse>
+  [[nodiscard]] auto parsed(std::string_view name, const Parse& parse, std::string_view wanted) const {
+    decltype(parse(std::string())) value;
+    for (const std::string& text : values(name)) {
+      value = parse(text);
+      if (!value) throw UsageError(fmt::format("invalid value '{}' for --{}; give {}", text, name, wanted));
+    }
+    return value;
+  }
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }
 
  private:

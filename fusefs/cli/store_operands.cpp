@@ -39,13 +39,7 @@ std::string collection_path(const std::string& name) {
 }  // namespace
 
 std::optional<Engine> engine_asked_for(const Arguments& arguments) {
-  std::optional<Engine> engine;
-  for (const std::string& name : arguments.values("engine")) {
-    engine = engine_named(name);
-    if (!engine)
-      throw UsageError(fmt::format("invalid value '{}' for --engine; give doc, log or queue", name));
-  }
-  return engine;
+  return arguments.parsed("engine", engine_named, "doc, log or queue");
 }
 
 bool is_path_in_mount(const std::string& path) {

@@ -167,14 +167,11 @@ void make_demo_store(const Directory& root, std::uint64_t pages) {
 
 int run_demo(const Arguments& arguments) {
   constexpr std::uint64_t kMostPages = 10'000'000;
-  std::uint64_t pages = 200;
-  for (const std::string& text : arguments.values("records")) {
-    pages = parse_count(text).value_or(kMostPages + 1);
-    if (pages > kMostPages) {
-      throw UsageError(
-          fmt::format("invalid value '{}' for --records; give a number from 0 to {}", text, kMostPages));
-    }
-  }
+  const auto in_range = [&](std::string_view text) {
+    return parse_count(text) <= kMostPages ? parse_count(text) : std::nullopt;
+  };
+  const std::uint64_t pages =
+      arguments.parsed("records", in_range, fmt::format("a number from 0 to {}", kMostPages)).value_or(200);
   const std::string& path = arguments.operands()[0];
   std::error_code error;
   std::filesystem::create_directories(path, error);

@@ -165,15 +165,10 @@ std::unique_ptr<HistoryFormat> HistoryFormat::asked_for(const Arguments& argumen
   return std::make_unique<SummaryFormat>();
 }
 
-std::optional<std::string> last_value(const Arguments& arguments, std::string_view flag) {
-  const std::vector<std::string> values = arguments.values(flag);
-  return values.empty() ? std::nullopt : std::optional(values.back());
-}
-
 std::optional<WallTime> since_of(const Arguments& arguments) {
   // Nanoseconds end in the year 2262.
   constexpr std::chrono::milliseconds kLatest = std::chrono::years(290);
-  const auto text = last_value(arguments, "since");
+  const auto text = arguments.last("since");
   if (!text) return std::nullopt;
   try {
     const Moment moment = parse_moment(*text);
@@ -185,7 +180,7 @@ std::optional<WallTime> since_of(const Arguments& arguments) {
 }
 
 std::optional<uid_t> user_of(const Arguments& arguments) {
-  const auto name = last_value(arguments, "user");
+  const auto name = arguments.last("user");
   const auto user = name ? user_named(*name) : std::nullopt;
   if (name && !user) throw UsageError("there is no user named '" + *name + "'; give a name or a number");
   return user;
@@ -310,7 +305,7 @@ int run_undo(const Arguments& arguments) {
                       since_of(arguments),
                       user_of(arguments),
                       arguments.has("force")};
-  if (const auto text = last_value(arguments, "op")) {
+  if (const auto text = arguments.last("op")) {
     if (request.since) throw UsageError("give --op or --since, not both");
     request.operation = parse_operation_id(*text);
     if (!request.operation)

@@ -44,16 +44,6 @@ std::string take_snapshot_named_by_time(const Directory& snapshots) {
   }
 }
 
-std::optional<std::uint64_t> number_to_keep(const Arguments& arguments) {
-  std::optional<std::uint64_t> keep;
-  for (const std::string& value : arguments.values("keep")) {
-    keep = parse_count(value);
-    if (keep.value_or(0) == 0)
-      throw UsageError(fmt::format("invalid value '{}' for --keep; give a number from 1 up", value));
-  }
-  return keep;
-}
-
 int list_snapshots(const Arguments& arguments, const std::string& mount_point) {
   std::vector<SnapshotsRequest::Answer> rows;
   const int status = relay_task(mount_point, SnapshotsRequest(), [&](SnapshotsRequest::Answer row, Printer&) {
@@ -75,7 +65,10 @@ int list_snapshots(const Arguments& arguments, const std::string& mount_point) {
 
 int run_snapshot(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands();
-  const auto keep = number_to_keep(arguments);
+  const auto positive = [](std::string_view text) {
+    return parse_count(text) > 0U ? parse_count(text) : std::nullopt;
+  };
+  const auto keep = arguments.parsed("keep", positive, "a number from 1 up");
   std::string name = operands.size() > 1 ? operands[1] : "";
   if (arguments.has("list") && (keep || operands.size() > 1))
     throw UsageError("--list takes no NAME and no --keep");
