@@ -50,7 +50,7 @@ EditedFile::EditedFile(const std::string& name) {
 
 EditedFile::~EditedFile() {
   std::error_code ignored;
-  if (fate_ == Fate::kRemoved) std::filesystem::remove_all(parent_path(path_), ignored);
+  if (!is_kept_) std::filesystem::remove_all(parent_path(path_), ignored);
 }
 
 EditedFile::Session EditedFile::edit(std::string_view text) const {

@@ -16,7 +16,7 @@ class EditedFile : Pinned {
   ~EditedFile();
 
   [[nodiscard]] const std::string& path() const { return path_; }
-  void keep() { fate_ = Fate::kKept; }
+  void keep() { is_kept_ = true; }
 
   struct Session {
     std::string text;
@@ -27,10 +27,8 @@ class EditedFile : Pinned {
   [[nodiscard]] Session edit(std::string_view text) const;
 
  private:
-  enum class Fate : std::uint8_t { kRemoved, kKept };
-
   std::string path_;
-  Fate fate_ = Fate::kRemoved;
+  bool is_kept_ = false;
 };
 
 }  // namespace storhfs

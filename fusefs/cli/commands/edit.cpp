@@ -15,6 +15,7 @@
 #include "engine/json/json_merge.h"
 #include "engine/json/white_space.h"
 #include "engine/util/path.h"
+#include "engine/util/scope_exit.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
@@ -53,8 +54,10 @@ std::string value_text(const std::optional<std::string>& json) {
   return shortened(has_comments(*json) ? *json : without_white_space(*json), kLongest);
 }
 
+/// Has the user edit one record until it is saved, or they give up.
 class RecordEdit {
  public:
+  /// With `new_text` the record is a new one.
   RecordEdit(const PathInMount& record, const std::optional<std::string>& new_text)
       : record_(record),
         base_(new_text ? std::nullopt : read_in_mount(record)),
@@ -73,6 +76,8 @@ class RecordEdit {
   }
 
   EditResult run() {
+    // Before the next editor takes the terminal.
+    const ScopeExit flush([] { std::ignore = std::fflush(stdout); });
     try {
       return edit_until_saved();
     } catch (const Error& error) {
@@ -219,20 +224,6 @@ class RecordEdit {
   bool is_merged_ = false;
 };
 
-/// The same, starting from a text that was refused.
-EditResult edit_refused_text(RefusedText refused) {
-  const EditResult result = RecordEdit(std::move(refused)).run();
-  std::ignore = std::fflush(stdout);
-  return result;
-}
-
-/// Has the user edit one record until it is saved, or they give up. With `new_text` the record is a new one.
-EditResult edit_record(const PathInMount& record, const std::optional<std::string>& new_text) {
-  const EditResult result = RecordEdit(record, new_text).run();
-  std::ignore = std::fflush(stdout);  // Before the next editor takes the terminal.
-  return result;
-}
-
 EditResult edit_new_record(const Arguments& arguments) {
   if (arguments.operands().size() > 1) throw UsageError("--new takes one PATH: the collection");
   LocateRequest request{{.effect = Effect::kChanges}};
@@ -250,8 +241,9 @@ EditResult edit_new_record(const Arguments& arguments) {
   if (const auto states = layout_of(description.engine).states; own && !states.empty())
     directory = join_path(directory, states.front());
   const RecordId id = RecordId::generate(Os().wall_time());
-  return edit_record({mount_point, join_path(directory, id.file_name())},
-                     record_line(id, description.schema ? Schema(*description.schema).blank_data() : "{}"));
+  return RecordEdit({mount_point, join_path(directory, id.file_name())},
+                    record_line(id, description.schema ? Schema(*description.schema).blank_data() : "{}"))
+      .run();
 }
 
 }  // namespace
@@ -277,8 +269,8 @@ int run_edit(const Arguments& arguments) {
   int status = 0;
   for (const PathInMount& file : files) {
     try {
-      const EditResult result = RefusedText::is_at(file) ? edit_refused_text(RefusedText::at(file))
-                                                         : edit_record(file, std::nullopt);
+      const EditResult result = RefusedText::is_at(file) ? RecordEdit(RefusedText::at(file)).run()
+                                                         : RecordEdit(file, std::nullopt).run();
       if (result == EditResult::kAborted) return kExitFailure;
       if (result == EditResult::kGivenUp) status = kExitFailure;
     } catch (const Error& error) {

@@ -31,8 +31,6 @@ class HistoryFormat : Pinned {
   HistoryFormat() = default;
   virtual ~HistoryFormat() = default;
 
-  static std::unique_ptr<HistoryFormat> asked_for(const Arguments& arguments);
-
   virtual void begin_operation(const Operation& operation, Printer& output) = 0;
   /// `reverted` are the fields to which the application has given their old value back.
   virtual void add_change(const HistoryEntry& entry, const std::vector<FieldPath>& reverted,
@@ -126,9 +124,7 @@ class DiffFormat final : public HistoryFormat {
 /// One array, written as it grows.
 class JsonFormat final : public HistoryFormat {
  public:
-  enum class Values : std::uint8_t { kLeftOut, kShown };
-
-  explicit JsonFormat(Values values) : values_(values) {}
+  explicit JsonFormat(bool shows_values) : shows_values_(shows_values) {}
 
   void begin_operation(const Operation& operation, Printer& output) override {
     std::string head = json_text({{"op", text_of(operation.id)},
@@ -143,22 +139,20 @@ class JsonFormat final : public HistoryFormat {
                   Printer& output) override {
     Report change = change_json(entry);
     for (const FieldPath& field : reverted) change["reverted"].push_back(field_name(field));
-    if (values_ == Values::kShown) change["diff"] = diff_json_of(entry);
+    if (shows_values_) change["diff"] = diff_json_of(entry);
     output.write(fmt::format("{}\n    {}", std::exchange(before_change_, ","), json_text(change)));
   }
   void end_operation(Printer& output) override { output.write("]}"); }
   void end(Printer& output) override { output.write(before_operation_ == "[" ? "[]\n" : "\n]\n"); }
 
  private:
-  Values values_;
+  bool shows_values_;
   std::string_view before_operation_ = "[";
   std::string_view before_change_;
 };
 
-std::unique_ptr<HistoryFormat> HistoryFormat::asked_for(const Arguments& arguments) {
-  if (arguments.has("json"))
-    return std::make_unique<JsonFormat>(arguments.has("diff") ? JsonFormat::Values::kShown
-                                                              : JsonFormat::Values::kLeftOut);
+std::unique_ptr<HistoryFormat> format_asked_for(const Arguments& arguments) {
+  if (arguments.has("json")) return std::make_unique<JsonFormat>(arguments.has("diff"));
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
   const bool has_colour = ::isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
   if (arguments.has("diff")) return std::make_unique<DiffFormat>(has_colour ? Colour::kAnsi : Colour::kPlain);
@@ -275,7 +269,7 @@ std::string harmless_json(std::string json) {
 int run_history(const Arguments& arguments) {
   HistoryRequest request{.since = since_of(arguments), .user = user_of(arguments)};
   const std::string mount_point = add_past_path(request, arguments);
-  const auto format = HistoryFormat::asked_for(arguments);
+  const auto format = format_asked_for(arguments);
   bool is_in_operation = false;
   const int status =
       relay_task(mount_point, request, [&](const HistoryRequest::Answer& answer, Printer& output) {
