@@ -8,7 +8,7 @@
 #include "engine/util/text.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
-#include "fusefs/cli/store_reader.h"
+#include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/terminal_user.h"
 
 namespace storhfs {

@@ -11,7 +11,6 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"
-#include "fusefs/cli/store_reader.h"
 #include "fusefs/cli/terminal_user.h"
 
 namespace storhfs {
