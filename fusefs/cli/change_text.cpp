@@ -63,6 +63,15 @@ std::pair<std::string, std::string> ends_of_move(const HistoryEntry& entry) {
   return {place(entry.before), place(entry.after)};
 }
 
+/// Empty if one of its versions is corrupt.
+std::optional<std::vector<FieldChange>> diff_of(const HistoryEntry& entry) {
+  const auto bytes = [&](const std::optional<RecordImage>& image) {
+    if (image) return std::optional<std::string_view>(image->bytes);
+    return entry.id ? std::nullopt : std::optional<std::string_view>("{}");
+  };
+  return diff_records(bytes(entry.before), bytes(entry.after));
+}
+
 }  // namespace
 
 std::string time_text(WallTime time) {
@@ -80,18 +89,13 @@ std::string_view kind_name(ChangeKind kind) {
   return is_mark(kind) ? "mark" : kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::optional<std::vector<FieldChange>> changed_fields(const HistoryEntry& entry) {
-  const auto bytes = [&](const std::optional<RecordImage>& image) {
-    if (image) return std::optional<std::string_view>(image->bytes);
-    return entry.id ? std::nullopt : std::optional<std::string_view>("{}");
-  };
-  return diff_records(bytes(entry.before), bytes(entry.after));
+std::vector<FieldChange> changed_fields(const HistoryEntry& entry) {
+  return diff_of(entry).value_or(std::vector<FieldChange>());
 }
 
 Report change_json(const HistoryEntry& entry) {
   Report fields = Report::array();
-  for (const FieldChange& change : changed_fields(entry).value_or(std::vector<FieldChange>()))
-    fields.push_back(field_name(change.path));
+  for (const FieldChange& change : changed_fields(entry)) fields.push_back(field_name(change.path));
   Report json = {{"collection", shown_path(entry.collection)},
                  {"id", entry.id ? Report(entry.id->text()) : Report()},
                  {"kind", kind_name(entry.kind)},
@@ -108,7 +112,7 @@ Report diff_json_of(const HistoryEntry& entry) {
     return Report::parse(to_strict_json(json, Dialect::kStored));
   };
   Report diff = Report::array();
-  for (const FieldChange& change : changed_fields(entry).value_or(std::vector<FieldChange>())) {
+  for (const FieldChange& change : changed_fields(entry)) {
     Report& field = diff.emplace_back(Report{{"field", field_name(change.path)}});
     if (change.before) field["before"] = value(*change.before);
     if (change.after) field["after"] = value(*change.after);
@@ -131,7 +135,7 @@ std::string painted_line(Colour colour, std::string_view code, std::string_view 
 std::string diff_text(const HistoryEntry& entry, Colour colour) {
   std::string text = painted_line(colour, "1", change_title(entry));
   if (entry.provenance.counterpart) return text;
-  const auto changes = changed_fields(entry);
+  const auto changes = diff_of(entry);
   if (!changes) return text + "(one of the two versions is corrupt)\n";
   if (changes->empty() && entry.kind == ChangeKind::kUpdate)
     return text + "(only comments or spelling changed)\n";

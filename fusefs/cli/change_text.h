@@ -14,8 +14,8 @@ std::string time_text(WallTime time);
 std::string operation_text(const Operation& operation);
 std::string_view kind_name(ChangeKind kind);
 
-/// They point into the entry. Empty if one of its versions is corrupt.
-std::optional<std::vector<FieldChange>> changed_fields(const HistoryEntry& entry);
+/// They point into the entry. None if one of its versions is corrupt.
+std::vector<FieldChange> changed_fields(const HistoryEntry& entry);
 /// "collection", "id", "kind" and "fields"; for a move also "from" and "to".
 Report change_json(const HistoryEntry& entry);
 /// A "field" with its "before" and "after", for each one.

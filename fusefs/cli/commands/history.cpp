@@ -64,7 +64,7 @@ class SummaryFormat final : public HistoryFormat {
         reverted_.push_back(field);
     }
     if (entry.kind != ChangeKind::kUpdate || fields_.size() > kMostFields) return;
-    for (const FieldChange& change : changed_fields(entry).value_or(std::vector<FieldChange>())) {
+    for (const FieldChange& change : changed_fields(entry)) {
       if (std::string name = shortened(field_name(change.path), 40);
           fields_.size() <= kMostFields && std::ranges::count(fields_, name) == 0)
         fields_.push_back(std::move(name));
@@ -195,8 +195,7 @@ std::string undone_text(const HistoryEntry& change, bool is_dry_run) {
   if (!change.after) return fmt::format("{} {}", is_dry_run ? "would remove" : "removed", path);
   if (change.before->state != change.after->state)
     return fmt::format("{} {} back to {}/", is_dry_run ? "would move" : "moved", path, change.after->state);
-  const std::string fields =
-      field_names(paths_of(changed_fields(change).value_or(std::vector<FieldChange>())));
+  const std::string fields = field_names(paths_of(changed_fields(change)));
   return fmt::format("{} {}{}{}", is_dry_run ? "would revert" : "reverted", path, fields.empty() ? "" : ": ",
                      fields);
 }
