@@ -245,6 +245,13 @@ void apply_one(MountOptions& options, Text item) {
 
 }  // namespace
 
+std::optional<std::string> MountOptions::flag_for_others() const {
+  for (const std::string& flag : session.mount_flags) {
+    if (flag.starts_with("allow_")) return flag;
+  }
+  return std::nullopt;
+}
+
 std::span<const MountOption> mount_option_table() { return kMountOptions; }
 
 void apply_mount_options(MountOptions& options, std::string_view list) {

@@ -21,6 +21,8 @@ struct MountOptions {
   SessionOptions session;
 
   [[nodiscard]] bool is_read_only() const { return filesystem.access == MountAccess::kReadOnly; }
+  /// allow_other or allow_root, if either is given.
+  [[nodiscard]] std::optional<std::string> flag_for_others() const;
   /// Whether a privileged helper has mounted already, and passes the connection in place of a path.
   [[nodiscard]] bool is_handed_over() const { return mount_point.starts_with("/dev/fd/"); }
 };

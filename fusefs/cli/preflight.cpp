@@ -5,7 +5,6 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -133,11 +132,9 @@ bool may_depend_on_acls(const std::string& root) {
 }
 
 void check_fuse_is_usable(const MountOptions& options) {
-  const auto& flags = options.session.mount_flags;
-  const auto wide =
-      std::ranges::find_if(flags, [](const std::string& flag) { return flag.starts_with("allow_"); });
+  const auto wide = options.flag_for_others();
   if (options.is_handed_over()) {
-    if (wide == flags.end() || options.asks_for_permission_checks) return;
+    if (!wide || options.asks_for_permission_checks) return;
     refuse(EPERM,
            "with drop_privileges and {}, nobody's permissions would be checked; add default_permissions",
            *wide);
@@ -150,7 +147,7 @@ void check_fuse_is_usable(const MountOptions& options) {
                ? "run as root, or have root run: chmod 666 /dev/fuse"
                : "run modprobe fuse, or start the container with --device /dev/fuse");
   }
-  if (wide != flags.end() && ::geteuid() != 0 && !users_may_allow_others()) {
+  if (wide && ::geteuid() != 0 && !users_may_allow_others()) {
     refuse(EPERM, "only root may use {}; mount as root, or add user_allow_other to /etc/fuse.conf", *wide);
   }
 }

@@ -62,13 +62,10 @@ int run_mount(const Arguments& arguments) {
   Background background;
   if (const auto status = options.foreground ? std::nullopt : background.enter()) return *status;
   Log log(make_logger(options.log_level, options.log_file, options.foreground));
-  if (options.filesystem.zero_open &&
-      std::ranges::any_of(options.session.mount_flags,
-                          [](const std::string& flag) { return flag.starts_with("allow_"); })) {
+  if (options.filesystem.zero_open && options.flag_for_others()) {
     log.warn(
         "zero_open is off, because with allow_other or allow_root each open must be checked against the "
-        "store's "
-        "permissions");
+        "store's permissions");
     options.filesystem.zero_open = false;
   }
   prepare_process();
