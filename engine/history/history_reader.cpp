@@ -47,10 +47,11 @@ void HistoryReader::read_horizon(const std::string& collection) {
   horizons_[collection] = std::max(common_horizon_, expiry ? expiry->up_to : WallTime());
 }
 
-void HistoryReader::include(const std::string& collection) {
+void HistoryReader::include(const std::string& collection, FunctionRef<bool(const std::string&)> wanted) {
   if (horizons_.contains(collection)) return;
-  for (std::string& path : chapters_in(history_.root(), history_directory_of(collection)))
-    sources_.push_back({collection, std::move(path), std::nullopt, sources_.size()});
+  for (std::string& path : chapters_in(history_.root(), history_directory_of(collection))) {
+    if (wanted(path)) sources_.push_back({collection, std::move(path), std::nullopt, sources_.size()});
+  }
   read_horizon(collection);  // After the listing, so that it covers each chapter that the listing lacks.
 }
 

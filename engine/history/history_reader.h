@@ -31,7 +31,11 @@ class HistoryReader : Pinned {
   explicit HistoryReader(History& history);
 
   // Until one of these is called, it finds nothing.
-  void include(const std::string& collection);
+  void include(const std::string& collection) {
+    include(collection, [](const std::string& /*chapter*/) { return true; });
+  }
+  /// Only the chapters whose paths are `wanted`.
+  void include(const std::string& collection, FunctionRef<bool(const std::string&)> wanted);
   void include_at_and_below(const std::string& path);
   void include_pending(HistoryEntry entry);
 

@@ -87,5 +87,66 @@ TEST_F(DuringAnImport, ACompactionIsNoWrite) {
             WaitingImport::row(0) + WaitingImport::row(1) + WaitingImport::row(3));
 }
 
+TEST_F(DuringAnImport, ADocumentThatAMountMakesAndRemovesStaysAway) {
+  WritePath mount(work.path(), "notes");
+  fs::create_directory(work / "notes");
+  save(mount, 0);
+  remove(mount, 0);
+  flush(mount);
+  WaitingImport import(work.path());
+  save(mount, 1);
+  remove(mount, 1);
+  flush(mount);
+  EXPECT_THAT(import.finish({0, 1, 2}), testing::ElementsAre(1));
+  EXPECT_EQ(stored(0) + stored(1), WaitingImport::row(0));
+}
+
+TEST_F(DuringAnImport, ARecordThatTheApplicationAddsToALogAndDeletesStaysAway) {
+  OutsideLog log(work / "notes");
+  log.put(nth_id(0));
+  log.remove(nth_id(0));
+  WaitingImport import(work.path());
+  import.os.stop_at(Point::kBatchPrestaged, [&] {
+    for (const std::uint64_t number : {1U, 2U}) {
+      log.put(nth_id(number));
+      log.remove(nth_id(number));
+      log.roll();
+    }
+  });
+  EXPECT_THAT(import.finish({0, 1, 2, 3}), testing::ElementsAre(1, 2));
+  EXPECT_EQ(stored(0) + stored(1) + stored(2), WaitingImport::row(0));
+}
+
+TEST_F(DuringAnImport, ARecordThatComesAndGoesInALogThatIsNewStaysAway) {
+  WaitingImport import(work.path());
+  const OutsideLog log(work / "notes");
+  log.put(nth_id(0));
+  log.remove(nth_id(0));
+  EXPECT_THAT(import.finish({0, 1}), testing::ElementsAre(0));
+}
+
+TEST_F(DuringAnImport, AJobThatComesAndIsFinishedDoesNotRunAgain) {
+  queue_event(work / "notes", "enqueue", nth_id(0), R"(,"payload":{"a":1})");
+  WaitingImport import(work.path());
+  queue_event(work / "notes", "enqueue", nth_id(1), R"(,"payload":{"a":1})");
+  queue_event(work / "notes", "claim", nth_id(1));
+  queue_event(work / "notes", "complete", nth_id(1), R"(,"done":false)");
+  EXPECT_THAT(import.finish({0, 1, 2}), testing::ElementsAre(1));
+}
+
+TEST_F(DuringAnImport, OnlyARemovalThatWasPendingBeforeIsNoLaterOne) {
+  const OutsideLog log(work / "notes");
+  log.put(nth_id(0));
+  log.put(nth_id(1));
+  WritePath mount(work.path(), "notes");
+  remove(mount, 0);
+  remove(mount, 1);
+  WaitingImport import(work.path());
+  flush(mount);
+  log.put(nth_id(1));
+  log.remove(nth_id(1));
+  EXPECT_THAT(import.finish({0, 1}), testing::ElementsAre(1));
+}
+
 }  // namespace
 }  // namespace storhfs::test

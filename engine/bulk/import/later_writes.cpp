@@ -69,11 +69,13 @@ void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<R
   } else {
     for (const Known& each : list_documents(site.collection)) known_.insert(each);
   }
+  removals_.take_stock(site);
 }
 
 void LaterWrites::look_again(CollectionWriter& engine) {
   late_entries_.clear();
   reader_.reset();
+  has_looked_for_removals_ = false;
   engine.require_sound();  // A log or a queue reads its new lines.
 }
 
@@ -95,8 +97,12 @@ bool LaterWrites::was_pending_elsewhere(CollectionWriter& engine, const RecordId
 }
 
 bool LaterWrites::has_changed(CollectionWriter& engine, const RecordId& id) {
-  return differs_from_stock(engine, id) &&
-         (target_.pending(engine.site().path(), id) || !was_pending_elsewhere(engine, id));
+  const bool differs = differs_from_stock(engine, id);
+  if (differs && (target_.pending(engine.site().path(), id) || !was_pending_elsewhere(engine, id)))
+    return true;
+  // It is as it was, but it may have come and gone.
+  if (!std::exchange(has_looked_for_removals_, true)) removals_.look_again(engine.site());
+  return removals_.contains(id, differs || pending_.contains(id)) && !engine.image(id);
 }
 
 bool LaterWrites::differs_from_stock(CollectionWriter& engine, const RecordId& id) const {

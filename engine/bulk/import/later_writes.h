@@ -2,6 +2,7 @@
 
 #include <set>
 #include "engine/bulk/bulk_target.h"
+#include "engine/bulk/import/later_removals.h"
 #include "engine/format/id_index.h"
 #include "engine/history/history_reader.h"
 
@@ -12,7 +13,8 @@ namespace storhfs {
 class LaterWrites : Pinned {
  public:
   /// The moment is now.
-  explicit LaterWrites(BulkTarget& target) : target_(target), since_(target.root().os().wall_time()) {}
+  explicit LaterWrites(BulkTarget& target)
+      : target_(target), since_(target.root().os().wall_time()), removals_(target.workspace()) {}
 
   /// Notes what a site has. Of documents, `only` these if it is set.
   void take_stock(const Site& site, const std::optional<std::vector<RecordId>>& only);
@@ -40,6 +42,8 @@ class LaterWrites : Pinned {
 
   BulkTarget& target_;
   WallTime since_;
+  LaterRemovals removals_;
+  bool has_looked_for_removals_ = false;  // In this batch.
   SortedById<Known, &Known::id> known_;
   /// What the mount had pending at that moment, which is no later write once it lands. Null for a removal.
   std::map<RecordId, ContentPtr> pending_;
