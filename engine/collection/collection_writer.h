@@ -41,11 +41,13 @@ class CollectionWriter : Pinned {
         history_(history),
         site_(std::move(site)),
         notice_(tree, site_.path()),
+        import_notice_(PendingNotice::of_import(tree, site_.collection)),
         schema_guard_(tree.root(), site_.collection) {}
   virtual ~CollectionWriter() = default;
 
   [[nodiscard]] const Site& site() const { return site_; }
   [[nodiscard]] PendingNotice& notice() { return notice_; }
+  [[nodiscard]] PendingNotice& import_notice() { return import_notice_; }
   /// For a CallerWithLock, who needs several steps to be one.
   [[nodiscard]] LockPtr lock(const Caller& caller);
 
@@ -122,6 +124,7 @@ class CollectionWriter : Pinned {
   History* history_;
   Site site_;
   PendingNotice notice_;
+  PendingNotice import_notice_;
   SchemaGuard schema_guard_;
 };
 

@@ -1,7 +1,9 @@
 #include "engine/durable/pending_notice.h"
 
 #include "engine/durable/state_directory.h"
+#include "engine/format/layout.h"
 #include "engine/util/hash.h"
+#include "engine/util/path.h"
 
 #include <fcntl.h>
 
@@ -24,6 +26,12 @@ int byte_lock(const File& file, int command, short type, off_t byte) {
 // 31 bits, which every network filesystem can lock. Two directories that share a byte only lose some speed.
 PendingNotice::PendingNotice(DurableTree& tree, std::string_view directory)
     : tree_(tree), byte_(static_cast<off_t>(strong_hash(directory) >> 33U)) {}
+
+PendingNotice PendingNotice::of_import(DurableTree& tree, const std::string& collection) {
+  // One for all partitions of a log, since more may come. No directory's path starts with a slash.
+  const std::string_view above = parent_path(collection);
+  return {tree, '/' + std::string(base_name(above) == layout::kPartitions ? parent_path(above) : collection)};
+}
 
 PendingNotice::Posted PendingNotice::post() {
   const Lock lock(mutex_);

@@ -15,6 +15,9 @@ class PendingNotice : Pinned {
   using Posted = std::shared_ptr<const File>;
 
   PendingNotice(DurableTree& tree, std::string_view directory);
+  /// The notice of an import. It cannot see what other processes hold back, and so asks them to write at
+  /// once.
+  static PendingNotice of_import(DurableTree& tree, const std::string& collection);
 
   /// The notice stands for as long as any result is held.
   [[nodiscard]] Posted post();

@@ -46,8 +46,9 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
   const ProcessPtr process = authors_.holdings.process(CallerId::of(caller));
   const HoldKey key = HoldKeys::of(engine->site().collection, id).record;
   const bool is_unlink = way == Way::kUnlinked;
-  const bool at_once = delay_ == Duration::zero() || (is_unlink && must_go_at_once(*engine, id) &&
-                                                      !authors_.holdings.is_about_to_put_back(process, key));
+  const bool at_once =
+      delay_ == Duration::zero() || engine->import_notice().posted_by_others() ||
+      (is_unlink && must_go_at_once(*engine, id) && !authors_.holdings.is_about_to_put_back(process, key));
   const CallerWithLock remover(caller, at_once ? writer_.lock(caller) : nullptr);
   const PendingNotice::Posted notice = at_once ? nullptr : engine->notice().post();
   const ContentPtr stored = engine->read(id);

@@ -336,7 +336,7 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
                                                 const OperationPtr& operation) {
   const Put& put = judged.put;
   const auto engine = may_wait(submission, judged) ? writer_.find_current() : nullptr;
-  if (!engine) return std::nullopt;
+  if (!engine || engine->import_notice().posted_by_others()) return std::nullopt;
   const ContentPtr judged_on = judged.stored ? judged.stored->content : nullptr;
   const std::optional<HeldVersion> held = judged.plan ? judged.plan->base : std::nullopt;
   const Claims claims = foresee(id, put);

@@ -148,5 +148,31 @@ TEST_F(DuringAnImport, OnlyARemovalThatWasPendingBeforeIsNoLaterOne) {
   EXPECT_THAT(import.finish({0, 1}), testing::ElementsAre(1));
 }
 
+TEST_F(DuringAnImport, WhatAMountWouldHoldBackStands) {
+  OutsideWriter(work / "notes").fill(4);
+  WritePath mount(work.path(), "notes", {.commit = CommitMode::kBatch});
+  remove(mount, 0);
+  WaitingImport import(work.path());
+  remove(mount, 1);
+  save(mount, 2, R"({"a":2})");
+  EXPECT_THAT(import.finish({0, 1, 2, 3}), testing::ElementsAre(1, 2));
+  flush(mount);
+  EXPECT_EQ(stored(0) + stored(1) + stored(2), WaitingImport::row(0) + record_text(nth_id(2), R"({"a":2})"));
+}
+
+TEST_F(DuringAnImport, OnlyItsCollectionLosesItsDelaysAndOnlyUntilItEnds) {
+  OutsideWriter(work / "notes").fill(1);
+  OutsideWriter(work / "pages").fill(1);
+  WritePath notes(work.path(), "notes");
+  WritePath pages(work.path(), "pages");
+  {
+    const WaitingImport import(work.path());
+    remove(pages, 0);
+  }
+  remove(notes, 0);
+  EXPECT_FALSE(pages.saves.overlay.empty());
+  EXPECT_FALSE(notes.saves.overlay.empty());
+}
+
 }  // namespace
 }  // namespace storhfs::test

@@ -76,6 +76,7 @@ class Importer : Pinned {
   BulkTarget& target_;
   Observer observer_;
   LaterWrites later_writes_;
+  PendingNotice::Posted notice_;
   bool has_taken_stock_ = false;
 
   RowSplitter splitter_;
