@@ -32,20 +32,27 @@ std::uint64_t fingerprint_of(const Put& put) {
 
 }  // namespace
 
+std::optional<UniqueClaim> unique_claim(const std::string& collection, const IndexDefinition& index,
+                                        std::string_view text, const Fields& fields) {
+  const auto key = unique_key_in(fields, index);
+  if (!key) return std::nullopt;
+  const FieldValue& field = fields.at(index.field);
+  return UniqueClaim{index.field,  *key,      encode_json(field.value), TextPosition::of(text, field.offset),
+                     std::nullopt, collection};
+}
+
 std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefinitions& definitions,
                                        const RecordId& id, std::string_view text, const Fields& fields,
                                        const Fields& old_fields) {
   std::vector<UniqueClaim> claims;
   for (const IndexDefinition& index : definitions) {
-    const auto key = unique_key_in(fields, index);
-    if (!key || key == unique_key_in(old_fields, index)) continue;
-    const FieldValue& field = fields.at(index.field);
-    UniqueClaim& claim = claims.emplace_back(UniqueClaim{index.field, *key, encode_json(field.value),
-                                                         TextPosition::of(text, field.offset), std::nullopt,
-                                                         indexes.paths().collection()});
-    const auto holders = indexes.holders(index, field.value);
+    if (unique_key_in(fields, index) == unique_key_in(old_fields, index)) continue;
+    auto claim = unique_claim(indexes.paths().collection(), index, text, fields);
+    if (!claim) continue;
+    const auto holders = indexes.holders(index, fields.at(index.field).value);
     // A record that has the value already breaks nothing by keeping it.
-    if (!holders.empty() && std::ranges::count(holders, id) == 0) claim.holder = holders.front();
+    if (!holders.empty() && std::ranges::count(holders, id) == 0) claim->holder = holders.front();
+    claims.push_back(std::move(*claim));
   }
   return claims;
 }

@@ -10,6 +10,9 @@
 
 namespace storhfs {
 
+/// What a record with this text claims of an index, if anything. It names no holder.
+std::optional<UniqueClaim> unique_claim(const std::string& collection, const IndexDefinition& index,
+                                        std::string_view text, const Fields& fields);
 /// The values of unique indexes that are in `fields` and were not in `old_fields`.
 std::vector<UniqueClaim> unique_claims(IndexReader& indexes, const IndexDefinitions& definitions,
                                        const RecordId& id, std::string_view text, const Fields& fields,

@@ -140,25 +140,9 @@ void DocumentWriter::set_attributes(const Caller& caller, const std::optional<Re
 Restart DocumentWriter::describe(const Caller& caller, const Description& description) {
   Restart restart = Restart::kNeedless;
   locked(caller, [&](const LockedDocuments& documents) {
-    std::optional<IndexDefinitions> before;
-    try {
-      before = read_index_manifest(tree().root(), paths_);
-    } catch (const Error& error) {
-      if (error.code() != EIO) throw;  // Saving a description is the way to mend a damaged manifest.
-    }
-    if (before == description.indexes) return;
-    require_write(caller, std::nullopt);
-    require_replace(caller, tree().root(), paths_.entries());
-    if (!description.indexes.empty()) require_read_tree(caller, tree().root(), paths_.data());
-    auto image = description.indexes.empty()
-                     ? IndexImage()
-                     : IndexImage::of(caller, tree().root(), paths_, description.indexes);
-    image.require_complete();
-    for (const IndexDefinition& index : description.indexes) {
-      if (index.unique && (!before || std::ranges::count(*before, index) == 0))
-        image.require_unique(paths_, index);
-    }
-    install_indexes(documents, std::move(image), Manifest::kReplaced);
+    auto image = IndexImage::of_new_indexes(caller, tree().root(), paths_, description.indexes);
+    if (!image) return;
+    install_indexes(documents, std::move(*image), Manifest::kReplaced);
     restart = Restart::kNeeded;  // storh reads the definitions once.
   });
   return restart;

@@ -346,6 +346,70 @@ TEST_F(UndoingPages, IndexesGoBackAlsoAfterRmOfTheCollection) {
   EXPECT_EQ(stored(1), page_text(1));
 }
 
+class ForeseeingAnUndo : public UndoingPages {
+ protected:
+  void SetUp() override {
+    UndoingPages::SetUp();
+    if (IsSkipped()) return;
+    mount();
+    write_file(work / "indexed", read_file(mnt / "pages/.collection.json"));
+    write_file(work / "plain", R"({"engine":"doc"})");
+  }
+  void describe(const std::string& name) const {
+    do_in_pages(fmt::format("dd status=none if=$WORK/{} of=.collection.json", name));
+  }
+  void put_unrecorded(std::uint64_t number, const std::string& data) const {
+    const Mount application(root, work / "second", "-o history=0");
+    ASSERT_EQ(save(application / "pages" / nth_id(number).file_name(), record_text(nth_id(number), data)), 0);
+  }
+  /// Expects `summary` of the dry run and of the undo itself. Returns the dry run's output.
+  std::string expect_both(const std::string& summary, const std::string& path = ".") const {
+    const Finished foreseen = undo(path + " --since 1h --dry-run");
+    const Finished done = undo(path + " --since 1h");
+    EXPECT_THAT(foreseen.output, HasSubstr("would take back " + summary));
+    EXPECT_THAT(done.output, HasSubstr("took back " + summary));
+    EXPECT_EQ(foreseen.status, done.status);
+    return foreseen.output;
+  }
+};
+
+TEST_F(ForeseeingAnUndo, AUniqueIndexCannotComeBackOverEqualValues) {
+  describe("plain");
+  put_unrecorded(9, R"({"slug":"page-0"})");
+  EXPECT_THAT(expect_both("0 changes, 1 skipped"), HasSubstr(R"(the field "slug" cannot be unique)"));
+}
+
+TEST_F(ForeseeingAnUndo, AUniqueIndexComesBackAfterTheRecords) {
+  describe("plain");
+  do_in_pages("sed -i s/page-1/page-0/ $OTHER");
+  expect_both("2 changes");
+}
+
+TEST_F(ForeseeingAnUndo, AUniqueIndexThatIsBackKeepsARecordOut) {
+  do_in_pages("rm $R; sync .");
+  describe("plain");
+  put_unrecorded(9, R"({"slug":"page-0"})");
+  EXPECT_THAT(expect_both("1 change, 1 skipped"), HasSubstr(R"("slug" must be unique)"));
+}
+
+TEST_F(ForeseeingAnUndo, AUniqueIndexThatGoesKeepsNoRecordOut) {
+  describe("plain");
+  do_in_pages("sed -i s/page-1/page-0/ $OTHER; " + program() + " forget .; rm $OTHER; sync .");
+  describe("indexed");
+  expect_both("2 changes");
+}
+
+TEST_F(ForeseeingAnUndo, ACollectionGoesOnlyIfItIsLeftEmpty) {
+  do_in_pages(R"(for name in one two; do mkdir ../$name; echo '{"engine":"log"}' > ../$name/.collection.json
+                 cp $R ../$name; done)");
+  {
+    const Mount application(root, work / "second", "-o history=0");
+    ASSERT_EQ(save(application / "two" / nth_id(9).file_name(), record_text(nth_id(9))), 0);
+  }
+  expect_both("2 changes", "../one");
+  expect_both("1 change, 1 skipped", "../two");
+}
+
 TEST_F(UndoingPages, AJobThatAWorkerHasMovedIsLeftAloneEvenByForce) {
   for (std::uint64_t number = 0; number < 2; ++number)
     queue_event(root / "jobs", "enqueue", nth_id(number), R"(,"payload":{"a":1})");

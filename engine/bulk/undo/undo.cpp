@@ -160,8 +160,9 @@ std::vector<UniqueClaim> Undo::plan(const Caller& caller, RecordUndo& undo, Coll
               since != entries_of_jobs_.end() ? since->second : EntryRun());
     const bool has_values =
         undo.result == UndoResult::kOpen && engine != nullptr && engine->site().engine == Engine::kDocuments;
-    if (has_values && undo.change.after && newest.id)
-      return engine->check(*newest.id, undo.change.after->bytes);
+    if (!has_values || !undo.change.after || !newest.id) return {};
+    auto foreseen = forecast_.check(newest.collection, *newest.id, undo.change.after->bytes);
+    return foreseen ? std::move(*foreseen) : engine->check(*newest.id, undo.change.after->bytes);
   } catch (const Error& error) {
     undo.skip(caller, root(), error);
   }
@@ -215,7 +216,9 @@ Undo::Batch* Undo::take_record(const Caller& caller, Phase phase, const Work& wo
       queue(*later).push_back({work.run});
       return nullptr;
     }
-    if (undo.result == UndoResult::kOpen && !rules_.is_dry_run) {
+    if (can_go_back && rules_.is_dry_run) {
+      forecast_.change_record(undo.change);
+    } else if (undo.result == UndoResult::kOpen) {
       if (!engine) {
         make_directories(caller, undo.newest);
         DirectoryWriter& writer = target_.writer(work.collection());
@@ -326,6 +329,19 @@ void Undo::commit(const Caller& caller, Batch& batch) {
   for (const RecordUndo& undo : std::exchange(batch.undos, {})) conclude(undo);
 }
 
+void Undo::change_description(const Caller& caller, const RecordUndo& undo) {
+  const HistoryEntry& change = undo.change;
+  if (rules_.is_dry_run) {
+    forecast_.change_description(caller, change);
+    return;
+  }
+  make_directories(caller, undo.newest);
+  DirectoryWriter& writer = target_.writer(change.collection);
+  if (change.after) writer.describe(caller, Description::parse(change.after->bytes), {}, change.provenance);
+  if (!change.after) writer.dissolve(caller, change.provenance);
+  target_.announce(change.collection, {});
+}
+
 void Undo::take_description(const Caller& caller, Phase phase) {
   const Work work = queue(phase).front();
   auto undo = load(caller, work.run);
@@ -338,15 +354,10 @@ void Undo::take_description(const Caller& caller, Phase phase) {
       undo->plan(caller, history_, rules_,
                  stored_image(target_.workspace(), work.collection(), std::nullopt));
     }
-    if (undo && undo->result == UndoResult::kOpen && !rules_.is_dry_run) {
-      const HistoryEntry& change = undo->change;
-      make_directories(caller, undo->newest);
-      if (change.after)
-        writer.describe(caller, Description::parse(change.after->bytes), {}, change.provenance);
-      if (!change.after) writer.dissolve(caller, change.provenance);
-      target_.announce(work.collection(), {});
+    if (undo && undo->result == UndoResult::kOpen) {
+      change_description(caller, *undo);
+      undo->result = UndoResult::kChanged;
     }
-    if (undo && undo->result == UndoResult::kOpen) undo->result = UndoResult::kChanged;
   } catch (const Error& error) {
     if (error.code() == EINTR) throw;
     if (undo) undo->skip(caller, root(), error);

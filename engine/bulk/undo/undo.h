@@ -5,6 +5,7 @@
 
 #include "engine/bulk/bulk_writer.h"
 #include "engine/bulk/undo/record_undo.h"
+#include "engine/bulk/undo/undo_forecast.h"
 #include "engine/bulk/writing_order.h"
 
 namespace storhfs {
@@ -77,6 +78,7 @@ class Undo : Pinned {
                                    const std::vector<UniqueClaim>& claims);
   void order_entangled(const Caller& caller);
   void commit(const Caller& caller, Batch& batch);
+  void change_description(const Caller& caller, const RecordUndo& undo);
   void take_description(const Caller& caller, Phase phase);
   void make_directories(const Caller& caller, const HistoryEntry& entry);
   void conclude(const RecordUndo& undo);
@@ -95,8 +97,9 @@ class Undo : Pinned {
   std::unordered_set<std::uint64_t> back_;
   std::unordered_set<std::uint64_t> skipped_;
   std::vector<HistoryEntry> needless_;
-  /// Only in a dry run.
+  // Only in a dry run.
   ClaimedValues claimed_;
+  UndoForecast forecast_{target_.workspace()};
 };
 
 }  // namespace storhfs

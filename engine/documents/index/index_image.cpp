@@ -6,9 +6,11 @@
 #include <unordered_map>
 
 #include "engine/documents/index/index_keys.h"
+#include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_reader.h"
 #include "engine/documents/index/range_lines.h"
 #include "engine/json/php_json.h"
+#include "engine/os/access.h"
 #include "engine/os/parallel.h"
 #include "engine/util/text.h"
 
@@ -62,6 +64,17 @@ void merge_images(IndexImage& whole, IndexImage& part) {
     std::ranges::move(entries, std::back_inserter(whole.ranges[field]));
 }
 
+void change_image(IndexImage& image, const DocumentPaths& paths, const IndexImage::Changes& changes) {
+  const auto is_changed = [&](const RecordId& id) { return changes.contains(id); };
+  for (auto& [path, list] : image.lists) std::erase_if(list.ids, is_changed);
+  for (auto& [field, entries] : image.ranges)
+    std::erase_if(entries, [&](const IndexImage::RangeEntry& entry) { return is_changed(entry.id); });
+  for (const auto& [id, fields] : changes) {
+    image.corrupt.erase(paths.record(id));
+    if (fields) add_to_image(image, id, IndexEntries::of(*fields, image.definitions));
+  }
+}
+
 }  // namespace
 
 IndexImage IndexImage::of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
@@ -86,6 +99,31 @@ IndexImage IndexImage::of(const Caller& caller, const Directory& root, const Doc
   for (IndexImage& part : std::span(parts).subspan(1)) merge_images(parts[0], part);
   parts[0].definitions = std::move(definitions);
   return std::move(parts[0]);
+}
+
+std::optional<IndexImage> IndexImage::of_new_indexes(const Caller& caller, const Directory& root,
+                                                     const DocumentPaths& paths,
+                                                     const IndexDefinitions& wanted, const Changes& changes) {
+  std::optional<IndexDefinitions> before;
+  try {
+    before = read_index_manifest(root, paths);
+  } catch (const Error& error) {
+    if (error.code() != EIO) throw;  // Saving a description is the way to mend a damaged manifest.
+  }
+  if (before == wanted) return std::nullopt;
+  require_replace(caller, root, paths.manifest());
+  require_replace(caller, root, paths.entries());
+  if (wanted.empty()) return IndexImage();
+  require_read_tree(caller, root, paths.data());
+
+  IndexImage image = of(caller, root, paths, wanted);
+  if (!changes.empty()) change_image(image, paths, changes);
+  image.require_complete();
+  for (const IndexDefinition& index : wanted) {
+    if (index.unique && (!before || std::ranges::count(*before, index) == 0))
+      image.require_unique(paths, index);
+  }
+  return image;
 }
 
 bool IndexImage::lacks(const DocumentPaths& paths, const RecordId& id) const {

@@ -33,6 +33,13 @@ struct IndexImage {
 
   static IndexImage of(const Caller& caller, const Directory& root, const DocumentPaths& paths,
                        IndexDefinitions definitions);
+  /// Records as they will be, with the fields that are indexed. Empty for one that will be gone.
+  using Changes = std::map<RecordId, std::optional<Fields>>;
+  /// For a collection that is to get the `wanted` indexes. Empty if it has them. Throws if the caller may not
+  /// change them, or if the records do not allow them once they have `changes`.
+  static std::optional<IndexImage> of_new_indexes(const Caller& caller, const Directory& root,
+                                                  const DocumentPaths& paths, const IndexDefinitions& wanted,
+                                                  const Changes& changes = {});
 
   /// Whether the image says nothing of this record, because it is corrupt or could not be read.
   [[nodiscard]] bool lacks(const DocumentPaths& paths, const RecordId& id) const;
