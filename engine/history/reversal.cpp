@@ -18,8 +18,8 @@ void require_job_in_place(const HistoryEntry& entry, const std::optional<RecordI
     return image ? current && current->state == image->state : !current;
   };
   if (entry.engine != Engine::kQueue || !entry.id || is_like(entry.after) || is_like(entry.before)) return;
-  throw ChangedSince(current ? fmt::format("a worker has moved the job to {}/ since", current->state)
-                             : "the job has left the queue since");
+  throw ChangedForGood(current ? fmt::format("a worker has moved the job to {}/ since", current->state)
+                               : "the job has left the queue since");
 }
 
 std::string what_differs(const RecordImage& earlier, const RecordImage& current) {
@@ -50,7 +50,7 @@ std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<Rec
     // If this half of a move counted as undone, the other would bring back what has gone since.
     const bool has_moved_in = entry.after && entry.provenance.counterpart;
     if (has_moved_in && entry.engine == Engine::kQueue)
-      throw ChangedSince("the job has left the queue since");
+      throw ChangedForGood("the job has left the queue since");
     if (has_moved_in || (entry.before && entry.after))
       object_unless_forced(on_later_change, "it was deleted since");
     return entry.before;

@@ -15,6 +15,12 @@ class ChangedSince : public Error {
   explicit ChangedSince(const std::string& reason) : Error(EBUSY, reason) {}
 };
 
+/// No second try of the same command can take the change back.
+class ChangedForGood final : public ChangedSince {
+ public:
+  using ChangedSince::ChangedSince;
+};
+
 /// What a record that is now `current` becomes once the entry's change is taken back. Only the fields that
 /// the entry changed are touched. Those that have changed since stay, and are added to `kept`. Throws
 /// ChangedSince if nothing of the change can be taken back.

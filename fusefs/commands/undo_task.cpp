@@ -21,6 +21,7 @@ class UndoTask final : public Task {
         choice_(std::move(choice)),
         operation_(rules.operation),
         takes_one_operation_(!request.since),
+        is_dry_run_(rules.is_dry_run),
         undo_(target_, history_, choice_.entries, rules, std::bind_front(&UndoTask::tell, this)),
         total_(undo_.left()) {
     for (const std::string& problem : history_.reader().problems()) output().complain("left out: " + problem);
@@ -65,15 +66,18 @@ class UndoTask final : public Task {
         UndoRequest::Record{has_changed ? undo.change : undo.newest, has_changed, undo.reason});
     if (!undo.reason.empty()) output().fail();
     has_skipped_ = has_skipped_ || !undo.reason.empty();
+    may_retry_ = may_retry_ || (!undo.reason.empty() && undo.is_worth_retrying && !is_dry_run_);
     if (!warning.empty())
       output().complain(fmt::format("warning: {} breaks the schema: {}", undo.change.shown_path(), warning));
   }
 
   void advise(const Caller& caller) {
     const Operation& chosen = *choice_.operations.front();
-    const auto earlier = operation_before(caller, history_, chosen);
-    output().complain(fmt::format("to try again, repeat the command or give --op {}{}", text_of(chosen.id),
-                                  earlier ? "; to go further back, give --op " + text_of(*earlier) : ""));
+    if (may_retry_)
+      output().complain("to try again once the obstacle is gone, repeat the command or give --op " +
+                        text_of(chosen.id));
+    if (const auto earlier = operation_before(caller, history_, chosen))
+      output().complain("to go further back, give --op " + text_of(*earlier));
   }
 
   MountedTarget target_;
@@ -81,9 +85,11 @@ class UndoTask final : public Task {
   UndoChoice choice_;
   OperationPtr operation_;
   bool takes_one_operation_;
+  bool is_dry_run_;
   Undo undo_;
   std::size_t total_;
   bool has_skipped_ = false;
+  bool may_retry_ = false;
   std::size_t unreadable_ = 0;
 };
 

@@ -410,6 +410,26 @@ TEST_F(ForeseeingAnUndo, ACollectionGoesOnlyIfItIsLeftEmpty) {
   expect_both("1 change, 1 skipped", "../two");
 }
 
+TEST_F(UndoingPages, ItSaysToTryAgainOnlyWhereThatCanHelp) {
+  const auto advises_repeating = HasSubstr("repeat the command");
+  for (std::uint64_t number = 0; number < 2; ++number)
+    queue_event(root / "jobs", "enqueue", nth_id(number), R"(,"payload":{"a":1})");
+  mount();
+  do_in_pages("cp $GOOD $R; sed -i s/:1/:2/ ../jobs/pending/$R");
+  queue_event(root / "jobs", "claim", nth_id(0));
+  EXPECT_THAT(undo("..").output, AllOf(HasSubstr("a worker has moved the job"),
+                                       HasSubstr("to go further back"), testing::Not(advises_repeating)));
+  do_in_pages("mv ../jobs/pending/$OTHER ../jobs/done/");
+  EXPECT_THAT(undo("..").output, AllOf(HasSubstr("brings it back"), testing::Not(advises_repeating)));
+
+  do_in_pages("rm $OTHER; sync .");
+  const Mount application(root, work / "second", "-o history=0");
+  ASSERT_EQ(
+      save(application / "pages" / nth_id(9).file_name(), record_text(nth_id(9), R"({"slug":"page-1"})")), 0);
+  EXPECT_THAT(undo(". --dry-run").output, AllOf(HasSubstr("1 skipped"), testing::Not(advises_repeating)));
+  EXPECT_THAT(undo().output, advises_repeating);
+}
+
 TEST_F(UndoingPages, AJobThatAWorkerHasMovedIsLeftAloneEvenByForce) {
   for (std::uint64_t number = 0; number < 2; ++number)
     queue_event(root / "jobs", "enqueue", nth_id(number), R"(,"payload":{"a":1})");

@@ -24,7 +24,7 @@ bool finishes_job(const HistoryEntry& entry) {
 
 HistoryEntry required_entry(VisibleHistory& history, const HistoryReader::Found& found) {
   auto entry = history.reader().load(found);
-  if (!entry) throw Error(EIO, "one of its entries in the history cannot be read");
+  if (!entry) throw ChangedForGood("one of its entries in the history cannot be read");
   return std::move(*entry);
 }
 
@@ -34,9 +34,9 @@ void require_no_worker_since(VisibleHistory& history, EntryRun since,
   std::optional<RecordImage> later = current;
   for (const HistoryReader::Found& found : since) {
     HistoryEntry entry = required_entry(history, found);
-    if (entry.after && !later) throw ChangedSince("the job has left the queue since");
+    if (entry.after && !later) throw ChangedForGood("the job has left the queue since");
     if (later && later->turns && entry.after && entry.after->turns && entry.after->turns != later->turns)
-      throw ChangedSince("a worker has taken the job since");
+      throw ChangedForGood("a worker has taken the job since");
     later = std::move(entry.before);
   }
 }
@@ -70,7 +70,7 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, const UndoR
       const auto older =
           found.head().time == newest.time ? std::nullopt : std::optional(required_entry(history, found));
       const HistoryEntry& entry = older ? *older : newest;
-      if (entry.id != newest.id) throw Error(EIO, "one of its entries in the history cannot be read");
+      if (entry.id != newest.id) throw ChangedForGood("one of its entries in the history cannot be read");
       if (older && !history.may_read(caller, entry))
         throw Error(EACCES, "you may not read one of its earlier versions");
       keepers.insert(entry.keeper);
@@ -89,13 +89,14 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, const UndoR
   if (result == Result::kNeedless) return;
   require_no_worker_since(history, since, change.before);
   if (finisher && !rules.revives_jobs && may_run(change.after) && !may_run(change.before))
-    throw ChangedSince(fmt::format("the job was finished, and would run again; --op {} brings it back",
-                                   text_of(finisher->id)));
+    throw ChangedForGood(fmt::format("the job was finished, and would run again; --op {} brings it back",
+                                     text_of(finisher->id)));
 }
 
 void RecordUndo::skip(const Caller& caller, const Directory& root, const Error& error) {
   result = Result::kSkipped;
   reason = reason_for(caller, root, error);
+  is_worth_retrying = dynamic_cast<const ChangedForGood*>(&error) == nullptr;
 }
 
 }  // namespace storhfs

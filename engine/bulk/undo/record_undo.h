@@ -38,6 +38,8 @@ struct RecordUndo {
   Result result = Result::kOpen;
   /// Why it is skipped, or why some of its fields are.
   std::string reason;
+  /// False if the same command would skip it again, whatever is put right meanwhile.
+  bool is_worth_retrying = true;
 
   /// Fills in `change`, and sets `result` unless there is something to write. For a job, `since` has all its
   /// entries from the oldest of `entries` on. Throws ChangedSince.

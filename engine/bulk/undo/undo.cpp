@@ -141,7 +141,7 @@ std::optional<RecordImage> Undo::image_of(const HistoryEntry& entry, CollectionW
   auto current = engine->image(id);
   // A job that came before its queue's description was recorded as a document in its state's directory.
   if (current && !engine->site().state.empty() && std::exchange(current->state, "") != engine->site().state)
-    throw ChangedSince("a worker has moved the job since");
+    throw ChangedForGood("a worker has moved the job since");
   const auto pending =
       current ? target_.pending(join_path(entry.collection, current->state), id) : std::nullopt;
   return pending && !*pending ? std::nullopt : current;
@@ -178,7 +178,7 @@ std::optional<Undo::Phase> Undo::later_phase(Phase phase, const Work& work, cons
       std::ranges::any_of(work.run, [](const auto& found) { return found.head().kind == ChangeKind::kMove; });
   if (phase == kMoves && !back_.contains(work.record())) return kLastMoves;
   if ((leaves && !back_.contains(work.record())) || (has_moved && skipped_.contains(work.record())))
-    throw ChangedSince("it was moved, and the other half of that move cannot be undone");
+    throw ChangedForGood("it was moved, and the other half of that move cannot be undone");
   for (const UniqueClaim& claim : claims) {
     if (claim.holder && (phase == kRecords || phase == kMoves)) return kEntangled;
     if (claim.holder && (claim.holder == work.blocked_by || leaves)) throw claim.clash_with(*claim.holder);
@@ -306,7 +306,7 @@ void Undo::commit(const Caller& caller, Batch& batch) {
       if (is_same_image(image_of(undo.newest, engine.get()), undo.change.before)) return;
       plan(caller, undo, engine.get());
       if (undo.result == UndoResult::kOpen && directory_to_write(undo.change) != batch.writer.path())
-        throw ChangedSince("a worker has moved the job since");
+        throw ChangedForGood("a worker has moved the job since");
       if (undo.result == UndoResult::kOpen) mutation = mutation_for(root(), undo);
     } catch (const Error& error) {
       undo.skip(caller, root(), error);
