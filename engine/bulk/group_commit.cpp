@@ -27,9 +27,9 @@ void make_discreet(Outcome& outcome) {
 }  // namespace
 
 Outcome GroupCommit::commit(const Caller& caller, const Mutation& mutation) {
-  const Site site = writer_.last_site().value_or(Site{Engine::kDocuments, writer_.path()});
+  const Site site = writer_.last_site().value_or(Site::of_plain(writer_.path()));
   // A ledger could store a part of a group, and then fail all of it.
-  if (site.engine != Engine::kDocuments || !is_small(mutation) || caller.lock_deadline() == kNever)
+  if (site.layout().is_ledger || !is_small(mutation) || caller.lock_deadline() == kNever)
     return writer_.commit(caller, mutation);
   // Such a caller must not wait for a leader, who waits for that lock.
   const bool holds_lock = caller.held_lock(site.lock_path()) != nullptr;

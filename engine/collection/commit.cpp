@@ -43,7 +43,7 @@ void Commit::check_formats() {
     const auto* put = std::get_if<Put>(&mutation.action);
     if (put == nullptr || put->presentation.is_field()) return;
     item.form = writer_.stored_form(mutation.id, put->bytes);
-    if (writer_.site_.engine != Engine::kDocuments) item.warning = ledger_losses(put->bytes);
+    if (writer_.site_.layout().is_ledger) item.warning = ledger_losses(put->bytes);
   });
 }
 

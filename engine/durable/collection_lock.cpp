@@ -13,7 +13,7 @@ namespace storhfs {
 
 EngineChanged::EngineChanged(const Site& site)
     : Error(EBUSY, fmt::format("{} is no {} collection any more; try again", shown_path(site.collection),
-                               layout_of(site.engine).name)) {}
+                               site.layout().name)) {}
 
 LockPtr lock_engines(const Caller& caller, DurableTree& tree) {
   return StateDirectory(tree).lock(caller, "engines.lock");
@@ -24,7 +24,7 @@ LockPtr lock_collection(const Caller& caller, DurableTree& tree, const Site& sit
   const Site whole{site.engine, site.collection};
   LockPtr lock = FileLock::take(caller, root, site.lock_path(), [&] {
     const LockPtr engines = lock_engines(caller, tree);
-    if (find_site(root, site.collection).value_or(Site{Engine::kDocuments, site.collection}) != whole)
+    if (find_site(root, site.collection).value_or(Site::of_plain(site.collection)) != whole)
       throw EngineChanged(site);
     tree.file(site.lock_path(), O_RDONLY, collection_ownership(root, site.collection));
   });
@@ -44,7 +44,7 @@ void CollectionLock::with(const Caller& caller, FunctionRef<void(const Ownership
   const Lock memory(mutex_);
   // Without this directory the application sweeps too.
   if (const std::string writers = join_path(site_.collection, layout::kWriters);
-      site_.engine != Engine::kQueue && !tree_.root().stat_of_checked_path(writers))
+      site_.layout().has_writer_markers && !tree_.root().stat_of_checked_path(writers))
     tree_.directory(writers, owner);
   work(owner);
 }

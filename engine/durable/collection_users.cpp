@@ -43,7 +43,7 @@ void require_unused(const Directory& root, const Site& site) {
 std::string restart_advice(const Site& site, const CollectionUsers& users) {
   return fmt::format("{}: {}; restart every process that has the collection open{}",
                      shown_path(site.collection),
-                     site.engine == Engine::kDocuments
+                     site.layout().has_indexes
                          ? "the indexes have changed, and storh goes by what it has read of the old ones"
                          : "lines were cut, and storh keeps its offsets into them",
                      users.empty() ? "" : ", such as " + users.text());

@@ -8,7 +8,7 @@ namespace storhfs {
 
 std::string Description::text() const {
   std::string json = fmt::format(R"({{"engine":"{}")", layout_of(engine).name);
-  if (engine == Engine::kDocuments) {
+  if (layout_of(engine).has_indexes) {
     json += R"(,"indexes":[)";
     for (const IndexDefinition& index : indexes) {
       json += fmt::format(R"({}{{"field":{},"unique":{},"range":{}}})", &index == indexes.data() ? "" : ",",

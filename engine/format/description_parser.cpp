@@ -80,7 +80,7 @@ class DescriptionReader {
     if (!engine_) fail(0, R"("engine" is missing; write "engine":"doc", "log" or "queue")");
     Description description{*engine_, {}};
     for (const auto& [index, offset] : indexes_) {
-      if (description.engine != Engine::kDocuments) fail(offset, "only a document collection has indexes");
+      if (!layout_of(description.engine).has_indexes) fail(offset, "only a document collection has indexes");
       check(index, offset, description.indexes);
       check_number_like(index, offset, description.indexes);
       description.indexes.push_back(index);

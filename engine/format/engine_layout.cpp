@@ -9,13 +9,25 @@ namespace storhfs {
 namespace {
 
 constexpr std::array<EngineLayout, 3> kLayouts = {{
-    {Engine::kDocuments, "doc", {layout::kData}, layout::kWriteLock},
-    {Engine::kLog, "log", {layout::kManifest, layout::kSegments, layout::kLogLock}, layout::kLogLock},
-    {Engine::kQueue,
-     "queue",
-     {layout::kQueueLog, layout::kQueueLock},
-     layout::kQueueLock,
-     layout::kJobStates},
+    {.engine = Engine::kDocuments,
+     .name = "doc",
+     .own_names = {layout::kData},
+     .lock_file = layout::kWriteLock,
+     .has_indexes = true,
+     .has_writer_markers = true},
+    {.engine = Engine::kLog,
+     .name = "log",
+     .own_names = {layout::kManifest, layout::kSegments, layout::kLogLock},
+     .lock_file = layout::kLogLock,
+     .is_ledger = true,
+     .has_partitions = true,
+     .has_writer_markers = true},
+    {.engine = Engine::kQueue,
+     .name = "queue",
+     .own_names = {layout::kQueueLog, layout::kQueueLock},
+     .lock_file = layout::kQueueLock,
+     .states = layout::kJobStates,
+     .is_ledger = true},
 }};
 
 }  // namespace

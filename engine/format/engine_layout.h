@@ -20,7 +20,17 @@ struct EngineLayout {
   std::string_view lock_file;
   /// A queue's states. They are directories that only the mount has, and new records go to the first.
   std::span<const std::string_view> states;
+  /// Whether its records are lines in shared files. They then have no attributes of their own, and hold
+  /// values as PHP would write them.
+  bool is_ledger = false;
+  bool has_indexes = false;
+  /// Whether NAME/partitions/ may hold collections of it that stand for NAME.
+  bool has_partitions = false;
+  /// Whether storh's processes leave markers in its writers/.
+  bool has_writer_markers = false;
 
+  /// Whether its records are jobs, which workers move between the states and must not run twice.
+  [[nodiscard]] bool has_jobs() const { return !states.empty(); }
   [[nodiscard]] bool has_state(std::string_view entry) const;
   [[nodiscard]] bool owns(std::string_view entry) const;
 };
@@ -35,6 +45,10 @@ struct Site {
   std::string collection;
   std::string state;
 
+  /// What its first record makes of a plain directory.
+  static Site of_plain(std::string path) { return {Engine::kDocuments, std::move(path), {}}; }
+
+  [[nodiscard]] const EngineLayout& layout() const { return layout_of(engine); }
   /// Its directory in the mount.
   [[nodiscard]] std::string path() const;
   [[nodiscard]] std::string lock_path() const;

@@ -11,7 +11,7 @@ Outline outline_of(const Directory& root, const std::string& path) {
   Outline outline = {{path, site}};
   if (site && !site->state.empty()) return outline;
   if (site) {
-    for (const std::string_view state : layout_of(site->engine).states)
+    for (const std::string_view state : site->layout().states)
       outline.emplace(join_path(path, state), Site{site->engine, path, std::string(state)});
   }
   const Occupants occupants = Occupants::of(root, path);

@@ -23,8 +23,8 @@ std::vector<Site> partitions_of(const Directory& root, const std::string& path) 
   const std::string all = join_path(path, layout::kPartitions);
   std::vector<Site> found;
   for (const std::string& name : root.names(all)) {
-    if (is_partition_name(name) && detect_engine(root, join_path(all, name)) == Engine::kLog)
-      found.push_back({Engine::kLog, join_path(all, name)});
+    const auto engine = is_partition_name(name) ? detect_engine(root, join_path(all, name)) : std::nullopt;
+    if (engine && layout_of(*engine).has_partitions) found.push_back({*engine, join_path(all, name)});
   }
   return found;
 }
@@ -32,7 +32,7 @@ std::vector<Site> partitions_of(const Directory& root, const std::string& path) 
 Site partition_for(const RecordId& id, const Site& sibling) {
   const std::tm utc = fmt::gmtime(std::chrono::floor<std::chrono::seconds>(id.created()).count());
   const std::string name = fmt::format("{:%Y-%m-%d}", utc).substr(0, base_name(sibling.collection).size());
-  return {Engine::kLog, join_path(parent_path(sibling.collection), name)};
+  return {sibling.engine, join_path(parent_path(sibling.collection), name)};
 }
 
 }  // namespace storhfs

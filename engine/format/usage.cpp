@@ -43,7 +43,7 @@ Usage usage_of_documents(const Directory& root, const DocumentPaths& paths) {
 /// The bytes in a ledger's files, counted until they pass `enough`.
 std::uint64_t ledger_bytes(const Directory& root, const Site& site, std::uint64_t enough) {
   const auto size_of = [&](const std::string& path) { return root.stat_of(path).value_or(FileStat()).size; };
-  if (site.engine == Engine::kQueue) return size_of(join_path(site.collection, layout::kQueueLog));
+  if (site.layout().owns(layout::kQueueLog)) return size_of(join_path(site.collection, layout::kQueueLog));
   const std::string segments = join_path(site.collection, layout::kSegments);
   std::uint64_t bytes = 0;
   std::ignore = root.has_entry(segments, [&](std::string_view name, EntryType /*type*/) {
@@ -78,7 +78,7 @@ Usage usage_of_ledger(const Directory& root, const Site& site, std::uint64_t mos
     LogFormat log(root, site.collection);
     QueueFormat queue(root, site.collection);
     const bool found =
-        site.engine == Engine::kLog ? replay_leaves_records(root, log) : replay_leaves_records(root, queue);
+        site.layout().has_jobs() ? replay_leaves_records(root, queue) : replay_leaves_records(root, log);
     return found ? Usage::kHasRecords : Usage::kEmptied;
   } catch (const Error& error) {
     if (error.code() != EIO && error.code() != EACCES && error.code() != ENOENT) throw;
@@ -87,8 +87,8 @@ Usage usage_of_ledger(const Directory& root, const Site& site, std::uint64_t mos
 }
 
 Usage usage_within(const Directory& root, const Site& site, std::uint64_t most_replayed) {
-  return site.engine == Engine::kDocuments ? usage_of_documents(root, DocumentPaths(site.collection))
-                                           : usage_of_ledger(root, site, most_replayed);
+  return site.layout().is_ledger ? usage_of_ledger(root, site, most_replayed)
+                                 : usage_of_documents(root, DocumentPaths(site.collection));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace storhfs {
 
 HistoryScope HistoryScope::of_directory(const Directory& root, const std::string& path) {
-  const Site site = find_site(root, path).value_or(Site{Engine::kDocuments, path});
+  const Site site = find_site(root, path).value_or(Site::of_plain(path));
   HistoryScope scope;
   scope.top_ = site.collection;
   scope.state_ = site.state;

@@ -17,7 +17,8 @@ void require_job_in_place(const HistoryEntry& entry, const std::optional<RecordI
   const auto is_like = [&](const std::optional<RecordImage>& image) {
     return image ? current && current->state == image->state : !current;
   };
-  if (entry.engine != Engine::kQueue || !entry.id || is_like(entry.after) || is_like(entry.before)) return;
+  if (!layout_of(entry.engine).has_jobs() || !entry.id || is_like(entry.after) || is_like(entry.before))
+    return;
   throw ChangedForGood(current ? fmt::format("a worker has moved the job to {}/ since", current->state)
                                : "the job has left the queue since");
 }
@@ -49,7 +50,7 @@ std::optional<RecordImage> reversed(const HistoryEntry& entry, std::optional<Rec
   if (!current) {
     // If this half of a move counted as undone, the other would bring back what has gone since.
     const bool has_moved_in = entry.after && entry.provenance.counterpart;
-    if (has_moved_in && entry.engine == Engine::kQueue)
+    if (has_moved_in && layout_of(entry.engine).has_jobs())
       throw ChangedForGood("the job has left the queue since");
     if (has_moved_in || (entry.before && entry.after))
       object_unless_forced(on_later_change, "it was deleted since");

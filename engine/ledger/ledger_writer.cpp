@@ -52,7 +52,7 @@ std::optional<RecordImage> LedgerWriter::known_image(const RecordId& id,
   const auto found = ledger_->find(id);
   const ContentPtr content = found ? ledger_->open(found->state, id) : nullptr;
   if (!found || !content) return std::nullopt;
-  const auto states = layout_of(site().engine).states;
+  const auto states = site().layout().states;
   RecordImage image{content->read_all(), {}, owner_of(found->path), found->stat.mtime};
   if (states.empty()) return image;
   image.state = states[found->state];
@@ -289,14 +289,14 @@ void LedgerWriter::dissolve(const Caller& caller) {
       if (const std::size_t records = ledger_->ids(state).size(); records > 0)
         throw Error(ENOTEMPTY, "the collection still has " + counted(records, "record"));
     }
-    for (const std::string_view name : layout_of(site().engine).own_names) {
+    for (const std::string_view name : site().layout().own_names) {
       if (!name.empty()) require_remove_tree(caller, tree().root(), join_path(site().collection, name));
     }
     require_remove_tree(caller, tree().root(), join_path(site().collection, layout::kPrivate));
     require_unused(tree().root(), site());
     const Directory collection = tree().root().open_directory(site().collection, O_RDONLY);
     // A log's segments/ goes whole, and a collection may be named like it.
-    if (site().engine == Engine::kLog &&
+    if (site().layout().owns(layout::kSegments) &&
         collection.has_entry(std::string(layout::kSegments),
                              [](std::string_view, EntryType type) { return type == EntryType::kDirectory; }))
       throw Error(ENOTEMPTY, "segments/ has a directory that is not the log's");
@@ -304,7 +304,7 @@ void LedgerWriter::dissolve(const Caller& caller) {
     if (!Occupants::of(tree().root(), site().collection).own(layout::kData))
       collection.remove_tree(std::string(layout::kPrivate));
     // The defining file is the first, and must be gone for good before what it names.
-    for (const std::string_view name : layout_of(site().engine).own_names) {
+    for (const std::string_view name : site().layout().own_names) {
       if (!name.empty()) collection.remove_tree(std::string(name));
       collection.sync();
     }

@@ -28,7 +28,7 @@ std::shared_ptr<CollectionWriter> DirectoryWriter::writer_for(const Site& site) 
 }
 
 std::shared_ptr<CollectionWriter> DirectoryWriter::current() {
-  return writer_for(find_site(root(), path_).value_or(Site{Engine::kDocuments, path_}));
+  return writer_for(find_site(root(), path_).value_or(Site::of_plain(path_)));
 }
 
 std::shared_ptr<CollectionWriter> DirectoryWriter::find_current() {
@@ -58,7 +58,7 @@ void DirectoryWriter::with_current(const Caller& caller, FunctionRef<void(Collec
     const auto site = find_site(root(), path_);
     if (!site) begin_collection(caller);
     try {
-      work(*writer_for(site.value_or(Site{Engine::kDocuments, path_})));
+      work(*writer_for(site.value_or(Site::of_plain(path_))));
       workspace_.fresh_collections().wrote(path_);
       return;
     } catch (const EngineChanged&) {
@@ -152,7 +152,8 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
   const bool takes_over = can_take_over_documents(workspace_, wanted, path_);
   require_free_names(layout_of(wanted), takes_over ? States::kMayHaveDocuments : States::kEmpty);
   try {
-    if (!takes_over || wanted != Engine::kLog) dissolve_unrecorded(caller);
+    // A queue's documents are in its states, and others in the directory itself.
+    if (!takes_over || layout_of(wanted).has_jobs()) dissolve_unrecorded(caller);
     if (takes_over)
       take_over_documents(caller, workspace_, wanted, path_, [&] {
         if (on_new_engine_) on_new_engine_();

@@ -59,7 +59,7 @@ constexpr EngineTraits ledger_traits(Engine engine) {
           .measure =
               [](const Caller&, const Directory& root, const Site& site) {
                 Format format(root, site.collection);
-                return measure_ledger(root, format, layout_of(site.engine).states);
+                return measure_ledger(root, format, site.layout().states);
               },
           .make_freezer =
               [](Workspace& workspace, const Site& site, DirectoryMirror& top) {

@@ -31,7 +31,7 @@ void give_tree_to(const Directory& root, const std::string& path, const Ownershi
 
 void give_hidden_files_to(const Directory& root, const Site& site, const Ownership& owner) {
   for (const std::string& name : root.names(site.collection)) {
-    if ((name == layout::kPrivate || layout_of(site.engine).owns(name)) && !shows_its_rights(name))
+    if ((name == layout::kPrivate || site.layout().owns(name)) && !shows_its_rights(name))
       give_tree_to(root, join_path(site.collection, name), owner);
   }
 }

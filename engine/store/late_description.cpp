@@ -49,7 +49,7 @@ void for_each_document(const Directory& root, const std::string& path,
 }
 
 std::string lines_for(const Site& site, const RecordId& id, const std::string& data, WallTime now) {
-  if (site.engine == Engine::kLog) return log_put_line(id, data);
+  if (!site.layout().has_jobs()) return log_put_line(id, data);
   const JobEvents events(id, now);
   if (site.state_number() == kPending) return events.enqueue(data);
   if (site.state_number() == kProcessing) return events.enqueue(data) + events.claim();
@@ -110,10 +110,10 @@ class TakeOver : Pinned {
       tree.file(heir_note_path(site.path()), O_RDONLY, collection_ownership(root(), site.path()),
                 layout_of(heir_.engine).name);
     }
-    if (heir_.engine == Engine::kLog) {
-      LogWriter(tree, nullptr, heir_, workspace_.ledgers().of(heir_), {}).create_with(owner, lines_);
-    } else {
+    if (heir_.layout().has_jobs()) {
       tree.file(QueueFormat(root(), heir_.collection).defining_file(), O_RDONLY, owner, lines_);
+    } else {
+      LogWriter(tree, nullptr, heir_, workspace_.ledgers().of(heir_), {}).create_with(owner, lines_);
     }
     once_there_();
   }
@@ -136,7 +136,7 @@ bool can_take_over_documents(Workspace& workspace, Engine wanted, const std::str
            workspace.fresh_collections().awaits_description(site.path()) &&
            (site.state.empty() || std::ranges::all_of(root.names(site.path()), decides_engine));
   };
-  return wanted != Engine::kDocuments && !sites.empty() && std::ranges::all_of(sites, awaits);
+  return layout_of(wanted).is_ledger && !sites.empty() && std::ranges::all_of(sites, awaits);
 }
 
 void take_over_documents(const Caller& caller, Workspace& workspace, Engine wanted, const std::string& path,
@@ -166,7 +166,8 @@ void recover_take_over(const Caller& caller, Workspace& workspace, const std::st
                         ? Site{Engine::kLog, path}
                         : Site{Engine::kQueue, std::string(parent_path(path)), std::string(base_name(path))};
   if (std::ranges::count(Occupants::of(root, heir.collection).engines, heir.engine) == 0) {
-    if (heir.engine == Engine::kLog) root.open_directory(path).remove_tree(std::string(layout::kSegments));
+    if (heir.layout().owns(layout::kSegments))
+      root.open_directory(path).remove_tree(std::string(layout::kSegments));
     root.open_directory(path, O_RDONLY).sync();
     root.open_directory(std::string(parent_path(heir_note_path(path))))
         .remove_file(std::string(base_name(heir_note_path(path))));

@@ -14,12 +14,12 @@ RecordImage description_image(const Directory& root, const CollectionWriter& wri
   RecordImage image{.owner = file ? Ownership::of(*file)
                                   : Ownership::of(root.open_directory(site.collection)).for_file()};
   try {
-    image.bytes = Description{site.engine,
-                              site.engine == Engine::kDocuments
-                                  ? read_index_manifest(root, DocumentPaths(site.collection))
-                                  : IndexDefinitions(),
-                              read_schema_text(root, site.collection)}
-                      .text();
+    image.bytes =
+        Description{site.engine,
+                    site.layout().has_indexes ? read_index_manifest(root, DocumentPaths(site.collection))
+                                              : IndexDefinitions(),
+                    read_schema_text(root, site.collection)}
+            .text();
   } catch (const Error& error) {
     if (error.code() != EIO) throw;  // A damaged manifest has no description.
   }

@@ -70,8 +70,8 @@ class Comparison : Pinned {
     const auto old_site = old_outline_.find(site.path());
     const auto earlier =
         old_site != old_outline_.end() && old_site->second ? before_.open_unwatched(site) : nullptr;
-    const auto ids = site.engine == Engine::kDocuments ? predecessor_.changes_in(site.collection)
-                                                       : changes_in_ledger(earlier.get(), *collection);
+    const auto ids = site.layout().is_ledger ? changes_in_ledger(earlier.get(), *collection)
+                                             : predecessor_.changes_in(site.collection);
     if (!ids) return false;
     for (const RecordId& id : *ids) add(join_path(site.path(), id.file_name()), collection->backing_path(id));
     return true;

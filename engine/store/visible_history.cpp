@@ -12,7 +12,7 @@ namespace {
 /// As a listing of the collection would need: its directory, and those inside it.
 bool may_list_record(const Caller& caller, const Directory& root, const HistoryEntry& entry) {
   const std::size_t depth = std::min(split(entry.collection, '/').size(), entry.directories.size());
-  const bool has_buckets = entry.engine == Engine::kDocuments && entry.id;
+  const bool has_buckets = !layout_of(entry.engine).is_ledger && entry.id;
   const auto then = std::span(entry.directories).subspan(depth);
   if (!std::ranges::all_of(has_buckets || then.empty() ? then : then.first(1),
                            [&](const Ownership& directory) { return has_access(caller, directory, R_OK); }))
@@ -47,7 +47,7 @@ bool VisibleHistory::may_read(const Caller& caller, const HistoryEntry& entry) c
   try {
     // A compaction gives a log's records other files.
     const auto engine =
-        entry.id && entry.engine != Engine::kDocuments
+        entry.id && layout_of(entry.engine).is_ledger
             ? ledgers_.try_emplace(entry.collection, *workspace_, entry.collection, WriterOptions())
                   .first->second.find_current()
             : nullptr;

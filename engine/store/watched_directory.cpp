@@ -128,8 +128,7 @@ void WatchedDirectory::catch_up() {
 }
 
 std::span<const std::string_view> WatchedDirectory::states() const {
-  return site_ && site_->state.empty() ? layout_of(site_->engine).states
-                                       : std::span<const std::string_view>();
+  return site_ && site_->state.empty() ? site_->layout().states : std::span<const std::string_view>();
 }
 
 std::vector<std::string> WatchedDirectory::read_subdirectories() {

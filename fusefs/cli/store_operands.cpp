@@ -123,7 +123,7 @@ std::vector<Site> StoreOperands::sites() const {
       std::ranges::count(Occupants::of(root_, above).engines, *engine_) > 0)
     own = Site{*engine_, above, std::string(base_name(path))};
   std::vector<Site> found =
-      engine_.value_or(Engine::kLog) == Engine::kLog ? partitions_of(root_, path) : std::vector<Site>();
+      !engine_ || layout_of(*engine_).has_partitions ? partitions_of(root_, path) : std::vector<Site>();
   if (own) found.insert(found.begin(), *own);
   if (found.empty()) {
     throw Error(ENOENT,

@@ -100,8 +100,7 @@ Cause unwritable_site(Workspace& workspace, const Site& site) {
     const auto writer = traits_of(site.engine).make_writer(workspace, site, {});
     writer->require_sound();
     std::ignore = writer->schema();
-    if (site.engine == Engine::kDocuments)
-      read_index_manifest(workspace.root(), DocumentPaths(site.collection));
+    if (site.layout().has_indexes) read_index_manifest(workspace.root(), DocumentPaths(site.collection));
   } catch (const Error& error) {
     if (error.code() == EIO)
       return fmt::format("{} takes no saves: {}", shown_path(site.collection), error.what());

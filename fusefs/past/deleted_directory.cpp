@@ -7,7 +7,7 @@ namespace {
 
 /// Whether the mount shows the record, in any state.
 bool is_shown(DirectoryNode& directory, const HistoryEntry& entry, const RecordId& id) {
-  if (entry.engine != Engine::kQueue) return directory.names().exists(id);
+  if (!layout_of(entry.engine).has_jobs()) return directory.names().exists(id);
   Saves& saves = directory.volume().writable();
   const auto image = saves.of(entry.collection)->writer.current()->image(id);
   if (!image) return false;

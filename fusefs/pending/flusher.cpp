@@ -163,8 +163,8 @@ void Flusher::drop(const PendingChange& change, const Outcome& outcome) {
     }
     // A late description may have taken an earlier save of these bytes into a ledger, which keeps no
     // attributes.
-    if (const auto engine = writer_.current(); engine->site().engine != Engine::kDocuments &&
-                                               has_bytes(engine->read(change.id), change.content->read_all()))
+    if (const auto engine = writer_.current();
+        engine->site().layout().is_ledger && has_bytes(engine->read(change.id), change.content->read_all()))
       return;
     const Error overtaken(ESTALE, "changed by someone else before the batch was written");
     // A later put or delete would have replaced the save anyway, so no fsync need fail. Not so a touch, or a

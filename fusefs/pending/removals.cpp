@@ -60,7 +60,7 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
                                .was_at_once = at_once};
   const Operations::Change change{Operations::Change::Kind::kRemoval, engine->site().collection, id};
   if (at_once) {
-    if (const auto image = engine->site().engine == Engine::kDocuments ? engine->image(id) : std::nullopt)
+    if (const auto image = engine->site().layout().is_ledger ? std::nullopt : engine->image(id))
       removal.owner = image->owner;
     authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
       require_success(commit(

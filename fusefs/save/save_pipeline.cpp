@@ -176,7 +176,7 @@ void SavePipeline::accept(const RecordId& id, const Submission& submission, cons
   }
   acceptance.step = {replaced, saved.stat};
   // A log or a queue stores values as PHP would, which must not pass for someone else's change.
-  if (acceptance.save && here.engine != Engine::kDocuments)
+  if (acceptance.save && here.layout().is_ledger)
     acceptance.save =
         HeldVersion::of(as_stored(id, acceptance.save->content(), submission.presentation), here.state);
   authors_.holdings.accepted(writer_of(submission), keys, acceptance);
@@ -436,7 +436,7 @@ FileStat SavePipeline::usual_stat(CollectionWriter& engine, const SavedName& nam
   // In a log or a queue, the file that will hold the record is there already.
   const Directory& root = writer_.root();
   const auto holder =
-      engine.site().engine == Engine::kDocuments ? std::nullopt : root.stat_of(engine.backing_path(name));
+      engine.site().layout().is_ledger ? root.stat_of(engine.backing_path(name)) : std::nullopt;
   const FileStat model = holder ? *holder : root.open_directory(engine.site().collection).stat();
   return {.uid = model.uid,
           .gid = model.gid,

@@ -37,13 +37,13 @@ Destination::Destination(BulkTarget& target, std::string path, std::optional<Eng
   const auto own = find_site(root, site_.collection);
   // storh's command line leaves an empty collection under any name that it opens.
   const bool own_is_used = own && usage_of(root, *own) != Usage::kUntouched;
-  if (engine.value_or(Engine::kLog) == Engine::kLog &&
+  if ((!engine || layout_of(*engine).has_partitions) &&
       (!own_is_used || (engine && own && own->engine != engine))) {
     for (const Site& partition : partitions_of(root, site_.collection))
       partitions_.emplace_back(partition, target.workspace().ledgers().of(partition));
   }
   if (!partitions_.empty()) {
-    site_.engine = Engine::kLog;
+    site_.engine = partitions_.front().first.engine;
   } else if (!own) {
     require_shown_name(root, site_.collection);
   } else if (engine && engine != own->engine) {
@@ -52,7 +52,7 @@ Destination::Destination(BulkTarget& target, std::string path, std::optional<Eng
   } else {
     site_ = *own;
   }
-  if (!site_.state_number()) site_.state = layout_of(site_.engine).states.front();
+  if (!site_.state_number()) site_.state = site_.layout().states.front();
 }
 
 /// An application may have put a record into another partition than that of its time.
@@ -79,7 +79,7 @@ void Destination::make(const Caller& caller, const Site& site) {
   }
   require_write_in(caller, target_.root(), site.collection);
   DirectoryWriter& directory = target_.writer(site.collection);
-  if (site.engine == Engine::kDocuments) {
+  if (!site.layout().is_ledger) {
     std::ignore = directory.lock(caller);
   } else {
     directory.describe(caller, {site.engine, {}}, {}, {operation_});

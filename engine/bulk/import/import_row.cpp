@@ -42,7 +42,7 @@ ImportRow ImportRow::parse(std::string_view text, Engine engine) {
     refuse_row(text, row.span(), "expected one JSON object for each record");
   tree.require_no_error();
 
-  const auto payload = engine == Engine::kQueue ? row.find("payload") : std::nullopt;
+  const auto payload = layout_of(engine).has_jobs() ? row.find("payload") : std::nullopt;
   const bool is_job = payload && payload->is_container();
   const std::string_view data_key = is_job ? "payload" : "data";
   RowShape shape(row, data_key);

@@ -15,7 +15,7 @@ bool LaterRemovals::has_grown(const std::string& chapter) {
 void LaterRemovals::take_stock(const Site& site) {
   for (const std::string& path : chapters_in(workspace_.root(), history_directory_of(site.collection)))
     has_grown(path);
-  if (site.engine == Engine::kDocuments) return;
+  if (!site.layout().is_ledger) return;
   const auto ledger = workspace_.ledgers().of(site);
   const LedgerFiles files = ledger->format().files();
   const Ledger::Tail tail = ledger->require_sound(false);
@@ -50,7 +50,7 @@ void LaterRemovals::look_again(const Site& site) {
                 (head.kind == ChangeKind::kDelete || head.kind == ChangeKind::kMove);
        }))
     recorded_.insert(found.head().record);
-  if (site.engine != Engine::kDocuments) read_new_lines(site);
+  if (site.layout().is_ledger) read_new_lines(site);
 }
 
 bool LaterRemovals::contains(const RecordId& id, bool was_pending) const {

@@ -33,7 +33,7 @@ std::vector<LaterWrites::Known> LaterWrites::list_documents(const std::string& c
 }
 
 std::optional<std::uint64_t> LaterWrites::stamp_now(CollectionWriter& engine, const RecordId& id) const {
-  if (engine.site().engine == Engine::kDocuments) {
+  if (!engine.site().layout().is_ledger) {
     const auto stat = engine.stat(id);
     return stat ? std::optional(stamp_of(*stat)) : std::nullopt;
   }
@@ -53,7 +53,7 @@ void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<R
   for (const RecordId& id : target_.pending_ids(site.path())) {
     if (const auto change = target_.pending(site.path(), id)) pending_.emplace(id, *change);
   }
-  if (site.engine != Engine::kDocuments) {
+  if (site.layout().is_ledger) {
     const auto ledger = target_.workspace().ledgers().of(site);
     ledger->require_sound(false);
     for (StateNumber state = 0; state < kMostStates; ++state) {
@@ -129,7 +129,7 @@ bool LaterWrites::differs_from_stock(CollectionWriter& engine, const RecordId& i
 void LaterWrites::add_own_write(CollectionWriter& engine, const RecordId& id, const Outcome& outcome) {
   pending_.erase(id);
   known_.erase(id);
-  const auto version = engine.site().engine == Engine::kDocuments ? require_success(outcome) : std::nullopt;
+  const auto version = engine.site().layout().is_ledger ? std::nullopt : require_success(outcome);
   if (const auto stamp = version ? stamp_of(version->stat) : stamp_now(engine, id))
     known_.insert({id, false, *stamp});
 }

@@ -75,7 +75,7 @@ class RecordsCheck : Pinned {
 
   /// As the engine would store it.
   [[nodiscard]] std::string stored_form(const RecordId& id, const Put& put, const ContentPtr& stored) const {
-    if (site_.engine != Engine::kDocuments) {
+    if (site_.layout().is_ledger) {
       const std::string data = compact_record_data(put.bytes, id, Dialect::kNew);
       if (!site_.state_number())
         throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");

@@ -18,8 +18,7 @@ namespace {
 
 std::string kind_of(const std::optional<Site>& site) {
   if (!site) return "a plain directory";
-  return site->state.empty() ? fmt::format("a {} collection", layout_of(site->engine).name)
-                             : "a state of a queue";
+  return site->state.empty() ? fmt::format("a {} collection", site->layout().name) : "a state of a queue";
 }
 
 class RestorePlanner : Pinned {
@@ -86,8 +85,8 @@ class RestorePlanner : Pinned {
   }
 
   [[nodiscard]] bool has_any_record(const Site& site) {
-    if (site.engine != Engine::kQueue) return !stored_ids(site).empty();
-    return std::ranges::any_of(layout_of(site.engine).states, [&](std::string_view state) {
+    if (!site.layout().has_jobs()) return !stored_ids(site).empty();
+    return std::ranges::any_of(site.layout().states, [&](std::string_view state) {
       return !stored_ids(Site{site.engine, site.collection, std::string(state)}).empty();
     });
   }
@@ -99,7 +98,7 @@ class RestorePlanner : Pinned {
       return found != sources_.end() && found->second->find(id) != nullptr;
     };
     if (site.state.empty()) return has("") ? 1 : 0;
-    return static_cast<std::size_t>(std::ranges::count_if(layout_of(site.engine).states, has));
+    return static_cast<std::size_t>(std::ranges::count_if(site.layout().states, has));
   }
 
   void require_same_store() {
@@ -129,7 +128,7 @@ class RestorePlanner : Pinned {
   }
 
   bool is_left_alone(const std::optional<Site>& site) {
-    if (!site || site->engine != Engine::kQueue || request_.restores_queues || !has_any_record(*site) ||
+    if (!site || !site->layout().has_jobs() || request_.restores_queues || !has_any_record(*site) ||
         is_half_restored(*site))
       return false;
     if (std::ranges::count(plan_.queues_left_alone, site->collection) == 0)
@@ -154,7 +153,7 @@ class RestorePlanner : Pinned {
     if (description) return Site{description->engine, path};
     const auto now = stored_site(path);
     if (packed.records.empty()) return now && !now->state.empty() ? now : std::nullopt;
-    return now.value_or(Site{Engine::kDocuments, path});
+    return now.value_or(Site::of_plain(path));
   }
 
   [[nodiscard]] bool is_of_another_kind(const DirectoryPlan& directory, const std::optional<Site>& now) {
@@ -179,7 +178,7 @@ class RestorePlanner : Pinned {
     require_room_for(parent);
     const auto site = sites_.contains(parent) ? std::optional(sites_.at(parent)) : find_site(root(), parent);
     if (site && !site->state.empty()) throw Error(EPERM, "a queue's states hold only jobs");
-    if (site && layout_of(site->engine).has_state(name)) return;
+    if (site && site->layout().has_state(name)) return;
     Occupants occupants = Occupants::of(root(), parent);
     if (site) occupants.engines.push_back(site->engine);
     const auto copy = sources_.find(path);

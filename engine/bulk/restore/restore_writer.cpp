@@ -47,8 +47,7 @@ RestoreWriter::RestoreWriter(const Caller& caller, BulkTarget& target, const Res
       keeps_owners_(may_keep_owners(caller, root(), request.path, source)) {
   for (const DirectoryPlan& directory : plan.directories) {
     if (directory.is_new || directory.first_description) steps_.push_back({Work::kPrepare, &directory});
-    if (const auto& site = directory.site;
-        site && site->engine == Engine::kQueue && directory.source != nullptr)
+    if (const auto& site = directory.site; site && site->layout().has_jobs() && directory.source != nullptr)
       queues_.insert(site->collection);
     if (!directory.removals.empty()) steps_.push_back({Work::kRemove, &directory});
     if (!directory.writes.empty()) steps_.push_back({Work::kWrite, &directory});
@@ -115,7 +114,7 @@ void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
     }
     return;
   }
-  if (const auto& site = directory.site; site && site->engine == Engine::kQueue && step.done == 0)
+  if (const auto& site = directory.site; site && site->layout().has_jobs() && step.done == 0)
     UnfinishedQueues(target_.workspace().tree()).add(site->collection);
   for (const DirectoryPlan::Write& write : std::span(directory.writes).subspan(step.done)) {
     const RecordImage copy = source_.read(*write.record);

@@ -108,7 +108,8 @@ void Undo::find_entries_of_jobs(EntryRun entries) {
   for (const HistoryReader::Found& found : entries) {
     const std::string& collection = found.source->collection;
     const auto [known, is_new] = is_queue.try_emplace(collection);
-    if (is_new) known->second = detect_engine(root(), collection) == Engine::kQueue;
+    if (const auto engine = is_new ? detect_engine(root(), collection) : std::nullopt)
+      known->second = layout_of(*engine).has_jobs();
     if (known->second && is_change(found)) oldest[{collection, found.head().record}] = found.head().time;
   }
   if (oldest.empty()) return;
@@ -151,7 +152,7 @@ std::vector<UniqueClaim> Undo::plan(const Caller& caller, RecordUndo& undo, Coll
   const HistoryEntry& newest = undo.newest;
   try {
     if (engine != nullptr && engine->site().state.empty() &&
-        (engine->site().engine == Engine::kQueue) != (newest.engine == Engine::kQueue))
+        engine->site().layout().has_jobs() != layout_of(newest.engine).has_jobs())
       throw ChangedSince("the collection has another engine now");
     if (engine != nullptr) engine->require_write(caller, newest.id);
     if (engine == nullptr) require_write_in(caller, root(), newest.collection);
@@ -159,7 +160,7 @@ std::vector<UniqueClaim> Undo::plan(const Caller& caller, RecordUndo& undo, Coll
     undo.plan(caller, history_, rules_, image_of(newest, engine),
               since != entries_of_jobs_.end() ? since->second : EntryRun());
     const bool has_values =
-        undo.result == UndoResult::kOpen && engine != nullptr && engine->site().engine == Engine::kDocuments;
+        undo.result == UndoResult::kOpen && engine != nullptr && engine->site().layout().has_indexes;
     if (!has_values || !undo.change.after || !newest.id) return {};
     auto foreseen = forecast_.check(newest.collection, *newest.id, undo.change.after->bytes);
     return foreseen ? std::move(*foreseen) : engine->check(*newest.id, undo.change.after->bytes);

@@ -25,7 +25,7 @@ UndoForecast::Holders UndoForecast::holders_in(const IndexImage& image) {
 void UndoForecast::require_left_empty(const Site& site, const IndexImage::Changes& changes) const {
   auto left = std::ranges::count_if(changes, [](const auto& change) { return change.second.has_value(); });
   const auto is_untouched = [&](const std::optional<RecordId>& id) { return !id || !changes.contains(*id); };
-  if (site.engine != Engine::kDocuments) {
+  if (site.layout().is_ledger) {
     const auto ledger = workspace_.ledgers().of(site);
     ledger->require_sound(false);
     for (StateNumber state = 0; state < kMostStates; ++state)
@@ -45,7 +45,7 @@ void UndoForecast::change_description(const Caller& caller, const HistoryEntry& 
   Outlook& outlook = outlooks_[change.collection];
   if (!wanted || wanted->engine != *engine) {
     require_left_empty({*engine, change.collection}, outlook.changes);
-  } else if (*engine == Engine::kDocuments) {
+  } else if (layout_of(*engine).has_indexes) {
     outlook.wanted = wanted->indexes;
     if (const auto image = IndexImage::of_new_indexes(
             caller, workspace_.root(), DocumentPaths(change.collection), outlook.wanted, outlook.changes))

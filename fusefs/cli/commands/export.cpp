@@ -27,7 +27,7 @@ std::vector<Site> sites_to_export(const Caller& caller, const Arguments& argumen
   if (own && operands.ids()) return {*own};
   std::vector<Site> sites = operands.sites();
   // Partitions are no part of another kind of collection that has their name.
-  if (sites.size() > 1 && sites.front().engine != Engine::kLog) {
+  if (sites.size() > 1 && !sites.front().layout().has_partitions) {
     const bool own_has_records = has_records(operands.root(), sites.front());
     sites.erase(sites.begin() + (own_has_records ? 1 : 0), own_has_records ? sites.end() : sites.begin() + 1);
   }
