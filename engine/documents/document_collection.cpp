@@ -10,12 +10,8 @@ namespace storhfs {
 
 FileStat DocumentCollection::description_stat() {
   const Directory& root = source_.root();
-  try {
-    if (const auto manifest = root.stat_of(paths_.manifest()); manifest && manifest->is_regular())
-      return *manifest;
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-  }
+  const auto manifest = unless_it_fails_with({EACCES}, [&] { return root.stat_of(paths_.manifest()); });
+  if (manifest && manifest->is_regular()) return *manifest;
   FileStat stat = root.open_directory(paths_.collection()).stat();
   stat.birth = stat.mtime;  // Each snapshot has a new copy of the directory.
   stat.mode = static_cast<std::uint16_t>(S_IFREG | (stat.mode & DEFFILEMODE));

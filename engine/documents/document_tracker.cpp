@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include "engine/os/parallel.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 
@@ -53,13 +54,10 @@ void DocumentTracker::attempt(std::size_t directory, FunctionRef<void()> read) {
 }
 
 void DocumentTracker::measure(std::size_t directory) {
-  std::optional<FileStat> found;
-  try {
-    found = source_.root().stat_of(directory == kDataDirectory ? paths_.data()
-                                                               : paths_.bucket(Bucket(directory)));
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-  }
+  const auto found = unless_it_fails_with({EACCES}, [&] {
+    return source_.root().stat_of(directory == kDataDirectory ? paths_.data()
+                                                              : paths_.bucket(Bucket(directory)));
+  });
   const Lock lock(mutex_);
   footprints_.erase(directory);
   if (found && found->is_directory()) footprints_[directory] = {found->mtime, found->blocks};

@@ -92,12 +92,9 @@ class CatalogWalk {
   void note_hidden_scratch_files() {
     const std::string top = ".storhfs/scratch";
     const auto names_in = [&](const std::string& path) {
-      try {
+      return unless_it_fails_with({EACCES}, [&] {
         return holds(*root_, path, S_IFDIR) ? root_->names(path) : std::vector<std::string>();
-      } catch (const Error& error) {
-        if (error.code() != EACCES) throw;
-        return std::vector<std::string>();
-      }
+      });
     };
     for (const std::string& key : names_in(top)) {
       for (const std::string& name : names_in(join_path(top, key))) {

@@ -26,12 +26,7 @@ bool has(const Directory& directory, std::string_view name, mode_t type) {
 }
 
 bool is_readable_collection(const Directory& root, const std::string& path) {
-  try {
-    return detect_engine(root, path).has_value();
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-    return false;
-  }
+  return unless_it_fails_with({EACCES}, [&] { return detect_engine(root, path).has_value(); });
 }
 
 /// For a directory without a log or a queue.

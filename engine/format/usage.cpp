@@ -20,12 +20,7 @@ bool has_record_file(const Directory& root, const std::string& data) {
   };
   const auto any_readable = [&](const std::string& path,
                                 FunctionRef<bool(std::string_view, EntryType)> matches) {
-    try {
-      return root.has_entry(path, matches);
-    } catch (const Error& error) {
-      if (error.code() != EACCES) throw;
-      return false;
-    }
+    return unless_it_fails_with({EACCES}, [&] { return root.has_entry(path, matches); });
   };
   return any_readable(data, [&](std::string_view name, EntryType type) {
     return type == EntryType::kDirectory && Bucket::parse(name) &&

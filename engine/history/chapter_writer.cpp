@@ -4,6 +4,7 @@
 
 #include "engine/durable/state_directory.h"
 #include "engine/history/history_paths.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -21,11 +22,10 @@ LockPtr try_lock_chapter(const Directory& root, const std::string& path) {
 
 File create_chapter_file(const Directory& directory, const std::string& name, uid_t owner) {
   File file = directory.open_file(name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-  try {
+  // A root that may not chown keeps it.
+  unless_it_fails_with({EPERM}, [&] {
     if (owner != ::geteuid()) file.apply({.uid = owner});
-  } catch (const Error& error) {
-    if (error.code() != EPERM) throw;  // A root that may not chown keeps it.
-  }
+  });
   return file;
 }
 
@@ -67,13 +67,8 @@ void ChapterWriter::recover(History& history, const std::string& collection) {
 }
 
 std::unique_ptr<ChapterWriter::Open> ChapterWriter::continued(const std::string& path) {
-  std::unique_ptr<Open> open;
-  try {
-    open = reopen(history_, path);
-  } catch (const Error& error) {
-    // Damage stops no save.
-    if (error.code() != EIO && error.code() != EROFS && error.code() != EACCES) throw;
-  }
+  // Damage stops no save.
+  auto open = unless_it_fails_with({EIO, EROFS, EACCES}, [&] { return reopen(history_, path); });
   if (!open) return nullptr;
   if (time_ <= open->newest) {
     history_.stay_after(open->newest);

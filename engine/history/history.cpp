@@ -11,16 +11,6 @@ namespace {
 
 constexpr std::string_view kLatestName = "latest";
 
-/// Trouble with the order of times must stop no change.
-template <typename Work>
-auto unless_it_fails(const Work& work) -> decltype(work()) {
-  try {
-    return work();
-  } catch (const Error&) {
-    return decltype(work())();
-  }
-}
-
 /// However wrong the clock is, there must be times left for later entries.
 WallTime usable(WallTime time) {
   return std::chrono::floor<std::chrono::microseconds>(
@@ -68,6 +58,7 @@ WallTime History::newest_time_in(const Chapter& chapter) {
   return newest;
 }
 
+/// Trouble with the order of times must stop no change.
 WallTime History::latest_time_locked() {
   const auto noted = unless_it_fails([&] { return read_history_note(root(), history_path(kLatestName)); });
   if (noted && noted->size() == sizeof(WallTime)) {

@@ -44,12 +44,10 @@ void restore_times(const Directory& root, const LedgerFormat& format, Replay& re
         std::from_chars(line.begin() + RecordId::kTextSize + 1, line.end(), time).ec == std::errc())
       replay.set_mtime(*id, WallTime(Duration(time)));
   };
-  try {
+  // If another user's daemon took the snapshot, the replay's times will do.
+  unless_it_fails_with({EACCES}, [&] {
     if (const auto file = root.find_file(kept_times_path(format))) for_each_line(*file, 0, false, restore);
-  } catch (const Error& error) {
-    if (error.code() != EACCES)
-      throw;  // Another user's daemon took the snapshot. The replay's times will do.
-  }
+  });
 }
 
 }  // namespace storhfs

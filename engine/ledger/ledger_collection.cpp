@@ -26,11 +26,7 @@ LedgerCollection::LedgerCollection(const Source& source, const Site& site, std::
 
 /// Empty if it is not known; whoever asks for a record is told why.
 std::string LedgerCollection::last_file() const {
-  try {
-    return ledger_->format().files()->back().path;
-  } catch (const Error&) {
-    return {};
-  }
+  return unless_it_fails([&] { return ledger_->format().files()->back().path; });
 }
 
 /// An append does not change the directory, which is all that polling would look at.
@@ -55,14 +51,12 @@ ContentPtr LedgerCollection::description() {
 Footprint LedgerCollection::footprint() {
   Footprint newest;
   if (!state_) return newest;
-  try {
+  unless_it_fails_with({EACCES}, [&] {
     for (const std::string& path : {ledger_->format().files_directory(), last_file()}) {
       if (const auto stat = path.empty() ? std::nullopt : root_.stat_of(path))
         newest.mtime = std::max(newest.mtime, stat->mtime);
     }
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-  }
+  });
   return newest;
 }
 

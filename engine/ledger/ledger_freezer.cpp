@@ -59,12 +59,7 @@ class LedgerFreezer final : public Freezer {
 
   /// Null if the manifest is gone or refused. The snapshot then shows the same damage as the mount.
   [[nodiscard]] LedgerFiles current_files() const {
-    try {
-      return live_->format().files();
-    } catch (const Error& error) {
-      if (error.code() != EIO && error.code() != ENOENT && error.code() != ESTALE) throw;
-      return nullptr;
-    }
+    return unless_it_fails_with({EIO, ENOENT, ESTALE}, [&] { return live_->format().files(); });
   }
 
   const Ledgers& ledgers_;

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <linux/posix_acl.h>
 #include <algorithm>
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -77,12 +78,10 @@ void require_access(const Caller& caller, const Directory& root, const std::stri
 }
 
 bool may_access(const Caller& caller, const Directory& root, const std::string& path, unsigned rights) {
-  try {
+  return unless_it_fails([&] {
     require_access(caller, root, path, rights);
     return true;
-  } catch (const Error&) {
-    return false;
-  }
+  });
 }
 
 void require_write_in(const Caller& caller, const Directory& root, std::string directory) {

@@ -249,15 +249,10 @@ void Directory::link(const std::string& name, const Directory& target, const std
 }
 
 bool Directory::link_if_possible(const std::string& name, const Directory& target) const {
-  try {
+  return unless_it_fails_with({EPERM, EXDEV, EMLINK, EOPNOTSUPP}, [&] {
     link(name, target, name);
     return true;
-  } catch (const Error& error) {
-    if (error.code() != EPERM && error.code() != EXDEV && error.code() != EMLINK &&
-        error.code() != EOPNOTSUPP)
-      throw;
-    return false;
-  }
+  });
 }
 
 void Directory::rename(const std::string& name, const Directory& target, const std::string& new_name) const {

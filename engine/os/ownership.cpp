@@ -13,13 +13,10 @@ namespace storhfs {
 namespace {
 
 bool try_chown(const File& file, const AttributeChange& change) {
-  try {
+  return unless_it_fails_with({EPERM}, [&] {
     file.apply(change);
     return true;
-  } catch (const Error& error) {
-    if (error.code() != EPERM) throw;
-    return false;
-  }
+  });
 }
 
 /// A user with no account here, as from a container, is taken to be in the group of their own files.

@@ -6,6 +6,7 @@
 
 #include "engine/format/record_scan.h"
 #include "engine/json/compact.h"
+#include "engine/util/error.h"
 #include "engine/util/letter_case.h"
 
 namespace storhfs {
@@ -101,11 +102,8 @@ bool plainly_lacks(std::string_view record, std::string_view folded) {
       (record.find("\\u") != std::string_view::npos || std::ranges::any_of(folded, has_short_escape) ||
        (!folded.empty() && static_cast<unsigned char>(folded.front()) >= 0x80)))
     return false;
-  try {
-    return !contains_folded(record, folded);
-  } catch (const Error&) {
-    return false;  // It is no UTF-8, and the parser says where.
-  }
+  // If it is no UTF-8, the parser says where.
+  return unless_it_fails([&] { return !contains_folded(record, folded); });
 }
 
 Datum datum_below(const Datum& container, std::string_view name) {

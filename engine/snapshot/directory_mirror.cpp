@@ -106,12 +106,11 @@ std::vector<std::string> DirectoryMirror::link_files(FunctionRef<bool(std::strin
     copied_.erase(name);
   }
   for (const std::string& name : missing) {
-    try {
+    // One that is being replaced may be listed twice or gone. The directory has then changed, and we come
+    // again.
+    unless_it_fails_with({EEXIST, ESTALE}, [&] {
       if (source) link_or_copy(*source, target, name);
-    } catch (const Error& error) {
-      // Listed twice or gone, while it was being replaced. The directory has then changed, and we come again.
-      if (error.code() != EEXIST && error.code() != ESTALE) throw;
-    }
+    });
   }
   for (const auto& [name, inode] : stale) missing.push_back(name);
   return missing;

@@ -1,6 +1,7 @@
 #include "engine/snapshot/predecessor.h"
 
 #include "engine/format/stored_records.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -8,11 +9,9 @@ namespace storhfs {
 void Predecessor::hand_over(const std::string& path, const Directory& to) const {
   const std::string parent(parent_path(path));
   const std::string name(base_name(path));
-  try {
+  unless_it_fails_with({ENOENT, EACCES, EPERM}, [&] {
     if (const auto from = root_.find_directory(parent)) from->rename(name, to.open_directory(parent), name);
-  } catch (const Error& error) {
-    if (error.code() != ENOENT && error.code() != EACCES && error.code() != EPERM) throw;
-  }
+  });
 }
 
 void Predecessor::note(const std::string& collection, const std::vector<std::string>& names) {

@@ -4,6 +4,7 @@
 #include "engine/format/detection.h"
 #include "engine/format/schema/stored_schema.h"
 #include "engine/store/engines.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 namespace {
@@ -13,16 +14,15 @@ RecordImage description_image(const Directory& root, const CollectionWriter& wri
   const auto file = root.find_file(writer.backing_path(std::nullopt), O_PATH);
   RecordImage image{.owner = file ? Ownership::of(*file)
                                   : Ownership::of(root.open_directory(site.collection)).for_file()};
-  try {
+  // A damaged manifest has no description.
+  unless_it_fails_with({EIO}, [&] {
     image.bytes =
         Description{site.engine,
                     site.layout().has_indexes ? read_index_manifest(root, DocumentPaths(site.collection))
                                               : IndexDefinitions(),
                     read_schema_text(root, site.collection)}
             .text();
-  } catch (const Error& error) {
-    if (error.code() != EIO) throw;  // A damaged manifest has no description.
-  }
+  });
   return image;
 }
 

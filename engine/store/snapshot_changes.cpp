@@ -1,6 +1,7 @@
 #include "engine/store/snapshot_changes.h"
 
 #include "engine/format/outline.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -85,21 +86,11 @@ class Comparison : Pinned {
 };
 
 /// Empty if the snapshot is damaged or closed to the caller. A pass over everything then says so.
-template <typename Look>
-auto if_readable(const Look& look) -> std::optional<std::invoke_result_t<Look>> {
-  try {
-    return look();
-  } catch (const Error& error) {
-    if (error.code() != EACCES && error.code() != EIO) throw;
-    return std::nullopt;
-  }
-}
-
 std::optional<Outline> outline_for(const Caller& caller, Store& snapshot) {
-  return if_readable([&] {
+  return unless_it_fails_with({EACCES, EIO}, [&] {
     Outline outline = outline_of(snapshot.root());
     require_listing_all(caller, snapshot, outline);
-    return outline;
+    return std::optional(std::move(outline));
   });
 }
 
@@ -127,9 +118,8 @@ std::optional<SnapshotChanges> renew_snapshot(const Caller& caller, Store& live,
   live.workspace().snapshots().renew(caller, old_name, predecessor, title, [&] {
     if (!old_outline) return;
     Store after(live, Snapshots::path_of(title));
-    changes = if_readable([&] {
-                return Comparison(before, *old_outline, predecessor, after).run(caller);
-              }).value_or(std::nullopt);
+    changes = unless_it_fails_with(
+        {EACCES, EIO}, [&] { return Comparison(before, *old_outline, predecessor, after).run(caller); });
   });
   return changes;
 }

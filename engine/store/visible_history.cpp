@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/os/access.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 
@@ -44,7 +45,7 @@ bool VisibleHistory::may_read(const Caller& caller, const HistoryEntry& entry) c
   if (!entry.was_readable_by(caller) || !may_access(caller, root, entry.backing_path, R_OK) ||
       (scope_.lists_records() && !may_list_record(caller, root, entry)))
     return false;
-  try {
+  return unless_it_fails([&] {
     // A compaction gives a log's records other files.
     const auto engine =
         entry.id && layout_of(entry.engine).is_ledger
@@ -53,9 +54,7 @@ bool VisibleHistory::may_read(const Caller& caller, const HistoryEntry& entry) c
             : nullptr;
     if (engine) engine->require_read(caller, entry.id);
     return true;
-  } catch (const Error&) {
-    return false;
-  }
+  });
 }
 
 std::optional<HistoryEntry> VisibleHistory::load(const Caller& caller, const Found& found) {

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "engine/format/layout.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -14,21 +15,11 @@ namespace {
 
 /// A directory that we may not enter shows as a plain one, which fails when it is listed.
 std::optional<Site> site_if_readable(const Directory& root, const std::string& path) {
-  try {
-    return find_site(root, path);
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-    return std::nullopt;
-  }
+  return unless_it_fails_with({EACCES}, [&] { return find_site(root, path); });
 }
 
 Occupants occupants_if_readable(const Directory& root, const std::string& path) {
-  try {
-    return Occupants::of(root, path);
-  } catch (const Error& error) {
-    if (error.code() != EACCES) throw;
-    return {};
-  }
+  return unless_it_fails_with({EACCES}, [&] { return Occupants::of(root, path); });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -37,5 +38,26 @@ class Error : public std::runtime_error {
 };
 
 std::string errno_text(int code);
+
+/// Returns what `work` does. If that fails with one of `codes`, the result is empty: null, false or nothing.
+template <typename Work>
+auto unless_it_fails_with(std::initializer_list<int> codes, const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (std::ranges::count(codes, error.code()) == 0) throw;
+    return decltype(work())();
+  }
+}
+
+/// The same for any Error.
+template <typename Work>
+auto unless_it_fails(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const Error&) {
+    return decltype(work())();
+  }
+}
 
 }  // namespace storhfs

@@ -14,11 +14,8 @@ namespace storhfs {
 namespace {
 
 std::optional<FileStat> stat_if_possible(const Directory& base, const std::string& path) {
-  try {
-    return base.stat_of_checked_path(path);
-  } catch (const Error&) {
-    return std::nullopt;  // Whoever reads the path next reports why.
-  }
+  // Whoever reads the path next reports a failure.
+  return unless_it_fails([&] { return base.stat_of_checked_path(path); });
 }
 
 }  // namespace

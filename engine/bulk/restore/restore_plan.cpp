@@ -11,6 +11,7 @@
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
+#include "engine/util/error.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -192,14 +193,11 @@ class RestorePlanner : Pinned {
 
   /// Empty if it is damaged.
   [[nodiscard]] std::optional<Description> stored_description(const Site& site) const {
-    try {
+    return unless_it_fails_with({EIO}, [&] {
       const auto collection = store_.open_unwatched({site.engine, site.collection});
       collection->require_access(caller_, std::nullopt, R_OK);
-      return Description::parse(collection->description()->read_all());
-    } catch (const Error& error) {
-      if (error.code() != EIO) throw;
-      return std::nullopt;
-    }
+      return std::optional(Description::parse(collection->description()->read_all()));
+    });
   }
 
   /// Returns the description that the records will have in the end.

@@ -35,11 +35,8 @@ bool for_each_listed_value(const Caller& caller, const Directory& entries, const
 }  // namespace
 
 IndexDefinitions DocumentIndexes::definitions() const {
-  try {
-    return read_index_manifest(root_, paths_);
-  } catch (const Error&) {
-    return {};  // The records can still be scanned, and reading the description says what is wrong.
-  }
+  // Without them the records can still be scanned, and reading the description says what is wrong.
+  return unless_it_fails([&] { return read_index_manifest(root_, paths_); });
 }
 
 std::vector<std::string> DocumentIndexes::fields() const {

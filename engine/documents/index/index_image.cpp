@@ -12,6 +12,7 @@
 #include "engine/json/php_json.h"
 #include "engine/os/access.h"
 #include "engine/os/parallel.h"
+#include "engine/util/error.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -104,12 +105,9 @@ IndexImage IndexImage::of(const Caller& caller, const Directory& root, const Doc
 std::optional<IndexImage> IndexImage::of_new_indexes(const Caller& caller, const Directory& root,
                                                      const DocumentPaths& paths,
                                                      const IndexDefinitions& wanted, const Changes& changes) {
-  std::optional<IndexDefinitions> before;
-  try {
-    before = read_index_manifest(root, paths);
-  } catch (const Error& error) {
-    if (error.code() != EIO) throw;  // Saving a description is the way to mend a damaged manifest.
-  }
+  // Saving a description is the way to mend a damaged manifest.
+  const auto before =
+      unless_it_fails_with({EIO}, [&] { return std::optional(read_index_manifest(root, paths)); });
   if (before == wanted) return std::nullopt;
   require_replace(caller, root, paths.manifest());
   require_replace(caller, root, paths.entries());
