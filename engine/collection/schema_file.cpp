@@ -33,8 +33,7 @@ void store_schema(DurableTree& tree, const CollectionWriter& writer, const std::
   } else {
     staging.remove(path);
   }
-  staging.prepare();
-  staging.install();
+  staging.carry_out();
 }
 
 }  // namespace storhfs

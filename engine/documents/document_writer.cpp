@@ -131,8 +131,7 @@ void DocumentWriter::set_attributes(const Caller& caller, const std::optional<Re
     locked(caller, [&](const LockedDocuments& documents) {
       Staging staging(tree(), documents.owner, 1);
       staging.change_attributes(tree().root().open_file(path, O_RDONLY), safe);
-      staging.prepare();
-      staging.install();
+      staging.carry_out();
     });
   }
 }

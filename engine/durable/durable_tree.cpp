@@ -138,7 +138,7 @@ File DurableTree::file(const std::string& path, int flags, const Ownership& owne
       synced_inodes_.erase(path);
     }
     publish(parent, parent, std::string(base_name(path)), [&](const std::string& temporary) {
-      File made = parent.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+      File made = parent.create_file(temporary);
       owner.for_file().give_to(made, R_OK | W_OK);
       made.write_at(0, first_bytes);
       return made;

@@ -84,7 +84,7 @@ void Staging::write(const std::string& path, std::uint64_t fingerprint, Function
   const Directory& directory = directory_of(path);
   const std::string temporary = temporary_name();
   try {
-    File file = directory.open_file(temporary, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    File file = directory.create_file(temporary);
     fill(file);
     const Lock lock(mutex_);
     if (!bulk_ && unsynced_.size() == kMostOpenFiles) {

@@ -60,6 +60,11 @@ class Staging : Pinned {
   void prepare();
   /// Makes the changes, in the order given, and then makes them durable.
   void install();
+  /// Both of these.
+  void carry_out() {
+    prepare();
+    install();
+  }
   [[nodiscard]] bool changed_anything() const { return installed_ > 0; }
 
  private:

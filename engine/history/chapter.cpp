@@ -118,16 +118,12 @@ std::optional<Chapter::FrameHeader> Chapter::parse_header(std::string_view bytes
 }
 
 std::optional<std::string> Chapter::payload_at(std::uint64_t offset, FrameType type) const {
-  std::string bytes(kFrameHeaderSize, '\0');
-  bytes.resize(file_.read_at(offset, bytes));
-  const auto header = parse_header(bytes);
+  const auto header = parse_header(file_.read_part(offset, kFrameHeaderSize));
   constexpr std::uint32_t kHarmlessSize = 1U << 20U;
   if (!header || header->type != type || (header->size > kHarmlessSize && header->size > file_.stat().size))
     return std::nullopt;
-  bytes.resize(header->size);
-  if (file_.read_at(offset + kFrameHeaderSize, bytes) != bytes.size() ||
-      strong_hash(bytes, salt_) != header->checksum)
-    return std::nullopt;
+  std::string bytes = file_.read_part(offset + kFrameHeaderSize, header->size);
+  if (bytes.size() != header->size || strong_hash(bytes, salt_) != header->checksum) return std::nullopt;
   return bytes;
 }
 

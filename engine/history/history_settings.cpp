@@ -30,8 +30,7 @@ void HistorySettings::store_in(DurableTree& tree) const {
   if (stored_in(tree.root()) == *this) return;
   Staging staging(tree, Ownership::of(StateDirectory(tree).directory(kHistoryName)), 1);
   staging.write(history_path("settings"), fmt::format("{}{}\n{}\n", kHistoryTag, age.count(), size));
-  staging.prepare();
-  staging.install();
+  staging.carry_out();
 }
 
 std::uint64_t HistorySettings::chapter_size() const { return std::min(size / 8, std::uint64_t{4} << 20U); }

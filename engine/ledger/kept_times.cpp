@@ -31,7 +31,7 @@ void keep_times(const Directory& root, LedgerFormat& format, Ledger& live) {
     return true;
   });
   if (lines.empty()) return;
-  const File file = root.open_file(kept_times_path(format), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  const File file = root.create_file(kept_times_path(format));
   file.write_at(0, lines);
   file.sync();
 }

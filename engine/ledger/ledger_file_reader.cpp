@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t kMostDamageNamed = 10;
 
-std::string bytes_at(const File& file, std::uint64_t offset, std::size_t size) {
-  std::string bytes(size, '\0');
-  bytes.resize(file.read_at(offset, bytes));
-  return bytes;
-}
-
 }  // namespace
 
 void LedgerFileReader::read(const Directory& root, const LedgerFormat& format,
@@ -58,7 +52,7 @@ bool LedgerFileReader::scan(const File& file, const LedgerFormat& format,
       json = unframe_line(text);
     }
     if (const auto passed = std::exchange(bad, std::nullopt)) {
-      consistent = strong_hash(bytes_at(file, passed->offset, passed->size)) == passed->hash;
+      consistent = strong_hash(file.read_part(passed->offset, passed->size)) == passed->hash;
       if (!consistent) return;
       note_damage(passed->offset);
     }
@@ -93,7 +87,7 @@ void LedgerFileReader::note_damage(std::uint64_t offset) {
 }
 
 bool LedgerFileReader::still_has_last_line(const File& file) const {
-  return bytes_at(file, last_line_, last_head_.size()) == last_head_;
+  return file.read_part(last_line_, last_head_.size()) == last_head_;
 }
 
 bool LedgerFileReader::still_has_all_lines(const File& file) const {

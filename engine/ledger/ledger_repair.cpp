@@ -16,7 +16,7 @@ std::string keep_tail(DurableTree& tree, const File& file, std::uint64_t offset)
   const std::string name =
       fmt::format("{:%Y%m%dT%H%M%S}Z-{:08x}-{}", fmt::gmtime(to_timespec(file.os().wall_time()).tv_sec),
                   static_cast<std::uint32_t>(random_bits()), base_name(file.path()).substr(0, 200));
-  const File copy = kept.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  const File copy = kept.create_file(name);
   copy.copy_from(file, offset);
   // For its owner alone, since the directories that guard the original do not guard this.
   const FileStat stat = file.stat();
@@ -57,8 +57,7 @@ Repairs cut_bad_lines(const Caller& caller, DurableTree& tree, LedgerFormat& for
     }
     Staging staging(tree, owner, 1);  // A snapshot has this file too.
     staging.write_like(file.path(), file.read_start(*offset), file);
-    staging.prepare();
-    staging.install();
+    staging.carry_out();
   }
   return done;
 }

@@ -268,8 +268,7 @@ void LedgerWriter::set_attributes(const Caller& caller, const std::optional<Reco
     for (const std::string& path : all_files()) {
       Staging staging(tree(), owner, 1);
       staging.change_attributes(tree().root().open_file(path, O_PATH), rights);
-      staging.prepare();
-      staging.install();
+      staging.carry_out();
     }
   });
 }

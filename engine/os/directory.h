@@ -28,6 +28,10 @@ class Directory : public File {
   [[nodiscard]] std::optional<File> find_file(const std::string& path, int flags = O_RDONLY) const;
   [[nodiscard]] std::optional<Directory> find_directory(const std::string& path, int flags = O_PATH) const;
   [[nodiscard]] File open_file(const std::string& path, int flags, mode_t mode = 0) const;
+  /// For writing, and for now its owner's alone. Throws EEXIST.
+  [[nodiscard]] File create_file(const std::string& path) const {
+    return open_file(path, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  }
   [[nodiscard]] Directory open_directory(const std::string& path, int flags = O_PATH) const;
 
   /// lstat.

@@ -69,9 +69,9 @@ std::size_t File::read_once(std::span<char> buffer) const {
       checked(OsCall::kRead, "read", [&] { return ::pread(fd(), buffer.data(), buffer.size(), 0); }));
 }
 
-std::string File::read_start(std::uint64_t size) const {
+std::string File::read_part(std::uint64_t offset, std::uint64_t size) const {
   std::string bytes(size, '\0');
-  bytes.resize(read_at(0, bytes));
+  bytes.resize(read_at(offset, bytes));
   return bytes;
 }
 

@@ -35,8 +35,9 @@ class File {
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
   /// One read from the start. On a local filesystem, a regular file has ended if it does not fill `buffer`.
   [[nodiscard]] std::size_t read_once(std::span<char> buffer) const;
-  /// The first `size` bytes, or fewer if the file is shorter.
-  [[nodiscard]] std::string read_start(std::uint64_t size) const;
+  /// Fewer than `size` bytes if the file ends first.
+  [[nodiscard]] std::string read_part(std::uint64_t offset, std::uint64_t size) const;
+  [[nodiscard]] std::string read_start(std::uint64_t size) const { return read_part(0, size); }
   void write_at(std::uint64_t offset, std::string_view bytes) const;
 
   /// Writes, from the start, what `source` has from `offset` on.

@@ -70,7 +70,7 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
   if (!original) return;
   const Attributes attributes = Attributes::of(*original);
   if (!attributes.stat.is_regular()) return;
-  const File copy = target.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  const File copy = target.create_file(name);
   copy.copy_from(*original, 0);
   attributes.give_to(copy);
   if (!attributes.stat.is_young(began)) copied_[name] = attributes.stat;
@@ -121,9 +121,8 @@ void DirectoryMirror::follow(const std::string& name) {
   const auto source = from_->find_file(join_path(path_, name));
   const Attributes attributes = source ? Attributes::of(*source) : Attributes();
   const auto still_has_last_line = [&] {
-    std::string line(followed_.last_line.size(), '\0');
-    return source && source->read_at(followed_.whole_lines - line.size(), line) == line.size() &&
-           line == followed_.last_line;
+    const std::string& line = followed_.last_line;
+    return source && source->read_part(followed_.whole_lines - line.size(), line.size()) == line;
   };
   if (name != followed_.name || attributes.stat.inode != followed_.attributes.stat.inode ||
       !still_has_last_line()) {

@@ -16,7 +16,7 @@ void keep_omissions(const Directory& snapshot, const std::vector<Omission>& omis
   std::string text;
   for (const Omission& omission : omissions)
     text += omission.path + '\0' + omission.shown_in + '\0' + omission.reason + '\0';
-  const File file = snapshot.open_file(kOmissionsFile, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+  const File file = snapshot.create_file(kOmissionsFile);
   file.write_at(0, text);
   file.sync();
 }

@@ -155,8 +155,8 @@ RestoreSource::Packed& RestoreSource::add_directory(Unpacker& frame) {
 }
 
 std::string RestoreSource::bytes_at(std::uint64_t offset, std::uint64_t size) const {
-  std::string bytes(size, '\0');
-  if (size == 0 || file_->read_at(offset, bytes) != size) reject_source();
+  std::string bytes = file_->read_part(offset, size);
+  if (size == 0 || bytes.size() != size) reject_source();
   return bytes;
 }
 

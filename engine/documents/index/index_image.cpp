@@ -184,9 +184,7 @@ void IndexImage::write_to(const Caller& caller, DurableTree& tree, const std::st
       directories.emplace(parent, tree.directory(join_path(path, parent), owner));
   };
   const auto write = [&](const std::string& below, const std::string& text) {
-    const File file =
-        directories.find(parent_path(below))
-            ->second.open_file(std::string(base_name(below)), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    const File file = directories.find(parent_path(below))->second.create_file(std::string(base_name(below)));
     owner.for_file().give_to(file, R_OK);
     file.write_at(0, text);
     if (!sync_at_once) file.sync();

@@ -76,7 +76,7 @@ void carry_over(const LockedDocuments& documents, const std::string& file, const
       documents.root().open_directory(join_path(documents.paths.entries(), parent_path(file)));
   const Directory target = documents.tree.directory(join_path(fresh, parent_path(file)), documents.owner);
   if (!source.link_if_possible(name, target)) {
-    const File copy = target.open_file(name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    const File copy = target.create_file(name);
     documents.owner.for_file().give_to(copy, R_OK | W_OK);
     copy.copy_from(source.open_file(name, O_RDONLY), 0);
     copy.sync();

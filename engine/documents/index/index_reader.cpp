@@ -13,8 +13,7 @@ bool same_file(const std::optional<File>& left, const std::optional<File>& right
 }
 
 bool has_line_before(const File& file, std::uint64_t offset, const std::string& line) {
-  std::string found(line.size(), '\0');
-  return offset == 0 || (file.read_at(offset - line.size() - 1, found) == line.size() && found == line);
+  return offset == 0 || file.read_part(offset - line.size() - 1, line.size()) == line;
 }
 
 }  // namespace

@@ -33,8 +33,7 @@ void mend_torn_delta(const LockedDocuments& documents, const std::string& field)
   Staging staging(documents.tree, documents.owner, 1);
   staging.write(path, mended,
                 [&](const File& file) { documents.owner.for_file().give_to(file, R_OK | W_OK); });
-  staging.prepare();
-  staging.install();
+  staging.carry_out();
 }
 
 struct Tally {

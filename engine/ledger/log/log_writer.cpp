@@ -65,8 +65,7 @@ void LogWriter::after_cutting(const Ownership& owner, std::span<const Repairs::C
     if (tree().root().stat_of(index)) staging.write_like(index, summary.sparse_index, segment);
   }
   staging.write_like(manifest_file.path(), manifest.text(), manifest_file);
-  staging.prepare();
-  staging.install();
+  staging.carry_out();
 }
 
 }  // namespace storhfs
