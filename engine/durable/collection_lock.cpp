@@ -4,7 +4,6 @@
 
 #include "engine/durable/state_directory.h"
 #include "engine/format/detection.h"
-#include "engine/format/layout.h"
 #include "engine/os/file_lock.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -36,17 +35,6 @@ Ownership collection_ownership(const Directory& root, const std::string& collect
   Ownership owner = Ownership::of(root.open_directory(collection));
   owner.mode |= S_IRWXU;  // A restore may have made the directory read-only.
   return owner;
-}
-
-void CollectionLock::with(const Caller& caller, FunctionRef<void(const Ownership&)> work) {
-  const LockPtr lock = lock_collection(caller, tree_, site_);
-  const Ownership owner = collection_ownership(tree_.root(), site_.collection);
-  const Lock memory(mutex_);
-  // Without this directory the application sweeps too.
-  if (const std::string writers = join_path(site_.collection, layout::kWriters);
-      site_.layout().has_writer_markers && !tree_.root().stat_of_checked_path(writers))
-    tree_.directory(writers, owner);
-  work(owner);
 }
 
 }  // namespace storhfs

@@ -3,7 +3,6 @@
 #include "engine/durable/durable_tree.h"
 #include "engine/format/engine_layout.h"
 #include "engine/os/file_lock.h"
-#include "engine/util/mutex.h"
 
 namespace storhfs {
 
@@ -23,20 +22,5 @@ class EngineChanged : public Error {
 
 /// What new directories in a collection are to get.
 Ownership collection_ownership(const Directory& root, const std::string& collection);
-
-/// storh's way into a collection. Unlike storh it leaves no marker in writers/: the application would take
-/// one of another user or container for a crash's, and sweep the whole collection.
-class CollectionLock : Pinned {
- public:
-  CollectionLock(DurableTree& tree, Site site) : tree_(tree), site_(std::move(site)) {}
-
-  /// Does `work` under the lock, and gives it the ownership that new files are to get.
-  void with(const Caller& caller, FunctionRef<void(const Ownership&)> work);
-
- private:
-  DurableTree& tree_;
-  Site site_;
-  Mutex mutex_;  // Taken after the file lock, so never waited for; it orders memory.
-};
 
 }  // namespace storhfs

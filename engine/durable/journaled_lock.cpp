@@ -1,5 +1,8 @@
 #include "engine/durable/journaled_lock.h"
 
+#include "engine/format/layout.h"
+#include "engine/util/path.h"
+
 namespace storhfs {
 
 JournaledLock::~JournaledLock() {
@@ -16,9 +19,20 @@ JournaledLock::~JournaledLock() {
   }
 }
 
+void JournaledLock::without_journal(const Caller& caller, FunctionRef<void(const Ownership&)> work) {
+  const LockPtr lock = lock_collection(caller, tree_, site_);
+  const Ownership owner = collection_ownership(tree_.root(), site_.collection);
+  const Lock memory(mutex_);
+  // Without this directory the application sweeps too.
+  if (const std::string writers = join_path(site_.collection, layout::kWriters);
+      site_.layout().has_writer_markers && !tree_.root().stat_of_checked_path(writers))
+    tree_.directory(writers, owner);
+  work(owner);
+}
+
 void JournaledLock::with_journal(const Caller& caller,
                                  FunctionRef<void(const Ownership&, const Journal&)> work) {
-  lock_.with(caller, [&](const Ownership& owner) {
+  without_journal(caller, [&](const Ownership& owner) {
     const Journal journal(StateDirectory(tree_), site_.collection, owner);
     has_journal_ = true;
     work(owner, journal);
