@@ -73,7 +73,7 @@ class GroupSearch {
 
 void ClaimedValues::claim(const RecordId& id, const UniqueClaim& claim) {
   const RecordId& first =
-      claimants_.try_emplace({claim.collection, claim.field, claim.key}, id).first->second;
+      claimants_[{claim.collection, claim.field}].try_emplace(claim.key, id).first->second;
   if (first != id) throw claim.clash_with(first);
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/collection/unique_claim.h"
@@ -15,7 +16,8 @@ class ClaimedValues {
   void claim(const RecordId& id, const UniqueClaim& claim);
 
  private:
-  std::map<std::tuple<std::string, std::string, std::string>, RecordId> claimants_;
+  /// By collection and field, and then by key.
+  std::map<std::pair<std::string, std::string>, std::unordered_map<std::string, RecordId>> claimants_;
 };
 
 /// A record that is to be written, and those that now have a unique value that it needs.

@@ -6,6 +6,8 @@
 
 namespace storhfs {
 
+ContentError payload_of_done_job() { return {{}, "a job that is done keeps no payload"}; }
+
 ContentError job_left_while_open(std::string_view state) {
   return {{}, fmt::format("the job left {}/ while it was open; saving it could make it run twice", state)};
 }

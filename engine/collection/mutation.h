@@ -41,6 +41,7 @@ enum class JobRule : std::uint8_t {
 
 /// The refusal under JobRule::kHere.
 ContentError job_left_while_open(std::string_view state);
+ContentError payload_of_done_job();
 
 enum class SchemaRule : std::uint8_t {
   kNoNewViolation,

@@ -53,7 +53,7 @@ std::string lines_for(const Site& site, const RecordId& id, const std::string& d
   const JobEvents events(id, now);
   if (site.state_number() == kPending) return events.enqueue(data);
   if (site.state_number() == kProcessing) return events.enqueue(data) + events.claim();
-  if (data != kEmptyData) throw ContentError({}, "a job that is done keeps no payload");
+  if (data != kEmptyData) throw payload_of_done_job();
   return events.complete();
 }
 

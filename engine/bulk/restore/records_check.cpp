@@ -1,16 +1,15 @@
 #include "engine/bulk/restore/records_check.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "engine/bulk/writing_order.h"
 #include "engine/collection/presented_save.h"
+#include "engine/documents/document_transaction.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_reader.h"
 #include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
 #include "engine/format/stored_records.h"
-#include "engine/json/php_json.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
 
@@ -76,12 +75,9 @@ class RecordsCheck : Pinned {
   /// As the engine would store it.
   [[nodiscard]] std::string stored_form(const RecordId& id, const Put& put, const ContentPtr& stored) const {
     if (site_.layout().is_ledger) {
-      const std::string data = compact_record_data(put.bytes, id, Dialect::kNew);
-      if (!site_.state_number())
-        throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");
-      if (site_.state_number() == kDone && data != kEmptyData)
-        throw ContentError({}, "a job that is done keeps no payload");
-      return record_line(id, data);
+      std::string line = engine_->check_format(id, put.bytes).value_or(put.bytes);
+      if (site_.state_number() == kDone && line != record_line(id, kEmptyData)) throw payload_of_done_job();
+      return line;
     }
     if (put.presentation.is_as_stored()) return put.bytes;
     parse_record(put.bytes, id, Dialect::kStored, {});
@@ -118,31 +114,21 @@ class RecordsCheck : Pinned {
     if (stored) claim(id, bytes, parse_record(bytes, id, Dialect::kStored, unique_));
   }
 
-  [[nodiscard]] ContentError clash(const IndexDefinition& index, std::string_view text,
-                                   const FieldValue& field, const RecordId& other) const {
-    return UniqueClaim{
-        index.field,     {}, encode_json(field.value), TextPosition::of(text, field.offset), other,
-        site_.collection}
-        .clash_with(other);
-  }
-
   void claim(const RecordId& id, std::string_view text, const Fields& fields) {
     for (const IndexDefinition& index : unique_) {
-      const auto field = fields.find(index.field);
-      if (field == fields.end()) continue;
-      const auto [first, is_first] =
-          claimants_[index.field].try_emplace(IndexReader::unique_key(index, field->second.value), id);
-      if (!is_first) throw clash(index, text, field->second, first->second);
+      if (const auto wanted = unique_claim(site_.collection, index, text, fields))
+        claimed_.claim(id, *wanted);
     }
   }
 
   std::vector<RecordId> holders_in_the_way(const RecordId& id, std::string_view text, const Fields& fields) {
     std::vector<RecordId> in_the_way;
     for (const IndexDefinition& index : unique_) {
-      const auto field = fields.find(index.field);
-      if (field == fields.end() || !is_stored(index)) continue;
-      for (const RecordId& holder : indexes_.holders(index, field->second.value)) {
-        if (stays(holder)) throw clash(index, text, field->second, holder);
+      const auto wanted =
+          is_stored(index) ? unique_claim(site_.collection, index, text, fields) : std::nullopt;
+      if (!wanted) continue;
+      for (const RecordId& holder : indexes_.holders(index, fields.at(index.field).value)) {
+        if (stays(holder)) throw wanted->clash_with(holder);
         if (holder != id) in_the_way.push_back(holder);
       }
     }
@@ -179,8 +165,8 @@ class RecordsCheck : Pinned {
   /// Those that the collection has while its records are written.
   IndexDefinitions stored_indexes_;
   std::optional<Schema> schema_;
-  /// Who has each unique value in the end, by field and key.
-  std::map<std::string, std::unordered_map<std::string, RecordId>> claimants_;
+  /// Who has each unique value in the end.
+  ClaimedValues claimed_;
   /// For each write, the records that have one of its unique values now.
   std::vector<Claimant> holders_;
 };

@@ -29,8 +29,7 @@ std::string QueueWriter::lines_to_put(const RecordId& id, std::string_view data,
     throw ContentError(
         {}, fmt::format("job {} is in {}/ already", id.text(), layout::kJobStates.at(stored.state)));
   if (state == kDone) {
-    if (stored.state == kDone && !stored.same_data)
-      throw ContentError({}, "a job that is done keeps no payload");
+    if (stored.state == kDone && !stored.same_data) throw payload_of_done_job();
     return events.complete();
   }
   if (const auto job = stored.state == state ? ledger().record_of(id) : std::nullopt) {
