@@ -77,6 +77,12 @@ class Collection : Pinned {
   [[nodiscard]] virtual LiveIds::Bookmark bookmark() = 0;
   /// Throws if ids() lacks records that could not be reached.
   virtual void require_complete_listing() = 0;
+  /// Throws as that does.
+  [[nodiscard]] std::vector<RecordId> all_ids() {
+    std::vector<RecordId> all = ids().all();
+    require_complete_listing();
+    return all;
+  }
 
   // Both throw EACCES if the backing files would refuse the caller. No id means the description.
   virtual void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) = 0;

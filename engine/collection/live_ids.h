@@ -20,6 +20,7 @@ class LiveIds {
   bool set(const RecordId& id, bool present);
 
   [[nodiscard]] std::vector<RecordId> page(const std::optional<RecordId>& after, std::size_t most) const;
+  [[nodiscard]] std::vector<RecordId> all() const { return page(std::nullopt, SIZE_MAX); }
   [[nodiscard]] std::vector<RecordId> select(FunctionRef<bool(const RecordId&)> matches) const;
   [[nodiscard]] std::size_t size() const;
 

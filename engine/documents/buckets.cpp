@@ -24,6 +24,11 @@ void for_each_bucket(const BucketSet& buckets, FunctionRef<void(Bucket)> visit) 
   }
 }
 
+std::optional<RecordId> record_in(Bucket bucket, std::string_view name) {
+  const auto id = RecordId::from_file_name(name);
+  return id && id->bucket().number() == bucket.number() ? id : std::nullopt;
+}
+
 BucketSet list_buckets(const Directory& root, const DocumentPaths& paths, Log& log) {
   BucketSet buckets;
   root.list(paths.data(), [&](std::string_view name, EntryType type) {
@@ -40,8 +45,7 @@ void list_bucket(const Directory& root, const DocumentPaths& paths, Bucket bucke
                  std::vector<RecordId>& ids) {
   const std::string path = paths.bucket(bucket);
   root.list(path, [&](std::string_view name, EntryType type) {
-    const auto id = RecordId::from_file_name(name);
-    if (id && type == EntryType::kRegular && id->bucket().number() == bucket.number()) {
+    if (const auto id = record_in(bucket, name); id && type == EntryType::kRegular) {
       ids.push_back(*id);
     } else {
       note_stray(log, path, name, type);

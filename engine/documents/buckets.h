@@ -13,6 +13,9 @@ using BucketSet = std::bitset<Bucket::kCount>;
 
 void for_each_bucket(const BucketSet& buckets, FunctionRef<void(Bucket)> visit);
 
+/// Empty unless that is the name of a record which belongs in the bucket.
+std::optional<RecordId> record_in(Bucket bucket, std::string_view name);
+
 // Both tell the log, once, of entries that look like records and that they leave out.
 
 BucketSet list_buckets(const Directory& root, const DocumentPaths& paths, Log& log);

@@ -189,8 +189,8 @@ DirectoryChange DocumentTracker::absorb(std::span<const WatchEvent> events) {
       must_survey = true;
     } else if (const auto bucket = Bucket::parse(base_name(event.path))) {
       if (event.kind == WatchEvent::Kind::kUnknown) stale.set(bucket->number());
-      const auto id = RecordId::from_file_name(event.name);
-      if (!id || id->bucket().number() != bucket->number()) continue;
+      const auto id = record_in(*bucket, event.name);
+      if (!id) continue;
       change.records.push_back(*id);
       if (event.kind != WatchEvent::Kind::kEntry) continue;
       entries.push_back(*id);

@@ -7,8 +7,7 @@
 namespace storhfs {
 
 std::vector<RecordId> RecordSource::ids() const {
-  std::vector<RecordId> all = collection->ids().page(std::nullopt, SIZE_MAX);
-  collection->require_complete_listing();
+  std::vector<RecordId> all = collection->all_ids();
   if (pending.empty()) return all;
   std::erase_if(all, [&](const RecordId& id) { return pending.contains(id); });
   std::vector<RecordId> saved;

@@ -7,17 +7,11 @@
 namespace storhfs {
 namespace {
 
-std::vector<RecordId> all_ids(Collection& collection) {
-  std::vector<RecordId> ids = collection.ids().page(std::nullopt, SIZE_MAX);
-  collection.require_complete_listing();
-  return ids;
-}
-
 /// Both ledgers are replayed, so a record's stat comes from memory. It has the checksum of the data.
 std::set<RecordId> changes_in_ledger(Collection* before, Collection& after) {
   std::set<RecordId> changed;
   for (const RecordId& id :
-       merged_ids(before != nullptr ? all_ids(*before) : std::vector<RecordId>(), all_ids(after))) {
+       merged_ids(before != nullptr ? before->all_ids() : std::vector<RecordId>(), after.all_ids())) {
     const auto old_stat = before != nullptr ? before->stat(id) : std::nullopt;
     const auto new_stat = after.stat(id);
     if (!old_stat || !new_stat || !old_stat->same_but_for_ctime(*new_stat)) changed.insert(id);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/documents/buckets.h"
 #include "engine/format/document_paths.h"
 #include "engine/format/record_diff.h"
 #include "engine/util/hash.h"
@@ -21,12 +22,14 @@ std::uint64_t stamp_of_line(const LedgerRecord& record) {
 std::vector<LaterWrites::Known> LaterWrites::list_documents(const std::string& collection) const {
   std::vector<Known> found;
   const std::string data = DocumentPaths(collection).data();
-  for (const std::string& bucket : target_.root().names(data)) {
-    target_.root().list_with_inodes(
-        join_path(data, bucket), [&](std::string_view name, EntryType /*type*/, std::uint64_t inode) {
-          if (const auto id = RecordId::from_file_name(name); id && id->bucket().name() == bucket)
-            found.push_back({*id, true, inode});
-        });
+  for (const std::string& directory : target_.root().names(data)) {
+    const auto bucket = Bucket::parse(directory);
+    if (!bucket) continue;
+    target_.root().list_with_inodes(join_path(data, directory),
+                                    [&](std::string_view name, EntryType /*type*/, std::uint64_t inode) {
+                                      if (const auto id = record_in(*bucket, name))
+                                        found.push_back({*id, true, inode});
+                                    });
   }
   std::ranges::sort(found, {}, &Known::id);
   return found;
@@ -57,7 +60,7 @@ void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<R
     const auto ledger = target_.workspace().ledgers().of(site);
     ledger->require_sound(false);
     for (StateNumber state = 0; state < kMostStates; ++state) {
-      for (const RecordId& id : ledger->ids(state).page(std::nullopt, SIZE_MAX)) {
+      for (const RecordId& id : ledger->ids(state).all()) {
         if (const auto record = ledger->record_of(id)) known_.insert({id, false, stamp_of_line(*record)});
       }
     }

@@ -79,8 +79,7 @@ class RestorePlanner : Pinned {
       const auto collection = store_.open_unwatched(*site);
       store_.source().require_access(caller_, site->collection, R_OK | X_OK);
       collection->require_listing(caller_);
-      ids = collection->ids().page(std::nullopt, SIZE_MAX);
-      collection->require_complete_listing();
+      ids = collection->all_ids();
     }
     return ids_[key] = std::move(ids);
   }

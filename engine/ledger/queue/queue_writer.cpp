@@ -70,7 +70,7 @@ void QueueWriter::arrange(const Caller& caller, std::vector<Change>& changes) {
   std::unordered_map<RecordId, Change*> unplaced;
   for (Change& change : changes) unplaced[change.id] = &change;
   std::map<std::uint32_t, LedgerRecord> queue;
-  for (const RecordId& id : ledger().ids(kPending).page(std::nullopt, SIZE_MAX)) {
+  for (const RecordId& id : ledger().ids(kPending).all()) {
     if (const auto job = ledger().record_of(id)) queue.emplace(job->entered_line, *job);
   }
 
@@ -101,7 +101,7 @@ Repairs QueueWriter::repair(const Caller& caller) {
   append(caller, [&] {
     const WallTime now = tree().root().os().wall_time();
     std::multimap<WallTime, RecordId> overdue;
-    for (const RecordId& id : ledger().ids(kProcessing).page(std::nullopt, SIZE_MAX)) {
+    for (const RecordId& id : ledger().ids(kProcessing).all()) {
       if (const auto job = ledger().record_of(id); job && now - entry_time(*job) >= std::chrono::hours(1))
         overdue.emplace(entry_time(*job), id);
     }
