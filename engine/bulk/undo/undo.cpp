@@ -372,13 +372,13 @@ void Undo::take_description(const Caller& caller, Phase phase) {
 void Undo::conclude(const RecordUndo& undo) {
   const HistoryEntry& newest = undo.newest;
   if (undo.result == UndoResult::kNeedless) {
-    needless_.push_back({.kind = ChangeKind::kUndoNeedless,
-                         .engine = newest.engine,
-                         .collection = newest.collection,
-                         .id = newest.id,
-                         .provenance = undo.change.provenance,
-                         .backing_path = newest.backing_path,
-                         .directories = newest.directories});
+    needless_[newest.collection].push_back({.kind = ChangeKind::kUndoNeedless,
+                                            .engine = newest.engine,
+                                            .collection = newest.collection,
+                                            .id = newest.id,
+                                            .provenance = undo.change.provenance,
+                                            .backing_path = newest.backing_path,
+                                            .directories = newest.directories});
   }
   if (is_mark(newest.kind)) return;  // Only its own mark is to be written.
   const bool is_back = undo.result == UndoResult::kChanged || undo.result == UndoResult::kNeedless;
@@ -391,21 +391,22 @@ void Undo::conclude(const RecordUndo& undo) {
 }
 
 void Undo::record_needless() {
-  std::vector<HistoryEntry> marks = std::exchange(needless_, {});
+  auto all = std::exchange(needless_, {});
   History& history = target_.workspace().history();
-  if (marks.empty() || rules_.is_dry_run || !history.settings().is_on()) return;
+  if (all.empty() || rules_.is_dry_run || !history.settings().is_on()) return;
   try {
-    Recording recording(history, marks.front().collection);
-    for (HistoryEntry& mark : marks) recording.add(std::move(mark));
-    recording.make_durable();
-    recording.confirm();
+    for (auto& [collection, marks] : all) {
+      Recording recording(history, collection);
+      for (HistoryEntry& mark : marks) recording.add(std::move(mark));
+      recording.make_durable();
+      recording.confirm();
+    }
   } catch (const HistoryUnwritable&) {
     return;  // The next plain undo only meets these records again.
   }
 }
 
 void Undo::step(const Caller& caller) {
-  record_needless();
   const auto open =
       std::ranges::find_if(batches_, [](const auto& batch) { return !batch.second.undos.empty(); });
   const auto phase =

@@ -96,7 +96,7 @@ class Undo : Pinned {
   // The keys of the records that are back, or would be, and of those that are skipped.
   std::unordered_set<std::uint64_t> back_;
   std::unordered_set<std::uint64_t> skipped_;
-  std::vector<HistoryEntry> needless_;
+  std::map<std::string, std::vector<HistoryEntry>> needless_;  // By collection.
   // Only in a dry run.
   ClaimedValues claimed_;
   UndoForecast forecast_{target_.workspace()};

@@ -45,18 +45,21 @@ std::optional<OperationId> last_operation(const Caller& caller, VisibleHistory& 
   return std::nullopt;
 }
 
-/// Drops the entries that are outside the scope after all, and adds the other halves of moves.
-void complete(const Caller& caller, VisibleHistory& history, UndoChoice& choice) {
+/// Drops the entries that are outside the scope or from before `since` after all, and adds the other halves
+/// of moves.
+void complete(const Caller& caller, VisibleHistory& history, const std::optional<WallTime>& since,
+              UndoChoice& choice) {
   std::set<std::tuple<OperationId, std::uint64_t, std::string>> halves;
   std::set<OperationId> known;
   std::erase_if(choice.entries, [&](const FoundEntry& found) {
     caller.stop_if_interrupted();
     const EntryHead& head = found.head();
-    if (is_mark(head.kind)) return false;
-    if (known.contains(head.operation) && head.kind != ChangeKind::kMove && !history.scope().is_one_state())
-      return false;
-    const auto entry = history.reader().load(found);
-    if (!entry) return false;
+    const bool is_settled =
+        is_mark(head.kind) ||
+        (known.contains(head.operation) && head.kind != ChangeKind::kMove && !history.scope().is_one_state());
+    const auto entry = is_settled && !since ? std::nullopt : history.reader().load(found);
+    if (entry && since && entry->made_at() < *since) return true;
+    if (!entry || is_settled) return false;
     if (!history.scope().contains(*entry)) return true;
     if (!history.may_read(caller, *entry)) return false;
     if (known.insert(head.operation).second) choice.operations.push_back(entry->provenance.operation);
@@ -95,13 +98,7 @@ UndoChoice choose_undo(const Caller& caller, VisibleHistory& history, Selectors 
     return selectors.admit(head) && history.scope().may_contain(head, collection) &&
            !undone.contains(entry_key(collection, head.record, head.time));
   })};
-  if (selectors.since) {
-    std::erase_if(choice.entries, [&](const FoundEntry& found) {
-      const auto entry = history.reader().load(found);
-      return entry && entry->made_at() < *selectors.since;
-    });
-  }
-  complete(caller, history, choice);
+  complete(caller, history, selectors.since, choice);
   const auto place = [](const FoundEntry& found) {
     return std::tie(found.source->collection, found.head().record);
   };
