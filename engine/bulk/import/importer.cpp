@@ -1,7 +1,5 @@
 #include "engine/bulk/import/importer.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "engine/bulk/import/import_row.h"
@@ -86,10 +84,11 @@ bool Importer::add_row(const Caller& caller, const Row& text) {
   const auto check = [&](FunctionRef<void()> work) {
     in_row([&] { with_rows_positions(text.text, row, record, work); });
   };
-  if (record.size() > target_.max_record_size())
-    throw ContentError(text.start,
-                       fmt::format("the record is larger than the limit of {} bytes (max_record_size)",
-                                   target_.max_record_size()));
+  try {
+    require_record_size(record.size(), target_.max_record_size());
+  } catch (const Error& error) {
+    throw ContentError(text.start, std::string("the record is ") + error.what());
+  }
   // No collection is to be made for a row that cannot be stored.
   if (!batch_) check([&] { parse_record(record, id, Dialect::kNew, {}); });
 
