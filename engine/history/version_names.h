@@ -22,9 +22,4 @@ inline std::string version_name(WallTime time) {
                      RecordId::kSuffix);
 }
 
-/// From the record's directory.
-inline std::string path_of_version(const RecordId& id, WallTime time) {
-  return fmt::format("{}/{}/{}", kVersionsName, id.text(), version_name(time));
-}
-
 }  // namespace storhfs
