@@ -1,5 +1,6 @@
 #include "engine/bulk/group_commit.h"
 
+#include "engine/durable/limits.h"
 #include "engine/durable/staging.h"
 #include "engine/util/scope_exit.h"
 
@@ -7,7 +8,7 @@ namespace storhfs {
 namespace {
 
 /// A larger group would sync the whole filesystem, and so wait for what others have written there.
-constexpr std::size_t kMostFollowers = Staging::kBulkFiles - 2;
+constexpr std::size_t kMostFollowers = durable_limits::kBulkFiles - 2;
 
 bool is_small(const Mutation& mutation) {
   const auto* put = std::get_if<Put>(&mutation.action);

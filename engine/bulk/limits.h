@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "engine/util/time.h"
 
@@ -32,5 +33,14 @@ inline constexpr int kMostStaleAttempts = 2;
 inline constexpr Duration kLongestGathering = std::chrono::milliseconds(2);
 /// A larger record would hold up the small ones of its group.
 inline constexpr std::size_t kLargestShared = std::size_t{256} << 10U;
+
+/// Of a row that is no object, this much is enough to say what is wrong with it.
+inline constexpr std::size_t kEnoughOfNoObject = 4096;
+
+/// A record's copy in a backup is read whole into memory. The refusal names this size.
+inline constexpr std::uint64_t kLargestCopy = std::uint64_t{1} << 30U;
+
+/// A restore's source goes to the daemon in pieces of this size, since each costs a request.
+inline constexpr std::size_t kWorthSending = std::size_t{256} << 10U;
 
 }  // namespace storhfs::bulk_limits

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/cache/limits.h"
+
 namespace storhfs {
 namespace {
-
-constexpr std::uint8_t kMostUses = 3;
-constexpr std::size_t kProbationShare = 10;  // One part in this many.
 
 std::uint32_t ghost_mark(const CacheEntry& entry) {
   return static_cast<std::uint32_t>(entry.hash >> 32U) | 1U;
@@ -25,13 +24,14 @@ void S3FifoPolicy::admit(CacheEntry& entry) {
 }
 
 void S3FifoPolicy::hit(CacheEntry& entry) {
-  if (entry.uses < kMostUses) ++entry.uses;
+  if (entry.uses < cache_limits::kMostUses) ++entry.uses;
 }
 
 void S3FifoPolicy::remove(CacheEntry& entry) { (entry.on_probation ? probation_ : main_).remove(entry); }
 
 CacheEntry& S3FifoPolicy::choose_victim() {
-  while (!probation_.empty() && (main_.empty() || probation_.bytes() >= budget_ / kProbationShare)) {
+  while (!probation_.empty() &&
+         (main_.empty() || probation_.bytes() >= budget_ / cache_limits::kProbationShare)) {
     CacheEntry& entry = probation_.oldest();
     if (entry.uses == 0) {
       if (ghosts_.empty()) ghosts_.resize(std::max<std::size_t>(1, budget_ / entry.bytes));

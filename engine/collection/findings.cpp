@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <unistd.h>
 #include <algorithm>
+#include "engine/collection/limits.h"
 #include "engine/os/access.h"
 #include "engine/util/error.h"
 #include "engine/util/text.h"
@@ -11,14 +12,14 @@ namespace storhfs {
 
 void Findings::set(const std::string& topic, const Directory& under, const std::string& backing_path,
                    const std::vector<std::string>& messages) {
-  const std::span kept(messages.begin(), std::min(messages.size(), kMost));
+  const std::span kept(messages.begin(), std::min(messages.size(), collection_limits::kMostFindings));
   const Lock lock(mutex_);
   std::erase_if(findings_, [&](const Finding& finding) {
     return finding.topic == topic && std::ranges::count(kept, finding.message) == 0;
   });
   for (const std::string& message : kept) {
     if (std::ranges::count(findings_, message, &Finding::message) > 0) continue;
-    if (findings_.size() == kMost) findings_.pop_front();
+    if (findings_.size() == collection_limits::kMostFindings) findings_.pop_front();
     findings_.push_back({topic, KeptRights::of(under, backing_path), message, root_.os().wall_time()});
     if (observer_) observer_(message);
   }

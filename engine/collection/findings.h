@@ -14,8 +14,6 @@ namespace storhfs {
 /// What reading has found wrong with the store, kept in memory for people to see. Thread-safe.
 class Findings : Pinned {
  public:
-  static constexpr std::size_t kMost = 500;
-
   explicit Findings(const Directory& root) : root_(root) {}
   /// Set it before any other call. It hears of each finding once.
   void observe(std::function<void(const std::string&)> observer) { observer_ = std::move(observer); }

@@ -1,5 +1,7 @@
 #include "engine/collection/live_ids.h"
 
+#include "engine/collection/limits.h"
+
 namespace storhfs {
 
 void LiveIds::assign(IdIndex index) {
@@ -12,7 +14,7 @@ bool LiveIds::set(const RecordId& id, bool present) {
   if (present) return index_.insert(id);
   if (!index_.erase(id)) return false;
   if (const auto departed = departed_.lock()) {
-    if (departed->size() == kMostDeparted) departed->pop_front();
+    if (departed->size() == collection_limits::kMostDeparted) departed->pop_front();
     departed->push_back(id);
   }
   return true;

@@ -11,8 +11,6 @@ namespace storhfs {
 /// The ids of a collection, for listings that run while it changes. Thread-safe.
 class LiveIds {
  public:
-  /// While someone holds a bookmark, this many removed ids can still be found by their fingerprints.
-  static constexpr std::size_t kMostDeparted = 1'000'000;
   using Bookmark = std::shared_ptr<const void>;
 
   void assign(IdIndex index);

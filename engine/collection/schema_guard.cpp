@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "engine/collection/limits.h"
 #include "engine/format/schema/stored_schema.h"
 #include "engine/util/hash.h"
 #include "engine/util/random.h"
@@ -35,7 +36,6 @@ bool SchemaGuard::has_passed(const Schema& schema, std::uint64_t digest) {
 
 void SchemaGuard::require_no_new_violation(const Schema& schema, std::string_view record,
                                            const ContentPtr& stored) {
-  constexpr std::size_t kLargestBatch = 8192;
   const std::uint64_t alone = strong_hash(record, seed_);
   if (has_passed(schema, alone)) return;
   const std::string before = stored ? stored->read_all() : "";
@@ -44,7 +44,7 @@ void SchemaGuard::require_no_new_violation(const Schema& schema, std::string_vie
   const std::size_t old_violations = schema.require_no_new_violation(record, before);
   const Lock lock(mutex_);
   if (schema_.get() != &schema) return;
-  if (passed_.size() == kLargestBatch) passed_earlier_ = std::exchange(passed_, {});
+  if (passed_.size() == collection_limits::kPassedRecordsKept) passed_earlier_ = std::exchange(passed_, {});
   passed_.insert(old_violations == 0 ? alone : with_before);
 }
 

@@ -2,14 +2,10 @@
 
 #include <array>
 
+#include "engine/collection/limits.h"
 #include "engine/util/hash.h"
 
 namespace storhfs {
-namespace {
-
-constexpr std::uint64_t kDigestedBytes = std::uint64_t{256} << 10U;
-
-}  // namespace
 
 std::uint64_t stamp_of(const FileStat& stat) {
   const std::array parts = {stat.inode, static_cast<std::uint64_t>(stat.mtime.time_since_epoch().count())};
@@ -17,12 +13,12 @@ std::uint64_t stamp_of(const FileStat& stat) {
 }
 
 Version Version::of(const FileStat& stat, std::string_view bytes) {
-  return {stat, strong_hash(bytes.substr(0, kDigestedBytes))};
+  return {stat, strong_hash(bytes.substr(0, collection_limits::kDigestedBytes))};
 }
 
 std::optional<Version> Version::of(const ContentPtr& content) {
   if (!content) return std::nullopt;
-  return of(content->stat(), content->read(0, kDigestedBytes));
+  return of(content->stat(), content->read(0, collection_limits::kDigestedBytes));
 }
 
 }  // namespace storhfs

@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "engine/documents/index/index_manifest.h"
+#include "engine/documents/limits.h"
 #include "engine/format/schema/stored_schema.h"
 #include "engine/os/access.h"
 
@@ -42,8 +43,7 @@ BulkRead DocumentCollection::bulk_read() {
     };
   }
   auto data = std::make_shared<std::optional<Directory>>(source_.root().find_directory(paths_.data()));
-  constexpr std::size_t kUsualMost = std::size_t{64} << 10U;
-  return [data = std::move(data), buffer = std::string(kUsualMost, '\0'),
+  return [data = std::move(data), buffer = std::string(documents_limits::kUsualLargestRecord, '\0'),
           path = std::string()](const RecordId& id) mutable -> std::optional<std::string> {
     (path = id.bucket().name()) += '/';
     id.append_file_name(path);

@@ -1,5 +1,6 @@
 #include "engine/documents/document_freezer.h"
 
+#include "engine/documents/limits.h"
 #include "engine/format/document_paths.h"
 #include "engine/os/parallel.h"
 #include "engine/snapshot/directory_mirror.h"
@@ -49,9 +50,8 @@ class DocumentFreezer final : public Freezer {
     for (auto& [name, bucket] : buckets_) {
       if (bucket.mirror.changed()) changed.push_back(&bucket);
     }
-    constexpr std::size_t kWorthAThread = 16;
-    in_parallel(threads_for(changed.size(), root_.os().threads(), kWorthAThread), changed.size(),
-                [&](std::size_t number, std::size_t thread) {
+    in_parallel(threads_for(changed.size(), root_.os().threads(), documents_limits::kBucketsWorthAThread),
+                changed.size(), [&](std::size_t number, std::size_t thread) {
                   if (thread == 0) caller.stop_if_interrupted();
                   const std::vector<std::string> names = changed[number]->link_records();
                   if (predecessor != nullptr) predecessor->note(paths_.collection(), names);

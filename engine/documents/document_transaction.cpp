@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/documents/index/index_manifest.h"
+#include "engine/documents/limits.h"
 #include "engine/json/php_json.h"
 #include "engine/os/parallel.h"
 #include "engine/util/hash.h"
@@ -85,8 +86,7 @@ void DocumentTransaction::follow(DocumentTransaction& ahead) {
 
 bool DocumentTransaction::is_stale() const {
   // The new records have their mtimes already.
-  constexpr Duration kOldest = std::chrono::seconds(2);
-  return root_.os().now() - prepared_ > kOldest || update_.has_lost_large_list();
+  return root_.os().now() - prepared_ > documents_limits::kOldestPrestaged || update_.has_lost_large_list();
 }
 
 ContentPtr DocumentTransaction::read(const RecordId& id) {

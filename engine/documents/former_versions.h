@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/documents/limits.h"
 #include "engine/format/record_id.h"
 #include "engine/os/file_stat.h"
 #include "engine/util/mutex.h"
@@ -23,9 +24,8 @@ inline bool shares_second(const FileStat& former, WallTime mtime) {
 class FormerVersions : Pinned {
  public:
   void add(const RecordId& id, const FileStat& stat) {
-    constexpr std::size_t kGeneration = 4096;
     const Lock lock(mutex_);
-    if (newer_.size() == kGeneration) older_ = std::exchange(newer_, {});
+    if (newer_.size() == documents_limits::kFormerVersionsKept) older_ = std::exchange(newer_, {});
     newer_[id] = stat;
   }
 

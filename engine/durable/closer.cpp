@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/durable/limits.h"
 #include "engine/os/thread.h"
 
 namespace storhfs {
@@ -16,9 +17,8 @@ Closer::~Closer() {
 }
 
 void Closer::close(File file) {
-  constexpr std::size_t kMostWaiting = 64;
   const Lock lock(mutex_);
-  if (files_.size() == kMostWaiting) return;
+  if (files_.size() == durable_limits::kMostFilesToClose) return;
   if (!thread_.joinable()) thread_ = start_thread([this] { run(); });
   files_.push_back(std::move(file));
   changed_.notify_one();

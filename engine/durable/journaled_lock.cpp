@@ -1,5 +1,6 @@
 #include "engine/durable/journaled_lock.h"
 
+#include "engine/durable/limits.h"
 #include "engine/format/layout.h"
 #include "engine/util/path.h"
 
@@ -10,7 +11,7 @@ JournaledLock::~JournaledLock() {
     if (!has_journal_ || !tree_.root().stat_of(site_.lock_path())) return;
     // If the lock is busy the journal stays, and the next start looks for leftovers in vain.
     const Caller self;
-    with_journal(CallerWithPatience(self, std::chrono::milliseconds(200)),
+    with_journal(CallerWithPatience(self, durable_limits::kPatienceAtExit),
                  [&](const Ownership&, const Journal& journal) {
                    if (!journal.unfinished()) discard_journal();
                  });

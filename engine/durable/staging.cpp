@@ -3,16 +3,12 @@
 #include <unistd.h>
 #include <set>
 
+#include "engine/durable/limits.h"
 #include "engine/os/parallel.h"
 #include "engine/util/hash.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
-namespace {
-
-constexpr std::size_t kMostOpenFiles = 64;
-
-}  // namespace
 
 std::uint64_t fingerprint_of(const std::optional<FileStat>& stat) {
   if (!stat) return 0;
@@ -32,7 +28,7 @@ std::uint64_t fingerprint_of(const std::optional<FileStat>& stat) {
 Staging::Staging(DurableTree& tree, Ownership collection, std::size_t files, Mode mode)
     : tree_(tree),
       collection_(std::move(collection)),
-      bulk_(files >= kBulkFiles && tree.is_local()),
+      bulk_(files >= durable_limits::kBulkFiles && tree.is_local()),
       mode_(mode) {}
 
 Staging::~Staging() {
@@ -87,7 +83,7 @@ void Staging::write(const std::string& path, std::uint64_t fingerprint, Function
     File file = directory.create_file(temporary);
     fill(file);
     const Lock lock(mutex_);
-    if (!bulk_ && unsynced_.size() == kMostOpenFiles) {
+    if (!bulk_ && unsynced_.size() == durable_limits::kMostOpenFiles) {
       file.sync();
     } else if (!bulk_) {
       syncs_.start(unsynced_.emplace_back(std::move(file)));
@@ -173,7 +169,7 @@ void Staging::install() {
   for (; installed_ < replacements_.size(); ++installed_) {
     const Replacement& replacement = replacements_[installed_];
     // On NFS a file that is open would stay, under another name.
-    if (!bulk_ && tree_.is_local() && replaced.size() < kMostOpenFiles) {
+    if (!bulk_ && tree_.is_local() && replaced.size() < durable_limits::kMostOpenFiles) {
       if (auto old = replacement.directory->find_file(replacement.name, O_PATH))
         replaced.push_back(std::move(*old));
     }

@@ -16,9 +16,6 @@ std::uint64_t fingerprint_of(const std::optional<FileStat>& stat);
 /// Files to replace and to remove together. All that needs disk space happens before anything changes.
 class Staging : Pinned {
  public:
-  /// From this many `files` on, two syncs of the filesystem take the place of one for each.
-  static constexpr std::size_t kBulkFiles = 16;
-
   enum class Mode : std::uint8_t {
     kLocked,
     /// Without the lock. It makes no directory and installs nothing, and leaves its files to a later Staging.

@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "engine/durable/limits.h"
 #include "engine/os/file.h"
 #include "engine/util/error.h"
 #include "engine/util/mutex.h"
@@ -37,12 +38,10 @@ class Syncer : Pinned {
   };
 
   /// Where the system gives us one thread, each file is synced in finish().
-  explicit Syncer(const Os& os) : most_threads_(os.threads() > 1 ? kMostThreads : 0) {}
+  explicit Syncer(const Os& os) : most_threads_(os.threads() > 1 ? durable_limits::kMostSyncers : 0) {}
   ~Syncer();
 
  private:
-  static constexpr std::size_t kMostThreads = 8;
-
   struct Job {
     Batch* batch;
     const File* file;

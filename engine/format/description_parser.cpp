@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "engine/format/description.h"
+#include "engine/format/limits.h"
 #include "engine/format/php_keys.h"
 #include "engine/format/schema/schema.h"
 #include "engine/json/json_tree.h"
@@ -13,7 +14,6 @@
 namespace storhfs {
 namespace {
 
-constexpr std::size_t kMostIndexes = 100;
 /// An index's directory is named by its field in hex, and a compound one's by two and a dash.
 constexpr std::size_t kLongestField = (NAME_MAX - std::string_view(".delta.jsonl").size()) / 2;
 constexpr std::size_t kLongestPair = (NAME_MAX - 1) / 2;
@@ -52,8 +52,8 @@ class DescriptionReader {
     for (const JsonValue item : list.values()) {
       if (!item.is_object())
         wrong_type(item, R"(expected an index such as {"field":"slug","unique":true,"range":false})");
-      if (indexes_.size() == kMostIndexes)
-        fail(item.span().begin, fmt::format("more than {} indexes", kMostIndexes));
+      if (indexes_.size() == format_limits::kMostIndexes)
+        fail(item.span().begin, fmt::format("more than {} indexes", format_limits::kMostIndexes));
       indexes_.emplace_back(read_index(item), item.span().begin);
     }
   }

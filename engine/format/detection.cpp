@@ -1,6 +1,7 @@
 #include "engine/format/detection.h"
 
 #include "engine/format/layout.h"
+#include "engine/format/limits.h"
 #include "engine/format/record_id.h"
 #include "engine/format/temporary_name.h"
 #include "engine/format/usage.h"
@@ -121,19 +122,18 @@ std::string why_hidden(const Directory& root, const Occupants& parent, const std
 bool any_directory_near(const Directory& root, const std::string& path,
                         FunctionRef<bool(const std::string&)> wanted,
                         FunctionRef<bool(const std::string&)> enters) {
-  constexpr unsigned kLevels = 3;
-  constexpr std::size_t kMostDirectories = 1000;
   std::deque<std::pair<std::string, unsigned>> found = {{path, 0}};
   for (std::size_t next = 0; next < found.size(); ++next) {
     const std::string directory = found[next].first;
     const unsigned level = found[next].second;
     try {
       if (wanted(directory)) return true;
-      if (level == kLevels || found.size() >= kMostDirectories) continue;
+      if (level == format_limits::kLevelsSearched || found.size() >= format_limits::kMostDirectoriesSearched)
+        continue;
       std::ignore = root.has_entry(directory, [&](std::string_view name, EntryType type) {
         if (std::string inner = join_path(directory, name); type == EntryType::kDirectory && enters(inner))
           found.emplace_back(std::move(inner), level + 1);
-        return found.size() >= kMostDirectories;
+        return found.size() >= format_limits::kMostDirectoriesSearched;
       });
     } catch (const Error& error) {
       if (error.code() != EACCES) throw;

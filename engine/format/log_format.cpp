@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "engine/format/framed_line.h"
 #include "engine/format/layout.h"
+#include "engine/format/limits.h"
 #include "engine/json/json_error.h"
 #include "engine/util/hash.h"
 #include "engine/util/path.h"
@@ -39,9 +40,8 @@ LineEffect log_effect(std::string_view id, std::optional<std::string_view> data)
 }
 
 std::string manifest_bytes(const File& file) {
-  constexpr std::uint64_t kLargest = std::uint64_t{256} << 20U;
   const std::uint64_t size = file.stat().size;
-  if (size > kLargest)
+  if (size > format_limits::kLargestLogManifest)
     throw Error(EIO, "the manifest " + file.path() + " is refused: it is larger than 256 MiB");
   return file.read_start(size);
 }

@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "engine/format/limits.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
 
@@ -64,11 +65,12 @@ std::string field_name(const FieldPath& path) {
 }
 
 std::string field_names(const std::vector<FieldPath>& paths) {
-  constexpr std::size_t kMost = 10;
   std::vector<std::string> names;
-  for (const FieldPath& path : std::span(paths).first(std::min(paths.size(), kMost)))
+  for (const FieldPath& path :
+       std::span(paths).first(std::min(paths.size(), format_limits::kMostFieldsNamed)))
     names.push_back(quote_json(shortened(field_name(path))));
-  if (paths.size() > kMost) names.push_back(fmt::format("and {} more", paths.size() - kMost));
+  if (paths.size() > format_limits::kMostFieldsNamed)
+    names.push_back(fmt::format("and {} more", paths.size() - format_limits::kMostFieldsNamed));
   return fmt::format("{}", fmt::join(names, ", "));
 }
 

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 #include <bit>
 
+#include "engine/format/limits.h"
 #include "engine/format/record_parser.h"
 
 namespace storhfs {
@@ -36,17 +37,16 @@ void visit_element(element value, std::size_t depth, JsonVisitor& visitor) {
 
 /// Empty unless the record is strict JSON in the shape that storh writes, and neither deep nor huge.
 std::optional<element> plain_data(simdjson::dom::parser& parser, std::string_view text, const RecordId& id) {
-  constexpr std::size_t kDeepest = 128;
-  constexpr std::size_t kLargest = std::size_t{4} << 20U;  // The parser takes many times the size.
   simdjson::dom::object record;
   element data;
   std::string_view own_id;
-  const bool is_plain = text.starts_with('{') && text.size() <= kLargest &&
-                        (text.size() <= parser.capacity() ||
-                         parser.allocate(std::bit_ceil(text.size()), kDeepest) == simdjson::SUCCESS) &&
-                        parser.parse(text.data(), text.size()).get(record) == simdjson::SUCCESS &&
-                        record.size() == 2 && record["id"].get(own_id) == simdjson::SUCCESS &&
-                        RecordId::parse(own_id) == id && record["data"].get(data) == simdjson::SUCCESS;
+  const bool is_plain =
+      text.starts_with('{') && text.size() <= format_limits::kLargestScanned &&
+      (text.size() <= parser.capacity() ||
+       parser.allocate(std::bit_ceil(text.size()), format_limits::kDeepestScanned) == simdjson::SUCCESS) &&
+      parser.parse(text.data(), text.size()).get(record) == simdjson::SUCCESS && record.size() == 2 &&
+      record["id"].get(own_id) == simdjson::SUCCESS && RecordId::parse(own_id) == id &&
+      record["data"].get(data) == simdjson::SUCCESS;
   return is_plain ? std::optional(data) : std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/format/document_paths.h"
 #include "engine/format/framed_line.h"
+#include "engine/format/limits.h"
 #include "engine/format/log_format.h"
 #include "engine/format/queue_format.h"
 #include "engine/os/lines.h"
@@ -11,8 +12,6 @@
 
 namespace storhfs {
 namespace {
-
-constexpr std::uint64_t kQuickReplayBytes = std::uint64_t{256} << 10U;
 
 bool has_record_file(const Directory& root, const std::string& data) {
   const auto is_record = [](std::string_view name, EntryType type) {
@@ -67,7 +66,8 @@ bool replay_leaves_records(const Directory& root, LedgerFormat& format) {
 
 Usage usage_of_ledger(const Directory& root, const Site& site, std::uint64_t most_replayed) {
   try {
-    const std::uint64_t bytes = ledger_bytes(root, site, std::min(most_replayed, kQuickReplayBytes));
+    const std::uint64_t bytes =
+        ledger_bytes(root, site, std::min(most_replayed, format_limits::kQuickReplayBytes));
     if (bytes == 0) return Usage::kUntouched;
     if (bytes > most_replayed) return Usage::kHasRecords;
     LogFormat log(root, site.collection);
@@ -89,7 +89,7 @@ Usage usage_within(const Directory& root, const Site& site, std::uint64_t most_r
 }  // namespace
 
 Usage usage_of(const Directory& root, const Site& site) {
-  return usage_within(root, site, kQuickReplayBytes);
+  return usage_within(root, site, format_limits::kQuickReplayBytes);
 }
 
 bool has_records(const Directory& root, const Site& site) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/history/limits.h"
 #include "engine/util/hash.h"
 #include "engine/util/random.h"
 
@@ -20,11 +21,10 @@ class ReadWindow {
 
   /// Fewer bytes if the file ends first. They are valid until the next call.
   std::string_view at(std::uint64_t offset, std::uint64_t size) {
-    constexpr std::uint64_t kPiece = std::uint64_t{256} << 10U;
     const std::uint64_t left = file_size_ - std::min(offset, file_size_);
     size = std::min(size, left);
     if (offset < start_ || offset + size > start_ + bytes_.size()) {
-      bytes_.resize(std::min(std::max(size, kPiece), left));
+      bytes_.resize(std::min(std::max(size, history_limits::kReadPiece), left));
       bytes_.resize(file_->read_at(start_ = offset, bytes_));
     }
     return std::string_view(bytes_).substr(offset - start_, size);
@@ -119,8 +119,8 @@ std::optional<Chapter::FrameHeader> Chapter::parse_header(std::string_view bytes
 
 std::optional<std::string> Chapter::payload_at(std::uint64_t offset, FrameType type) const {
   const auto header = parse_header(file_.read_part(offset, kFrameHeaderSize));
-  constexpr std::uint32_t kHarmlessSize = 1U << 20U;
-  if (!header || header->type != type || (header->size > kHarmlessSize && header->size > file_.stat().size))
+  if (!header || header->type != type ||
+      (header->size > history_limits::kHarmlessFrameSize && header->size > file_.stat().size))
     return std::nullopt;
   std::string bytes = file_.read_part(offset + kFrameHeaderSize, header->size);
   if (bytes.size() != header->size || strong_hash(bytes, salt_) != header->checksum) return std::nullopt;

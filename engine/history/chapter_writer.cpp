@@ -4,6 +4,7 @@
 
 #include "engine/durable/state_directory.h"
 #include "engine/history/history_paths.h"
+#include "engine/history/limits.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -138,7 +139,7 @@ void ChapterWriter::add(const HistoryEntry& entry) {
   const std::uint64_t offset = open_->end + unwritten_.size();
   open_->chapter.add_frame(unwritten_, FrameType::kEntry, encode_entry(entry));
   added_.push_back({EntryHead::of(entry), offset});
-  if (unwritten_.size() >= kWorthWriting) write_out();
+  if (unwritten_.size() >= history_limits::kWorthWriting) write_out();
 }
 
 void ChapterWriter::sync() {

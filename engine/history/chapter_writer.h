@@ -14,9 +14,6 @@ File create_chapter_file(const Directory& directory, const std::string& name, ui
 /// if the last chapter is in use, it starts a new one.
 class ChapterWriter : Pinned {
  public:
-  /// Entries wait in memory until they have this many bytes.
-  static constexpr std::size_t kWorthWriting = std::size_t{256} << 10U;
-
   /// `owner` is who may read the chapter.
   ChapterWriter(History& history, const std::string& collection, uid_t owner);
 

@@ -11,6 +11,7 @@
 #include "engine/history/chapter_writer.h"
 #include "engine/history/history_note.h"
 #include "engine/history/history_paths.h"
+#include "engine/history/limits.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 
@@ -38,7 +39,8 @@ WallTime expired_time(History& history, const File& file) {
 /// One reading of the clock may be wrong. So it counts only as far as an earlier reading bears it out, and
 /// the machine must have run for a good while between the two. Returns the epoch until it has.
 WallTime confirmed_time(History& history) {
-  const Duration wait = std::min<Duration>(history.settings().chapter_age(), std::chrono::days(1));
+  const Duration wait =
+      std::min<Duration>(history.settings().chapter_age(), history_limits::kLongestClockDoubt);
   const Os& os = history.root().os();
   const WallTime now = os.wall_time();
   const auto note = read_history_note(history.root(), history_path(kClockName));

@@ -5,6 +5,7 @@
 #include "engine/history/expiry.h"
 #include "engine/history/history_note.h"
 #include "engine/history/history_paths.h"
+#include "engine/history/limits.h"
 
 namespace storhfs {
 namespace {
@@ -98,9 +99,8 @@ WallTime History::next_time() {
 }
 
 std::shared_ptr<History::KnownChapter> History::known(const Chapter& chapter) {
-  constexpr std::size_t kMost = 64;
   const Lock lock(mutex_);
-  if (known_.size() == kMost && !known_.contains(chapter.salt()))
+  if (known_.size() == history_limits::kMostKnownChapters && !known_.contains(chapter.salt()))
     known_.erase(
         std::ranges::min_element(known_, {}, [](const auto& each) { return each.second->last_use.load(); }));
   auto& found = known_[chapter.salt()];
@@ -144,7 +144,7 @@ void History::trim_if_due() {
   const Instant now = root().os().now();
   if (growth_ < settings().chapter_size() && !(has_new_chapter_ && now >= next_idle_trim_.load())) return;
   has_new_chapter_ = false;
-  next_idle_trim_ = now + std::chrono::seconds(1);
+  next_idle_trim_ = now + history_limits::kBetweenIdleTrims;
   const std::uint64_t growth = growth_.exchange(0);
   try {
     trim_history(*this);

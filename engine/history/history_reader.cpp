@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "engine/history/history_paths.h"
+#include "engine/history/limits.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -153,10 +154,8 @@ std::optional<HistoryEntry> HistoryReader::load(const Found& found) {
 }
 
 std::optional<HistoryReader::Found> HistoryCursor::peek() {
-  constexpr std::size_t kFirstPage = 8192;
-  constexpr std::size_t kLargestPage = 131'072;
   if (next_ == page_.size() && page_.size() == page_size_) {
-    page_size_ = std::clamp(4 * page_size_, kFirstPage, kLargestPage);
+    page_size_ = std::clamp(4 * page_size_, history_limits::kFirstPage, history_limits::kLargestPage);
     page_ = reader_->newest(matches_, page_size_, page_.empty() ? std::nullopt : std::optional(page_.back()));
     next_ = 0;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/history/expiry.h"
+#include "engine/history/limits.h"
 
 namespace storhfs {
 
@@ -17,7 +18,6 @@ HistoryUnwritable::HistoryUnwritable(const Error& cause)
                             : "")) {}
 
 void HistoryRoom::require(std::uint64_t bytes, Need need) const {
-  constexpr std::uint64_t kMostLeft = std::uint64_t{1} << 30U;
   try {
     const struct statvfs disk = root_.filesystem_usage();
     if (disk.f_blocks == 0) return;  // Some filesystems tell no sizes.
@@ -26,7 +26,7 @@ void HistoryRoom::require(std::uint64_t bytes, Need need) const {
     const auto leaves = [&](std::uint64_t rest) {
       return free >= wanted + (need == Need::kUrgent ? rest / 2 : rest);
     };
-    if (leaves(std::min(std::uint64_t{disk.f_blocks} * disk.f_frsize / 10, kMostLeft)) ||
+    if (leaves(std::min(std::uint64_t{disk.f_blocks} * disk.f_frsize / 10, history_limits::kMostRoomLeft)) ||
         leaves(history_size(root_) + wanted))
       return;
     throw Error(ENOSPC, "it would leave the application too little room");

@@ -8,6 +8,7 @@
 #include "engine/durable/state_directory.h"
 #include "engine/history/chapter.h"
 #include "engine/history/history_paths.h"
+#include "engine/history/limits.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -33,7 +34,9 @@ void HistorySettings::store_in(DurableTree& tree) const {
   staging.carry_out();
 }
 
-std::uint64_t HistorySettings::chapter_size() const { return std::min(size / 8, std::uint64_t{4} << 20U); }
+std::uint64_t HistorySettings::chapter_size() const {
+  return std::min(size / 8, history_limits::kLargestChapter);
+}
 
 HistorySettings HistoryOptions::applied_to(const HistorySettings& stored) const {
   const HistorySettings usual;

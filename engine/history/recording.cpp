@@ -1,5 +1,6 @@
 #include "engine/history/recording.h"
 
+#include "engine/history/limits.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 
@@ -62,7 +63,7 @@ WallTime Recording::add(HistoryEntry entry) {
                         (entry.after ? entry.after->bytes.size() : 0);
   }
   if (!from.undoes.empty() || (from.counterpart && !entry.after)) need_ = HistoryRoom::Need::kUrgent;
-  if (unchecked_bytes_ >= ChapterWriter::kWorthWriting) require_room();
+  if (unchecked_bytes_ >= history_limits::kWorthWriting) require_room();
   writing_history([&] {
     if (!entry.provenance.operation) entry.provenance.operation = history_.own_operation();
     if (entry.directories.empty()) entry.directories = directories_down_to(parent_path(entry.backing_path));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/json/limits.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -87,8 +88,8 @@ std::optional<std::string> foreign_text(std::string_view rest) {
 }
 
 std::string_view word_at(std::string_view rest) {
-  constexpr std::size_t kLongest = 24;
-  const std::string_view word = rest.substr(0, std::min(kLongest, rest.find_first_of(" \t\r\n,:[]{}\"")));
+  const std::string_view word =
+      rest.substr(0, std::min(json_limits::kLongestQuotedWord, rest.find_first_of(" \t\r\n,:[]{}\"")));
   return word.empty() ? rest.substr(0, 1) : word;
 }
 

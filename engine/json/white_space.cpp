@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/json/json_tokens.h"
+#include "engine/json/limits.h"
 
 namespace storhfs {
 namespace {
@@ -57,12 +58,11 @@ class Indenter {
 }  // namespace
 
 std::optional<std::string> indented(std::string_view text) {
-  constexpr std::size_t kMostBytes = std::size_t{64} << 20U;
   Indenter indenter;
   JsonTokens tokens(text);
   for (JsonToken token = tokens.next(); !token.text.empty(); token = tokens.next()) {
     indenter.add(token);
-    if (indenter.size() >= kMostBytes) return std::nullopt;
+    if (indenter.size() >= json_limits::kLargestIndented) return std::nullopt;
   }
   return indenter.finish();
 }

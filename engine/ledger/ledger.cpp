@@ -3,14 +3,12 @@
 #include "engine/format/framed_line.h"
 #include "engine/format/record_data.h"
 #include "engine/ledger/kept_times.h"
+#include "engine/ledger/limits.h"
 #include "engine/os/ownership.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
 namespace {
-
-/// Past this many, it is cheaper to check the records that are in use.
-constexpr std::size_t kMostRecordsInInbox = 4096;
 
 void doubt_all(DirectoryChange& change) {
   change.doubtful = [](const RecordId&) { return true; };
@@ -19,7 +17,7 @@ void doubt_all(DirectoryChange& change) {
 
 void note_record(DirectoryChange& change, const RecordId& id, bool came_or_went) {
   change.listing = change.listing || came_or_went;
-  if (change.records.size() == kMostRecordsInInbox) doubt_all(change);
+  if (change.records.size() == ledger_limits::kMostRecordsInInbox) doubt_all(change);
   if (!change.doubtful) change.records.push_back(id);
 }
 
@@ -158,11 +156,10 @@ std::optional<std::string> Ledger::read_data(const LedgerRecord& record,
 }
 
 ContentPtr Ledger::open(StateNumber state, const RecordId& id) {
-  constexpr int kAttempts = 4;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+  for (int attempt = 0; attempt < ledger_limits::kReadAttempts; ++attempt) {
     Lock lock(mutex_);
     load_once();
-    if (attempt == kAttempts - 2) replay_.distrust();
+    if (attempt == ledger_limits::kReadAttempts - 2) replay_.distrust();
     catch_up_locked({.thorough = attempt > 0, .all_files = attempt > 0});
     const auto found = find_locked(id);
     if (!found || found->state != state) return nullptr;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include "engine/format/envelope.h"
+#include "engine/ledger/limits.h"
 #include "engine/ledger/replay.h"
 #include "engine/os/caller.h"
 #include "engine/util/error.h"
@@ -9,8 +10,6 @@
 namespace storhfs {
 
 Verdict verify_ledger(const Caller& caller, const Directory& root, LedgerFormat& format) {
-  constexpr std::size_t kMostLinesNamed = 100;
-
   Replay replay(root, format);
   replay.catch_up({}, [](const RecordId&, StateNumber, StateNumber) {});
   Verdict verdict{replay.records().all().size(), replay.problems()};
@@ -20,7 +19,8 @@ Verdict verify_ledger(const Caller& caller, const Directory& root, LedgerFormat&
     caller.progress("checking files", static_cast<std::size_t>(&replayed - replay.readers().data()),
                     replay.readers().size());
     LedgerFileReader(replayed.file()).read(root, format, [&](const LedgerFileReader::Line& line) {
-      if (verdict.problems.size() >= kMostLinesNamed || (line.effect.id && Envelope::parse(line.json, "")))
+      if (verdict.problems.size() >= ledger_limits::kMostLinesNamed ||
+          (line.effect.id && Envelope::parse(line.json, "")))
         return;
       verdict.problems.push_back(fmt::format("{}: the line at offset {} has {}", replayed.file().path,
                                              line.offset, line.effect.id ? "broken JSON" : "no valid id"));

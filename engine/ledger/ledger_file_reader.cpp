@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "engine/format/framed_line.h"
+#include "engine/ledger/limits.h"
 #include "engine/os/lines.h"
 #include "engine/util/error.h"
 #include "engine/util/hash.h"
 
 namespace storhfs {
-namespace {
-
-constexpr std::size_t kMostDamageNamed = 10;
-
-}  // namespace
 
 void LedgerFileReader::read(const Directory& root, const LedgerFormat& format,
                             FunctionRef<void(const Line&)> visit) {
@@ -82,7 +78,7 @@ std::optional<std::uint64_t> LedgerFileReader::first_bad_line() const {
 }
 
 void LedgerFileReader::note_damage(std::uint64_t offset) {
-  if (damaged_at_.size() < kMostDamageNamed && std::ranges::count(damaged_at_, offset) == 0)
+  if (damaged_at_.size() < ledger_limits::kMostDamageNamed && std::ranges::count(damaged_at_, offset) == 0)
     damaged_at_.push_back(offset);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/format/schema/stored_schema.h"
 #include "engine/ledger/kept_times.h"
 #include "engine/ledger/ledger.h"
+#include "engine/ledger/limits.h"
 #include "engine/snapshot/directory_mirror.h"
 #include "engine/util/error.h"
 
@@ -19,7 +20,7 @@ class LedgerFreezer final : public Freezer {
     if (directory != site.collection) segments_.emplace(top.below(base_name(directory)));
     const auto files = current_files();
     const auto last = files && segments_ ? ledgers.root().stat_of(files->back().path) : std::nullopt;
-    if (last && ledgers.root().os().wall_time() - last->mtime < std::chrono::days(7))
+    if (last && ledgers.root().os().wall_time() - last->mtime < ledger_limits::kQuietAfter)
       ledgers.keep(site)->catch_up();
   }
 

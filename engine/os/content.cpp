@@ -2,13 +2,11 @@
 
 #include <cerrno>
 
+#include "engine/os/limits.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
 namespace {
-
-constexpr std::uint64_t kLargestCopied = std::uint64_t{256} << 10U;
-constexpr int kCopyAttempts = 100;
 
 Error rewritten_in_place(const File& file) {
   return {EIO, file.path() + " is being rewritten in place, which storh never does"};
@@ -23,8 +21,8 @@ Content::Content(const FileStat& stat, std::string bytes) : stat_(stat), bytes_(
 ContentPtr Content::of(File file) {
   FileStat before = file.stat();
   if (!before.is_regular()) return nullptr;
-  for (int attempt = 0; attempt < kCopyAttempts; ++attempt) {
-    if (before.size > kLargestCopied) return std::make_shared<Content>(before, std::move(file));
+  for (int attempt = 0; attempt < os_limits::kCopyAttempts; ++attempt) {
+    if (before.size > os_limits::kLargestCopied) return std::make_shared<Content>(before, std::move(file));
     std::string bytes = file.read_start(before.size);
     const FileStat after = file.stat();
     if (after.same_bytes(before) && bytes.size() == before.size) {
@@ -41,7 +39,7 @@ ContentPtr Content::holding(File file) {
 }
 
 ContentPtr Content::settled(ContentPtr content) {
-  if (!content->file_ || content->stat_.size > kLargestCopied) return content;
+  if (!content->file_ || content->stat_.size > os_limits::kLargestCopied) return content;
   try {
     return std::make_shared<Content>(content->stat_, content->read_all());
   } catch (const Error&) {
@@ -49,7 +47,7 @@ ContentPtr Content::settled(ContentPtr content) {
   }
 }
 
-bool Content::stays_on_disk() const { return file_ && stat_.size > kLargestCopied; }
+bool Content::stays_on_disk() const { return file_ && stat_.size > os_limits::kLargestCopied; }
 
 const File& Content::held_file() const {
   if (!file_) throw std::logic_error("this content holds no file");
@@ -74,7 +72,7 @@ ContentPtr Content::at(const Directory& root, const std::string& path) {
     } catch (const Error& error) {
       if (error.code() == ENXIO) return nullptr;  // A socket.
       // On shared storage even an open file can be gone, once another machine has replaced it.
-      if ((error.code() != ESTALE && error.code() != ENOENT) || attempt == kCopyAttempts) throw;
+      if ((error.code() != ESTALE && error.code() != ENOENT) || attempt == os_limits::kCopyAttempts) throw;
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "engine/os/limits.h"
 #include "engine/os/wake_signal.h"
 #include "engine/util/error.h"
 
@@ -40,7 +41,7 @@ std::shared_ptr<void> wait_for_lock(const Caller& caller, const Directory& root,
     if (std::chrono::steady_clock::now() >= caller.lock_deadline()) throw LockBusy(root, file.path());
     // Blocking, not polling: a busy application frees the lock only for moments.
     if (!timer) {
-      timer.emplace(std::chrono::milliseconds(20));
+      timer.emplace(os_limits::kLockWakeInterval);
       wait = caller.begin_lock_wait(root, file.path());
     }
     if (auto hold = caller.begin_lock_hold(); take_lock(file, 0)) return hold;

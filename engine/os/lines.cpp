@@ -1,13 +1,13 @@
 #include "engine/os/lines.h"
 
 #include <fmt/format.h>
+#include "engine/os/limits.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
 
 std::uint64_t scan_lines(const File& file, std::uint64_t offset,
                          FunctionRef<void(std::string_view line, bool whole)> visit) {
-  constexpr std::size_t kRoomy = std::size_t{128} << 10U;
   std::string buffer(std::size_t{4} << 10U, '\0');  // Often there is only one new line.
   while (true) {
     std::string_view rest(buffer.data(), file.read_at(offset, buffer));
@@ -21,10 +21,10 @@ std::uint64_t scan_lines(const File& file, std::uint64_t offset,
       if (!rest.empty()) visit(rest, false);
       return offset;
     }
-    if (rest.size() >= kLongestLine)
+    if (rest.size() >= os_limits::kLongestLine)
       throw Error(EFBIG, fmt::format("{} has a line of more than 2 GiB at offset {}", file.path(), offset));
-    if (rest.size() == buffer.size() || buffer.size() < kRoomy)
-      buffer.resize(std::max(kRoomy, 2 * buffer.size()));
+    if (rest.size() == buffer.size() || buffer.size() < os_limits::kLinesBuffer)
+      buffer.resize(std::max(os_limits::kLinesBuffer, 2 * buffer.size()));
   }
 }
 

@@ -3,13 +3,13 @@
 #include <cstdint>
 #include <string_view>
 #include "engine/os/file.h"
+#include "engine/os/limits.h"
 
 namespace storhfs {
 
-inline constexpr std::size_t kLongestLine = std::size_t{2} << 30U;
-
 /// Visits the lines of `file` from `offset` on, without their newlines, and returns the offset after the last
-/// newline. What follows that is visited too, as not `whole`. Throws EFBIG at a line past kLongestLine.
+/// newline. What follows that is visited too, as not `whole`. Throws EFBIG at a line past
+/// os_limits::kLongestLine.
 std::uint64_t scan_lines(const File& file, std::uint64_t offset,
                          FunctionRef<void(std::string_view line, bool whole)> visit);
 

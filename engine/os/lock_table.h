@@ -9,9 +9,6 @@
 
 namespace storhfs {
 
-/// A wait for a lock that lasts longer is worth telling of.
-inline constexpr std::chrono::seconds kLongLockWait{5};
-
 /// Who held and who waited for each flock on this machine at one moment, as far as /proc shows them.
 class LockTable {
  public:

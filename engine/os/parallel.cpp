@@ -6,6 +6,7 @@
 #include <system_error>
 #include <vector>
 
+#include "engine/os/limits.h"
 #include "engine/os/thread.h"
 
 namespace storhfs {
@@ -40,10 +41,9 @@ void in_parallel(std::size_t threads, std::size_t count,
 
 void in_parallel(const Caller& caller, std::string_view task, std::size_t threads, std::size_t count,
                  FunctionRef<void(std::size_t number, std::size_t thread)> work) {
-  constexpr std::size_t kBetweenReports = 256;
   std::size_t own = 0;
   in_parallel(threads_for(count, threads), count, [&](std::size_t number, std::size_t thread) {
-    if (thread == 0 && ++own % kBetweenReports == 0) {
+    if (thread == 0 && ++own % os_limits::kItemsBetweenReports == 0) {
       caller.stop_if_interrupted();
       caller.progress(task, number, count);
     }

@@ -1,5 +1,6 @@
 #include "engine/os/process.h"
 
+#include "engine/os/limits.h"
 #include "engine/util/text.h"
 
 #include <fmt/format.h>
@@ -90,9 +91,9 @@ ProcessFacts process_of(pid_t thread) {
 }
 
 std::vector<ProcessId> ancestors_in_session(const ProcessFacts& process) {
-  constexpr std::size_t kMost = 32;
   std::vector<ProcessId> ancestors;
-  for (ProcessFacts next = process; next.id.pid != next.session && ancestors.size() < kMost;) {
+  for (ProcessFacts next = process;
+       next.id.pid != next.session && ancestors.size() < os_limits::kMostAncestors;) {
     next = process_of(next.parent);
     if (next.id.pid == 0 || next.session != process.session) break;
     ancestors.push_back(next.id);

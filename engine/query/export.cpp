@@ -2,15 +2,15 @@
 
 #include "engine/format/record_data.h"
 #include "engine/json/json_error.h"
+#include "engine/query/limits.h"
 
 namespace storhfs {
 
 std::string Export::next() {
-  constexpr std::size_t kMostRecords = 4096;
-  constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
   std::string piece;
   while (piece.empty() && done_ < ids_.size()) {
-    const auto ids = std::span(ids_).subspan(done_, std::min(kMostRecords, ids_.size() - done_));
+    const auto ids =
+        std::span(ids_).subspan(done_, std::min(query_limits::kRecordsInExportPiece, ids_.size() - done_));
     std::vector<std::string> lines(ids.size());
     const std::size_t read = source_.read_each(
         ids,
@@ -19,7 +19,7 @@ std::string Export::next() {
           if (query_.admits(id, text, began_))
             lines[number] = record_line(id, compact_record_data(text, id, Dialect::kExported));
         },
-        kMostBytes);
+        query_limits::kBytesInExportPiece);
     for (const std::string& line : std::span(lines).first(read)) piece += line;
     done_ += read;
   }

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/query/limits.h"
+
 namespace storhfs {
 namespace {
-
-constexpr std::size_t kMostChangesKept = 4096;
-constexpr std::size_t kMostColumns = 32;
-constexpr std::size_t kMostAnswers = 8;
 
 std::size_t cached_bytes(const Datum& datum) {
   constexpr std::size_t kTableOverhead = 12;
@@ -53,7 +51,7 @@ void FieldCache::forget(const RecordId& id) {
   const Lock lock(mutex_);
   if (!in_use_) return;
   ++generation_;
-  if (last_changes_.size() == kMostChangesKept) last_changes_.pop_front();
+  if (last_changes_.size() == query_limits::kMostChangesKept) last_changes_.pop_front();
   last_changes_.push_back(id);
   for (auto& [field, column] : columns_) erase(column, id);
 }
@@ -137,7 +135,7 @@ void FieldCache::add(const std::string& field, Generation generation,
   if (!changed) return;
   Column& column = columns_[field];
   column.last_use = ++uses_;
-  if (columns_.size() > kMostColumns) drop_a_column(field);
+  if (columns_.size() > query_limits::kMostColumns) drop_a_column(field);
   if (!std::ranges::is_sorted(data, {}, &Cell::first)) std::ranges::sort(data, {}, &Cell::first);
   for (Cell& cell : data) {
     if (std::ranges::binary_search(*changed, cell.first) || column.data.contains(cell.first)) continue;
@@ -161,7 +159,7 @@ void FieldCache::keep(std::shared_ptr<const Answer> answer) {
   budget_.make_room(shared_from_this(), bytes);
   const Lock lock(mutex_);
   auto earlier = std::ranges::find(answers_, answer->question, &Answer::question);
-  if (earlier == answers_.end() && answers_.size() == kMostAnswers) earlier = answers_.begin();
+  if (earlier == answers_.end() && answers_.size() == query_limits::kMostAnswers) earlier = answers_.begin();
   if (earlier != answers_.end()) {
     budget_.used_ -= cached_bytes(**earlier);
     answers_.erase(earlier);

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include "engine/os/parallel.h"
+#include "engine/query/limits.h"
 #include "engine/query/record_reading.h"
 
 namespace storhfs {
 
 FieldScan::Batch FieldScan::read_batch(std::span<const RecordId> ids,
                                        std::span<const std::string> fields) const {
-  constexpr std::size_t kMostBytesAtOnce = std::size_t{16} << 20U;
   const FieldCache::Generation generation = cache_->generation();
   std::vector<Datum> rows(ids.size() * fields.size(), {Datum::Kind::kCorruptRecord});
   const auto row = [&](std::size_t number) {
@@ -46,7 +46,7 @@ FieldScan::Batch FieldScan::read_batch(std::span<const RecordId> ids,
           throw;
         }
       },
-      kMostBytesAtOnce);
+      query_limits::kBytesInScanBatch);
   if (read < unknown.size()) rows.resize(places[read] * fields.size());
   places.resize(read);
   std::erase_if(places, [&](std::size_t place) {
@@ -68,12 +68,11 @@ void FieldScan::keep(Batch batch, std::span<const RecordId> ids, std::span<const
 
 void FieldScan::run(std::span<const RecordId> ids, std::span<const std::string> fields,
                     std::uint64_t expected, Visitor visit) const {
-  constexpr std::size_t kLargestBatch = 8192;
   for (std::size_t done = 0; done < ids.size();) {
     caller_->stop_if_interrupted();
     // Past what was expected, it takes as many again as that was off by.
-    const std::size_t size =
-        std::min({done < expected ? expected - done : done - expected + 1, kLargestBatch, ids.size() - done});
+    const std::size_t size = std::min({done < expected ? expected - done : done - expected + 1,
+                                       query_limits::kRecordsInScanBatch, ids.size() - done});
     const auto some = ids.subspan(done, size);
     Batch batch = read_batch(some, fields);
     bool goes_on = true;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include "engine/os/access.h"
 #include "engine/os/parallel.h"
+#include "engine/query/limits.h"
 
 namespace storhfs {
 
@@ -64,21 +65,21 @@ std::size_t RecordSource::read_on_threads(std::span<const RecordId> ids, std::si
     }
     return text ? text->size() : 0;
   };
-  // Threads that take turns record by record spend their time on the counters that they share.
-  constexpr std::size_t kRun = 64;
-  in_parallel(threads, (ids.size() + kRun - 1) / kRun, [&](std::size_t run, std::size_t thread) {
-    if (!readers[thread]) readers[thread] = collection->bulk_read();
-    const std::size_t before = run == 0 ? 0 : bytes.load();
-    std::size_t own = 0;
-    for (std::size_t number = run * kRun; number < std::min(ids.size(), (run + 1) * kRun); ++number) {
-      if (number > 0 && before + own >= most_bytes) {
-        stopped_at[thread] = std::min(stopped_at[thread], number);
-        break;
-      }
-      own += read(number, thread);
-    }
-    bytes += own;
-  });
+  in_parallel(threads, (ids.size() + query_limits::kRecordsInRun - 1) / query_limits::kRecordsInRun,
+              [&](std::size_t run, std::size_t thread) {
+                if (!readers[thread]) readers[thread] = collection->bulk_read();
+                const std::size_t before = run == 0 ? 0 : bytes.load();
+                std::size_t own = 0;
+                for (std::size_t number = run * query_limits::kRecordsInRun;
+                     number < std::min(ids.size(), (run + 1) * query_limits::kRecordsInRun); ++number) {
+                  if (number > 0 && before + own >= most_bytes) {
+                    stopped_at[thread] = std::min(stopped_at[thread], number);
+                    break;
+                  }
+                  own += read(number, thread);
+                }
+                bytes += own;
+              });
   return std::ranges::min(stopped_at);
 }
 

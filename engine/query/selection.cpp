@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "engine/os/access.h"
 #include "engine/os/parallel.h"
+#include "engine/query/limits.h"
 #include "engine/query/record_reading.h"
 
 namespace storhfs {
@@ -25,9 +26,9 @@ class Foremost {
   }
 
   void add(Item item) {
-    constexpr std::size_t kSlack = 64;
     items_.push_back(std::move(item));
-    if (items_.size() > kSlack && (items_.size() - kSlack) / 2 > count_) trim();
+    if (items_.size() > query_limits::kSortSlack && (items_.size() - query_limits::kSortSlack) / 2 > count_)
+      trim();
   }
 
   std::vector<RecordId> finish() {
@@ -119,7 +120,6 @@ std::optional<FieldIndexes::Ranking> Selection::ranking(const std::string& field
 
 std::vector<RecordId> Selection::candidates(const Filter& filter) const {
   // Equality first: it takes one file, and mostly leaves so few that other indexes are not worth reading.
-  constexpr std::size_t kFew = 256;
   std::vector<Condition> conditions = filter.conditions;
   std::erase_if(conditions, [](const Condition& condition) {
     return condition.field == kIdField || !is_top_level_key(condition.field);
@@ -127,7 +127,7 @@ std::vector<RecordId> Selection::candidates(const Filter& filter) const {
   std::ranges::partition(conditions, &Condition::is_equality);
   std::optional<std::vector<RecordId>> ids;
   for (const Condition& condition : conditions) {
-    if (ids && ids->size() <= kFew && !condition.is_equality()) break;
+    if (ids && ids->size() <= query_limits::kFewCandidates && !condition.is_equality()) break;
     auto listed = condition.needs_scalar() ? holders(condition) : std::nullopt;
     if (!listed) listed = in_range(condition);
     if (listed && ids)
@@ -238,9 +238,8 @@ void Selection::for_each_value(const Query& query, const std::string& field,
 }
 
 std::vector<std::string> Selection::likely_fields() const {
-  constexpr std::size_t kSampled = 16;
   Query newest;
-  newest.add_limit(kSampled, true);
+  newest.add_limit(query_limits::kRecordsSampled, true);
   std::vector<RecordId> ids = select(newest);
   std::erase_if(ids, [&](const RecordId& id) { return !source_.may_read(*caller_, id); });
   std::vector<std::vector<std::string>> names(ids.size());

@@ -4,14 +4,11 @@
 #include <unordered_map>
 #include "engine/os/lines.h"
 #include "engine/os/ownership.h"
+#include "engine/snapshot/limits.h"
 #include "engine/util/error.h"
+#include "engine/watch/limits.h"
 
 namespace storhfs {
-namespace {
-
-constexpr std::size_t kCopyPiece = std::size_t{1} << 20U;
-
-}  // namespace
 
 DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std::string path,
                                  Predecessor* predecessor)
@@ -48,7 +45,7 @@ bool DirectoryMirror::changed() {
   if (state_ && !state_->update(stat, from_->os())) return false;
   if (!state_)
     state_.emplace(stat, from_->os(),
-                   from_->on_local_filesystem() ? Duration::zero() : PollState::kServerClockError);
+                   from_->on_local_filesystem() ? Duration::zero() : watch_limits::kServerClockError);
   const auto source = from_->find_directory(path_);
   if (!source) return true;
   const Attributes now = Attributes::of(*source);
@@ -142,7 +139,7 @@ void DirectoryMirror::follow(const std::string& name) {
   };
   followed_.whole_lines = scan_lines(*source, size, [&](std::string_view line, bool whole) {
     piece += whole ? (followed_.last_line = line) += '\n' : line;
-    if (piece.size() >= kCopyPiece) write_piece();
+    if (piece.size() >= snapshot_limits::kCopyPiece) write_piece();
   });
   write_piece();
   copy.truncate(size);

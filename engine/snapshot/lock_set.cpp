@@ -1,6 +1,7 @@
 #include "engine/snapshot/lock_set.h"
 
 #include "engine/durable/collection_lock.h"
+#include "engine/snapshot/limits.h"
 #include "engine/util/scope_exit.h"
 
 namespace storhfs {
@@ -18,11 +19,10 @@ LockPtr LockSet::wait_for(const Site& site) {
 }
 
 LockSet::Result LockSet::take(const Site& site) {
-  constexpr std::size_t kMostDescriptors = 64;
   if (paths_.contains(site.lock_path())) return Result::kHeld;
   try {
     LockPtr lock = wait_for(site);
-    if (locks_.size() < kMostDescriptors || lock.use_count() > 1) {
+    if (locks_.size() < snapshot_limits::kMostLockDescriptors || lock.use_count() > 1) {
       locks_.push_back(std::move(lock));
     } else {
       further_locks_.push_back(FileLock::without_descriptor(lock));

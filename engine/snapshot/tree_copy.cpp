@@ -4,6 +4,7 @@
 #include <set>
 #include "engine/format/detection.h"
 #include "engine/snapshot/kept_omissions.h"
+#include "engine/snapshot/limits.h"
 #include "engine/snapshot/lock_set.h"
 
 namespace storhfs {
@@ -75,17 +76,16 @@ std::vector<Site> TreeCopy::collections() {
 }
 
 bool TreeCopy::freeze(unsigned attempt) {
-  using namespace std::chrono_literals;
-  // New collections may never stop coming. Those that the last survey did not find count as made after the
-  // snapshot.
-  constexpr unsigned kMostSurveys = 3;
   const Directory& root = tree_.root();
   // Making a lock file takes syncs, which nobody should wait for.
   for (const Site& site : collections()) {
     if (!root.stat_of(site.lock_path())) LockSet(caller_, tree_, {}).take(site);
   }
 
-  LockSet locks(caller_, tree_, 30ms * (1U << std::min(attempt / 16, 5U)));
+  LockSet locks(
+      caller_, tree_,
+      snapshot_limits::kFirstPatience *
+          (1U << std::min(attempt / snapshot_limits::kAttemptsPerDoubling, snapshot_limits::kMostDoublings)));
   const Instant began = root.os().now();
   for (unsigned surveys = 0;; ++surveys) {
     bool any_gone = false;
@@ -94,12 +94,13 @@ bool TreeCopy::freeze(unsigned attempt) {
       const LockSet::Result result = locks.take(site);
       if (result == LockSet::Result::kBusy) contended_ = site.collection;
       // After a long wait there is much to catch up with, which is better done without the locks.
-      if (result == LockSet::Result::kBusy || (is_first && attempt < 3 && root.os().now() - began > 200ms))
+      if (result == LockSet::Result::kBusy || (is_first && attempt < snapshot_limits::kMostFreshStarts &&
+                                               root.os().now() - began > snapshot_limits::kLongFirstWait))
         return false;
       any_gone = any_gone || result == LockSet::Result::kVanished;
     }
-    if (surveys == kMostSurveys && any_gone) return false;
-    if (surveys == kMostSurveys || (!survey(top_, "") && !any_gone)) break;
+    if (surveys == snapshot_limits::kMostSurveys && any_gone) return false;
+    if (surveys == snapshot_limits::kMostSurveys || (!survey(top_, "") && !any_gone)) break;
   }
   catch_up();
   return true;
@@ -109,7 +110,7 @@ void TreeCopy::run() {
   const Os& os = target_.os();
   for (unsigned attempt = 0;; ++attempt) {
     // Each pass has only what changed during the last to do, so they get shorter while we can keep up.
-    for (Duration last = Duration::max(), least = std::chrono::milliseconds(5);;) {
+    for (Duration last = Duration::max(), least = snapshot_limits::kShortPass;;) {
       const Instant began = os.now();
       survey(top_, "");
       catch_up();

@@ -14,6 +14,7 @@
 #include "engine/store/engines.h"
 #include "engine/store/hidden_rights.h"
 #include "engine/store/late_description.h"
+#include "engine/store/limits.h"
 #include "engine/store/record_images.h"
 #include "engine/util/path.h"
 
@@ -53,7 +54,6 @@ void DirectoryWriter::begin_collection(const Caller& caller) {
 }
 
 void DirectoryWriter::with_current(const Caller& caller, FunctionRef<void(CollectionWriter&)> work) {
-  constexpr int kAttempts = 4;
   for (int attempt = 1;; ++attempt) {
     const auto site = find_site(root(), path_);
     if (!site) begin_collection(caller);
@@ -62,7 +62,7 @@ void DirectoryWriter::with_current(const Caller& caller, FunctionRef<void(Collec
       workspace_.fresh_collections().wrote(path_);
       return;
     } catch (const EngineChanged&) {
-      if (attempt == kAttempts) throw;
+      if (attempt == store_limits::kEngineAttempts) throw;
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "engine/format/description.h"
 #include "engine/format/layout.h"
+#include "engine/store/limits.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -58,7 +59,7 @@ const FreshCollections::Made* FreshCollections::find_fresh(const std::string& pa
   const Made& made = found->second;
   const bool is_untouched = root_.names(join_path(path, layout::kWriters)).empty() &&
                             (!made.writers_mtime || made.writers_mtime == writers_mtime(path));
-  if (is_untouched && root_.os().now() - made.at < std::chrono::days(1)) return &made;
+  if (is_untouched && root_.os().now() - made.at < store_limits::kFreshFor) return &made;
   made_.erase(found);
   return nullptr;
 }

@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 
 #include "engine/util/hash.h"
+#include "engine/util/limits.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -15,10 +16,9 @@ void Log::write(LogLevel level, std::string_view message) {
 }
 
 void Log::once(LogLevel level, std::string_view topic, std::string_view message) {
-  constexpr std::size_t kMostTopics = 100'000;
   {
     const Lock lock(mutex_);
-    if (topics_.size() >= kMostTopics) topics_.clear();
+    if (topics_.size() >= util_limits::kMostTopics) topics_.clear();
     if (!topics_.insert(strong_hash(topic)).second) return;
   }
   write(level, message);

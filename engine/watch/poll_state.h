@@ -4,16 +4,15 @@
 
 #include "engine/os/file_stat.h"
 #include "engine/os/os.h"
+#include "engine/watch/limits.h"
 
 namespace storhfs {
 
 /// What polling remembers of one path.
 class PollState {
  public:
-  /// How far a file server's clock may be from ours.
-  static constexpr Duration kServerClockError = std::chrono::minutes(5);
-
-  PollState(const std::optional<FileStat>& stat, const Os& os, Duration clock_error = kServerClockError);
+  PollState(const std::optional<FileStat>& stat, const Os& os,
+            Duration clock_error = watch_limits::kServerClockError);
 
   /// Takes a new stat, and says whether the path must be read again. Two changes within one tick of the
   /// filesystem's clock leave the same timestamp, so each change is reported again once the tick is over.

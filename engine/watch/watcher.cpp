@@ -9,6 +9,7 @@
 #include "engine/format/temporary_name.h"
 #include "engine/os/thread.h"
 #include "engine/util/error.h"
+#include "engine/watch/limits.h"
 
 namespace storhfs {
 namespace {
@@ -156,7 +157,7 @@ void Watcher::run() {
     dispatch(poll_due ? Polling::kAll : Polling::kNone, nullptr);
     if (poll_due) next_poll = kNever;
     // A save of our own makes several events, and waking us for each would slow it down.
-    if (saw_own_write_.exchange(false)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    if (saw_own_write_.exchange(false)) std::this_thread::sleep_for(watch_limits::kPauseAfterOwnWrite);
   }
 }
 

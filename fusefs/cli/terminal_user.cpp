@@ -7,6 +7,7 @@
 #include <future>
 #include <utility>
 
+#include "engine/os/limits.h"
 #include "engine/os/lock_table.h"
 #include "engine/os/stop_signals.h"
 #include "engine/os/thread.h"
@@ -58,7 +59,7 @@ LockWait TerminalUser::begin_lock_wait(const Directory& root, const std::string&
   // This thread is about to block, so another keeps the time.
   auto teller =
       std::make_shared<std::jthread>(start_thread([this, &root, path, end = ended->get_future().share()] {
-        if (end.wait_for(kLongLockWait) != std::future_status::timeout) return;
+        if (end.wait_for(os_limits::kLongLockWait) != std::future_status::timeout) return;
         clear_progress();
         complain("waiting for the lock " + LockTable::read().lock_with_holder(root, path));
       }));

@@ -9,6 +9,7 @@
 #include "engine/documents/index/index_manifest.h"
 #include "engine/history/history_reader.h"
 #include "engine/history/version_names.h"
+#include "engine/os/limits.h"
 #include "engine/os/lock_table.h"
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
@@ -46,7 +47,7 @@ bool is_mended(const Refusal& refusal, const std::vector<EntryHead>& changes) {
 Cause long_wait(const LockStatus& lock) {
   if (lock.waiters.empty()) return std::nullopt;
   const LockStatus::Waiter& first = lock.waiters.front();
-  if (!first.time || *first.time < kLongLockWait) return std::nullopt;
+  if (!first.time || *first.time < os_limits::kLongLockWait) return std::nullopt;
   return fmt::format("{} has waited {} s for the lock {}; see whether its holder, {}, hangs",
                      first.process.text(), *first.time / std::chrono::seconds(1), lock.path,
                      lock.holder ? lock.holder->text() : "on another machine or in another container");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <map>
 
+#include "engine/os/limits.h"
 #include "engine/os/lock_table.h"
 #include "engine/os/process.h"
 #include "engine/util/text.h"
@@ -12,9 +13,10 @@ namespace storhfs {
 LockWait LockWaitLog::begin(const Caller& caller, const std::string& path) {
   Lock lock(mutex_);
   const Instant now = root_.os().now();
-  const auto entry =
-      waits_.insert(waits_.end(), {{path, caller.uid(), caller.thread(), now}, now + kLongLockWait});
-  if (!std::exchange(is_scheduled_, true)) scheduler_.after(kLongLockWait, [this] { log_long_waits(); });
+  const auto entry = waits_.insert(
+      waits_.end(), {{path, caller.uid(), caller.thread(), now}, now + os_limits::kLongLockWait});
+  if (!std::exchange(is_scheduled_, true))
+    scheduler_.after(os_limits::kLongLockWait, [this] { log_long_waits(); });
   lock.unlock();
   return {&*entry, [this, entry](void* /*same*/) { end(entry); }};
 }
@@ -28,7 +30,7 @@ void LockWaitLog::end(Waits::iterator entry) {
   if (was_logged) {
     // Its warning stood for the whole line, which now gets time to move on.
     for (Entry& behind : waits_) {
-      if (behind.wait.path == ended.path) behind.due = now + kLongLockWait;
+      if (behind.wait.path == ended.path) behind.due = now + os_limits::kLongLockWait;
     }
   }
   lock.unlock();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <utility>
 
+#include "engine/bulk/limits.h"
 #include "engine/json/encoding.h"
 #include "engine/json/jsonc.h"
 
@@ -46,14 +47,13 @@ void RowSplitter::end_row(Visitor visit) {
 
 // Outside an array, the rest of a row's last line belongs to the row, so that a mistake there refuses it.
 void RowSplitter::take_in_row(char byte, bool in_code, Visitor visit) {
-  constexpr std::size_t kEnoughOfNoObject = 4096;
   const bool is_object = row_.front() == '{';
   const bool expects_value = last_code_ == ':' || last_code_ == ',' || last_code_ == '[';
   const bool starts_next =
       in_code && byte == '{' && is_object && (depth_ == 0 || (is_line_end(previous_) && !expects_value));
   const bool ends_line =
       is_line_end(byte) && (scanner_.is_in_string() || !is_object || (in_code && depth_ == 0));
-  if (starts_next || ends_line || (!is_object && row_.size() == kEnoughOfNoObject)) {
+  if (starts_next || ends_line || (!is_object && row_.size() == bulk_limits::kEnoughOfNoObject)) {
     end_row(visit);
     if (starts_next) take_between_rows(byte);
     return;

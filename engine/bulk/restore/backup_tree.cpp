@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/bulk/limits.h"
 #include "engine/format/description.h"
 #include "engine/format/layout.h"
 #include "engine/history/version_names.h"
@@ -111,11 +112,11 @@ std::optional<FileStat> BackupTree::stat(const std::string& directory,
 
 std::optional<RecordImage> BackupTree::read(const std::string& directory,
                                             const std::optional<RecordId>& id) const {
-  constexpr std::uint64_t kLargest = std::uint64_t{1} << 30U;
   const auto file = top_.find_file(path_of(directory, id));
   if (!file) return std::nullopt;
   const FileStat stat = file->stat();
-  if (stat.size > kLargest) throw Error(EFBIG, "it has more than 1 GiB, which no record may have");
+  if (stat.size > bulk_limits::kLargestCopy)
+    throw Error(EFBIG, "it has more than 1 GiB, which no record may have");
   RecordImage image{.bytes = file->read_start(stat.size), .owner = Ownership::of(stat), .mtime = stat.mtime};
   image.owner.acl = file->acl();
   return image;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/bulk/limits.h"
 #include "engine/collection/discreet_reason.h"
 #include "engine/format/description.h"
 #include "engine/history/entry_codec.h"
@@ -62,9 +63,8 @@ class SourcePacker : Pinned {
   }
 
   void add(std::string_view frame) {
-    constexpr std::size_t kWorthSending = std::size_t{256} << 10U;
     pack_text(unsent_, frame);
-    if (unsent_.size() >= kWorthSending) send_(std::exchange(unsent_, {}));
+    if (unsent_.size() >= bulk_limits::kWorthSending) send_(std::exchange(unsent_, {}));
   }
 
   void add_problem(const std::string& path, std::string_view reason) {

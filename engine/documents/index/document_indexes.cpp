@@ -7,15 +7,13 @@
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/index/index_reader.h"
 #include "engine/documents/index/range_lines.h"
+#include "engine/documents/limits.h"
 #include "engine/json/jsonc.h"
 #include "engine/os/file_lock.h"
 #include "engine/util/error.h"
 
 namespace storhfs {
 namespace {
-
-/// A bulk writer keeps the lock for minutes, and a scan is then the quicker way.
-constexpr Duration kPatienceWithWriter = std::chrono::milliseconds(50);
 
 /// Visits each value of an equality index with its file's path. False if the index has no directory.
 bool for_each_listed_value(const Caller& caller, const Directory& entries, const std::string& field,
@@ -47,8 +45,8 @@ std::vector<std::string> DocumentIndexes::fields() const {
 
 /// A record is in place a moment before its index entries are.
 void DocumentIndexes::wait_for_writer(const Caller& caller) const {
-  std::ignore = FileLock::take_existing(CallerWithPatience(caller, kPatienceWithWriter), root_,
-                                        join_path(paths_.collection(), layout::kWriteLock));
+  std::ignore = FileLock::take_existing(CallerWithPatience(caller, documents_limits::kPatienceWithWriter),
+                                        root_, join_path(paths_.collection(), layout::kWriteLock));
 }
 
 bool DocumentIndexes::read_index(const Caller& caller, const std::string& field, bool range,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/documents/index/index_keys.h"
+#include "engine/documents/limits.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
 
@@ -51,9 +52,6 @@ std::string start_of_list(std::uint64_t size, EditedIdList::Read read) {
     if (std::string_view rest = start; wanted >= size || take_head(rest)) return std::string(start);
   }
 }
-
-/// So many fit in the processor's cache.
-constexpr std::size_t kEntriesInPiece = 4096;
 
 /// `before` is the id before the first, and becomes the last.
 bool are_sorted_entries(std::string_view entries, bool is_end, std::string& before) {
@@ -161,8 +159,8 @@ std::optional<EditedIdList> EditedIdList::of(std::uint64_t size, Read read,
   };
   auto change = present.begin();
   std::string last(RecordId::kTextSize, '\0');
-  for (std::size_t first = 0; first < old_count; first += kEntriesInPiece) {
-    const std::size_t count = std::min(kEntriesInPiece, old_count - first);
+  for (std::size_t first = 0; first < old_count; first += documents_limits::kEntriesInPiece) {
+    const std::size_t count = std::min(documents_limits::kEntriesInPiece, old_count - first);
     const std::string_view entries = read(edited.old_head_size + (first * kEntrySize), count * kEntrySize);
     if (!are_sorted_entries(entries, first + count == old_count, last)) return std::nullopt;
     for (std::size_t at = 0; change != present.end() && change->first.text() <= last; ++change) {
@@ -186,13 +184,13 @@ void EditedIdList::for_each_piece(Read read, FunctionRef<void(std::string_view)>
   // Each entry is followed by a comma, until the end takes the last one back.
   std::string gathered = head;
   for (const Run& run : runs) {
-    for (std::size_t first = run.begin; first < run.end; first += kEntriesInPiece) {
-      if (gathered.size() >= kEntriesInPiece * kEntrySize) {
+    for (std::size_t first = run.begin; first < run.end; first += documents_limits::kEntriesInPiece) {
+      if (gathered.size() >= documents_limits::kEntriesInPiece * kEntrySize) {
         visit(gathered);
         gathered.clear();
       }
-      (gathered +=
-       read(old_head_size + (first * kEntrySize), std::min(kEntriesInPiece, run.end - first) * kEntrySize))
+      (gathered += read(old_head_size + (first * kEntrySize),
+                        std::min(documents_limits::kEntriesInPiece, run.end - first) * kEntrySize))
           .back() = ',';
     }
     if (run.added) fmt::format_to(std::back_inserter(gathered), "\"{}\",", run.added->text());

@@ -4,13 +4,12 @@
 
 #include <map>
 
+#include "engine/documents/limits.h"
 #include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
 
 namespace storhfs {
 namespace {
-
-constexpr std::uint64_t kLargestManifest = std::uint64_t{16} << 20U;
 
 /// Empty for what is no definition, which storh passes over.
 std::optional<IndexDefinition> definition_in(JsonValue item) {
@@ -35,7 +34,7 @@ IndexDefinitions read_index_manifest(const Directory& root, const DocumentPaths&
   const FileStat stat = file->stat();
   if (!stat.is_regular()) return {};
   try {
-    return parse_index_manifest(file->read_start(std::min(stat.size, kLargestManifest)));
+    return parse_index_manifest(file->read_start(std::min(stat.size, documents_limits::kLargestManifest)));
   } catch (const ContentError& error) {
     throw Error(EIO, "the index manifest is damaged: " + reason_with_file(file->path(), error));
   }

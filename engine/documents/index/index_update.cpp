@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/documents/index/index_keys.h"
+#include "engine/documents/limits.h"
 #include "engine/os/parallel.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
@@ -12,8 +13,6 @@ namespace {
 
 constexpr std::string_view kRebuildIntent = "rebuild";
 constexpr std::string_view kUpdateIntent = "update";
-/// Writing one of this size takes milliseconds.
-constexpr std::uint64_t kLargeList = std::uint64_t{2} << 20U;
 
 }  // namespace
 
@@ -133,7 +132,7 @@ void IndexUpdate::stage_list(Staging& staging, const std::string& path, ListChan
       made.write_at(std::exchange(size, size + bytes.size()), bytes);
     });
     owner_.for_file().give_to(made, R_OK);
-    if (size >= kLargeList) made.start_sync();
+    if (size >= documents_limits::kLargeList) made.start_sync();
   });
 }
 
@@ -149,7 +148,7 @@ void IndexUpdate::stage_lists(Staging& staging) {
 bool IndexUpdate::has_lost_large_list() const {
   return std::ranges::any_of(lists_, [&](const auto& list) {
     const std::optional<FileStat>& source = list.second.source;
-    return source && source->size >= kLargeList &&
+    return source && source->size >= documents_limits::kLargeList &&
            fingerprint_of(source) != fingerprint_of(tree_->root().stat_of(join_path(entries_, list.first)));
   });
 }

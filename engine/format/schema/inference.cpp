@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/format/limits.h"
 #include "engine/format/schema/schema.h"
 #include "engine/json/object_fields.h"
 #include "engine/json/php_json.h"
@@ -56,7 +57,6 @@ std::string types_text(unsigned types) {
   return names.size() == 1 ? std::string(names.front()) : fmt::format("[{}]", fmt::join(names, ","));
 }
 
-constexpr std::size_t kDeepestShape = 8;
 /// At most what one shape adds to the indented schema, besides its key.
 constexpr std::size_t kBytesOfAShape = 500;
 
@@ -75,7 +75,7 @@ void SchemaInference::take_in(Shape& shape, JsonValue value, std::size_t depth) 
   ++shape.values;
   shape.types |= bit_of(type);
   if (type == SeenType::kObject || type == SeenType::kEmptyArray) ++shape.objects;
-  if (depth == kDeepestShape) return;
+  if (depth == format_limits::kDeepestShape) return;
   if (type == SeenType::kObject) take_in_fields(shape, value, depth);
   if (type != SeenType::kArray) return;
   if (!had_arrays && take_room(kBytesOfAShape)) shape.elements = std::make_unique<Shape>();
@@ -90,13 +90,13 @@ bool SchemaInference::take_room(std::size_t bytes) {
 }
 
 void SchemaInference::take_in_fields(Shape& shape, JsonValue object, std::size_t depth) {
-  constexpr std::size_t kMostFields = 200;
   const ObjectFields fields(object);
   for (const ObjectFields::Field& field : fields.all()) {
     auto known = std::ranges::find(shape.fields, field.key,
                                    [](const auto& each) { return std::string_view(each.first); });
     if (known == shape.fields.end()) {
-      shape.has_countless_keys = shape.has_countless_keys || shape.fields.size() == kMostFields;
+      shape.has_countless_keys =
+          shape.has_countless_keys || shape.fields.size() == format_limits::kMostInferredFields;
       if (shape.has_countless_keys || !take_room(kBytesOfAShape + (2 * quote_json(field.key).size())))
         continue;
       known = shape.fields.emplace(known, field.key, std::make_unique<Shape>());

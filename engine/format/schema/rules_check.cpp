@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "engine/format/limits.h"
 #include "engine/format/schema/rules.h"
 #include "engine/json/object_fields.h"
 #include "engine/json/php_json.h"
@@ -29,7 +30,7 @@ bool is_empty_array(JsonValue value) { return value.is_array() && value.values()
 class RulesCheck {
  public:
   explicit RulesCheck(std::string_view record)
-      : record_(record), steps_left_(kFreeSteps + (record.size() / 4)) {}
+      : record_(record), steps_left_(format_limits::kFreeSchemaSteps + (record.size() / 4)) {}
 
   std::vector<Violation> run(const Rules& rules, JsonValue data) {
     check(&rules, data);
@@ -37,16 +38,13 @@ class RulesCheck {
   }
 
  private:
-  static constexpr std::uint64_t kFreeSteps = 500'000;
-  static constexpr std::size_t kDeepest = 1600;
-
   /// In a trial, such as of a schema in anyOf, all that counts is whether anything fails.
   enum class Mode : std::uint8_t { kReport, kTrial, kFailedTrial };
   /// A key, or an index.
   using PathStep = std::variant<std::string_view, std::size_t>;
 
   void spend(std::uint64_t steps) {
-    if (steps > steps_left_ || depth_ > kDeepest)
+    if (steps > steps_left_ || depth_ > format_limits::kDeepestSchemaCheck)
       throw ContentError(
           {},
           "checking this record against the schema takes too long; simplify the schema, or split the record");
@@ -207,9 +205,10 @@ class RulesCheck {
 
   void report_value(const void* rule, JsonValue value, std::string_view demand) {
     report(rule, value.span().begin, [&] {
-      constexpr std::size_t kLongest = 60;
-      const std::string_view json = value.span().in(record_).substr(0, 4 * kLongest);
-      return fmt::format("{}, found {}", demand, shortened(without_white_space(json), kLongest));
+      const std::string_view json =
+          value.span().in(record_).substr(0, 4 * format_limits::kLongestQuotedValue);
+      return fmt::format("{}, found {}", demand,
+                         shortened(without_white_space(json), format_limits::kLongestQuotedValue));
     });
   }
 

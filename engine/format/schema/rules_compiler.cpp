@@ -5,6 +5,7 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "engine/format/limits.h"
 #include "engine/format/schema/rules.h"
 #include "engine/json/json_diff.h"
 #include "engine/json/object_fields.h"
@@ -81,11 +82,10 @@ class RulesCompiler {
 
  private:
   const Rules* rules_for(JsonValue schema) {
-    constexpr std::size_t kMostSchemas = 20'000;
     const auto [known, is_new] = by_offset_.try_emplace(schema.span().begin);
     if (!is_new) return known->second;
-    if (sources_.size() == kMostSchemas)
-      fail(schema, fmt::format("a schema may have {} parts at most", kMostSchemas));
+    if (sources_.size() == format_limits::kMostSchemaParts)
+      fail(schema, fmt::format("a schema may have {} parts at most", format_limits::kMostSchemaParts));
     sources_.push_back(schema);
     return known->second = &compiled_->all.emplace_back();
   }
@@ -212,9 +212,9 @@ class RulesCompiler {
       rules.blank = first != kBlanks.end() ? first->second : "null";
     }
     const auto take = [&](JsonValue value) {
-      constexpr std::size_t kLongest = 4096;
       const std::string_view json = value.span().in(text_);
-      if (json.size() <= kLongest) rules.blank = without_white_space(to_strict_json(json, Dialect::kNew));
+      if (json.size() <= format_limits::kLongestBlankValue)
+        rules.blank = without_white_space(to_strict_json(json, Dialect::kNew));
     };
     if (const auto* choices = keywords.find("enum"); choices != nullptr && !choices->value.values().empty())
       take(*choices->value.values().begin());
@@ -239,12 +239,10 @@ class RulesCompiler {
   }
 
   Pattern pattern_of(std::string_view text) {
-    constexpr std::uint64_t kMostInstructions = 200'000;
-    constexpr std::uint64_t kLeastOfOne = 1000;  // Each has a cache of its own.
     if (const auto known = patterns_.find(text); known != patterns_.end()) return known->second;
     Pattern pattern(text);
-    instructions_ += std::max(pattern.size(), kLeastOfOne);
-    if (instructions_ > kMostInstructions)
+    instructions_ += std::max(pattern.size(), format_limits::kLeastPatternInstructions);
+    if (instructions_ > format_limits::kMostPatternInstructions)
       throw Error(EBADMSG, R"(with this "pattern", the schema has too many patterns, or too large ones)");
     return patterns_.emplace(text, std::move(pattern)).first->second;
   }

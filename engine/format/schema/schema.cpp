@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/format/limits.h"
 #include "engine/format/schema/rules.h"
 #include "engine/json/php_json.h"
 
@@ -28,8 +29,7 @@ class BlankWriter {
 
  private:
   void add_required(const Rules& rules, std::unordered_set<std::string_view>& written, std::string& members) {
-    constexpr std::size_t kDeepest = 8;
-    if (depth_ > kDeepest || !take_step()) return;
+    if (depth_ > format_limits::kDeepestBlank || !take_step()) return;
     if (rules.reference != nullptr) add_required(*rules.reference, written, members);
     for (const std::string& key : rules.required) {
       if (!written.insert(key).second || !take_step()) continue;

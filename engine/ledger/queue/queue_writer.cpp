@@ -8,6 +8,7 @@
 #include "engine/format/layout.h"
 #include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
+#include "engine/ledger/limits.h"
 
 namespace storhfs {
 
@@ -55,10 +56,9 @@ std::string QueueWriter::lines_to_move(const RecordId& id, const std::string& st
 }
 
 void QueueWriter::count_copies(pid_t thread, std::uint64_t bytes) {
-  constexpr std::uint64_t kMostCopied = std::uint64_t{64} << 20U;
   const Lock lock(mutex_);
   if (std::exchange(last_editor_, thread) != thread) copied_for_it_ = 0;
-  if (copied_for_it_ > kMostCopied)
+  if (copied_for_it_ > ledger_limits::kMostCopiedForEdits)
     throw Error(EBADMSG,
                 "each edit of a pending job writes the jobs behind it again, and this process has had 64 MiB "
                 "written so; storhfs update changes many jobs at once");
