@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "engine/util/pinned.h"
 
@@ -65,5 +66,41 @@ enum class CachePolicy : std::uint8_t { kLru, kS3Fifo };
 std::optional<CachePolicy> parse_cache_policy(std::string_view name);
 std::string_view name_of(CachePolicy policy);
 std::unique_ptr<EvictionPolicy> make_eviction_policy(CachePolicy policy, std::size_t budget);
+
+class LruPolicy final : public EvictionPolicy {
+ public:
+  void admit(CacheEntry& entry) override { entries_.push(entry); }
+  void hit(CacheEntry& entry) override {
+    entries_.remove(entry);
+    entries_.push(entry);
+  }
+  void remove(CacheEntry& entry) override { entries_.remove(entry); }
+  CacheEntry& choose_victim() override { return entries_.oldest(); }
+
+ private:
+  EntryQueue entries_;
+};
+
+/// S3-FIFO. A new entry waits in a small queue and reaches the main one only if it is used again, there or
+/// soon after it was dropped. So a scan passes through without pushing out what is in use.
+class S3FifoPolicy final : public EvictionPolicy {
+ public:
+  explicit S3FifoPolicy(std::size_t budget) : budget_(budget) {}
+
+  void admit(CacheEntry& entry) override;
+  void hit(CacheEntry& entry) override;
+  void remove(CacheEntry& entry) override;
+  CacheEntry& choose_victim() override;
+  [[nodiscard]] std::size_t own_bytes() const override { return ghosts_.size() * sizeof(std::uint32_t); }
+
+ private:
+  std::uint32_t& ghost_slot(const CacheEntry& entry);
+
+  std::size_t budget_;
+  EntryQueue probation_;
+  EntryQueue main_;
+  /// Marks of entries dropped from probation. A newer one overwrites an older, which ages them out.
+  std::vector<std::uint32_t> ghosts_;
+};
 
 }  // namespace storhfs

@@ -6,9 +6,9 @@
 
 #include "engine/cache/eviction_policy.h"
 #include "engine/os/os.h"
-#include "engine/util/brief_mutex.h"
 #include "engine/util/error.h"
 #include "engine/util/hash_index.h"
+#include "engine/util/mutex.h"
 #include "engine/util/slab.h"
 
 namespace storhfs {

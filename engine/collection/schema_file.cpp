@@ -2,7 +2,7 @@
 
 #include "engine/durable/collection_lock.h"
 #include "engine/durable/staging.h"
-#include "engine/format/schema/stored_schema.h"
+#include "engine/format/schema/schema.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/collection/limits.h"
-#include "engine/format/schema/stored_schema.h"
+#include "engine/format/schema/schema.h"
 #include "engine/util/hash.h"
 #include "engine/util/random.h"
 

@@ -4,7 +4,7 @@
 
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/limits.h"
-#include "engine/format/schema/stored_schema.h"
+#include "engine/format/schema/schema.h"
 #include "engine/os/access.h"
 
 namespace storhfs {

@@ -2,7 +2,7 @@
 
 #include "engine/documents/limits.h"
 #include "engine/format/document_paths.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/snapshot/directory_mirror.h"
 
 namespace storhfs {

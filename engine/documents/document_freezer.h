@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/os/directory.h"
-#include "engine/snapshot/freezer.h"
+#include "engine/snapshot/directory_mirror.h"
 
 namespace storhfs {
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include "engine/os/parallel.h"
+
+#include "engine/os/thread.h"
 #include "engine/util/error.h"
 
 namespace storhfs {

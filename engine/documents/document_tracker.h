@@ -3,7 +3,6 @@
 #include <map>
 
 #include "engine/collection/collection.h"
-#include "engine/collection/source.h"
 #include "engine/documents/buckets.h"
 #include "engine/util/mutex.h"
 #include "engine/watch/watcher.h"

@@ -5,7 +5,7 @@
 #include "engine/documents/index/index_manifest.h"
 #include "engine/documents/limits.h"
 #include "engine/json/php_json.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/util/hash.h"
 
 namespace storhfs {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/documents/document_repair.h"
+#include "engine/documents/document_upkeep.h"
 #include "engine/documents/index/index_install.h"
 #include "engine/documents/index/index_manifest.h"
 #include "engine/durable/collection_users.h"

@@ -2,7 +2,7 @@
 
 #include "engine/collection/collection_writer.h"
 #include "engine/documents/document_transaction.h"
-#include "engine/durable/journaled_lock.h"
+#include "engine/durable/journal.h"
 
 namespace storhfs {
 

@@ -1,9 +1,12 @@
 #include "engine/durable/durable_tree.h"
 
 #include <cerrno>
+#include <utility>
 
+#include "engine/durable/limits.h"
 #include "engine/format/layout.h"
-#include "engine/os/acting_as.h"
+#include "engine/os/ownership.h"
+#include "engine/os/thread.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -62,6 +65,34 @@ bool make_aside(const Directory& aside, const Directory& parent, const std::stri
 }
 
 }  // namespace
+
+Closer::~Closer() {
+  {
+    const Lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Closer::close(File file) {
+  const Lock lock(mutex_);
+  if (files_.size() == durable_limits::kMostFilesToClose) return;
+  if (!thread_.joinable()) thread_ = start_thread([this] { run(); });
+  files_.push_back(std::move(file));
+  changed_.notify_one();
+}
+
+void Closer::run() {
+  Lock lock(mutex_);
+  while (!stopping_) {
+    while (!stopping_ && files_.empty()) lock.wait(changed_);
+    auto files = std::exchange(files_, {});
+    lock.unlock();
+    files.clear();
+    lock.lock();
+  }
+}
 
 void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth) {
   std::vector<std::string> leftovers;

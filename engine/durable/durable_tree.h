@@ -1,15 +1,38 @@
 #pragma once
 
+#include <condition_variable>
+#include <thread>
 #include <unordered_map>
+#include <vector>
 
-#include "engine/durable/closer.h"
 #include "engine/durable/syncer.h"
 #include "engine/format/temporary_name.h"
 #include "engine/os/directory.h"
+#include "engine/os/file.h"
 #include "engine/os/ownership.h"
 #include "engine/util/mutex.h"
 
 namespace storhfs {
+
+/// Closes files on a thread of its own. The last close of a replaced file frees its blocks, which can take as
+/// long as the save did, and nobody need wait for that. Thread-safe.
+class Closer : Pinned {
+ public:
+  Closer() = default;
+  ~Closer();
+
+  /// With too many waiting, it closes the file itself.
+  void close(File file);
+
+ private:
+  void run();
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<File> files_ GUARDED_BY(mutex_);
+  bool stopping_ GUARDED_BY(mutex_) = false;
+  std::jthread thread_ GUARDED_BY(mutex_);
+};
 
 enum class Depth : std::uint8_t { kAll, kTopOnly };
 /// Removes such files. Only for a directory whose lock is held.

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engine/durable/limits.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/util/hash.h"
 #include "engine/util/path.h"
 

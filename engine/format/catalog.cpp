@@ -1,5 +1,10 @@
 #include "engine/format/catalog.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/format/log_manifest.h"
@@ -10,11 +15,6 @@
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
 
 namespace storhfs {
 namespace {
@@ -181,6 +181,24 @@ std::string Omission::text() const {
 Catalog Catalog::of(const Caller& caller, const Directory& root, const std::string& path,
                     const std::set<std::string>& whole) {
   return CatalogWalk(caller, root, whole).run(path);
+}
+
+Outline outline_of(const Directory& root, const std::string& path) {
+  const auto site = find_site(root, path);
+  if (!site && !root.find_directory(path)) return {};
+  Outline outline = {{path, site}};
+  if (site && !site->state.empty()) return outline;
+  if (site) {
+    for (const std::string_view state : site->layout().states)
+      outline.emplace(join_path(path, state), Site{site->engine, path, std::string(state)});
+  }
+  const Occupants occupants = Occupants::of(root, path);
+  root.list(path, [&](std::string_view name, EntryType type) {
+    if (const std::string inner = join_path(path, name);
+        type == EntryType::kDirectory && why_hidden(root, occupants, inner).empty())
+      outline.merge(outline_of(root, inner));
+  });
+  return outline;
 }
 
 }  // namespace storhfs

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <map>
+#include <set>
+#include <vector>
+
 #include "engine/format/engine_layout.h"
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
-
-#include <set>
-#include <vector>
 
 namespace storhfs {
 
@@ -31,5 +32,11 @@ struct Catalog {
   static Catalog of(const Caller& caller, const Directory& root, const std::string& path = {},
                     const std::set<std::string>& whole = {});
 };
+
+/// The directories that the mount shows, by path. A plain one has no site.
+using Outline = std::map<std::string, std::optional<Site>>;
+
+/// Of `path` and all below it, with the states of queues. Unlike a Catalog, it lists no bucket.
+Outline outline_of(const Directory& root, const std::string& path = {});
 
 }  // namespace storhfs

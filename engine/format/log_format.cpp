@@ -1,8 +1,9 @@
 #include "engine/format/log_format.h"
 
 #include <fmt/format.h>
-#include "engine/format/framed_line.h"
+
 #include "engine/format/layout.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/limits.h"
 #include "engine/json/json_error.h"
 #include "engine/util/hash.h"

@@ -1,11 +1,13 @@
 #include "engine/format/log_manifest.h"
 
 #include <fmt/format.h>
-#include <charconv>
 #include <nlohmann/json.hpp>
+
+#include <charconv>
+
 #include "engine/format/envelope.h"
-#include "engine/format/framed_line.h"
 #include "engine/format/layout.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/log_format.h"
 #include "engine/json/json_error.h"
 #include "engine/json/jsonc.h"

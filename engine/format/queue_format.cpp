@@ -1,9 +1,10 @@
 #include "engine/format/queue_format.h"
 
 #include <fmt/format.h>
+
 #include "engine/format/envelope.h"
-#include "engine/format/framed_line.h"
 #include "engine/format/layout.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/record_data.h"
 #include "engine/util/path.h"
 

@@ -1,7 +1,7 @@
 #include "engine/format/usage.h"
 
 #include "engine/format/document_paths.h"
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/limits.h"
 #include "engine/format/log_format.h"
 #include "engine/format/queue_format.h"

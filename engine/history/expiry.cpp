@@ -9,7 +9,6 @@
 
 #include "engine/durable/state_directory.h"
 #include "engine/history/chapter_writer.h"
-#include "engine/history/history_note.h"
 #include "engine/history/history_paths.h"
 #include "engine/history/limits.h"
 #include "engine/util/path.h"

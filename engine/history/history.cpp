@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/history/expiry.h"
-#include "engine/history/history_note.h"
 #include "engine/history/history_paths.h"
 #include "engine/history/limits.h"
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <sys/types.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/durable/durable_tree.h"
 #include "engine/os/directory.h"
 
 namespace storhfs {
@@ -26,5 +26,13 @@ std::string new_chapter_name(WallTime started, uid_t owner);
 std::optional<uid_t> owner_of_chapter(std::string_view path);
 /// The paths of the chapters in one of the directories, oldest first.
 std::vector<std::string> chapters_in(const Directory& root, const std::string& directory);
+
+// A note is a small, checked file beside the chapters. Each keeps its size, so that it can be written over on
+// a full disk. Paths are from the root.
+
+/// Empty if it is missing or damaged.
+std::optional<std::string> read_history_note(const Directory& root, const std::string& path);
+/// Makes the file if need be, and returns it unsynced.
+File write_history_note(DurableTree& tree, const std::string& path, std::string_view payload);
 
 }  // namespace storhfs

@@ -1,6 +1,6 @@
 #include "engine/ledger/ledger.h"
 
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/record_data.h"
 #include "engine/ledger/kept_times.h"
 #include "engine/ledger/limits.h"

@@ -1,7 +1,8 @@
 #include "engine/ledger/ledger_collection.h"
 
 #include <unistd.h>
-#include "engine/format/schema/stored_schema.h"
+
+#include "engine/format/schema/schema.h"
 #include "engine/os/access.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/collection/source.h"
+#include "engine/collection/collection.h"
 #include "engine/ledger/ledger.h"
 #include "engine/watch/watcher.h"
 

@@ -1,8 +1,10 @@
 #include "engine/ledger/ledger_file_reader.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
-#include "engine/format/framed_line.h"
+
+#include "engine/format/ledger_format.h"
 #include "engine/ledger/limits.h"
 #include "engine/os/lines.h"
 #include "engine/util/error.h"

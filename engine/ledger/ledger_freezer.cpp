@@ -1,8 +1,9 @@
 #include "engine/ledger/ledger_freezer.h"
 
 #include <set>
+
 #include "engine/format/layout.h"
-#include "engine/format/schema/stored_schema.h"
+#include "engine/format/schema/schema.h"
 #include "engine/ledger/kept_times.h"
 #include "engine/ledger/ledger.h"
 #include "engine/ledger/limits.h"

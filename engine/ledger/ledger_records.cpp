@@ -1,6 +1,6 @@
 #include "engine/ledger/ledger_records.h"
 
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
 

@@ -12,7 +12,7 @@
 #include "engine/format/layout.h"
 #include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
-#include "engine/ledger/ledger_repair.h"
+#include "engine/ledger/ledger_upkeep.h"
 #include "engine/os/access.h"
 #include "engine/util/text.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/collection/collection_writer.h"
-#include "engine/durable/journaled_lock.h"
+#include "engine/durable/journal.h"
 #include "engine/ledger/ledger.h"
 
 namespace storhfs {

@@ -1,7 +1,8 @@
 #include "engine/query/field_scan.h"
 
 #include <algorithm>
-#include "engine/os/parallel.h"
+
+#include "engine/os/thread.h"
 #include "engine/query/limits.h"
 #include "engine/query/record_reading.h"
 

@@ -1,8 +1,9 @@
 #include "engine/query/record_source.h"
 
 #include <atomic>
+
 #include "engine/os/access.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/query/limits.h"
 
 namespace storhfs {

@@ -1,8 +1,9 @@
 #include "engine/query/selection.h"
 
 #include <algorithm>
+
 #include "engine/os/access.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/query/limits.h"
 #include "engine/query/record_reading.h"
 

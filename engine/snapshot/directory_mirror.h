@@ -1,12 +1,42 @@
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
+#include <set>
+
+#include "engine/format/engine_layout.h"
+#include "engine/format/record_id.h"
+#include "engine/os/caller.h"
 #include "engine/os/directory.h"
-#include "engine/snapshot/predecessor.h"
+#include "engine/util/mutex.h"
 #include "engine/util/path.h"
 #include "engine/watch/poll_state.h"
 
 namespace storhfs {
+
+/// An old snapshot whose buckets a new one takes over, so that only the documents that have changed need a
+/// new link. It learns which those are. Thread-safe.
+class Predecessor : Pinned {
+ public:
+  explicit Predecessor(const Directory& root) : root_(root) {}
+
+  [[nodiscard]] const Directory& root() const { return root_; }
+  /// Moves the bucket at `path` to the same path under `to`, if there is one and we may.
+  void hand_over(const std::string& path, const Directory& to) const;
+  /// These files of the collection were linked or unlinked.
+  void note(const std::string& collection, const std::vector<std::string>& names);
+  /// Buckets that were handed over have been thrown away.
+  void lose_track();
+
+  /// The documents that were added, replaced or removed. Empty if that is not known.
+  [[nodiscard]] std::optional<std::set<RecordId>> changes_in(const std::string& collection);
+
+ private:
+  const Directory& root_;
+  Mutex mutex_;
+  std::optional<std::map<std::string, std::set<RecordId>>> changes_ GUARDED_BY(mutex_){std::in_place};
+};
 
 /// A snapshot's copy of one directory of the store.  Not thread-safe.
 class DirectoryMirror {
@@ -66,5 +96,23 @@ class DirectoryMirror {
   Followed followed_;
   bool has_only_files_ = true;
 };
+
+/// Keeps a snapshot's copy of one collection in step, until the moment that the snapshot stands for.
+class Freezer : Pinned {
+ public:
+  Freezer() = default;
+  virtual ~Freezer() = default;
+
+  /// Takes time in proportion to what has changed. Exact only under the collection's lock.
+  virtual void catch_up(const Caller& caller) = 0;
+  /// The paths of directories in which it has seen that nothing is left out.
+  [[nodiscard]] virtual std::set<std::string> whole_directories() const { return {}; }
+  /// Once the lock is released.
+  virtual void finish() = 0;
+};
+
+class DirectoryMirror;
+
+using FreezerMaker = std::function<std::unique_ptr<Freezer>(const Site& site, DirectoryMirror& top)>;
 
 }  // namespace storhfs

@@ -2,8 +2,7 @@
 
 #include "engine/durable/durable_tree.h"
 #include "engine/os/caller.h"
-#include "engine/snapshot/freezer.h"
-#include "engine/snapshot/predecessor.h"
+#include "engine/snapshot/directory_mirror.h"
 
 namespace storhfs {
 

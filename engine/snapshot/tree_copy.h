@@ -2,7 +2,6 @@
 
 #include "engine/durable/durable_tree.h"
 #include "engine/snapshot/directory_mirror.h"
-#include "engine/snapshot/freezer.h"
 
 namespace storhfs {
 

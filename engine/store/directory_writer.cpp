@@ -8,14 +8,14 @@
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/format/partitions.h"
-#include "engine/format/schema/stored_schema.h"
+#include "engine/format/schema/schema.h"
 #include "engine/history/recording.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
 #include "engine/store/hidden_rights.h"
 #include "engine/store/late_description.h"
 #include "engine/store/limits.h"
-#include "engine/store/record_images.h"
+#include "engine/store/workspace.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

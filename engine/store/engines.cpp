@@ -1,20 +1,19 @@
 #include "engine/store/engines.h"
 
-#include "engine/documents/document_check.h"
+#include <algorithm>
+
 #include "engine/documents/document_collection.h"
 #include "engine/documents/document_freezer.h"
-#include "engine/documents/document_statistics.h"
+#include "engine/documents/document_upkeep.h"
 #include "engine/documents/document_writer.h"
 #include "engine/format/log_format.h"
 #include "engine/format/queue_format.h"
-#include "engine/ledger/ledger_check.h"
 #include "engine/ledger/ledger_collection.h"
 #include "engine/ledger/ledger_freezer.h"
+#include "engine/ledger/ledger_upkeep.h"
 #include "engine/ledger/log/log_writer.h"
 #include "engine/ledger/queue/queue_writer.h"
 #include "engine/store/workspace.h"
-
-#include <algorithm>
 
 namespace storhfs {
 namespace {

@@ -2,9 +2,8 @@
 
 #include "engine/collection/collection.h"
 #include "engine/collection/collection_writer.h"
-#include "engine/collection/source.h"
 #include "engine/format/ledger_format.h"
-#include "engine/snapshot/freezer.h"
+#include "engine/snapshot/directory_mirror.h"
 #include "engine/watch/watcher.h"
 
 namespace storhfs {

@@ -1,6 +1,6 @@
 #include "engine/store/snapshot_changes.h"
 
-#include "engine/format/outline.h"
+#include "engine/format/catalog.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <mutex>
+
 #include "engine/collection/collection.h"
-#include "engine/collection/source.h"
 #include "engine/format/catalog.h"
 #include "engine/os/directory.h"
 #include "engine/store/workspace.h"

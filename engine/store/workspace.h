@@ -1,14 +1,30 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+
 #include "engine/collection/findings.h"
+#include "engine/collection/mutation.h"
 #include "engine/durable/durable_tree.h"
 #include "engine/history/history.h"
+#include "engine/history/history_entry.h"
 #include "engine/ledger/ledgers.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/store/fresh_collections.h"
-#include "engine/store/save_counts.h"
 
 namespace storhfs {
+
+/// What has become of the puts that this process has committed. Thread-safe.
+struct SaveCounts {
+  std::atomic<std::uint64_t> stored = 0;
+  std::atomic<std::uint64_t> merged = 0;
+  std::atomic<std::uint64_t> unchanged = 0;
+
+  void add(const Outcome& outcome) {
+    if (std::holds_alternative<Unchanged>(outcome)) ++unchanged;
+    if (std::holds_alternative<Applied>(outcome)) ++(was_merged(outcome) ? merged : stored);
+  }
+};
 
 /// What this process's readers and writers of one root share. Thread-safe.
 class Workspace : Pinned {
@@ -32,5 +48,9 @@ class Workspace : Pinned {
   FreshCollections fresh_collections_{tree_.root()};
   SaveCounts save_counts_;
 };
+
+/// What the store has now of a record, in whichever state; without an id, of the collection's description.
+std::optional<RecordImage> stored_image(Workspace& workspace, const std::string& collection,
+                                        const std::optional<RecordId>& id);
 
 }  // namespace storhfs

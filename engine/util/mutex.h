@@ -1,10 +1,11 @@
 #pragma once
 
-#include "engine/util/pinned.h"
-
+#include <pthread.h>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+
+#include "engine/util/pinned.h"
 
 #ifdef __clang__
 #define STORHFS_LOCKING(attribute) __attribute__((attribute))
@@ -59,6 +60,32 @@ class SCOPED_CAPABILITY Lock : Pinned {
 
  private:
   std::unique_lock<std::mutex> native_;
+};
+
+/// A mutex that is held for less time than going to sleep takes, and so is waited for by spinning at first.
+class CAPABILITY BriefMutex : Pinned {
+ public:
+  BriefMutex() = default;
+  ~BriefMutex() { ::pthread_mutex_destroy(&mutex_); }
+
+  void lock() ACQUIRE() { ::pthread_mutex_lock(&mutex_); }
+  void unlock() RELEASE() { ::pthread_mutex_unlock(&mutex_); }
+
+ private:
+  pthread_mutex_t mutex_ = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+};
+
+/// Holds a BriefMutex until the scope ends.
+class SCOPED_CAPABILITY BriefLock : Pinned {
+ public:
+  explicit BriefLock(BriefMutex& mutex) ACQUIRE(mutex) : native_(mutex) {}
+  ~BriefLock() RELEASE() = default;
+
+  void lock() ACQUIRE() { native_.lock(); }
+  void unlock() RELEASE() { native_.unlock(); }
+
+ private:
+  std::unique_lock<BriefMutex> native_;
 };
 
 }  // namespace storhfs

@@ -4,7 +4,6 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/commands/task_node.h"
-#include "fusefs/control/backup_notes.h"
 #include "fusefs/control/backup_session.h"
 #include "fusefs/control/errors.h"
 #include "fusefs/control/loaded_file.h"

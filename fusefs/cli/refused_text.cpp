@@ -6,7 +6,7 @@
 #include <deque>
 #include <set>
 
-#include "engine/collection/field_save.h"
+#include "engine/collection/presentation.h"
 #include "engine/json/encoding.h"
 #include "engine/json/json_error.h"
 #include "engine/json/json_merge.h"

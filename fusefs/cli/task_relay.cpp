@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "engine/collection/presentation.h"
-#include "engine/os/stop_signals.h"
+#include "engine/os/thread.h"
 #include "engine/util/path.h"
 #include "engine/util/pinned.h"
 #include "engine/util/text.h"

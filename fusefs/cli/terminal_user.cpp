@@ -9,7 +9,6 @@
 
 #include "engine/os/limits.h"
 #include "engine/os/lock_table.h"
-#include "engine/os/stop_signals.h"
 #include "engine/os/thread.h"
 #include "fusefs/cli/report.h"
 

@@ -10,7 +10,7 @@
 #include "engine/util/text.h"
 #include "fusefs/commands/services.h"
 #include "fusefs/commands/task_path.h"
-#include "fusefs/past/snapshot_records.h"
+#include "fusefs/past/record_versions.h"
 
 namespace storhfs {
 namespace {

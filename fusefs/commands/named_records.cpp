@@ -6,7 +6,7 @@
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
-#include "fusefs/views/step_directory.h"
+#include "fusefs/views/steps.h"
 #include "fusefs/views/view_directory.h"
 
 namespace storhfs {

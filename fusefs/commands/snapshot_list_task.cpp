@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "engine/format/outline.h"
+#include "engine/format/catalog.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"

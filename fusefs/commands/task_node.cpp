@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/format/catalog.h"
 #include "engine/format/document_paths.h"
-#include "engine/format/outline.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"

@@ -6,7 +6,7 @@
 #include "fusefs/commands/mounted_target.h"
 #include "fusefs/commands/services.h"
 #include "fusefs/commands/task_path.h"
-#include "fusefs/past/mount_history.h"
+#include "fusefs/past/past_directory.h"
 
 namespace storhfs {
 namespace {

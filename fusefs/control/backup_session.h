@@ -1,7 +1,8 @@
 #pragma once
 
+#include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/volume.h"
-#include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/types.h"
 
 namespace storhfs {
 
@@ -23,5 +24,9 @@ class BackupSessionFile final : public Node {
   const Volume& volume_;
   Identity identity_;
 };
+
+/// `.storhfs` at the top of a snapshot: what storhfs-backup must know before it copies. A line is
+/// "acls" if any file has one, or "left-out " and a message.
+Entry backup_notes(DirectoryNode& top, const Caller& caller, std::string_view name);
 
 }  // namespace storhfs

@@ -1,8 +1,8 @@
 #include "fusefs/control/control_directory.h"
 
-#include "fusefs/control/rejected_directory.h"
+#include "fusefs/control/errors.h"
 #include "fusefs/vfs/generated_file.h"
-#include "fusefs/vfs/name_listing.h"
+#include "fusefs/vfs/listing.h"
 
 #include <algorithm>
 

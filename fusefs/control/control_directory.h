@@ -1,8 +1,8 @@
 #pragma once
 
 #include "fusefs/save/refusals.h"
-#include "fusefs/vfs/identity.h"
 #include "fusefs/vfs/node_table.h"
+#include "fusefs/vfs/types.h"
 
 #include <functional>
 

@@ -1,8 +1,10 @@
 #include "fusefs/control/errors.h"
 
-#include "engine/util/text.h"
-
 #include <map>
+
+#include "engine/util/text.h"
+#include "fusefs/vfs/generated_file.h"
+#include "fusefs/vfs/listing.h"
 
 namespace storhfs {
 
@@ -17,6 +19,27 @@ std::string errors_text(const Caller& caller, std::initializer_list<const Findin
   std::string text;
   for (const auto& [time, line] : by_time) (text += line) += '\n';
   return text;
+}
+
+Attributes RejectedDirectory::attributes() {
+  return {identity_.applied_to(made_up_stat(os_, S_IFDIR | 0755)), kUntilInvalidated};
+}
+
+std::optional<Entry> RejectedDirectory::lookup(const Caller& caller, std::string_view name) {
+  auto content = refusals_.open(caller, name);
+  if (!content) return std::nullopt;
+  return uncached_entry(nodes_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
+}
+
+std::unique_ptr<Handle> RejectedDirectory::open_directory(const Caller& caller) {
+  std::vector<Listing::Name> names;
+  for (const std::string& name : refusals_.names(caller))
+    names.push_back({name, S_IFREG, identity_.child(name).inode()});
+  return std::make_unique<NameListing>(identity_, parent_, [names] { return names; });
+}
+
+void RejectedDirectory::remove_file(const Caller& /*caller*/, std::string_view name) {
+  refusals_.remove(std::string(name));
 }
 
 }  // namespace storhfs

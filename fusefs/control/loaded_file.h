@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fusefs/tree/volume.h"
-#include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/types.h"
 
 namespace storhfs {
 

@@ -6,7 +6,7 @@
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/limits.h"
-#include "fusefs/vfs/name_listing.h"
+#include "fusefs/vfs/listing.h"
 
 namespace storhfs {
 

@@ -2,7 +2,7 @@
 
 #include "engine/snapshot/snapshots.h"
 #include "fusefs/tree/volume.h"
-#include "fusefs/vfs/children.h"
+#include "fusefs/vfs/node.h"
 
 namespace storhfs {
 

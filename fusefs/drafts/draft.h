@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/json/json_scanner.h"
+#include "engine/json/json_tokens.h"
 #include "engine/util/log.h"
 #include "fusefs/drafts/draft_bytes.h"
 #include "fusefs/drafts/draft_target.h"

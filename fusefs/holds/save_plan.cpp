@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "engine/collection/field_save.h"
+#include "engine/collection/presentation.h"
 #include "engine/collection/version.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/json_error.h"

@@ -1,13 +1,13 @@
 #include "fusefs/kernel/session.h"
 
 #include <fmt/format.h>
+
 #include <fuse_lowlevel.h>
 #include <poll.h>
 #include <sys/signalfd.h>
-
 #include <csignal>
 
-#include "engine/os/stop_signals.h"
+#include "engine/os/thread.h"
 #include "engine/util/scope_exit.h"
 #include "fusefs/kernel/descriptors.h"
 #include "fusefs/kernel/workers.h"

@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "fusefs/past/mount_history.h"
 #include "fusefs/past/past_directory.h"
 
 namespace storhfs {

@@ -1,8 +1,16 @@
 #pragma once
 
+#include "engine/store/visible_history.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/volume.h"
 
 namespace storhfs {
+
+/// With the mount's removals that are still in their delay.
+VisibleHistory history_in(const Volume& volume, HistoryScope scope);
+
+/// The attributes with which a kept version shows to someone who may read it.
+FileStat stat_of_image(const Caller& caller, const RecordImage& image, WallTime written);
 
 /// What `.versions/` and `.deleted/` share. Each belongs to a collection's directory, and cannot be
 /// changed. The kernel keeps none of their names.

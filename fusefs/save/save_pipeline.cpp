@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <algorithm>
 
-#include "engine/collection/field_save.h"
+#include "engine/collection/presentation.h"
 #include "engine/collection/presented_save.h"
 #include "engine/format/layout.h"
 #include "engine/format/queue_format.h"

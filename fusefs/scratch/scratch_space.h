@@ -1,14 +1,51 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "engine/durable/durable_tree.h"
 #include "engine/os/kept_rights.h"
+#include "engine/util/mutex.h"
 #include "fusefs/drafts/open_drafts.h"
-#include "fusefs/scratch/adoption_gate.h"
 #include "fusefs/vfs/listing.h"
 
 namespace storhfs {
+
+/// Keeps requests out of the scratch directories while one of those moves into the store.
+class AdoptionGate : Pinned {
+ public:
+  /// For a request. It may hold several at once, so a closer that only waits does not keep it out.
+  [[nodiscard]] std::shared_ptr<void> pass() {
+    Lock lock(mutex_);
+    while (is_closed_) lock.wait(changed_);
+    ++passing_;
+    return {this, [](AdoptionGate* gate) { gate->leave(); }};
+  }
+
+  /// The caller holds no pass.
+  [[nodiscard]] std::shared_ptr<void> close() {
+    Lock lock(mutex_);
+    while (is_closed_ || passing_ > 0) lock.wait(changed_);
+    is_closed_ = true;
+    return {this, [](AdoptionGate* gate) { gate->reopen(); }};
+  }
+
+ private:
+  void leave() {
+    const Lock lock(mutex_);
+    if (--passing_ == 0) changed_.notify_all();
+  }
+  void reopen() {
+    const Lock lock(mutex_);
+    is_closed_ = false;
+    changed_.notify_all();
+  }
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t passing_ GUARDED_BY(mutex_) = 0;
+  bool is_closed_ GUARDED_BY(mutex_) = false;
+};
 
 /// Where the files that are no records are kept: editors' backups, rsync's temporary files. They are
 /// ordinary files in the state directory, which storh never looks at. Paths here are from the store's root.

@@ -5,9 +5,9 @@
 #include "fusefs/tree/saved_names.h"
 #include "fusefs/tree/store_directory.h"
 #include "fusefs/tree/volume.h"
-#include "fusefs/vfs/children.h"
 #include "fusefs/vfs/listing.h"
 #include "fusefs/vfs/listing_cache_gate.h"
+#include "fusefs/vfs/node.h"
 
 namespace storhfs {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fusefs/tree/place.h"
+#include "fusefs/tree/writable_directory.h"
 
 namespace storhfs {
 

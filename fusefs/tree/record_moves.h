@@ -1,8 +1,8 @@
 #pragma once
 
-#include "fusefs/tree/place.h"
 #include "fusefs/tree/saved_names.h"
 #include "fusefs/tree/scratch_entry.h"
+#include "fusefs/tree/writable_directory.h"
 
 namespace storhfs {
 

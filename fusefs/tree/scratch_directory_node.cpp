@@ -4,7 +4,7 @@
 #include "engine/util/path.h"
 #include "fusefs/scratch/scratch_file.h"
 #include "fusefs/tree/scratch_file_node.h"
-#include "fusefs/vfs/name_listing.h"
+#include "fusefs/vfs/listing.h"
 
 namespace storhfs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fusefs/tree/place.h"
 #include "fusefs/tree/volume.h"
+#include "fusefs/tree/writable_directory.h"
 
 namespace storhfs {
 

@@ -3,9 +3,9 @@
 #include <mutex>
 
 #include "engine/store/watched_directory.h"
-#include "fusefs/pending/overlaid_records.h"
+#include "fusefs/pending/overlay.h"
 #include "fusefs/tree/writable_directory.h"
-#include "fusefs/vfs/identity.h"
+#include "fusefs/vfs/types.h"
 
 namespace storhfs {
 

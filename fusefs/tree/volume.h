@@ -1,14 +1,32 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "engine/query/field_cache.h"
 #include "engine/store/store.h"
 #include "fusefs/save/saves.h"
 #include "fusefs/tree/metadata_cache.h"
-#include "fusefs/tree/reserved_name.h"
 #include "fusefs/vfs/kernel_state.h"
+#include "fusefs/vfs/node.h"
 #include "fusefs/vfs/read_ahead.h"
 
 namespace storhfs {
+
+class DirectoryNode;
+
+/// A name that the mount gives a meaning of its own.
+struct ReservedName {
+  enum class Scope : std::uint8_t { kEverywhere, kRoot, kTopOfSnapshot };
+
+  std::string_view name;
+  Scope scope = Scope::kEverywhere;
+  /// Empty for a name that is only kept free.
+  std::function<std::optional<Entry>(DirectoryNode& directory, const Caller& caller, std::string_view name)>
+      lookup;
+};
+
+using ReservedNames = std::vector<ReservedName>;
 
 /// What a volume may keep of what it has read.
 struct RecordCaches {

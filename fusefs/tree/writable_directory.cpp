@@ -12,7 +12,6 @@
 #include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
-
 namespace {
 
 /// Stops the clock of the directory's removals for the length of a request.

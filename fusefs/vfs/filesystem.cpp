@@ -7,6 +7,7 @@
 
 #include "engine/os/access.h"
 #include "engine/os/allocator.h"
+#include "engine/os/process.h"
 #include "engine/util/scope_exit.h"
 #include "fusefs/vfs/limits.h"
 
@@ -19,6 +20,19 @@ std::string_view checked_name(std::string_view name) {
 }
 
 }  // namespace
+
+void NfsGate::admit_change(const Caller& caller) {
+  std::atomic<pid_t>& admitted = admitted_[static_cast<std::size_t>(caller.thread()) % admitted_.size()];
+  if (admitted == caller.thread()) return;
+  if (is_nfs_server(caller.thread())) {
+    const std::string reason =
+        "a change that came over NFS was refused; export the mount read-only, and edit on the machine that "
+        "has the mount";
+    mistakes_.set("/nfs", "", {reason});
+    throw Error(EROFS, reason);
+  }
+  admitted = caller.thread();
+}
 
 std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
   auto target = nodes_.find(node);

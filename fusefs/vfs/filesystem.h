@@ -1,15 +1,32 @@
 #pragma once
 
+#include <array>
+#include <atomic>
+
 #include "engine/collection/findings.h"
 #include "engine/os/directory.h"
 #include "engine/os/scheduler.h"
 #include "fusefs/vfs/advisory_locks.h"
 #include "fusefs/vfs/kernel_state.h"
 #include "fusefs/vfs/lock_wait_log.h"
-#include "fusefs/vfs/nfs_gate.h"
 #include "fusefs/vfs/waiting_room.h"
 
 namespace storhfs {
+
+/// Keeps changes that come through an NFS export out. The NFS server tells neither who writes nor when a file
+/// is complete, and a save depends on both. Thread-safe.
+class NfsGate : Pinned {
+ public:
+  explicit NfsGate(Findings& mistakes) : mistakes_(mistakes) {}
+
+  /// Throws EROFS for the NFS server, and says why in `.storhfs/errors`.
+  void admit_change(const Caller& caller);
+
+ private:
+  Findings& mistakes_;
+  /// Threads that were let in lately, so that /proc is not read at each request.
+  std::array<std::atomic<pid_t>, 64> admitted_{};
+};
 
 struct Opened {
   HandleId handle;

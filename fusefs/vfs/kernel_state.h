@@ -1,9 +1,9 @@
 #pragma once
 
-#include "fusefs/vfs/first_pages.h"
 #include "fusefs/vfs/handle_table.h"
 #include "fusefs/vfs/invalidation_queue.h"
 #include "fusefs/vfs/node_table.h"
+#include "fusefs/vfs/read_ahead.h"
 
 namespace storhfs {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cerrno>
-
 #include <utility>
+
 #include "engine/util/error.h"
 
 namespace storhfs {

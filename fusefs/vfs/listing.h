@@ -1,11 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
 #include "engine/util/mutex.h"
-#include "fusefs/vfs/identity.h"
 #include "fusefs/vfs/node.h"
+#include "fusefs/vfs/types.h"
 
 namespace storhfs {
 
@@ -70,6 +71,20 @@ class Listing : public Handle {
   std::vector<RecordId> last_reply_ GUARDED_BY(mutex_);
   std::vector<Name> names_ GUARDED_BY(mutex_);
   std::unordered_map<Cookie, std::string> names_seen_ GUARDED_BY(mutex_);
+};
+
+/// The listing of a directory that has no records.
+class NameListing final : public Listing {
+ public:
+  using Source = std::function<std::vector<Name>()>;
+
+  NameListing(Identity self, Identity parent, Source source)
+      : Listing(self, parent, {}, source()), source_(std::move(source)) {}
+
+ private:
+  std::vector<Name> other_names() override { return source_(); }
+
+  Source source_;
 };
 
 }  // namespace storhfs

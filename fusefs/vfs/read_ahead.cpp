@@ -4,7 +4,6 @@
 
 #include "engine/util/error.h"
 #include "engine/util/scope_exit.h"
-#include "fusefs/vfs/first_pages.h"
 #include "fusefs/vfs/limits.h"
 
 namespace storhfs {

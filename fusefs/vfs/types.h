@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "engine/format/record_id.h"
 #include "engine/os/file_stat.h"
+#include "engine/util/hash.h"
 
 namespace storhfs {
 
@@ -36,6 +38,34 @@ struct RecordVersion {
   NodeId parent;
   RecordId id;
   FileStat stat;  ///< Of the backing file.
+};
+
+/// The st_ino of a path in the mount. It depends on the path alone, so it outlasts saves and remounts.
+class Identity {
+ public:
+  static Identity root() { return Identity(1); }
+  /// For scratch files, which keep theirs through a rename.
+  static Identity of_backing_file(const FileStat& stat) { return Identity(stat.inode); }
+
+  [[nodiscard]] Identity child(std::string_view name) const { return from_hash(strong_hash(name, inode_)); }
+  [[nodiscard]] Identity child(const RecordId& id) const {
+    return from_hash(strong_hash(id.bytes(), ~inode_));
+  }
+  [[nodiscard]] std::uint64_t inode() const { return inode_; }
+
+  [[nodiscard]] FileStat applied_to(FileStat stat) const {
+    stat.inode = inode_;
+    stat.ctime = stat.steady_ctime();
+    stat.links = 1;  // For a directory this means "not counted". A record has one name here.
+    return stat;
+  }
+
+ private:
+  explicit Identity(std::uint64_t inode) : inode_(inode) {}
+  // Some programs keep st_ino in a signed integer.
+  static Identity from_hash(std::uint64_t hash) { return Identity(std::max<std::uint64_t>(hash >> 1U, 2)); }
+
+  std::uint64_t inode_;
 };
 
 }  // namespace storhfs

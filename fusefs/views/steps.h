@@ -23,4 +23,32 @@ std::span<const Step> step_table();
 std::optional<Entry> lookup_step(const View& view, Children& children, const Caller& caller,
                                  std::string_view name);
 
+/// A step that lacks an argument, such as `.by/` or `.by/slug/`. Any name in it is taken for that argument.
+class StepDirectory final : public Node {
+ public:
+  StepDirectory(View view, const Step& step, std::vector<std::string> arguments = {})
+      : view_(std::move(view)), step_(step), arguments_(std::move(arguments)) {}
+
+  Attributes attributes() override { return view_.attributes(); }
+  Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
+  std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+
+  /// Succeeds and changes nothing: a failure would invite another `rm -r`, which takes further records.
+  void remove_directory(const Caller& /*caller*/, std::string_view name) override {
+    children_.forget(std::string(name));
+  }
+
+ private:
+  std::shared_ptr<Node> node_for(std::string_view name);
+
+  View view_;
+  const Step& step_;
+  std::vector<std::string> arguments_;
+  Children children_;
+};
+
+/// A view, or a StepDirectory if the step needs more arguments. `view` has the path, but not yet the step.
+std::shared_ptr<Node> step_node(const View& view, const Step& step, std::vector<std::string> arguments);
+
 }  // namespace storhfs

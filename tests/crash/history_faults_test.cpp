@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/history/chapter_writer.h"
-#include "engine/store/record_images.h"
+#include "engine/store/workspace.h"
 #include "tests/support/crash_os.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/process.h"

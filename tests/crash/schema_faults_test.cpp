@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "engine/format/schema/stored_schema.h"
+#include "engine/format/schema/schema.h"
 #include "engine/store/directory_writer.h"
 #include "tests/support/crash_os.h"
 #include "tests/support/recorded_store.h"

@@ -6,7 +6,7 @@
 #include <sys/un.h>
 #include <csignal>
 
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "fusefs/cli/commands.h"
 #include "tests/support/editing.h"
 #include "tests/support/indexed_store.h"

@@ -1,8 +1,9 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "engine/format/framed_line.h"
+#include <fcntl.h>
+
+#include "engine/format/ledger_format.h"
 #include "tests/support/open_file.h"
 #include "tests/support/people.h"
 

@@ -9,7 +9,7 @@
 #include "engine/documents/index/index_update.h"
 #include "engine/durable/journal.h"
 #include "engine/format/envelope.h"
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "engine/format/log_manifest.h"
 #include "engine/format/record_data.h"
 #include "engine/format/record_scan.h"

@@ -1,10 +1,12 @@
 #include "tests/support/outside_ledger.h"
 
 #include <fmt/format.h>
+
 #include <fstream>
 #include <map>
 #include <utility>
-#include "engine/format/framed_line.h"
+
+#include "engine/format/ledger_format.h"
 
 namespace storhfs::test {
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "tests/support/dice.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/process.h"

@@ -1,8 +1,9 @@
-#include "engine/ledger/ledger.h"
 #include <gmock/gmock.h>
+
 #include "engine/collection/collection_writer.h"
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "engine/json/compact.h"
+#include "engine/ledger/ledger.h"
 #include "engine/store/engines.h"
 #include "engine/store/workspace.h"
 #include "tests/support/dice.h"

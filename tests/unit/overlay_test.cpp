@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "fusefs/pending/limits.h"
-#include "fusefs/pending/overlaid_records.h"
+#include "fusefs/pending/overlay.h"
 #include "fusefs/pending/removal_clock.h"
 #include "tests/support/failures.h"
 #include "tests/support/outside_writer.h"

@@ -1,15 +1,15 @@
 // Opening files where a sandbox or an old kernel refuses one of the system calls for it.
 #include <gmock/gmock.h>
+
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-
 #include <array>
 #include <future>
 
-#include "engine/os/acting_as.h"
 #include "engine/os/directory.h"
+#include "engine/os/ownership.h"
 #include "tests/support/mount.h"
 #include "tests/support/process.h"
 

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
+
 #include <algorithm>
 #include <future>
 #include <map>
-#include "engine/os/parallel.h"
+
+#include "engine/os/thread.h"
 #include "engine/util/error.h"
 #include "engine/util/hash_index.h"
 #include "fusefs/kernel/reading_turn.h"

@@ -1,6 +1,6 @@
 #include "engine/bulk/import/later_removals.h"
 
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 #include "engine/history/history_paths.h"
 #include "engine/history/history_reader.h"
 #include "engine/os/lines.h"

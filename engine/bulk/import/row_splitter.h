@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/json/json_error.h"
-#include "engine/json/json_scanner.h"
+#include "engine/json/json_tokens.h"
 #include "engine/util/function_ref.h"
 
 namespace storhfs {

@@ -1,13 +1,13 @@
 #include "engine/bulk/restore/restore_plan.h"
 
 #include <fmt/format.h>
-#include <algorithm>
 
-#include "engine/format/detection.h"
-#include "engine/format/outline.h"
+#include <algorithm>
 
 #include "engine/bulk/restore/records_check.h"
 #include "engine/bulk/restore/unfinished_queues.h"
+#include "engine/format/catalog.h"
+#include "engine/format/detection.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"

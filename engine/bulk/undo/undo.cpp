@@ -6,7 +6,7 @@
 #include "engine/history/recording.h"
 #include "engine/os/access.h"
 #include "engine/os/accounts.h"
-#include "engine/store/record_images.h"
+#include "engine/store/workspace.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 

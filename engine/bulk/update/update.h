@@ -1,13 +1,38 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "engine/bulk/bulk_writer.h"
-#include "engine/bulk/update/field_changes.h"
 #include "engine/bulk/writing_order.h"
 #include "engine/query/query.h"
 
 namespace storhfs {
+
+/// What --set and --unset ask for.
+class FieldChanges {
+ public:
+  /// Throws EINVAL for a flag that makes no sense.
+  static FieldChanges of(const std::vector<std::string>& set, std::vector<std::string> unset);
+
+  /// The record with these fields changed, and no other byte. Throws EBADMSG if a value is in the way.
+  [[nodiscard]] std::string applied_to(std::string record) const;
+  [[nodiscard]] bool sets(std::string_view field) const;
+
+ private:
+  struct Change {
+    std::string field;
+    /// Empty to unset the field.
+    std::optional<std::string> json;
+  };
+
+  void add(std::string field, std::optional<std::string> json);
+
+  std::vector<Change> changes_;
+};
 
 /// Changes some fields of many records. It goes over them twice: to check them all, and then to write.
 class Update : Pinned {

@@ -1,7 +1,9 @@
 #include "engine/documents/index/index_check.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "engine/documents/index/index_image.h"
 #include "engine/documents/index/index_keys.h"
 #include "engine/documents/index/index_manifest.h"
@@ -9,7 +11,7 @@
 #include "engine/documents/index/range_lines.h"
 #include "engine/json/php_json.h"
 #include "engine/os/lines.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/util/text.h"
 
 namespace storhfs {

@@ -11,7 +11,7 @@
 #include "engine/documents/index/range_lines.h"
 #include "engine/json/php_json.h"
 #include "engine/os/access.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/util/error.h"
 #include "engine/util/text.h"
 

@@ -4,7 +4,7 @@
 
 #include "engine/documents/index/index_keys.h"
 #include "engine/documents/limits.h"
-#include "engine/os/parallel.h"
+#include "engine/os/thread.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
 

@@ -5,9 +5,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "engine/format/layout.h"
 #include "engine/format/limits.h"
 #include "engine/format/schema/rules.h"
 #include "engine/json/php_json.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 namespace {
@@ -45,6 +47,12 @@ class BlankWriter {
   std::size_t depth_ = 0;
   std::size_t steps_ = 0;
 };
+
+std::string schema_text_of(const Content& content) {
+  std::string text = content.read(0, Schema::kMostBytes + 2);
+  text.resize(text.find_last_not_of(" \t\r\n") + 1);
+  return text;
+}
 
 }  // namespace
 
@@ -87,6 +95,25 @@ std::size_t Schema::require_no_new_violation(std::string_view record, std::strin
 std::string Schema::blank_data() const {
   const std::string data = BlankWriter().value_for(&rules_->top());
   return data.starts_with('{') || data.starts_with('[') ? data : "{}";
+}
+
+std::string schema_path(const std::string& collection) { return join_path(collection, layout::kSchema); }
+
+std::optional<std::string> read_schema_text(const Directory& root, const std::string& collection) {
+  const ContentPtr content = Content::at(root, schema_path(collection));
+  return content ? std::optional(schema_text_of(*content)) : std::nullopt;
+}
+
+ContentPtr description_content(const Directory& root, const std::string& collection, Description description,
+                               FileStat stat) {
+  if (const ContentPtr schema = Content::at(root, schema_path(collection))) {
+    description.schema = schema_text_of(*schema);
+    // rsync must see that the file has changed.
+    stat.mtime = std::max(stat.mtime, schema->stat().mtime);
+    stat.ctime = std::max(stat.ctime, schema->stat().ctime);
+    stat.birth = std::max(stat.birth, schema->stat().birth);
+  }
+  return std::make_shared<Content>(stat, description.text());
 }
 
 }  // namespace storhfs

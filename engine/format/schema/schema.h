@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/format/description.h"
 #include "engine/json/json_error.h"
+#include "engine/os/content.h"
 
 namespace storhfs {
 
@@ -46,5 +49,14 @@ class Schema {
   std::string text_;
   std::shared_ptr<const SchemaRules> rules_;
 };
+
+std::string schema_path(const std::string& collection);
+
+/// The text of the collection's schema; empty if it has none.
+std::optional<std::string> read_schema_text(const Directory& root, const std::string& collection);
+
+/// `.collection.json`, of `description` and the stored schema. `stat` is that of the engine's own part.
+ContentPtr description_content(const Directory& root, const std::string& collection, Description description,
+                               FileStat stat);
 
 }  // namespace storhfs

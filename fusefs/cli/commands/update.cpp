@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "engine/bulk/update/field_changes.h"
+#include "engine/bulk/update/update.h"
 #include "engine/format/description.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"

@@ -1,7 +1,8 @@
-#include "engine/format/schema/pattern.h"
+#include "engine/format/schema/rules.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+
 #include <cerrno>
 
 #include "engine/json/php_json.h"

@@ -1,4 +1,4 @@
-#include "engine/format/framed_line.h"
+#include "engine/format/ledger_format.h"
 
 #include <fmt/format.h>
 
