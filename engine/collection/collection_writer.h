@@ -7,7 +7,7 @@
 #include "engine/collection/reports.h"
 #include "engine/collection/schema_guard.h"
 #include "engine/collection/unique_claim.h"
-#include "engine/durable/pending_notice.h"
+#include "engine/durable/pending_flag.h"
 #include "engine/format/description.h"
 #include "engine/history/history.h"
 #include "engine/history/history_entry.h"
@@ -82,14 +82,14 @@ class CollectionWriter : Pinned {
       : tree_(tree),
         history_(history),
         site_(std::move(site)),
-        notice_(tree, site_.path()),
-        import_notice_(PendingNotice::of_import(tree, site_.collection)),
+        pending_flag_(tree, site_.path()),
+        import_flag_(PendingFlag::of_import(tree, site_.collection)),
         schema_guard_(tree.root(), site_.collection) {}
   virtual ~CollectionWriter() = default;
 
   [[nodiscard]] const Site& site() const { return site_; }
-  [[nodiscard]] PendingNotice& notice() { return notice_; }
-  [[nodiscard]] PendingNotice& import_notice() { return import_notice_; }
+  [[nodiscard]] PendingFlag& pending_flag() { return pending_flag_; }
+  [[nodiscard]] PendingFlag& import_flag() { return import_flag_; }
   /// For a CallerWithLock, who needs several steps to be one.
   [[nodiscard]] LockPtr lock(const Caller& caller);
 
@@ -165,8 +165,8 @@ class CollectionWriter : Pinned {
   DurableTree& tree_;
   History* history_;
   Site site_;
-  PendingNotice notice_;
-  PendingNotice import_notice_;
+  PendingFlag pending_flag_;
+  PendingFlag import_flag_;
   SchemaGuard schema_guard_;
 };
 

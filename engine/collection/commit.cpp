@@ -87,7 +87,7 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
   }
 
   // Another mount may be about to remove or replace the stored version. Only a new version stops it.
-  if (!has_bytes(stored, bytes_of(put, item)) || writer_.notice_.posted_by_others()) {
+  if (!has_bytes(stored, bytes_of(put, item)) || writer_.pending_flag_.is_raised_by_others()) {
     Applied applied{.before = Version::of(stored), .was_merged = is_merged, .warning = item.warning};
     if (stored)
       applied.rewrite = std::make_shared<Applied::Rewrite>(

@@ -4,13 +4,14 @@
 #include <map>
 #include <string>
 #include <vector>
+
 #include "engine/durable/collection_users.h"
 
 namespace storhfs {
 
 // What the maintenance commands learn of a collection.
 
-struct Verdict {
+struct CheckReport {
   std::uint64_t records = 0;
   std::vector<std::string> problems;
 };

@@ -31,7 +31,7 @@ std::string quarantine(const LockedDocuments& documents, const std::string& path
 
 }  // namespace
 
-Verdict verify_documents(const Caller& caller, const Directory& root, const Site& site) {
+CheckReport verify_documents(const Caller& caller, const Directory& root, const Site& site) {
   const DocumentPaths paths(site.collection);
   Problems problems;
   const auto attempt = [&](FunctionRef<void()> check) {
@@ -49,11 +49,11 @@ Verdict verify_documents(const Caller& caller, const Directory& root, const Site
   for (const IndexDefinition& index : definitions) {
     if (index.range) attempt([&] { check_range(root, paths, image, index.field, problems); });
   }
-  Verdict verdict{image.records, {}};
-  for (const auto& [path, reason] : image.corrupt) verdict.problems.push_back(reason);
-  for (const auto& [path, error] : image.unreadable) verdict.problems.emplace_back(error.what());
-  verdict.problems.insert(verdict.problems.end(), problems.begin(), problems.end());
-  return verdict;
+  CheckReport report{image.records, {}};
+  for (const auto& [path, reason] : image.corrupt) report.problems.push_back(reason);
+  for (const auto& [path, error] : image.unreadable) report.problems.emplace_back(error.what());
+  report.problems.insert(report.problems.end(), problems.begin(), problems.end());
+  return report;
 }
 
 Statistics measure_documents(const Caller& caller, const Directory& root, const Site& site) {

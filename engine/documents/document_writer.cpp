@@ -181,11 +181,11 @@ void DocumentWriter::dissolve(const Caller& caller) {
   });
 }
 
-void DocumentWriter::give_way(const Caller& caller, FunctionRef<void(const Ownership&)> heir) {
+void DocumentWriter::give_way(const Caller& caller, FunctionRef<void(const Ownership&)> successor) {
   lock_.without_journal(caller, [&](const Ownership& owner) {
     for (const std::string& own : {paths_.data(), paths_.private_directory()})
       require_remove_tree(caller, tree().root(), own);
-    heir(owner);
+    successor(owner);
     remove_documents(tree().root(), paths_.collection());
     lock_.discard_journal();
   });

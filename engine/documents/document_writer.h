@@ -27,8 +27,8 @@ class DocumentWriter final : public CollectionWriter {
 
   Restart describe(const Caller& caller, const Description& description) override;
   void dissolve(const Caller& caller) override;
-  /// Under the lock, has `heir` take over the records, and then removes all of the engine's files.
-  void give_way(const Caller& caller, FunctionRef<void(const Ownership&)> heir);
+  /// Under the lock, has `successor` take over the records, and then removes all of the engine's files.
+  void give_way(const Caller& caller, FunctionRef<void(const Ownership&)> successor);
   /// Builds anew the indexes that are wrong.
   Reindexed reindex(const Caller& caller);
 

@@ -37,7 +37,7 @@ class ReadWindow {
   std::string bytes_;
 };
 
-void take_verdict(ChapterContents& contents, std::string_view payload) {
+void take_commit_record(ChapterContents& contents, std::string_view payload) {
   for (Unpacker in(payload); in.left() >= kNumberSize;) {
     const std::uint64_t offset = in.number(kNumberSize);
     const auto found = std::ranges::lower_bound(contents.doubtful, offset, {}, &EntryPlace::offset);
@@ -90,10 +90,10 @@ void Chapter::add_frame(std::string& out, FrameType type, std::string_view paylo
   out += payload;
 }
 
-void Chapter::add_verdict(std::string& out, std::span<const EntryPlace> happened) const {
+void Chapter::add_commit_record(std::string& out, std::span<const EntryPlace> happened) const {
   std::string payload;
   for (const EntryPlace& place : happened) pack(payload, place.offset, kNumberSize);
-  add_frame(out, FrameType::kVerdict, payload);
+  add_frame(out, FrameType::kCommit, payload);
 }
 
 void Chapter::add_index(std::string& out, std::span<const EntryPlace> confirmed) const {
@@ -160,7 +160,7 @@ void Chapter::for_each_frame(std::uint64_t offset,
 }
 
 void Chapter::read_on(ChapterContents& contents) const {
-  contents.end = contents.verdicts_end = std::max(contents.verdicts_end, header_size_);
+  contents.end = contents.commit_records_end = std::max(contents.commit_records_end, header_size_);
   contents.doubtful.clear();
   contents.is_closed = false;
   bool has_gap = false;
@@ -171,9 +171,9 @@ void Chapter::read_on(ChapterContents& contents) const {
       Unpacker in(payload);
       contents.doubtful.push_back({EntryHead::unpack(in), offset});
       contents.newest = std::max(contents.newest, contents.doubtful.back().head.time);
-    } else if (type == FrameType::kVerdict) {
-      take_verdict(contents, payload);
-      contents.verdicts_end = contents.end;
+    } else if (type == FrameType::kCommit) {
+      take_commit_record(contents, payload);
+      contents.commit_records_end = contents.end;
       contents.is_damaged = contents.is_damaged || has_gap;
     } else if (type == FrameType::kIndex) {
       contents.is_closed = true;

@@ -14,8 +14,8 @@ inline constexpr std::string_view kHistoryTag = "storhfs-history 1\n";
 enum class FrameType : char {
   kCollection = 'C',
   kEntry = 'E',
-  /// Names those of the entries since the last verdict whose changes happened. The others never count.
-  kVerdict = 'V',
+  /// Names those of the entries since the last commit record whose changes happened. The others never count.
+  kCommit = 'V',
   /// Ends the chapter, and lists all its entries that count.
   kIndex = 'I',
 };
@@ -28,16 +28,16 @@ struct EntryPlace {
 /// What a chapter holds, as far as it has been read.
 struct ChapterContents {
   std::vector<EntryPlace> confirmed;
-  /// Those after the last verdict. Their writer is still at work, or has died.
+  /// Those after the last commit record. Their writer is still at work, or has died.
   std::vector<EntryPlace> doubtful;
   /// Of all entries that were read.
   WallTime newest;
   /// Nothing before this offset changes any more.
-  std::uint64_t verdicts_end = 0;
+  std::uint64_t commit_records_end = 0;
   /// Of the last whole frame.
   std::uint64_t end = 0;
   bool is_closed = false;
-  /// Whether bytes before the last verdict had to be passed over.
+  /// Whether bytes before the last commit record had to be passed over.
   bool is_damaged = false;
 };
 
@@ -58,7 +58,7 @@ class Chapter {
 
   /// Empty unless the chapter is closed and its index is whole.
   [[nodiscard]] std::optional<std::vector<EntryPlace>> index() const;
-  /// Goes on from the last verdict that `contents` knows of.
+  /// Goes on from the last commit record that `contents` knows of.
   void read_on(ChapterContents& contents) const;
   /// Visits each whole frame from `offset` on, and passes over what is not one.
   void for_each_frame(
@@ -70,7 +70,7 @@ class Chapter {
   static constexpr std::size_t kFrameHeaderSize = 20;
   // These add a frame to `out`.
   void add_frame(std::string& out, FrameType type, std::string_view payload) const;
-  void add_verdict(std::string& out, std::span<const EntryPlace> happened) const;
+  void add_commit_record(std::string& out, std::span<const EntryPlace> happened) const;
   void add_index(std::string& out, std::span<const EntryPlace> confirmed) const;
 
  private:

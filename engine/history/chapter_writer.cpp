@@ -47,11 +47,11 @@ std::unique_ptr<ChapterWriter::Open> ChapterWriter::reopen(History& history, con
   if (is_closed) return nullptr;
   if (chapter.file().stat().size > open->end) chapter.file().truncate(open->end);
   if (!doubtful.empty()) {
-    std::string verdict;
-    chapter.add_verdict(verdict, history.that_happened(chapter, doubtful));
-    chapter.file().write_at(open->end, verdict);
+    std::string commit_record;
+    chapter.add_commit_record(commit_record, history.that_happened(chapter, doubtful));
+    chapter.file().write_at(open->end, commit_record);
     chapter.file().sync();
-    open->end += verdict.size();
+    open->end += commit_record.size();
   }
   return open;
 }
@@ -62,7 +62,7 @@ void ChapterWriter::recover(History& history, const std::string& collection) {
       if (Chapter(history.root().open_file(path, O_RDONLY)).index()) continue;
       if (const auto open = reopen(history, path)) history.stay_after(open->newest);
     } catch (const Error&) {
-      continue;  // Readers judge what has no verdict, and tell of damage.
+      continue;  // Readers judge what has no commit record, and tell of damage.
     }
   }
 }
@@ -148,8 +148,8 @@ void ChapterWriter::sync() {
 }
 
 /// It is not synced. If it is lost, the store still shows what has happened.
-void ChapterWriter::give_verdict(std::span<const EntryPlace> happened) {
-  open_->chapter.add_verdict(unwritten_, happened);
+void ChapterWriter::write_commit_record(std::span<const EntryPlace> happened) {
+  open_->chapter.add_commit_record(unwritten_, happened);
   write_out();
   open_->chapter.file().apply({.mtime = time_});  // So the mtimes are in order too, whatever the clock does.
 }

@@ -17,7 +17,7 @@ class ChapterWriter : Pinned {
   /// `owner` is who may read the chapter.
   ChapterWriter(History& history, const std::string& collection, uid_t owner);
 
-  /// Gives the verdicts that writers who died have left open in a collection's chapters.
+  /// Writes the commit records that writers who died have left out of a collection's chapters.
   static void recover(History& history, const std::string& collection);
 
   /// For its entries: later than all that the chapter has.
@@ -28,14 +28,14 @@ class ChapterWriter : Pinned {
 
   // One of these ends it.
   /// All changes have happened.
-  void confirm() { give_verdict(added_); }
+  void confirm() { write_commit_record(added_); }
   /// Some may have, and the store says which.
-  void judge() { give_verdict(history_.that_happened(open_->chapter, added_)); }
+  void judge() { write_commit_record(history_.that_happened(open_->chapter, added_)); }
   /// None has.
   void cancel() const { open_->chapter.file().truncate(start_); }
 
  private:
-  /// A locked chapter in which every entry has its verdict.
+  /// A locked chapter in which every entry has its commit record.
   struct Open {
     LockPtr lock;
     Chapter chapter;
@@ -49,7 +49,7 @@ class ChapterWriter : Pinned {
   std::unique_ptr<Open> continued(const std::string& path);
   std::unique_ptr<Open> started(const std::string& collection, uid_t owner);
   void write_out();
-  void give_verdict(std::span<const EntryPlace> happened);
+  void write_commit_record(std::span<const EntryPlace> happened);
 
   History& history_;
   WallTime time_;

@@ -19,7 +19,7 @@ void write_successor(const Chapter& old, File file, std::span<const EntryPlace> 
     places.push_back({place.head, std::exchange(end, end + frame.size())});
   }
   std::string ending;
-  successor.add_verdict(ending, places);
+  successor.add_commit_record(ending, places);
   successor.add_index(ending, places);
   successor.file().write_at(end, ending);
   successor.file().apply({.mtime = old.file().stat().mtime});
@@ -44,7 +44,7 @@ std::uint64_t erase_from_chapter(const Caller& caller, History& history, const s
   chapter.read_on(contents);
   std::ranges::copy(history.that_happened(chapter, contents.doubtful),
                     std::back_inserter(contents.confirmed));
-  bool must_rewrite = contents.is_damaged || contents.verdicts_end != chapter.file().stat().size;
+  bool must_rewrite = contents.is_damaged || contents.commit_records_end != chapter.file().stat().size;
   if (contents.is_closed && !contents.is_damaged) must_rewrite = !chapter.index();
   std::vector<EntryPlace> kept;
   std::uint64_t erased = 0;
@@ -58,7 +58,7 @@ std::uint64_t erase_from_chapter(const Caller& caller, History& history, const s
           return;
         }
         must_rewrite = true;
-        if (counts && !is_mark(entry.kind)) ++erased;
+        if (counts && !is_undo_marker(entry.kind)) ++erased;
       });
   if (!must_rewrite) return 0;
 

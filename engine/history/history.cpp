@@ -111,7 +111,7 @@ std::shared_ptr<History::KnownChapter> History::known(const Chapter& chapter) {
 void History::with_contents(const Chapter& chapter, FunctionRef<void(const ChapterContents&)> use) {
   const auto found = known(chapter);
   const Lock lock(found->mutex);
-  if (chapter.file().stat().size < found->contents.verdicts_end) found->contents = {};
+  if (chapter.file().stat().size < found->contents.commit_records_end) found->contents = {};
   chapter.read_on(found->contents);
   use(found->contents);
   if (found->contents.is_closed) found->contents = {};  // From now on its index serves.

@@ -35,7 +35,7 @@ bool HistoryEntry::was_readable_by(const Caller& caller) const {
 }
 
 bool HistoryEntry::shows_in(const std::optional<RecordImage>& stored) const {
-  if (is_mark(kind)) return true;
+  if (is_undo_marker(kind)) return true;
   if (!after || !stored) return !after && !stored;
   if (before && before->state != after->state) return stored->state != before->state;
   if (stored->bytes == after->bytes) return true;

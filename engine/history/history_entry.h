@@ -33,7 +33,7 @@ enum class ChangeKind : std::uint8_t {
   kUndoSkipped = 6,
 };
 
-inline bool is_mark(ChangeKind kind) { return kind >= ChangeKind::kUndoNeedless; }
+inline bool is_undo_marker(ChangeKind kind) { return kind >= ChangeKind::kUndoNeedless; }
 
 /// One change to one record or description.
 struct HistoryEntry {

@@ -36,24 +36,24 @@ std::string keep_tail(DurableTree& tree, const File& file, std::uint64_t offset)
 
 }  // namespace
 
-Verdict verify_ledger(const Caller& caller, const Directory& root, LedgerFormat& format) {
+CheckReport verify_ledger(const Caller& caller, const Directory& root, LedgerFormat& format) {
   Replay replay(root, format);
   replay.catch_up({}, [](const RecordId&, StateNumber, StateNumber) {});
-  Verdict verdict{replay.records().all().size(), replay.problems()};
+  CheckReport report{replay.records().all().size(), replay.problems()};
   // A replay takes these lines on trust, as storh's does; its scans then throw.
   for (const LedgerFileReader& replayed : replay.readers()) {
     caller.stop_if_interrupted();
     caller.progress("checking files", static_cast<std::size_t>(&replayed - replay.readers().data()),
                     replay.readers().size());
     LedgerFileReader(replayed.file()).read(root, format, [&](const LedgerFileReader::Line& line) {
-      if (verdict.problems.size() >= ledger_limits::kMostLinesNamed ||
+      if (report.problems.size() >= ledger_limits::kMostLinesNamed ||
           (line.effect.id && Envelope::parse(line.json, "")))
         return;
-      verdict.problems.push_back(fmt::format("{}: the line at offset {} has {}", replayed.file().path,
-                                             line.offset, line.effect.id ? "broken JSON" : "no valid id"));
+      report.problems.push_back(fmt::format("{}: the line at offset {} has {}", replayed.file().path,
+                                            line.offset, line.effect.id ? "broken JSON" : "no valid id"));
     });
   }
-  return verdict;
+  return report;
 }
 
 Statistics measure_ledger(const Directory& root, LedgerFormat& format,

@@ -1,6 +1,7 @@
 #include "engine/os/lock_table.h"
 
 #include <fmt/format.h>
+
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <algorithm>
@@ -15,17 +16,17 @@ namespace storhfs {
 namespace {
 
 /// /proc/locks names whoever took a lock, although they may have ended and left it to a parent or a child.
-std::optional<pid_t> heir_of(std::string_view path, std::uint64_t inode) {
-  std::optional<pid_t> heir;
+std::optional<pid_t> successor_of(std::string_view path, std::uint64_t inode) {
+  std::optional<pid_t> successor;
   for_each_held_file([&](pid_t process, const std::string& link, const std::string& target) {
-    if (heir || !target.ends_with(path)) return;
+    if (successor || !target.ends_with(path)) return;
     std::ifstream facts(fmt::format("/proc/{}/fdinfo/{}", process, base_name(link)));
     for (std::string line; std::getline(facts, line);) {
       if (line.starts_with("lock:") && line.find(fmt::format(":{} ", inode)) != std::string::npos)
-        heir = process;
+        successor = process;
     }
   });
-  return heir;
+  return successor;
 }
 
 }  // namespace
@@ -69,7 +70,7 @@ LockTable::Users LockTable::users_of(const Directory& root, const std::string& p
   if (found == candidates.end() && major(file.st_dev) == 0 && candidates.size() == 1)
     found = candidates.begin();
   Users users = found != candidates.end() ? found->second : Users();
-  if (users.holder && has_ended(*users.holder)) users.holder = heir_of(path, file.st_ino);
+  if (users.holder && has_ended(*users.holder)) users.holder = successor_of(path, file.st_ino);
   return users;
 }
 

@@ -17,7 +17,7 @@ struct EngineTraits {
                                       std::shared_ptr<WatchSet> watches);
   std::unique_ptr<CollectionWriter> (*make_writer)(Workspace& workspace, const Site& site,
                                                    const WriterOptions& options);
-  Verdict (*verify)(const Caller& caller, const Directory& root, const Site& site);
+  CheckReport (*verify)(const Caller& caller, const Directory& root, const Site& site);
   Statistics (*measure)(const Caller& caller, const Directory& root, const Site& site);
   std::unique_ptr<Freezer> (*make_freezer)(Workspace& workspace, const Site& site, DirectoryMirror& top);
   /// Null unless the engine has indexes.

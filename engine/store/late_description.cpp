@@ -18,7 +18,7 @@ namespace storhfs {
 namespace {
 
 /// In documents that a ledger is taking over. It holds the name of that engine, and is removed last.
-std::string heir_note_path(const std::string& documents) {
+std::string successor_note_path(const std::string& documents) {
   return join_path(join_path(documents, layout::kPrivate), "storhfs-heir");
 }
 
@@ -66,11 +66,11 @@ void remove_state_directory(const Directory& root, const Site& site) {
 
 class TakeOver : Pinned {
  public:
-  TakeOver(const Caller& caller, Workspace& workspace, Site heir, FunctionRef<void()> once_there)
+  TakeOver(const Caller& caller, Workspace& workspace, Site successor, FunctionRef<void()> once_there)
       : caller_(caller),
         workspace_(workspace),
-        heir_(std::move(heir)),
-        sites_(sites_with_documents(root(), heir_.engine, heir_.collection)),
+        successor_(std::move(successor)),
+        sites_(sites_with_documents(root(), successor_.engine, successor_.collection)),
         once_there_(once_there) {}
 
   void run() {
@@ -105,22 +105,23 @@ class TakeOver : Pinned {
   /// It appears in one step, with all its lines.
   void make_ledger() {
     DurableTree& tree = workspace_.tree();
-    const Ownership owner = collection_ownership(root(), heir_.collection);
+    const Ownership owner = collection_ownership(root(), successor_.collection);
     for (const Site& site : sites_) {
-      tree.file(heir_note_path(site.path()), O_RDONLY, collection_ownership(root(), site.path()),
-                layout_of(heir_.engine).name);
+      tree.file(successor_note_path(site.path()), O_RDONLY, collection_ownership(root(), site.path()),
+                layout_of(successor_.engine).name);
     }
-    if (heir_.layout().has_jobs()) {
-      tree.file(QueueFormat(root(), heir_.collection).defining_file(), O_RDONLY, owner, lines_);
+    if (successor_.layout().has_jobs()) {
+      tree.file(QueueFormat(root(), successor_.collection).defining_file(), O_RDONLY, owner, lines_);
     } else {
-      LogWriter(tree, nullptr, heir_, workspace_.ledgers().of(heir_), {}).create_with(owner, lines_);
+      LogWriter(tree, nullptr, successor_, workspace_.ledgers().of(successor_), {})
+          .create_with(owner, lines_);
     }
     once_there_();
   }
 
   const Caller& caller_;
   Workspace& workspace_;
-  Site heir_;
+  Site successor_;
   std::vector<Site> sites_;
   FunctionRef<void()> once_there_;
   std::string lines_;
@@ -156,31 +157,32 @@ void take_over_documents(const Caller& caller, Workspace& workspace, Engine want
 
 void recover_take_over(const Caller& caller, Workspace& workspace, const std::string& path) {
   const Directory& root = workspace.root();
-  if (!root.stat_of(heir_note_path(path))) return;
+  if (!root.stat_of(successor_note_path(path))) return;
   const CallerWithLock holder(caller, lock_engines(caller, workspace.tree()));
   const Site documents{Engine::kDocuments, path};
   const LockPtr lock = FileLock::take_existing(holder, root, documents.lock_path());
-  const ContentPtr note = Content::at(root, heir_note_path(path));
+  const ContentPtr note = Content::at(root, successor_note_path(path));
   if (!note) return;
-  const Site heir = engine_named(note->read_all()) == Engine::kLog
-                        ? Site{Engine::kLog, path}
-                        : Site{Engine::kQueue, std::string(parent_path(path)), std::string(base_name(path))};
-  if (std::ranges::count(Occupants::of(root, heir.collection).engines, heir.engine) == 0) {
-    if (heir.layout().owns(layout::kSegments))
+  const Site successor =
+      engine_named(note->read_all()) == Engine::kLog
+          ? Site{Engine::kLog, path}
+          : Site{Engine::kQueue, std::string(parent_path(path)), std::string(base_name(path))};
+  if (std::ranges::count(Occupants::of(root, successor.collection).engines, successor.engine) == 0) {
+    if (successor.layout().owns(layout::kSegments))
       root.open_directory(path).remove_tree(std::string(layout::kSegments));
     root.open_directory(path, O_RDONLY).sync();
-    root.open_directory(std::string(parent_path(heir_note_path(path))))
-        .remove_file(std::string(base_name(heir_note_path(path))));
+    root.open_directory(std::string(parent_path(successor_note_path(path))))
+        .remove_file(std::string(base_name(successor_note_path(path))));
     return;
   }
   require_unused(root, documents);
-  const auto ledger = workspace.ledgers().of(heir);
+  const auto ledger = workspace.ledgers().of(successor);
   for_each_document(root, path, [&](const RecordId& id, const std::string& data) {
-    if (!has_bytes(ledger->open(heir.state_number().value_or(0), id), record_line(id, data)))
+    if (!has_bytes(ledger->open(successor.state_number().value_or(0), id), record_line(id, data)))
       throw Error(ENOTEMPTY, "record " + id.text() + " has changed since, so its document stays");
   });
   remove_documents(root, path);
-  remove_state_directory(root, heir);
+  remove_state_directory(root, successor);
 }
 
 }  // namespace storhfs

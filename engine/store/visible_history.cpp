@@ -64,7 +64,7 @@ std::optional<HistoryEntry> VisibleHistory::load(const Caller& caller, const Fou
 
 std::vector<VisibleHistory::Found> VisibleHistory::changes() {
   return reader_->newest([&](const EntryHead& head, const std::string& collection) {
-    return !is_mark(head.kind) && scope_.may_contain(head, collection);
+    return !is_undo_marker(head.kind) && scope_.may_contain(head, collection);
   });
 }
 

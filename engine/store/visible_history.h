@@ -23,7 +23,7 @@ class VisibleHistory {
   [[nodiscard]] bool may_read(const Caller& caller, const HistoryEntry& entry) const;
   /// Empty unless it is in the scope and the caller may read it.
   [[nodiscard]] std::optional<HistoryEntry> load(const Caller& caller, const Found& found);
-  /// The changes that may be in the scope, newest first. Marks are left out.
+  /// The changes that may be in the scope, newest first. Markers are left out.
   [[nodiscard]] std::vector<Found> changes();
 
  private:

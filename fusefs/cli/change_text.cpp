@@ -86,7 +86,7 @@ std::string operation_text(const Operation& operation) {
 
 std::string_view kind_name(ChangeKind kind) {
   constexpr auto kNames = std::to_array<std::string_view>({"create", "update", "delete", "move", "describe"});
-  return is_mark(kind) ? "mark" : kNames.at(static_cast<std::size_t>(kind));
+  return is_undo_marker(kind) ? "mark" : kNames.at(static_cast<std::size_t>(kind));
 }
 
 std::vector<FieldChange> changed_fields(const HistoryEntry& entry) {

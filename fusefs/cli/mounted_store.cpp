@@ -31,9 +31,9 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       kernel_(kernel),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
       lock_wait_log_(store.root(), scheduler_, store.log()),
-      lock_waits_(store.os(), scheduler_, kernel_.invalidations),
+      lock_retries_(store.os(), scheduler_, kernel_.invalidations),
       saves_(store.workspace(), options.write,
-             {write_scheduler_, waiting_room_, lock_wait_log_, requests, store.log()}, lock_waits_),
+             {write_scheduler_, waiting_room_, lock_wait_log_, requests, store.log()}, lock_retries_),
       offer_{STORHFS_VERSION, all_services()},
       reserved_names_(reserved_names()),
       volume_(std::make_shared<Volume>(Volume{store,
@@ -173,7 +173,7 @@ void MountedStore::stop() {
 
 void MountedStore::finish() {
   stop();
-  lock_waits_.clear();
+  lock_retries_.clear();
   kernel_.handles.clear();
   saves_.sync(Caller(), "");
 }

@@ -59,7 +59,7 @@ class MountedStore : Pinned {
   ReadAhead read_ahead_;
   LockWaitLog lock_wait_log_;
   WaitingRoom waiting_room_;
-  LockWaits lock_waits_;
+  LockRetries lock_retries_;
   Saves saves_;
   LastVersions last_versions_;
   TaskNode::Offer offer_;

@@ -64,7 +64,7 @@ class ForgetTask final : public Task {
   bool must_go(const Caller& caller, const HistoryEntry& entry) {
     if (!history_->scope().contains(entry)) return false;
     if (!history_->may_read(caller, entry) || !may_erase(caller, entry)) {
-      was_denied_ = was_denied_ || !is_mark(entry.kind);
+      was_denied_ = was_denied_ || !is_undo_marker(entry.kind);
       return false;
     }
     const auto& other = entry.provenance.counterpart;

@@ -20,7 +20,7 @@ class HistoryTask final : public Task {
         history_(history_in(context.services.volume(), std::move(scope))),
         cursor_(history_.reader(), [this](const EntryHead& head, const std::string& collection) {
           // Others' entries too, since what they changed is not the application's doing.
-          return !is_mark(head.kind) && Selectors{.since = selectors_.since}.admit(head) &&
+          return !is_undo_marker(head.kind) && Selectors{.since = selectors_.since}.admit(head) &&
                  history_.scope().may_contain(head, collection);
         }) {}
 
@@ -83,8 +83,8 @@ class HistoryTask final : public Task {
     entries->second.push_back({found, next});
   }
 
-  /// Operations run side by side. So it reads back to this one's start, and keeps the others' entries for
-  /// later.
+  /// Operations run side by side. So it reads back to this one's start, and keeps the others' entries
+  /// for later.
   bool take_next_operation() {
     for (auto newest = cursor_.peek(); order_.empty() && newest; newest = cursor_.peek()) take_entry(*newest);
     if (order_.empty()) return false;

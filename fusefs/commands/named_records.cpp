@@ -100,7 +100,7 @@ std::vector<RecordSet> named_records(const Caller& caller, const TaskServices& s
     }
     if (!id) continue;
     RecordSet& set = sets[set_of_directory.find(directory)->second];
-    SavedNames& names = set.view.directory().names();
+    RecordFiles& names = set.view.directory().names();
     names.require_access(caller, id, F_OK);
     if (set.view.presentation().id_in(name) != id || !names.exists(*id) || !set.view.contains(caller, *id))
       throw Error(missing);

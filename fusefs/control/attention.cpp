@@ -87,7 +87,7 @@ Cause unmended_refusals(History& history, const std::vector<Site>& collections,
   for (const Refusal& refusal : kept)
     reader.include(changes.try_emplace(refused_record(collections, refusal)).first->first.first);
   const auto may_mend = [&](const EntryHead& head, const std::string& collection) {
-    return !head.is_undo && !is_mark(head.kind) && head.kind != ChangeKind::kMove &&
+    return !head.is_undo && !is_undo_marker(head.kind) && head.kind != ChangeKind::kMove &&
            changes.contains({collection, head.record});
   };
   for (const HistoryReader::Found& found : reader.newest(may_mend)) {

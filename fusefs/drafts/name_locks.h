@@ -31,7 +31,7 @@ class NameLocks : Pinned {
     Key key_;
   };
 
-  static Key key_of(const std::string& directory, const SavedName& name) {
+  static Key key_of(const std::string& directory, const RecordOrDescription& name) {
     return name ? name->text() : directory + '/';
   }
 

@@ -42,21 +42,21 @@ class DraftList {
 /// of the record's own file does not concern those. Thread-safe.
 class OpenDrafts : Pinned {
  public:
-  void add(const SavedName& name, const std::shared_ptr<Draft>& draft) {
+  void add(const RecordOrDescription& name, const std::shared_ptr<Draft>& draft) {
     if (!draft->presentation().is_whole()) return;
     const Lock lock(mutex_);
     sweeper_.sweep_expired(lists_);
     lists_[name].add(draft);
   }
   /// For a move, a removal or a replacement of the name.
-  [[nodiscard]] DraftList take(const SavedName& name, const Presentation& presentation = {}) {
+  [[nodiscard]] DraftList take(const RecordOrDescription& name, const Presentation& presentation = {}) {
     if (!presentation.is_whole()) return {};
     const Lock lock(mutex_);
     auto taken = lists_.extract(name);
     return taken ? std::move(taken.mapped()) : DraftList();
   }
   /// Under a name that has no record: a file that is being created. Null if there is none.
-  [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const SavedName& name) {
+  [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const RecordOrDescription& name) {
     Lock lock(mutex_);
     const auto found = lists_.find(name);
     if (found == lists_.end()) return nullptr;
@@ -68,7 +68,7 @@ class OpenDrafts : Pinned {
 
  private:
   Mutex mutex_;
-  std::map<SavedName, DraftList> lists_ GUARDED_BY(mutex_);
+  std::map<RecordOrDescription, DraftList> lists_ GUARDED_BY(mutex_);
   Sweeper sweeper_ GUARDED_BY(mutex_);
 };
 

@@ -4,7 +4,7 @@
 
 #include "engine/collection/findings.h"
 #include "fusefs/holds/holdings.h"
-#include "fusefs/holds/operations.h"
+#include "fusefs/holds/operation_tracker.h"
 #include "fusefs/holds/reverts.h"
 #include "fusefs/holds/write_options.h"
 
@@ -19,7 +19,7 @@ struct Authors {
         notes(root) {}
 
   Holdings holdings;
-  Operations operations;
+  OperationTracker operations;
   /// For `errors`: what went through, and did not do quite what its writer may think.
   Findings notes;
   Reverts reverts{notes};

@@ -14,7 +14,7 @@
 namespace storhfs {
 
 /// A name at which a write is a save: a record's, or without an id `.collection.json`.
-using SavedName = std::optional<RecordId>;
+using RecordOrDescription = std::optional<RecordId>;
 
 /// Where bytes come from.
 struct Authorship {

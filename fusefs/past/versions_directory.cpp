@@ -87,7 +87,7 @@ std::unique_ptr<Handle> VersionsDirectory::open_directory(const Caller& caller) 
       history_in(directory().volume(),
                  HistoryScope::of_directory(directory().store().root(), directory().watched().path()));
   HistoryCursor cursor(history.reader(), [&](const EntryHead& head, const std::string& of) {
-    return !is_mark(head.kind) && head.kind != ChangeKind::kDescribe && of == collection;
+    return !is_undo_marker(head.kind) && head.kind != ChangeKind::kDescribe && of == collection;
   });
   std::unordered_set<std::uint64_t> listed;
   std::vector<std::string> names;

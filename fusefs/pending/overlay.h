@@ -8,7 +8,7 @@
 #include "engine/collection/collection.h"
 #include "engine/collection/mutation.h"
 #include "engine/collection/unique_claim.h"
-#include "engine/durable/pending_notice.h"
+#include "engine/durable/pending_flag.h"
 #include "engine/util/mutex.h"
 #include "fusefs/holds/holder.h"
 
@@ -26,7 +26,7 @@ struct PendingChange {
   RecordId id;
   /// The stored version that it was made on. It is never carried out on another, but for a merge.
   std::optional<Version> base;
-  PendingNotice::Posted notice;
+  PendingFlag::Raised flag;
   Instant due;
   Provenance provenance;
 

@@ -47,10 +47,10 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
   const HoldKey key = HoldKeys::of(engine->site().collection, id).record;
   const bool is_unlink = way == Way::kUnlinked;
   const bool at_once =
-      delay_ == Duration::zero() || engine->import_notice().posted_by_others() ||
+      delay_ == Duration::zero() || engine->import_flag().is_raised_by_others() ||
       (is_unlink && must_go_at_once(*engine, id) && !authors_.holdings.is_about_to_put_back(process, key));
   const CallerWithLock remover(caller, at_once ? writer_.lock(caller) : nullptr);
-  const PendingNotice::Posted notice = at_once ? nullptr : engine->notice().post();
+  const PendingFlag::Raised flag = at_once ? nullptr : engine->pending_flag().raise();
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);
   const HistoryRoom::Promise room = history_.promise_room(stored->stat().size);
@@ -58,7 +58,8 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
   writer_.root().os().reach(Point::kRemovalRead);
   SessionHold::Removal removal{.version = HeldVersion::of(stored, engine->site().state),
                                .was_at_once = at_once};
-  const Operations::Change change{Operations::Change::Kind::kRemoval, engine->site().collection, id};
+  const OperationTracker::Change change{OperationTracker::Change::Kind::kRemoval, engine->site().collection,
+                                        id};
   if (at_once) {
     if (const auto image = engine->site().layout().is_ledger ? std::nullopt : engine->image(id))
       removal.owner = image->owner;
@@ -79,7 +80,7 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
     provenance.room = room;
     delay({.id = id,
            .base = Version::of(stored),
-           .notice = notice,
+           .flag = flag,
            .provenance = std::move(provenance),
            .remover = is_unlink ? flusher_.watch_remover(process->facts.id) : nullptr,
            .is_carried_out = is_carried_out});
@@ -133,7 +134,7 @@ void Removals::remove_moved(const Caller& caller, const RecordId& id, const Cont
 void Removals::move_to_state(const Caller& caller, const RecordId& id, const std::string& state) {
   flusher_.flush_saves(caller);
   const std::string queue = writer_.current()->site().collection;
-  authors_.operations.run(caller, {Operations::Change::Kind::kSave, queue, id},
+  authors_.operations.run(caller, {OperationTracker::Change::Kind::kSave, queue, id},
                           [&](const OperationPtr& operation) {
                             const Mutation move{id, MoveToState{state}, Expected::any_version(), {operation}};
                             if (overlay_.find(id) || std::holds_alternative<Conflict>(commit(caller, move)))

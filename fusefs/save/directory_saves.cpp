@@ -15,7 +15,7 @@ std::optional<Ownership> ownership_of_document(const DirectoryWriter& writer, co
 
 class RecordTarget final : public DraftTarget {
  public:
-  RecordTarget(DirectorySaves& saves, const SavedName& name)
+  RecordTarget(DirectorySaves& saves, const RecordOrDescription& name)
       : saves_(saves), kept_(saves.weak_from_this().lock()), name_(name) {
     if (name) opened_as_ = ownership_of_document(saves.writer, *name);
   }
@@ -56,19 +56,19 @@ class RecordTarget final : public DraftTarget {
  private:
   DirectorySaves& saves_;
   std::shared_ptr<void> kept_;
-  SavedName name_;
+  RecordOrDescription name_;
   std::optional<Ownership> opened_as_;
 };
 
 }  // namespace
 
-std::shared_ptr<DraftTarget> DirectorySaves::target(const SavedName& name) {
+std::shared_ptr<DraftTarget> DirectorySaves::target(const RecordOrDescription& name) {
   return std::make_shared<RecordTarget>(*this, name);
 }
 
-std::shared_ptr<Draft> DirectorySaves::start_draft(const SavedName& name, const Presentation& presentation,
-                                                   ContentPtr base, const FileStat& stat,
-                                                   std::function<void()> on_new_stat) {
+std::shared_ptr<Draft> DirectorySaves::start_draft(const RecordOrDescription& name,
+                                                   const Presentation& presentation, ContentPtr base,
+                                                   const FileStat& stat, std::function<void()> on_new_stat) {
   auto draft = std::make_shared<Draft>(drafting_, NameLocks::key_of(writer.path(), name), target(name),
                                        std::move(base), stat, presentation);
   draft->on_new_stat(std::move(on_new_stat));
@@ -83,7 +83,7 @@ void DirectorySaves::after_change(const Caller& caller, const Site& site, const 
   if (!mutation.provenance.acknowledged) holdings.changed_by(CallerId::of(caller), site, mutation, applied);
 }
 
-void DirectorySaves::notice(const DirectoryChange& change) {
+void DirectorySaves::notice_changes(const DirectoryChange& change) {
   for (const RecordId& id : change.records) {
     removals.notice_change(id);
     reverts.check(writer, id);

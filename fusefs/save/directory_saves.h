@@ -28,16 +28,17 @@ class DirectorySaves final : CommitObserver, public std::enable_shared_from_this
   /// Whether a new one would serve as well.
   [[nodiscard]] bool is_idle() { return overlay.empty() && !flusher.has_late_failure(); }
 
-  [[nodiscard]] NameLocks::Held lock_name(const SavedName& name) const {
+  [[nodiscard]] NameLocks::Held lock_name(const RecordOrDescription& name) const {
     return {drafting_.names, NameLocks::key_of(writer.path(), name)};
   }
-  [[nodiscard]] std::shared_ptr<DraftTarget> target(const SavedName& name);
+  [[nodiscard]] std::shared_ptr<DraftTarget> target(const RecordOrDescription& name);
   /// The caller holds the name's lock.
-  [[nodiscard]] std::shared_ptr<Draft> start_draft(const SavedName& name, const Presentation& presentation,
-                                                   ContentPtr base, const FileStat& stat,
+  [[nodiscard]] std::shared_ptr<Draft> start_draft(const RecordOrDescription& name,
+                                                   const Presentation& presentation, ContentPtr base,
+                                                   const FileStat& stat,
                                                    std::function<void()> on_new_stat = {});
   /// For what the watcher has seen.
-  void notice(const DirectoryChange& change);
+  void notice_changes(const DirectoryChange& change);
   /// Makes all saves durable, and throws if one has failed late.
   void sync_saves(const Caller& caller);
 

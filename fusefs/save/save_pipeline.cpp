@@ -40,7 +40,7 @@ std::string bytes_to_batch(const Put& put, const ContentPtr& shown) {
 
 }  // namespace
 
-void SavePipeline::require_write(const Caller& caller, const SavedName& name) {
+void SavePipeline::require_write(const Caller& caller, const RecordOrDescription& name) {
   if (!needs_no_check(caller)) writer_.current()->require_write(caller, name);
 }
 
@@ -227,7 +227,7 @@ void SavePipeline::require_still_here(const RecordId& id, const Submission& subm
     throw Error(EBADMSG, "the record was deleted while it was open for appending");
 }
 
-void SavePipeline::check(const SavedName& name, const Submission& submission) {
+void SavePipeline::check(const RecordOrDescription& name, const Submission& submission) {
   if (!name) {
     Description::parse(plain_text(submission.bytes));
   } else if (submission.presentation.is_field()) {
@@ -238,7 +238,8 @@ void SavePipeline::check(const SavedName& name, const Submission& submission) {
   }
 }
 
-Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Submission& submission) {
+Saved SavePipeline::save(const Caller& caller, const RecordOrDescription& name,
+                         const Submission& submission) {
   Saved saved;
   const auto save_in = [&](const OperationPtr& operation) {
     const Provenance provenance{operation, submission.moved_from};
@@ -250,7 +251,8 @@ Saved SavePipeline::save(const Caller& caller, const SavedName& name, const Subm
     save_in(submission.continues);
   } else {
     authors_.operations.run(
-        caller, {Operations::Change::Kind::kSave, site().collection, name, submission.moved_from}, save_in);
+        caller, {OperationTracker::Change::Kind::kSave, site().collection, name, submission.moved_from},
+        save_in);
   }
   return saved;
 }
@@ -273,7 +275,7 @@ Saved SavePipeline::save_record(const Caller& caller, const RecordId& id, const 
     os().reach(Point::kSaveJudged);
     // Against another mount's pending change, only a real save holds.
     if (judged.plan && judged.plan->leaves_alone && judged.stored &&
-        !writer_.current()->notice().posted_by_others()) {
+        !writer_.current()->pending_flag().is_raised_by_others()) {
       Saved saved{judged.stored->content->stat()};
       accept(id, submission, judged, saved.stat, saved);
       return saved;
@@ -336,22 +338,22 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
                                                 const OperationPtr& operation) {
   const Put& put = judged.put;
   const auto engine = may_wait(submission, judged) ? writer_.find_current() : nullptr;
-  if (!engine || engine->import_notice().posted_by_others()) return std::nullopt;
+  if (!engine || engine->import_flag().is_raised_by_others()) return std::nullopt;
   const ContentPtr judged_on = judged.stored ? judged.stored->content : nullptr;
   const std::optional<HeldVersion> held = judged.plan ? judged.plan->base : std::nullopt;
   const Claims claims = foresee(id, put);
   if (overlay_.full()) flusher_.flush_saves(caller);
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
   // other.
-  const PendingNotice::Posted notice = engine->notice().post();
-  if (!claims.in_the_way.empty() || engine->notice().posted_by_others()) return std::nullopt;
+  const PendingFlag::Raised flag = engine->pending_flag().raise();
+  if (!claims.in_the_way.empty() || engine->pending_flag().is_raised_by_others()) return std::nullopt;
 
   while (true) {
     const auto earlier = overlay_.find(id);
     const ContentPtr stored = engine->read(id);
     PendingChange change{.id = id,
                          .base = Version::of(stored),
-                         .notice = notice,
+                         .flag = flag,
                          .due = os().now() + save_limits::kBatchDelay,
                          .provenance = writer_.acknowledge(operation),
                          .job_rule = put.job_rule,
@@ -422,14 +424,14 @@ Saved SavePipeline::save_description(const Caller& caller, const Submission& sub
   return {engine->stat(std::nullopt).value_or(writer_.root().open_directory(writer_.path()).stat())};
 }
 
-void SavePipeline::set_attributes(const Caller& caller, const SavedName& name,
+void SavePipeline::set_attributes(const Caller& caller, const RecordOrDescription& name,
                                   const AttributeChange& attributes) {
   if (!needs_no_check(caller)) writer_.current()->require_change(caller, name, attributes);
   if (!name || !overlay_.set_attributes(*name, attributes)) writer_.set_attributes(caller, name, attributes);
   if (name) overlay_.announce({*name}, Overlay::Listing::kAsTheStoreSays);
 }
 
-FileStat SavePipeline::usual_stat(CollectionWriter& engine, const SavedName& name) {
+FileStat SavePipeline::usual_stat(CollectionWriter& engine, const RecordOrDescription& name) {
   if (const auto change = name ? overlay_.find(*name) : std::nullopt; change && change->content)
     return change->content->stat();
   if (const auto stored = engine.stat(name)) return *stored;
@@ -443,8 +445,8 @@ FileStat SavePipeline::usual_stat(CollectionWriter& engine, const SavedName& nam
           .mode = static_cast<std::uint16_t>(S_IFREG | (model.mode & DEFFILEMODE))};
 }
 
-std::string SavePipeline::keep(const SavedName& name, const Submission& submission, const Error& error,
-                               RefusedEdit edit) {
+std::string SavePipeline::keep(const RecordOrDescription& name, const Submission& submission,
+                               const Error& error, RefusedEdit edit) {
   const Presentation& shown = submission.presentation;
   const std::string file = name && !shown.is_whole() ? shown.path_of(*name) : file_name_of(name);
   Refusals::Subject subject{join_path(writer_.path(), file),
@@ -502,10 +504,10 @@ void SavePipeline::put_back(const RecordId& id, const Submission& submission) {
   const auto removed = own_removal(id, submission);
   if (!removed || !removed->was_at_once) return;
   const Caller caller(submission.submitter.user, ::getegid(), submission.submitter.thread);
-  const Operations::Change change{Operations::Change::Kind::kSave, site().collection, id};
+  const OperationTracker::Change change{OperationTracker::Change::Kind::kSave, site().collection, id};
   authors_.operations.run(caller, change, [&](const OperationPtr& operation) {
     if (overlay_.put({.id = id,
-                      .notice = writer_.current()->notice().post(),
+                      .flag = writer_.current()->pending_flag().raise(),
                       .due = os().now(),
                       .provenance = writer_.acknowledge(operation),
                       .content = std::make_shared<Content>(removed->version.content()->stat(),
@@ -520,7 +522,8 @@ void SavePipeline::put_back(const RecordId& id, const Submission& submission) {
                              HoldKeys::of(site().collection, id), {Acceptance::Kind::kNothing});
 }
 
-std::string SavePipeline::refuse(const SavedName& name, const Submission& submission, const Error& error) {
+std::string SavePipeline::refuse(const RecordOrDescription& name, const Submission& submission,
+                                 const Error& error) {
   if (!name) return keep(name, submission, error, {});
   std::string refusal = keep(name, submission, error,
                              submission.bytes.empty() ? RefusedEdit() : edit_of(*name, submission, error));

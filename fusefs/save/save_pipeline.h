@@ -27,22 +27,23 @@ class SavePipeline : Pinned {
 
   [[nodiscard]] ConflictRule conflict_rule() const { return options_.conflict; }
   /// Throws EACCES.
-  void require_write(const Caller& caller, const SavedName& name);
+  void require_write(const Caller& caller, const RecordOrDescription& name);
   void require_size(std::uint64_t size) const { require_record_size(size, options_.max_record_size); }
   /// What the mount shows of a record; null if there is none.
   [[nodiscard]] ContentPtr current(const RecordId& id);
 
   /// Throws what save() would, as far as that can be told without the lock.
-  void check(const SavedName& name, const Submission& submission);
+  void check(const RecordOrDescription& name, const Submission& submission);
   /// If it throws an Error and the writer will not go on, call refuse().
-  Saved save(const Caller& caller, const SavedName& name, const Submission& submission);
+  Saved save(const Caller& caller, const RecordOrDescription& name, const Submission& submission);
   /// Commits a put at once, after the pending changes that bear on it. Throws unless it succeeds or is a
   /// Conflict.
   Outcome commit(const Caller& caller, const Mutation& mutation);
-  void set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& attributes);
+  void set_attributes(const Caller& caller, const RecordOrDescription& name,
+                      const AttributeChange& attributes);
 
   /// Keeps the bytes and the reason, and returns the refusal's name.
-  std::string refuse(const SavedName& name, const Submission& submission, const Error& error);
+  std::string refuse(const RecordOrDescription& name, const Submission& submission, const Error& error);
   /// The same for a change that was acknowledged already.
   void refuse_late(const PendingChange& change, const Error& error);
   /// A later save has made the refusal needless.
@@ -96,12 +97,13 @@ class SavePipeline : Pinned {
                                     const Judged& judged, const OperationPtr& operation);
 
   /// The owner and mode that the name has, or would get.
-  FileStat usual_stat(CollectionWriter& engine, const SavedName& name);
+  FileStat usual_stat(CollectionWriter& engine, const RecordOrDescription& name);
   RefusedEdit edit_of(const RecordId& id, const Submission& submission, const Error& error);
   /// Set if the submitter itself has removed the record at once, and it is still gone.
   std::optional<SessionHold::Removal> own_removal(const RecordId& id, const Submission& submission);
   void put_back(const RecordId& id, const Submission& submission);
-  std::string keep(const SavedName& name, const Submission& submission, const Error& error, RefusedEdit edit);
+  std::string keep(const RecordOrDescription& name, const Submission& submission, const Error& error,
+                   RefusedEdit edit);
 
   DirectoryWriter& writer_;
   History& history_;

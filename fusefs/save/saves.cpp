@@ -17,11 +17,11 @@
 namespace storhfs {
 
 Saves::Saves(Workspace& workspace, const WriteOptions& options, const BackgroundWork& background,
-             LockWaits& lock_waits)
+             LockRetries& lock_retries)
     : workspace_(workspace),
       options_(options),
       background_(background),
-      lock_waits_(lock_waits),
+      lock_retries_(lock_retries),
       refusals_(workspace.tree(), background.log, options.mount_point),
       authors_(workspace.root(), options.conflict),
       scratch_(workspace.tree()),

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fusefs/save/directory_saves.h"
-#include "fusefs/save/lock_waits.h"
+#include "fusefs/save/lock_retries.h"
 #include "fusefs/scratch/scratch_space.h"
 
 namespace storhfs {
@@ -10,14 +10,14 @@ namespace storhfs {
 class Saves : Pinned {
  public:
   Saves(Workspace& workspace, const WriteOptions& options, const BackgroundWork& background,
-        LockWaits& lock_waits);
+        LockRetries& lock_retries);
 
   [[nodiscard]] const WriteOptions& options() const { return options_; }
   [[nodiscard]] Refusals& refusals() { return refusals_; }
   [[nodiscard]] Authors& authors() { return authors_; }
   [[nodiscard]] ScratchSpace& scratch() { return scratch_; }
   [[nodiscard]] DraftBudget& draft_budget() { return budget_; }
-  [[nodiscard]] LockWaits& lock_waits() { return lock_waits_; }
+  [[nodiscard]] LockRetries& lock_retries() { return lock_retries_; }
 
   /// Keep the result for as long as it is used. One that nobody keeps is dropped once it is idle.
   std::shared_ptr<DirectorySaves> of(const std::string& path);
@@ -42,7 +42,7 @@ class Saves : Pinned {
   Workspace& workspace_;
   const WriteOptions options_;
   BackgroundWork background_;
-  LockWaits& lock_waits_;
+  LockRetries& lock_retries_;
   Refusals refusals_;
   Authors authors_;
   ScratchSpace scratch_;

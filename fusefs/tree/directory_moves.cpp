@@ -160,7 +160,7 @@ bool names_store_directory(const Place& place) {
 }
 
 void move_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
-  if (to.kind == Place::Kind::kSaved || to.kind == Place::Kind::kReserved)
+  if (to.kind == Place::Kind::kRecordFile || to.kind == Place::Kind::kReserved)
     throw Error(EPERM, "a directory cannot be named " + to.name);
   if (from.kind == Place::Kind::kSubdirectory) {
     move_store_directory(volume, caller, from, to);

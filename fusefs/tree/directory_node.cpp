@@ -86,11 +86,11 @@ Place DirectoryNode::place_of(std::string_view name) {
               .name = std::string(name),
               .parent = this,
               .directory = this,
-              .saved_name = RecordId::from_file_name(name)};
-  const auto site = place.saved_name ? std::nullopt : watched().site();
-  if (place.saved_name || (name == kDescriptionName && (!site || site->state.empty()))) {
-    place.kind = Place::Kind::kSaved;
-    if (place.saved_name) place.presentation = volume().presentation;
+              .record = RecordId::from_file_name(name)};
+  const auto site = place.record ? std::nullopt : watched().site();
+  if (place.record || (name == kDescriptionName && (!site || site->state.empty()))) {
+    place.kind = Place::Kind::kRecordFile;
+    if (place.record) place.presentation = volume().presentation;
   } else if (find_reserved_name(name) != nullptr || is_temporary_name(name) || name == kDescriptionName ||
              (site && layout_of(site->engine).owns(name))) {
     place.kind = Place::Kind::kReserved;
@@ -114,9 +114,9 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
     place.pass = std::move(pass);
   }
   switch (place.kind) {
-    case Place::Kind::kSaved:
-      if (!place.saved_name && is_to_be_made(caller, name)) return std::nullopt;
-      return names_.lookup(caller, place.saved_name, place.presentation);
+    case Place::Kind::kRecordFile:
+      if (!place.record && is_to_be_made(caller, name)) return std::nullopt;
+      return names_.lookup(caller, place.record, place.presentation);
     case Place::Kind::kSubdirectory:
       if (is_to_be_made(caller, name)) return std::nullopt;
       return lookup_subdirectory(name);
@@ -192,7 +192,7 @@ void DirectoryNode::apply(const DirectoryChange& change) {
   if (change.listing) listing_gate_.listing_changed();
   volume().kernel.invalidations.drop_attributes(id());
   records_.apply(change);
-  if (DirectorySaves* saves = find_saves()) saves->notice(change);
+  if (DirectorySaves* saves = find_saves()) saves->notice_changes(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
     if (find_reserved_name(name) == nullptr && !watched().has_subdirectory(name))

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "fusefs/tree/recent_ids.h"
+#include "fusefs/tree/record_files.h"
 #include "fusefs/tree/record_nodes.h"
-#include "fusefs/tree/saved_names.h"
 #include "fusefs/tree/store_directory.h"
 #include "fusefs/tree/volume.h"
 #include "fusefs/vfs/listing.h"
@@ -33,7 +33,7 @@ class DirectoryNode final : public StoreDirectory {
     return std::static_pointer_cast<DirectoryNode>(shared_from_this());
   }
   [[nodiscard]] bool is_root() const { return !parent_ && volume().shown_at.empty(); }
-  [[nodiscard]] SavedNames& names() { return names_; }
+  [[nodiscard]] RecordFiles& names() { return names_; }
   [[nodiscard]] Children& children() { return children_; }
   [[nodiscard]] RecordNodes& records() { return records_; }
   /// When records were changed through the mount.
@@ -60,7 +60,7 @@ class DirectoryNode final : public StoreDirectory {
   std::shared_ptr<const std::string> scratch_top_;
   Children children_;
   RecordNodes records_{*this};
-  SavedNames names_{*this, records_};
+  RecordFiles names_{*this, records_};
   ListingCacheGate listing_gate_;
 };
 

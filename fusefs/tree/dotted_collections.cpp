@@ -60,7 +60,7 @@ class Adoption : Pinned {
       const Place place = directory->place_of(name.text);
       if (name.type == S_IFDIR && !name.text.starts_with('.') && place.kind != Place::Kind::kReserved) {
         move_directory(path, join_path(to, name.text));
-      } else if (name.type == S_IFREG && place.kind == Place::Kind::kSaved) {
+      } else if (name.type == S_IFREG && place.kind == Place::Kind::kRecordFile) {
         save(ScratchEntry(volume_, path), place);
       } else {
         const bool is_hidden = name.type != S_IFDIR && place.kind != Place::Kind::kScratch;
@@ -86,7 +86,7 @@ class Adoption : Pinned {
   void save(const ScratchEntry& file, const Place& place) {
     file.require_readable(caller_);
     DirectorySaves& saves = place.directory->saves();
-    saves.pipeline.require_write(caller_, place.saved_name);
+    saves.pipeline.require_write(caller_, place.record);
     const ContentPtr content = file.content();
     if (!content) return;
     saves.pipeline.require_size(content->stat().size);
@@ -97,13 +97,13 @@ class Adoption : Pinned {
     submission.presentation = place.presentation;
     const auto node = file.node<ScratchFileNode>();
     try {
-      const NameLocks::Held held = saves.lock_name(place.saved_name);
-      node->become(place, content, saves.pipeline.save(caller_, place.saved_name, submission).stat);
+      const NameLocks::Held held = saves.lock_name(place.record);
+      node->become(place, content, saves.pipeline.save(caller_, place.record, submission).stat);
     } catch (const ContentError& error) {
       if (error.unfinished() && node->is_open()) {
         node->become_unsaved(caller_, place, *content);
       } else {
-        saves.pipeline.refuse(place.saved_name, submission, error);
+        saves.pipeline.refuse(place.record, submission, error);
         if (!refusal_) refusal_.emplace(error);
       }
     }

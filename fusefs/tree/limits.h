@@ -10,7 +10,7 @@
 namespace storhfs::tree_limits {
 
 /// A lookup that was sent back comes again well within this time.
-inline constexpr Duration kContestTime = std::chrono::seconds(5);
+inline constexpr Duration kPrivateTime = std::chrono::seconds(5);
 /// Whose sizes are cached. Each makes every change of a record a little dearer.
 inline constexpr std::size_t kMostPresentations = 8;
 /// A scan of up to this many records is cached even if it does not fit.

@@ -2,8 +2,8 @@
 
 #include "fusefs/tree/directory_moves.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/record_file.h"
 #include "fusefs/tree/record_moves.h"
-#include "fusefs/tree/saved_node.h"
 #include "fusefs/tree/scratch_file_node.h"
 
 namespace storhfs {
@@ -16,7 +16,7 @@ using Kind = Place::Kind;
 void move_scratch(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
   ScratchSpace& scratch = volume.writable().scratch();
   if (!scratch.stat(from.scratch_path)) throw Error(ENOENT, from.name + " is gone");
-  if (to.kind == Kind::kSaved) {
+  if (to.kind == Kind::kRecordFile) {
     save_scratch_file(caller, ScratchEntry(volume, from.scratch_path), to, Transfer::kMove);
   } else {
     // Its name and its directory guard it.
@@ -44,8 +44,8 @@ void move_entry(const Volume& volume, const Caller& caller, const Place& from, c
   if (from.kind == Kind::kReserved) throw Error(EPERM, from.name + " belongs to the mount");
   if (to.kind == Kind::kReserved || to.kind == Kind::kSubdirectory)
     throw Error(EPERM, "the name " + to.name + " is taken");
-  if (from.kind == Kind::kSaved) {
-    move_saved(caller, from, to);
+  if (from.kind == Kind::kRecordFile) {
+    move_record_file(caller, from, to);
   } else {
     move_scratch(volume, caller, from, to);
   }
@@ -55,11 +55,11 @@ void link_file(const Volume& volume, const Caller& caller, Node& source, const P
   if (to.kind == Kind::kReserved || to.kind == Kind::kSubdirectory)
     throw Error(EPERM, "the name " + to.name + " is taken");
   auto* scratch = dynamic_cast<ScratchFileNode*>(&source);
-  if (auto* saved = dynamic_cast<SavedNode*>(&source)) {
-    copy_saved(caller, saved->names(), saved->name(), saved->presentation(), to);
+  if (auto* saved = dynamic_cast<RecordFile*>(&source)) {
+    copy_record_file(caller, saved->names(), saved->name(), saved->presentation(), to);
   } else if (scratch == nullptr) {
     throw Error(EPERM, "this file cannot be linked");
-  } else if (to.kind == Kind::kSaved) {
+  } else if (to.kind == Kind::kRecordFile) {
     save_scratch_file(caller, scratch->entry(), to, Transfer::kCopy);
   } else {
     require_scratch_access(volume, caller, scratch->entry().path(), F_OK);

@@ -37,7 +37,7 @@ Attributes PrivateFile::attributes() {
 Acl PrivateFile::acl(AclKind kind) {
   const auto draft = shown_draft();
   const auto chosen = draft ? draft->chosen_acl() : std::nullopt;
-  return chosen ? *chosen : SavedNode::acl(kind);
+  return chosen ? *chosen : RecordFile::acl(kind);
 }
 
 /// Throws ENOENT, unless the name has only an unsaved file.
@@ -89,9 +89,9 @@ std::shared_ptr<Draft> PrivateFile::start_draft(Draft::Opening opening) {
 
 std::unique_ptr<Handle> PrivateFile::handle_on(std::shared_ptr<Draft> draft, const Caller& caller,
                                                int flags) {
-  const SavedName& record = name();
+  const RecordOrDescription& record = name();
   auto keep_alive = std::make_shared<std::pair<std::shared_ptr<Node>, std::shared_ptr<void>>>(
-      shared_from_this(), record ? records().keep_contested(*record) : nullptr);
+      shared_from_this(), record ? records().keep_private(*record) : nullptr);
   return std::make_unique<DraftHandle>(std::move(draft), CallerId::of(caller), flags, std::move(keep_alive));
 }
 
@@ -111,7 +111,7 @@ std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
   if (auto draft = draft_open_to(caller)) return handle_on(std::move(draft), caller, flags);
 
   const Lock lock(mutex_);
-  if (const SavedName& record = name(); record && found_.reading == FoundFile::Reading::kLeftToOpen)
+  if (const RecordOrDescription& record = name(); record && found_.reading == FoundFile::Reading::kLeftToOpen)
     return reader_of(caller, id(), read_now(caller, *record));
   if (!found_.content && !found_.failure) find_again();
   if (found_.failure) std::rethrow_exception(found_.failure);

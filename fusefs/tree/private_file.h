@@ -1,17 +1,17 @@
 #pragma once
 
 #include "fusefs/drafts/draft.h"
-#include "fusefs/tree/saved_node.h"
+#include "fusefs/tree/record_file.h"
 
 namespace storhfs {
 
 /// What one lookup or create found. Nobody else gets this node by its name, so it can be written to without
 /// readers seeing the size or the pages of the draft. All opens of it share one draft.
-class PrivateFile final : public SavedNode {
+class PrivateFile final : public RecordFile {
  public:
-  PrivateFile(std::shared_ptr<SavedNames> names, const SavedName& name, Presentation presentation,
+  PrivateFile(std::shared_ptr<RecordFiles> names, const RecordOrDescription& name, Presentation presentation,
               FoundFile found)
-      : SavedNode(std::move(names), name, std::move(presentation)), found_(std::move(found)) {}
+      : RecordFile(std::move(names), name, std::move(presentation)), found_(std::move(found)) {}
 
   /// For a create. The caller holds the name's lock.
   std::unique_ptr<Handle> open_new(const Caller& caller, int flags);

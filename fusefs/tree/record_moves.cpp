@@ -13,10 +13,10 @@ namespace {
 Saves& saves_at(const Place& place) { return place.parent->volume().writable(); }
 
 /// Does `work` under the lock of the name at `locked`, and waits for storh's lock outside the kernel's.
-void change_name(const Caller& caller, const Place& locked, LockWaits::Work work) {
-  saves_at(locked).lock_waits().run(
-      caller, locked.parent->id(), [&](const Caller& waiter, LockWaits::Seen& seen) {
-        const NameLocks::Held held = locked.directory->saves().lock_name(locked.saved_name);
+void change_name(const Caller& caller, const Place& locked, LockRetries::Work work) {
+  saves_at(locked).lock_retries().run(
+      caller, locked.parent->id(), [&](const Caller& waiter, LockRetries::Seen& seen) {
+        const NameLocks::Held held = locked.directory->saves().lock_name(locked.record);
         work(waiter, seen);
       });
 }
@@ -26,9 +26,9 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
   DirectorySaves& saves = to.directory->saves();
   // A name whose removal is pending is free, although the store has it.
   submission.is_exclusive =
-      to.must_be_free && to.saved_name && to.presentation.is_whole() &&
-      to.directory->overlaid(nullptr).how_shown(*to.saved_name) != OverlaidRecords::Shown::kPendingRemoval;
-  to.directory->names().reclaim(to.saved_name, to.presentation);
+      to.must_be_free && to.record && to.presentation.is_whole() &&
+      to.directory->overlaid(nullptr).how_shown(*to.record) != OverlaidRecords::Shown::kPendingRemoval;
+  to.directory->names().reclaim(to.record, to.presentation);
   submission.submitter = CallerId::of(caller);
   submission.is_renamed = true;
   std::string bytes;
@@ -36,32 +36,32 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
     const ContentPtr content = read();
     saves.pipeline.require_size(content->stat().size);
     submission.bytes = bytes = content->read_all();
-    Saved saved = saves.pipeline.save(caller, to.saved_name, submission);
-    saves.drafts.take(to.saved_name, to.presentation).orphan("was replaced");
-    if (to.saved_name) saves.removals.withdraw_report(*to.saved_name);
+    Saved saved = saves.pipeline.save(caller, to.record, submission);
+    saves.drafts.take(to.record, to.presentation).orphan("was replaced");
+    if (to.record) saves.removals.withdraw_report(*to.record);
     return saved;
   } catch (const Error& error) {
     const bool name_is_taken = error.code() == EEXIST && submission.is_exclusive;
-    if (error.code() != EINTR && !name_is_taken) saves.pipeline.refuse(to.saved_name, submission, error);
+    if (error.code() != EINTR && !name_is_taken) saves.pipeline.refuse(to.record, submission, error);
     throw;
   }
 }
 
-Saved save_copy(const Caller& caller, const SavedName& name, const ContentPtr& content, const Place& to,
-                const std::optional<std::string>& moved_from = std::nullopt) {
+Saved save_copy(const Caller& caller, const RecordOrDescription& name, const ContentPtr& content,
+                const Place& to, const std::optional<std::string>& moved_from = std::nullopt) {
   // The other collection's application must be able to use it, so only the times go along.
   const Submission submission{.attributes = {.atime = content->stat().atime, .mtime = content->stat().mtime},
                               .kind = Submission::Kind::kMove,
                               .moved_from = moved_from};
   return save_at(caller, to, submission, [&] {
-    if (name != to.saved_name)
+    if (name != to.record)
       throw ContentError(
           {}, "a record cannot be given another name, since its id is inside it; copy it and change the id");
     return content;
   });
 }
 
-void copy_to_scratch(const Caller& caller, const StoreDirectory& directory, const SavedName& name,
+void copy_to_scratch(const Caller& caller, const StoreDirectory& directory, const RecordOrDescription& name,
                      const Presentation& presentation, const Content& content, const Place& to) {
   const std::string bytes = content.read_all();
   const FileStat& stat = content.stat();
@@ -94,7 +94,7 @@ AttributeChange attributes_brought_by(const ScratchEntry& source, const Place& t
   const Ownership& had = *origin->file;
   // The copy's owner could have written the origin, so it may name no other.
   const FileStat copy = file->stat();
-  if (origin->path != collection->backing_path(to.saved_name) || root.stat_of(origin->path) ||
+  if (origin->path != collection->backing_path(to.record) || root.stat_of(origin->path) ||
       copy.uid != had.uid || copy.gid != had.gid)
     return chosen;
   return {had.mode, had.uid, had.gid, chosen.atime, chosen.mtime, had.acl};
@@ -102,9 +102,9 @@ AttributeChange attributes_brought_by(const ScratchEntry& source, const Place& t
 
 void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
   DirectoryNode& directory = *from.directory;
-  const SavedName& name = from.saved_name;
+  const RecordOrDescription& name = from.record;
   directory.names().require_access(caller, name, R_OK);
-  change_name(caller, from, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+  change_name(caller, from, [&](const Caller& waiter, LockRetries::Seen& /*seen*/) {
     const auto copy = [&](const Content& content) {
       copy_to_scratch(caller, directory, name, from.presentation, content, to);
     };
@@ -127,7 +127,7 @@ void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
 
 /// Both locks are held at once, so the record is in one of the two collections whatever else happens.
 void move_to_collection(const Caller& caller, const Place& from, const Place& to, const RecordId& id,
-                        LockWaits::Seen& seen) {
+                        LockRetries::Seen& seen) {
   DirectorySaves& source = from.directory->saves();
   source.flusher.flush_saves(caller);
   if (const std::string path = join_path(source.writer.path(), from.name); seen.path != path)
@@ -159,7 +159,7 @@ bool are_states_of_one_queue(const Place& from, const Place& to) {
 }
 
 void move_record(const Caller& caller, const Place& from, const Place& to, const RecordId& id) {
-  change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& seen) {
+  change_name(caller, to, [&](const Caller& waiter, LockRetries::Seen& seen) {
     if (from.directory->names().unsaved_file(id)) {
       to.directory->names().reclaim(id);
       to.directory->saves().drafts.take(id).orphan("was replaced");
@@ -174,8 +174,8 @@ void move_record(const Caller& caller, const Place& from, const Place& to, const
 
 }  // namespace
 
-void copy_saved(const Caller& caller, SavedNames& names, const SavedName& name,
-                const Presentation& presentation, const Place& to) {
+void copy_record_file(const Caller& caller, RecordFiles& names, const RecordOrDescription& name,
+                      const Presentation& presentation, const Place& to) {
   if (to.kind == Place::Kind::kScratch) {
     copy_to_scratch(caller, names.directory(), name, presentation, *names.read(caller, name, presentation),
                     to);
@@ -184,40 +184,41 @@ void copy_saved(const Caller& caller, SavedNames& names, const SavedName& name,
   if (!presentation.is_whole() || !to.presentation.is_whole())
     throw Error(EPERM, "a field's file can be copied, but not moved or linked");
   const ContentPtr content = names.read(caller, name);
-  to.directory->saves().pipeline.require_write(caller, to.saved_name);
-  change_name(caller, to,
-              [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { save_copy(waiter, name, content, to); });
+  to.directory->saves().pipeline.require_write(caller, to.record);
+  change_name(caller, to, [&](const Caller& waiter, LockRetries::Seen& /*seen*/) {
+    save_copy(waiter, name, content, to);
+  });
 }
 
-void move_saved(const Caller& caller, const Place& from, const Place& to) {
-  const SavedName& name = from.saved_name;
+void move_record_file(const Caller& caller, const Place& from, const Place& to) {
+  const RecordOrDescription& name = from.record;
   from.directory->saves().pipeline.require_write(caller, name);
   if (to.kind == Place::Kind::kScratch) {
     move_to_scratch(caller, from, to);
-  } else if (from.presentation.field() == to.presentation.field() && name == to.saved_name &&
+  } else if (from.presentation.field() == to.presentation.field() && name == to.record &&
              &from.directory->saves() == &to.directory->saves()) {
     // Between a collection and its views: both names are the one record, which stays.
-  } else if (name && name == to.saved_name && from.presentation.is_whole() && to.presentation.is_whole()) {
+  } else if (name && name == to.record && from.presentation.is_whole() && to.presentation.is_whole()) {
     to.directory->saves().pipeline.require_write(caller, name);
     move_record(caller, from, to, *name);
   } else {
-    copy_saved(caller, from.directory->names(), name, from.presentation,
-               to);  // It refuses all but a description.
+    copy_record_file(caller, from.directory->names(), name, from.presentation,
+                     to);  // It refuses all but a description.
     from.directory->names().hide_from(caller, name, from.presentation);
   }
   // The kernel moves the record's node there. Until it has dropped that, a writer spends its one retry on it,
   // so the next lookup must give a private node.
-  if (to.kind == Place::Kind::kSaved && to.saved_name) to.directory->records().keep_contested(*to.saved_name);
+  if (to.kind == Place::Kind::kRecordFile && to.record) to.directory->records().keep_private(*to.record);
   from.directory->volume().kernel.invalidations.drop_entry(to.parent->id(), to.name);
 }
 
 void save_scratch_file(const Caller& caller, const ScratchEntry& source, const Place& to, Transfer transfer) {
   source.require_readable(
       caller);  // First, since a refusal would keep the bytes where the caller can read them.
-  to.directory->saves().pipeline.require_write(caller, to.saved_name);
+  to.directory->saves().pipeline.require_write(caller, to.record);
   if (const unsigned rights = to.presentation.rights_to_save())
-    to.directory->names().require_access(caller, to.saved_name, rights);
-  change_name(caller, to, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+    to.directory->names().require_access(caller, to.record, rights);
+  change_name(caller, to, [&](const Caller& waiter, LockRetries::Seen& /*seen*/) {
     Submission submission{.authorship = source.state().authorship};
     submission.attributes = attributes_brought_by(source, to);
     submission.presentation = to.presentation;
@@ -230,8 +231,7 @@ void save_scratch_file(const Caller& caller, const ScratchEntry& source, const P
     if (transfer == Transfer::kCopy) return;
 
     ScratchSpace::Item item = source.state();
-    if (item.record && item.record == to.saved_name)
-      item.drafts.follow(to.directory->saves().target(to.saved_name));
+    if (item.record && item.record == to.record) item.drafts.follow(to.directory->saves().target(to.record));
     source.node<ScratchFileNode>()->become(to, std::move(content), saved.stat);
     saves_at(to).scratch().remove(source.path(), false);
   });

@@ -70,7 +70,7 @@ bool RecordNodes::is_pending(const RecordId& id) const {
 }
 
 bool RecordNodes::may_share(Collection& collection, const RecordId& id, pid_t looker) {
-  return !contested(id, looker) && !is_pending(id) && collection.reports_changes(id);
+  return !is_kept_private(id, looker) && !is_pending(id) && collection.reports_changes(id);
 }
 
 std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, bool with_node,
@@ -127,11 +127,11 @@ std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const Rec
   return Entry{node, {directory_.identity().child(id).applied_to(item->value), kUntilInvalidated}, valid_for};
 }
 
-bool RecordNodes::contested(const RecordId& id, pid_t looker) {
+bool RecordNodes::is_kept_private(const RecordId& id, pid_t looker) {
   const Lock lock(mutex_);
-  const auto contest = contests_.empty() ? contests_.end() : contests_.find(id);
-  if (contest == contests_.end()) return false;
-  std::erase_if(contest->second.sent_back, [&](const auto& sent) { return sent.first == looker; });
+  const auto period = private_periods_.empty() ? private_periods_.end() : private_periods_.find(id);
+  if (period == private_periods_.end()) return false;
+  std::erase_if(period->second.sent_back, [&](const auto& sent) { return sent.first == looker; });
   return true;
 }
 
@@ -162,24 +162,24 @@ void RecordNodes::forget_attributes(const RecordId& id) {
 
 bool RecordNodes::take_retry(const Caller& caller, NodeId node, const RecordId& id) {
   const Lock lock(mutex_);
-  const auto contest = contests_.find(id);
-  return contest != contests_.end() && contest->second.sent_back.erase({caller.thread(), node}) > 0;
+  const auto period = private_periods_.find(id);
+  return period != private_periods_.end() && period->second.sent_back.erase({caller.thread(), node}) > 0;
 }
 
 void RecordNodes::expect_retry(const Caller& caller, NodeId node, const RecordId& id) {
-  contest(id, std::pair(caller.thread(), node));
+  prolong_private_period(id, std::pair(caller.thread(), node));
 }
 
-std::shared_ptr<void> RecordNodes::contest(const RecordId& id,
-                                           std::optional<std::pair<pid_t, NodeId>> sent_back) {
+std::shared_ptr<void> RecordNodes::prolong_private_period(const RecordId& id,
+                                                          std::optional<std::pair<pid_t, NodeId>> sent_back) {
   Lock lock(mutex_);
-  const auto [entry, begins] = contests_.try_emplace(id);
-  Contest& contest = entry->second;
-  contest.until = volume_.store.os().now() + tree_limits::kContestTime;
-  if (sent_back) contest.sent_back.insert(*sent_back);
-  auto token = contest.token;
+  const auto [entry, begins] = private_periods_.try_emplace(id);
+  PrivatePeriod& period = entry->second;
+  period.until = volume_.store.os().now() + tree_limits::kPrivateTime;
+  if (sent_back) period.sent_back.insert(*sent_back);
+  auto token = period.token;
   lock.unlock();
-  if (begins) end_contest_when_due(id);
+  if (begins) share_again_when_due(id);
   return token;
 }
 
@@ -189,19 +189,19 @@ void RecordNodes::retry_privately(const Caller& caller, NodeId node, const Recor
   throw Error(ESTALE, id.file_name() + " needs a private node");
 }
 
-void RecordNodes::end_contest_when_due(const RecordId& id) {
+void RecordNodes::share_again_when_due(const RecordId& id) {
   Lock lock(mutex_);
-  const Contest& contest = contests_.at(id);
+  const PrivatePeriod& period = private_periods_.at(id);
   const Duration left =
-      contest.token.use_count() > 1 ? tree_limits::kContestTime : contest.until - volume_.store.os().now();
+      period.token.use_count() > 1 ? tree_limits::kPrivateTime : period.until - volume_.store.os().now();
   if (left <= Duration::zero()) {
-    contests_.erase(id);
+    private_periods_.erase(id);
     lock.unlock();
     volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());  // Frees the last private node.
     return;
   }
   volume_.scheduler.after(left, [this, directory = directory_.weak_from_this(), id] {
-    if (const auto alive = directory.lock()) end_contest_when_due(id);
+    if (const auto alive = directory.lock()) share_again_when_due(id);
   });
 }
 

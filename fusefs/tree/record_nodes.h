@@ -22,7 +22,7 @@ class PrivateFile;
 ///
 /// A node stands for one version, shared by all who look it up. If the record is replaced between a lookup
 /// and an open, the open fails with ESTALE and the kernel looks it up again, but only once. So the record is
-/// then *contested* for a while: each lookup gets a private node that already holds the content, and whose
+/// then *kept private* for a while: each lookup gets a private node that already holds the content, and whose
 /// open therefore cannot fail. A writer is sent back in the same way, to get a node that no reader has.
 class RecordNodes : Pinned {
  public:
@@ -60,8 +60,8 @@ class RecordNodes : Pinned {
   [[nodiscard]] std::shared_ptr<PrivateFile> stand_in(NodeId node);
   /// Makes a shared node that nobody else reads stand for another version.
   void restate(NodeId node, const RecordId& id, const FileStat& stat);
-  /// For a writer: the record stays contested while the result is held.
-  std::shared_ptr<void> keep_contested(const RecordId& id) { return contest(id, std::nullopt); }
+  /// For a writer: the record is kept private while the result is held.
+  std::shared_ptr<void> keep_private(const RecordId& id) { return prolong_private_period(id, std::nullopt); }
   /// Whether a backing file with `stat` is the version that the node stands for.
   [[nodiscard]] bool still_shows(NodeId node, const RecordVersion& version, const FileStat& stat);
   /// Whether the mount shows something else than the store has.
@@ -75,7 +75,7 @@ class RecordNodes : Pinned {
   void invalidate(const RecordId& id);
 
  private:
-  struct Contest {
+  struct PrivatePeriod {
     Instant until;
     std::set<std::pair<pid_t, NodeId>> sent_back;
     std::shared_ptr<void> token = std::make_shared<char>();
@@ -90,11 +90,12 @@ class RecordNodes : Pinned {
   MetadataCache::Space space_of(const Presentation& presentation);
   std::vector<MetadataCache::Space> presented_spaces();
   void forget_attributes(const RecordId& id);
-  std::shared_ptr<void> contest(const RecordId& id, std::optional<std::pair<pid_t, NodeId>> sent_back);
+  std::shared_ptr<void> prolong_private_period(const RecordId& id,
+                                               std::optional<std::pair<pid_t, NodeId>> sent_back);
   void recheck(FunctionRef<bool(const RecordId&)> doubtful);
   /// `looker` is the thread that is looking the record up, and so is no longer sent back.
-  bool contested(const RecordId& id, pid_t looker);
-  void end_contest_when_due(const RecordId& id);
+  bool is_kept_private(const RecordId& id, pid_t looker);
+  void share_again_when_due(const RecordId& id);
 
   StoreDirectory& directory_;
   const Volume& volume_;
@@ -105,7 +106,7 @@ class RecordNodes : Pinned {
   std::atomic<std::uint64_t> changes_ = 0;
 
   Mutex mutex_;
-  std::unordered_map<RecordId, Contest> contests_ GUARDED_BY(mutex_);
+  std::unordered_map<RecordId, PrivatePeriod> private_periods_ GUARDED_BY(mutex_);
   std::map<NodeId, std::weak_ptr<PrivateFile>> stand_ins_ GUARDED_BY(mutex_);
   Sweeper sweeper_ GUARDED_BY(mutex_);
   std::deque<std::pair<Presentation, MetadataCache::Space>> presented_spaces_ GUARDED_BY(mutex_);

@@ -144,25 +144,25 @@ std::shared_ptr<File> ScratchFileNode::file(int flags) {
 }
 
 void ScratchFileNode::become(const Place& place, ContentPtr content, const FileStat& saved) {
-  AsRecord record{place.directory->identity_of(place.saved_name, place.presentation), content->stat()};
+  AsRecord record{place.directory->identity_of(place.record, place.presentation), content->stat()};
   record.stat.mtime = saved.mtime;
   record.stat.ctime = saved.ctime;
   const Lock lock(mutex_);
   if (!std::ranges::all_of(open_files_, &std::weak_ptr<File>::expired))
-    record.draft = place.directory->saves().start_draft(place.saved_name, place.presentation,
-                                                        std::move(content), record.stat);
+    record.draft = place.directory->saves().start_draft(place.record, place.presentation, std::move(content),
+                                                        record.stat);
   as_record_ = std::move(record);
   volume().kernel.invalidations.drop_attributes(id());
 }
 
 void ScratchFileNode::become_unsaved(const Caller& caller, const Place& place, const Content& content) {
   const auto unsaved =
-      place.directory->saves().start_draft(place.saved_name, place.presentation, nullptr, content.stat());
+      place.directory->saves().start_draft(place.record, place.presentation, nullptr, content.stat());
   if (content.stat().size > 0) unsaved->write({.user = caller.uid()}, 0, content.read_all());
   if (const AttributeChange chosen = entry_.state().chosen; !chosen.empty())
     unsaved->set_attributes(caller, chosen);
   const Lock lock(mutex_);
-  as_record_ = {place.directory->identity_of(place.saved_name, place.presentation), content.stat(), unsaved};
+  as_record_ = {place.directory->identity_of(place.record, place.presentation), content.stat(), unsaved};
 }
 
 Attributes ScratchFileNode::attributes() {

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "fusefs/tree/saved_node.h"
+#include "fusefs/tree/record_file.h"
 
 namespace storhfs {
 
 /// One version of a record, for all who looked it up while it was the current one. Its pages never hold a
 /// draft.
-class SharedRecordFile final : public SavedNode {
+class SharedRecordFile final : public RecordFile {
  public:
-  SharedRecordFile(std::shared_ptr<SavedNames> names, NodeId node, const RecordVersion& version)
-      : SavedNode(std::move(names), version.id), node_(node), version_(version) {}
+  SharedRecordFile(std::shared_ptr<RecordFiles> names, NodeId node, const RecordVersion& version)
+      : RecordFile(std::move(names), version.id), node_(node), version_(version) {}
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,

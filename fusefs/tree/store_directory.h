@@ -33,7 +33,8 @@ class StoreDirectory : public WritableDirectory {
   [[nodiscard]] std::optional<Duration> ttl() const { return volume().ttl(watched_->polled()); }
   [[nodiscard]] Identity identity() const { return position_.identity; }
   [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }
-  [[nodiscard]] Identity identity_of(const SavedName& name, const Presentation& presentation) const {
+  [[nodiscard]] Identity identity_of(const RecordOrDescription& name,
+                                     const Presentation& presentation) const {
     if (!name) return identity().child(kDescriptionName);
     const Identity record = identity().child(*name);
     return presentation == volume().presentation ? record : record.child(presentation.name());

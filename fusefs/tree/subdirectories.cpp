@@ -14,9 +14,9 @@ namespace {
 void require_empty_state(const Caller& caller, DirectoryNode& parent, const std::string& name) {
   const auto state = parent.watched().open_subdirectory(name);
   const auto saves = parent.volume().writable().of(state->path());
-  parent.volume().writable().lock_waits().run(
+  parent.volume().writable().lock_retries().run(
       caller, parent.id(),
-      [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { saves->flusher.flush_all(waiter); });
+      [&](const Caller& waiter, LockRetries::Seen& /*seen*/) { saves->flusher.flush_all(waiter); });
   const auto jobs = state->collection();
   if (jobs && jobs->ids().size() > 0) throw Error(ENOTEMPTY, state->path() + " has jobs");
   parent.children().forget(name);
@@ -42,7 +42,7 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
   saves->flusher.flush_all(caller);
   try {
     volume.writable().authors().operations.run(
-        caller, {Operations::Change::Kind::kRemoval, path},
+        caller, {OperationTracker::Change::Kind::kRemoval, path},
         [&](const OperationPtr& operation) { saves->writer.dissolve(caller, {operation}); });
   } catch (const Error& error) {
     if (error.code() == EBUSY) saves->pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
@@ -88,9 +88,9 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
     require_empty_state(caller, parent, name);
     return;
   }
-  volume.writable().lock_waits().run(
+  volume.writable().lock_retries().run(
       caller, parent.id(),
-      [&](const Caller& waiter, LockWaits::Seen& /*seen*/) { dissolve_if_empty(waiter, volume, path); });
+      [&](const Caller& waiter, LockRetries::Seen& /*seen*/) { dissolve_if_empty(waiter, volume, path); });
   sweep_temporary_files(root, path);
   const Directory directory = root.open_directory(parent.watched().path(), O_RDONLY);
   directory.remove_directory(name);

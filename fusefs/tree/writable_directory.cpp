@@ -43,7 +43,7 @@ void note_made_directory(const Place& place) {
 
 /// The collection that saving a file at this place would make, if any.
 std::optional<std::string> collection_begun_at(const Volume& volume, const Place& place) {
-  if (place.kind == Place::Kind::kSaved) {
+  if (place.kind == Place::Kind::kRecordFile) {
     WatchedDirectory& directory = place.directory->watched();
     return directory.site() ? std::nullopt : std::optional(directory.path());
   }
@@ -70,12 +70,12 @@ Place WritableDirectory::place_to_change(const Caller& caller, std::string_view 
 void WritableDirectory::require_scratch(const Caller& caller, const Place& place, std::string_view what) {
   if (place.kind == Place::Kind::kScratch) return;
   const Error error(EPERM, fmt::format("{} cannot be named {}", what, place.name));
-  if (place.kind == Place::Kind::kSaved) {
+  if (place.kind == Place::Kind::kRecordFile) {
     SavePipeline& pipeline = place.directory->saves().pipeline;
-    pipeline.require_write(caller, place.saved_name);
-    place.directory->names().reclaim(place.saved_name,
+    pipeline.require_write(caller, place.record);
+    place.directory->names().reclaim(place.record,
                                      place.presentation);  // The tool may have removed the record first.
-    pipeline.refuse(place.saved_name, {.submitter = CallerId::of(caller), .presentation = place.presentation},
+    pipeline.refuse(place.record, {.submitter = CallerId::of(caller), .presentation = place.presentation},
                     error);
   }
   throw Error(error);
@@ -89,7 +89,7 @@ Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) 
 }
 
 Attributes WritableDirectory::attributes_for(const Caller& caller) {
-  const bool may_keep = volume_.saves == nullptr || volume_.saves->lock_waits().pass(caller, id());
+  const bool may_keep = volume_.saves == nullptr || volume_.saves->lock_retries().pass(caller, id());
   Attributes shown = attributes();
   if (!may_keep) shown.valid_for = Duration::zero();
   return shown;
@@ -100,8 +100,8 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
   const auto change = name_change_at(place, caller);
   if (const auto begun = (flags & O_EXCL) != 0 ? collection_begun_at(volume_, place) : std::nullopt)
     volume_.store.workspace().fresh_collections().expect_copy(*begun, caller.thread());
-  if (place.kind == Place::Kind::kSaved) {
-    return place.directory->names().create(caller, place.saved_name, place.presentation, mode, flags);
+  if (place.kind == Place::Kind::kRecordFile) {
+    return place.directory->names().create(caller, place.record, place.presentation, mode, flags);
   }
   require_scratch(caller, place, "a file");
   refuse_other_uuid(caller, place);
@@ -171,8 +171,8 @@ Entry WritableDirectory::link(const Caller& caller, Node& source, std::string_vi
 void WritableDirectory::remove_file(const Caller& caller, std::string_view name) {
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
-  if (place.kind == Place::Kind::kSaved) {
-    place.directory->names().remove(caller, place.saved_name, place.presentation, id());
+  if (place.kind == Place::Kind::kRecordFile) {
+    place.directory->names().remove(caller, place.record, place.presentation, id());
     return;
   }
   require_scratch(caller, place, "a file");

@@ -10,7 +10,7 @@ class WritableDirectory;
 /// What a name in a directory stands for, whether or not anything has that name yet.
 struct Place {
   enum class Kind : std::uint8_t {
-    kSaved,         ///< A record or `.collection.json`: what is written there is a save.
+    kRecordFile,    ///< A record or `.collection.json`: what is written there is a save.
     kSubdirectory,  ///< A directory of the store.
     kScratch,       ///< Anything else.
     kReserved,      ///< Taken by the mount or by the engine.
@@ -21,7 +21,7 @@ struct Place {
   WritableDirectory* parent;
   /// The same as `parent`; null inside a scratch directory.
   DirectoryNode* directory = nullptr;
-  SavedName saved_name;
+  RecordOrDescription record;
   std::string scratch_path;
   /// Of a record.
   Presentation presentation;

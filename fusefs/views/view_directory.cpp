@@ -47,9 +47,9 @@ Attributes ViewDirectory::set_attributes(const Caller& caller, const AttributeCh
 Place ViewDirectory::place_of(std::string_view name) {
   Place place = view_.directory().place_of(name);
   place.parent = this;
-  place.saved_name = view_.presentation().id_in(name);
-  if (place.saved_name) {
-    place.kind = Place::Kind::kSaved;
+  place.record = view_.presentation().id_in(name);
+  if (place.record) {
+    place.kind = Place::Kind::kRecordFile;
     place.presentation = view_.presentation();
   } else if (place.kind != Place::Kind::kScratch) {
     place.kind = Place::Kind::kReserved;
@@ -66,12 +66,12 @@ bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
 std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_view name) {
   const Place place = place_of(name);
   if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
-  if (!place.saved_name) return lookup_step(view_, children_, caller, name);
+  if (!place.record) return lookup_step(view_, children_, caller, name);
   // Without a record there may be a file that is being created, or soon will be.
-  if (!view_.contains(caller, *place.saved_name) && !just_saved(caller, *place.saved_name) && hides(name))
+  if (!view_.contains(caller, *place.record) && !just_saved(caller, *place.record) && hides(name))
     return std::nullopt;
-  visitors_.add(*place.saved_name, caller.thread());
-  auto entry = view_.directory().names().lookup(caller, place.saved_name, place.presentation);
+  visitors_.add(*place.record, caller.thread());
+  auto entry = view_.directory().names().lookup(caller, place.record, place.presentation);
   if (entry) entry->valid_for = Duration::zero();
   return entry;
 }
@@ -84,7 +84,7 @@ std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller) {
 bool ViewDirectory::hides(std::string_view name) {
   const Presentation& presentation = view_.presentation();
   const auto id = presentation.id_in(name);
-  SavedNames& names = view_.directory().names();
+  RecordFiles& names = view_.directory().names();
   return id && (presentation.is_whole() ? names.exists(*id) : names.find(id, presentation).has_value());
 }
 

@@ -348,7 +348,7 @@ void fuzz_history_chapter(std::string_view input) {
     const Chapter read(File(os, UniqueFd(::dup(chapter.file().fd())), "chapter"));
     ChapterContents contents;
     read.read_on(contents);
-    holds(contents.verdicts_end <= contents.end && contents.end <= read.file().stat().size,
+    holds(contents.commit_records_end <= contents.end && contents.end <= read.file().stat().size,
           "frames are in the file");
     for (const auto& places :
          {contents.confirmed, contents.doubtful, read.index().value_or(std::vector<EntryPlace>())}) {

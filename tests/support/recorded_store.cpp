@@ -12,7 +12,7 @@ std::vector<HistoryEntry> RecordedStore::entries(const std::optional<RecordId>& 
   HistoryReader reader(workspace.history());
   reader.include_at_and_below("");
   const auto all = reader.newest([&](const EntryHead& head, const std::string&) {
-    return !is_mark(head.kind) && (!only || head.record == record_key(only));
+    return !is_undo_marker(head.kind) && (!only || head.record == record_key(only));
   });
   std::vector<HistoryEntry> loaded;
   for (std::size_t left = all.size(); left > 0; --left) {

@@ -4,8 +4,8 @@
 
 namespace storhfs::test::concurrent {
 
-/// The reference: what `timeline` shows that the mount may not do, each as "KIND: …". Operations that overlap
-/// may take effect in either order, so a rule objects only to what no order explains.
+/// The reference: what `timeline` shows that the mount may not do, each as "KIND: …". Operations that
+/// overlap may take effect in either order, so a rule objects only to what no order explains.
 ///
 ///   lost        an acknowledged write is nowhere, and nothing could have replaced it
 ///   mixed       the store had something other than one whole write and whole appends

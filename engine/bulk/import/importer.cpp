@@ -177,7 +177,7 @@ void Importer::count(const RowPlace& place, const Outcome& outcome) {
 }
 
 void Importer::take_stock() {
-  notice_ = target_.writer(destination_.site().path()).current()->import_notice().post();
+  pending_flag_ = target_.writer(destination_.site().path()).current()->import_flag().raise();
   // An input that is all here need not pay for a listing.
   std::optional<std::vector<RecordId>> only;
   if (has_ended_) only.emplace();

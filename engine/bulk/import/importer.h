@@ -76,7 +76,7 @@ class Importer : Pinned {
   BulkTarget& target_;
   Observer observer_;
   LaterWrites later_writes_;
-  PendingNotice::Posted notice_;
+  PendingFlag::Raised pending_flag_;
   bool has_taken_stock_ = false;
 
   RowSplitter splitter_;

@@ -45,7 +45,7 @@ std::optional<std::uint64_t> LaterWrites::stamp_now(CollectionWriter& engine, co
 }
 
 void LaterWrites::take_stock(const Site& site, const std::optional<std::vector<RecordId>>& only) {
-  if (target_.writer(site.path()).current()->notice().posted_by_others()) {
+  if (target_.writer(site.path()).current()->pending_flag().is_raised_by_others()) {
     HistoryReader reader(target_.workspace().history());
     reader.include(site.collection);
     auto& entries = old_entries_[site.collection];

@@ -66,7 +66,7 @@ void RecordUndo::plan(const Caller& caller, VisibleHistory& history, const UndoR
   OperationPtr finisher;
   for (const HistoryReader::Found& found : entries) {
     const std::size_t kept_before = kept.size();
-    if (!is_mark(found.head().kind)) {
+    if (!is_undo_marker(found.head().kind)) {
       const auto older =
           found.head().time == newest.time ? std::nullopt : std::optional(required_entry(history, found));
       const HistoryEntry& entry = older ? *older : newest;

@@ -29,7 +29,7 @@ struct RecordUndo {
 
   /// Never empty.
   EntryRun entries;
-  /// The newest of them that is no mark, if there is one.
+  /// The newest of them that is no marker, if there is one.
   HistoryEntry newest;
   /// From what the store has to what the undo makes of it.
   HistoryEntry change;

@@ -15,7 +15,7 @@ namespace {
 
 using UndoResult = RecordUndo::Result;
 
-bool is_change(const HistoryReader::Found& found) { return !is_mark(found.head().kind); }
+bool is_change(const HistoryReader::Found& found) { return !is_undo_marker(found.head().kind); }
 
 /// The directory whose writer makes the change.
 std::string directory_to_write(const HistoryEntry& change) {
@@ -82,7 +82,7 @@ Undo::Undo(BulkTarget& target, VisibleHistory& history, EntryRun entries, UndoRu
                                 found.source->collection != first.source->collection;
                        }));
     entries = entries.subspan(run.size());
-    // Marks at the old end say nothing of what the record needs.
+    // Markers at the old end say nothing of what the record needs.
     EntryRun changes = run;
     while (changes.size() > 1 && !is_change(changes.back())) changes = changes.first(changes.size() - 1);
     const HistoryReader::Found& oldest = changes.back();
@@ -116,7 +116,7 @@ void Undo::find_entries_of_jobs(EntryRun entries) {
   for (const HistoryReader::Found& found :
        history_.reader().newest([&](const EntryHead& head, const std::string& collection) {
          const auto job = oldest.find({collection, head.record});
-         return job != oldest.end() && head.time >= job->second && !is_mark(head.kind);
+         return job != oldest.end() && head.time >= job->second && !is_undo_marker(head.kind);
        }))
     entries_of_jobs_[{found.source->collection, found.head().record}].push_back(found);
 }
@@ -380,7 +380,7 @@ void Undo::conclude(const RecordUndo& undo) {
                                             .backing_path = newest.backing_path,
                                             .directories = newest.directories});
   }
-  if (is_mark(newest.kind)) return;  // Only its own mark is to be written.
+  if (is_undo_marker(newest.kind)) return;  // Only its own marker is to be written.
   const bool is_back = undo.result == UndoResult::kChanged || undo.result == UndoResult::kNeedless;
   (is_back ? back_ : skipped_).insert(undo.entries.front().head().record);
   const bool has_new_bytes = undo.result == UndoResult::kChanged && newest.id && undo.change.after;
@@ -395,9 +395,9 @@ void Undo::record_needless() {
   History& history = target_.workspace().history();
   if (all.empty() || rules_.is_dry_run || !history.settings().is_on()) return;
   try {
-    for (auto& [collection, marks] : all) {
+    for (auto& [collection, markers] : all) {
       Recording recording(history, collection);
-      for (HistoryEntry& mark : marks) recording.add(std::move(mark));
+      for (HistoryEntry& marker : markers) recording.add(std::move(marker));
       recording.make_durable();
       recording.confirm();
     }

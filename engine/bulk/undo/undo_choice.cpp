@@ -55,7 +55,7 @@ void complete(const Caller& caller, VisibleHistory& history, const std::optional
     caller.stop_if_interrupted();
     const EntryHead& head = found.head();
     const bool is_settled =
-        is_mark(head.kind) ||
+        is_undo_marker(head.kind) ||
         (known.contains(head.operation) && head.kind != ChangeKind::kMove && !history.scope().is_one_state());
     const auto entry = is_settled && !since ? std::nullopt : history.reader().load(found);
     if (entry && since && entry->made_at() < *since) return true;

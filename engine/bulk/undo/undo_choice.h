@@ -19,7 +19,7 @@ struct Selectors {
 /// The entries that an undo is to take back.
 struct UndoChoice {
   /// By collection and record, and then newest first. The caller may not be allowed to read all of them. The
-  /// marks of an undo are among them, so that what it had dealt with counts again.
+  /// markers of an undo are among them, so that what it had dealt with counts again.
   std::vector<HistoryReader::Found> entries;
   /// Those of which the caller may read something, newest first.
   std::vector<OperationPtr> operations;

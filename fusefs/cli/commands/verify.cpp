@@ -30,12 +30,12 @@ std::string schema_problem(const Schema& schema, const std::string& path, std::s
 }
 
 /// A record that cannot be read becomes a problem of the reader's.
-Verdict check_site(const Caller& caller, StoreReader& reader, const Site& site, const Schema* schema) {
+CheckReport check_site(const Caller& caller, StoreReader& reader, const Site& site, const Schema* schema) {
   constexpr std::size_t kBatch = 4096;
   if (site.state == layout::kJobStates.back()) schema = nullptr;
   const RecordSource source = reader.source_of(site);
   const std::vector<RecordId> all = reader.ids_in(source);
-  Verdict verdict{all.size()};
+  CheckReport report{all.size()};
   for (std::size_t done = 0; done < all.size(); done += kBatch) {
     caller.stop_if_interrupted();
     caller.progress("checking", done, all.size());
@@ -47,9 +47,9 @@ Verdict check_site(const Caller& caller, StoreReader& reader, const Site& site, 
         problems[number] = schema_problem(*schema, join_path(site.path(), ids[number].file_name()), record);
     });
     std::erase(problems, "");
-    std::ranges::move(problems, std::back_inserter(verdict.problems));
+    std::ranges::move(problems, std::back_inserter(report.problems));
   }
-  return verdict;
+  return report;
 }
 
 // Neither of the next two takes a lock, since each record is judged by itself.
@@ -74,12 +74,12 @@ std::vector<std::string> schema_problems(const Caller& caller, const StoreOperan
 }
 
 /// For a record or a view: whether each can be read, and satisfies the schema.
-Verdict verify_records(const Caller& caller, const StoreOperands& operands, const Site& site) {
+CheckReport verify_records(const Caller& caller, const StoreOperands& operands, const Site& site) {
   StoreReader reader(operands);
-  Verdict verdict =
+  CheckReport report =
       check_site(caller, reader, site, SchemaGuard(operands.root(), site.collection).current().get());
-  std::ranges::copy(reader.take_problems(), std::back_inserter(verdict.problems));
-  return verdict;
+  std::ranges::copy(reader.take_problems(), std::back_inserter(report.problems));
+  return report;
 }
 
 /// Why nobody can write to the collection; empty if its lock file is sound, or not made yet.
@@ -96,18 +96,18 @@ std::string lock_problem(const Directory& root, const Site& site) {
 
 /// The lock would stop the application, so it is taken only to make sure of a problem: a write in progress
 /// looks like one.
-Verdict verify_live(const Caller& caller, const Directory& root, const Site& site) {
+CheckReport verify_live(const Caller& caller, const Directory& root, const Site& site) {
   const EngineTraits& traits = traits_of(site.engine);
 
   try {
-    Verdict verdict = traits.verify(caller, root, site);
+    CheckReport report = traits.verify(caller, root, site);
     if (std::string problem = lock_problem(root, site); !problem.empty()) {
-      verdict.problems.push_back(std::move(problem));
-      return verdict;
+      report.problems.push_back(std::move(problem));
+      return report;
     }
-    if (verdict.problems.empty()) return verdict;
+    if (report.problems.empty()) return report;
     const LockPtr lock = FileLock::take_existing(caller, root, site.lock_path());
-    return lock ? traits.verify(caller, root, site) : verdict;
+    return lock ? traits.verify(caller, root, site) : report;
   } catch (const Error& error) {
     return {0, {error.what()}};
   }
@@ -115,20 +115,21 @@ Verdict verify_live(const Caller& caller, const Directory& root, const Site& sit
 
 Report verify_and_report(const TerminalUser& user, const Reporter& reporter, const StoreOperands& store,
                          const Site& site) {
-  Verdict verdict = store.ids() ? verify_records(user, store, site) : verify_live(user, store.root(), site);
+  CheckReport report =
+      store.ids() ? verify_records(user, store, site) : verify_live(user, store.root(), site);
   if (!store.ids())
-    std::ranges::move(schema_problems(user, store, site), std::back_inserter(verdict.problems));
+    std::ranges::move(schema_problems(user, store, site), std::back_inserter(report.problems));
   user.clear_progress();
-  for (const std::string& problem : verdict.problems) reporter.line(problem);
-  const std::size_t problems = verdict.problems.size();
+  for (const std::string& problem : report.problems) reporter.line(problem);
+  const std::size_t problems = report.problems.size();
   reporter.line(fmt::format("{}: {}, {}", shown_path(site.collection),
                             problems == 0 ? "ok" : counted(problems, "problem"),
-                            counted(verdict.records, "record")));
+                            counted(report.records, "record")));
   return {{"name", shown_path(site.collection)},
           {"engine", layout_of(site.engine).name},
           {"ok", problems == 0},
-          {"records", verdict.records},
-          {"problems", verdict.problems}};
+          {"records", report.records},
+          {"problems", report.problems}};
 }
 
 Report repair_and_report(const TerminalUser& user, const Reporter& reporter, StoreOperands& store,

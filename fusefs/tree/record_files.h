@@ -37,7 +37,7 @@ class HiddenNames : Pinned {
 
 class PrivateFile;
 
-/// What a saved name stood for at one moment.
+/// What a record's file stood for at one moment.
 struct FoundFile {
   /// The kernel keeps nodes for long. So one that may be among very many reads the content only for its
   /// opens.
@@ -56,44 +56,49 @@ struct FoundFile {
 };
 
 /// The names in one directory at which a write is a save: its records, and `.collection.json`.
-class SavedNames : Pinned {
+class RecordFiles : Pinned {
  public:
-  SavedNames(StoreDirectory& directory, RecordNodes& records)
+  RecordFiles(StoreDirectory& directory, RecordNodes& records)
       : directory_(directory), records_(records), hidden_(directory.store().os()) {}
 
   [[nodiscard]] StoreDirectory& directory() const { return directory_; }
   [[nodiscard]] RecordNodes& records() const { return records_; }
   /// For a node, which keeps the directory alive.
-  [[nodiscard]] std::shared_ptr<SavedNames> shared() { return {directory_.shared_from_this(), this}; }
+  [[nodiscard]] std::shared_ptr<RecordFiles> shared() { return {directory_.shared_from_this(), this}; }
 
-  std::optional<Entry> lookup(const Caller& caller, const SavedName& name, const Presentation& presentation);
-  [[nodiscard]] std::optional<FoundFile> find(const SavedName& name, const Presentation& presentation = {});
+  std::optional<Entry> lookup(const Caller& caller, const RecordOrDescription& name,
+                              const Presentation& presentation);
+  [[nodiscard]] std::optional<FoundFile> find(const RecordOrDescription& name,
+                                              const Presentation& presentation = {});
   /// A node of its own for what is there now; null if there is nothing.
-  std::shared_ptr<PrivateFile> private_file(const SavedName& name, const Presentation& presentation = {});
+  std::shared_ptr<PrivateFile> private_file(const RecordOrDescription& name,
+                                            const Presentation& presentation = {});
 
   [[nodiscard]] bool exists(const RecordId& id);
   /// Null unless the name has no record, and a file is being created under it.
-  [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const SavedName& name,
+  [[nodiscard]] std::shared_ptr<Draft> unsaved_file(const RecordOrDescription& name,
                                                     const Presentation& presentation = {});
   /// Throws ENOENT or EACCES.
-  ContentPtr read(const Caller& caller, const SavedName& name, const Presentation& presentation = {});
-  void require_access(const Caller& caller, const SavedName& name, unsigned rights);
+  ContentPtr read(const Caller& caller, const RecordOrDescription& name,
+                  const Presentation& presentation = {});
+  void require_access(const Caller& caller, const RecordOrDescription& name, unsigned rights);
 
-  Created create(const Caller& caller, const SavedName& name, const Presentation& presentation, mode_t mode,
-                 int flags);
-  void set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& change);
+  Created create(const Caller& caller, const RecordOrDescription& name, const Presentation& presentation,
+                 mode_t mode, int flags);
+  void set_attributes(const Caller& caller, const RecordOrDescription& name, const AttributeChange& change);
   /// `parent` is the directory, or the view of it, that the request is for.
-  void remove(const Caller& caller, const SavedName& name, const Presentation& presentation, NodeId parent);
+  void remove(const Caller& caller, const RecordOrDescription& name, const Presentation& presentation,
+              NodeId parent);
 
   /// In the place of a removal, for the description and for a field's file. See HiddenNames.
-  void hide_from(const Caller& caller, const SavedName& name, const Presentation& presentation);
-  [[nodiscard]] bool is_hidden_from(const Caller& caller, const SavedName& name,
+  void hide_from(const Caller& caller, const RecordOrDescription& name, const Presentation& presentation);
+  [[nodiscard]] bool is_hidden_from(const Caller& caller, const RecordOrDescription& name,
                                     const Presentation& presentation);
   /// A file is taking the name, so whoever removed it meant to save.
-  void reclaim(const SavedName& name, const Presentation& presentation = {});
+  void reclaim(const RecordOrDescription& name, const Presentation& presentation = {});
 
  private:
-  ContentPtr current(const SavedName& name, const Presentation& presentation);
+  ContentPtr current(const RecordOrDescription& name, const Presentation& presentation);
   /// Sets what `errors` says of a field's file. An empty note takes that back.
   void note_on_field(const RecordId& id, const Presentation& presentation, std::string_view note);
 

@@ -1,4 +1,4 @@
-#include "fusefs/save/lock_waits.h"
+#include "fusefs/save/lock_retries.h"
 
 #include <algorithm>
 
@@ -6,20 +6,20 @@
 
 namespace storhfs {
 
-std::optional<LockWaits::Wait> LockWaits::take_wait(pid_t thread) {
+std::optional<LockRetries::Wait> LockRetries::take_wait(pid_t thread) {
   const Lock lock(mutex_);
   auto taken = waits_.extract(thread);
   return taken && taken.mapped().expires > os_.now() ? std::optional(std::move(taken.mapped()))
                                                      : std::nullopt;
 }
 
-bool LockWaits::has_waiters(const LockBusy& busy) {
+bool LockRetries::has_waiters(const LockBusy& busy) {
   const Lock lock(mutex_);
   return std::ranges::any_of(waits_,
                              [&](const auto& wait) { return wait.second.busy.path() == busy.path(); });
 }
 
-void LockWaits::run(const Caller& caller, NodeId directory, Work work) {
+void LockRetries::run(const Caller& caller, NodeId directory, Work work) {
   Seen seen;
   // The kernel tries only twice, and a caller without a thread id could not be told from others.
   if (auto earlier = take_wait(caller.thread()); earlier || caller.thread() == 0 || caller.has_waited()) {
@@ -45,7 +45,7 @@ void LockWaits::run(const Caller& caller, NodeId directory, Work work) {
   }
 }
 
-bool LockWaits::pass(const Caller& caller, NodeId directory) {
+bool LockRetries::pass(const Caller& caller, NodeId directory) {
   Lock lock(mutex_);
   if (waits_.empty()) return true;
   std::erase_if(waits_, [now = os_.now()](const auto& wait) { return wait.second.expires <= now; });
@@ -65,7 +65,7 @@ bool LockWaits::pass(const Caller& caller, NodeId directory) {
   return false;
 }
 
-void LockWaits::keep_for(pid_t thread, LockPtr lock) {
+void LockRetries::keep_for(pid_t thread, LockPtr lock) {
   const Lock guard(mutex_);
   const auto wait = waits_.find(thread);
   if (wait == waits_.end()) return;
@@ -81,7 +81,7 @@ void LockWaits::keep_for(pid_t thread, LockPtr lock) {
   wait->second.lock = std::move(lock);
 }
 
-void LockWaits::clear() {
+void LockRetries::clear() {
   const Lock lock(mutex_);
   waits_.clear();
 }

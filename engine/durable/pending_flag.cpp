@@ -1,4 +1,4 @@
-#include "engine/durable/pending_notice.h"
+#include "engine/durable/pending_flag.h"
 
 #include "engine/durable/state_directory.h"
 #include "engine/format/layout.h"
@@ -10,7 +10,7 @@
 namespace storhfs {
 namespace {
 
-constexpr std::string_view kNoticeFile = "pending.lock";
+constexpr std::string_view kFlagFile = "pending.lock";
 
 /// Returns the type that the kernel leaves in the request.
 int byte_lock(const File& file, int command, short type, off_t byte) {
@@ -24,33 +24,33 @@ int byte_lock(const File& file, int command, short type, off_t byte) {
 }  // namespace
 
 // 31 bits, which every network filesystem can lock. Two directories that share a byte only lose some speed.
-PendingNotice::PendingNotice(DurableTree& tree, std::string_view directory)
+PendingFlag::PendingFlag(DurableTree& tree, std::string_view directory)
     : tree_(tree), byte_(static_cast<off_t>(strong_hash(directory) >> 33U)) {}
 
-PendingNotice PendingNotice::of_import(DurableTree& tree, const std::string& collection) {
+PendingFlag PendingFlag::of_import(DurableTree& tree, const std::string& collection) {
   // One for all partitions of a log, since more may come. No directory's path starts with a slash.
   const std::string_view above = parent_path(collection);
   return {tree, '/' + std::string(base_name(above) == layout::kPartitions ? parent_path(above) : collection)};
 }
 
-PendingNotice::Posted PendingNotice::post() {
+PendingFlag::Raised PendingFlag::raise() {
   const Lock lock(mutex_);
-  if (Posted known = posted_.lock()) return known;
+  if (Raised known = raised_.lock()) return known;
   const auto file =
-      std::make_shared<const File>(StateDirectory(tree_).file(kNoticeFile, Ownership::of(tree_.root()), {}));
+      std::make_shared<const File>(StateDirectory(tree_).file(kFlagFile, Ownership::of(tree_.root()), {}));
   byte_lock(*file, F_OFD_SETLK, F_RDLCK, byte_);
-  posted_ = file;
+  raised_ = file;
   return file;
 }
 
-bool PendingNotice::posted_by_others() {
+bool PendingFlag::is_raised_by_others() {
   const auto asked_through = [&](const File& file) {
     return byte_lock(file, F_OFD_GETLK, F_WRLCK, byte_) != F_UNLCK;
   };
   const Lock lock(mutex_);
   // The kernel leaves out the locks of the descriptor that asks.
-  if (const Posted own = posted_.lock()) return asked_through(*own);
-  const auto file = tree_.root().find_file(StateDirectory::path_of(kNoticeFile));
+  if (const Raised own = raised_.lock()) return asked_through(*own);
+  const auto file = tree_.root().find_file(StateDirectory::path_of(kFlagFile));
   return file && asked_through(*file);
 }
 

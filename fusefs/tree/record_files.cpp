@@ -1,4 +1,4 @@
-#include "fusefs/tree/saved_names.h"
+#include "fusefs/tree/record_files.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 namespace storhfs {
 namespace {
 
-std::string presented_path(const SavedName& name, const Presentation& presentation) {
+std::string presented_path(const RecordOrDescription& name, const Presentation& presentation) {
   return name ? presentation.path_of(*name) : file_name_of(name);
 }
 
@@ -35,24 +35,26 @@ void HiddenNames::show(const std::string& file) {
   std::erase_if(hidings_, [&](const auto& entry) { return entry.second.file == file; });
 }
 
-ContentPtr SavedNames::current(const SavedName& name, const Presentation& presentation) {
+ContentPtr RecordFiles::current(const RecordOrDescription& name, const Presentation& presentation) {
   const auto collection = directory_.watched().collection();
   if (name) return presentation.content_of(directory_.overlaid(collection.get()).open(*name));
   return collection ? collection->description() : nullptr;
 }
 
-bool SavedNames::exists(const RecordId& id) {
+bool RecordFiles::exists(const RecordId& id) {
   return directory_.overlaid(directory_.watched().collection().get()).exists(id);
 }
 
-std::shared_ptr<Draft> SavedNames::unsaved_file(const SavedName& name, const Presentation& presentation) {
+std::shared_ptr<Draft> RecordFiles::unsaved_file(const RecordOrDescription& name,
+                                                 const Presentation& presentation) {
   DirectorySaves* saves = presentation.is_whole() ? directory_.find_saves() : nullptr;
   auto draft = saves != nullptr ? saves->drafts.unsaved_file(name) : nullptr;
   if (!draft || (name ? exists(*name) : directory_.watched().collection() != nullptr)) return nullptr;
   return draft;
 }
 
-std::optional<FoundFile> SavedNames::find(const SavedName& name, const Presentation& presentation) {
+std::optional<FoundFile> RecordFiles::find(const RecordOrDescription& name,
+                                           const Presentation& presentation) {
   const std::uint64_t changes = records_.changes();
   // First, because a draft stops being unsaved only after its record is there.
   const auto creation = unsaved_file(name, presentation);
@@ -69,14 +71,14 @@ std::optional<FoundFile> SavedNames::find(const SavedName& name, const Presentat
   return FoundFile{.stat = creation->stat(), .creation = creation};
 }
 
-std::shared_ptr<PrivateFile> SavedNames::private_file(const SavedName& name,
-                                                      const Presentation& presentation) {
+std::shared_ptr<PrivateFile> RecordFiles::private_file(const RecordOrDescription& name,
+                                                       const Presentation& presentation) {
   auto found = find(name, presentation);
   return found ? std::make_shared<PrivateFile>(shared(), name, presentation, std::move(*found)) : nullptr;
 }
 
-std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& name,
-                                        const Presentation& presentation) {
+std::optional<Entry> RecordFiles::lookup(const Caller& caller, const RecordOrDescription& name,
+                                         const Presentation& presentation) {
   const auto entry_of = [&](const std::shared_ptr<PrivateFile>& file) {
     return file ? std::optional(uncached_entry(directory_.volume().kernel.nodes, file)) : std::nullopt;
   };
@@ -97,21 +99,22 @@ std::optional<Entry> SavedNames::lookup(const Caller& caller, const SavedName& n
   return private_entry();
 }
 
-void SavedNames::require_access(const Caller& caller, const SavedName& name, unsigned rights) {
+void RecordFiles::require_access(const Caller& caller, const RecordOrDescription& name, unsigned rights) {
   if (needs_no_check(caller)) return;
   if (const auto collection = directory_.watched().collection())
     collection->require_access(caller, name, rights);
 }
 
-ContentPtr SavedNames::read(const Caller& caller, const SavedName& name, const Presentation& presentation) {
+ContentPtr RecordFiles::read(const Caller& caller, const RecordOrDescription& name,
+                             const Presentation& presentation) {
   require_access(caller, name, R_OK);
   auto content = current(name, presentation);
   if (!content) throw Error(ENOENT, "nothing is saved under this name");
   return content;
 }
 
-Created SavedNames::create(const Caller& caller, const SavedName& name, const Presentation& presentation,
-                           mode_t mode, int flags) {
+Created RecordFiles::create(const Caller& caller, const RecordOrDescription& name,
+                            const Presentation& presentation, mode_t mode, int flags) {
   const Volume& volume = directory_.volume();
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
@@ -145,22 +148,23 @@ Created SavedNames::create(const Caller& caller, const SavedName& name, const Pr
   return {uncached_entry(volume.kernel.nodes, file), std::move(handle)};
 }
 
-void SavedNames::set_attributes(const Caller& caller, const SavedName& name, const AttributeChange& change) {
+void RecordFiles::set_attributes(const Caller& caller, const RecordOrDescription& name,
+                                 const AttributeChange& change) {
   DirectorySaves& saves = directory_.saves();
   const NameLocks::Held held = saves.lock_name(name);
   saves.pipeline.set_attributes(caller, name, change);
 }
 
-void SavedNames::remove(const Caller& caller, const SavedName& name, const Presentation& presentation,
-                        NodeId parent) {
+void RecordFiles::remove(const Caller& caller, const RecordOrDescription& name,
+                         const Presentation& presentation, NodeId parent) {
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
   if (!presentation.is_whole()) {
     hide_from(caller, name, presentation);
     return;
   }
-  directory_.volume().writable().lock_waits().run(
-      caller, parent, [&](const Caller& waiter, LockWaits::Seen& /*seen*/) {
+  directory_.volume().writable().lock_retries().run(
+      caller, parent, [&](const Caller& waiter, LockRetries::Seen& /*seen*/) {
         const NameLocks::Held held = saves.lock_name(name);
         if (!name) {
           hide_from(caller, name, presentation);
@@ -171,7 +175,7 @@ void SavedNames::remove(const Caller& caller, const SavedName& name, const Prese
       });
 }
 
-void SavedNames::note_on_field(const RecordId& id, const Presentation& presentation, std::string_view note) {
+void RecordFiles::note_on_field(const RecordId& id, const Presentation& presentation, std::string_view note) {
   const std::string shown = join_path(directory_.watched().path(), presented_path(id, presentation));
   std::vector<std::string> lines;
   if (!note.empty()) lines.push_back(fmt::format("{}: {}", shown, note));
@@ -179,19 +183,20 @@ void SavedNames::note_on_field(const RecordId& id, const Presentation& presentat
       shown, directory_.saves().writer.current()->backing_path(id), lines);
 }
 
-void SavedNames::hide_from(const Caller& caller, const SavedName& name, const Presentation& presentation) {
+void RecordFiles::hide_from(const Caller& caller, const RecordOrDescription& name,
+                            const Presentation& presentation) {
   hidden_.hide(caller, presented_path(name, presentation));
   if (name)
     note_on_field(*name, presentation,
                   "removing a field's file changes nothing; storhfs update --unset removes a field");
 }
 
-bool SavedNames::is_hidden_from(const Caller& caller, const SavedName& name,
-                                const Presentation& presentation) {
+bool RecordFiles::is_hidden_from(const Caller& caller, const RecordOrDescription& name,
+                                 const Presentation& presentation) {
   return (!name || !presentation.is_whole()) && hidden_.hides(caller, presented_path(name, presentation));
 }
 
-void SavedNames::reclaim(const SavedName& name, const Presentation& presentation) {
+void RecordFiles::reclaim(const RecordOrDescription& name, const Presentation& presentation) {
   if (name && presentation.is_whole()) {
     directory_.saves().overlay.cancel_removal(*name);
     return;

@@ -16,7 +16,7 @@ namespace storhfs {
 
 /// Says which operation of the history a caller's change belongs to. An operation changes each record once,
 /// so an undo passes over no version. Thread-safe.
-class Operations : Pinned {
+class OperationTracker : Pinned {
  public:
   struct Change {
     /// Many tools save by removing the file first. So a save may follow a removal in one operation.
@@ -30,7 +30,7 @@ class Operations : Pinned {
     std::optional<std::string> moved_from;
   };
 
-  explicit Operations(const Os& os) : os_(os) {}
+  explicit OperationTracker(const Os& os) : os_(os) {}
 
   /// If `make` throws LockBusy, the wait that follows is no pause.
   void run(const Caller& caller, const Change& change, FunctionRef<void(const OperationPtr&)> make);

@@ -16,7 +16,7 @@ namespace storhfs {
 /// storh's lock is busy, the request is sent back with ESTALE. The kernel starts the system call again, and
 /// first asks for the directory's attributes, without its lock. That request waits for storh's lock, which is
 /// then kept for the caller's second attempt. Thread-safe.
-class LockWaits : Pinned {
+class LockRetries : Pinned {
  public:
   /// The version of a file that the first attempt found, for the second to compare with.
   struct Seen {
@@ -25,7 +25,7 @@ class LockWaits : Pinned {
   };
   using Work = FunctionRef<void(const Caller&, Seen&)>;
 
-  LockWaits(const Os& os, Scheduler& scheduler, InvalidationQueue& invalidations)
+  LockRetries(const Os& os, Scheduler& scheduler, InvalidationQueue& invalidations)
       : os_(os), scheduler_(scheduler), invalidations_(invalidations) {}
 
   /// `work` changes nothing if it throws LockBusy.

@@ -1,18 +1,19 @@
 #pragma once
 
-#include "fusefs/tree/saved_names.h"
+#include "fusefs/tree/record_files.h"
 #include "fusefs/vfs/content_handle.h"
 
 namespace storhfs {
 
 /// A node of a record or of `.collection.json`.
-class SavedNode : public Node {
+class RecordFile : public Node {
  public:
-  SavedNode(std::shared_ptr<SavedNames> names, const SavedName& name, Presentation presentation = {})
+  RecordFile(std::shared_ptr<RecordFiles> names, const RecordOrDescription& name,
+             Presentation presentation = {})
       : names_(std::move(names)), name_(name), presentation_(std::move(presentation)) {}
 
-  [[nodiscard]] SavedNames& names() const { return *names_; }
-  [[nodiscard]] const SavedName& name() const { return name_; }
+  [[nodiscard]] RecordFiles& names() const { return *names_; }
+  [[nodiscard]] const RecordOrDescription& name() const { return name_; }
   [[nodiscard]] const Presentation& presentation() const { return presentation_; }
   std::uint64_t inode_for_locks() override {
     return directory().identity_of(name_, directory().volume().presentation).inode();
@@ -37,8 +38,8 @@ class SavedNode : public Node {
  private:
   void note_read(const Caller& caller, const ContentHandle& reader) const;
 
-  std::shared_ptr<SavedNames> names_;
-  SavedName name_;
+  std::shared_ptr<RecordFiles> names_;
+  RecordOrDescription name_;
   Presentation presentation_;
 };
 

@@ -1,4 +1,4 @@
-#include "fusefs/holds/operations.h"
+#include "fusefs/holds/operation_tracker.h"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 namespace storhfs {
 namespace {
 
-std::vector<std::uint64_t> records_changed_by(const Operations::Change& change) {
+std::vector<std::uint64_t> records_changed_by(const OperationTracker::Change& change) {
   std::vector records = {strong_hash(change.collection, record_key(change.id))};
   if (change.moved_from) records.push_back(strong_hash(*change.moved_from, record_key(change.id)));
   return records;
@@ -17,7 +17,7 @@ std::vector<std::uint64_t> records_changed_by(const Operations::Change& change) 
 
 }  // namespace
 
-bool Operations::Running::admits(const Change& change) const {
+bool OperationTracker::Running::admits(const Change& change) const {
   return std::ranges::all_of(records_changed_by(change), [&](std::uint64_t record) {
     const auto earlier = changed.find(record);
     return earlier == changed.end() ||
@@ -25,7 +25,7 @@ bool Operations::Running::admits(const Change& change) const {
   });
 }
 
-OperationPtr Operations::enter(const Key& key, const std::string& command, const Change& change) {
+OperationPtr OperationTracker::enter(const Key& key, const std::string& command, const Change& change) {
   const Instant now = os_.now();
   const auto is_over = [&](const Running& running) {
     return now - running.last_change >=
@@ -42,7 +42,7 @@ OperationPtr Operations::enter(const Key& key, const std::string& command, const
   return running.operation;
 }
 
-void Operations::leave(const Key& key, const Change* made) {
+void OperationTracker::leave(const Key& key, const Change* made) {
   const Lock lock(mutex_);
   const auto found = running_.find(key);
   if (found == running_.end()) return;
@@ -53,8 +53,8 @@ void Operations::leave(const Key& key, const Change* made) {
   for (const std::uint64_t record : records_changed_by(*made)) running.changed[record] = made->kind;
 }
 
-void Operations::run(const Caller& caller, const Change& change,
-                     FunctionRef<void(const OperationPtr&)> make) {
+void OperationTracker::run(const Caller& caller, const Change& change,
+                           FunctionRef<void(const OperationPtr&)> make) {
   const ProcessFacts process = process_of(caller.thread());
   // Callers without a pid cannot be told apart, and an undo must not take back a stranger's change.
   if (process.id.pid == 0) {
@@ -71,7 +71,7 @@ void Operations::run(const Caller& caller, const Change& change,
   leave(key, &change);
 }
 
-void Operations::end_all_of(uid_t user) {
+void OperationTracker::end_all_of(uid_t user) {
   const Lock lock(mutex_);
   std::erase_if(running_, [&](const auto& entry) { return entry.first.first == user; });
 }

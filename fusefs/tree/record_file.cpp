@@ -1,8 +1,8 @@
-#include "fusefs/tree/saved_node.h"
+#include "fusefs/tree/record_file.h"
 
 namespace storhfs {
 
-Acl SavedNode::acl(AclKind /*kind*/) {
+Acl RecordFile::acl(AclKind /*kind*/) {
   const DirectorySaves* saves = directory().find_saves();
   if (const auto change = saves != nullptr && name_ ? saves->overlay.find(*name_) : std::nullopt;
       change && change->attributes.acl)
@@ -15,17 +15,17 @@ Acl SavedNode::acl(AclKind /*kind*/) {
   return file ? file->acl() : directory().acl(AclKind::kDefault);  // A new record will inherit it.
 }
 
-void SavedNode::sync(const Caller& caller) {
+void RecordFile::sync(const Caller& caller) {
   if (DirectorySaves* saves = directory().find_saves()) saves->sync_saves(caller);
 }
 
-void SavedNode::note_read(const Caller& caller, const ContentHandle& reader) const {
+void RecordFile::note_read(const Caller& caller, const ContentHandle& reader) const {
   if (Saves* saves = directory().volume().saves; saves != nullptr && name_)
     saves->authors().holdings.opened(CallerId::of(caller),
                                      directory().file_version(*name_, presentation_, reader.version()));
 }
 
-std::unique_ptr<Handle> SavedNode::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
+std::unique_ptr<Handle> RecordFile::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
   auto reader = std::make_unique<ContentHandle>(node, std::move(content));
   note_read(caller, *reader);
   if (Saves* saves = directory().volume().saves)
@@ -33,12 +33,12 @@ std::unique_ptr<Handle> SavedNode::reader_of(const Caller& caller, NodeId node, 
   return reader;
 }
 
-void SavedNode::move_on(const Caller& caller, const ContentHandle& reader, ContentPtr content) const {
+void RecordFile::move_on(const Caller& caller, const ContentHandle& reader, ContentPtr content) const {
   reader.version()->replace(std::move(content));
   note_read(caller, reader);
 }
 
-ContentPtr SavedNode::successor_for(const Caller& caller, const ContentHandle& reader) const {
+ContentPtr RecordFile::successor_for(const Caller& caller, const ContentHandle& reader) const {
   ContentPtr current;
   try {
     current = names().read(caller, name_, presentation_);
