@@ -11,6 +11,11 @@ namespace storhfs {
 /// Lets saves of documents that come at the same time share one commit, and so its syncs. Saves that come
 /// during a commit queue up. The first of them then leads the next commit, for all. A writer who is alone
 /// never waits. Thread-safe.
+///
+/// If a group's commit fails before it has changed anything, each save is committed again by itself. A
+/// unique value that one save gives up stays taken for the rest of its group, since a power cut could keep
+/// the second change and lose the first. Logs and queues form no groups: one that crossed the end of a
+/// segment could be stored in part.
 class GroupCommit : Pinned {
  public:
   /// `patience` is how long a save waits in the queue, and a leader for storh's lock. Each keeps its thread

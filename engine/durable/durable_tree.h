@@ -39,6 +39,9 @@ enum class Depth : std::uint8_t { kAll, kTopOnly };
 void sweep_temporary_files(const Directory& root, const std::string& path, Depth depth = Depth::kAll);
 
 /// Makes directories and files that outlast a power cut, and that are never seen with the wrong owner.
+///
+/// storh's scans throw at a directory that they may not enter, or that is renamed during the scan. So a new
+/// directory is made under its final name, by a thread that acts as its owner.
 class DurableTree : Pinned {
  public:
   explicit DurableTree(const Directory& root)

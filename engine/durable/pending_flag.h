@@ -10,6 +10,10 @@ namespace storhfs {
 /// Lets the writers of one directory know that a mount holds changes to it that the store does not have yet.
 /// The flag is a lock on one byte of a file in the state directory, so it ends with its process.
 /// Thread-safe.
+///
+/// A save of the bytes that are stored normally writes nothing, and so would not stop another mount's
+/// pending change. A writer that finds the flag therefore makes a new version all the same, and does not
+/// batch.
 class PendingFlag : Pinned {
  public:
   using Raised = std::shared_ptr<const File>;

@@ -7,6 +7,10 @@ namespace storhfs {
 /// The entries of one commit to a collection. Add them, call make_durable() and begin_changes(), make the
 /// changes, and call confirm(). If it ends sooner, only the entries whose changes the store has will count.
 /// The first two steps throw HistoryUnwritable.
+///
+/// The commit record is not synced. Where it is missing, a change counts as having happened if the record
+/// holds at least one of the values that it set. A pending change is recorded with the time at which it was
+/// acknowledged, so the history is in the order in which people acted.
 class Recording : Pinned {
  public:
   Recording(History& history, std::string collection)

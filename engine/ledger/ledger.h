@@ -15,6 +15,9 @@ enum class Liveness : std::uint8_t { kLive, kFrozen };
 
 /// One log or queue, for all who read and write it here. Nothing is read until a record is asked for.
 /// Thread-safe.
+///
+/// It keeps each record's file, offset and checksum, and reads the line again at each open. While the files
+/// only grow, it goes on from where it stopped. After a compaction it replays from the start.
 class Ledger : Pinned {
  public:
   /// While someone holds an inbox, the ledger keeps what has changed in one state since they last asked.

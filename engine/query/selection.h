@@ -7,6 +7,9 @@ namespace storhfs {
 
 /// Answers one caller's queries. Indexes only say which records to read, so that the answer is the same with
 /// them and without. A record that the caller may not read passes no test of its fields.
+///
+/// An index is read without storh's lock. The lock is taken briefly before and after, and the records that
+/// changed meanwhile are added to the candidates.
 class Selection {
  public:
   /// `catch_up` returns once the cache has heard of every change so far.

@@ -17,6 +17,9 @@ namespace storhfs {
 
 /// An old snapshot whose buckets a new one takes over, so that only the documents that have changed need a
 /// new link. It learns which those are. Thread-safe.
+///
+/// Each bucket is compared with the store's by inode number. A hard link keeps a number from being reused,
+/// so the same number means the same file.
 class Predecessor : Pinned {
  public:
   explicit Predecessor(const Directory& root) : root_(root) {}

@@ -7,6 +7,10 @@ namespace storhfs {
 
 /// Copies a whole root as it is at one instant: nearly all of it while the application goes on, and the rest
 /// under the locks of all its collections.
+///
+/// It hard-links everything without a lock, and repeats that for the directories whose mtime has moved,
+/// until a pass is short. One more pass follows under the locks. If one of those is busy for long, it
+/// releases all and starts again with that one, so it cannot deadlock with the application.
 class TreeCopy : Pinned {
  public:
   /// `target` is empty. `predecessor` may be null.

@@ -43,6 +43,21 @@ struct Acceptance {
 
 /// What each process and each session holds of the records that it has opened and saved. Each has a share of
 /// its own, so one that reads every record drops only its own holds.  Thread-safe.
+///
+/// The kernel serves most reads from its cache, where we cannot see them, so an open counts as a read. Real
+/// tools need these additions to the rule:
+/// - A scratch file keeps its writer's holds alive: in `jq . R > tmp && mv tmp R`, jq has ended by the
+///   rename.
+/// - An open that is copied unchanged to a scratch file is not held, unless it is the only one, and
+///   renaming the copy back does nothing: an editor's backup, and `sed -i` without a match.
+/// - Writing a backup back after a refusal does nothing: vim and emacs restore the file when a save fails.
+/// - A value that the process itself last stored never counts as left alone: a heartbeat.
+/// - After a refused rename, the same bytes are refused once more: sponge and shutil.move fall back to
+///   copying.
+/// - While a record is removed, the version that the session removed counts as stored: git and tar unlink
+///   first.
+/// Two simpler rules each revert the application's write: letting a second save win a doubt, and taking an
+/// open after a refusal for a reload.
 class Holdings : Pinned {
  public:
   enum class Opens : std::uint8_t { kHeld, kIgnored };

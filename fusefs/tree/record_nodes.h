@@ -24,6 +24,10 @@ class PrivateFile;
 /// and an open, the open fails with ESTALE and the kernel looks it up again, but only once. So the record is
 /// then *kept private* for a while: each lookup gets a private node that already holds the content, and whose
 /// open therefore cannot fail. A writer is sent back in the same way, to get a node that no reader has.
+///
+/// The kernel is never told to remember that a name is missing. Two versions within one tick of the
+/// filesystem's clock can have the same stat, so in a polled directory a young version gets a private node
+/// too.
 class RecordNodes : Pinned {
  public:
   struct Freshness {

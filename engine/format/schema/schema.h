@@ -27,6 +27,9 @@ struct Violation {
 struct SchemaRules;
 
 /// A JSON Schema, draft 7, for the `data` of a collection's records. Thread-safe.
+///
+/// valijson recurses without a limit and uses std::regex, and either can overflow the stack. So the walk is
+/// our own: it counts its steps and its depth, and matches patterns with RE2.
 class Schema {
  public:
   static constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
