@@ -129,6 +129,7 @@ std::vector<EntryPlace> History::that_happened(const Chapter& chapter,
 
 std::string History::last_chapter(const std::string& collection, uid_t owner) {
   const Lock lock(mutex_);
+  sweeper_.sweep_entries(last_chapters_, [&](const auto& last) { return root().lacks(last.first.first); });
   return last_chapters_[{collection, owner}];
 }
 

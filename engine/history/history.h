@@ -7,6 +7,7 @@
 #include "engine/history/chapter.h"
 #include "engine/history/history_room.h"
 #include "engine/history/history_settings.h"
+#include "engine/util/sweeper.h"
 
 namespace storhfs {
 
@@ -79,6 +80,7 @@ class History : Pinned {
   std::optional<HistorySettings> settings_ GUARDED_BY(mutex_);
   OperationPtr own_operation_ GUARDED_BY(mutex_);
   std::map<std::pair<std::string, uid_t>, std::string> last_chapters_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
   std::map<std::uint64_t, std::shared_ptr<KnownChapter>> known_ GUARDED_BY(mutex_);  // By their salts.
   std::uint64_t uses_ GUARDED_BY(mutex_) = 0;
   Mutex time_mutex_;  // Taken before the others.

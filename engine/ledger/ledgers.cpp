@@ -4,6 +4,7 @@ namespace storhfs {
 
 std::shared_ptr<Ledger> Ledgers::of(const Site& site) {
   const Lock lock(mutex_);
+  in_use_sweeper_.sweep_expired(in_use_);
   auto& known = in_use_[{site.engine, site.collection}];
   auto ledger = known.lock();
   if (!ledger)
@@ -14,7 +15,8 @@ std::shared_ptr<Ledger> Ledgers::of(const Site& site) {
 std::shared_ptr<Ledger> Ledgers::keep(const Site& site) {
   auto found = of(site);
   const Lock lock(mutex_);
-  kept_.insert(found);
+  kept_sweeper_.sweep_entries(kept_, [&](const auto& kept) { return root_.lacks(kept.second); });
+  kept_.emplace(found, site.collection);
   return found;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <map>
+
 #include "engine/format/engine_layout.h"
 #include "engine/ledger/ledger.h"
 #include "engine/util/mutex.h"
-
-#include <map>
-#include <set>
+#include "engine/util/sweeper.h"
 
 namespace storhfs {
 
@@ -20,7 +20,7 @@ class Ledgers : Pinned {
 
   [[nodiscard]] const Directory& root() const { return root_; }
   [[nodiscard]] std::shared_ptr<Ledger> of(const Site& site);
-  /// The same, and it stays in memory from now on, so that the times of its records hold still.
+  /// The same, and it stays in memory for as long as it exists, so that the times of its records hold still.
   [[nodiscard]] std::shared_ptr<Ledger> keep(const Site& site);
   /// For a copy of the collection under another root.
   [[nodiscard]] std::unique_ptr<LedgerFormat> format_in(const Directory& root, const Site& site) const {
@@ -34,7 +34,9 @@ class Ledgers : Pinned {
   FormatMaker make_format_;
   Mutex mutex_;
   std::map<std::pair<Engine, std::string>, std::weak_ptr<Ledger>> in_use_ GUARDED_BY(mutex_);
-  std::set<std::shared_ptr<Ledger>> kept_ GUARDED_BY(mutex_);
+  Sweeper in_use_sweeper_ GUARDED_BY(mutex_);
+  std::map<std::shared_ptr<Ledger>, std::string> kept_ GUARDED_BY(mutex_);  // With their paths.
+  Sweeper kept_sweeper_ GUARDED_BY(mutex_);
 };
 
 }  // namespace storhfs

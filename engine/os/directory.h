@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/os/file.h"
+#include "engine/util/error.h"
 
 namespace storhfs {
 
@@ -36,6 +37,10 @@ class Directory : public File {
 
   /// lstat.
   [[nodiscard]] std::optional<FileStat> stat_of(const std::string& path) const;
+  /// False also if that cannot be told.
+  [[nodiscard]] bool lacks(const std::string& path) const {
+    return unless_it_fails([&] { return !stat_of(path); });
+  }
   /// lstat in one call, for a path whose directories are known to be no symlinks.
   [[nodiscard]] std::optional<FileStat> stat_of_checked_path(const std::string& path) const;
 

@@ -34,6 +34,7 @@ bool FreshCollections::is_left_to_make(const std::string& path, std::string_view
 
 void FreshCollections::begin(const std::string& path, pid_t maker) {
   const Lock lock(mutex_);
+  sweeper_.sweep_entries(made_, [&](const auto& made) { return root_.lacks(made.first); });
   made_[path] = {root_.os().now(), maker};
 }
 

@@ -8,6 +8,7 @@
 #include "engine/os/directory.h"
 #include "engine/os/process.h"
 #include "engine/util/mutex.h"
+#include "engine/util/sweeper.h"
 
 namespace storhfs {
 
@@ -58,6 +59,7 @@ class FreshCollections : Pinned {
   const Directory& root_;
   Mutex mutex_;
   std::map<std::string, Made> made_ GUARDED_BY(mutex_);
+  Sweeper sweeper_ GUARDED_BY(mutex_);
   /// The paths that each has yet to make.
   std::map<ProcessId, std::set<std::string>> copiers_ GUARDED_BY(mutex_);
 };
