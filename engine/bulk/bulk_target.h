@@ -31,6 +31,11 @@ class BulkTarget : Pinned {
   [[nodiscard]] virtual std::vector<RecordId> pending_ids(const std::string& /*path*/) { return {}; }
   /// Under the lock, once the record has been written.
   virtual void cancel_removal(const std::string& /*path*/, const RecordId& /*id*/) {}
+  /// Keep the result while a record of this size is taken apart for the caller. Throws ENOMEM.
+  [[nodiscard]] virtual std::shared_ptr<void> room_to_parse(const Caller& /*caller*/,
+                                                            std::uint64_t /*size*/) {
+    return nullptr;
+  }
   /// These records of the directory may have changed, or the directory itself.
   virtual void announce(const std::string& /*path*/, const std::vector<RecordId>& /*ids*/) {}
 

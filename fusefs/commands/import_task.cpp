@@ -188,7 +188,7 @@ std::unique_ptr<BulkTarget> target_to_add_to(const TaskContext& context, const A
   if (is_new && !request.engine && ('/' + operand.path).find("/.") != std::string::npos)
     throw Error(EINVAL, fmt::format("'{}' is no collection's name; give one such as pages or crm/people",
                                     operand.path));
-  return std::make_unique<MountedTarget>(store, context.services.volume().writable());
+  return std::make_unique<MountedTarget>(context.services);
 }
 
 std::unique_ptr<BulkTarget> unmounted_target(Workspace& workspace) {

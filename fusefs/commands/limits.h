@@ -24,6 +24,11 @@ inline constexpr std::uint64_t kMostNamed = 100;
 /// Beyond this, a watch forgets the ids and compares all records.
 inline constexpr std::size_t kMostUnreadChanges = 100'000;
 
+/// What it can take to parse and compare a byte of a record.
+inline constexpr std::uint64_t kMemoryPerByte = 32;
+/// The most that one record is charged. It is over half of a user's share, so that the largest records can be
+/// worked on, but only one at a time.
+inline constexpr std::uint64_t kLargestParse = std::uint64_t{288} << 20U;
 /// What a search of the history is charged.
 inline constexpr std::size_t kHistoryMemory = std::size_t{8} << 20U;
 /// It stands for the kernel's watches too, of which the daemon has only so many.

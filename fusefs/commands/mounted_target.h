@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/bulk/bulk_target.h"
-#include "engine/store/store.h"
+#include "fusefs/commands/services.h"
 #include "fusefs/save/saves.h"
 
 namespace storhfs {
@@ -9,8 +9,9 @@ namespace storhfs {
 /// Leads a command's writes through the mount's own write paths.
 class MountedTarget final : public BulkTarget {
  public:
-  MountedTarget(Store& store, Saves& saves)
-      : BulkTarget(store.workspace(), saves.options().max_record_size), store_(store), saves_(saves) {}
+  explicit MountedTarget(const TaskServices& services)
+      : BulkTarget(services.store().workspace(), services.volume().writable().options().max_record_size),
+        services_(services) {}
 
   DirectoryWriter& writer(const std::string& path) override { return directory(path).writer; }
   void settle(const Caller& caller, const std::string& path) override;
@@ -20,13 +21,16 @@ class MountedTarget final : public BulkTarget {
     return directory(path).overlay.ids([](const PendingChange&) { return true; });
   }
   void cancel_removal(const std::string& path, const RecordId& id) override;
+  std::shared_ptr<void> room_to_parse(const Caller& caller, std::uint64_t size) override {
+    return services_.room_to_parse(caller, size);
+  }
   void announce(const std::string& path, const std::vector<RecordId>& ids) override;
 
  private:
   DirectorySaves& directory(const std::string& path);
 
-  Store& store_;
-  Saves& saves_;
+  TaskServices services_;
+  Saves& saves_ = services_.volume().writable();
   std::map<std::string, std::shared_ptr<DirectorySaves>> in_use_;
 };
 

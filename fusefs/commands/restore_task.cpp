@@ -161,9 +161,9 @@ TaskPtr start_task(const TaskContext& context, const RestoreFromRequest& request
   const NamedPlace place = NamedPlace::of(context.caller, *context.services.top, path, path);
   if (place.view || place.directory->volume().saves == nullptr)
     throw Error(EINVAL, path + " is no directory of the store");
-  return std::make_unique<RestoreTask>(
-      volume.store, std::make_unique<MountedTarget>(volume.store, volume.writable()),
-      RestoreWriter::Setting::kLive, volume.presentation, context.output, request);
+  return std::make_unique<RestoreTask>(volume.store, std::make_unique<MountedTarget>(context.services),
+                                       RestoreWriter::Setting::kLive, volume.presentation, context.output,
+                                       request);
 }
 
 TaskPtr start_task(Store& store, RestoreWriter::Setting setting, TaskOutput& output,

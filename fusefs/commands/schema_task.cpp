@@ -65,7 +65,9 @@ class SchemaTask final : public Task {
          next_ < end && os.now() < until; ++next_) {
       const RecordId& id = set.ids[next_];
       try {
-        const std::string record = set.view.directory().names().read(caller, id)->read_all();
+        const ContentPtr content = set.view.directory().names().read(caller, id);
+        const auto room = services_.room_to_parse(caller, content->stat().size);
+        const std::string record = content->read_all();
         parse_record(record, id, Dialect::kStored, {});
         inference_.add(record);
       } catch (const Error& error) {

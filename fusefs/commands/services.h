@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/bulk/restore/restore_writer.h"
+#include "fusefs/commands/limits.h"
 #include "fusefs/commands/requests.h"
 #include "fusefs/commands/task.h"
 #include "fusefs/past/versions_directory.h"
@@ -18,6 +19,11 @@ struct TaskServices {
 
   [[nodiscard]] const Volume& volume() const { return top->volume(); }
   [[nodiscard]] Store& store() const { return top->store(); }
+  /// Charges the caller for taking a record of this size apart, while the result is kept. Throws ENOMEM.
+  [[nodiscard]] std::shared_ptr<void> room_to_parse(const Caller& caller, std::uint64_t size) const {
+    const Resources room{.memory = std::min(size * task_limits::kMemoryPerByte, task_limits::kLargestParse)};
+    return std::make_shared<UserBudget::Charge>(views.budget.charge(caller.uid(), room));
+  }
 };
 
 struct TaskContext {

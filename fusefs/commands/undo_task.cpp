@@ -16,7 +16,7 @@ class UndoTask final : public Task {
   UndoTask(const TaskContext& context, VisibleHistory history, UndoChoice choice, const UndoRules& rules,
            const UndoRequest& request)
       : Task(context.output),
-        target_(context.services.store(), context.services.volume().writable()),
+        target_(context.services),
         history_(std::move(history)),
         choice_(std::move(choice)),
         operation_(rules.operation),

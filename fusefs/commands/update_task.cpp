@@ -23,7 +23,7 @@ class UpdateTask final : public Task {
  public:
   UpdateTask(const TaskContext& context, const UpdateRequest& request)
       : Task(context.output),
-        target_(context.services.store(), context.services.volume().writable()),
+        target_(context.services),
         operation_(Operation::start(target_.root().os().wall_time(), context.caller.uid(), "storhfs update")),
         is_dry_run_(request.only_reads()),
         update_(target_, records_to_update(context, request), FieldChanges::of(request.set, request.unset),

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 #include <sys/syscall.h>
 #include <csignal>
+#include <deque>
 
 #include "engine/os/os.h"
 #include "tests/support/open_file.h"
@@ -155,6 +156,27 @@ TEST_F(BulkCommand, TheDaemonDoesNotCompareVersionsForAHistory) {
   EXPECT_EQ(do_in_pages(program() + " history . --diff --json | jq '.[0].changes[0].diff | length'"),
             "200000\n");
   EXPECT_LT(status_number(daemon, "VmHWM") - before, 60'000);
+}
+
+TEST_F(BulkCommand, ALargeRecordIsTakenApartOnlyWithinTheUsersShare) {
+  mount();
+  write_file(work / "large",
+             record_text(nth_id(0), fmt::format(R"({{"a":"{}"}})", std::string(10'000'000, 'x'))));
+  do_in_pages("cp $WORK/large $R");
+  std::deque<Process> watches;  // Together they take over half of the share.
+  for (int count = 0; count < 20; ++count) {
+    const Process& watch = watches.emplace_back("exec " + program() + " watch pages", mnt);
+    ASSERT_TRUE(eventually([&] { return watch.output().ends_with('\n'); }));
+  }
+  const Names commands = {" update . --set b=1 --dry-run", " undo . --dry-run", " schema ."};
+  for (const std::string& command : commands) {
+    const Finished finished = in_pages(program() + command);
+    EXPECT_EQ(finished.status, 1) << command;
+    EXPECT_THAT(finished.output, HasSubstr("share of the daemon's memory"));
+  }
+  watches.clear();
+  for (const std::string& command : commands)
+    EXPECT_TRUE(eventually([&] { return in_pages(program() + command).status == 0; })) << command;
 }
 
 TEST_F(BulkCommand, CtrlZNeverStopsItWithTheLock) {

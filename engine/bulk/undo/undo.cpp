@@ -156,6 +156,10 @@ std::vector<UniqueClaim> Undo::plan(const Caller& caller, RecordUndo& undo, Coll
       throw ChangedSince("the collection has another engine now");
     if (engine != nullptr) engine->require_write(caller, newest.id);
     if (engine == nullptr) require_write_in(caller, root(), newest.collection);
+    const auto size_of = [](const std::optional<RecordImage>& image) {
+      return image ? image->bytes.size() : 0;
+    };
+    const auto room = target_.room_to_parse(caller, std::max(size_of(newest.before), size_of(newest.after)));
     const auto since = entries_of_jobs_.find({newest.collection, record_key(newest.id)});
     undo.plan(caller, history_, rules_, image_of(newest, engine),
               since != entries_of_jobs_.end() ? since->second : EntryRun());

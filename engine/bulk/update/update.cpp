@@ -95,6 +95,7 @@ std::optional<Mutation> Update::plan(const Caller& caller, CollectionWriter& eng
     const ContentPtr stored = pending ? *pending : engine.read(id);
     if (!stored) return leave(Result::kLeftTheView);
     require_record_size(stored->stat().size, target_.max_record_size());
+    const auto room = target_.room_to_parse(caller, stored->stat().size);
     const std::string before = stored->read_all();
     const WallTime now = target_.root().os().wall_time();
     if (!current().query.admits_mtime(stored->stat().mtime, now) || !current().query.admits(id, before, now))
@@ -119,7 +120,9 @@ void Update::check(const Caller& caller, CollectionWriter& engine, const Mutatio
   try {
     if (engine.site().state == layout::kJobStates.back())
       throw Error(EBADMSG, "a job that is done keeps no payload");
-    for (const UniqueClaim& claim : engine.check(mutation.id, std::get<Put>(mutation.action).bytes)) {
+    const std::string& record = std::get<Put>(mutation.action).bytes;
+    const auto room = target_.room_to_parse(caller, record.size());
+    for (const UniqueClaim& claim : engine.check(mutation.id, record)) {
       if (!changes_.sets(claim.field)) continue;
       if (claim.holder) throw claim.clash_with(*claim.holder);
       claimed_.claim(mutation.id, claim);
