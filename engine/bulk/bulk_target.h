@@ -23,6 +23,8 @@ class BulkTarget : Pinned {
   virtual void settle(const Caller& caller, const std::string& path);
   /// The same for the saves that are pending in one collection.
   virtual void flush_saves(const Caller& /*caller*/, const std::string& /*collection*/) {}
+  /// Under the lock. Nothing more becomes pending there while the result is kept.
+  [[nodiscard]] virtual std::shared_ptr<void> shut(const std::string& /*path*/) { return nullptr; }
   /// What shows in place of the stored record, which is null for a removal. Empty if nothing is pending.
   [[nodiscard]] virtual std::optional<ContentPtr> pending(const std::string& /*path*/,
                                                           const RecordId& /*id*/) {

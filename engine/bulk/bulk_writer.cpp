@@ -17,7 +17,7 @@ class Uninterrupted final : public ProxyCaller {
 
 }  // namespace
 
-Site BulkWriter::site() const { return writer_.last_site().value_or(Site{Engine::kDocuments, path()}); }
+Site BulkWriter::site() const { return writer_.last_site().value_or(Site::of_plain(path())); }
 
 bool BulkWriter::has_room() const {
   using namespace bulk_limits;
@@ -70,6 +70,7 @@ std::vector<Outcome> BulkWriter::commit_over_removals(const Caller& holder, Afte
   for (std::size_t number = 0; target_ != nullptr && number < batch_.size(); ++number) {
     if (target_->pending(path(), batch_[number].id)) removed.push_back(number);
   }
+  writer_.root().os().reach(Point::kBatchConfirmed);
   auto outcomes = writer_.commit(Uninterrupted(holder), batch_, after_refusal, ahead_.get());
   for (const std::size_t number : removed) {
     if (has_succeeded(outcomes[number])) target_->cancel_removal(path(), batch_[number].id);
@@ -107,6 +108,7 @@ BulkWriter::Outcomes BulkWriter::commit(const Caller& caller, AfterRefusal after
   Outcomes outcomes;
   {
     const CallerWithLock holder(caller, std::move(lock));
+    const auto shut = target_ != nullptr ? target_->shut(path()) : nullptr;
     if (target_ != nullptr) target_->flush_saves(holder, site().collection);
     outcomes = commit_confirmed(hooks, [&] { return commit_over_removals(holder, after_refusal); });
   }

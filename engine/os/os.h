@@ -29,6 +29,8 @@ enum class OsCall : std::uint8_t {
 enum class Point : std::uint8_t {
   /// A batch's files are written, and storh's lock is not yet taken.
   kBatchPrestaged,
+  /// Under the lock, a batch's user has had the last word on each mutation. None is committed yet.
+  kBatchConfirmed,
   /// A save has been judged against the stored record, and is not yet committed or batched.
   kSaveJudged,
   /// The version to be removed has been read, and copied if it is moved aside. The removal is not yet

@@ -28,14 +28,14 @@ std::optional<ContentPtr> MountedTarget::pending(const std::string& path, const 
 void MountedTarget::cancel_removal(const std::string& path, const RecordId& id) {
   if (directory(path).overlay.cancel_removal(id)) return;
   // The watcher was quicker, and has taken the write for someone else's.
-  services_.store().watcher().catch_up();
+  store_.watcher().catch_up();
   directory(path).removals.withdraw_report(id);
 }
 
 void MountedTarget::announce(const std::string& path, const std::vector<RecordId>& ids) {
   directory(path).overlay.announce(ids, Overlay::Listing::kAsTheStoreSays);
   ++saves_.authors().removals;
-  services_.store().watcher().catch_up();  // A job that has come here has left another directory.
+  store_.watcher().catch_up();  // A job that has come here has left another directory.
 }
 
 }  // namespace storhfs

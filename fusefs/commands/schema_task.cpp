@@ -66,7 +66,7 @@ class SchemaTask final : public Task {
       const RecordId& id = set.ids[next_];
       try {
         const ContentPtr content = set.view.directory().names().read(caller, id);
-        const auto room = services_.room_to_parse(caller, content->stat().size);
+        const auto room = charge_for_parsing(services_.views.budget, caller, content->stat().size);
         const std::string record = content->read_all();
         parse_record(record, id, Dialect::kStored, {});
         inference_.add(record);

@@ -19,12 +19,14 @@ struct TaskServices {
 
   [[nodiscard]] const Volume& volume() const { return top->volume(); }
   [[nodiscard]] Store& store() const { return top->store(); }
-  /// Charges the caller for taking a record of this size apart, while the result is kept. Throws ENOMEM.
-  [[nodiscard]] std::shared_ptr<void> room_to_parse(const Caller& caller, std::uint64_t size) const {
-    const Resources room{.memory = std::min(size * task_limits::kMemoryPerByte, task_limits::kLargestParse)};
-    return std::make_shared<UserBudget::Charge>(views.budget.charge(caller.uid(), room));
-  }
 };
+
+/// For taking a record of this size apart, while the result is kept. Throws ENOMEM.
+inline std::shared_ptr<void> charge_for_parsing(UserBudget& budget, const Caller& caller,
+                                                std::uint64_t size) {
+  const Resources room{.memory = std::min(size * task_limits::kMemoryPerByte, task_limits::kLargestParse)};
+  return std::make_shared<UserBudget::Charge>(budget.charge(caller.uid(), room));
+}
 
 struct TaskContext {
   const Caller& caller;

@@ -62,6 +62,26 @@ bool Overlay::put(PendingChange change, std::uint64_t replaced) {
   return true;
 }
 
+std::shared_ptr<void> Overlay::admit() {
+  const Lock lock(mutex_);
+  if (is_shut_) return nullptr;
+  ++admitted_;
+  return {this, [](Overlay* overlay) {
+            const Lock again(overlay->mutex_);
+            if (--overlay->admitted_ == 0) overlay->all_left_.notify_all();
+          }};
+}
+
+std::shared_ptr<void> Overlay::shut() {
+  Lock lock(mutex_);
+  is_shut_ = true;
+  while (admitted_ > 0) lock.wait(all_left_);
+  return {this, [](Overlay* overlay) {
+            const Lock again(overlay->mutex_);
+            overlay->is_shut_ = false;
+          }};
+}
+
 bool Overlay::cancel_removal(const RecordId& id) {
   Lock lock(mutex_);
   if (started_.contains(id) || removals_.erase(id) == 0) return false;

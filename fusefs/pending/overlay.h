@@ -91,6 +91,13 @@ class Overlay : Pinned {
   /// Returns false if no save of the record is pending.
   bool set_attributes(const RecordId& id, const AttributeChange& attributes);
 
+  // A bulk command decides under storh's lock, by what is pending, and then commits. A change that became
+  // pending in between would be overwritten, although it was acknowledged.
+  /// Keep the result from reading a change's base until put(). Null during such a commit.
+  [[nodiscard]] std::shared_ptr<void> admit();
+  /// For that commit. Waits for those who were admitted.
+  [[nodiscard]] std::shared_ptr<void> shut();
+
   /// Removals first, since they may free unique values.
   [[nodiscard]] std::vector<RecordId> ids(Filter matches) const;
   /// Empty unless the record's change matches, and nobody is carrying it out yet. It must be passed to
@@ -128,6 +135,9 @@ class Overlay : Pinned {
   Changes removals_ GUARDED_BY(mutex_);
   std::map<RecordId, std::uint64_t> started_ GUARDED_BY(mutex_);  // The serials of those being carried out.
   std::map<std::pair<std::string, std::string>, RecordId> claimants_ GUARDED_BY(mutex_);
+  std::size_t admitted_ GUARDED_BY(mutex_) = 0;
+  bool is_shut_ GUARDED_BY(mutex_) = false;
+  std::condition_variable all_left_;
   std::uint64_t bytes_ GUARDED_BY(mutex_) = 0;
   std::uint64_t serial_ GUARDED_BY(mutex_) = 0;
   std::uint64_t finished_ GUARDED_BY(mutex_) = 0;

@@ -49,7 +49,8 @@ void Removals::remove_recorded(const Caller& caller, const RecordId& id, const P
   const bool at_once =
       delay_ == Duration::zero() || engine->import_flag().is_raised_by_others() ||
       (is_unlink && must_go_at_once(*engine, id) && !authors_.holdings.is_about_to_put_back(process, key));
-  const CallerWithLock remover(caller, at_once ? writer_.lock(caller) : nullptr);
+  const auto admitted = at_once ? nullptr : overlay_.admit();
+  const CallerWithLock remover(caller, admitted ? nullptr : writer_.lock(caller));
   const PendingFlag::Raised flag = at_once ? nullptr : engine->pending_flag().raise();
   const ContentPtr stored = engine->read(id);
   if (!stored) throw record_is_gone(id);

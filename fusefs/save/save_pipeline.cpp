@@ -343,6 +343,8 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
   const std::optional<HeldVersion> held = judged.plan ? judged.plan->base : std::nullopt;
   const Claims claims = foresee(id, put);
   if (overlay_.full()) flusher_.flush_saves(caller);
+  const auto admitted = overlay_.admit();
+  if (!admitted) return std::nullopt;
   // Two mounts could not tell whose pending change is the later one. Of two that post at once, one sees the
   // other.
   const PendingFlag::Raised flag = engine->pending_flag().raise();
