@@ -14,18 +14,6 @@ std::string store_path_of(const Place& place) {
   return join_path(place.directory->watched().path(), place.name);
 }
 
-/// The kernel gives the old name's inode the new name, whatever it stands for.
-void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> new_node, NodeId parent,
-                   const std::string& name) {
-  const NodeId known = old_node.id();
-  if (volume.kernel.nodes.hand_on(old_node, std::move(new_node))) {
-    volume.kernel.invalidations.drop_attributes(known);
-    volume.kernel.invalidations.drop_pages(known);
-  } else if (known != NodeId::kNone) {
-    volume.kernel.invalidations.drop_entry(parent, name);
-  }
-}
-
 /// Adds the paths from `top` of the directory at `below` and all in it, parents first.
 void list_bare_directories(const Caller& caller, const Directory& root, const std::string& top,
                            const std::string& below, std::vector<std::string>& found) {
@@ -126,11 +114,15 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   if (!scratch.list(from.scratch_path).empty())
     throw Error(EXDEV, "a scratch directory's files must be copied into the store");
   require_free_name(caller, to);
-  const auto old_node = ScratchEntry(volume, from.scratch_path).node<ScratchDirectoryNode>();
+  const ScratchEntry source(volume, from.scratch_path);
+  const auto old_node = source.node<ScratchDirectoryNode>();
   make_store_directory(caller, volume.store, store_path_of(to), old_node->attributes().stat.mode);
   scratch.remove(from.scratch_path, true);
   to.directory->children().forget(to.name);
-  follow_rename(volume, *old_node, to.directory->subdirectory(to.name), to.parent->id(), to.name);
+  const auto new_node = to.directory->subdirectory(to.name);
+  follow_rename(volume, *old_node, new_node, to.parent->id(), to.name);
+  if (const AttributeChange chosen = source.state().chosen; !chosen.empty())
+    new_node->set_attributes(caller, chosen, std::nullopt);
 }
 
 void move_store_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
@@ -153,6 +145,17 @@ void move_store_directory(const Volume& volume, const Caller& caller, const Plac
 }
 
 }  // namespace
+
+void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> new_node, NodeId parent,
+                   const std::string& name) {
+  const NodeId known = old_node.id();
+  if (volume.kernel.nodes.hand_on(old_node, std::move(new_node))) {
+    volume.kernel.invalidations.drop_attributes(known);
+    volume.kernel.invalidations.drop_pages(known);
+  } else if (known != NodeId::kNone) {
+    volume.kernel.invalidations.drop_entry(parent, name);
+  }
+}
 
 bool names_store_directory(const Place& place) {
   return place.kind == Place::Kind::kSubdirectory ||

@@ -9,6 +9,10 @@ namespace storhfs {
 /// EXDEV where `mv` may safely copy.
 void move_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to);
 
+/// Has the kernel's inode for `old_node`, which now is `name` in `parent`, stand for `new_node`.
+void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> new_node, NodeId parent,
+                   const std::string& name);
+
 /// Whether a directory in this place is, or would be, one of the store.
 bool names_store_directory(const Place& place);
 

@@ -5,6 +5,7 @@
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/save/saves.h"
+#include "fusefs/tree/directory_moves.h"
 #include "fusefs/tree/directory_node.h"
 #include "fusefs/tree/limits.h"
 #include "fusefs/tree/scratch_directory_node.h"
@@ -29,6 +30,18 @@ bool is_description(const ContentPtr& content) {
   } catch (const ContentError&) {
     return false;
   }
+}
+
+/// For a scratch directory whose name starts with a dot, and which is to be in the store's directory
+/// `parent`.
+bool is_collection_to_be(const Volume& volume, const std::string& path, const std::string& parent) {
+  const Directory& root = volume.store.root();
+  const std::string description = join_path(path, kDescriptionName);
+  const auto parent_site = find_site(root, parent);
+  return volume.writable().scratch().stat(description).value_or(FileStat()).is_regular() &&
+         (!parent_site || parent_site->state.empty()) &&
+         why_name_is_hidden(Occupants::of(root, parent), base_name(path)).empty() &&
+         is_description(Content::at(root, description));
 }
 
 /// Moves a scratch directory's files into the store, while the gate is closed.
@@ -58,7 +71,8 @@ class Adoption : Pinned {
     for (const Listing::Name& name : names) {
       const std::string path = join_path(from, name.text);
       const Place place = directory->place_of(name.text);
-      if (name.type == S_IFDIR && !name.text.starts_with('.') && place.kind != Place::Kind::kReserved) {
+      if (name.type == S_IFDIR && place.kind != Place::Kind::kReserved &&
+          (!name.text.starts_with('.') || is_collection_to_be(volume_, path, to))) {
         move_directory(path, join_path(to, name.text));
       } else if (name.type == S_IFREG && place.kind == Place::Kind::kRecordFile) {
         save(ScratchEntry(volume_, path), place);
@@ -71,7 +85,10 @@ class Adoption : Pinned {
     volume_.store.watcher().catch_up();
     if (const AttributeChange chosen = source.state().chosen; !chosen.empty())
       directory->set_attributes(caller_, chosen, std::nullopt);
-    source.node<ScratchDirectoryNode>()->become(directory);
+    const auto old_node = source.node<ScratchDirectoryNode>();
+    old_node->become(directory);
+    // The kernel has no entry to drop, since it keeps no scratch name.
+    follow_rename(volume_, *old_node, directory, NodeId::kNone, {});
     scratch().remove(from, true);
   }
 
@@ -118,21 +135,15 @@ class Adoption : Pinned {
 }  // namespace
 
 void adopt_dotted_collection(const Volume& volume, const Caller& caller, const std::string& written) {
-  if (base_name(written) != kDescriptionName) return;
   ScratchSpace& scratch = volume.writable().scratch();
-  const Directory& root = volume.store.root();
+  const std::string top(base_name(written) == kDescriptionName ? parent_path(written) : written);
+  if (!base_name(top).starts_with('.') || !scratch.stat(top).value_or(FileStat()).is_directory()) return;
   const auto closed = scratch.gate().close();
   // It may have moved into the store while we waited, with a directory above it.
-  if (!scratch.stat(written)) return;
-  const std::string top(parent_path(written));
+  if (!scratch.stat(top)) return;
   const std::string parent = scratch.directory_of(top);
-  const auto parent_site = find_site(root, parent);
-  if (parent_path(top) != ScratchSpace::top_of(parent) || !base_name(top).starts_with('.') ||
-      (parent_site && !parent_site->state.empty()) ||
-      !why_name_is_hidden(Occupants::of(root, parent), base_name(top)).empty() ||
-      !is_description(ScratchEntry(volume, written).content()))
-    return;
-  Adoption(volume, caller).run(top, join_path(parent, base_name(top)));
+  if (parent_path(top) == ScratchSpace::top_of(parent) && is_collection_to_be(volume, top, parent))
+    Adoption(volume, caller).run(top, join_path(parent, base_name(top)));
 }
 
 }  // namespace storhfs

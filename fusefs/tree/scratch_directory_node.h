@@ -20,6 +20,9 @@ class ScratchDirectoryNode final : public WritableDirectory {
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   Acl acl(AclKind kind) override;
+  void sync(const Caller& caller) override {
+    if (const auto directory = successor()) directory->sync(caller);
+  }
   Place place_of(std::string_view name) override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;

@@ -109,6 +109,34 @@ TEST_F(AnyOrder, ARecordThatIsOpenInADottedDirectoryGoesOnInTheStore) {
   EXPECT_EQ(read_file(mnt / ".new/README"), "note\n");
 }
 
+TEST_F(AnyOrder, ADottedCollectionMovesIntoTheStoreWithTheDirectoryAboveIt) {
+  for (const char* directory : {".top/.nest", ".kept/.moved"}) {
+    fs::create_directories(mnt / directory);
+    write_file(mnt / directory / nth_id(1).file_name(), record_text(nth_id(1)));
+    write_file(mnt / directory / ".collection.json", R"({"engine":"doc"})");
+  }
+  write_file(mnt / ".top/.collection.json", R"({"engine":"doc"})");
+  fs::rename(mnt / ".kept/.moved", mnt / ".moved");
+  for (const char* directory : {".top/.nest", ".moved"}) {
+    EXPECT_EQ(read_file(OutsideWriter(root / directory).path_of(nth_id(1))), record_text(nth_id(1)));
+    EXPECT_EQ(read_file(mnt / directory / nth_id(1).file_name()), record_text(nth_id(1)));
+  }
+}
+
+TEST_F(AnyOrder, WhoeverIsInADottedDirectoryGoesOnInTheCollection) {
+  fs::create_directory(mnt / ".new");
+  write_file(mnt / ".new" / nth_id(1).file_name(), record_text(nth_id(1)));
+  EXPECT_EQ(output_of(R"(echo '{"engine":"doc"}' >.collection.json; cat *.jsonc; mv *.jsonc aside; sync .)",
+                      mnt / ".new"),
+            record_text(nth_id(1)));
+  EXPECT_FALSE(fs::exists(OutsideWriter(root / ".new").path_of(nth_id(1))));
+}
+
+TEST_F(AnyOrder, ADottedDirectoryThatIsRenamedIntoTheStoreKeepsTheModeThatItWasGiven) {
+  shell("mkdir mnt/.new; chmod 750 mnt/.new; mv mnt/.new mnt/new");
+  EXPECT_EQ(stat_path(root / "new").permissions(), 0750);
+}
+
 TEST_F(AnyOrder, JobsThatCameBeforeTheirDescriptionCanBeUndone) {
   shell(
       "mkdir -p mnt/q/pending; cp backup/jobs/pending/* mnt/q/pending/; cp backup/jobs/.collection.json "
