@@ -54,6 +54,15 @@ void require_utf8(std::string_view text) {
       is_cut_short);
 }
 
+bool may_be_mended(FunctionRef<void()> check) {
+  try {
+    check();
+    return true;
+  } catch (const ContentError& error) {
+    return error.unfinished();
+  }
+}
+
 /// An editor that writes CRLF gives the final newline a CR too.
 std::string_view without_final_newline(std::string_view text, std::string_view old_value) {
   if (!text.ends_with('\n')) return text;
@@ -135,7 +144,11 @@ std::string record_with_field_text(const Presentation& presentation, std::string
 }
 
 bool field_text_may_go_on(const Presentation& presentation, std::string_view text, const ContentPtr& stored) {
-  if (!text.ends_with('\n')) return true;
+  if (!text.ends_with('\n')) {
+    // Only inside brackets does the start of a number or of `true` count as unfinished.
+    return !stored || may_be_mended([&] { record_with_field_text(presentation, text, stored); }) ||
+           may_be_mended([&] { check_jsonc('[' + std::string(text), Dialect::kNew); });
+  }
   if (!stored) return false;
   const std::string record = stored->read_all();
   const RecordField field(record, presentation.field());

@@ -1,7 +1,8 @@
 // `.pretty/`, `.field/` and the mount option `pretty`.
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
+#include <fcntl.h>
 #include <sys/file.h>
 #include <thread>
 
@@ -136,6 +137,16 @@ TEST_P(Presenting, ABadFieldIsRefusedWhereTheUserSeesIt) {
   EXPECT_EQ(settled_note(), person(0));
   do_in_notes("storhfs forget $A");
   EXPECT_EQ(rejected(), "");
+}
+
+TEST_P(Presenting, AFieldsTextThatNothingCanMendFailsItsWriteAlsoWithoutANewline) {
+  mount().expect_warning("refused");
+  EXPECT_EQ(in_notes("printf hello > .field/logins/${A%.jsonc}.txt").status, 1);
+  EXPECT_EQ(in_notes(R"(printf 'M\xfcller' > .field/name/${A%.jsonc}.txt)").status, 1);
+  do_in_notes("{ printf -- -; printf 1.; printf 5; } > .field/logins/${C%.jsonc}.txt");
+  do_in_notes("{ printf tr; printf ue; } > .field/logins/${B%.jsonc}.txt");
+  EXPECT_EQ(stored_note(0), person(0));
+  EXPECT_THAT(stored_note(1), HasSubstr(R"("logins":true)"));
 }
 
 TEST_P(Presenting, HalfOfAFieldsTextIsNeverSaved) {
