@@ -108,6 +108,11 @@ void sweep_temporary_files(const Directory& root, const std::string& path, Depth
   for (const std::string& directory : below) sweep_temporary_files(root, directory);
 }
 
+void DurableTree::forget(const std::string& path) {
+  const Lock lock(mutex_);
+  std::erase_if(synced_inodes_, [&](const auto& synced) { return is_at_or_below(synced.first, path); });
+}
+
 bool DurableTree::make_directory(const Directory& parent, const std::string& name, const Ownership& owner) {
   {
     const Lock lock(mutex_);

@@ -57,6 +57,8 @@ class DurableTree : Pinned {
   Directory directory(const std::string& path, const Ownership& owner);
   File file(const std::string& path, int flags, const Ownership& owner, std::string_view first_bytes = {});
 
+  /// For a directory that has been removed.
+  void forget(const std::string& path);
   /// False if the name is taken.
   bool make_directory(const Directory& parent, const std::string& name, const Ownership& owner);
 

@@ -95,6 +95,7 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
   const Directory directory = root.open_directory(parent.watched().path(), O_RDONLY);
   directory.remove_directory(name);
   directory.sync();
+  volume.store.tree().forget(path);
   if (volume.writable().scratch().stat(scratch))
     volume.writable().scratch().spot(scratch).directory.remove_tree(std::string(base_name(scratch)));
   parent.children().forget(name);  // The kernel may keep the dead inode, and must not get its node again.
