@@ -3,11 +3,12 @@
 
 # Reads the caller's table.
 _storhfs_mount_options() {
-  # bash splits words at "=", so the list so far comes from the line itself.
+  # bash splits words at "=" and ":", and keeps an "@" in the word. So the list so far comes from the line itself.
   local list=${COMP_LINE:0:COMP_POINT} item before offered='' place word value choices
   list=${list##* }
   item=${list##*,}
-  before=${list##*=}
+  before=${list##*[=:]}
+  [[ $before != *@* ]] || before=@${before##*@}
   before=${before%"${item##*=}"}
   while IFS=: read -r place word value choices _; do
     [[ $place == option ]] || continue

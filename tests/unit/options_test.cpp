@@ -57,6 +57,8 @@ TEST(Completions, CompleteCommandsOptionsAndTheirValues) {
   EXPECT_EQ(completed("storhfs a b -o ro,zer"), "ro,zero_open\n");
   EXPECT_EQ(completed("storhfs a b -o ro,watch=p"), "poll\n");
   EXPECT_EQ(completed("storhfs a b -o watch=poll,com"), "poll,commit=\n");
+  EXPECT_EQ(completed("storhfs a b -o fsname=a:b,com"), "b,commit=\n");
+  EXPECT_EQ(completed("storhfs a b -o fsname=u@h,com"), "@h,commit=\n");
   EXPECT_EQ(completed("storhfs put --engine q"), "queue\n");
   EXPECT_THAT(completed("storhfs undo --user roo"), testing::HasSubstr("root"));
   EXPECT_EQ(completed("storhfs a b --fo"), "--foreground\n");
