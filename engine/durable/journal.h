@@ -50,7 +50,7 @@ class Journal {
 /// for a crash's, and sweep the whole collection.
 class JournaledLock : Pinned {
  public:
-  JournaledLock(DurableTree& tree, const Site& site) : tree_(tree), site_(site) {}
+  JournaledLock(DurableTree& tree, Site site) : tree_(tree), site_(std::move(site)) {}
   ~JournaledLock();
 
   // Both do `work` under the lock, and give it the ownership that new files are to get.

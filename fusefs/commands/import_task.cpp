@@ -175,7 +175,7 @@ class PutTask final : public AddTask {
 std::unique_ptr<BulkTarget> target_to_add_to(const TaskContext& context, const AddRequest& request) {
   const Operand& operand = request.operand();
   const NamedPlace place = NamedPlace::of(context.caller, *context.services.top, operand.path, operand.given);
-  Store& store = context.services.store();
+  const Store& store = context.services.store();
   if (place.directory->volume().saves == nullptr)
     throw Error(EROFS, operand.given + " is in a snapshot, which can only be read");
   if (place.view || RecordId::from_file_name(base_name(operand.path)))

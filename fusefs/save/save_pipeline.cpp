@@ -323,13 +323,18 @@ Saved SavePipeline::append(const Caller& caller, const RecordId& id, const Submi
           std::move(bytes)};
 }
 
-bool SavePipeline::may_wait(const Submission& submission, const Judged& judged) {
-  if (options_.commit != CommitMode::kBatch) return false;
+/// Null unless the save may wait in a batch.
+std::shared_ptr<CollectionWriter> SavePipeline::engine_to_batch_for(const Submission& submission,
+                                                                    const Judged& judged) {
+  if (options_.commit != CommitMode::kBatch) return nullptr;
   // Only a commit can tell that a job which was judged is still in that state.
   const bool is_judged_job = judged.stored && judged.stored->content && !site().state.empty();
   const bool must_find_name_free = submission.is_exclusive && submission.is_renamed;
-  return submission.kind != Submission::Kind::kMove && !judged.put.unmerged &&
-         judged.put.presentation.is_whole() && !must_find_name_free && !is_judged_job;
+  if (submission.kind == Submission::Kind::kMove || judged.put.unmerged ||
+      !judged.put.presentation.is_whole() || must_find_name_free || is_judged_job)
+    return nullptr;
+  const auto engine = writer_.find_current();
+  return engine && !engine->import_flag().is_raised_by_others() ? engine : nullptr;
 }
 
 /// Empty if the save must be committed at once.
@@ -337,8 +342,8 @@ std::optional<Saved> SavePipeline::add_to_batch(const Caller& caller, const Reco
                                                 const Submission& submission, const Judged& judged,
                                                 const OperationPtr& operation) {
   const Put& put = judged.put;
-  const auto engine = may_wait(submission, judged) ? writer_.find_current() : nullptr;
-  if (!engine || engine->import_flag().is_raised_by_others()) return std::nullopt;
+  const auto engine = engine_to_batch_for(submission, judged);
+  if (!engine) return std::nullopt;
   const ContentPtr judged_on = judged.stored ? judged.stored->content : nullptr;
   const std::optional<HeldVersion> held = judged.plan ? judged.plan->base : std::nullopt;
   const Claims claims = foresee(id, put);

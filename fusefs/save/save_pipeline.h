@@ -92,7 +92,7 @@ class SavePipeline : Pinned {
   Saved append(const Caller& caller, const RecordId& id, const Submission& submission,
                const Provenance& provenance);
   Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
-  bool may_wait(const Submission& submission, const Judged& judged);
+  std::shared_ptr<CollectionWriter> engine_to_batch_for(const Submission& submission, const Judged& judged);
   std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Submission& submission,
                                     const Judged& judged, const OperationPtr& operation);
 

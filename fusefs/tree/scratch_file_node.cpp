@@ -108,8 +108,8 @@ class ScratchFileNode::OpenFile final : public Handle {
 
   Handle* as_record() {
     const Lock lock(node_->mutex_);
-    if (!record_ && node_->as_record_ && node_->as_record_->draft)
-      record_.emplace(node_->as_record_->draft, opener_, flags_ & ~O_TRUNC);
+    if (const auto draft = record_ ? nullptr : node_->draft_locked())
+      record_.emplace(draft, opener_, flags_ & ~O_TRUNC);
     return record_ ? &*record_ : nullptr;
   }
 
@@ -126,7 +126,7 @@ class ScratchFileNode::OpenFile final : public Handle {
 
 std::shared_ptr<Draft> ScratchFileNode::draft() {
   const Lock lock(mutex_);
-  return as_record_ ? as_record_->draft : nullptr;
+  return draft_locked();
 }
 
 std::shared_ptr<File> ScratchFileNode::open_file() {

@@ -38,6 +38,7 @@ class ScratchFileNode final : public Node {
 
   [[nodiscard]] const Volume& volume() const { return entry_.volume(); }
   std::shared_ptr<Draft> draft();
+  std::shared_ptr<Draft> draft_locked() REQUIRES(mutex_) { return as_record_ ? as_record_->draft : nullptr; }
   std::shared_ptr<File> open_file();
   std::shared_ptr<File> file(int flags);
 

@@ -160,8 +160,7 @@ TEST_F(BulkCommand, TheDaemonDoesNotCompareVersionsForAHistory) {
 
 TEST_F(BulkCommand, ALargeRecordIsTakenApartOnlyWithinTheUsersShare) {
   mount();
-  write_file(work / "large",
-             record_text(nth_id(0), fmt::format(R"({{"a":"{}"}})", std::string(10'000'000, 'x'))));
+  write_file(work / "large", record_text(nth_id(0), fmt::format(R"({{"a":"{:x<10000000}"}})", "")));
   do_in_pages("cp $WORK/large $R");
   std::deque<Process> watches;  // Together they take over half of the share.
   for (int count = 0; count < 20; ++count) {

@@ -57,7 +57,10 @@ class FakeKernel final : KernelCache {
   void settle();
   void pass_time(Duration time);
   /// Forgets the nodes that are not in use and that `choose` picks, as under memory pressure.
-  void shrink(const std::function<bool()>& choose = [] { return true; });
+  void shrink(const std::function<bool()>& choose);
+  void shrink() {
+    shrink([] { return true; });
+  }
 
  private:
   struct Inode {

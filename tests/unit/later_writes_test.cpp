@@ -22,6 +22,7 @@ class WaitingImport {
     importer_.end_text();
     while (!importer_.is_done()) importer_.step(Caller());
     std::vector<std::uint64_t> gave_way;
+    gave_way.reserve(kept_lines_.size());
     for (const std::uint64_t line : kept_lines_) gave_way.push_back(numbers.at(line - 1));
     return gave_way;
   }
@@ -64,11 +65,12 @@ TEST_F(DuringAnImport, AWriteThatWasPrestagedBeforeItBeganStands) {
   BulkWriter batch(target, "notes");
   for (std::uint64_t number = 0; number < 19; ++number)
     batch.add({nth_id(number), Put{record_text(nth_id(number), R"({"a":2})")}});
-  std::optional<WaitingImport> import;
-  other.os.stop_at(Point::kBatchPrestaged, [&] { import.emplace(work.path()); });
+  std::unique_ptr<WaitingImport> import;
+  other.os.stop_at(Point::kBatchPrestaged, [&] { import = std::make_unique<WaitingImport>(work.path()); });
   ASSERT_THAT(batch.commit(Caller()), testing::SizeIs(19));
 
-  EXPECT_THAT(import.value().finish({0, 19}), testing::ElementsAre(0));
+  ASSERT_NE(import, nullptr);
+  EXPECT_THAT(import->finish({0, 19}), testing::ElementsAre(0));
   EXPECT_EQ(stored(0), record_text(nth_id(0), R"({"a":2})"));
   EXPECT_EQ(stored(19), WaitingImport::row(19));
 }
