@@ -91,6 +91,17 @@ TEST_F(BulkCommand, OnlyARowThatIsStoredCancelsADelayedRemoval) {
   EXPECT_FALSE(is_stored(2));
 }
 
+TEST_F(BulkCommand, ImportTakesNoEarlierRemovalForALaterOneIfTheHistorysNoteIsBehind) {
+  mount();
+  do_in_pages("rm $OTHER; sync .; cp $STORE/.storhfs/history/latest $WORK; rm $R; sync .");
+  unmount();
+  // As a release leaves it that does not keep the note.
+  fs::copy_file(work / "latest", root / ".storhfs/history/latest", fs::copy_options::overwrite_existing);
+  write_file(work / "rows", record_text(nth_id(7)) + record_text(nth_id(7)) + record_text(nth_id(0)));
+  output_of(program() + " import root pages rows", work.path());
+  EXPECT_EQ(stored(0), record_text(nth_id(0)));
+}
+
 TEST_F(BulkCommand, PutAndImportKeepToTheMountsLimit) {
   mount("-o max_record_size=1K");
   write_file(work / "large", fmt::format(R"({{"a":"{}"}})", std::string(5000, 'x')));

@@ -14,7 +14,7 @@ class LaterRemovals : Pinned {
  public:
   /// The moment is now.
   explicit LaterRemovals(Workspace& workspace)
-      : workspace_(workspace), last_entry_(workspace.history().latest_time()) {}
+      : workspace_(workspace), last_entry_(workspace.history().next_time()) {}
 
   /// Notes where the site's files end. All lines of a site that is new count.
   void take_stock(const Site& site);
