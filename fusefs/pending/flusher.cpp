@@ -124,7 +124,21 @@ void Flusher::flush_in_background(const Caller& caller) {
   is_run_open_ = !run.is_over();
 }
 
+std::shared_ptr<void> Flusher::take_turn() {
+  Lock lock(mutex_);
+  for (const std::uint64_t own = turns_taken_++; turns_ended_ != own;) lock.wait(turn_ended_);
+  return {this, [](Flusher* flusher) {
+            const Lock again(flusher->mutex_);
+            ++flusher->turns_ended_;
+            flusher->turn_ended_.notify_all();
+          }};
+}
+
 void Flusher::advance(const Caller& caller, Run& run, Overlay::Filter matches, Reach reach) {
+  // Two batches at once would each outdate the index files that the other has prestaged. A turn must end
+  // soon, and nobody may wait for one while the application waits for them.
+  const bool takes_turn = caller.lock_deadline() != kNever && !run.batch.is_locked_by(caller);
+  const auto turn = takes_turn ? take_turn() : nullptr;
   if (run.batch.empty()) {
     for (; run.next < run.ids.size() && (reach == Reach::kAll || run.batch.has_room()); ++run.next) {
       const auto change = overlay_.find(run.ids[run.next]);

@@ -85,6 +85,7 @@ class Flusher : Pinned {
   };
   enum class Reach : std::uint8_t { kOneBatch, kAll };
 
+  [[nodiscard]] std::shared_ptr<void> take_turn();
   void advance(const Caller& caller, Run& run, Overlay::Filter matches, Reach reach);
   void flush_in_background(const Caller& caller);
   void tick();
@@ -107,6 +108,9 @@ class Flusher : Pinned {
   std::weak_ptr<void> background_flush_;  // Alive while one runs or waits. Only the scheduler uses it.
   Mutex mutex_;
   std::map<ProcessId, std::weak_ptr<Remover>> removers_ GUARDED_BY(mutex_);
+  std::uint64_t turns_taken_ GUARDED_BY(mutex_) = 0;
+  std::uint64_t turns_ended_ GUARDED_BY(mutex_) = 0;
+  std::condition_variable turn_ended_;
   Instant last_removal_ GUARDED_BY(mutex_);
   std::optional<Error> late_failure_ GUARDED_BY(mutex_);
 };
