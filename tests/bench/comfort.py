@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from data import documents, record, write
+from data import documents, nth_id, record, write
 from harness import STORH_SRC, STORHFS, Bench, heading, medians, mounted, ms, row, run, timed
 from live import lock_taker
 from writing import indexed_store, storh_rate
@@ -95,23 +95,31 @@ def updating_at_scale(bench: Bench) -> None:
 
 def bulk_commands(bench: Bench) -> None:
     changed = 8000
-    write(bench.work / "rows", b"".join(record(number) for number in range(2_000_000, 2_000_000 + changed)))
+    numbers = range(2_000_000, 2_000_000 + changed)
+    write(bench.work / "rows", b"".join(record(number) for number in numbers))
+    files = bench.fresh("bulk-files")
+    for number in numbers:
+        write(files / f"{nth_id(number)}.jsonc", record(number))
     heading(f"Bulk commands on {changed:,} records, four indexes", "records", "command", "records a second", "the application's longest wait")
     for count in (10_000, 1_000_000):
         # Each change is undone, so the store serves the next run too.
         root = bench.work / f"bulk-{count}"
         if not root.exists():
             indexed_store(bench, root.name, count)
-        with mounted(bench, root) as mount:
+        with mounted(bench, root, "commit=batch") as mount:
             pages = mount.path / "pages"
             run(["ls", pages / ".first/1"])
-            for name, arguments in (
-                ("`update`", ["update", pages / f".first/{changed}", "--set", "status=draft"]),
-                ("its `undo`", ["undo", pages]),
-                ("`import`", ["import", pages, bench.work / "rows"]),
-                ("its `undo`", ["undo", pages]),
+            for name, command in (
+                ("`update`", [STORHFS, "update", pages / f".first/{changed}", "--set", "status=draft"]),
+                ("its `undo`", [STORHFS, "undo", pages]),
+                ("`import`", [STORHFS, "import", pages, bench.work / "rows"]),
+                ("its `undo`", [STORHFS, "undo", pages]),
+                ("`cp` and `sync`", ["sh", "-ec", 'cp "$1"/* "$2"; sync "$2"', "sh", files, pages]),
+                ("`rm` and `sync`", ["sh", "-ec", 'cd "$2"; ls "$1" | xargs rm; sync .', "sh", files, pages]),
+                ("`restore`", [STORHFS, "restore", files, pages]),
+                ("its `undo`", [STORHFS, "undo", pages]),
             ):
                 os.sync()
                 with lock_taker(root) as longest_wait:
-                    seconds = timed([STORHFS, *arguments])
+                    seconds = timed(command)
                     row(f"{count:,}", name, f"{changed / seconds:,.0f}", ms(longest_wait()))
