@@ -12,15 +12,22 @@ namespace {
 
 using testing::HasSubstr;
 
-/// Returns once another store's mount has carried out a removal with a longer delay than the default.
-void outlast_the_delay() {
-  const TempDir other;
-  const OutsideWriter pages(other / "root");
-  pages.put(nth_id(0));
-  const Mount mount(other / "root", other / "mnt", "-o unlink_delay=1.5");
-  fs::remove(mount / nth_id(0).file_name());
-  EXPECT_TRUE(eventually([&] { return !fs::exists(pages.path_of(nth_id(0))); }));
-}
+/// Another store's mount, which carries out a removal after a longer delay than the default. Keep it while
+/// threads write: mounting and unmounting start programs, and a new program flushes every file that is open.
+class LongerDelay {
+ public:
+  LongerDelay() { pages_.put(nth_id(0)); }
+
+  void wait() const {
+    ASSERT_TRUE(eventually([&] { return fs::remove(mount_ / nth_id(0).file_name()); }));
+    EXPECT_TRUE(eventually([&] { return !fs::exists(pages_.path_of(nth_id(0))); }));
+  }
+
+ private:
+  TempDir other_;
+  OutsideWriter pages_{other_ / "root"};
+  Mount mount_{other_ / "root", other_ / "mnt", "-o unlink_delay=1.5"};
+};
 
 class DelayedRemoval : public EachEngineTest {};
 INSTANTIATE_TEST_SUITE_P(Engines, DelayedRemoval, testing::ValuesIn(each_engine()));
@@ -62,6 +69,7 @@ TEST_P(DelayedRemoval, DoesNotFallDueWhileTheDaemonIsStopped) {
   for (std::uint64_t number = 3; number < kTools; ++number) put_note(number, 0);
   const std::string before = stored_notes();
   mount().expect_warning("refused");
+  const LongerDelay longer_delay;
   std::vector<std::future<int>> saves(kTools);
   for (std::uint64_t number = 0; number < kTools; ++number) fs::remove(note(number));
   {
@@ -69,7 +77,7 @@ TEST_P(DelayedRemoval, DoesNotFallDueWhileTheDaemonIsStopped) {
     for (std::uint64_t number = 0; number < kTools; ++number)
       saves[number] =
           std::async(std::launch::async, [&, number] { return save(note(number), note_text(99)); });
-    outlast_the_delay();
+    longer_delay.wait();
   }
   for (std::future<int>& saved : saves) EXPECT_EQ(saved.get(), EBADMSG);
   EXPECT_THAT(errors(), HasSubstr(nth_id(99).text()));
@@ -84,6 +92,7 @@ TEST_F(Recreating, AHundredWritersAtOnceLeaveNoGap) {
   fs::remove_all(pages.path());
   make_indexed_pages(root, kWriters);
   mount("-o max_threads=4");
+  const LongerDelay longer_delay;
   std::set<std::uint64_t> missed;
   {
     const std::jthread application([&](const std::stop_token& stop) {
@@ -103,7 +112,7 @@ TEST_F(Recreating, AHundredWritersAtOnceLeaveNoGap) {
         EXPECT_EQ(save(shown(nth_id(number)), page_text(number, 1)), 0);
       });
     }
-    outlast_the_delay();
+    longer_delay.wait();
   }
   EXPECT_THAT(missed, testing::IsEmpty());
   EXPECT_EQ(sync_errno(mnt), 0);
