@@ -163,6 +163,20 @@ void ScratchSpace::rename(const std::string& from, const std::string& to) {
   source.directory.rename(source.name, target.directory, target.name);
   // Between two links to one file the system does nothing, but the kernel has moved the name.
   if (from != to && !source.directory.find_directory(source.name)) source.directory.remove_file(source.name);
+  move_items(from, to);
+}
+
+std::string ScratchSpace::rename_to_free(const std::string& from, std::string to) {
+  const Spot source = spot(from);
+  const Spot target = spot(to);
+  const Lock lock(mutex_);
+  while (!source.directory.rename_if_free(source.name, target.directory, std::string(base_name(to))))
+    to += '~';
+  move_items(from, to);
+  return to;
+}
+
+void ScratchSpace::move_items(const std::string& from, const std::string& to) {
   forget(to);
   std::vector<ItemPtr> moved;
   if (const auto item = items_.extract(from)) moved.push_back(item.mapped());

@@ -100,6 +100,8 @@ class ScratchSpace : Pinned {
   void write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
                   const FileStat& like, const KeptRights& origin);
   void rename(const std::string& from, const std::string& to);
+  /// Replaces nothing: it adds a `~` to `to` for as long as that is taken. Returns the new path.
+  std::string rename_to_free(const std::string& from, std::string to);
   void remove(const std::string& path, bool is_directory);
 
   [[nodiscard]] ItemPtr item_at(const std::string& path);
@@ -113,6 +115,7 @@ class ScratchSpace : Pinned {
   };
 
   void forget(const std::string& path) REQUIRES(mutex_);
+  void move_items(const std::string& from, const std::string& to) REQUIRES(mutex_);
   /// Empty unless the root is a collection.
   [[nodiscard]] std::optional<Ownership> open_ownership() const;
   [[nodiscard]] Directory make_top(const std::string& top) const;

@@ -4,6 +4,7 @@
 #include "engine/snapshot/snapshots.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_listing.h"
+#include "fusefs/tree/hidden_scratch.h"
 #include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/shared_record_file.h"
 
@@ -181,7 +182,9 @@ std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& call
 }
 
 std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller) {
-  return std::make_unique<DirectoryListing>(shared(), collection_to_list(caller));
+  auto collection = collection_to_list(caller);
+  if (volume().saves != nullptr) uncover_hidden_scratch(*this);
+  return std::make_unique<DirectoryListing>(shared(), std::move(collection));
 }
 
 std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersion& version) {

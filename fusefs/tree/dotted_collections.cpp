@@ -50,7 +50,8 @@ class Adoption : Pinned {
   Adoption(const Volume& volume, const Caller& caller)
       : volume_(volume), caller_(caller, CallerWithPatience::kEndless) {}
 
-  /// Throws the first refusal, once the rest is in.
+  /// Throws the first refusal of a record, once the rest is in. After any other failure the rest stays
+  /// scratch: see uncover_hidden_scratch().
   void run(const std::string& from, const std::string& to) {
     move_directory(from, to);
     if (refusal_) throw Error(*refusal_);
@@ -71,15 +72,14 @@ class Adoption : Pinned {
     for (const Listing::Name& name : names) {
       const std::string path = join_path(from, name.text);
       const Place place = directory->place_of(name.text);
-      if (name.type == S_IFDIR && place.kind != Place::Kind::kReserved &&
+      if (name.type == S_IFDIR && place.kind == Place::Kind::kScratch &&
           (!name.text.starts_with('.') || is_collection_to_be(volume_, path, to))) {
         move_directory(path, join_path(to, name.text));
       } else if (name.type == S_IFREG && place.kind == Place::Kind::kRecordFile) {
         save(ScratchEntry(volume_, path), place);
       } else {
-        const bool is_hidden = name.type != S_IFDIR && place.kind != Place::Kind::kScratch;
-        scratch().rename(path, join_path(ScratchSpace::top_of(to),
-                                         is_hidden ? free_name(from, to, name.text) : name.text));
+        const std::string suffix = place.kind == Place::Kind::kScratch ? "" : "~";
+        scratch().rename_to_free(path, join_path(ScratchSpace::top_of(to), name.text + suffix));
       }
     }
     volume_.store.watcher().catch_up();
@@ -90,14 +90,6 @@ class Adoption : Pinned {
     // The kernel has no entry to drop, since it keeps no scratch name.
     follow_rename(volume_, *old_node, directory, NodeId::kNone, {});
     scratch().remove(from, true);
-  }
-
-  /// For a file whose own name means something else in the store.
-  [[nodiscard]] std::string free_name(const std::string& from, const std::string& to,
-                                      std::string name) const {
-    while (scratch().stat(join_path(from, name)) || scratch().stat(join_path(ScratchSpace::top_of(to), name)))
-      name += '~';
-    return name;
   }
 
   void save(const ScratchEntry& file, const Place& place) {
@@ -123,6 +115,9 @@ class Adoption : Pinned {
         saves.pipeline.refuse(place.record, submission, error);
         if (!refusal_) refusal_.emplace(error);
       }
+    } catch (const Error& error) {
+      saves.pipeline.refuse(place.record, submission, error);
+      throw;
     }
     scratch().remove(path, false);
   }
