@@ -11,6 +11,7 @@
 #include "engine/history/chapter_writer.h"
 #include "engine/history/history_paths.h"
 #include "engine/history/limits.h"
+#include "engine/os/allocator.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 
@@ -194,6 +195,8 @@ void trim_history(History& history) {
   if (chapters.empty()) return;
   remove_old_chapters(history, chapters, confirmed - settings.age);
   remove_excess_chapters(history, chapters);
+  // Any thread may trim, and the heap of each would keep the room of the list.
+  if (std::exchange(chapters, {}).size() >= history_limits::kManyChapters) give_back_free_memory();
 }
 
 }  // namespace storhfs
