@@ -106,6 +106,7 @@ BulkWriter::Outcomes BulkWriter::commit(const Caller& caller, AfterRefusal after
   const Os& os = writer_.root().os();
   const Instant began = os.now();
   Outcomes outcomes;
+  const auto untrimmed = writer_.history().put_off_trims();
   {
     const CallerWithLock holder(caller, std::move(lock));
     const auto shut = target_ != nullptr ? target_->shut(path()) : nullptr;

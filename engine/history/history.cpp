@@ -138,7 +138,15 @@ void History::set_last_chapter(const std::string& collection, uid_t owner, std::
   last_chapters_[{collection, owner}] = std::move(path);
 }
 
-void History::trim_if_due() {
+std::shared_ptr<void> History::put_off_trims() {
+  ++trims_put_off_;
+  return {this, [](History* history) {
+            --history->trims_put_off_;
+            history->trim_now_if_due();
+          }};
+}
+
+void History::trim_now_if_due() {
   // A command writes little, so a new chapter counts too. A restore starts thousands, and a trim looks at
   // all.
   const Instant now = root().os().now();

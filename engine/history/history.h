@@ -57,7 +57,11 @@ class History : Pinned {
   void grew_by(std::uint64_t bytes) { growth_ += bytes; }
   void started_chapter() { has_new_chapter_ = true; }
   /// Trims the history if it has grown enough since the last time. A failure waits for the next.
-  void trim_if_due();
+  void trim_if_due() {
+    if (trims_put_off_ == 0) trim_now_if_due();
+  }
+  /// Trims wait for the end of the result. Keep it for longer than a lock that the application may wait for.
+  [[nodiscard]] std::shared_ptr<void> put_off_trims();
 
  private:
   struct KnownChapter {
@@ -67,6 +71,7 @@ class History : Pinned {
   };
 
   std::shared_ptr<KnownChapter> known(const Chapter& chapter);
+  void trim_now_if_due();
   WallTime latest_time_locked() REQUIRES(time_mutex_);
   void set_latest_time(WallTime time) REQUIRES(time_mutex_);
 
@@ -74,6 +79,7 @@ class History : Pinned {
   LookUp look_up_;
   HistoryRoom room_{root()};
   std::atomic<std::uint64_t> growth_ = 0;
+  std::atomic<std::size_t> trims_put_off_ = 0;
   std::atomic<bool> has_new_chapter_ = false;
   std::atomic<Instant> next_idle_trim_ = Instant::min();
   Mutex mutex_;

@@ -36,6 +36,7 @@ class DirectoryWriter : Pinned {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Directory& root() const { return workspace_.root(); }
+  [[nodiscard]] History& history() const { return workspace_.history(); }
   /// For a change that is made now and committed later.
   [[nodiscard]] Provenance acknowledge(OperationPtr operation) const {
     return {.operation = std::move(operation), .acknowledged = workspace_.history().next_time()};

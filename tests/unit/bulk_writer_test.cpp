@@ -1,7 +1,8 @@
-#include "engine/bulk/bulk_writer.h"
-
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "engine/bulk/bulk_writer.h"
 #include "engine/bulk/import/importer.h"
 #include "tests/support/indexed_store.h"
 #include "tests/support/outside_writer.h"
@@ -83,6 +84,20 @@ TEST_F(PrestagedBatch, WritesNoRecordUnderTheLock) {
   ASSERT_THAT(outcomes, testing::SizeIs(kPages - 1));
   for (const BulkWriter::Done& done : outcomes)
     EXPECT_EQ(read_file(pages.path_of(done.id)), page_text(done.number, 2));
+}
+
+TEST_F(PrestagedBatch, TrimsTheHistoryOnceTheLockIsFree) {
+  workspace.history().follow({.size = 1024});
+  std::set<bool> lock_was_free;
+  os.before_call = [&](OsCall what, int fd) {
+    if (what == OsCall::kRemove &&
+        fs::read_symlink("/proc/self/fd/" + std::to_string(fd)).parent_path().filename() == "history")
+      lock_was_free.insert(run("flock -n pages/.storh/write.lock true", work.path()).status == 0);
+    return 0;
+  };
+  ASSERT_THAT(commit_after([] {}), testing::SizeIs(kPages - 1));
+  os.before_call = nullptr;
+  EXPECT_THAT(lock_was_free, testing::ElementsAre(true));
 }
 
 TEST_F(PrestagedBatch, KeepsWhatOthersWriteMeanwhile) {
