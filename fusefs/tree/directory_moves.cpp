@@ -116,7 +116,7 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   require_free_name(caller, to);
   const ScratchEntry source(volume, from.scratch_path);
   const auto old_node = source.node<ScratchDirectoryNode>();
-  make_store_directory(caller, volume.store, store_path_of(to), old_node->attributes().stat.mode);
+  make_successor(caller, source, store_path_of(to));
   scratch.remove(from.scratch_path, true);
   to.directory->children().forget(to.name);
   const auto new_node = to.directory->subdirectory(to.name);
@@ -145,6 +145,23 @@ void move_store_directory(const Volume& volume, const Caller& caller, const Plac
 }
 
 }  // namespace
+
+void make_successor(const Caller& caller, const ScratchEntry& scratch, const std::string& path) {
+  Store& store = scratch.volume().store;
+  make_store_directory(caller, store, path, scratch.attributes(scratch.find(O_PATH)).stat.mode);
+  try {
+    require_write_in(caller, store.root(), path);
+    if (const AttributeChange chosen = scratch.state().chosen; !chosen.empty())
+      require_change(caller, store.root(), path, chosen);
+  } catch (const Error&) {
+    store.root()
+        .open_directory(std::string(parent_path(path)))
+        .remove_directory(std::string(base_name(path)));
+    store.tree().forget(path);
+    store.watcher().catch_up();
+    throw;
+  }
+}
 
 void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> new_node, NodeId parent,
                    const std::string& name) {

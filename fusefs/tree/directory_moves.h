@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fusefs/tree/scratch_entry.h"
 #include "fusefs/tree/writable_directory.h"
 
 namespace storhfs {
@@ -15,5 +16,9 @@ void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> n
 
 /// Whether a directory in this place is, or would be, one of the store.
 bool names_store_directory(const Place& place);
+
+/// Makes the store's directory that is to take the place of a scratch directory. Throws, and leaves none, if
+/// the caller could not fill it or give it what was chosen for the scratch directory.
+void make_successor(const Caller& caller, const ScratchEntry& scratch, const std::string& path);
 
 }  // namespace storhfs

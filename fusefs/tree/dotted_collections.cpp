@@ -10,7 +10,6 @@
 #include "fusefs/tree/limits.h"
 #include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/scratch_file_node.h"
-#include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
 namespace {
@@ -62,10 +61,15 @@ class Adoption : Pinned {
 
   void move_directory(const std::string& from, const std::string& to) {
     const ScratchEntry source(volume_, from);
-    if (!volume_.store.root().find_directory(to))
-      make_store_directory(caller_, volume_.store, to, scratch().stat(from).value_or(FileStat()).mode);
+    if (!volume_.store.root().find_directory(to)) make_successor(caller_, source, to);
     volume_.store.workspace().fresh_collections().made_directory(to);
     const auto directory = node_of_directory(volume_, to);
+    const AttributeChange chosen = source.state().chosen;
+    // First too, so that its files are never open to more users, even if the move fails halfway.
+    if (AttributeChange rights = chosen.without_times(); !rights.empty()) {
+      if (rights.mode) *rights.mode |= S_IRWXU;
+      directory->set_attributes(caller_, rights, std::nullopt);
+    }
     std::vector<Listing::Name> names = scratch().list(from);
     // Last, so that no schema refuses a record only because the description came first.
     std::ranges::partition(names, [](const Listing::Name& name) { return name.text != kDescriptionName; });
@@ -83,8 +87,7 @@ class Adoption : Pinned {
       }
     }
     volume_.store.watcher().catch_up();
-    if (const AttributeChange chosen = source.state().chosen; !chosen.empty())
-      directory->set_attributes(caller_, chosen, std::nullopt);
+    if (!chosen.empty()) directory->set_attributes(caller_, chosen, std::nullopt);
     const auto old_node = source.node<ScratchDirectoryNode>();
     old_node->become(directory);
     // The kernel has no entry to drop, since it keeps no scratch name.

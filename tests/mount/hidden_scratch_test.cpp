@@ -41,12 +41,13 @@ TEST_F(HiddenScratch, ShowsAgainAfterAMoveIntoTheStoreHasFailedHalfway) {
   mount().expect_warning("the store has taken the name");
   mounted().expect_warning("refused");
   const std::string description = R"({"engine":"doc","indexes":[{"field":"u","unique":true}]})";
-  fs::create_directory(mnt / ".new");
+  output_of("mkdir .new; chmod 750 .new", mnt);
   for (const RecordId& id : {nth_id(1), nth_id(2)})
     write_file(mnt / ".new" / id.file_name(), record_text(id, R"({"u":1})"));
   EXPECT_EQ(save(mnt / ".new/.collection.json", description), EBADMSG);
   EXPECT_THAT(errors(), HasSubstr(".new/.collection.json"));
   EXPECT_EQ(read_file(mnt / ".new/.count"), "2\n");
+  EXPECT_EQ(stat_path(root / ".new").permissions(), 0750);
   ASSERT_THAT(list_names(mnt), Contains(".new~"));
   EXPECT_EQ(read_file(mnt / ".new~/.collection.json"), description);
 }

@@ -22,6 +22,19 @@ class Owners : public EditingTest {
   }
 };
 
+TEST_F(Owners, AScratchDirectoryStaysAsItIsIfItsMakerCouldNotKeepItsMode) {
+  mount("-o allow_other").expect_warning("the store denies user 1234");
+  const std::string describe = R"(; /bin/echo '{"engine":"doc"}' >.new/.collection.json)";
+  for (const std::string& script :
+       {std::string("mkdir .new; chmod 750 .new; mv .new new"),
+        "mkdir .new; chmod 750 .new; cp $R .new/" + describe, "mkdir -m 700 .new; cp $R .new/" + describe}) {
+    EXPECT_NE(as(1234, script).status, 0) << script;
+    EXPECT_EQ(output_of("find . -name '*new*'", root / "pages"), "") << script;
+    EXPECT_THAT(as(4321, "ls .new").output, HasSubstr("Permission denied")) << script;
+    EXPECT_EQ(as(1234, "rm -r .new").output, "") << script;
+  }
+}
+
 TEST_F(Owners, TheApplicationKeepsItsFiles) {
   mount("-o allow_other");
   write_file(work / "new", page_text(9, 9));
