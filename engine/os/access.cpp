@@ -1,9 +1,11 @@
 #include "engine/os/access.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
+
+#include <fcntl.h>
 #include <linux/posix_acl.h>
 #include <algorithm>
+
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 
@@ -125,12 +127,18 @@ void require_change(const Caller& caller, const Directory& root, const std::stri
   const auto stat = needs_no_check(caller) ? std::nullopt : root.stat_of(path);
   const AttributeChange needed = stat ? change.changing(*stat) : AttributeChange();
   if (!stat || needed.empty()) return;
-  const bool owns = stat->uid == caller.uid();
-  require_access(caller, root, path, owns || needed.changes_rights() ? F_OK : W_OK);
+  require_access(caller, root, path, stat->uid == caller.uid() || needed.changes_rights() ? F_OK : W_OK);
+  require_change_of_rights(caller, *stat, change, shown_path(path));
+}
+
+void require_change_of_rights(const Caller& caller, const FileStat& stat, const AttributeChange& change,
+                              std::string_view what) {
+  const AttributeChange needed = change.changing(stat);
+  if (needs_no_check(caller) || !needed.changes_rights()) return;
   const bool to_own_group = !needed.gid || has_access(caller, {0, *needed.gid, S_IRGRP}, R_OK);
-  if (needed.changes_rights() && (!owns || needed.uid || !to_own_group))
+  if (stat.uid != caller.uid() || needed.uid || !to_own_group)
     throw Error(EPERM, fmt::format("the store denies user {} a change of the owner or mode of {}",
-                                   caller.uid(), shown_path(path)));
+                                   caller.uid(), what));
 }
 
 }  // namespace storhfs

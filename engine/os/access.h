@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 #include <string>
+
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
 #include "engine/os/ownership.h"
@@ -45,6 +46,9 @@ void require_read_tree(const Caller& caller, const Directory& root, const std::s
 /// To chmod, chown, setfacl or touch what is at `path`, if anything is.
 void require_change(const Caller& caller, const Directory& root, const std::string& path,
                     const AttributeChange& change);
+/// Only the part for owner, mode and ACL, of a file that need not exist yet.
+void require_change_of_rights(const Caller& caller, const FileStat& stat, const AttributeChange& change,
+                              std::string_view what);
 
 bool may_access(const Caller& caller, const Directory& root, const std::string& path, unsigned rights);
 

@@ -110,13 +110,15 @@ void move_out_of_store(const Volume& volume, const Caller& caller, const Place& 
 
 void move_into_store(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
   ScratchSpace& scratch = volume.writable().scratch();
+  const ScratchEntry source(volume, from.scratch_path);
   require_scratch_access(volume, caller, from.scratch_path, F_OK);
   if (!scratch.list(from.scratch_path).empty())
     throw Error(EXDEV, "a scratch directory's files must be copied into the store");
+  const Directory parent = volume.store.root().open_directory(to.directory->backing_path());
+  const Ownership owner = successors_ownership(caller, source, Ownership::of(parent), store_path_of(to));
   require_free_name(caller, to);
-  const ScratchEntry source(volume, from.scratch_path);
   const auto old_node = source.node<ScratchDirectoryNode>();
-  make_successor(caller, source, store_path_of(to));
+  make_store_directory(caller, volume.store, store_path_of(to), owner);
   scratch.remove(from.scratch_path, true);
   to.directory->children().forget(to.name);
   const auto new_node = to.directory->subdirectory(to.name);
@@ -146,21 +148,19 @@ void move_store_directory(const Volume& volume, const Caller& caller, const Plac
 
 }  // namespace
 
-void make_successor(const Caller& caller, const ScratchEntry& scratch, const std::string& path) {
-  Store& store = scratch.volume().store;
-  make_store_directory(caller, store, path, scratch.attributes(scratch.find(O_PATH)).stat.mode);
-  try {
-    require_write_in(caller, store.root(), path);
-    if (const AttributeChange chosen = scratch.state().chosen; !chosen.empty())
-      require_change(caller, store.root(), path, chosen);
-  } catch (const Error&) {
-    store.root()
-        .open_directory(std::string(parent_path(path)))
-        .remove_directory(std::string(base_name(path)));
-    store.tree().forget(path);
-    store.watcher().catch_up();
-    throw;
+Ownership successors_ownership(const Caller& caller, const ScratchEntry& scratch, Ownership parent,
+                               const std::string& path) {
+  require_scratch_access(scratch.volume(), caller, scratch.path(), R_OK | X_OK);
+  FileStat stat = scratch.attributes(scratch.find(O_PATH)).stat;
+  Ownership owner = std::move(parent);
+  owner.mode |= S_IRWXU;
+  for (const mode_t users : {mode_t{S_IRWXG}, mode_t{S_IRWXO}}) {
+    if ((stat.mode & users) == 0) owner.mode &= ~users;
   }
+  if (!needs_no_check(caller)) require_access(caller, owner, W_OK | X_OK, path);
+  stat = AttributeChange{owner.mode, owner.uid, owner.gid}.applied_to(stat);
+  require_change_of_rights(caller, stat, scratch.state().chosen, path);
+  return owner;
 }
 
 void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> new_node, NodeId parent,

@@ -17,8 +17,10 @@ void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> n
 /// Whether a directory in this place is, or would be, one of the store.
 bool names_store_directory(const Place& place);
 
-/// Makes the store's directory that is to take the place of a scratch directory. Throws, and leaves none, if
-/// the caller could not fill it or give it what was chosen for the scratch directory.
-void make_successor(const Caller& caller, const ScratchEntry& scratch, const std::string& path);
+/// For the store's directory at `path` that is to take the place of a scratch directory. It is like `parent`,
+/// but shuts out the group or the others if the scratch directory does. Throws if the caller could not fill
+/// it, or give it what was chosen for the scratch directory.
+Ownership successors_ownership(const Caller& caller, const ScratchEntry& scratch, Ownership parent,
+                               const std::string& path);
 
 }  // namespace storhfs

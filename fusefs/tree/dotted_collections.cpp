@@ -10,6 +10,7 @@
 #include "fusefs/tree/limits.h"
 #include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/scratch_file_node.h"
+#include "fusefs/tree/subdirectories.h"
 
 namespace storhfs {
 namespace {
@@ -52,6 +53,7 @@ class Adoption : Pinned {
   /// Throws the first refusal of a record, once the rest is in. After any other failure the rest stays
   /// scratch: see uncover_hidden_scratch().
   void run(const std::string& from, const std::string& to) {
+    require_rights(from, to, ownership_above(to));
     move_directory(from, to);
     if (refusal_) throw Error(*refusal_);
   }
@@ -59,9 +61,52 @@ class Adoption : Pinned {
  private:
   [[nodiscard]] ScratchSpace& scratch() const { return volume_.writable().scratch(); }
 
+  [[nodiscard]] Ownership ownership_above(const std::string& path) const {
+    return Ownership::of(volume_.store.root().open_directory(std::string(parent_path(path))));
+  }
+
+  [[nodiscard]] bool is_directory_to_be(const std::string& from, const std::string& to,
+                                        const Listing::Name& name) const {
+    return name.type == S_IFDIR &&
+           (!name.text.starts_with('.') || is_collection_to_be(volume_, join_path(from, name.text), to));
+  }
+
+  /// For all of it, before anything has moved.
+  void require_rights(const std::string& from, const std::string& to, const Ownership& parent) const {
+    const Ownership owner = successors_ownership(caller_, ScratchEntry(volume_, from), parent, to);
+    for (const Listing::Name& name : scratch().list(from)) {
+      const std::string path = join_path(from, name.text);
+      if (is_directory_to_be(from, to, name)) {
+        require_rights(path, join_path(to, name.text), owner);
+      } else if (name.type == S_IFREG && RecordId::from_file_name(name.text)) {
+        ScratchEntry(volume_, path).require_readable(caller_);
+      }
+    }
+  }
+
+  /// The mount shows a dotted directory only once it is a collection. So what makes it one goes first, and a
+  /// failure hides as little as can be. No schema refuses a record only because the description came before
+  /// it.
+  [[nodiscard]] std::vector<Listing::Name> names_in_moving_order(const std::string& from) const {
+    enum class Turn : std::uint8_t { kRecords, kStates, kDescription, kEndingInTilde, kOthers };
+    const auto turn_of = [](const Listing::Name& name) {
+      if (name.text == kDescriptionName) return Turn::kDescription;
+      if (name.type == S_IFREG && RecordId::from_file_name(name.text)) return Turn::kRecords;
+      if (name.text.ends_with('~')) return Turn::kEndingInTilde;  // Before another file can get that name.
+      return name.type == S_IFDIR && may_be_state(name.text) ? Turn::kStates : Turn::kOthers;
+    };
+    std::vector<Listing::Name> names = scratch().list(from);
+    std::ranges::sort(names, {}, [&](const Listing::Name& name) {
+      return std::pair<Turn, std::string_view>(turn_of(name), name.text);
+    });
+    return names;
+  }
+
   void move_directory(const std::string& from, const std::string& to) {
     const ScratchEntry source(volume_, from);
-    if (!volume_.store.root().find_directory(to)) make_successor(caller_, source, to);
+    if (!volume_.store.root().find_directory(to))
+      make_store_directory(caller_, volume_.store, to,
+                           successors_ownership(caller_, source, ownership_above(to), to));
     volume_.store.workspace().fresh_collections().made_directory(to);
     const auto directory = node_of_directory(volume_, to);
     const AttributeChange chosen = source.state().chosen;
@@ -70,14 +115,10 @@ class Adoption : Pinned {
       if (rights.mode) *rights.mode |= S_IRWXU;
       directory->set_attributes(caller_, rights, std::nullopt);
     }
-    std::vector<Listing::Name> names = scratch().list(from);
-    // Last, so that no schema refuses a record only because the description came first.
-    std::ranges::partition(names, [](const Listing::Name& name) { return name.text != kDescriptionName; });
-    for (const Listing::Name& name : names) {
+    for (const Listing::Name& name : names_in_moving_order(from)) {
       const std::string path = join_path(from, name.text);
       const Place place = directory->place_of(name.text);
-      if (name.type == S_IFDIR && place.kind == Place::Kind::kScratch &&
-          (!name.text.starts_with('.') || is_collection_to_be(volume_, path, to))) {
+      if (place.kind == Place::Kind::kScratch && is_directory_to_be(from, to, name)) {
         move_directory(path, join_path(to, name.text));
       } else if (name.type == S_IFREG && place.kind == Place::Kind::kRecordFile) {
         save(ScratchEntry(volume_, path), place);

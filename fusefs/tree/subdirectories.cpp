@@ -52,15 +52,12 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
 
 }  // namespace
 
-void make_store_directory(const Caller& caller, Store& store, const std::string& path, mode_t mode) {
+void make_store_directory(const Caller& caller, Store& store, const std::string& path,
+                          const Ownership& owner) {
   const std::string parent(parent_path(path));
   const std::string name(base_name(path));
   require_access(caller, store.root(), parent, W_OK | X_OK);
   const Directory directory = store.root().open_directory(parent, O_RDONLY);
-  // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
-  Ownership owner = Ownership::of(directory);
-  owner.mode |= S_IRWXU;
-  if ((mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
   if (directory.stat_of(name) || !store.tree().make_directory(directory, name, owner)) {
     throw Error(EEXIST, "the store has something named " + name + " that the mount does not show");
   }
@@ -69,7 +66,11 @@ void make_store_directory(const Caller& caller, Store& store, const std::string&
 void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::string& name, mode_t mode) {
   if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
   const std::string path = join_path(parent.watched().path(), name);
-  make_store_directory(caller, parent.store(), path, mode);
+  // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
+  Ownership owner = Ownership::of(parent.store().root().open_directory(parent.watched().path()));
+  owner.mode |= S_IRWXU;
+  if ((mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
+  make_store_directory(caller, parent.store(), path, owner);
   // A queue's description may have come meanwhile, and its states are not on disk.
   if (const auto site = find_site(parent.store().root(), path); site && !site->state.empty())
     parent.store().root().open_directory(site->collection).remove_directory(name);

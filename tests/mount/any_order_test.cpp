@@ -123,6 +123,15 @@ TEST_F(AnyOrder, ADottedCollectionMovesIntoTheStoreWithTheDirectoryAboveIt) {
   }
 }
 
+TEST_F(AnyOrder, ADottedCollectionNeedsNoRoomForADirectoryNamedData) {
+  fs::create_directories(mnt / ".new/data/inner");
+  write_file(mnt / ".new/data/inner/note", "mine");
+  write_file(mnt / ".new" / nth_id(1).file_name(), record_text(nth_id(1)));
+  shell(R"(/bin/echo '{"engine":"doc"}' >mnt/.new/.collection.json)");
+  EXPECT_EQ(read_file(OutsideWriter(root / ".new").path_of(nth_id(1))), record_text(nth_id(1)));
+  EXPECT_EQ(read_file(mnt / ".new/data~/inner/note"), "mine");
+}
+
 TEST_F(AnyOrder, WhoeverIsInADottedDirectoryGoesOnInTheCollection) {
   fs::create_directory(mnt / ".new");
   write_file(mnt / ".new" / nth_id(1).file_name(), record_text(nth_id(1)));

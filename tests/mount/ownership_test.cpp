@@ -27,12 +27,32 @@ TEST_F(Owners, AScratchDirectoryStaysAsItIsIfItsMakerCouldNotKeepItsMode) {
   const std::string describe = R"(; /bin/echo '{"engine":"doc"}' >.new/.collection.json)";
   for (const std::string& script :
        {std::string("mkdir .new; chmod 750 .new; mv .new new"),
-        "mkdir .new; chmod 750 .new; cp $R .new/" + describe, "mkdir -m 700 .new; cp $R .new/" + describe}) {
+        "mkdir .new; chmod 750 .new; cp $R .new/" + describe, "mkdir -m 700 .new; cp $R .new/" + describe,
+        "mkdir -m 770 .new; cp $R .new/; mkdir -m 700 .new/inner" + describe}) {
     EXPECT_NE(as(1234, script).status, 0) << script;
     EXPECT_EQ(output_of("find . -name '*new*'", root / "pages"), "") << script;
     EXPECT_THAT(as(4321, "ls .new").output, HasSubstr("Permission denied")) << script;
     EXPECT_EQ(as(1234, "rm -r .new").output, "") << script;
   }
+}
+
+TEST_F(Owners, ARefusedMoveIntoTheStoreLeavesTheDirectoryThatItWasToReplace) {
+  mount("-o allow_other").expect_warning("the store denies user 1234");
+  EXPECT_NE(as(1234, "mkdir target; mkdir -m 700 .new; mv -T .new target").status, 0);
+  EXPECT_TRUE(fs::is_directory(root / "pages/target"));
+}
+
+TEST_F(Owners, AScratchDirectoryShutsOutTheSameUsersInTheStore) {
+  mount("-o allow_other").expect_warning("the store denies user 33");
+  const std::string describe = R"(/bin/echo '{"engine":"doc"}' >.collection.json)";
+  EXPECT_EQ(as(33, "mkdir -m 750 .new; cd .new; echo mine >note; " + describe).output, "");
+  EXPECT_EQ(stat_path(root / "pages/.new").permissions(), 0770);
+  EXPECT_THAT(as(4321, "cat .new/note").output, HasSubstr("Permission denied"));
+
+  EXPECT_EQ(as(1234, "mkdir -m 777 .open; mkdir -m 700 .open/own; echo mine >.open/own/note").output, "");
+  EXPECT_NE(as(33, "cd .open; " + describe).status, 0);
+  EXPECT_THAT(as(33, "cat .open/own/note").output, HasSubstr("Permission denied"));
+  EXPECT_EQ(as(1234, "cat .open/own/note").output, "mine\n");
 }
 
 TEST_F(Owners, TheApplicationKeepsItsFiles) {
