@@ -108,8 +108,9 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
   if (place.kind == Place::Kind::kScratch && may_be_state(name)) {
     watched().catch_up();  // A queue's description may have just replaced the directory with a state.
     place = place_of(name);
-  } else if (place.kind == Place::Kind::kScratch && name.starts_with('.') && volume().saves != nullptr) {
-    // It may be a directory that is moving into the store.
+  } else if ((place.kind == Place::Kind::kScratch || place.kind == Place::Kind::kSubdirectory) &&
+             name.starts_with('.') && volume().saves != nullptr) {
+    // It may be a directory that is moving into the store, and is only half there.
     auto pass = volume().saves->scratch().gate().pass();
     place = place_of(name);
     place.pass = std::move(pass);

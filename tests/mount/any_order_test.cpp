@@ -132,6 +132,19 @@ TEST_F(AnyOrder, ADottedCollectionNeedsNoRoomForADirectoryNamedData) {
   EXPECT_EQ(read_file(mnt / ".new/data~/inner/note"), "mine");
 }
 
+TEST_F(AnyOrder, NoRecordIsMissingWhileItsDottedDirectoryMovesIntoTheStore) {
+  constexpr std::uint64_t kRecords = 50;
+  fs::create_directory(mnt / ".new");
+  for (std::uint64_t number = 0; number < kRecords; ++number)
+    write_file(mnt / ".new" / nth_id(number).file_name(), record_text(nth_id(number)));
+  Process describing(R"(/bin/echo '{"engine":"doc"}' >.new/.collection.json)", mnt);
+  // A lookup before that would wait for the whole move anyway.
+  ASSERT_TRUE(eventually([&] { return list_names(root / ".new/data").size() > 5; }));
+  for (std::uint64_t number = kRecords; number-- > 0;)
+    EXPECT_TRUE(fs::exists(mnt / ".new" / nth_id(number).file_name()));
+  EXPECT_EQ(describing.wait().status, 0);
+}
+
 TEST_F(AnyOrder, WhoeverIsInADottedDirectoryGoesOnInTheCollection) {
   fs::create_directory(mnt / ".new");
   write_file(mnt / ".new" / nth_id(1).file_name(), record_text(nth_id(1)));
