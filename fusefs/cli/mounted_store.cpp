@@ -43,7 +43,8 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
                                               reserved_names_,
                                               {view_cache_, &metadata_, &read_ahead_, options.cache_ttl},
                                               &saves_,
-                                              options.presentation})),
+                                              options.presentation,
+                                              options.access == MountAccess::kReadOnly})),
       filesystem_(store.root(), store.log(), mistakes_, scheduler_, kernel_, waiting_room_, lock_wait_log_,
                   budget_, options.zero_open ? Filesystem::Opens::kUnseen : Filesystem::Opens::kSeen) {
   kernel_.nodes.set_root(DirectoryNode::make_top({Identity::root(), Identity::root(), volume_}));

@@ -184,7 +184,7 @@ std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& call
 
 std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller) {
   auto collection = collection_to_list(caller);
-  if (volume().saves != nullptr) uncover_hidden_scratch(*this);
+  if (volume().saves != nullptr && !volume().is_read_only) uncover_hidden_scratch(*this);
   return std::make_unique<DirectoryListing>(shared(), std::move(collection));
 }
 

@@ -4,11 +4,14 @@
 
 #include "engine/format/detection.h"
 #include "engine/util/path.h"
+#include "fusefs/scratch/scratch_file.h"
 
 namespace storhfs {
 namespace {
 
-void uncover(DirectoryNode& directory, const std::string& scratch_path, std::string_view name) {
+/// `rights` are for what is renamed.
+void uncover(DirectoryNode& directory, const std::string& scratch_path, std::string_view name,
+             const AttributeChange& rights = {}) {
   ScratchSpace& scratch = directory.volume().writable().scratch();
   const std::string& path = directory.watched().path();
   // A directory that is moving into the store has both names meanwhile.
@@ -16,6 +19,7 @@ void uncover(DirectoryNode& directory, const std::string& scratch_path, std::str
   if (!scratch.stat(scratch_path)) return;
   const std::string taken = join_path(path, name);
   try {
+    if (!rights.empty()) ScratchFile(scratch.root().open_directory(scratch_path)).apply(rights);
     const std::string moved =
         scratch.rename_to_free(scratch_path, join_path(ScratchSpace::top_of(path), name) + '~');
     directory.watched().touch();
@@ -44,7 +48,12 @@ void uncover_hidden_scratch(DirectoryNode& directory) {
   // Each may have been a plain directory, with scratch files in it.
   for (const std::string_view name : site->layout().own_names) {
     const std::string inner = ScratchSpace::top_of(join_path(path, name));
-    if (!name.empty() && !scratch.list(inner).empty()) uncover(directory, inner, name);
+    if (name.empty() || scratch.list(inner).empty()) continue;
+    const auto former = scratch.root().find_directory(join_path(path, name));
+    const Ownership owner =
+        former ? Ownership::of(*former) : Ownership::of(scratch.root().open_directory(inner));
+    uncover(directory, inner, name,
+            {.mode = owner.mode, .uid = owner.uid, .gid = owner.gid, .acl = owner.acl});
   }
 }
 

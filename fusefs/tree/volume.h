@@ -49,6 +49,8 @@ struct Volume {
   Saves* saves = nullptr;
   /// Of the records in its directories.
   Presentation presentation;
+  /// The kernel then sends no writes, and we must begin none either.
+  bool is_read_only = false;
 
   /// Throws EROFS.
   [[nodiscard]] Saves& writable() const;

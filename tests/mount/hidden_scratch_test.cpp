@@ -29,12 +29,24 @@ TEST_F(HiddenScratch, ShowsAgainInADirectoryThatHasBecomeACollection) {
   for (const char* name : {"plain", ".dotted"}) {
     fs::create_directories(mnt / name / "data");
     write_file(mnt / name / "data/note", "mine");
+    fs::permissions(mnt / name / "data", fs::perms{0750});
     write_file(mnt / name / ".collection.json", R"({"engine":"doc"})");
     write_file(mnt / name / nth_id(1).file_name(), record_text(nth_id(1)));
     EXPECT_THAT(list_names(mnt / name), ElementsAre(".collection.json", nth_id(1).file_name(), "data~"));
     EXPECT_EQ(read_file(mnt / name / "data~/note"), "mine");
+    EXPECT_EQ(stat_path(mnt / name / "data~").permissions(), 0750);
     EXPECT_EQ(run("rm -r " + word(mnt / name)).output, "");
   }
+}
+
+TEST_F(HiddenScratch, IsLeftAloneByAReadOnlyMount) {
+  mount();
+  write_file(mnt / "users", "mine");
+  mount("-o ro");
+  fs::create_directory(root / "users");
+  const auto before = file_tree(root);
+  EXPECT_THAT(list_names(mnt), testing::AllOf(Contains("users"), testing::Not(Contains("users~"))));
+  EXPECT_EQ(file_tree(root), before);
 }
 
 TEST_F(HiddenScratch, ShowsAgainAfterAMoveIntoTheStoreHasFailedHalfway) {
