@@ -1,5 +1,6 @@
 #include "fusefs/tree/directory_moves.h"
 
+#include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
@@ -114,8 +115,8 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   require_scratch_access(volume, caller, from.scratch_path, F_OK);
   if (!scratch.list(from.scratch_path).empty())
     throw Error(EXDEV, "a scratch directory's files must be copied into the store");
-  const Directory parent = volume.store.root().open_directory(to.directory->backing_path());
-  const Ownership owner = successors_ownership(caller, source, Ownership::of(parent), store_path_of(to));
+  const Ownership parent = collection_ownership(volume.store.root(), to.directory->backing_path());
+  const Ownership owner = successors_ownership(caller, source, parent, store_path_of(to));
   require_free_name(caller, to);
   const auto old_node = source.node<ScratchDirectoryNode>();
   make_store_directory(caller, volume.store, store_path_of(to), owner);
@@ -153,7 +154,6 @@ Ownership successors_ownership(const Caller& caller, const ScratchEntry& scratch
   require_scratch_access(scratch.volume(), caller, scratch.path(), R_OK | X_OK);
   FileStat stat = scratch.attributes(scratch.find(O_PATH)).stat;
   Ownership owner = std::move(parent);
-  owner.mode |= S_IRWXU;
   for (const mode_t users : {mode_t{S_IRWXG}, mode_t{S_IRWXO}}) {
     if ((stat.mode & users) == 0) owner.mode &= ~users;
   }

@@ -1,5 +1,6 @@
 #include "fusefs/tree/dotted_collections.h"
 
+#include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
 #include "engine/json/json_error.h"
 #include "engine/util/path.h"
@@ -62,7 +63,7 @@ class Adoption : Pinned {
   [[nodiscard]] ScratchSpace& scratch() const { return volume_.writable().scratch(); }
 
   [[nodiscard]] Ownership ownership_above(const std::string& path) const {
-    return Ownership::of(volume_.store.root().open_directory(std::string(parent_path(path))));
+    return collection_ownership(volume_.store.root(), std::string(parent_path(path)));
   }
 
   [[nodiscard]] bool is_directory_to_be(const std::string& from, const std::string& to,

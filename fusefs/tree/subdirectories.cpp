@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/access.h"
@@ -67,8 +68,7 @@ void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::s
   if (parent.watched().is_state()) throw Error(EPERM, "a queue's states hold only jobs");
   const std::string path = join_path(parent.watched().path(), name);
   // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
-  Ownership owner = Ownership::of(parent.store().root().open_directory(parent.watched().path()));
-  owner.mode |= S_IRWXU;
+  Ownership owner = collection_ownership(parent.store().root(), parent.watched().path());
   if ((mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
   make_store_directory(caller, parent.store(), path, owner);
   // A queue's description may have come meanwhile, and its states are not on disk.
