@@ -22,7 +22,7 @@ inline constexpr std::uint64_t kLargestChapter = std::uint64_t{4} << 20U;
 inline constexpr std::size_t kMostKnownChapters = 64;
 /// A trim looks at all chapters, and a restore starts thousands.
 inline constexpr Duration kBetweenIdleTrims = std::chrono::seconds(1);
-/// Listing this many takes longer than giving back the list's memory does.
+/// A shorter list leaves too little memory behind to be worth giving back.
 inline constexpr std::size_t kManyChapters = 256;
 
 /// How long a reading of the clock waits at most to be borne out, and so how late an entry can expire.
