@@ -106,22 +106,25 @@ void Refusals::load() {
   }
 }
 
-void Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes, std::string_view edit) const {
+bool Refusals::keep_on_disk(const Refusal& refusal, std::string_view bytes, std::string_view edit) const {
   const auto write = [&](std::string_view where, std::string_view content, const Ownership& owner) {
     const Directory directory = StateDirectory(tree_).directory(where);
-    const File file = directory.open_file(refusal.name, O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-    file.write_at(0, content);
-    file.set_acl({});  // Not one that it has inherited.
-    owner.give_to(file, 0);
-    file.sync();
+    const auto file =
+        unless_it_fails_with({EEXIST}, [&] { return std::optional(directory.create_file(refusal.name)); });
+    if (!file) return false;
+    file->write_at(0, content);
+    file->set_acl({});  // Not one that it has inherited.
+    owner.give_to(*file, 0);
+    file->sync();
     directory.sync();
+    return true;
   };
   const Caller self;
   const Ownership owner = refusal.rights.for_copy(refusal.owner(), self);
-  write(kRights, refusal.rights_text(), {self.uid(), self.gid(), S_IRUSR | S_IWUSR});
-  if (!bytes.empty()) write(kEdits, edit, {self.uid(), self.gid(), S_IRUSR | S_IWUSR});
-  write(kReasons, refusal.line + '\n' + refusal.rights.path, owner);
-  if (!bytes.empty()) write(kRejected, bytes, owner);
+  const Ownership own{self.uid(), self.gid(), S_IRUSR | S_IWUSR};
+  return write(kRights, refusal.rights_text(), own) && (bytes.empty() || write(kEdits, edit, own)) &&
+         write(kReasons, refusal.line + '\n' + refusal.rights.path, owner) &&
+         (bytes.empty() || write(kRejected, bytes, owner));
 }
 
 void Refusals::remove_from_disk(const std::string& name) const {
@@ -152,10 +155,9 @@ std::string Refusals::way_on(const Refusal& refusal) const {
 }
 
 std::string Refusals::add(const Subject& subject, std::string_view bytes, const Error& error) {
-  ++added_;
   using std::chrono::microseconds;
   const std::string edit = bytes.empty() ? "" : subject.edit.bytes();
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   load();
   make_room(bytes.size() + edit.size());
   last_time_ = std::max<WallTime>(last_time_ + microseconds(1), tree_.root().os().wall_time());
@@ -184,10 +186,12 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
     for (const std::string& path : quotation->paths)
       refusal.quoted.push_back(KeptRights::of(tree_.root(), path));
   }
-  log_.warn("refused " + reason + kept_as + way_on(refusal));
 
   try {
-    keep_on_disk(refusal, bytes, edit);
+    if (!keep_on_disk(refusal, bytes, edit)) {
+      lock.unlock();
+      return add(subject, bytes, error);  // With a later microsecond.
+    }
   } catch (const Error& failure) {
     remove_from_disk(refusal.name);
     log_.warn(fmt::format("{}; the refused bytes are kept only until the unmount", failure.what()));
@@ -202,6 +206,8 @@ std::string Refusals::add(const Subject& subject, std::string_view bytes, const 
                                            .mode = static_cast<std::uint16_t>(S_IFREG | owner.mode)},
                                   std::string(bytes));
   }
+  ++added_;
+  log_.warn("refused " + reason + kept_as + way_on(refusal));
   return refusals_.emplace_back(std::move(refusal)).name;
 }
 

@@ -83,7 +83,9 @@ class Refusals : Pinned {
  private:
   void load() REQUIRES(mutex_);
   const Refusal& require(const Caller& caller, std::string_view name) REQUIRES(mutex_);
-  void keep_on_disk(const Refusal& refusal, std::string_view bytes, std::string_view edit) const;
+  /// False if another mount has taken its name.
+  [[nodiscard]] bool keep_on_disk(const Refusal& refusal, std::string_view bytes,
+                                  std::string_view edit) const;
   /// The end of its reason.
   [[nodiscard]] std::string way_on(const Refusal& refusal) const;
   void remove_from_disk(const std::string& name) const;
