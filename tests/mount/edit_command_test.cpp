@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/people.h"
+#include "tests/support/terminal.h"
 
 namespace storhfs::test {
 namespace {
@@ -172,15 +173,15 @@ using EditInATerminal = EditingTest;
 
 TEST_F(EditInATerminal, VimGetsATypoAndAConflictBack) {
   mount();
-  const Finished finished = in_pages(fmt::format(R"(: > $WORK/screen
-      shows() {{ until grep -qa "$1" $WORK/screen; do sleep 0.01; done; }}
-      {{ shows page-0; printf ':%%s/"live",/"mine"/\r:wq\r'
-         shows 'Not saved: line 9'; {0} update $R --set status=theirs >/dev/null; printf ':%%s/"mine"/&,/\r:wq\r'
-         shows 'status is now'; printf ':g/storhfs:/d\r:wq\r'
-         shows ': saved'; }} |
-        TERM=xterm TMPDIR=$WORK VISUAL='vim -u NONE -i NONE -N -c "set report=99"' timeout 60 script -qfec "stty cols 200 rows 40; {0} edit $R" $WORK/screen >/dev/null)",
-                                                 program()));
-  EXPECT_EQ(finished.status, 0) << finished.output << read_file(work / "screen");
+  const std::string command =
+      R"(TMPDIR=$WORK VISUAL='vim -u NONE -i NONE -N -c "set report=99"' )" + program() + " edit $R";
+  const std::string typist = fmt::format(R"(shows page-0; printf ':%%s/"live",/"mine"/\r:wq\r'
+      shows 'Not saved: line 9'; {} update $R --set status=theirs >&2; printf ':%%s/"mine"/&,/\r:wq\r'
+      shows 'status is now'; printf ':g/storhfs:/d\r:wq\r'
+      shows ': saved')",
+                                         program());
+  const Finished finished = in_pages(in_terminal(command, typist));
+  EXPECT_EQ(finished.status, 0) << finished.output;
   EXPECT_THAT(stored(0), HasSubstr(R"("status":"mine")"));
 }
 

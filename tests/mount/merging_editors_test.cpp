@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/each_engine.h"
+#include "tests/support/terminal.h"
 
 namespace storhfs::test {
 namespace {
@@ -53,16 +54,12 @@ std::string in_emacs(const std::string& settings, const std::string& steps) {
                      settings, steps);
 }
 
-/// `shows TEXT` waits until the screen has had the text.
 std::string in_nano(const std::string& options) {
-  return fmt::format(R"(: > $WORK/screen; mkdir -p $WORK/backups
-    shows() {{ until grep -qaE "$1" $WORK/screen; do sleep 0.01; done; }}
-    {{ shows 'Read 1 line'; during; printf '\034Ann\rBea\ra\017\r'; shows 'was modified|Wrote|Error'
-       grep -qaE 'Wrote|Error' $WORK/screen || printf y; shows 'Wrote|Error'
-       printf '\030'; grep -qa Wrote $WORK/screen || printf n
-    }} | TERM=xterm timeout 60 script -qfec "stty cols 250 rows 30; nano -I {} $R" $WORK/screen >/dev/null
-    grep -qa Wrote $WORK/screen)",
-                     options);
+  const std::string typist = R"(shows 'Read 1 line'; during; printf '\034Ann\rBea\ra\017\r'
+    shows 'was modified|Wrote|Error'; grep -qaE 'Wrote|Error' $WORK/screen || printf y
+    shows 'Wrote|Error'; printf '\030'; grep -qa Wrote $WORK/screen || printf n)";
+  return fmt::format("mkdir -p $WORK/backups; {}\ngrep -qa Wrote $WORK/screen",
+                     in_terminal("nano -I " + options + " $R", typist));
 }
 
 std::vector<MergingTool> saving_editors() {

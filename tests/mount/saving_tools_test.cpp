@@ -1,9 +1,11 @@
 // The real tools, each with a bad save and then a good one.
 #include <fmt/format.h>
+
 #include <thread>
 
 #include "engine/collection/presentation.h"
 #include "tests/support/editing.h"
+#include "tests/support/terminal.h"
 
 namespace storhfs::test {
 namespace {
@@ -26,11 +28,9 @@ std::vector<Tool> saving_tools() {
       {"vimAuto", "vim" + vim + "backupcopy=auto" + replace},
       {"vimCopying", "vim" + vim + "backupcopy=yes" + replace},
       {"nvim", "nvim" + vim + "backupcopy=auto" + replace},
-      {"nano", R"(: > $WORK/screen
-          shows() { until grep -qaE "$1" $WORK/screen; do sleep 0.01; done; }
-          { shows 'Read [0-9]+ line'; printf '\033t\022%s\r\017\r' "$SRC"; shows 'Wrote|Error'; printf '\030n'; } |
-            TERM=xterm script -qfec "stty cols 250 rows 30; nano -I $R" $WORK/screen >/dev/null
-          ! grep -ao 'Bad message' $WORK/screen)"},
+      {"nano", in_terminal("nano -I $R", R"(shows 'Read [0-9]+ line'; printf '\033t\022%s\r\017\r' "$SRC"
+          shows 'Wrote|Error'; printf '\030n')") +
+                   " && ! grep -qa 'Bad message' $WORK/screen"},
       {"emacs", R"x(emacs -Q --batch $R --eval "(progn
           (setq backup-enable-predicate (lambda (_) t) backup-inhibited nil make-backup-files t)
           (erase-buffer) (insert-file-contents \"$SRC\") (save-buffer))")x"},

@@ -1,0 +1,20 @@
+#include "tests/support/terminal.h"
+
+#include <fmt/format.h>
+
+#include "tests/support/process.h"
+
+namespace storhfs::test {
+
+std::string in_terminal(const std::string& command, const std::string& typist) {
+  return fmt::format(R"(: > $WORK/screen; rm -f $WORK/closed
+    shows() {{
+      until [[ -e $WORK/closed ]] || grep -qaE "$1" $WORK/screen; do sleep 0.01; done
+      grep -qaE "$1" $WORK/screen || {{ echo "the screen never showed: $1" >&2; exit 1; }}
+    }}
+    {{ {}
+    }} | (trap ': > $WORK/closed' EXIT; TERM=xterm SHELL=/bin/sh script -qfec {} $WORK/screen))",
+                     typist, word("stty cols 250 rows 40; " + command));
+}
+
+}  // namespace storhfs::test
