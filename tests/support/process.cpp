@@ -1,15 +1,20 @@
 #include "tests/support/process.h"
 
-#include <fcntl.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <array>
 #include <csignal>
 #include <thread>
 
 #include "engine/util/error.h"
+#include "engine/util/text.h"
+#include "engine/util/unique_fd.h"
 
 namespace storhfs::test {
 
@@ -49,7 +54,21 @@ void Process::signal(int number) {
   if (running()) ::kill(pid_, number);
 }
 
+bool Process::ends_within(std::chrono::milliseconds time) {
+  if (status_) return true;
+  const UniqueFd process(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)));
+  pollfd end{.fd = process.get(), .events = POLLIN, .revents = 0};
+  return !process || ::poll(&end, 1, static_cast<int>(time.count())) != 0;
+}
+
 Finished Process::wait() {
+  // ctest kills a test that hangs, and shows only what it has printed by then.
+  if (!ends_within(std::chrono::minutes(2))) {
+    Process listing("pstree --arguments --show-pids --hide-threads $PPID");
+    listing.reap(0);
+    fmt::print(stderr, "Process {} has not ended after two minutes. Its output:\n{}\n{}", pid_,
+               printable(output()), listing.output());
+  }
   reap(0);
   return {status_.value_or(-1), output()};
 }

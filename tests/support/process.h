@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -29,6 +30,7 @@ class Process : Pinned {
 
  private:
   bool reap(int flags);
+  bool ends_within(std::chrono::milliseconds time);
 
   TempDir scratch_;
   pid_t pid_ = -1;
