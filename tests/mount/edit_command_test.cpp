@@ -180,7 +180,8 @@ TEST_F(EditInATerminal, VimGetsATypoAndAConflictBack) {
       shows 'status is now'; printf ':g/storhfs:/d\r:wq\r'
       shows ': saved')",
                                          program());
-  const Finished finished = in_pages(in_terminal(command, typist));
+  // If vim is preempted as it looks for typeahead, it waits for a key before it draws. Ctrl-L only redraws.
+  const Finished finished = in_pages(in_terminal(command, typist, "\f"));
   EXPECT_EQ(finished.status, 0) << finished.output;
   EXPECT_THAT(stored(0), HasSubstr(R"("status":"mine")"));
 }
