@@ -12,6 +12,7 @@
 #include "engine/format/stored_records.h"
 #include "engine/ledger/log/log_writer.h"
 #include "engine/os/access.h"
+#include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -95,11 +96,23 @@ class TakeOver : Pinned {
         throw Error(ENOTEMPTY, "another process writes to the collection");
       require_unused(root(), {Engine::kDocuments, site.path()});
       const WallTime now = root().os().wall_time();
+      const DocumentPaths paths(site.path());
+      keep_as_private_as(site.path());
+      keep_as_private_as(paths.data());
       for_each_document(root(), site.path(), [&](const RecordId& id, const std::string& data) {
+        keep_as_private_as(paths.record(id));
         lines_ += lines_for(site, id, data, now);
       });
       gather(sites.subspan(1));
     });
+  }
+
+  /// All lines go into one file, which nobody may read who could not read each document.
+  void keep_as_private_as(const std::string& path) {
+    const Ownership own = Ownership::of(root().open_file(path, O_PATH));
+    if (!shuts_out_more(own, lines_owner_)) return;
+    const bool same_people = own.gid == lines_owner_.gid && own.acl.empty() && lines_owner_.acl.empty();
+    lines_owner_.mode &= S_IRWXU | (same_people ? own.mode : 0);
   }
 
   /// It appears in one step, with all its lines.
@@ -111,10 +124,10 @@ class TakeOver : Pinned {
                 layout_of(successor_.engine).name);
     }
     if (successor_.layout().has_jobs()) {
-      tree.file(QueueFormat(root(), successor_.collection).defining_file(), O_RDONLY, owner, lines_);
+      tree.file(QueueFormat(root(), successor_.collection).defining_file(), O_RDONLY, lines_owner_, lines_);
     } else {
       LogWriter(tree, nullptr, successor_, workspace_.ledgers().of(successor_), {})
-          .create_with(owner, lines_);
+          .create_with(owner, lines_owner_, lines_);
     }
     once_there_();
   }
@@ -125,6 +138,7 @@ class TakeOver : Pinned {
   std::vector<Site> sites_;
   FunctionRef<void()> once_there_;
   std::string lines_;
+  Ownership lines_owner_ = collection_ownership(root(), successor_.collection).for_file();
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "engine/format/queue_format.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
+#include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/save/limits.h"
 
@@ -23,7 +24,7 @@ bool has_changed_since(const ContentPtr& base, const ContentPtr& current) {
 
 AttributeChange with_rights_of(const AttributeChange& chosen, const std::optional<Ownership>& owner) {
   if (!owner) return chosen;
-  AttributeChange rights{.mode = owner->mode, .uid = owner->uid, .gid = owner->gid, .acl = owner->acl};
+  AttributeChange rights = change_to(*owner);
   rights.add(chosen);
   return rights;
 }
@@ -241,9 +242,11 @@ void SavePipeline::check(const RecordOrDescription& name, const Submission& subm
 Saved SavePipeline::save(const Caller& caller, const RecordOrDescription& name,
                          const Submission& submission) {
   Saved saved;
+  Submission dressed = submission;
+  if (name) dressed.attributes = with_rights_of(submission.attributes, former_rights(*name, submission));
   const auto save_in = [&](const OperationPtr& operation) {
     const Provenance provenance{operation, submission.moved_from};
-    saved = name ? save_record(caller, *name, submission, provenance)
+    saved = name ? save_record(caller, *name, dressed, provenance)
                  : save_description(caller, submission, provenance);
     saved.operation = operation;
   };
@@ -469,8 +472,11 @@ std::string SavePipeline::keep(const RecordOrDescription& name, const Submission
     subject.owner = Ownership::of(usual_stat(*engine, name));
     subject.owner.acl =
         backing ? backing->acl() : writer_.root().open_directory(engine->site().collection).acl();
+    if (const auto former = name ? former_rights(*name, submission) : std::nullopt) subject.owner = *former;
     if (!backing && submission.opened_as) subject.owner = *submission.opened_as;
     subject.owner.mode &= submission.attributes.mode.value_or(ALLPERMS) | S_IRUSR;
+    if (shuts_out_more(changed_by(subject.owner, submission.attributes), subject.owner))
+      subject.owner.mode &= S_IRWXU;
   } catch (const Error&) {
     subject.owner.mode =
         S_IRUSR | S_IWUSR;  // Whose record it is cannot be told, so it is for our own user alone.
@@ -504,6 +510,12 @@ std::optional<SessionHold::Removal> SavePipeline::own_removal(const RecordId& id
   auto removal = authors_.holdings.removal_by(saver, HoldKeys::of(here.collection, id).record);
   return removal && removal->version.state == here.state && !find(id).content ? std::move(removal)
                                                                               : std::nullopt;
+}
+
+std::optional<Ownership> SavePipeline::former_rights(const RecordId& id, const Submission& submission) {
+  if (submission.kind != Submission::Kind::kNewFile || site().layout().is_ledger) return std::nullopt;
+  auto former = former_rights_.of_private(id);
+  return former && !current(id) && !writer_.current()->stat(id) ? std::move(former) : std::nullopt;
 }
 
 /// A removal that was carried out at once has turned out to be the first half of a save, which was refused.

@@ -7,6 +7,8 @@
 #include "fusefs/holds/submission.h"
 #include "fusefs/holds/write_options.h"
 #include "fusefs/pending/flusher.h"
+#include "fusefs/save/former_rights.h"
+#include "fusefs/save/ledger_rights.h"
 #include "fusefs/save/refusals.h"
 
 namespace storhfs {
@@ -26,6 +28,7 @@ class SavePipeline : Pinned {
         options_(options) {}
 
   [[nodiscard]] ConflictRule conflict_rule() const { return options_.conflict; }
+  [[nodiscard]] LedgerRights& ledger_rights() { return ledger_rights_; }
   /// Throws EACCES.
   void require_write(const Caller& caller, const RecordOrDescription& name);
   void require_size(std::uint64_t size) const { require_record_size(size, options_.max_record_size); }
@@ -101,6 +104,8 @@ class SavePipeline : Pinned {
   RefusedEdit edit_of(const RecordId& id, const Submission& submission, const Error& error);
   /// Set if the submitter itself has removed the record at once, and it is still gone.
   std::optional<SessionHold::Removal> own_removal(const RecordId& id, const Submission& submission);
+  /// Set if there is no such document, and the last one was private.
+  std::optional<Ownership> former_rights(const RecordId& id, const Submission& submission);
   void put_back(const RecordId& id, const Submission& submission);
   std::string keep(const RecordOrDescription& name, const Submission& submission, const Error& error,
                    RefusedEdit edit);
@@ -113,6 +118,8 @@ class SavePipeline : Pinned {
   Refusals& refusals_;
   Authors& authors_;
   const WriteOptions& options_;
+  FormerRights former_rights_{writer_.root(), writer_.path()};
+  LedgerRights ledger_rights_{writer_, authors_};
 };
 
 }  // namespace storhfs

@@ -51,7 +51,7 @@ std::optional<KeptRights> ScratchFile::origin() const {
 }
 
 void ScratchFile::set_origin(const KeptRights& record) const {
-  const std::string text = KeptRights{.file = record.file}.text() + '\n' + record.path;
+  const std::string text = record.text() + '\n' + record.path;
   if (::fsetxattr(file_->fd(), kOriginAttribute, text.data(), text.size(), 0) != 0 && errno != EOPNOTSUPP)
     throw Error::from_os(errno, "note the origin of", file_->path());
 }

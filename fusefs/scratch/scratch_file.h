@@ -27,8 +27,9 @@ class ScratchFile {
   [[nodiscard]] Ownership ownership() const;
   void apply(const AttributeChange& change) const;
 
-  /// For a copy of a record: the record's file and its rights, without those of its directories. Empty for
-  /// any other, and where the filesystem has no extended attributes to keep it in.
+  /// For a copy of a record: the record's file and its rights. In the place of its directories stands what a
+  /// new record of its collection got. Empty for any other, and where the filesystem has no extended
+  /// attributes to keep it in.
   [[nodiscard]] std::optional<KeptRights> origin() const;
   void set_origin(const KeptRights& record) const;
 

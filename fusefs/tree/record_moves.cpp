@@ -1,10 +1,11 @@
 #include "fusefs/tree/record_moves.h"
 
 #include "engine/os/kept_rights.h"
+#include "engine/os/own_rights.h"
 #include "engine/util/path.h"
-#include "fusefs/scratch/scratch_file.h"
 #include "fusefs/scratch/scratch_target.h"
 #include "fusefs/tree/directory_node.h"
+#include "fusefs/tree/moved_rights.h"
 #include "fusefs/tree/scratch_file_node.h"
 
 namespace storhfs {
@@ -47,10 +48,10 @@ Saved save_at(const Caller& caller, const Place& to, Submission submission, Func
   }
 }
 
-Saved save_copy(const Caller& caller, const RecordOrDescription& name, const ContentPtr& content,
-                const Place& to, const std::optional<std::string>& moved_from = std::nullopt) {
-  // The other collection's application must be able to use it, so only the times go along.
-  const Submission submission{.attributes = {.atime = content->stat().atime, .mtime = content->stat().mtime},
+Saved save_copy(const Caller& caller, const StoreDirectory& from, const RecordOrDescription& name,
+                const ContentPtr& content, const Place& to,
+                const std::optional<std::string>& moved_from = std::nullopt) {
+  const Submission submission{.attributes = attributes_brought_by(from, name, *content, to),
                               .kind = Submission::Kind::kMove,
                               .moved_from = moved_from};
   return save_at(caller, to, submission, [&] {
@@ -70,8 +71,10 @@ void copy_to_scratch(const Caller& caller, const StoreDirectory& directory, cons
       directory.store().root(), collection ? collection->backing_path(name) : directory.backing_path());
   Ownership original{stat.uid, stat.gid, stat.permissions() & ACCESSPERMS};
   if (collection && rights.file) original.acl = rights.file->acl;
+  const KeptRights origin{
+      rights.path, {usual_record_ownership(directory.store().root(), directory.backing_path())}, rights.file};
   saves_at(to).scratch().write_copy(to.scratch_path, bytes, rights.for_copy(std::move(original), caller),
-                                    stat, rights);
+                                    stat, origin);
   Authorship authorship{saves_at(to).authors().holdings.writer(CallerId::of(caller))};
   if (name)
     authorship.copy_of = directory.file_version(
@@ -81,23 +84,6 @@ void copy_to_scratch(const Caller& caller, const StoreDirectory& directory, cons
   });
   if (authorship.copy_of) saves_at(to).authors().holdings.backed_up(authorship.writer, *authorship.copy_of);
   scratch_changed(to.parent->volume(), to);
-}
-
-/// A document that comes back from its copy, after it has left the store, gets the rights that it had.
-AttributeChange attributes_brought_by(const ScratchEntry& source, const Place& to) {
-  AttributeChange chosen = source.state().chosen;
-  const Directory& root = to.directory->store().root();
-  const auto collection = to.directory->watched().collection();
-  const auto file = root.find_file(source.path(), O_PATH);
-  const auto origin = file && !chosen.changes_rights() ? ScratchFile(*file).origin() : std::nullopt;
-  if (!file || !origin || !origin->file || !collection) return chosen;
-  const Ownership& had = *origin->file;
-  // The copy's owner could have written the origin, so it may name no other.
-  const FileStat copy = file->stat();
-  if (origin->path != collection->backing_path(to.record) || root.stat_of(origin->path) ||
-      copy.uid != had.uid || copy.gid != had.gid)
-    return chosen;
-  return {had.mode, had.uid, had.gid, chosen.atime, chosen.mtime, had.acl};
 }
 
 void move_to_scratch(const Caller& caller, const Place& from, const Place& to) {
@@ -134,7 +120,7 @@ void move_to_collection(const Caller& caller, const Place& from, const Place& to
     seen = {path, from.directory->names().read(caller, id)};
   source.writer.root().os().reach(Point::kMoveRead);
   const CallerWithLock holder(caller, source.writer.lock(caller));
-  const Saved copy = save_copy(holder, id, seen.content, to, from.directory->backing_path());
+  const Saved copy = save_copy(holder, *from.directory, id, seen.content, to, from.directory->backing_path());
   try {
     source.removals.remove_moved(holder, id, seen.content, to.directory->backing_path(), copy.operation);
   } catch (const Error& error) {
@@ -186,7 +172,7 @@ void copy_record_file(const Caller& caller, RecordFiles& names, const RecordOrDe
   const ContentPtr content = names.read(caller, name);
   to.directory->saves().pipeline.require_write(caller, to.record);
   change_name(caller, to, [&](const Caller& waiter, LockRetries::Seen& /*seen*/) {
-    save_copy(waiter, name, content, to);
+    save_copy(waiter, names.directory(), name, content, to);
   });
 }
 

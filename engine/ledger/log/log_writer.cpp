@@ -1,6 +1,7 @@
 #include "engine/ledger/log/log_writer.h"
 
 #include <unistd.h>
+
 #include "engine/durable/staging.h"
 #include "engine/format/log_format.h"
 
@@ -22,9 +23,10 @@ void LogWriter::create_files(const Ownership& owner) {
   tree().file(join_path(format.files_directory(), manifest.segments().back().path), O_RDONLY, owner);
 }
 
-void LogWriter::create_with(const Ownership& owner, std::string_view lines) {
+void LogWriter::create_with(const Ownership& owner, const Ownership& lines_owner, std::string_view lines) {
   const std::string first = LogManifest::of_new_log().segments().back().path;
-  tree().file(join_path(ledger().format().files_directory(), first), O_RDONLY, owner, lines);
+  tree().directory(ledger().format().files_directory(), owner);
+  tree().file(join_path(ledger().format().files_directory(), first), O_RDONLY, lines_owner, lines);
   create_files(owner);
 }
 

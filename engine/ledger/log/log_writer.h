@@ -11,7 +11,7 @@ class LogWriter final : public LedgerWriter {
       : LedgerWriter(tree, history, site, std::move(ledger)), max_segment_bytes_(options.max_segment_bytes) {}
 
   /// Makes a new log that has these framed lines from the moment that it exists.
-  void create_with(const Ownership& owner, std::string_view lines);
+  void create_with(const Ownership& owner, const Ownership& lines_owner, std::string_view lines);
 
  private:
   std::string lines_to_put(const RecordId& id, std::string_view data, JobRule rule,

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "engine/history/chapter.h"
+#include "engine/os/directory.h"
+#include "engine/util/mutex.h"
+
+namespace storhfs {
+
+/// Finds in one collection's history the rights that a record had when it was removed. Each new record asks,
+/// so it reads only what the history has gained since the last question. Thread-safe.
+class FormerRights : Pinned {
+ public:
+  FormerRights(const Directory& root, std::string collection)
+      : root_(root), collection_(std::move(collection)) {}
+
+  /// Empty unless the record was private when it last left.
+  [[nodiscard]] std::optional<Ownership> of_private(const RecordId& id);
+
+ private:
+  /// What has been read of a chapter.
+  struct Known {
+    /// Erasing a record gives the chapter a new file.
+    std::uint64_t inode = 0;
+    ChapterContents rest;
+    /// By the record's key.
+    std::unordered_map<std::uint64_t, EntryPlace> departures;
+  };
+
+  void read_on(const std::string& path, Known& known) const;
+  void catch_up() REQUIRES(mutex_);
+  std::optional<HistoryEntry> last_departure(const RecordId& id) REQUIRES(mutex_);
+
+  const Directory& root_;
+  const std::string collection_;
+  Mutex mutex_;
+  std::map<std::string, Known> chapters_ GUARDED_BY(mutex_);
+};
+
+}  // namespace storhfs

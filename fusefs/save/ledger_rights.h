@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/store/directory_writer.h"
+#include "fusefs/holds/authors.h"
+
+namespace storhfs {
+
+/// The records of a log or a queue share their files, and so have no rights of their own. This refuses what
+/// would succeed without having happened: it throws EPERM, and tells `errors` what to do instead. It has no
+/// objection in a collection of documents. Thread-safe.
+class LedgerRights : Pinned {
+ public:
+  LedgerRights(DirectoryWriter& writer, Authors& authors) : writer_(writer), authors_(authors) {}
+
+  /// For a file that is to become the record, and must not have more readers than `rights` give it.
+  void require_kept_private(const RecordId& id, const AttributeChange& rights);
+
+ private:
+  /// Of the file that holds the record, or will. Empty for a document.
+  [[nodiscard]] std::optional<Ownership> shared_by(const RecordId& id);
+  [[noreturn]] void refuse(const std::string& shown, std::string_view what, std::string_view other_remedy);
+
+  DirectoryWriter& writer_;
+  Authors& authors_;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+
+#include "tests/support/editing.h"
+#include "tests/support/outside_ledger.h"
+#include "tests/support/random_rights.h"
+
+namespace storhfs::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+/// `pages`, the log `events` and the queue `jobs` belong to user 33, and `archive` to user 44. All may read
+/// them.
+class PrivateRecords : public EditingTest {
+ protected:
+  static constexpr unsigned kOutsider = 2001;
+
+  void SetUp() override {
+    EditingTest::SetUp();
+    if (IsSkipped()) return;
+    REQUIRE_ROOT();
+    REQUIRE_ACLS(work.path());
+    archive.put(nth_id(5));
+    OutsideLog(root / "events").put(nth_id(9));
+    queue_event(root / "jobs", "enqueue", nth_id(9), R"(,"payload":{"n":1})");
+    output_of("rm -r .storhfs; chown -R 33:33 .; chown -R 44:44 archive; chmod -R u=rwX,go=rX .", root);
+  }
+
+  void share(const std::string& options = "") {
+    mount("-o allow_other,unlink_delay=0" + options).expect_warning("");  // Denials are logged.
+  }
+  void run_all(const std::string& script) const { do_in_pages("set -e; umask 022; " + script); }
+  [[nodiscard]] std::string rights_of(const std::string& file) const {
+    return do_in_pages("sync ..; stat -c '%u:%g %a' " + file);
+  }
+  [[nodiscard]] bool reads(unsigned uid, const std::string& file) const {
+    return in_pages(as_user(uid) + "cat " + file).status == 0;
+  }
+  void expect_not_permitted(const std::string& script, const std::string& remedy) const {
+    EXPECT_THAT(in_pages(script).output, HasSubstr(errno_text(EPERM))) << script;
+    EXPECT_THAT(errors(), HasSubstr(remedy)) << script;
+  }
+
+  OutsideWriter archive{root / "archive"};
+};
+
+/// The parameter takes $R from `pages` to `archive`.
+class MovedRecords : public PrivateRecords, public testing::WithParamInterface<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Ways, MovedRecords,
+                         testing::Values("mv $R ../archive/", "ln $R ../archive/",
+                                         "mv $R t; mv t ../archive/$R",
+                                         "mv $R ../archive/t; mv ../archive/{t,$R}"),
+                         [](const auto& way) { return std::to_string(way.index); });
+
+TEST_P(MovedRecords, KeepAPrivateModeAndGetTheNewOwner) {
+  share();
+  run_all(std::string("chmod 600 $R; ") + GetParam());
+  EXPECT_EQ(rights_of("../archive/$R"), "44:33 600\n");
+  EXPECT_EQ(run(as_user(44) + "cat " + word(archive.path_of(nth_id(0)))).output, page_text(0));
+  run_all(std::string("R=$OTHER; chmod 640 $R; ") + GetParam());
+  EXPECT_EQ(rights_of("../archive/$OTHER"), "44:44 640\n");
+}
+
+TEST_P(MovedRecords, KeepAnAclThatDenies) {
+  share();
+  run_all(std::string("setfacl -m u:2001:- $R; ") + GetParam());
+  EXPECT_FALSE(reads(kOutsider, "../archive/$R"));
+  EXPECT_TRUE(reads(2002, "../archive/$R"));
+}
+
+TEST_P(MovedRecords, WithOrdinaryRightsGetThoseOfTheNewCollection) {
+  output_of("chmod -R go= pages; chmod g+w archive", root);
+  share();
+  run_all(GetParam());
+  EXPECT_EQ(rights_of("../archive/$R"), "44:44 664\n");
+}
+
+TEST_F(PrivateRecords, ComeBackPrivateAfterARemoval) {
+  for (const char* options : {"", ",commit=batch"}) {
+    share(options);
+    run_all("sed -i s/k0/k1/ $R; chmod 600 $R; chown 77 $R; setfacl -m u:2001:- $OTHER");
+    for (const char* script : {"rm $R; cp .deleted/$R .", "rm $R; set -- .versions/$R/*; cat $1 >$R",
+                               "rm $R; cp .deleted/$R t; mv t $R"}) {
+      run_all(script);
+      EXPECT_EQ(rights_of("$R"), "77:33 600\n") << script << options;
+    }
+    run_all("rm $OTHER");
+    share(options);
+    run_all("cp .deleted/$OTHER .; sync .");
+    EXPECT_FALSE(reads(kOutsider, "$OTHER"));
+    EXPECT_TRUE(reads(2002, "$OTHER"));
+    run_all("chmod 644 $R; rm $R; cp .deleted/$R .");
+    EXPECT_EQ(rights_of("$R"), "33:33 644\n");
+  }
+}
+
+TEST_F(PrivateRecords, CannotBeMovedIntoALogOrQueueThatOthersRead) {
+  share();
+  run_all("chmod 600 $R; setfacl -m u:2001:- $OTHER; ln $R t");
+  for (const auto& [collection, target] : {std::pair("events", "../events"), {"jobs", "../jobs/pending"}}) {
+    const std::string remedy = fmt::format("{}/.collection.json", collection);
+    for (const char* move : {"mv $R $T/", "mv $OTHER $T/", "ln $R $T/", "mv t $T/$R"})
+      expect_not_permitted(fmt::format("T={}; {}", target, move), remedy);
+    EXPECT_EQ(do_in_pages(fmt::format("cat {}/.count", target)), "1\n");
+    run_all(fmt::format("chmod 600 ../{}; ln $R {}/", remedy, target));
+  }
+  EXPECT_EQ(rejected(), "");
+}
+
+TEST_F(PrivateRecords, StayPrivateOnTheWayOutOfALog) {
+  share();
+  run_all("chmod 600 ../events/.collection.json; mv ../events/$NEW ../archive/");
+  EXPECT_EQ(rights_of("../archive/$NEW"), "44:33 600\n");
+}
+
+TEST_F(PrivateRecords, StayPrivateWhenTheirMoveIsRefused) {
+  share();
+  run_all(R"(echo '{"engine":"doc","schema":{"required":["lacking"]}}' >../archive/.collection.json
+    chmod 600 $R; setfacl -m u:2001:- $OTHER)");
+  EXPECT_THAT(in_pages("mv $R $OTHER ../archive/").output, HasSubstr(errno_text(EBADMSG)));
+  EXPECT_EQ(list_names(mnt / ".storhfs/rejected").size(), 2);
+  EXPECT_THAT(in_pages(as_user(kOutsider) + "cat ../.storhfs/rejected/*").output, Not(HasSubstr("slug")));
+}
+
+TEST_F(PrivateRecords, StayPrivateWhenTheirCollectionBecomesALogOrQueue) {
+  share();
+  run_all(R"(mkdir ../log ../queue; mkdir -m 700 ../queue/pending; cp $R ../log/; cp $R ../queue/pending/
+    chmod 600 ../log/$R; for e in log queue; do echo "{\"engine\":\"$e\"}" >../$e/.collection.json; done)");
+  for (const char* record : {"../log/$R", "../queue/pending/$R"}) {
+    EXPECT_FALSE(reads(kOutsider, record)) << record;
+    EXPECT_TRUE(reads(33, record)) << record;
+  }
+}
+
+}  // namespace
+}  // namespace storhfs::test
