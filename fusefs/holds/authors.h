@@ -4,6 +4,7 @@
 
 #include "engine/collection/findings.h"
 #include "fusefs/holds/holdings.h"
+#include "fusefs/holds/makers.h"
 #include "fusefs/holds/operation_tracker.h"
 #include "fusefs/holds/reverts.h"
 #include "fusefs/holds/write_options.h"
@@ -20,6 +21,7 @@ struct Authors {
 
   Holdings holdings;
   OperationTracker operations;
+  Makers makers;
   /// For `errors`: what went through, and did not do quite what its writer may think.
   Findings notes;
   Reverts reverts{notes};

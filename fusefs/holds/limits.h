@@ -25,6 +25,9 @@ inline constexpr Duration kBetweenSweeps = std::chrono::seconds(1);
 /// open.
 inline constexpr Duration kThreadTrusted = std::chrono::milliseconds(100);
 
+/// Of the records that one program has saved in logs and queues. After these, only its directories are noted.
+inline constexpr std::size_t kMostMadeRecords = 50'000;
+
 /// For the daemon before. One that was unmounted lazily may go on for hours.
 inline constexpr Duration kHandoverPatience = std::chrono::seconds(2);
 /// Of one user's files. A shell that lives for months may have used any number of mounts.

@@ -14,11 +14,12 @@ std::optional<Ownership> LedgerRights::shared_by(const RecordId& id) {
   return file ? Ownership::of(*file) : usual_record_ownership(writer_.root(), engine->site().collection);
 }
 
-void LedgerRights::refuse(const std::string& shown, std::string_view what, std::string_view other_remedy) {
+void LedgerRights::refuse(std::string_view what, std::string_view other_remedy) {
   const Site site = writer_.current()->site();
   const std::string reason = fmt::format(
-      "{}: {}, because all records of a {} have the same owner, mode and ACL; set those on {}, or {}", shown,
-      what, site.layout().name, join_path(site.collection, kDescriptionName), other_remedy);
+      "{}: {}, because all records of a {} have the same owner, mode and ACL; set those on {}, or {}",
+      shown_path(writer_.path()), what, site.layout().name, join_path(site.collection, kDescriptionName),
+      other_remedy);
   // One line serves for all the records of a `chmod *`.
   authors_.notes.set("shared rights " + site.collection, site.collection, {reason});
   throw Error(EPERM, reason);
@@ -27,7 +28,29 @@ void LedgerRights::refuse(const std::string& shown, std::string_view what, std::
 void LedgerRights::require_kept_private(const RecordId& id, const AttributeChange& rights) {
   const auto shared = rights.changes_rights() ? shared_by(id) : std::nullopt;
   if (shared && shuts_out_more(changed_by(*shared, rights), *shared))
-    refuse(writer_.path(), "a private file cannot be moved here", "let the same users read the file first");
+    refuse("a private file cannot be moved here", "let the same users read the file first");
+}
+
+void LedgerRights::require_unchanged(const Caller& caller, const RecordId& id,
+                                     const AttributeChange& change) {
+  const auto shared = change.changes_rights() ? shared_by(id) : std::nullopt;
+  if (!shared) return;
+  Ownership wanted = changed_by(*shared, change);
+  if (wanted.mode == shared->for_file().mode) wanted.mode = shared->mode;  // That is what a record shows.
+  if (wanted != *shared && !authors_.makers.has_saved(authors_.holdings.process(CallerId::of(caller)),
+                                                      writer_.current()->site(), id))
+    refuse("the rights of one record cannot be changed", "move the record to a collection of documents");
+}
+
+void LedgerRights::require_state_kept_private(const Caller& caller, const AttributeChange& change) {
+  const Site site = writer_.current()->site();
+  if (site.state.empty()) return;
+  const Ownership shared = Ownership::of(writer_.root().open_directory(site.collection));
+  // Not the owners, since `chown -R` comes to a directory after what is in it.
+  const Ownership wanted = changed_by(shared, {.mode = change.mode, .acl = change.acl});
+  if ((shuts_out_more(wanted, shared, R_OK) || shuts_out_more(wanted, shared, X_OK)) &&
+      !authors_.makers.has_saved_anything(authors_.holdings.process(CallerId::of(caller))))
+    refuse("one state cannot be made private", "on the queue's directory");
 }
 
 }  // namespace storhfs

@@ -15,10 +15,18 @@ class LedgerRights : Pinned {
   /// For a file that is to become the record, and must not have more readers than `rights` give it.
   void require_kept_private(const RecordId& id, const AttributeChange& rights);
 
+  // A program that copies or saves a file sets its rights too, and the description's may come only later. So
+  // these two let it do that to what it has written itself.
+
+  /// For a chmod, chown or setfacl of a record.
+  void require_unchanged(const Caller& caller, const RecordId& id, const AttributeChange& change);
+  /// The same for the directory, which if it is a state has the rights of its queue's.
+  void require_state_kept_private(const Caller& caller, const AttributeChange& change);
+
  private:
   /// Of the file that holds the record, or will. Empty for a document.
   [[nodiscard]] std::optional<Ownership> shared_by(const RecordId& id);
-  [[noreturn]] void refuse(const std::string& shown, std::string_view what, std::string_view other_remedy);
+  [[noreturn]] void refuse(std::string_view what, std::string_view other_remedy);
 
   DirectoryWriter& writer_;
   Authors& authors_;

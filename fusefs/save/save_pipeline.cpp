@@ -257,6 +257,7 @@ Saved SavePipeline::save(const Caller& caller, const RecordOrDescription& name,
         caller, {OperationTracker::Change::Kind::kSave, site().collection, name, submission.moved_from},
         save_in);
   }
+  authors_.makers.saved(authors_.holdings.process(submission.submitter), site(), name);
   return saved;
 }
 
@@ -437,6 +438,7 @@ Saved SavePipeline::save_description(const Caller& caller, const Submission& sub
 void SavePipeline::set_attributes(const Caller& caller, const RecordOrDescription& name,
                                   const AttributeChange& attributes) {
   if (!needs_no_check(caller)) writer_.current()->require_change(caller, name, attributes);
+  if (name) ledger_rights_.require_unchanged(caller, *name, attributes);
   if (!name || !overlay_.set_attributes(*name, attributes)) writer_.set_attributes(caller, name, attributes);
   if (name) overlay_.announce({*name}, Overlay::Listing::kAsTheStoreSays);
 }

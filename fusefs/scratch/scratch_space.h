@@ -56,6 +56,8 @@ class ScratchSpace : Pinned {
     std::string path;  ///< Empty once it is removed.
     /// What was set on purpose, and so carries over if it becomes a record.
     AttributeChange chosen;
+    /// The process that set its rights last.
+    ProcessPtr chooser;
     std::weak_ptr<Node> node;
     /// If it was a record until it was renamed: which, and the drafts that were open on it.
     std::optional<RecordId> record;

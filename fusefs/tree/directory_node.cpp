@@ -63,6 +63,7 @@ Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeCh
   require_change(caller, store().root(), backing_path(), change);
   const WallTime before = attributes().stat.mtime;
   if (change.changes_rights()) {
+    saves().pipeline.ledger_rights().require_state_kept_private(caller, change);
     saves().writer.change_directory_rights(caller, [&] { watched().set_attributes(change); });
   } else {
     watched().set_attributes(change);

@@ -212,6 +212,17 @@ TEST_F(AnyOrder, APayloadInDoneIsNotDropped) {
   shell("cmp mnt/pages/$R mnt/q/done/$R");
 }
 
+TEST_P(AnyTool, RestoresLogsAndQueuesWhoseRightsAreNotTheUsualOnes) {
+  shell("find backup/{events,jobs} -type f -exec chmod 600 {} +");
+  if (::geteuid() == 0) shell("chown -R 1234:1234 backup");
+  const Mount target(work / "copy", work / "mnt2");
+  shell(GetParam().script);
+  expect_same_store(work / "copy", target.path());
+  // rclone sets no modes.
+  if (GetParam().name == "rclone") return;
+  EXPECT_EQ(shell("find mnt2/{events,jobs} -type f -printf '%m\\n' | sort -u"), "600\n");
+}
+
 }  // namespace
 
 }  // namespace storhfs::test

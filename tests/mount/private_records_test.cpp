@@ -133,5 +133,23 @@ TEST_F(PrivateRecords, StayPrivateWhenTheirCollectionBecomesALogOrQueue) {
   }
 }
 
+TEST_F(PrivateRecords, ALogOrQueueRefusesToChangeTheRightsOfOneRecord) {
+  for (const auto& [collection, target] : {std::pair("events", "../events"), {"jobs", "../jobs/pending"}}) {
+    for (const char* change :
+         {"chmod 600 $NEW", "chmod 666 $NEW", "chown 77 $NEW", "chgrp 77 $NEW", "setfacl -m u:2001:- $NEW",
+          "echo \"$(<$NEW)\" >$NEW; exec chmod 600 $NEW", "cp $NEW t; chmod 600 t; mv t $NEW"}) {
+      share();
+      expect_not_permitted(fmt::format("cd {}; {}", target, change),
+                           fmt::format("{}/.collection.json", collection));
+    }
+    run_all(
+        fmt::format("cd {}; chmod 644 $NEW; chown 33:33 $NEW; touch $NEW; sed -i s/1}}/2}}/ $NEW", target));
+  }
+  share();
+  expect_not_permitted("chmod 700 ../jobs/pending", "jobs/.collection.json");
+  run_all("chmod -R o= ../events ../jobs; chown -R 44:44 ../events ../jobs");
+  EXPECT_EQ(rights_of("../events/$NEW ../jobs/pending/$NEW"), "44:44 640\n44:44 640\n");
+}
+
 }  // namespace
 }  // namespace storhfs::test
