@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
 #include "engine/os/kept_rights.h"
@@ -26,6 +27,8 @@ class Findings : Pinned {
   /// The same for a file under another root, such as a snapshot's.
   void set(const std::string& topic, const Directory& under, const std::string& backing_path,
            const std::vector<std::string>& messages);
+  /// For a message that quotes what `author` has typed. Only they and root get to see it.
+  void set_for(const Caller& author, const std::string& topic, const std::string& message);
   /// A line for each, which starts with the time.
   [[nodiscard]] std::string text(const Caller& caller) const;
 
@@ -35,7 +38,11 @@ class Findings : Pinned {
     KeptRights rights;
     std::string message;
     WallTime time;
+    /// If set, it decides in the place of `rights`.
+    std::optional<uid_t> author;
   };
+
+  void add(Finding finding) REQUIRES(mutex_);
 
   const Directory& root_;
   std::function<void(const std::string&)> observer_;

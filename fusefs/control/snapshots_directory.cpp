@@ -48,19 +48,20 @@ std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller)
 }
 
 /// The caller gets only an errno, so the reason goes to `.storhfs/errors`.
-void SnapshotsDirectory::noting_failure(std::string_view name, FunctionRef<void()> change) {
+void SnapshotsDirectory::noting_failure(const Caller& caller, std::string_view name,
+                                        FunctionRef<void()> change) {
   try {
     change();
   } catch (const Error& error) {
     if (error.code() != EINTR)
-      mistakes_.set(std::string(name), "", {fmt::format(".snapshots/{}: {}", name, error.what())});
+      mistakes_.set_for(caller, std::string(name), fmt::format(".snapshots/{}: {}", name, error.what()));
     throw;
   }
 }
 
 Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view name, mode_t /*mode*/) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
-  noting_failure(name, [&] {
+  noting_failure(caller, name, [&] {
     // Starting again would throw the copy away. The kernel lets in only one such request at a time.
     const CallerWithPatience patient(caller, CallerWithPatience::kEndless);
     volume_.writable().settle(patient);
@@ -74,7 +75,7 @@ Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view 
 
 void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view name) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
-  noting_failure(name, [&] { snapshots_.drop(caller, std::string(name)); });
+  noting_failure(caller, name, [&] { snapshots_.drop(caller, std::string(name)); });
   children_.forget(std::string(name));
   volume_.store.log().info(fmt::format("dropped the snapshot {}", name));
 }
@@ -83,7 +84,7 @@ void SnapshotsDirectory::rename(const Caller& caller, std::string_view name, Nod
                                 std::string_view new_name, bool /*may_replace*/) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
   if (&new_parent != this) throw Error(EPERM, "a snapshot stays in .snapshots");
-  noting_failure(name, [&] { snapshots_.rename(caller, std::string(name), std::string(new_name)); });
+  noting_failure(caller, name, [&] { snapshots_.rename(caller, std::string(name), std::string(new_name)); });
   children_.forget(std::string(name));
   // The old node still works, but has the inode numbers of the old name.
   volume_.kernel.invalidations.drop_entry(id(), std::string(new_name));

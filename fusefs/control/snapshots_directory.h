@@ -26,7 +26,7 @@ class SnapshotsDirectory final : public Node {
               bool may_replace) override;
 
  private:
-  void noting_failure(std::string_view name, FunctionRef<void()> change);
+  void noting_failure(const Caller& caller, std::string_view name, FunctionRef<void()> change);
 
   const Volume& volume_;
   Findings& mistakes_;

@@ -176,35 +176,37 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
     return uncached_entry(view.volume().kernel.nodes, step->file(view.below(name), caller));
   if (view.has_own_presentation()) {
     const Error mistake(ENOENT, ".pretty and .field come last in a path");
-    view.below(name).report_mistake(mistake);
+    view.below(name).report_mistake(caller, mistake);
     throw Error(mistake);
   }
-  const auto directory = children.find_or_make(name, [&] { return step_node(view.below(name), *step, {}); });
+  const auto directory =
+      children.find_or_make(name, [&] { return step_node(caller, view.below(name), *step, {}); });
   return lasting_entry(view.volume().kernel.nodes, directory);
 }
 
-std::shared_ptr<Node> step_node(const View& view, const Step& step, std::vector<std::string> arguments) {
+std::shared_ptr<Node> step_node(const Caller& caller, const View& view, const Step& step,
+                                std::vector<std::string> arguments) {
   try {
     if (view.depth() > tree_limits::kDeepestView)
       throw Error(ENOENT, fmt::format("a view's path may have {} names at most", tree_limits::kDeepestView));
     if (View inner = view; step.apply(inner, arguments))
       return std::make_shared<ViewDirectory>(std::move(inner));
   } catch (const Error& mistake) {
-    if (arguments.empty() || !is_probe(arguments.back())) view.report_mistake(mistake);
+    if (arguments.empty() || !is_probe(arguments.back())) view.report_mistake(caller, mistake);
     throw;
   }
   return std::make_shared<StepDirectory>(view, step, std::move(arguments));
 }
 
-std::shared_ptr<Node> StepDirectory::node_for(std::string_view name) {
+std::shared_ptr<Node> StepDirectory::node_for(const Caller& caller, std::string_view name) {
   std::vector<std::string> arguments = arguments_;
   arguments.emplace_back(name);
-  return step_node(view_.below(name), step_, std::move(arguments));
+  return step_node(caller, view_.below(name), step_, std::move(arguments));
 }
 
-std::optional<Entry> StepDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
+std::optional<Entry> StepDirectory::lookup(const Caller& caller, std::string_view name) {
   return lasting_entry(view_.volume().kernel.nodes,
-                       children_.find_or_make(name, [&] { return node_for(name); }));
+                       children_.find_or_make(name, [&] { return node_for(caller, name); }));
 }
 
 std::unique_ptr<Handle> StepDirectory::open_directory(const Caller& caller) {

@@ -40,7 +40,7 @@ class StepDirectory final : public Node {
   }
 
  private:
-  std::shared_ptr<Node> node_for(std::string_view name);
+  std::shared_ptr<Node> node_for(const Caller& caller, std::string_view name);
 
   View view_;
   const Step& step_;
@@ -49,6 +49,7 @@ class StepDirectory final : public Node {
 };
 
 /// A view, or a StepDirectory if the step needs more arguments. `view` has the path, but not yet the step.
-std::shared_ptr<Node> step_node(const View& view, const Step& step, std::vector<std::string> arguments);
+std::shared_ptr<Node> step_node(const Caller& caller, const View& view, const Step& step,
+                                std::vector<std::string> arguments);
 
 }  // namespace storhfs

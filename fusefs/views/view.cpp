@@ -103,10 +103,9 @@ bool View::contains(const Caller& caller, const RecordId& id) const {
   return std::ranges::binary_search(select(caller)->ids, id);
 }
 
-void View::report_mistake(const Error& mistake) const {
-  const std::string& collection = directory_->watched().path();
-  const std::string shown = join_path(collection, path_);
-  services_->mistakes.set(shown, collection, {reason_with_file(shown, mistake)});
+void View::report_mistake(const Caller& caller, const Error& mistake) const {
+  const std::string shown = join_path(directory_->watched().path(), path_);
+  services_->mistakes.set_for(caller, shown, reason_with_file(shown, mistake));
 }
 
 }  // namespace storhfs

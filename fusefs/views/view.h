@@ -59,7 +59,7 @@ class View {
   /// A record that a limit has only just dropped still counts, so that what was listed can be opened.
   [[nodiscard]] bool contains(const Caller& caller, const RecordId& id) const;
   /// Tells `.storhfs/errors` why this path leads nowhere.
-  void report_mistake(const Error& mistake) const;
+  void report_mistake(const Caller& caller, const Error& mistake) const;
 
  private:
   [[nodiscard]] bool passes_filters(const Caller& caller, const RecordId& id) const;

@@ -151,5 +151,24 @@ TEST_F(PrivateRecords, ALogOrQueueRefusesToChangeTheRightsOfOneRecord) {
   EXPECT_EQ(rights_of("../events/$NEW ../jobs/pending/$NEW"), "44:44 640\n44:44 640\n");
 }
 
+TEST_F(PrivateRecords, ALineInErrorsThatQuotesAUserIsForThemAndRoot) {
+  output_of("chmod 777 .", root);
+  share();
+  const auto errors_of = [&](unsigned uid) {
+    return in_pages(as_user(uid) + "cat ../.storhfs/errors").output;
+  };
+  for (const char* typed :
+       {"ls .by/slug/ann@example.com/.since/yesterday", "ls .where/ann@example.com/like",
+        "ls .by/slug/ann@example.com/.pretty/.first", "mkdir '../.snapshots/.ann@example.com'"}) {
+    share();
+    EXPECT_NE(in_pages(typed).status, 0) << typed;
+    EXPECT_THAT(errors(), HasSubstr("ann@")) << typed;
+    EXPECT_THAT(errors_of(kOutsider), Not(HasSubstr("ann@"))) << typed;
+    EXPECT_NE(in_pages(as_user(2002) + typed).status, 0) << typed;
+    EXPECT_THAT(errors_of(2002), HasSubstr("ann@")) << typed;
+    EXPECT_THAT(errors_of(kOutsider), Not(HasSubstr("ann@"))) << typed;
+  }
+}
+
 }  // namespace
 }  // namespace storhfs::test
