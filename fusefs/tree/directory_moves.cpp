@@ -157,9 +157,12 @@ Ownership successors_ownership(const Caller& caller, const ScratchEntry& scratch
   for (const mode_t users : {mode_t{S_IRWXG}, mode_t{S_IRWXO}}) {
     if ((stat.mode & users) == 0) owner.mode &= ~users;
   }
+  const AttributeChange chosen = scratch.state().chosen;
+  const bool is_private = (stat.mode & (S_IRWXG | S_IRWXO)) == 0;
+  owner = owned_by_maker(owner, stat.uid, is_private || chosen.changes_rights());
   if (!needs_no_check(caller)) require_access(caller, owner, W_OK | X_OK, path);
   stat = AttributeChange{owner.mode, owner.uid, owner.gid}.applied_to(stat);
-  require_change_of_rights(caller, stat, scratch.state().chosen, path);
+  require_change_of_rights(caller, stat, chosen, path);
   return owner;
 }
 

@@ -18,8 +18,8 @@ void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> n
 bool names_store_directory(const Place& place);
 
 /// For the store's directory at `path` that is to take the place of a scratch directory. It is like `parent`,
-/// but shuts out the group or the others if the scratch directory does. Throws if the caller could not fill
-/// it, or give it what was chosen for the scratch directory.
+/// but shuts out the group or the others if the scratch directory does, and may be its maker's. Throws if the
+/// caller could not fill it, or give it what was chosen for the scratch directory.
 Ownership successors_ownership(const Caller& caller, const ScratchEntry& scratch, Ownership parent,
                                const std::string& path);
 

@@ -6,6 +6,7 @@
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/access.h"
+#include "engine/os/accounts.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -53,6 +54,17 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
 
 }  // namespace
 
+Ownership owned_by_maker(const Ownership& like_parent, uid_t maker, bool has_chosen) {
+  Ownership makers = like_parent;
+  makers.uid = maker;
+  // A user with no account here, as from a container, is taken to be in the group of their own number.
+  const Groups groups = groups_of_account(like_parent.uid);
+  const Caller application(like_parent.uid, groups ? groups->front() : like_parent.uid, 0,
+                           groups.value_or(std::vector<gid_t>()));
+  const bool is_harmless = ::geteuid() == 0 && has_access(application, makers, R_OK | W_OK | X_OK);
+  return maker != 0 && (has_chosen || is_harmless) ? makers : like_parent;
+}
+
 void make_store_directory(const Caller& caller, Store& store, const std::string& path,
                           const Ownership& owner) {
   const std::string parent(parent_path(path));
@@ -69,8 +81,9 @@ void make_subdirectory(const Caller& caller, DirectoryNode& parent, const std::s
   const std::string path = join_path(parent.watched().path(), name);
   // Like its parent, so that the application can use it whatever our umask, unless it is meant to be private.
   Ownership owner = collection_ownership(parent.store().root(), parent.watched().path());
-  if ((mode & (S_IRWXG | S_IRWXO)) == 0) owner.mode &= S_ISGID | S_IRWXU;
-  make_store_directory(caller, parent.store(), path, owner);
+  const bool is_private = (mode & (S_IRWXG | S_IRWXO)) == 0;
+  if (is_private) owner.mode &= S_ISGID | S_IRWXU;
+  make_store_directory(caller, parent.store(), path, owned_by_maker(owner, caller.uid(), is_private));
   // A queue's description may have come meanwhile, and its states are not on disk.
   if (const auto site = find_site(parent.store().root(), path); site && !site->state.empty())
     parent.store().root().open_directory(site->collection).remove_directory(name);

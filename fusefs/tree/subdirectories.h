@@ -4,6 +4,11 @@
 
 namespace storhfs {
 
+/// For a directory that `maker` makes with the rights `like_parent`. Only its owner can give it a mode and
+/// times, as copying tools do. So it is the maker's, unless that is root, or the parent's owner would lose a
+/// right although the maker has chosen no rights.
+Ownership owned_by_maker(const Ownership& like_parent, uid_t maker, bool has_chosen);
+
 /// At `path` from the root.
 void make_store_directory(const Caller& caller, Store& store, const std::string& path,
                           const Ownership& owner);

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/support/editing.h"
 
 namespace storhfs::test {
@@ -22,23 +24,52 @@ class Owners : public EditingTest {
   }
 };
 
-TEST_F(Owners, AScratchDirectoryStaysAsItIsIfItsMakerCouldNotKeepItsMode) {
-  mount("-o allow_other").expect_warning("the store denies user 1234");
+TEST_F(Owners, AMemberOfTheGroupCopiesInANewCollection) {
+  output_of("chmod g+s .", root);
+  output_of(prelude() + R"(mkdir -p from/{docs,jobs/{pending,processing,done}}
+    cp $GOOD from/docs/$R; cp $GOOD from/jobs/pending/$R
+    echo '{"engine":"queue"}' >from/jobs/.collection.json; chown -R 1234:33 from; chmod -R u=rwX,g=rwX,o=rX from)",
+            work.path());
+  mount("-o allow_other");
+  for (const char* copy : {"rsync -a $WORK/from ..", "rsync -a $WORK/from/ ../from/", "cp -a $WORK/from ..",
+                           "tar -C $WORK -c from | tar -C .. -x"}) {
+    EXPECT_EQ(
+        as(1234, fmt::format("umask 002; {}; diff -r -x .collection.json $WORK/from ../from", copy)).output,
+        "")
+        << copy;
+    EXPECT_EQ(run(as_user(33) + "find from ! -readable -o ! -writable", root).output, "") << copy;
+    do_in_pages("rm -r ../from");
+  }
+}
+
+TEST_F(Owners, AMembersDirectoryIsTheApplicationsIfTheGroupWouldNotLetThatIn) {
+  output_of("chown 77 pages", root);
+  mount("-o allow_other");
+  EXPECT_EQ(as(1234, "mkdir open; mkdir -m 700 own; stat -c '%u:%g %a' open own").output,
+            "77:33 775\n1234:33 700\n");
+  output_of("chown 33 pages", root);
+}
+
+TEST_F(Owners, AScratchDirectoryKeepsItsMakerAndItsModeInTheStore) {
+  mount("-o allow_other");
   const std::string describe = R"(; /bin/echo '{"engine":"doc"}' >.new/.collection.json)";
-  for (const std::string& script :
-       {std::string("mkdir .new; chmod 750 .new; mv .new new"),
-        "mkdir .new; chmod 750 .new; cp $R .new/" + describe, "mkdir -m 700 .new; cp $R .new/" + describe,
-        "mkdir -m 770 .new; cp $R .new/; mkdir -m 700 .new/inner" + describe}) {
-    EXPECT_NE(as(1234, script).status, 0) << script;
-    EXPECT_EQ(output_of("find . -name '*new*'", root / "pages"), "") << script;
-    EXPECT_THAT(as(4321, "ls .new").output, HasSubstr("Permission denied")) << script;
-    EXPECT_EQ(as(1234, "rm -r .new").output, "") << script;
+  for (const auto& [script, rights] :
+       {std::pair<std::string, std::string>("mkdir .new; chmod 750 .new; mv .new new", "1234 750\n"),
+        {"mkdir .new; chmod 750 .new; cp $R .new/" + describe, "1234 750\n"},
+        {"mkdir -m 700 .new; cp $R .new/" + describe, "1234 700\n"},
+        {"mkdir -m 770 .new; cp $R .new/; mkdir -m 700 .new/inner" + describe, "1234 770\n"}}) {
+    EXPECT_EQ(as(1234, script).output, "") << script;
+    const std::string name = fs::exists(root / "pages/new") ? "new" : ".new";
+    EXPECT_EQ(output_of("stat -c '%u %a' " + name, root / "pages"), rights) << script;
+    EXPECT_THAT(as(4321, "ls " + name).output, HasSubstr("Permission denied")) << script;
+    EXPECT_EQ(as(1234, "rm -r " + name).output, "") << script;
   }
 }
 
 TEST_F(Owners, ARefusedMoveIntoTheStoreLeavesTheDirectoryThatItWasToReplace) {
   mount("-o allow_other").expect_warning("the store denies user 1234");
-  EXPECT_NE(as(1234, "mkdir target; mkdir -m 700 .new; mv -T .new target").status, 0);
+  do_in_pages("mkdir .new; chmod 707 .new");
+  EXPECT_NE(as(1234, "mkdir target; mv -T .new target").status, 0);
   EXPECT_TRUE(fs::is_directory(root / "pages/target"));
 }
 
