@@ -154,6 +154,9 @@ void DirectoryWriter::make_way_for(const Caller& caller, Engine wanted) {
   try {
     // A queue's documents are in its states, and others in the directory itself.
     if (!takes_over || layout_of(wanted).has_jobs()) dissolve_unrecorded(caller);
+    for (const std::string_view state : layout_of(wanted).states) {
+      if (takes_over && observer_ != nullptr) observer_->before_becoming_state(join_path(path_, state));
+    }
     if (takes_over)
       take_over_documents(caller, workspace_, wanted, path_, [&] {
         if (on_new_engine_) on_new_engine_();

@@ -18,6 +18,8 @@ class CommitObserver : Pinned {
   virtual void before_change(const RecordId& id) = 0;
   virtual void after_change(const Caller& caller, const Site& site, const Mutation& mutation,
                             const Applied& applied) = 0;
+  /// The directory at `path` is about to leave the disk, and to become a state of a queue.
+  virtual void before_becoming_state(const std::string& path) = 0;
 };
 
 /// Writes to whichever collection a directory holds at the moment. The first record makes a plain directory a

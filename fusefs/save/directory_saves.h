@@ -50,11 +50,16 @@ class DirectorySaves final : CommitObserver, public std::enable_shared_from_this
   OpenDrafts drafts;
   Holdings& holdings;
   Reverts& reverts;
+  /// Set it before this is shared. See CommitObserver.
+  std::function<void(const std::string& path)> on_becoming_state;
 
  private:
   void before_change(const RecordId& id) override { reverts.forget(writer, id); }
   void after_change(const Caller& caller, const Site& site, const Mutation& mutation,
                     const Applied& applied) override;
+  void before_becoming_state(const std::string& path) override {
+    if (on_becoming_state) on_becoming_state(path);
+  }
 
   DraftServices drafting_;
 };

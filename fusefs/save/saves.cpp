@@ -35,8 +35,10 @@ std::shared_ptr<DirectorySaves> Saves::of(const std::string& path) {
   const Lock lock(mutex_);
   if (const auto found = directories_.find(path); found != directories_.end()) return found->second;
   sweeper_.sweep(directories_, [](const auto& each) { return each.use_count() == 1 && each->is_idle(); });
-  return directories_[path] = std::make_shared<DirectorySaves>(workspace_, path, refusals_, authors_,
-                                                               options_, background_, drafting);
+  auto made = std::make_shared<DirectorySaves>(workspace_, path, refusals_, authors_, options_, background_,
+                                               drafting);
+  made->on_becoming_state = [this](const std::string& state) { scratch_.outlast_directory(state); };
+  return directories_[path] = std::move(made);
 }
 
 std::shared_ptr<DirectorySaves> Saves::find(const std::string& path) {

@@ -7,6 +7,7 @@
 #include "engine/format/detection.h"
 #include "engine/format/document_paths.h"
 #include "engine/os/kept_rights.h"
+#include "engine/os/own_rights.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
 #include "fusefs/scratch/scratch_file.h"
@@ -69,6 +70,25 @@ void ScratchSpace::open_up_directories() const {
   const auto open = stat(all) ? open_ownership() : std::nullopt;
   if (!open) return;
   for (const std::string& top : root().names(all)) open_up_below(join_path(all, top), *open);
+}
+
+void ScratchSpace::outlast_directory(const std::string& store_path) const {
+  KeptRights guards;
+  for (const std::string& path : {store_path, DocumentPaths(store_path).data()}) {
+    if (const auto directory = root().find_directory(path))
+      guards.directories.push_back(Ownership::of(*directory));
+  }
+  const std::string top = top_of(store_path);
+  for (const Listing::Name& name : list(top)) {
+    const auto file =
+        name.type == S_IFLNK ? std::nullopt : root().find_file(join_path(top, name.text), O_PATH);
+    if (!file) continue;
+    const ScratchFile scratch(*file);
+    const Ownership own = scratch.ownership();
+    Ownership guarded = guards.for_copy(own, Caller());
+    guarded.mode |= own.mode & S_IXUSR;
+    if (guarded != own) scratch.apply(change_to(guarded));
+  }
 }
 
 std::optional<FileStat> ScratchSpace::stat(const std::string& path) const {

@@ -98,6 +98,9 @@ class ScratchSpace : Pinned {
   [[nodiscard]] bool make_directory(const std::string& path) const;
   /// If the root is a collection, opens the directories that are there to its application. See ScratchFile.
   void open_up_directories() const;
+  /// The store's directory is about to leave the disk. From now on its scratch files themselves shut out
+  /// whomever it or its data/ did.
+  void outlast_directory(const std::string& store_path) const;
   /// Durably, and in one step. It gets the times of `like`. `origin` is the file that it is a copy of.
   void write_copy(const std::string& path, std::string_view bytes, const Ownership& owner,
                   const FileStat& like, const KeptRights& origin);

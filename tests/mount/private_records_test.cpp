@@ -170,5 +170,20 @@ TEST_F(PrivateRecords, ALineInErrorsThatQuotesAUserIsForThemAndRoot) {
   }
 }
 
+TEST_F(PrivateRecords, ScratchFilesStayPrivateWhenTheirDirectoryBecomesAState) {
+  share();
+  run_all(R"(mkdir ../q; cd ../q; mkdir -m 700 pending done; cp $GOOD pending/$R; mkdir pending/.inner
+    for file in pending/note pending/.inner/note done/note; do echo mine >$file; done
+    echo '{"engine":"queue"}' >.collection.json; chmod 644 .collection.json)");
+  for (const char* when : {"at once", "after a remount"}) {
+    EXPECT_TRUE(reads(kOutsider, "../q/pending/$R")) << when;
+    for (const char* file : {"../q/pending/note", "../q/pending/.inner/note", "../q/done/note"}) {
+      EXPECT_FALSE(reads(kOutsider, file)) << file << ' ' << when;
+      EXPECT_TRUE(reads(0, file)) << file << ' ' << when;
+    }
+    share();
+  }
+}
+
 }  // namespace
 }  // namespace storhfs::test
