@@ -26,6 +26,10 @@ class ScratchFile {
   [[nodiscard]] Acl acl(AclKind kind) const;
   [[nodiscard]] Ownership ownership() const;
   void apply(const AttributeChange& change) const;
+  /// The same for a change that is made on purpose. The file notes on disk which of its rights were.
+  void choose(const AttributeChange& change) const;
+  /// Those rights, as they are now. Empty where the filesystem has no extended attributes to note that in.
+  [[nodiscard]] std::optional<AttributeChange> chosen_rights() const;
 
   /// For a copy of a record: the record's file and its rights. In the place of its directories stands what a
   /// new record of its collection got. Empty for any other, and where the filesystem has no extended
@@ -40,6 +44,8 @@ class ScratchFile {
 
  private:
   [[nodiscard]] const File& holder() const { return stand_in_ ? *stand_in_ : *file_; }
+  [[nodiscard]] std::optional<std::string> marks() const;
+  void set_marks(const std::string& letters) const;
 
   const File* file_;
   std::optional<File> stand_in_;

@@ -54,8 +54,10 @@ class ScratchSpace : Pinned {
   /// A file, directory or symlink that the kernel has seen. It follows renames.
   struct Item {
     std::string path;  ///< Empty once it is removed.
-    /// What was set on purpose, and so carries over if it becomes a record.
+    /// What was set on purpose through this mount.
     AttributeChange chosen;
+    /// Whether a program has created it through this mount, so that `chosen` lacks nothing.
+    bool is_new = false;
     /// The process that set its rights last.
     ProcessPtr chooser;
     std::weak_ptr<Node> node;

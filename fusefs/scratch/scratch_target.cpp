@@ -1,5 +1,7 @@
 #include "fusefs/scratch/scratch_target.h"
 
+#include "fusefs/scratch/scratch_file.h"
+
 namespace storhfs {
 namespace {
 
@@ -17,7 +19,7 @@ class ScratchTarget final : public DraftTarget {
     const std::string_view bytes = appended ? *appended : submission.bytes;
     file.write_at(0, bytes);
     file.truncate(bytes.size());
-    file.apply(submission.attributes.changing(file.stat()));
+    ScratchFile(file).choose(submission.attributes);
     file.sync();
     return {file.stat(), std::move(appended)};
   }
@@ -28,7 +30,7 @@ class ScratchTarget final : public DraftTarget {
   void withdraw(const std::string& refusal) override { record_->withdraw(refusal); }
   void set_attributes(const Caller& /*caller*/, const AttributeChange& attributes) override {
     const File file = open(O_PATH);
-    file.apply(attributes.changing(file.stat()));
+    ScratchFile(file).choose(attributes);
   }
   void sync(const Caller& /*caller*/) override {}  // save() has done it.
   ContentPtr current(const Caller& /*caller*/) override { return nullptr; }

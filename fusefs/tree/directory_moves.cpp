@@ -119,13 +119,13 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   const Ownership owner = successors_ownership(caller, source, parent, store_path_of(to));
   require_free_name(caller, to);
   const auto old_node = source.node<ScratchDirectoryNode>();
+  const AttributeChange chosen = source.chosen();
   make_store_directory(caller, volume.store, store_path_of(to), owner);
   scratch.remove(from.scratch_path, true);
   to.directory->children().forget(to.name);
   const auto new_node = to.directory->subdirectory(to.name);
   follow_rename(volume, *old_node, new_node, to.parent->id(), to.name);
-  if (const AttributeChange chosen = source.state().chosen; !chosen.empty())
-    new_node->set_attributes(caller, chosen, std::nullopt);
+  if (!chosen.empty()) new_node->set_attributes(caller, chosen, std::nullopt);
 }
 
 void move_store_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
@@ -157,7 +157,7 @@ Ownership successors_ownership(const Caller& caller, const ScratchEntry& scratch
   for (const mode_t users : {mode_t{S_IRWXG}, mode_t{S_IRWXO}}) {
     if ((stat.mode & users) == 0) owner.mode &= ~users;
   }
-  const AttributeChange chosen = scratch.state().chosen;
+  const AttributeChange chosen = scratch.chosen();
   const bool is_private = (stat.mode & (S_IRWXG | S_IRWXO)) == 0;
   owner = owned_by_maker(owner, stat.uid, is_private || chosen.changes_rights());
   if (!needs_no_check(caller)) require_access(caller, owner, W_OK | X_OK, path);

@@ -110,7 +110,7 @@ class Adoption : Pinned {
                            successors_ownership(caller_, source, ownership_above(to), to));
     volume_.store.workspace().fresh_collections().made_directory(to);
     const auto directory = node_of_directory(volume_, to);
-    const AttributeChange chosen = source.state().chosen;
+    const AttributeChange chosen = source.chosen();
     // First too, so that its files are never open to more users, even if the move fails halfway.
     if (AttributeChange rights = chosen.without_times(); !rights.empty()) {
       if (rights.mode) *rights.mode |= S_IRWXU;
@@ -146,7 +146,7 @@ class Adoption : Pinned {
     saves.pipeline.require_size(content->stat().size);
     const std::string path = file.path();
     const std::string bytes = content->read_all();
-    Submission submission{bytes, file.state().chosen};
+    Submission submission{bytes, file.chosen()};
     submission.submitter = CallerId::of(caller_);
     submission.presentation = place.presentation;
     const auto node = file.node<ScratchFileNode>();

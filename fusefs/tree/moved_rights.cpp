@@ -58,7 +58,7 @@ AttributeChange attributes_brought_by(const Caller& caller, const ScratchEntry& 
   const bool is_own_choice =
       !brought.changes_rights() &&
       source.state().chooser == source.volume().writable().authors().holdings.process(CallerId::of(caller));
-  brought.add(source.state().chosen);
+  brought.add(source.chosen());
   if (to.record && !is_own_choice)
     to.directory->saves().pipeline.ledger_rights().require_kept_private(*to.record, brought);
   return brought;

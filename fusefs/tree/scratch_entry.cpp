@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/scratch/scratch_file.h"
 #include "fusefs/tree/directory_node.h"
@@ -47,6 +48,21 @@ std::shared_ptr<File> ScratchEntry::find(int flags) const {
   return found ? std::make_shared<File>(std::move(*found)) : nullptr;
 }
 
+AttributeChange ScratchEntry::chosen() const {
+  const ScratchSpace::Item item = state();
+  const auto file = find(O_PATH);
+  if (!file) return item.chosen;
+  const auto noted = ScratchFile(*file).chosen_rights();
+  AttributeChange all = noted.value_or(AttributeChange());
+  // If there is no telling, a file that is private was meant to be.
+  if (!noted && !item.is_new && file->stat().is_regular()) {
+    const Ownership own = Ownership::of(*file);
+    if (shuts_out_more(own, {own.uid, own.gid, DEFFILEMODE})) all = {.mode = own.mode, .acl = own.acl};
+  }
+  all.add(item.chosen);
+  return all;
+}
+
 void ScratchEntry::require_readable(const Caller& caller) const {
   if (needs_no_check(caller)) return;
   const bool owns = volume().store.root().open_file(path(), O_PATH).stat().uid == caller.uid();
@@ -79,7 +95,7 @@ Attributes ScratchEntry::set_attributes(const Caller& caller, const std::shared_
     require_scratch_access(volume(), caller, current, W_OK);
   if (size) file->truncate(*size);
   const AttributeChange needed = change.changing(shown_file.stat());
-  shown_file.apply(needed);
+  shown_file.choose(change);
   const ProcessPtr process = volume().writable().authors().holdings.process(CallerId::of(caller));
   update([&](ScratchSpace::Item& item) {
     if (change.changes_rights()) item.chooser = process;

@@ -23,6 +23,8 @@ class ScratchEntry {
   [[nodiscard]] std::shared_ptr<File> find(int flags) const;
   /// Null unless it is a regular file.
   [[nodiscard]] ContentPtr content() const { return Content::at(space().root(), path()); }
+  /// What was set on purpose, and so carries over into the store. Its rights last across mounts.
+  [[nodiscard]] AttributeChange chosen() const;
   /// Throws EACCES unless the caller owns it or may read it. A rename needs neither.
   void require_readable(const Caller& caller) const;
 

@@ -159,7 +159,7 @@ void ScratchFileNode::become_unsaved(const Caller& caller, const Place& place, c
   const auto unsaved =
       place.directory->saves().start_draft(place.record, place.presentation, nullptr, content.stat());
   if (content.stat().size > 0) unsaved->write({.user = caller.uid()}, 0, content.read_all());
-  if (const AttributeChange chosen = entry_.state().chosen; !chosen.empty())
+  if (const AttributeChange chosen = entry_.chosen(); !chosen.empty())
     unsaved->set_attributes(caller, chosen);
   const Lock lock(mutex_);
   as_record_ = {place.directory->identity_of(place.record, place.presentation), content.stat(), unsaved};

@@ -110,6 +110,7 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
   ScratchSpace::hand_over(file, caller, *this, mode);
   scratch_changed(volume_, place);
   const auto node = ScratchEntry(volume_, place.scratch_path).node<ScratchFileNode>();
+  node->entry().update([](ScratchSpace::Item& item) { item.is_new = true; });
   auto handle = node->adopt(caller, std::move(file), flags);
   const Attributes shown = node->attributes();
   return {{.node = volume_.kernel.nodes.remember(node), .attributes = shown}, std::move(handle)};

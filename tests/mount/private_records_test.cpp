@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "engine/util/scope_exit.h"
 #include "tests/support/editing.h"
 #include "tests/support/outside_ledger.h"
 #include "tests/support/random_rights.h"
@@ -183,6 +184,31 @@ TEST_F(PrivateRecords, ScratchFilesStayPrivateWhenTheirDirectoryBecomesAState) {
     }
     share();
   }
+}
+
+TEST_F(PrivateRecords, TheRightsThatAScratchFileWasGivenOutlastARemount) {
+  share();
+  run_all(R"(cp $R mode; chmod 640 mode; chown 77 mode; cp $OTHER acl; setfacl -m u:2001:- acl
+    (umask 077; cat ../events/$NEW >plain); mkdir .directory; chmod 711 .directory)");
+  share();
+  expect_not_permitted("mv mode ../events/$R", "events/.collection.json");
+  run_all("mv mode $R; mv acl $OTHER; mv plain $NEW; mv .directory directory");
+  EXPECT_EQ(rights_of("$R $NEW directory"), "77:33 640\n33:33 644\n33:33 711\n");
+  EXPECT_FALSE(reads(kOutsider, "$OTHER"));
+}
+
+TEST_F(PrivateRecords, StayPrivateOnAFilesystemWithoutExtendedAttributes) {
+  if (run("mkdir ram; mount -t ramfs ramfs ram", work.path()).status != 0)
+    GTEST_SKIP() << "ramfs cannot be mounted";
+  const ScopeExit unmount_ram([&] { std::ignore = run("umount ram", work.path()); });
+  output_of("cp -r root/pages ram/; chmod -R u=rwX,go=rX ram", work.path());
+  const fs::path other = work / "other";
+  {
+    const Mount first(work / "ram", other);
+    output_of(prelude() + "cp $R t; chmod 600 t; umask 077; cat $OTHER >u; mv u $OTHER", other / "pages");
+  }
+  const Mount second(work / "ram", other);
+  EXPECT_EQ(output_of(prelude() + "mv t $R; stat -c %a $R $OTHER", other / "pages"), "600\n644\n");
 }
 
 }  // namespace
