@@ -86,7 +86,8 @@ storhfs_layer(engine/snapshot watch durable)
 storhfs_layer(engine/documents query snapshot)
 storhfs_layer(engine/ledger collection snapshot)
 storhfs_layer(engine/store documents ledger)
-storhfs_layer(engine/bulk store)
+storhfs_layer(engine/backup store)
+storhfs_layer(engine/bulk backup)
 
 storhfs_layer(fusefs/vfs collection)
 storhfs_layer(fusefs/holds vfs store)
@@ -104,7 +105,7 @@ storhfs_layer(fusefs/cli control commands kernel)
 
 target_link_libraries(storhfs_util PUBLIC Threads::Threads fmt::fmt
                       PRIVATE spdlog::spdlog PkgConfig::XXHASH PkgConfig::UTF8PROC)
-foreach(layer json format control cli)
+foreach(layer json format backup control cli)
   target_link_libraries(storhfs_${layer} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
 target_link_libraries(storhfs_format PRIVATE simdjson::simdjson valijson PkgConfig::RE2)

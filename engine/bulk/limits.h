@@ -37,9 +37,6 @@ inline constexpr std::size_t kLargestShared = std::size_t{256} << 10U;
 /// Of a row that is no object, this much is enough to say what is wrong with it.
 inline constexpr std::size_t kEnoughOfNoObject = 4096;
 
-/// A record's copy in a backup is read whole into memory. The refusal names this size.
-inline constexpr std::uint64_t kLargestCopy = std::uint64_t{1} << 30U;
-
 /// A restore's source goes to the daemon in pieces of this size, since each costs a request.
 inline constexpr std::size_t kWorthSending = std::size_t{256} << 10U;
 

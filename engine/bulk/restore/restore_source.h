@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/bulk/restore/backup_tree.h"
+#include "engine/backup/backup_tree.h"
 #include "engine/history/packing.h"
 #include "engine/json/json_error.h"
 

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 #include <set>
 
-#include "engine/bulk/restore/backup_tree.h"
+#include "engine/backup/backup_tree.h"
 #include "engine/format/description.h"
 #include "engine/format/record_diff.h"
 #include "engine/json/encoding.h"

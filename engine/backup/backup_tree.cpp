@@ -1,9 +1,9 @@
-#include "engine/bulk/restore/backup_tree.h"
+#include "engine/backup/backup_tree.h"
 
 #include <algorithm>
 #include <filesystem>
 
-#include "engine/bulk/limits.h"
+#include "engine/backup/limits.h"
 #include "engine/format/description.h"
 #include "engine/format/layout.h"
 #include "engine/history/version_names.h"
@@ -115,7 +115,7 @@ std::optional<RecordImage> BackupTree::read(const std::string& directory,
   const auto file = top_.find_file(path_of(directory, id));
   if (!file) return std::nullopt;
   const FileStat stat = file->stat();
-  if (stat.size > bulk_limits::kLargestCopy)
+  if (stat.size > backup_limits::kLargestCopy)
     throw Error(EFBIG, "it has more than 1 GiB, which no record may have");
   RecordImage image{.bytes = file->read_start(stat.size), .owner = Ownership::of(stat), .mtime = stat.mtime};
   image.owner.acl = file->acl();
