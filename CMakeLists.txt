@@ -99,9 +99,9 @@ storhfs_layer(fusefs/tree save cache)
 storhfs_layer(fusefs/views tree)
 storhfs_layer(fusefs/control tree)
 storhfs_layer(fusefs/past tree)
-storhfs_layer(fusefs/commands views past)
+storhfs_layer(fusefs/commands views past control)
 storhfs_layer(fusefs/kernel vfs)
-storhfs_layer(fusefs/cli control commands kernel)
+storhfs_layer(fusefs/cli commands kernel)
 
 target_link_libraries(storhfs_util PUBLIC Threads::Threads fmt::fmt
                       PRIVATE spdlog::spdlog PkgConfig::XXHASH PkgConfig::UTF8PROC)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "engine/backup/limits.h"
 #include "engine/format/description.h"
@@ -62,6 +63,8 @@ void BackupTree::list(const Caller& caller, const std::string& path) {
         listed.ids.push_back(*id);
       } else if (name == kDescriptionName) {
         listed.has_description = true;
+      } else if (name == kManifestName) {
+        if (!path.empty()) problems_.emplace_back(path, "it is a backup of its own; name it alone");
       } else {
         (type == EntryType::kDirectory ? inner : strays_).push_back(join_path(path, name));
       }
@@ -85,6 +88,33 @@ std::size_t BackupTree::count_records() const {
   std::size_t records = 0;
   for (const auto& [path, listed] : directories_) records += listed.ids.size();
   return records;
+}
+
+bool BackupTree::has_record(std::string_view path) const {
+  const auto directory = directories_.find(std::string(parent_path(path)));
+  const auto id = RecordId::from_file_name(base_name(path));
+  return id && directory != directories_.end() && std::ranges::binary_search(directory->second.ids, *id);
+}
+
+std::size_t BackupTree::leave_out(const std::vector<std::string>& paths) {
+  if (paths.empty()) return 0;
+  const std::size_t before = count_records();
+  const std::set<std::string_view> named(paths.begin(), paths.end());
+  const auto is_out = [&](std::string_view path) {
+    while (!path.empty() && !named.contains(path)) path = parent_path(path);
+    return !path.empty();
+  };
+  std::erase_if(directories_, [&](const auto& directory) { return is_out(directory.first); });
+  std::erase_if(problems_, [&](const auto& problem) { return is_out(problem.first); });
+  std::erase_if(strays_, is_out);
+  for (auto& directory : directories_) {
+    if (named.contains(join_path(directory.first, kDescriptionName)))
+      directory.second.has_description = false;
+    std::erase_if(directory.second.ids, [&](const RecordId& id) {
+      return named.contains(join_path(directory.first, id.file_name()));
+    });
+  }
+  return before - count_records();
 }
 
 void BackupTree::keep_only(const std::vector<RecordId>& ids) {

@@ -27,6 +27,10 @@ class BackupTree : Pinned {
   [[nodiscard]] const std::map<std::string, Listed>& directories() const { return directories_; }
   [[nodiscard]] bool is_one_record() const { return !record_file_.empty(); }
   [[nodiscard]] std::size_t count_records() const;
+  [[nodiscard]] bool has_record(std::string_view path) const;
+  [[nodiscard]] Os& os() const { return top_.os(); }
+  /// Records, descriptions, and directories with all that is in them. Returns how many records that were.
+  std::size_t leave_out(const std::vector<std::string>& paths);
   /// Leaves only those records of the top directory. `ids` is sorted.
   void keep_only(const std::vector<RecordId>& ids);
 

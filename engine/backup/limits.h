@@ -7,4 +7,7 @@ namespace storhfs::backup_limits {
 /// No record may be larger, whatever max_record_size says.
 inline constexpr std::uint64_t kLargestCopy = std::uint64_t{1} << 30U;
 
+/// A queue's file is hashed in pieces of this size, since it may be of any size.
+inline constexpr std::uint64_t kHashedPiece = std::uint64_t{1} << 20U;
+
 }  // namespace storhfs::backup_limits

@@ -71,12 +71,6 @@ class GroupSearch {
 
 }  // namespace
 
-void ClaimedValues::claim(const RecordId& id, const UniqueClaim& claim) {
-  const RecordId& first =
-      claimants_[{claim.collection, claim.field}].try_emplace(claim.key, id).first->second;
-  if (first != id) throw claim.clash_with(first);
-}
-
 std::vector<std::vector<std::size_t>> groups_in_writing_order(std::span<const Claimant> claimants) {
   std::unordered_map<RecordId, std::size_t> numbers;
   for (const Claimant& claimant : claimants) {

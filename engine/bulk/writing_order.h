@@ -9,17 +9,6 @@
 
 namespace storhfs {
 
-/// The unique values that a check has given to records so far.
-class ClaimedValues {
- public:
-  /// Throws ContentError if it has given this one to another record.
-  void claim(const RecordId& id, const UniqueClaim& claim);
-
- private:
-  /// By collection and field, and then by key.
-  std::map<std::pair<std::string, std::string>, std::unordered_map<std::string, RecordId>> claimants_;
-};
-
 /// A record that is to be written, and those that now have a unique value that it needs.
 struct Claimant {
   RecordId id;

@@ -113,6 +113,8 @@ class Collection : Pinned {
     require_complete_listing();
     return all;
   }
+  /// The same, in the order in which storh reads a log or hands out jobs.
+  [[nodiscard]] virtual std::vector<RecordId> ids_in_order() { return all_ids(); }
 
   // Both throw EACCES if the backing files would refuse the caller. No id means the description.
   virtual void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) = 0;

@@ -87,7 +87,8 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
   }
 
   // Another mount may be about to remove or replace the stored version. Only a new version stops it.
-  if (!has_bytes(stored, bytes_of(put, item)) || writer_.pending_flag_.is_raised_by_others()) {
+  if (!has_bytes(stored, bytes_of(put, item)) || put.goes_last ||
+      writer_.pending_flag_.is_raised_by_others()) {
     Applied applied{.before = Version::of(stored), .was_merged = is_merged, .warning = item.warning};
     if (stored)
       applied.rewrite = std::make_shared<Applied::Rewrite>(
@@ -115,10 +116,10 @@ void Commit::stage(Transaction& transaction, const Mutation& mutation, Item& ite
   HistoryEntry entry{.engine = writer_.site_.engine, .id = mutation.id};
   if (recording != nullptr) entry.before = transaction.image(mutation.id);
   if (put != nullptr) {
-    const Put change{{},
-                     attributes_of(*put, item),
-                     put->job_rule,
-                     was_merged(item.outcome) ? std::nullopt : put->shown_mtime};
+    const Put change{.attributes = attributes_of(*put, item),
+                     .job_rule = put->job_rule,
+                     .shown_mtime = was_merged(item.outcome) ? std::nullopt : put->shown_mtime,
+                     .goes_last = put->goes_last};
     const std::string_view record = bytes_of(*put, item);
     with_writers_positions(*put, record, [&] { entry.after = transaction.put(mutation.id, change, record); });
   } else if (const auto* move = std::get_if<MoveToState>(&mutation.action)) {

@@ -63,6 +63,8 @@ struct Put {
   SchemaRule schema_rule = SchemaRule::kNoNewViolation;
   /// If the bytes are the result of a merge: the writer's own text, for the line and column of a mistake.
   std::optional<std::string> unmerged;
+  /// Whether it goes to the end of its log, or the back of its line, even if the store has these bytes.
+  bool goes_last = false;
 };
 
 struct Remove {};

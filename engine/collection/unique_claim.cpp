@@ -17,4 +17,10 @@ ContentError UniqueClaim::clash_with(const RecordId& other) const {
   return clash;
 }
 
+void ClaimedValues::claim(const RecordId& id, const UniqueClaim& claim) {
+  const RecordId& first =
+      claimants_[{claim.collection, claim.field}].try_emplace(claim.key, id).first->second;
+  if (first != id) throw claim.clash_with(first);
+}
+
 }  // namespace storhfs

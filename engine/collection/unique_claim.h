@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <unordered_map>
+
 #include "engine/format/record_id.h"
 #include "engine/json/json_error.h"
 
@@ -15,6 +18,17 @@ struct UniqueClaim {
   std::string collection;
 
   [[nodiscard]] ContentError clash_with(const RecordId& other) const;
+};
+
+/// The unique values that a check has given to records so far.
+class ClaimedValues {
+ public:
+  /// Throws ContentError if it has given this one to another record.
+  void claim(const RecordId& id, const UniqueClaim& claim);
+
+ private:
+  /// By collection and field, and then by key.
+  std::map<std::pair<std::string, std::string>, std::unordered_map<std::string, RecordId>> claimants_;
 };
 
 }  // namespace storhfs

@@ -14,8 +14,8 @@ struct BucketCopy {
   /// Records that belong in another bucket.
   bool has_strays = false;
 
-  std::vector<std::string> link_records() {
-    return mirror.link_files([&](std::string_view name) {
+  void link_records() {
+    mirror.link_files([&](std::string_view name) {
       const auto id = RecordId::from_file_name(name);
       has_strays = has_strays || (id && id->bucket().number() != bucket.number());
       return id.has_value();
@@ -53,8 +53,7 @@ class DocumentFreezer final : public Freezer {
     in_parallel(threads_for(changed.size(), root_.os().threads(), documents_limits::kBucketsWorthAThread),
                 changed.size(), [&](std::size_t number, std::size_t thread) {
                   if (thread == 0) caller.stop_if_interrupted();
-                  const std::vector<std::string> names = changed[number]->link_records();
-                  if (predecessor != nullptr) predecessor->note(paths_.collection(), names);
+                  changed[number]->link_records();
                 });
   }
 

@@ -201,4 +201,20 @@ Outline outline_of(const Directory& root, const std::string& path) {
   return outline;
 }
 
+bool is_unrelated_name(std::string_view name) {
+  return !name.starts_with(layout::kPrivate) && !name.ends_with(".tmp") && !decides_engine(name);
+}
+
+std::vector<std::string> unrelated_entries(const Directory& root, const std::string& path) {
+  const Occupants occupants = Occupants::of(root, path);
+  std::vector<std::string> paths;
+  root.list(path, [&](std::string_view name, EntryType type) {
+    std::string inner = join_path(path, name);
+    const bool shows = type == EntryType::kDirectory && why_hidden(root, occupants, inner).empty();
+    if (!shows && is_unrelated_name(name)) paths.push_back(std::move(inner));
+  });
+  std::ranges::sort(paths);
+  return paths;
+}
+
 }  // namespace storhfs

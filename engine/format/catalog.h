@@ -39,4 +39,9 @@ using Outline = std::map<std::string, std::optional<Site>>;
 /// Of `path` and all below it, with the states of queues. Unlike a Catalog, it lists no bucket.
 Outline outline_of(const Directory& root, const std::string& path = {});
 
+/// Whether an entry that the mount does not show is none of storh's or ours either, such as a SQLite mirror.
+bool is_unrelated_name(std::string_view name);
+/// The paths of such entries in a directory that the mount shows. Sorted.
+std::vector<std::string> unrelated_entries(const Directory& root, const std::string& path);
+
 }  // namespace storhfs

@@ -26,6 +26,8 @@ struct IndexDefinition {
 using IndexDefinitions = std::vector<IndexDefinition>;
 
 inline constexpr std::string_view kDescriptionName = ".collection.json";
+/// At the top of a backup.
+inline constexpr std::string_view kManifestName = ".storhfs-backup.json";
 
 /// A record's; without an id, the description's.
 inline std::string file_name_of(const std::optional<RecordId>& id) {

@@ -98,6 +98,19 @@ RecordId RecordId::make(WallTime created, std::uint64_t random_high, std::uint64
 
 RecordId RecordId::generate(WallTime created) { return make(created, random_bits(), random_bits()); }
 
+std::optional<RecordId> RecordId::from_bytes(std::span<const std::byte> bytes) {
+  RecordId id;
+  if (bytes.size() != id.packed_.size()) return std::nullopt;
+  std::memcpy(id.packed_.data(), bytes.data(), bytes.size());
+  for (std::size_t group = 0; group < kGroups; ++group) {
+    const std::uint64_t bits = load_group(id.packed_, group);
+    for (std::size_t digit = 0; digit < kDigitsPerGroup; ++digit) {
+      if (rank_in_group(bits, digit) >= kIdDigits.size()) return std::nullopt;
+    }
+  }
+  return id;
+}
+
 void RecordId::write_text(std::span<char> text) const {
   for (std::size_t group = 0; group < kGroups; ++group) {
     const std::uint64_t bits = load_group(packed_, group);

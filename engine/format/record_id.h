@@ -40,6 +40,8 @@ class RecordId {
   static std::optional<RecordId> parse(std::string_view text);
   /// The id of a file named exactly `<id>.jsonc`.
   static std::optional<RecordId> from_file_name(std::string_view name);
+  /// The reverse of bytes().
+  static std::optional<RecordId> from_bytes(std::span<const std::byte> bytes);
   /// Whether it would be such a name, but for the version or the variant of its UUID.
   static bool is_other_uuid_name(std::string_view name);
   /// The lower-case id with this creation time. Of the random bits, 74 are used.

@@ -44,8 +44,6 @@ class Unpacker {
   std::uint32_t small_number() { return static_cast<std::uint32_t>(number(4)); }
   WallTime time() { return WallTime(Duration(static_cast<std::int64_t>(number(8)))); }
   std::string_view text() { return bytes(number(4)); }
-
- private:
   std::string_view bytes(std::size_t size) {
     if (size > rest_.size()) throw Error(EIO, "an entry of the history is cut short");
     const std::string_view taken = rest_.substr(0, size);
@@ -53,6 +51,7 @@ class Unpacker {
     return taken;
   }
 
+ private:
   std::string_view rest_;
 };
 

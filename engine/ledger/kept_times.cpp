@@ -8,13 +8,10 @@
 #include "engine/util/path.h"
 
 namespace storhfs {
-namespace {
 
 std::string kept_times_path(const LedgerFormat& format) {
   return join_path(parent_path(format.defining_file()), ".storhfs-times");
 }
-
-}  // namespace
 
 void keep_times(const Directory& root, LedgerFormat& format, Ledger& live) {
   Replay replay(root, format);

@@ -9,6 +9,7 @@ namespace storhfs {
 
 class Ledger;
 
+std::string kept_times_path(const LedgerFormat& format);
 /// `root` and `format` are the snapshot's.
 void keep_times(const Directory& root, LedgerFormat& format, Ledger& live);
 void restore_times(const Directory& root, const LedgerFormat& format, Replay& replay);

@@ -1,6 +1,7 @@
 #include "engine/ledger/ledger_collection.h"
 
 #include <unistd.h>
+#include <algorithm>
 
 #include "engine/format/schema/schema.h"
 #include "engine/os/access.h"
@@ -68,6 +69,18 @@ std::optional<FileStat> LedgerCollection::stat(const RecordId& id) {
 
 void LedgerCollection::require_complete_listing() {
   if (state_) ledger_->require_complete();
+}
+
+std::vector<RecordId> LedgerCollection::ids_in_order() {
+  std::vector<std::pair<std::uint32_t, RecordId>> places;
+  for (const RecordId& id : all_ids()) {
+    if (const auto record = ledger_->record_of(id)) places.emplace_back(record->entered_line, id);
+  }
+  std::ranges::sort(places);
+  std::vector<RecordId> ids;
+  ids.reserve(places.size());
+  for (const auto& [line, id] : places) ids.push_back(id);
+  return ids;
 }
 
 void LedgerCollection::require_access(const Caller& caller, const std::optional<RecordId>& id,

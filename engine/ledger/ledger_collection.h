@@ -28,6 +28,7 @@ class LedgerCollection final : public Collection {
   LiveIds& ids() override { return state_ ? ledger_->ids(*state_) : no_ids_; }
   LiveIds::Bookmark bookmark() override { return state_ ? ledger_->bookmark(*state_) : nullptr; }
   void require_complete_listing() override;
+  std::vector<RecordId> ids_in_order() override;
 
   void require_access(const Caller& caller, const std::optional<RecordId>& id, unsigned rights) override;
   void require_listing(const Caller& caller) override;

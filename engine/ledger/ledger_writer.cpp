@@ -149,9 +149,9 @@ class LedgerWriter::Appending final : public Transaction {
     const auto found = ledger_.find(id);
     const ContentPtr alike =
         found && found->stat.size == bytes.size() ? ledger_.open(found->state, id) : nullptr;
-    const Stored stored{found ? found->state : kGone, has_bytes(alike, bytes)};
+    const Stored stored{found ? found->state : kGone, has_bytes(alike, bytes) && !change.goes_last};
     changes_.push_back({id, writer_.lines_to_put(id, data_in_record_line(bytes), change.job_rule, stored),
-                        stored.state == writer_.state_ && !stored.same_data});
+                        stored.state == writer_.state_ && !stored.same_data && !change.goes_last});
     return image_in(writer_.site().state, id, std::string(bytes));
   }
 

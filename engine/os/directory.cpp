@@ -201,15 +201,6 @@ bool Directory::list_while(const std::string& path,
   }
 }
 
-bool Directory::holds_an_acl() const {
-  if (!acl().empty() || !acl(AclKind::kDefault).empty()) return true;
-  const std::string start = proc_path() + '/';
-  return has_entry("", [&](std::string_view name, EntryType type) {
-    if (type == EntryType::kDirectory) return open_directory(std::string(name)).holds_an_acl();
-    return ::lgetxattr((start + std::string(name)).c_str(), attribute_name(AclKind::kAccess), nullptr, 0) > 0;
-  });
-}
-
 bool Directory::make_directory(const std::string& name, mode_t mode) const {
   const long result =
       os().call(OsCall::kMakeEntry, fd(), [&] { return ::mkdirat(fd(), name.c_str(), mode); });

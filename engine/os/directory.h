@@ -54,9 +54,6 @@ class Directory : public File {
                                FunctionRef<bool(std::string_view, EntryType)> matches) const;
   [[nodiscard]] std::vector<std::string> names(const std::string& path) const;
 
-  /// Whether anything in it or below it has an ACL.
-  [[nodiscard]] bool holds_an_acl() const;
-
   // The rest take single names, not paths.
 
   /// False if the name is taken.

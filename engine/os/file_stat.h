@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -48,6 +49,11 @@ struct FileStat {
   /// A ctime that a snapshot does not move. Backup tools read every file whose ctime has moved. A replaced
   /// record has a new file, so this still moves if the size and the mtime stay the same.
   [[nodiscard]] WallTime steady_ctime() const { return is_regular() && birth != WallTime() ? birth : ctime; }
+
+  /// The same for the mount to show. An edit in place moves it too, since borg does not look at the mtime.
+  [[nodiscard]] WallTime shown_ctime() const {
+    return is_regular() && birth != WallTime() ? std::max(birth, mtime) : ctime;
+  }
 
   /// How coarse the filesystem's clock may be, to judge by the ctime.
   [[nodiscard]] Duration clock_step() const {

@@ -11,18 +11,20 @@
 namespace storhfs {
 namespace {
 
-/// Whether all who match an entry of its ACL may pass, apart from the entry with `but_tag`.
-bool lets_all_pass(const Ownership& directory, unsigned but_tag = 0) {
+/// Whether all who match an entry of its ACL have these rights, apart from the entry with `but_tag`.
+bool lets_all(const Ownership& directory, unsigned rights, unsigned but_tag = 0) {
   return std::ranges::all_of(directory.acl.with_mode(directory.mode).entries, [&](const Acl::Entry& entry) {
-    return entry.tag == but_tag || (entry.rights & X_OK) != 0;
+    return entry.tag == but_tag || (entry.rights & rights) == rights;
   });
 }
 
 /// A user with no account here, as from a container, is taken to be in the group of their own number.
-bool lets_pass(const Ownership& directory, uid_t user) {
+bool lets(const Ownership& directory, uid_t user, unsigned rights) {
   const Groups groups = groups_of_account(user);
-  return has_access(Caller(user, groups ? groups->front() : user, 0, groups), directory, X_OK);
+  return has_access(Caller(user, groups ? groups->front() : user, 0, groups), directory, rights);
 }
+
+}  // namespace
 
 std::string numbers_of(const Ownership& owner) {
   std::string text = fmt::format("{} {} {}", owner.uid, owner.gid, owner.mode);
@@ -31,7 +33,6 @@ std::string numbers_of(const Ownership& owner) {
   return text;
 }
 
-/// What cannot be read stays 0, which lets nobody in.
 Ownership ownership_from(std::string_view numbers) {
   std::istringstream in{std::string(numbers)};
   Ownership owner{};
@@ -40,7 +41,21 @@ Ownership ownership_from(std::string_view numbers) {
   return owner;
 }
 
-}  // namespace
+Ownership narrowed(const Ownership& outer, const Ownership& inner) {
+  constexpr unsigned kListing = R_OK | X_OK;
+  constexpr mode_t kListingBits = kListing << 6U | kListing << 3U | kListing;
+  if (lets_all(inner, kListing)) return outer;
+  if (outer.uid == inner.uid && outer.gid == inner.gid && outer.acl.with_mode(0) == inner.acl.with_mode(0)) {
+    const mode_t mode = outer.mode & (inner.mode | ~kListingBits);
+    return {outer.uid, outer.gid, mode, outer.acl.empty() ? Acl() : outer.acl.with_mode(mode)};
+  }
+  if (lets_all(outer, kListing)) return inner;
+  // No one mode says it, so only a user whom both let in is let in.
+  for (const uid_t user : {outer.uid, inner.uid}) {
+    if (lets(outer, user, kListing) && lets(inner, user, kListing)) return {user, outer.gid, S_IRWXU};
+  }
+  return {0, outer.gid, S_IRWXU};
+}
 
 KeptRights KeptRights::of(const Directory& root, const std::string& path) {
   KeptRights kept{path};
@@ -67,10 +82,10 @@ Ownership KeptRights::for_copy(Ownership original, const Caller& maker) const {
   Ownership copy = std::move(original);
   bool owner_passes = true;
   for (const Ownership& directory : directories) {
-    if (lets_all_pass(directory)) continue;
+    if (lets_all(directory, X_OK)) continue;
     const bool group_passes =
-        copy.acl.empty() && directory.gid == copy.gid && lets_all_pass(directory, ACL_OTHER);
-    owner_passes = owner_passes && lets_pass(directory, copy.uid);
+        copy.acl.empty() && directory.gid == copy.gid && lets_all(directory, X_OK, ACL_OTHER);
+    owner_passes = owner_passes && lets(directory, copy.uid, X_OK);
     copy = {copy.uid, copy.gid, copy.mode & (group_passes ? S_IRWXU | S_IRWXG : S_IRWXU)};
   }
   if (owner_passes && (needs_no_check(maker) || has_access(maker, copy, R_OK))) return copy;

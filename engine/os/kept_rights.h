@@ -28,4 +28,12 @@ struct KeptRights {
   static KeptRights parse(std::string path, std::string_view text);
 };
 
+/// The uid, the gid, the mode, and then the tag, rights and id of each entry of the ACL.
+std::string numbers_of(const Ownership& owner);
+/// What cannot be read stays 0, which lets nobody in.
+Ownership ownership_from(std::string_view numbers);
+
+/// For one directory that stands for two. Nobody may list or enter it unless they may do that in both.
+Ownership narrowed(const Ownership& outer, const Ownership& inner);
+
 }  // namespace storhfs

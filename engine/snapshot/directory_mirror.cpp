@@ -3,7 +3,6 @@
 #include <unistd.h>
 #include <unordered_map>
 
-#include "engine/format/stored_records.h"
 #include "engine/os/lines.h"
 #include "engine/os/ownership.h"
 #include "engine/snapshot/limits.h"
@@ -19,26 +18,6 @@ void Predecessor::hand_over(const std::string& path, const Directory& to) const 
   unless_it_fails_with({ENOENT, EACCES, EPERM}, [&] {
     if (const auto from = root_.find_directory(parent)) from->rename(name, to.open_directory(parent), name);
   });
-}
-
-void Predecessor::note(const std::string& collection, const std::vector<std::string>& names) {
-  const Lock lock(mutex_);
-  for (const std::string& name : names) {
-    if (const auto id = RecordId::from_file_name(name); id && changes_) (*changes_)[collection].insert(*id);
-  }
-}
-
-void Predecessor::lose_track() {
-  const Lock lock(mutex_);
-  changes_.reset();
-}
-
-std::optional<std::set<RecordId>> Predecessor::changes_in(const std::string& collection) {
-  std::vector<std::string> left_behind = stored_record_paths(root_, DocumentPaths(collection));
-  for (std::string& path : left_behind) path = std::string(base_name(path));
-  note(collection, left_behind);
-  const Lock lock(mutex_);
-  return changes_ ? std::optional((*changes_)[collection]) : std::nullopt;
 }
 
 DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std::string path,
@@ -104,7 +83,7 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
   if (!attributes.stat.is_young(began)) copied_[name] = attributes.stat;
 }
 
-std::vector<std::string> DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
+void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
   // Our own link keeps an inode's number from being used again, so the same number is the same file.
   const Directory target = to_->open_directory(path_);
   std::unordered_map<std::string, std::uint64_t> stale;
@@ -140,8 +119,6 @@ std::vector<std::string> DirectoryMirror::link_files(FunctionRef<bool(std::strin
       if (source) link_or_copy(*source, target, name);
     });
   }
-  for (const auto& [name, inode] : stale) missing.push_back(name);
-  return missing;
 }
 
 void DirectoryMirror::follow(const std::string& name) {

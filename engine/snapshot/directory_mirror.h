@@ -6,39 +6,24 @@
 #include <set>
 
 #include "engine/format/engine_layout.h"
-#include "engine/format/record_id.h"
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
-#include "engine/util/mutex.h"
 #include "engine/util/path.h"
 #include "engine/watch/poll_state.h"
 
 namespace storhfs {
 
 /// An old snapshot whose buckets a new one takes over, so that only the documents that have changed need a
-/// new link. It learns which those are. Thread-safe.
-///
-/// Each bucket is compared with the store's by inode number. A hard link keeps a number from being reused,
-/// so the same number means the same file.
+/// new link.
 class Predecessor : Pinned {
  public:
   explicit Predecessor(const Directory& root) : root_(root) {}
 
-  [[nodiscard]] const Directory& root() const { return root_; }
   /// Moves the bucket at `path` to the same path under `to`, if there is one and we may.
   void hand_over(const std::string& path, const Directory& to) const;
-  /// These files of the collection were linked or unlinked.
-  void note(const std::string& collection, const std::vector<std::string>& names);
-  /// Buckets that were handed over have been thrown away.
-  void lose_track();
-
-  /// The documents that were added, replaced or removed. Empty if that is not known.
-  [[nodiscard]] std::optional<std::set<RecordId>> changes_in(const std::string& collection);
 
  private:
   const Directory& root_;
-  Mutex mutex_;
-  std::optional<std::map<std::string, std::set<RecordId>>> changes_ GUARDED_BY(mutex_){std::in_place};
 };
 
 /// A snapshot's copy of one directory of the store.  Not thread-safe.
@@ -59,8 +44,7 @@ class DirectoryMirror {
   /// Whether its entries may be different from when this was last asked.
   bool changed();
   /// Makes the copy's files the same as those that `wanted` selects: hard links where they can be.
-  /// Returns the names that it has linked or unlinked.
-  std::vector<std::string> link_files(FunctionRef<bool(std::string_view)> wanted);
+  void link_files(FunctionRef<bool(std::string_view)> wanted);
   /// Whether link_files() has met no directory and no symlink.
   [[nodiscard]] bool has_only_files() const { return has_only_files_; }
   /// For the one file of lines that grows in place, which a link would go on following.

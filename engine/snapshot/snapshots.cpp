@@ -18,7 +18,9 @@ void require_free_title(const Directory& all, const std::string& title) {
   if (all.stat_of(title)) throw Error(EEXIST, "there is a snapshot named " + title);
 }
 
-void keep_time_taken(const Directory& root) {
+}  // namespace
+
+void Snapshots::keep_time_taken(const Directory& root) {
   const FileStat stat = root.stat();
   if (root.stat_of(std::string(kTimeTaken))) return;
   const File note = root.open_file(std::string(kTimeTaken), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR);
@@ -26,8 +28,6 @@ void keep_time_taken(const Directory& root) {
   note.sync();
   root.apply({.mtime = stat.mtime});
 }
-
-}  // namespace
 
 std::string Snapshots::path_of(std::string_view name) {
   return StateDirectory::path_of(join_path(kSnapshots, name));
@@ -95,16 +95,14 @@ void Snapshots::take(const Caller& caller, const std::string& title) const {
   });
 }
 
-void Snapshots::renew(const Caller& caller, const std::string& old_name, Predecessor& predecessor,
-                      const std::string& title, FunctionRef<void()> compare) const {
+void Snapshots::renew(const Caller& caller, const std::string& old_name, const std::string& title) const {
   locked(caller, [&](const Directory& all) {
     require_free_title(all, title);
-    if (!all.open_directory(old_name).is_same_file(predecessor.root()))
-      throw Error(ESTALE, "the snapshot " + old_name + " was replaced");
     const std::string retired = retire(all, old_name);
     const ScopeExit remove([&] { all.try_remove_tree(retired); });
+    const Directory old_root = all.open_directory(retired);
+    Predecessor predecessor(old_root);
     make(caller, all, title, &predecessor);
-    compare();
   });
 }
 

@@ -16,16 +16,16 @@ class Snapshots {
   static std::string path_of(std::string_view name = {});
   /// When the snapshot with this root was taken.
   static WallTime time_of(const Directory& root);
+  /// Call it before adding a file to the root, which would move that time.
+  static void keep_time_taken(const Directory& root);
   /// Sorted.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has(std::string_view name) const;
 
   /// It appears whole and durable, or not at all.
   void take(const Caller& caller, const std::string& title) const;
-  /// The same, in the place of the snapshot `old_name`, whose root `predecessor` has. That one is gone
-  /// whatever happens. `compare` runs while what is left of it can still be read.
-  void renew(const Caller& caller, const std::string& old_name, Predecessor& predecessor,
-             const std::string& title, FunctionRef<void()> compare) const;
+  /// The same, and faster, in the place of the snapshot `old_name`. That one is gone whatever happens.
+  void renew(const Caller& caller, const std::string& old_name, const std::string& title) const;
   void rename(const Caller& caller, const std::string& name, const std::string& title) const;
   void drop(const Caller& caller, const std::string& name) const;
   /// Removes what a crash has left, unless someone is at work here.

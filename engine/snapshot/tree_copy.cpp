@@ -9,11 +9,6 @@
 
 namespace storhfs {
 
-void TreeCopy::throw_away(const Branch& branch, const std::string& name) {
-  if (predecessor_ != nullptr) predecessor_->lose_track();
-  branch.mirror.remove(name);
-}
-
 bool TreeCopy::survey(Branch& branch, const std::string& path) {
   caller_.stop_if_interrupted();
   const Directory& root = tree_.root();
@@ -23,7 +18,7 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
   const auto engine = must_look ? occupants.shown() : branch.engine;
   bool differs = engine != branch.engine;
   if (differs) {
-    for (const std::string& name : target_.names(path)) throw_away(branch, name);
+    for (const std::string& name : target_.names(path)) branch.mirror.remove(name);
     branch = {.engine = engine, .mirror = {root, target_, path, predecessor_}};
     branch.mirror.changed();
     if (engine) branch.freezer = make_freezer_({*engine, path}, branch.mirror);
@@ -41,7 +36,7 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
     });
 
     differs |= std::erase_if(branch.below, [&](const auto& entry) {
-                 if (!subdirectories.contains(entry.first)) throw_away(branch, entry.first);
+                 if (!subdirectories.contains(entry.first)) branch.mirror.remove(entry.first);
                  return !subdirectories.contains(entry.first);
                }) > 0;
     for (const std::string& name : subdirectories) {

@@ -37,7 +37,6 @@ class TreeCopy : Pinned {
   bool survey(Branch& branch, const std::string& path);
   void for_each(Branch& branch, const std::string& path,
                 FunctionRef<void(Branch&, const std::string& path)> visit);
-  void throw_away(const Branch& branch, const std::string& name);
   void catch_up();
   /// The one whose lock was busy last comes first.
   std::vector<Site> collections();

@@ -2,6 +2,7 @@
 
 #include "engine/format/layout.h"
 #include "engine/format/record_id.h"
+#include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -34,6 +35,37 @@ void give_hidden_files_to(const Directory& root, const Site& site, const Ownersh
     if ((name == layout::kPrivate || site.layout().owns(name)) && !shows_its_rights(name))
       give_tree_to(root, join_path(site.collection, name), owner);
   }
+}
+
+bool is_on_the_way_to_records(Engine engine, std::string_view path) {
+  if (engine != Engine::kDocuments) return engine == Engine::kLog && path == layout::kSegments;
+  return path == layout::kData || (parent_path(path) == layout::kData && Bucket::parse(base_name(path)));
+}
+
+HiddenRights hidden_rights_of(const Directory& root, const Site& site) {
+  const Directory collection = root.open_directory(site.collection);
+  const Ownership own = Ownership::of(collection);
+  HiddenRights rights;
+  std::vector<std::string> paths = collection.names("");
+  if (site.layout().owns(layout::kData)) {
+    for (const std::string& name : collection.names(std::string(layout::kData)))
+      paths.push_back(join_path(layout::kData, name));
+  }
+  for (const std::string& path : paths) {
+    const auto inner =
+        is_on_the_way_to_records(site.engine, path) ? collection.find_directory(path) : std::nullopt;
+    if (!inner) continue;
+    if (Ownership hidden = Ownership::of(*inner); narrowed(own, hidden) != own)
+      rights.emplace(path, std::move(hidden));
+  }
+  if (!rights.empty()) rights.emplace("", own);
+  return rights;
+}
+
+Ownership rights_for_copy(const HiddenRights& rights) {
+  Ownership copy = rights.at("");
+  for (const auto& [path, inner] : rights) copy = narrowed(copy, inner);
+  return copy;
 }
 
 }  // namespace storhfs

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "engine/format/engine_layout.h"
 #include "engine/os/directory.h"
 #include "engine/os/ownership.h"
@@ -9,5 +10,14 @@ namespace storhfs {
 /// Gives `owner`, which is for a directory, to all of a collection's directories and files whose rights the
 /// mount does not show: buckets, indexes and locks. The caller holds the collection's lock.
 void give_hidden_files_to(const Directory& root, const Site& site, const Ownership& owner);
+
+/// The rights of a collection's directory, at "", and of those directories on the way to its records that
+/// keep more people out. Empty if there is none of those.
+using HiddenRights = std::map<std::string, Ownership>;
+HiddenRights hidden_rights_of(const Directory& root, const Site& site);
+/// For a copy of the collection's directory, which is all that guards the records there.
+Ownership rights_for_copy(const HiddenRights& rights);
+/// Whether the path, from a collection, is that of such a directory.
+bool is_on_the_way_to_records(Engine engine, std::string_view path);
 
 }  // namespace storhfs

@@ -51,17 +51,6 @@ void Store::require_present() const {
   if (!is_present()) throw Error(EIO, "the snapshot " + path_ + " is gone");
 }
 
-bool Store::has_acls() {
-  std::call_once(acls_sought_, [this] {
-    try {
-      has_acls_ = root_.holds_an_acl();
-    } catch (const Error&) {
-      has_acls_ = true;  // Asking for ACLs does less harm than dropping one.
-    }
-  });
-  return has_acls_;
-}
-
 std::shared_ptr<Collection> Store::open(const Site& site, std::shared_ptr<WatchSet> watches) {
   return traits_of(site.engine).open(workspace_, source_, site, std::move(watches));
 }

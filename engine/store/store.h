@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "engine/collection/collection.h"
 #include "engine/format/catalog.h"
 #include "engine/os/directory.h"
@@ -40,8 +38,6 @@ class Store : Pinned {
   /// What a snapshot left out. Empty for the live store, where finding that out takes a Catalog.
   [[nodiscard]] const std::vector<Omission>& omissions() const { return omissions_; }
 
-  /// For a snapshot. The first call looks at every file.
-  [[nodiscard]] bool has_acls();
   /// For reading. Changes reach it through `watches`.
   [[nodiscard]] std::shared_ptr<Collection> open(const Site& site, std::shared_ptr<WatchSet> watches);
   /// For one look, or for a snapshot.
@@ -57,8 +53,6 @@ class Store : Pinned {
   Source source_{root_, log_, origin_ != nullptr ? &origin_->root_ : nullptr};
   Workspace workspace_{root_, origin_ != nullptr ? Liveness::kFrozen : Liveness::kLive};
   std::vector<Omission> omissions_;
-  std::once_flag acls_sought_;
-  bool has_acls_ = false;
   Directory above_root_;
   Watcher watcher_;
   std::shared_ptr<WatchSet> root_watch_;

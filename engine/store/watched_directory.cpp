@@ -134,7 +134,7 @@ std::vector<std::string> WatchedDirectory::read_subdirectories() {
       watches_->add(join_path(path_, name), Interest::kEntriesOnly);
     if (type == EntryType::kDirectory && shows(name)) {
       names.emplace_back(name);
-    } else if (!name.starts_with(layout::kPrivate) && !name.ends_with(".tmp") && !decides_engine(name)) {
+    } else if (is_unrelated_name(name)) {
       store_.log().once(LogLevel::kInfo, "unrelated " + path_,
                         fmt::format("{} is no part of a collection; it and its like in {} are not shown",
                                     join_path(path_, name), shown_path(path_)));

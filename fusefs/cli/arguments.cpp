@@ -8,13 +8,18 @@ namespace storhfs {
 
 constexpr Arguments::Flag Arguments::kHelp{'h', "help", false, "print this help"};
 
-Arguments::Arguments(std::span<const std::string> words, std::vector<Flag> known) : known_(std::move(known)) {
+Arguments::Arguments(std::span<const std::string> words, std::vector<Flag> known, std::size_t own_operands)
+    : known_(std::move(known)) {
   known_.push_back(kHelp);
   bool only_operands = false;
   while (!words.empty()) {
     const std::string& word = words.front();
     words = words.subspan(1);
-    if (only_operands || word.size() < 2 || word[0] != '-') {
+    const bool is_passed_on =
+        operands_.size() >= own_operands &&
+        (!word.starts_with("--") ||
+         std::ranges::count(known_, word.substr(2, word.find('=') - 2), &Flag::name) == 0);
+    if (only_operands || is_passed_on || word.size() < 2 || word[0] != '-') {
       operands_.push_back(word);
     } else if (word == "--") {
       only_operands = true;

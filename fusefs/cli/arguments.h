@@ -38,8 +38,9 @@ class Arguments {
 
   static const Flag kHelp;
 
-  /// -h and --help are always known. Throws UsageError.
-  Arguments(std::span<const std::string> words, std::vector<Flag> known);
+  /// -h and --help are always known. After `own_operands`, each word but a known long flag counts as an
+  /// operand, for another program. Throws UsageError.
+  Arguments(std::span<const std::string> words, std::vector<Flag> known, std::size_t own_operands = SIZE_MAX);
 
   [[nodiscard]] bool has(std::string_view name) const { return !values(name).empty(); }
   [[nodiscard]] std::vector<std::string> values(std::string_view name) const;

@@ -11,7 +11,7 @@ namespace storhfs {
 namespace {
 
 int run_subcommand(const Command& command, std::span<const std::string> words) {
-  const Arguments arguments(words, command.flags);
+  const Arguments arguments(words, command.flags, command.own_operands);
   if (arguments.has("help")) {
     fmt::print("{}", command_help(command));
     return 0;
@@ -59,6 +59,7 @@ std::vector<Command> command_table() {
       '\0', "since", true, "changes from this time on: 2026-01-02T10:30 in UTC, or 90m, 2h, 2d ago", "TIME"};
   const Arguments::Flag user{'\0', "user", true, "only this user's changes", "NAME", "@users"};
   const Arguments::Flag dry_run{'\0', "dry-run", false, "say what it would do, and change nothing"};
+  const Arguments::Flag shell{'e', "rsh", true, "how rsync reaches a backup at host:path (ssh)", "COMMAND"};
   using enum Service::Who;
   constexpr auto kInAnyPart = Service::Reach::kOnlyBelowTop;
   const Service locate = Service::of<LocateRequest>(kReaders);
@@ -110,14 +111,24 @@ std::vector<Command> command_table() {
               {'\0', "list", false, "show each snapshot's time, records and space held instead"}, json},
        run_snapshot, "",
        {Service::of<SnapshotsRequest>(kReaders)}},
+      {"backup", "{[--incremental NAME] MOUNT DEST [RSYNC-OPTION]... | --exec COMMAND MOUNT}",
+       "Copy the store as it is at one instant to DEST, a directory or host:path. With --delete, DEST keeps no deleted records.",
+       1, SIZE_MAX, {{'\0', "incremental", true, "keep the snapshot under NAME, and next time copy only what has changed", "NAME"},
+                     {'\0', "exec", true, "run this shell command inside the snapshot, in place of rsync", "COMMAND"},
+                     {'\0', "replace", false, "go ahead although DEST is a backup of another store, or the store is empty"}},
+       run_backup, "it refuses DEST. It exits with 23 if records are corrupt or left out, and otherwise as rsync or COMMAND does",
+       {Service::of<BackupLockRequest>(kWriters), Service::of<BackupRequest>(kWriters)}, 2},
       {"diff", "A B", "List the records that differ between two PATHs, snapshots or backups, with their fields.",
        2, 2, {json}, run_diff, "they differ; any error gives 2", {locate}},
       {"restore", "SOURCE PATH",
-       "Make PATH, or a new ROOT, equal to a snapshot or a backup, or to that part of one.",
+       "Make PATH, or a new ROOT, equal to a snapshot, a backup or a live mount, or to that part of one.",
        2, 2, {{'\0', "delete", false, "also remove the records that SOURCE lacks"}, dry_run,
-              {'\0', "queues", false, "also restore queues that have jobs, although old jobs will run again"}, json},
+              {'\0', "queues", false, "also restore queues that exist, although old jobs will run again"},
+              {'\0', "field", true, "put back only this field, in the records that both have", "FIELD"},
+              {'\0', "skip-corrupt", false, "restore the rest, and name the records that are left out"},
+              {'\0', "force", false, "restore a backup that is unfinished, or lacks records"}, shell, json},
        run_restore, "SOURCE has a problem, or a record could not be written",
-       {locate, Service::of<RestoreFromRequest>(kWriters)}},
+       {locate, Service::of<ManifestRequest>(kReaders), Service::of<RestoreFromRequest>(kWriters)}},
       {"demo", "DIR", "Make a small store to try the mount on.",
        1, 1, {{'\0', "records", true, "how many pages it has (200)"}}, run_demo},
       {"id", "", "Print a new UUIDv7, for a record's name.", 0, 0, {}, run_id},
@@ -133,8 +144,8 @@ std::vector<Command> command_table() {
        1, 2, {engine}, run_export, "a corrupt record or a bad line was left out", {locate}},
       {"stats", "{PATH | ROOT [COLLECTION]}", "Count records and bytes, and show the spread over the buckets.",
        1, 2, {json}, run_stats, "it could not count something", {locate}},
-      {"verify", "{PATH | ROOT [COLLECTION]}", "Check that every record can be read and that the indexes agree.",
-       1, 2, {json}, run_verify, "it finds a problem, or records are left out", {locate}},
+      {"verify", "{PATH | ROOT [COLLECTION] | BACKUP}", "Check that every record can be read, and that the indexes or the backup's counts agree.",
+       1, 2, {shell, json}, run_verify, "it finds a problem or nothing to check, records are left out, or the backup is unfinished", {locate}},
       {"reindex", "{PATH | ROOT COLLECTION}", "Build a collection's indexes anew from its records, unless they are right.",
        1, 2, {json}, run_reindex, "a record is corrupt", {locate}},
       {"repair", "{PATH | ROOT COLLECTION}",

@@ -25,6 +25,8 @@ struct Command {
   std::string_view fails_if;
   /// What it has the daemon do, and who may ask for that.
   std::vector<Service> services;
+  /// The words after this many operands are for another program.
+  std::size_t own_operands = SIZE_MAX;
 };
 
 std::vector<Command> command_table();
@@ -56,6 +58,7 @@ int run_undo(const Arguments& arguments);
 int run_forget(const Arguments& arguments);
 int run_watch(const Arguments& arguments);
 int run_snapshot(const Arguments& arguments);
+int run_backup(const Arguments& arguments);
 int run_diff(const Arguments& arguments);
 int run_restore(const Arguments& arguments);
 

@@ -4,7 +4,7 @@
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/commands/task_node.h"
-#include "fusefs/control/backup_session.h"
+#include "fusefs/control/backup_manifest_file.h"
 #include "fusefs/control/errors.h"
 #include "fusefs/control/loaded_file.h"
 #include "fusefs/control/metrics.h"
@@ -92,9 +92,6 @@ std::vector<ControlNode> MountedStore::command_nodes(DirectoryNode& top) {
   if (!top.is_root()) return nodes;
   nodes.push_back(
       {"loaded", [this](Identity identity) { return std::make_shared<LoadedFile>(*volume_, identity); }});
-  nodes.push_back({"backup", [this](Identity identity) {
-                     return std::make_shared<BackupSessionFile>(*volume_, identity);
-                   }});
   return nodes;
 }
 
@@ -146,7 +143,7 @@ ReservedNames MountedStore::reserved_names() {
 
   using enum ReservedName::Scope;
   ReservedNames names = {{".storhfs", kRoot, own_directory(control)},
-                         {".storhfs", kTopOfSnapshot, backup_notes},
+                         {kManifestName, kTopOfSnapshot, lookup_manifest},
                          {".storhfs", kEverywhere, inner_control},
                          {".snapshots", kRoot, own_directory(snapshots)},
                          {kVersionsName, kEverywhere, past_directory(versions)},

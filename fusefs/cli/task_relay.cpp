@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "engine/collection/presentation.h"
-#include "engine/os/thread.h"
 #include "engine/util/path.h"
 #include "engine/util/pinned.h"
 #include "engine/util/text.h"
@@ -21,17 +20,13 @@
 #include "fusefs/cli/arguments.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
+#include "fusefs/cli/signalled_user.h"
 #include "fusefs/cli/terminal_user.h"
 #include "fusefs/commands/task.h"
 #include "fusefs/vfs/node.h"
 
 namespace storhfs {
 namespace {
-
-bool has_default_action(int number) {
-  struct sigaction action{};
-  return ::sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL;
-}
 
 /// Returns the reply, or nothing if a signal has interrupted the exchange.
 using Exchange = FunctionRef<std::string(const Message&)>;
@@ -59,33 +54,25 @@ std::string exchange_with(const UniqueFd& tasks, const Message& message) {
   return bytes;
 }
 
-/// If it `catches`, a stop signal interrupts a request to the mount, and ends the process only when this
-/// object ends. The same signal once more ends the process at once. SIGPIPE is then ignored from now on.
-class SignalledUser final : public ProxyCaller {
+/// A terminal whose user has given up if `watching`, which may be null, says so.
+class WatchedTerminal final : public ProxyCaller {
  public:
-  SignalledUser(const Caller& user, bool catches) : ProxyCaller(&user) {
-    if (!catches) return;
-    struct sigaction once{};
-    once.sa_handler = [](int /*signal*/) {};
-    once.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    for (const int number : kStopSignals) {
-      if (has_default_action(number) && ::sigaction(number, &once, nullptr) == 0) caught_.push_back(number);
-    }
-    std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  }
-
-  ~SignalledUser() override {
-    const auto arrived = std::ranges::find_if(caught_, has_default_action);
-    for (const int number : caught_) std::ignore = std::signal(number, SIG_DFL);
-    if (arrived != caught_.end()) std::ignore = std::raise(*arrived);
-  }
-
-  // The kernel restores the default action as it delivers a signal. That shows which one has arrived.
-  [[nodiscard]] bool interrupted() const override { return std::ranges::any_of(caught_, has_default_action); }
+  WatchedTerminal(const TerminalUser& terminal, const Caller* watching)
+      : ProxyCaller(&terminal), watching_(watching) {}
+  [[nodiscard]] bool interrupted() const override { return watching_ != nullptr && watching_->interrupted(); }
 
  private:
-  std::vector<int> caught_;
+  const Caller* watching_;
 };
+
+/// The longest path that all operands are at or below.
+std::string common_top(std::span<const Operand> operands) {
+  std::string_view top = operands.empty() ? std::string_view() : operands.front().path;
+  for (const Operand& operand : operands) {
+    while (!is_at_or_below(operand.path, top)) top = parent_path(top);
+  }
+  return std::string(top.substr(0, PATH_MAX));
+}
 
 /// The command's side of one task.
 class Conversation : Pinned {
@@ -112,6 +99,18 @@ class Conversation : Pinned {
       }
     } while (!bytes.empty());
     return true;
+  }
+
+  void begin(const RequestBase& base, std::string_view request) {
+    if (send(Message::Kind::kHead,
+             packed(RequestHead{STORHFS_VERSION, std::string(name_), common_top(base.operands)})))
+      send(Message::Kind::kPieceOfRequest, request);
+  }
+
+  /// Returns the exit status if the task has ended instead.
+  std::optional<int> go_on_until_it_waits() {
+    while (!status_ && !wants_input_) hear(exchange_({.kind = Message::Kind::kStep}));
+    return status_;
   }
 
   int finish(Effect effect, const InputSource& input) {
@@ -180,31 +179,36 @@ class Conversation : Pinned {
   std::optional<int> status_;
 };
 
-/// The longest path that all operands are at or below.
-std::string common_top(std::span<const Operand> operands) {
-  std::string_view top = operands.empty() ? std::string_view() : operands.front().path;
-  for (const Operand& operand : operands) {
-    while (!is_at_or_below(operand.path, top)) top = parent_path(top);
-  }
-  return std::string(top.substr(0, PATH_MAX));
-}
-
 }  // namespace
 
 int converse(const std::string& mount_point, std::string_view name, const RequestBase& base,
              std::string_view request, const AnswerTaker& take, const InputSource& input,
-             const ComplaintTaker& on_complaint) {
+             const ComplaintTaker& on_complaint, const Caller* watching) {
   const UniqueFd tasks = open_tasks(mount_point, base.effect);
   const TerminalUser terminal(TerminalUser::Signals::kEndAtOnce);
-  const SignalledUser user(terminal, base.effect == Effect::kWrites);
+  const WatchedTerminal watched(terminal, watching);
+  const SignalledUser user(watched, base.effect == Effect::kWrites);
   const auto exchange = [&](const Message& message) { return exchange_with(tasks, message); };
   Conversation conversation(name, terminal, user, exchange, take, on_complaint);
-  if (conversation.send(Message::Kind::kHead,
-                        packed(RequestHead{STORHFS_VERSION, std::string(name), common_top(base.operands)})))
-    conversation.send(Message::Kind::kPieceOfRequest, request);
+  conversation.begin(base, request);
   const int status = conversation.finish(base.effect, input);
   terminal.clear_progress();
   return status;
+}
+
+std::pair<UniqueFd, std::string> begin_lasting_task(const std::string& mount_point, std::string_view name,
+                                                    const RequestBase& base, std::string_view request) {
+  UniqueFd tasks = open_tasks(mount_point, base.effect);
+  const TerminalUser terminal(TerminalUser::Signals::kEndAtOnce);
+  const auto exchange = [&](const Message& message) { return exchange_with(tasks, message); };
+  std::string answer;
+  std::string complaint;
+  Conversation conversation(
+      name, terminal, terminal, exchange, [&](std::string_view bytes, Printer&) { answer = bytes; },
+      [&](std::string_view text) { complaint = text; });
+  conversation.begin(base, request);
+  if (conversation.go_on_until_it_waits().value_or(0) != 0) throw Error(EIO, complaint);
+  return {std::move(tasks), std::move(answer)};
 }
 
 int run_task_here(std::string_view name, TaskRun::Start start, const AnswerTaker& take,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/collection/presentation.h"
 #include "engine/format/description.h"
 #include "engine/history/version_names.h"
 #include "engine/util/path.h"
@@ -12,6 +13,23 @@
 #include "fusefs/cli/task_relay.h"
 
 namespace storhfs {
+namespace {
+
+/// The path of the whole records, for one of their fields.
+std::string without_field_step(const PathInMount& path) {
+  std::vector<std::string_view> names = split(path.inside, '/');
+  const auto step = std::ranges::find(names.rbegin() + 1, names.rend(), ".field");
+  if (step == names.rend()) throw Error(EINVAL, path.inside + " is no path of a field");
+  names.erase(step.base() - 1, step.base() + 1);
+  std::string whole = path.mount_point;
+  for (const std::string_view name : names) {
+    const auto id = id_in_any_presentation(name);
+    whole = join_path(whole, id ? id->file_name() : std::string(name));
+  }
+  return whole;
+}
+
+}  // namespace
 
 TreeOperand TreeOperand::of(const std::string& given) {
   if (given.empty()) throw UsageError("a path is empty");
@@ -23,13 +41,18 @@ TreeOperand TreeOperand::of(const std::string& given) {
   // The past of a collection has files like any other copy.
   for (const std::string_view name : split(found->inside, '/')) {
     if (name == kVersionsName || name == kDeletedName) return {given};
-    if (const auto id = RecordId::from_file_name(name)) {
+    if (const auto id = id_in_any_presentation(name)) {
       operand.ids = {*id};
     } else {
       path = join_path(path, name);
     }
   }
   LocateRequest::Answer place = ask_daemon(found->mount_point, LocateRequest{{{{given, path}}}});
+  if (place.field) {
+    operand = of(without_field_step(*found));
+    operand.field = place.field;
+    return operand;
+  }
   operand.directory = place.directory;
   operand.is_in_snapshot = place.is_in_snapshot;
   if (!operand.ids) operand.ids = std::move(place.ids);

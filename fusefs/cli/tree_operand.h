@@ -18,6 +18,8 @@ struct TreeOperand {
   bool is_in_snapshot = false;
   /// Set for a record or a view. Sorted.
   std::optional<std::vector<RecordId>> ids;
+  /// Set for a path in `.field/`. `given` is then the same path without that step.
+  std::optional<std::string> field;
 
   static TreeOperand of(const std::string& given);
 

@@ -91,6 +91,7 @@ TaskPtr start_task(const TaskContext& context, const LocateRequest& request) {
       ids.insert(ids.end(), set.ids.begin(), set.ids.end());
     sort_unique(ids);
   }
+  if (place.view && place.view->presentation().is_field()) answer.field = place.view->presentation().field();
   add_pending_removals(caller, *place.directory, answer);
   context.output.answer<LocateRequest>(std::move(answer));
   return nullptr;

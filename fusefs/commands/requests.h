@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/bulk/restore/restore_choices.h"
 #include "engine/format/engine_layout.h"
 #include "fusefs/commands/wire.h"
 
@@ -52,7 +53,9 @@ struct LocateRequest : RequestBase {
     std::optional<std::vector<RecordId>> ids;
     /// The paths of the records that the mount shows as removed, although the store still has them.
     std::vector<std::string> removed;
-    auto fields() { return std::tie(root, directory, is_missing, is_in_snapshot, ids, removed); }
+    /// Set for a path in `.field/`.
+    std::optional<std::string> field;
+    auto fields() { return std::tie(root, directory, is_missing, is_in_snapshot, ids, removed, field); }
   };
   auto fields() { return std::tie(operands, effect); }
 };
@@ -223,6 +226,73 @@ struct SnapshotsRequest : RequestBase {
   auto fields() { return std::tie(operands, effect); }
 };
 
+/// Its task lasts, with the lock, until the command closes it.
+struct BackupLockRequest : RequestBase {
+  static constexpr std::string_view kName = "backup-lock";
+  static constexpr bool kMayOnlyRead = false;
+  struct Answer {
+    bool is_taken = false;
+    // Of the store.
+    std::string root;
+    std::string id;
+    auto fields() { return std::tie(is_taken, root, id); }
+  };
+  std::string name;
+  auto fields() { return std::tie(operands, effect, name); }
+};
+
+/// Takes a snapshot, and tells what is in it.
+struct BackupRequest : RequestBase {
+  static constexpr std::string_view kName = "backup";
+  static constexpr bool kMayOnlyRead = false;
+  /// In the snapshot.
+  enum class Keeps : std::uint8_t { kNothing, kInventory, kManifest };
+  struct Listed {
+    std::string path;
+    bool has_description = false;
+    bool is_state = false;
+    /// In order, each by pack_id().
+    std::string ids;
+    auto fields() { return std::tie(path, has_description, is_state, ids); }
+  };
+  struct Changes {
+    /// The run that backed up the base.
+    std::string since;
+    std::vector<std::string> written;
+    std::vector<std::string> removed;
+    auto fields() { return std::tie(since, written, removed); }
+  };
+  /// See SnapshotSurvey.
+  struct Answer {
+    std::string manifest;
+    std::string manifest_rights;
+    bool has_foreign_group = false;
+    std::vector<std::string> problems;
+    /// The store's files that belong to no collection.
+    std::vector<std::string> unrelated;
+    std::vector<Listed> directories;
+    std::optional<Changes> changes;
+    auto fields() {
+      return std::tie(manifest, manifest_rights, has_foreign_group, problems, unrelated, directories,
+                      changes);
+    }
+  };
+  std::string snapshot;
+  /// The snapshot whose place it takes.
+  std::optional<std::string> base;
+  Keeps keeps = Keeps::kNothing;
+  auto fields() { return std::tie(operands, effect, snapshot, base, keeps); }
+};
+
+/// For the manifest that a backup of a directory in a snapshot would have.
+struct ManifestRequest : RequestBase {
+  static constexpr std::string_view kName = "manifest";
+  using Answer = std::string;
+  std::string snapshot;
+  std::string directory;
+  auto fields() { return std::tie(operands, effect, snapshot, directory); }
+};
+
 /// Its operand is a directory. Its input is what pack_source() sends.
 struct RestoreFromRequest : RequestBase {
   static constexpr std::string_view kName = "restore";
@@ -239,20 +309,19 @@ struct RestoreFromRequest : RequestBase {
     std::uint64_t descriptions = 0;
     std::vector<std::string> queues_left_alone;
     std::vector<Problem> problems;
+    /// The corrupt records that it was told to skip.
+    std::vector<Problem> left_out;
     /// False if it has written nothing because of the check.
     bool has_passed = false;
     std::optional<OperationId> operation;
     auto fields() {
-      return std::tie(added, changed, removed, unchanged, descriptions, queues_left_alone, problems,
+      return std::tie(added, changed, removed, unchanged, descriptions, queues_left_alone, problems, left_out,
                       has_passed, operation);
     }
   };
   using Answer = std::variant<Foretold, Summary>;
-  /// Set for a record or a view.
-  std::optional<std::vector<RecordId>> only;
-  bool deletes = false;
-  bool restores_queues = false;
-  auto fields() { return std::tie(operands, effect, only, deletes, restores_queues); }
+  RestoreChoices choices;
+  auto fields() { return std::tie(operands, effect, choices); }
 };
 
 /// Its operand is a collection, which need not exist.

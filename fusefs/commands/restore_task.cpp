@@ -19,8 +19,8 @@ class RestoreTask final : public Task {
         store_(store),
         target_(std::move(target)),
         setting_(setting),
-        request_{request.operand().path,  request.only, request.deletes,
-                 request.restores_queues, presentation, target_->max_record_size()},
+        request_{request.choices, request.operand().path,
+                 request.choices.is_as_stored ? Presentation() : presentation, target_->max_record_size()},
         is_dry_run_(request.only_reads()),
         spool_(std::make_shared<File>(make_temporary_file(store.os(), "the copy of the source"))) {
     if (request_.only) sort_unique(*request_.only);
@@ -105,6 +105,10 @@ class RestoreTask final : public Task {
     planned_.removed += directory.removals.size();
     for (const RecordId& id : directory.removals) foretell("remove", id.file_name());
     for (const DirectoryPlan::Write& write : directory.writes) {
+      if (write.only_moves) {
+        foretell("reorder", write.record->id.file_name());
+        continue;
+      }
       ++(write.is_new ? planned_.added : planned_.changed);
       foretell(write.is_new ? "add" : "change", write.record->id.file_name());
     }
@@ -116,6 +120,10 @@ class RestoreTask final : public Task {
     if (!plan.problems.empty()) {
       output().complain(fmt::format("{}, so nothing was changed", counted(plan.problems.size(), "problem")));
       return;
+    }
+    for (const RestoreProblem& skipped : plan.left_out) {
+      output().complain("left out " + skipped.text());
+      left_out_.push_back({skipped.path, skipped.reason});
     }
     for (const std::string& queue : plan.queues_left_alone) {
       output().complain(
@@ -134,7 +142,7 @@ class RestoreTask final : public Task {
         writer_ && sum_of(counts) + descriptions_ > 0 && store_.workspace().history().settings().is_on();
     output().answer<RestoreFromRequest>(RestoreFromRequest::Summary{
         counts.added, counts.changed, counts.removed, plan_->unchanged, descriptions_,
-        plan_->queues_left_alone, problems_, plan_->problems.empty(),
+        plan_->queues_left_alone, problems_, left_out_, plan_->problems.empty(),
         is_recorded ? std::optional(writer_->operation().id) : std::nullopt});
   }
 
@@ -151,6 +159,7 @@ class RestoreTask final : public Task {
   RestoreWriter::Counts planned_;
   std::uint64_t descriptions_ = 0;
   std::vector<RestoreFromRequest::Problem> problems_;
+  std::vector<RestoreFromRequest::Problem> left_out_;
 };
 
 }  // namespace

@@ -10,6 +10,10 @@
 
 namespace storhfs {
 
+std::string path_for_copying(std::string_view snapshot) {
+  return fmt::format(".snapshots/{}{}", snapshot == kExecSnapshot ? "" : ".", snapshot);
+}
+
 Attributes SnapshotsDirectory::attributes() {
   FileStat stat = volume_.store.root().stat();
   if (const auto own = volume_.writable().scratch().stat(Snapshots::path_of()))
@@ -18,14 +22,16 @@ Attributes SnapshotsDirectory::attributes() {
 }
 
 std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::string_view name) {
+  const std::string_view snapshot = name.substr(name.starts_with('.') ? 1 : 0);
   const auto find_or_make = [&] {
     return std::static_pointer_cast<DirectoryNode>(children_.find_or_make(name, [&] {
       return DirectoryNode::make_top(
           {identity_.child(name), identity_,
-           volume_.snapshot(Snapshots::path_of(name), join_path(".snapshots", name))});
+           volume_.snapshot(Snapshots::path_of(snapshot), join_path(".snapshots", name),
+                            name != snapshot || name == kExecSnapshot)});
     }));
   };
-  if (!snapshots_.has(name)) return std::nullopt;
+  if (snapshot.empty() || !snapshots_.has(snapshot)) return std::nullopt;
   auto top = find_or_make();
   // Another mount of the store may have dropped it and taken a new one, which is also why the name expires.
   if (!top->store().is_at_its_path()) {
@@ -45,6 +51,13 @@ std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller)
                                            names.push_back({name, S_IFDIR, identity.child(name).inode()});
                                          return names;
                                        });
+}
+
+void SnapshotsDirectory::forget(std::string_view name) {
+  const std::string for_copying = '.' + std::string(name);
+  children_.forget(std::string(name));
+  children_.forget(for_copying);
+  volume_.kernel.invalidations.drop_entry(id(), for_copying);
 }
 
 /// The caller gets only an errno, so the reason goes to `.storhfs/errors`.
@@ -76,7 +89,7 @@ Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view 
 void SnapshotsDirectory::remove_directory(const Caller& caller, std::string_view name) {
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
   noting_failure(caller, name, [&] { snapshots_.drop(caller, std::string(name)); });
-  children_.forget(std::string(name));
+  forget(name);
   volume_.store.log().info(fmt::format("dropped the snapshot {}", name));
 }
 
@@ -85,7 +98,7 @@ void SnapshotsDirectory::rename(const Caller& caller, std::string_view name, Nod
   volume_.store.source().require_access(caller, "", W_OK | X_OK);
   if (&new_parent != this) throw Error(EPERM, "a snapshot stays in .snapshots");
   noting_failure(caller, name, [&] { snapshots_.rename(caller, std::string(name), std::string(new_name)); });
-  children_.forget(std::string(name));
+  forget(name);
   // The old node still works, but has the inode numbers of the old name.
   volume_.kernel.invalidations.drop_entry(id(), std::string(new_name));
   volume_.store.log().info(fmt::format("renamed the snapshot {} to {}", name, new_name));

@@ -6,6 +6,11 @@
 
 namespace storhfs {
 
+/// The snapshot that `backup --exec` runs in. It shows only for copying.
+inline constexpr std::string_view kExecSnapshot = "storhfs-backup-exec";
+/// Where a snapshot shows for copying, from the top of the mount: unlisted, with a dot before its name.
+std::string path_for_copying(std::string_view snapshot);
+
 /// `.snapshots/`, where mkdir takes a snapshot, mv renames one and rmdir drops one, for those who may write
 /// to the root.
 class SnapshotsDirectory final : public Node {
@@ -26,6 +31,7 @@ class SnapshotsDirectory final : public Node {
               bool may_replace) override;
 
  private:
+  void forget(std::string_view name);
   void noting_failure(const Caller& caller, std::string_view name, FunctionRef<void()> change);
 
   const Volume& volume_;

@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include "engine/durable/state_directory.h"
+#include "engine/format/description.h"
 #include "engine/format/detection.h"
 #include "engine/format/document_paths.h"
 #include "engine/os/kept_rights.h"
@@ -105,7 +106,9 @@ std::vector<Listing::Name> ScratchSpace::list(const std::string& path) const {
   std::vector<Listing::Name> names;
   if (!stat(path)) return names;
   for (std::string& name : root().names(path)) {
-    const auto found = is_temporary_name(name) ? std::nullopt : stat(join_path(path, name));
+    // A backup's manifest comes along with its records. In a copy of the mount it would be out of date.
+    const auto found =
+        is_temporary_name(name) || name == kManifestName ? std::nullopt : stat(join_path(path, name));
     if (found) names.push_back({std::move(name), static_cast<mode_t>(found->mode & S_IFMT), found->inode});
   }
   return names;

@@ -2,6 +2,7 @@
 
 #include "engine/os/access.h"
 #include "engine/snapshot/snapshots.h"
+#include "engine/store/hidden_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_listing.h"
 #include "fusefs/tree/hidden_scratch.h"
@@ -47,10 +48,28 @@ DirectoryNode::DirectoryNode(Position position, std::shared_ptr<DirectoryNode> p
       scratch_top_(volume().saves != nullptr ? volume().saves->scratch().enter(this->watched().path())
                                              : nullptr) {}
 
+const std::optional<Ownership>& DirectoryNode::narrowed_rights() {
+  if (!volume().is_for_copying) return narrowed_rights_;
+  std::call_once(narrowed_, [&] {
+    const auto site = watched().site();
+    if (const HiddenRights hidden = site ? hidden_rights_of(store().root(), *site) : HiddenRights();
+        !hidden.empty())
+      narrowed_rights_ = rights_for_copy(hidden);
+  });
+  return narrowed_rights_;
+}
+
+Acl DirectoryNode::acl(AclKind kind) {
+  const auto& rights = narrowed_rights();
+  return rights && kind == AclKind::kAccess ? rights->acl : StoreDirectory::acl(kind);
+}
+
 Attributes DirectoryNode::attributes() {
   // A queue's description may have just replaced the directory with a state.
   if (may_be_state(watched().path()) && !watched().stat()) watched().catch_up();
-  const auto stat = watched().stat();
+  auto stat = watched().stat();
+  if (const auto& rights = stat ? narrowed_rights() : narrowed_rights_; stat && rights)
+    stat = AttributeChange{rights->mode, rights->uid, rights->gid}.applied_to(*stat);
   if (stat) return {identity().applied_to(*stat), kUntilInvalidated};
   // A store that has vanished must not look empty to a backup.
   if (is_root()) throw Error(EIO, volume().store.path() + " is gone");
@@ -161,6 +180,9 @@ std::vector<Listing::Name> DirectoryNode::other_names() {
   for (const std::string& name : watched().subdirectories()) {
     names.push_back({name, S_IFDIR, identity().child(name).inode()});
   }
+  if (volume().is_for_copying && !parent_ && store().root().stat_of(std::string(kManifestName)))
+    names.insert(names.begin(),
+                 {std::string(kManifestName), S_IFREG, identity().child(kManifestName).inode()});
   if (volume().saves == nullptr) return names;
   for (Listing::Name& name : volume().writable().scratch().list(*scratch_top_)) {
     if (find_reserved_name(name.text) == nullptr) names.push_back(std::move(name));

@@ -22,6 +22,7 @@ class DirectoryNode final : public StoreDirectory {
                 std::shared_ptr<WatchedDirectory> watched);
 
   Attributes attributes() override;
+  Acl acl(AclKind kind) override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   Place place_of(std::string_view name) override;
@@ -51,6 +52,8 @@ class DirectoryNode final : public StoreDirectory {
                                              std::shared_ptr<WatchedDirectory> watched);
   [[nodiscard]] const ReservedName* find_reserved_name(std::string_view name) const;
   [[nodiscard]] bool is_to_be_made(const Caller& caller, std::string_view name);
+  /// Set if it shows other rights than its own.
+  const std::optional<Ownership>& narrowed_rights();
   Entry lookup_subdirectory(std::string_view name);
   void apply(const DirectoryChange& change);
   void edited(const std::vector<RecordId>& records, Overlay::Listing listing) override;
@@ -62,6 +65,8 @@ class DirectoryNode final : public StoreDirectory {
   RecordNodes records_{*this};
   RecordFiles names_{*this, records_};
   ListingCacheGate listing_gate_;
+  std::once_flag narrowed_;
+  std::optional<Ownership> narrowed_rights_;
 };
 
 }  // namespace storhfs

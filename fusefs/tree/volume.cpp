@@ -15,7 +15,8 @@ std::optional<Duration> Volume::ttl(bool polled) const {
   return std::max<Duration>(tree_limits::kLeastPolledTtl, 10 * store.watcher().poll_interval());
 }
 
-std::shared_ptr<const Volume> Volume::snapshot(const std::string& below, std::string at) const {
+std::shared_ptr<const Volume> Volume::snapshot(const std::string& below, std::string at,
+                                               bool for_copying) const {
   struct Owner {
     Owner(const Volume& live, const std::string& path, std::string shown)
         : frozen(live.store, path),
@@ -28,6 +29,8 @@ std::shared_ptr<const Volume> Volume::snapshot(const std::string& below, std::st
     Volume volume;
   };
   const auto owner = std::make_shared<Owner>(*this, below, std::move(at));
+  owner->volume.is_for_copying = for_copying;
+  if (for_copying) owner->volume.presentation = {};
   return {owner, &owner->volume};
 }
 

@@ -51,13 +51,17 @@ struct Volume {
   Presentation presentation;
   /// The kernel then sends no writes, and we must begin none either.
   bool is_read_only = false;
+  /// For a snapshot that is to be copied. Records then show as they are stored, and a collection's directory
+  /// keeps out whomever its hidden directories do.
+  bool is_for_copying = false;
 
   /// Throws EROFS.
   [[nodiscard]] Saves& writable() const;
   /// How long attributes may be trusted; empty for as long as no event comes.
   [[nodiscard]] std::optional<Duration> ttl(bool polled) const;
   /// The root at `below` in this one's, to be shown at `at`.
-  [[nodiscard]] std::shared_ptr<const Volume> snapshot(const std::string& below, std::string at) const;
+  [[nodiscard]] std::shared_ptr<const Volume> snapshot(const std::string& below, std::string at,
+                                                       bool for_copying = false) const;
 };
 
 }  // namespace storhfs

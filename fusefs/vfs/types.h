@@ -55,7 +55,7 @@ class Identity {
 
   [[nodiscard]] FileStat applied_to(FileStat stat) const {
     stat.inode = inode_;
-    stat.ctime = stat.steady_ctime();
+    stat.ctime = stat.shown_ctime();
     stat.links = 1;  // For a directory this means "not counted". A record has one name here.
     return stat;
   }

@@ -234,7 +234,7 @@ TEST_F(Acls, AreInASnapshotOfAMountThatHadNoneAtFirst) {
 TEST_F(Acls, AreInTheBackupWithoutBeingAskedFor) {
   mount();
   do_in_pages("ls -l");
-  output_of(word(source_dir() / "mount-scripts/storhfs-backup") + " mnt backup --quiet", work.path());
+  output_of(program() + " backup mnt backup --quiet", work.path());
   EXPECT_EQ(acl_of(work / "backup/pages" / name), kRecordAcl);
   EXPECT_FALSE(reads(2002, work / "backup/pages" / name));
 }

@@ -208,7 +208,10 @@ std::vector<RightsProbe> changing_probes() {
       {"setfacl -m u:2003:r docs", "owns docs", kRights},
       {"mkdir .snapshots/mine && { cat .snapshots/mine/docs/$P; true; }", "adds_to ."},
       {"mv .snapshots/mine .snapshots/renamed", "adds_to ."},
-      {"exec 3<>.storhfs/backup && printf renew/renamed/renewed >&3 && cat <&3", "adds_to ."},
+      {"storhfs backup --exec 'grep -r secret .; echo ran' . 2>&1 | grep -e ran -e secret", "adds_to ."},
+      {"storhfs backup --incremental own . $WORK/copies/own$UID; grep -r secret $WORK/copies/own$UID",
+       "adds_to ."},
+      {"storhfs restore . $WORK/copies/store$UID --skip-corrupt; grep -r secret $WORK/copies/store$UID", ""},
       {"rmdir .snapshots/first", "adds_to ."},
   };
 }
@@ -260,7 +263,7 @@ class RandomRights : public MountTest, public testing::WithParamInterface<const 
 
   void new_store() {
     unmount();
-    output_of("rm -rf root; cp -a pattern root", work.path());
+    output_of("rm -rf root backups; cp -a pattern root", work.path());
   }
   void share() {
     mount(fmt::format("-o {},unlink_delay=0", GetParam())).expect_warning("");  // Denials are logged.
@@ -271,24 +274,42 @@ class RandomRights : public MountTest, public testing::WithParamInterface<const 
   }
 
   /// The secrets that a user gets from the store's files, knowing all their names. Each follows its path.
-  [[nodiscard]] std::string grep_as(const ProbingUser& user, const std::string& find_arguments) const {
+  [[nodiscard]] std::string grep_as(const ProbingUser& user, const std::string& find_arguments,
+                                    const fs::path& top) const {
     return run(fmt::format(R"(find "$PWD" {} -type f -print0 | {} xargs -0 grep -saoH secret-..)",
                            find_arguments, as_user(user.uid, user.groups)),
-               root)
+               top)
         .output;
   }
   [[nodiscard]] KnownSecrets found_in_store(const ProbingUser& user) const {
-    return secrets_in(grep_as(user, "-name .storhfs -prune -o"));
+    return secrets_in(grep_as(user, "-name .storhfs -prune -o", root));
   }
   /// In storhfs's own files too, but for the one that root fills and gives its mode.
   void expect_no_leak_on_disk(const ProbingUser& user) const {
-    for (const std::string& line : split_lines(grep_as(user, "! -name '*~'")))
+    for (const std::string& line : split_lines(grep_as(user, "! -name '*~'", root)))
       expect_known(user, secrets_in(line), line);
   }
   void expect_known(const ProbingUser& user, const KnownSecrets& shown, const std::string& where) const {
     for (const std::string& secret : shown) {
       if (!user.known.contains(secret))
         ADD_FAILURE() << "user " << user.uid << " got " << secret << " from: " << where << '\n' << rights_;
+    }
+  }
+
+  /// Root backs the store up, also over its last backup, and restores what it has made.
+  void expect_no_leak_in_backups(const ProbingUser& user) const {
+    // The store has a corrupt record, so each backup ends with 23.
+    output_of(prelude_ + R"sh(set -e; umask 022; mkdir -p $WORK/backups; cd $WORK/backups; rm -rf new*
+      storhfs backup ../mnt plain --delete || (($? == 23))
+      storhfs backup --incremental roots ../mnt nightly --delete || (($? == 23))
+      storhfs backup --exec 'cp -a . '$PWD/new-copy ../mnt || (($? == 23))
+      storhfs restore nightly new-store --skip-corrupt
+      storhfs restore ../mnt new-staging --skip-corrupt)sh");
+    for (const std::string copy : {"plain", "nightly", "new-copy", "new-store", "new-staging"}) {
+      const fs::path top = work / "backups" / copy;
+      EXPECT_THAT(secrets_in(output_of("grep -raoh secret-..", top)), testing::Contains("secret-an")) << copy;
+      for (const std::string& line : split_lines(grep_as(user, "", top)))
+        expect_known(user, secrets_in(line), line);
     }
   }
 
@@ -408,6 +429,7 @@ void RandomRights::play(std::uint64_t seed) {
   share();
   make_copies();
   expect_no_leak_on_disk(user);
+  expect_no_leak_in_backups(user);
   try_reading(user);
 
   // Copies must follow the rights as they change, but for those of a record that is gone.
@@ -420,6 +442,7 @@ void RandomRights::play(std::uint64_t seed) {
     if (secret.starts_with("secret-c")) user.known.insert(secret);
   }
   share();
+  expect_no_leak_in_backups(user);
   try_reading(user);
   try_changing(user);
 

@@ -16,8 +16,8 @@ class IncrementalBackup : public WholeStoreTest {
     if (IsSkipped()) return;
     // It notes its arguments, and can die when it has copied all or a part.
     write_file(work / "bin/rsync", R"(#!/bin/bash
-      [[ $* == *--dry-run* ]] || echo "$*" >$WORK/arguments
-      [[ $* == *--dry-run* || ! -v DIE_AFTER ]] && exec /usr/bin/rsync "$@"
+      [[ $1 != -a ]] || echo "$*" >$WORK/arguments
+      [[ $1 != -a || ! -v DIE_AFTER ]] && exec /usr/bin/rsync "$@"
       /usr/bin/rsync "$DIE_AFTER" "$@"; kill -9 $PPID)");
     fs::permissions(work / "bin/rsync", fs::perms::owner_all);
   }
@@ -29,8 +29,9 @@ class IncrementalBackup : public WholeStoreTest {
   }
 
   void expect_like_a_full_backup() const {
-    const Finished compared = attempt(R"(rm -rf full; storhfs-backup mnt full --quiet; diff -r full dest
-      list() { find $1 -printf '%P %M %u %T@\n' | sort; }; diff <(list full) <(list dest))");
+    const Finished compared =
+        attempt(R"(rm -rf full; storhfs-backup mnt full --quiet; diff -r -x .storhfs-backup.json full dest
+      list() { find $1 ! -name .storhfs-backup.json -printf '%P %M %u %T@\n' | sort; }; diff <(list full) <(list dest))");
     EXPECT_EQ(compared.status, 0) << compared.output;
   }
 
@@ -111,15 +112,13 @@ TEST_F(IncrementalBackup, KeepsToFiltersAndFollowsThePrettyOption) {
   expect_like_a_full_backup();
 }
 
-TEST_F(IncrementalBackup, TheWeeklyPassFindsWhatWasChangedInPlace) {
+TEST_F(IncrementalBackup, TheWeeklyPassFindsWhatWasChangedInPlaceInTheBackup) {
   back_up();
-  shell(
-      "F=$(echo root/pages/data/*/$R); touch -r $F time; sed 's/live/life/' $F >text; cat text >$F; "
-      "touch -r time $F");
+  shell("F=dest/pages/$R; touch -r $F time; sed 's/live/life/' $F >text; cat text >$F; touch -r time $F");
   EXPECT_EQ(back_up(), Pass::kChanges);
   shell(R"(cd mnt/.snapshots; set -- *; mv $1 ${1%@*}@$(date -ud '7 days ago' +%Y%m%dT%H%M%SZ)-${1##*-})");
   EXPECT_EQ(back_up(), Pass::kFull);
-  shell("cmp text dest/pages/$R; storhfs reindex root pages");
+  shell("cmp {mnt,dest}/pages/$R");
   EXPECT_EQ(back_up(), Pass::kChanges);
 }
 
@@ -140,7 +139,7 @@ TEST_F(IncrementalBackup, ARootThatIsACollectionIsNotListed) {
   const std::uint64_t requests = single.counter("/requests/readdirplus");
   shell(night);
   EXPECT_LE(single.counter("/requests/readdirplus") - requests, 2);
-  shell("diff -r single dest");
+  shell("diff -r -x .storhfs-backup.json single dest");
 }
 
 TEST_F(IncrementalBackup, AfterAnySequenceDestEqualsAFullBackup) {

@@ -21,8 +21,7 @@ class PromiseNothingIsSilentlyLeftOut : public MountTest {
   }
 
   [[nodiscard]] Finished back_up() const {
-    return run(word(source_dir() / "mount-scripts/storhfs-backup") + " mnt backup --delete --quiet",
-               work.path());
+    return run(program() + " backup mnt backup --delete --quiet", work.path());
   }
   [[nodiscard]] Finished command(const std::string& words) const {
     return run(program() + ' ' + words, work.path());

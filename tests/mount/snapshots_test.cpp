@@ -33,7 +33,7 @@ class Snapshot : public EditingTest {
                      directory);
   }
 
-  static std::string backup_script() { return word(source_dir() / "mount-scripts/storhfs-backup") + " "; }
+  static std::string backup_script() { return program() + " backup "; }
 
   OutsideLog events{root / "events"};
   fs::path frozen = mnt / ".snapshots/s";

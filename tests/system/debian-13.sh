@@ -51,7 +51,7 @@ inside bash -eu -o pipefail -c '
   [[ $(cat mnt/pages/.by/status/live/.count) == 200 ]]
   storhfs undo mnt
   storhfs-backup mnt backup --quiet
-  diff -r mnt backup
+  diff -r -x .storhfs-backup.json mnt backup
   storhfs unmount mnt
   storhfs store mnt -o noatime,atime
   timeout 20 stat -c %w mnt/pages

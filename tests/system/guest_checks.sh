@@ -128,13 +128,13 @@ try_user() {
     storhfs undo mnt | grep "took back 12" >/dev/null
     perl -MFcntl -e "sysopen(F, q(mnt/pages/scratch), O_WRONLY | O_CREAT, 0444) && truncate(F, 5) or die \$!"
     rm -f mnt/pages/scratch
-    storhfs-backup mnt backup --quiet && diff -r mnt backup
+    storhfs-backup mnt backup --quiet && diff -r -x .storhfs-backup.json mnt backup
     storhfs-backup --incremental nightly mnt nightly --quiet
     storhfs update "$home" --set title=Nightly >/dev/null
-    storhfs-backup --incremental nightly mnt nightly --quiet && diff -r mnt nightly
+    storhfs-backup --incremental nightly mnt nightly --quiet && diff -r -x .storhfs-backup.json mnt nightly
     storhfs restore backup mnt >/dev/null && diff -r mnt/pages backup/pages
     storhfs unmount mnt && storhfs verify store >/dev/null
-    mkdir copy && storhfs copy mnt && cp -a backup/. mnt/ && diff -r mnt backup
+    mkdir copy && storhfs copy mnt && cp -a backup/. mnt/ && diff -r -x .storhfs-backup.json mnt backup
     storhfs unmount mnt && storhfs verify copy >/dev/null'
 }
 

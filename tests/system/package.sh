@@ -40,7 +40,7 @@ mount -t tmpfs empty "$project"
 storhfs store mnt
 expect "$(cat mnt/pages/.by/slug/home/*)" '"title":"Page 0"'
 storhfs-backup mnt backup --quiet
-diff -r mnt backup
+diff -r -x .storhfs-backup.json mnt backup
 storhfs unmount mnt
 expect "$(groff -man -ww -Tascii -P-cbou /usr/share/man/man1/storhfs.1 2>warnings)" zero_open
 [[ ! -s warnings ]] || fail "$(cat warnings)"

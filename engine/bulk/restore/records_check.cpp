@@ -9,7 +9,9 @@
 #include "engine/documents/index/index_reader.h"
 #include "engine/format/queue_format.h"
 #include "engine/format/record_data.h"
+#include "engine/format/record_fields.h"
 #include "engine/format/stored_records.h"
+#include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
 
@@ -21,6 +23,7 @@ class RecordsCheck : Pinned {
   RecordsCheck(const Caller& caller, Store& store, const RestoreSource& source, const RestoreRequest& request,
                const Description& wanted, DirectoryPlan& directory, RestorePlan& plan)
       : caller_(caller),
+        store_(store),
         root_(store.root()),
         source_(source),
         request_(request),
@@ -50,6 +53,8 @@ class RecordsCheck : Pinned {
       }
     }
     put_in_order();
+    if (const auto& order = directory_.source->order; order && has_an_order())
+      restore_order(*order, stored_ids);
   }
 
  private:
@@ -84,20 +89,55 @@ class RecordsCheck : Pinned {
     return record_after(put, stored).bytes.value_or(put.bytes);
   }
 
+  /// What the store is to have.
+  [[nodiscard]] std::string restored_form(const RecordId& id, const std::string& copy,
+                                          const ContentPtr& stored) {
+    if (has_bytes(stored, copy)) return copy;
+    return stored_form(id, put_of_copy(copy, request_), stored);
+  }
+
+  [[nodiscard]] std::string with_fields_restored(const RecordId& id, const std::string& copy,
+                                                 const Content& stored) {
+    const std::string now = stored.read_all();
+    parse_record(now, id, Dialect::kStored, {});
+    for (const std::string& name : request_.field_names) {
+      if (RecordField(copy, name).value() || RecordField(now, name).value()) plan_.fields_met.insert(name);
+    }
+    return with_fields_of(copy, now, request_.field_names);
+  }
+
+  /// Empty if it is corrupt, and to be skipped.
+  std::optional<std::string> sound_copy(const RestoreSource::Record& record) {
+    std::string copy = source_.read(record).bytes;
+    if (!request_.skips_corrupt && request_.field_names.empty()) return copy;
+    try {
+      copy = to_plain_utf8(copy);
+      parse_record(copy, record.id, Dialect::kStored, {});
+      return copy;
+    } catch (const ContentError& error) {
+      if (!request_.skips_corrupt) throw;
+      plan_.left_out.push_back(RestoreProblem::of(caller_, root_, path_of(record.id), error));
+      return std::nullopt;
+    }
+  }
+
   void check(const RestoreSource::Record& record) {
     const RecordId& id = record.id;
     const bool checks_rights = !directory_.is_new && !needs_no_check(caller_);
     if (checks_rights) engine_->require_read(caller_, id);
     const ContentPtr stored = directory_.is_new ? nullptr : engine_->read(id);
-    const std::string copy = source_.read(record).bytes;
+    const bool is_whole = request_.field_names.empty();
+    const auto copy = stored || is_whole ? sound_copy(record) : std::nullopt;
+    if (!copy) return;
+    const std::string bytes =
+        is_whole ? restored_form(id, *copy, stored) : with_fields_restored(id, *copy, *stored);
     // What the store has already need only be what storh can read.
-    const bool is_verbatim = has_bytes(stored, copy);
-    const std::string bytes = is_verbatim ? copy : stored_form(id, put_of_copy(copy, request_), stored);
-    const bool is_same = is_verbatim || has_bytes(stored, bytes);
+    const bool is_same = has_bytes(stored, bytes);
     const Fields fields = parse_record(bytes, id, is_same ? Dialect::kStored : Dialect::kNew, unique_);
     claim(id, bytes, fields);
     if (is_same) {
       ++plan_.unchanged;
+      if (site_.layout().is_ledger) unchanged_.push_back(&record);
       return;
     }
     if (checks_rights) engine_->require_write(caller_, id);
@@ -116,8 +156,16 @@ class RecordsCheck : Pinned {
 
   void claim(const RecordId& id, std::string_view text, const Fields& fields) {
     for (const IndexDefinition& index : unique_) {
-      if (const auto wanted = unique_claim(site_.collection, index, text, fields))
-        claimed_.claim(id, *wanted);
+      try {
+        if (const auto wanted = unique_claim(site_.collection, index, text, fields))
+          claimed_.claim(id, *wanted);
+      } catch (const ContentError& clash) {
+        auto& description = directory_.first_description;
+        if (!request_.loosens_indexes || !directory_.is_new || !description) throw;
+        std::ranges::find(description->indexes, index.field, &IndexDefinition::field)->unique = false;
+        plan_.warnings.push_back(
+            {path_of(id), clash.problem() + "; both are restored, and the index is not unique"});
+      }
     }
   }
 
@@ -151,7 +199,49 @@ class RecordsCheck : Pinned {
     }
   }
 
+  [[nodiscard]] bool has_an_order() const {
+    return site_.layout().is_ledger && site_.state_number().value_or(kDone) != kDone && !request_.only &&
+           request_.field_names.empty();
+  }
+
+  /// A line can only be added at the end. So from the first record that is out of place on, all are written.
+  void restore_order(const RecordOrder& order, FunctionRef<const std::vector<RecordId>&()> stored_ids) {
+    const std::vector<RestoreSource::Record>& records = directory_.source->records;
+    std::vector<std::optional<DirectoryPlan::Write>> writes(records.size());
+    const auto write_of = [&](const RestoreSource::Record* record) -> auto& {
+      return writes[static_cast<std::size_t>(record - records.data())];
+    };
+    for (const DirectoryPlan::Write& write : std::exchange(directory_.writes, {}))
+      write_of(write.record) = write;
+    // Records that the source lacks are mostly newer, and the old ones are not to go behind them.
+    directory_.restores_order =
+        directory_.is_new || request_.deletes ||
+        std::ranges::none_of(stored_ids(), [&](const RecordId& id) { return stays(id); });
+    std::unordered_map<RecordId, std::size_t> places;
+    if (directory_.restores_order && !unchanged_.empty()) {
+      for (const RestoreSource::Record* record : unchanged_)
+        write_of(record) = {.record = record, .is_new = false, .only_moves = true};
+      for (const RecordId& id : store_.open_unwatched(site_)->ids_in_order())
+        places.emplace(id, places.size() + 1);
+    }
+
+    std::vector<RecordId> ids;
+    std::ranges::transform(records, std::back_inserter(ids), &RestoreSource::Record::id);
+    std::size_t last_place = 0;
+    for (const std::size_t number : order.arrange(ids)) {
+      const auto& write = writes[number];
+      if (!write) continue;
+      if (directory_.writes.empty() && write->only_moves && places[ids[number]] > last_place) {
+        last_place = places[ids[number]];
+        continue;
+      }
+      if (write->only_moves && !needs_no_check(caller_)) engine_->require_write(caller_, ids[number]);
+      directory_.writes.push_back(*write);
+    }
+  }
+
   const Caller& caller_;
+  Store& store_;
   const Directory& root_;
   const RestoreSource& source_;
   const RestoreRequest& request_;
@@ -169,6 +259,8 @@ class RecordsCheck : Pinned {
   ClaimedValues claimed_;
   /// For each write, the records that have one of its unique values now.
   std::vector<Claimant> holders_;
+  /// Only of a log or a queue.
+  std::vector<const RestoreSource::Record*> unchanged_;
 };
 
 }  // namespace

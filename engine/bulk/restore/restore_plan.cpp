@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "engine/backup/store_id.h"
 #include "engine/bulk/restore/records_check.h"
 #include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/format/catalog.h"
 #include "engine/format/detection.h"
+#include "engine/format/record_fields.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
@@ -36,11 +38,18 @@ class RestorePlanner : Pinned {
   }
 
   RestorePlan run() && {
-    for (const RestoreProblem& problem : source_.problems())
-      plan_.problems.push_back({join_path(request_.path, problem.path), problem.reason});
+    for (const RestoreProblem& problem : source_.problems()) {
+      const bool is_skipped = request_.skips_corrupt && RecordId::from_file_name(base_name(problem.path));
+      (is_skipped ? plan_.left_out : plan_.problems)
+          .push_back({join_path(request_.path, problem.path), problem.reason});
+    }
     for (const auto& [path, packed] : source_.directories())
       sources_.emplace(join_path(request_.path, path), &packed);
     if (sources_.empty()) return std::move(plan_);
+    if (!request_.field_names.empty()) {
+      plan_fields();
+      return std::move(plan_);
+    }
     require_room_for(request_.path);
     if (const std::string parent(parent_path(request_.path)); !root().find_directory(parent))
       throw Error(ENOENT, parent + " does not exist; restore that too, or make it first");
@@ -51,6 +60,8 @@ class RestorePlanner : Pinned {
       if (request_.deletes && !sources_.contains(directory.first))
         guarded(directory.first, [&] { plan_removal(directory.first, directory.second); });
     }
+    plan_.adopts_store_id = !request_.store_id.empty() && plan_.problems.empty() &&
+                            unless_it_fails([&] { return becomes_the_sources_store(); });
     return std::move(plan_);
   }
 
@@ -115,6 +126,38 @@ class RestorePlanner : Pinned {
                   "if it is the right source, restore it without --delete first");
   }
 
+  /// Jobs come and go, and so do not tell one store from another.
+  bool becomes_the_sources_store() {
+    if (!request_.path.empty() || request_.only || request_.store_id == find_store_id(root())) return false;
+    require_access(caller_, root(), "", W_OK | X_OK);
+    return request_.deletes || std::ranges::all_of(stored_, [&](const auto& directory) {
+             const auto& site = directory.second;
+             return !site || site->layout().has_jobs() ||
+                    std::ranges::all_of(stored_ids(site),
+                                        [&](const RecordId& id) { return copies_in_source(*site, id) > 0; });
+           });
+  }
+
+  void plan_fields() {
+    for (const auto& source : sources_) {
+      const std::optional<Site> site = stored_site(source.first);
+      if (!site || !site->state_number() || is_left_alone(site)) continue;
+      guarded(source.first, [&] {
+        DirectoryPlan directory{source.first, source.second, site};
+        check_records(
+            caller_, store_, source_, request_, plan_descriptions(directory, *site, std::nullopt),
+            [&]() -> const std::vector<RecordId>& { return stored_ids(site); }, directory, plan_);
+        plan_.directories.push_back(std::move(directory));
+      });
+    }
+    for (const std::string& field :
+         plan_.problems.empty() ? request_.field_names : std::vector<std::string>()) {
+      if (!plan_.fields_met.contains(field))
+        plan_.problems.push_back(
+            {request_.path, fmt::format("no record that both sides have has the field {}", field)});
+    }
+  }
+
   /// Whether an earlier run has put its jobs there, and nobody has moved or added one since.
   bool is_half_restored(const Site& queue) {
     if (!UnfinishedQueues(store_.tree()).has(queue.collection)) return false;
@@ -128,8 +171,7 @@ class RestorePlanner : Pinned {
   }
 
   bool is_left_alone(const std::optional<Site>& site) {
-    if (!site || !site->layout().has_jobs() || request_.restores_queues || !has_any_record(*site) ||
-        is_half_restored(*site))
+    if (!site || !site->layout().has_jobs() || request_.restores_queues || is_half_restored(*site))
       return false;
     if (std::ranges::count(plan_.queues_left_alone, site->collection) == 0)
       plan_.queues_left_alone.push_back(site->collection);
@@ -228,6 +270,10 @@ class RestorePlanner : Pinned {
     const auto engine = traits_of(now->engine).make_writer(store_.workspace(), *now, {});
     for (const RecordId& id : request_.only ? *request_.only : stored_ids(now)) {
       if (copies_in_source(*now, id) > 0 || (request_.only && !engine->stat(id))) continue;
+      if (request_.is_incomplete || !source_.problems().empty())
+        throw Error(
+            EINVAL,
+            "the source may lack records, so it cannot say which to delete; restore without --delete");
       guarded(join_path(directory.path, id.file_name()), [&] {
         if (!needs_no_check(caller_)) engine->require_write(caller_, id);
         directory.removals.push_back(id);
@@ -261,10 +307,14 @@ class RestorePlanner : Pinned {
     plan_removals(directory, now);
     if (const auto& site = directory.site) {
       const Description& wanted = descriptions_[path] = plan_descriptions(directory, *site, description);
+      directory.needs_hidden_directories =
+          !packed.hidden.empty() &&
+          (directory.is_new || (!packed.records.empty() && stored_ids(now).empty()));
+      if (directory.needs_hidden_directories) require_write_in(caller_, root(), path);
       for (const RestoreSource::Record& record : packed.records) {
         if (copies_in_source(*site, record.id) > 1)
           plan_.problems.push_back({join_path(path, record.id.file_name()),
-                                    "the job is in two states; a backup of a queue needs --delete"});
+                                    "the job is in two states; --force restores it in the earlier one"});
       }
       check_records(
           caller_, store_, source_, request_, wanted,
@@ -309,6 +359,16 @@ Put put_of_copy(std::string_view bytes, const RestoreRequest& request) {
     throw Error(EFBIG,
                 fmt::format("it has more than max_record_size, which is {} bytes", request.max_record_size));
   return put;
+}
+
+std::string with_fields_of(std::string_view copy, std::string stored,
+                           const std::vector<std::string>& fields) {
+  for (const std::string& name : fields) {
+    const std::string_view json = RecordField(copy, name).json();
+    const RecordField field(stored, name);
+    stored = json.empty() ? field.unset() : field.set(json);
+  }
+  return stored;
 }
 
 }  // namespace storhfs

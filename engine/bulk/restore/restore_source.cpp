@@ -6,6 +6,7 @@
 #include "engine/collection/discreet_reason.h"
 #include "engine/format/description.h"
 #include "engine/history/entry_codec.h"
+#include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -29,7 +30,8 @@ RecordImage required_image(Unpacker& frame) {
 
 class SourcePacker : Pinned {
  public:
-  SourcePacker(const BackupTree& tree, FunctionRef<void(std::string_view)> send) : tree_(tree), send_(send) {}
+  SourcePacker(const BackupTree& tree, const Manifest* manifest, FunctionRef<void(std::string_view)> send)
+      : tree_(tree), manifest_(manifest), send_(send) {}
 
   void run(const Caller& caller) {
     const std::size_t total = tree_.count_records();
@@ -38,8 +40,7 @@ class SourcePacker : Pinned {
     for (const auto& [path, listed] : tree_.directories()) {
       const auto description = listed.has_description ? read(path, std::nullopt) : std::nullopt;
       std::string frame = start(FrameKind::kDirectory, path);
-      pack_image(frame, RecordImage{.owner = listed.owner});
-      pack_image(frame, description);
+      pack_directory(frame, path, listed.owner, description);
       add(frame);
       for (const RecordId& id : listed.ids) {
         caller.stop_if_interrupted();
@@ -60,6 +61,22 @@ class SourcePacker : Pinned {
     std::string frame(1, static_cast<char>(kind));
     pack_text(frame, name);
     return frame;
+  }
+
+  void pack_directory(std::string& frame, const std::string& path, const Ownership& owner,
+                      const std::optional<RecordImage>& description) const {
+    const bool is_known = manifest_ != nullptr && manifest_->directories.contains(path);
+    Manifest::Listed known = is_known ? manifest_->directories.at(path) : Manifest::Listed();
+    // The copy's directory has been narrowed, in the place of those that it lacks.
+    const auto own = known.rights.extract("");
+    pack_image(frame, RecordImage{.owner = own ? own.mapped() : owner});
+    pack_image(frame, description);
+    pack(frame, is_known ? 1 : 0, 1);
+    if (is_known) known.order.pack_into(frame);
+    for (const auto& [inner, rights] : known.rights) {
+      pack_text(frame, inner);
+      pack_text(frame, numbers_of(rights));
+    }
   }
 
   void add(std::string_view frame) {
@@ -84,6 +101,7 @@ class SourcePacker : Pinned {
   }
 
   const BackupTree& tree_;
+  const Manifest* manifest_;
   FunctionRef<void(std::string_view)> send_;
   std::string unsent_;
 };
@@ -102,8 +120,9 @@ std::string RestoreProblem::text() const {
                   : reason_with_file(shown_path(path), Error(EINVAL, reason));
 }
 
-void pack_source(const Caller& caller, const BackupTree& tree, FunctionRef<void(std::string_view)> send) {
-  SourcePacker(tree, send).run(caller);
+void pack_source(const Caller& caller, const BackupTree& tree, const Manifest* manifest,
+                 FunctionRef<void(std::string_view)> send) {
+  SourcePacker(tree, manifest, send).run(caller);
 }
 
 const RestoreSource::Record* RestoreSource::Packed::find(const RecordId& id) const {
@@ -149,9 +168,14 @@ RestoreSource::Packed& RestoreSource::add_directory(Unpacker& frame) {
                         name.find('\0') == std::string_view::npos && join_path(parent, name) == path;
   if (directories_.contains(path) || (!path.empty() && (!is_plain || !directories_.contains(parent))))
     reject_source();
-  return directories_
-      .emplace(path, Packed{required_image(frame).owner, unpack_image(frame, Engine::kDocuments)})
-      .first->second;
+  Packed& packed =
+      directories_[path] = {required_image(frame).owner, unpack_image(frame, Engine::kDocuments)};
+  if (frame.number(1) != 0) packed.order = RecordOrder::unpack(frame);
+  while (frame.left() > 0) {
+    Ownership& rights = packed.hidden[std::string(frame.text())];
+    rights = ownership_from(frame.text());
+  }
+  return packed;
 }
 
 std::string RestoreSource::bytes_at(std::uint64_t offset, std::uint64_t size) const {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/backup/backup_tree.h"
+#include "engine/backup/manifest.h"
 #include "engine/history/packing.h"
 #include "engine/json/json_error.h"
 
@@ -22,8 +23,9 @@ struct RestoreProblem {
 };
 
 /// Reads all of `tree` once, and hands it to `send` in pieces. The daemon reads no path of a user's choosing,
-/// and what was checked is what is written, even if the tree changes.
-void pack_source(const Caller& caller, const BackupTree& tree, FunctionRef<void(std::string_view)> send);
+/// and what was checked is what is written, even if the tree changes. `manifest` may be null.
+void pack_source(const Caller& caller, const BackupTree& tree, const Manifest* manifest,
+                 FunctionRef<void(std::string_view)> send);
 
 /// What pack_source() has sent, in a file.
 class RestoreSource : Pinned {
@@ -36,6 +38,10 @@ class RestoreSource : Pinned {
   struct Packed {
     Ownership owner;
     std::optional<RecordImage> description;
+    /// Empty if the source does not say.
+    std::optional<RecordOrder> order;
+    /// Without the directory's own.
+    HiddenRights hidden;
     /// In id order.
     std::vector<Record> records;
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/backup/store_id.h"
 #include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/collection/discreet_reason.h"
 #include "engine/durable/state_directory.h"
+#include "engine/format/layout.h"
+#include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 
@@ -44,9 +47,11 @@ RestoreWriter::RestoreWriter(const Caller& caller, BulkTarget& target, const Res
       request_(request),
       setting_(setting),
       operation_(Operation::start(root().os().wall_time(), caller.uid(), "storhfs restore")),
-      keeps_owners_(may_keep_owners(caller, root(), request.path, source)) {
+      keeps_owners_(may_keep_owners(caller, root(), request.path, source)),
+      adopts_store_id_(plan.adopts_store_id) {
   for (const DirectoryPlan& directory : plan.directories) {
-    if (directory.is_new || directory.first_description) steps_.push_back({Work::kPrepare, &directory});
+    if (directory.is_new || directory.first_description || directory.needs_hidden_directories)
+      steps_.push_back({Work::kPrepare, &directory});
     if (const auto& site = directory.site; site && site->layout().has_jobs() && directory.source != nullptr)
       queues_.insert(site->collection);
     if (!directory.removals.empty()) steps_.push_back({Work::kRemove, &directory});
@@ -74,6 +79,7 @@ RestoreWriter::RestoreWriter(const Caller& caller, BulkTarget& target, const Res
 
 void RestoreWriter::finish() const {
   for (const std::string& queue : queues_) UnfinishedQueues(target_.workspace().tree()).remove(queue);
+  if (adopts_store_id_) adopt_store_id(target_.workspace().tree(), request_.store_id);
 }
 
 AttributeChange RestoreWriter::attributes_of_new(const RecordImage& copy) const {
@@ -96,12 +102,44 @@ void RestoreWriter::describe(const Caller& caller, const DirectoryPlan& director
 void RestoreWriter::prepare(const Caller& caller, const DirectoryPlan& directory) {
   if (directory.site && !directory.site->state.empty()) return;
   const Ownership& copied = directory.source->owner;
+  // Or a second run would leave the empty queue alone.
+  if (directory.site && directory.site->layout().has_jobs())
+    UnfinishedQueues(target_.workspace().tree()).add(directory.path);
   target_.make_directory(caller, directory.path, [&](const Directory& above) {
     return keeps_owners_ ? copied : like_parent(caller, Ownership::of(above), copied);
   });
+  // Buckets come after the description, since only a collection may have anything in `data/`.
+  make_hidden_directories(caller, directory, "");
   if (const auto& description = directory.first_description)
     describe(caller, directory,
              setting_ == Setting::kNewRoot ? Description{description->engine} : *description);
+  make_hidden_directories(caller, directory, layout::kData);
+}
+
+void RestoreWriter::make_hidden_directories(const Caller& caller, const DirectoryPlan& directory,
+                                            std::string_view inside) {
+  if (!directory.needs_hidden_directories || !directory.site) return;
+  const Ownership top = Ownership::of(root().open_directory(directory.path));
+  for (const auto& [inner, copied] : directory.source->hidden) {
+    if (parent_path(inner) != inside || !is_on_the_way_to_records(directory.site->engine, inner)) continue;
+    const std::string path = join_path(directory.path, inner);
+    Ownership owner = keeps_owners_ ? copied : like_parent(caller, top, copied);
+    owner.mode = (owner.mode & ALLPERMS) | S_IRWXU;
+    DurableTree& tree = target_.workspace().tree();
+    tree.make_directory(tree.directory(std::string(parent_path(path)), top), std::string(base_name(path)),
+                        owner);
+  }
+}
+
+Mutation RestoreWriter::restore_fields(const RestoreSource::Record& record, CollectionWriter& engine) const {
+  const ContentPtr stored = engine.read(record.id);
+  if (!stored) return {record.id, Remove{}, Expected::exactly(std::nullopt)};  // It does nothing.
+  Put put{.bytes = with_fields_of(to_plain_utf8(source_.read(record).bytes), stored->read_all(),
+                                  request_.field_names),
+          .job_rule = JobRule::kHere,
+          .schema_rule = SchemaRule::kWaived};
+  require_record_size(put.bytes.size(), request_.max_record_size);
+  return Mutation{record.id, std::move(put), Expected::exactly(Version::of(stored)), {operation_}};
 }
 
 void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
@@ -114,15 +152,21 @@ void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
     }
     return;
   }
-  if (const auto& site = directory.site; site && site->layout().has_jobs() && step.done == 0)
+  if (const auto& site = directory.site;
+      site && site->layout().has_jobs() && step.done == 0 && request_.field_names.empty())
     UnfinishedQueues(target_.workspace().tree()).add(site->collection);
   for (const DirectoryPlan::Write& write : std::span(directory.writes).subspan(step.done)) {
-    const RecordImage copy = source_.read(*write.record);
-    Put put = put_of_copy(copy.bytes, request_);
-    if (write.is_new) put.attributes = attributes_of_new(copy);
-    // Elsewhere an old mtime could hide the change from storh's cache, or from the next backup.
-    if (directory.is_new) put.attributes.mtime = copy.mtime;
-    batch.add({write.record->id, std::move(put), Expected::anything(), {operation_}});
+    if (!request_.field_names.empty()) {
+      batch.add(restore_fields(*write.record, *batch.engine()));
+    } else {
+      const RecordImage copy = source_.read(*write.record);
+      Put put = put_of_copy(copy.bytes, request_);
+      put.goes_last = directory.restores_order;
+      if (write.is_new) put.attributes = attributes_of_new(copy);
+      // Elsewhere an old mtime could hide the change from storh's cache, or from the next backup.
+      if (directory.is_new) put.attributes.mtime = copy.mtime;
+      batch.add({write.record->id, std::move(put), Expected::anything(), {operation_}});
+    }
     if (write.needs_next) after_refusal_ = AfterRefusal::kJudgeTheRestAgain;
     if (!write.needs_next && !batch.has_room()) break;
   }
@@ -133,8 +177,18 @@ void RestoreWriter::commit(const Caller& caller, Step& step, Remarks& remarks) {
   if (!batch_) batch_.emplace(target_, directory.path, setting_ == Setting::kLive);
   if (batch_->empty()) fill_batch(step, *batch_);
 
+  // The application may have written other fields since, and those are to stay.
+  const auto start_again_if_changed = [&, engine = batch_->engine()](std::optional<Mutation>& mutation) {
+    unless_it_fails([&] {
+      if (!mutation || mutation->expected.admits(Version::of(engine->read(mutation->id)))) return;
+      const RecordId id = mutation->id;
+      mutation = restore_fields(*directory.source->find(id), *engine);
+    });
+  };
+  BulkWriter::Hooks hooks;
+  if (!request_.field_names.empty()) hooks.confirm = start_again_if_changed;
   std::exception_ptr failure;
-  for (const BulkWriter::Done& done : batch_->commit(caller, after_refusal_)) {
+  for (const BulkWriter::Done& done : batch_->commit(caller, after_refusal_, hooks)) {
     const std::size_t number = step.done++;
     const std::string path = join_path(directory.path, done.id.file_name());
     try {
@@ -143,7 +197,7 @@ void RestoreWriter::commit(const Caller& caller, Step& step, Remarks& remarks) {
       if (applied == nullptr) continue;
       if (step.work == Work::kRemove) {
         ++counts_.removed;
-      } else {
+      } else if (!directory.writes[number].only_moves) {
         ++(directory.writes[number].is_new ? counts_.added : counts_.changed);
       }
     } catch (const ContentError& error) {

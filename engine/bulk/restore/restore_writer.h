@@ -49,6 +49,8 @@ class RestoreWriter : Pinned {
   [[nodiscard]] AttributeChange attributes_of_new(const RecordImage& copy) const;
   void describe(const Caller& caller, const DirectoryPlan& directory, const Description& description);
   void prepare(const Caller& caller, const DirectoryPlan& directory);
+  void make_hidden_directories(const Caller& caller, const DirectoryPlan& directory, std::string_view inside);
+  [[nodiscard]] Mutation restore_fields(const RestoreSource::Record& record, CollectionWriter& engine) const;
   void fill_batch(const Step& step, BulkWriter& batch);
   void commit(const Caller& caller, Step& step, Remarks& remarks);
   void dissolve(const Caller& caller, const DirectoryPlan& directory, Remarks& remarks);
@@ -61,6 +63,7 @@ class RestoreWriter : Pinned {
   OperationPtr operation_;
   /// Whether what is new gets the owner and group of its copy.
   bool keeps_owners_;
+  bool adopts_store_id_;
   std::deque<Step> steps_;
   /// Those that it restores.
   std::set<std::string> queues_;

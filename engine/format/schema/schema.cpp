@@ -116,4 +116,16 @@ ContentPtr description_content(const Directory& root, const std::string& collect
   return std::make_shared<Content>(stat, description.text());
 }
 
+std::string schema_problem(const Schema& schema, const std::string& path, std::string_view record) {
+  try {
+    const std::vector<Violation> violations = schema.violations(record);
+    if (violations.empty()) return {};
+    const ContentError first(TextPosition::of(record, violations.front().offset), violations.front().problem);
+    const std::size_t more = violations.size() - 1;
+    return reason_with_file(path, first) + (more > 0 ? fmt::format(" (and {} more)", more) : "");
+  } catch (const ContentError& error) {
+    return reason_with_file(path, error);
+  }
+}
+
 }  // namespace storhfs

@@ -62,4 +62,7 @@ std::optional<std::string> read_schema_text(const Directory& root, const std::st
 ContentPtr description_content(const Directory& root, const std::string& collection, Description description,
                                FileStat stat);
 
+/// A line for a report. Empty if the record, at `path`, satisfies the schema.
+std::string schema_problem(const Schema& schema, const std::string& path, std::string_view record);
+
 }  // namespace storhfs

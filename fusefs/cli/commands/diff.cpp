@@ -5,7 +5,9 @@
 #include "engine/backup/backup_tree.h"
 #include "engine/format/description.h"
 #include "engine/format/record_diff.h"
+#include "engine/format/record_fields.h"
 #include "engine/json/encoding.h"
+#include "engine/json/jsonc.h"
 #include "engine/util/path.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/report.h"
@@ -46,10 +48,13 @@ class TreeDiff : Pinned {
       : reporter_(arguments),
         left_(user_, os_, left, right),
         right_(user_, os_, right, left),
+        field_(left.field ? left.field : right.field),
         top_(left.directory.empty() ? right.directory : left.directory),
         is_one_place_(
             !left.mount_point.empty() && left.mount_point == right.mount_point &&
             (left.directory == right.directory || left_.path != left.given || right_.path != right.given)) {
+    if (left.field && right.field && left.field != right.field)
+      throw UsageError("A and B are of different fields");
     narrow(left, left_.tree, right, right_.tree);
     narrow(right, right_.tree, left, left_.tree);
   }
@@ -103,7 +108,7 @@ class TreeDiff : Pinned {
   void compare_directory(const std::string& directory) {
     const BackupTree::Listed left = left_.listed(directory);
     const BackupTree::Listed right = right_.listed(directory);
-    compare(directory, std::nullopt, left.has_description, right.has_description);
+    if (!field_) compare(directory, std::nullopt, left.has_description, right.has_description);
     const bool goes_by_stat =
         left.has_description && right.has_description && !has_trouble_ && can_go_by_stat(directory);
     const std::vector<RecordId> ids = merged_ids(left.ids, right.ids);
@@ -114,6 +119,15 @@ class TreeDiff : Pinned {
         compare(directory, id, std::ranges::binary_search(left.ids, id),
                 std::ranges::binary_search(right.ids, id));
     }
+  }
+
+  /// A record with that field alone. A corrupt one stays as it is.
+  [[nodiscard]] std::optional<std::string> only_field(std::optional<std::string> record) const {
+    if (!field_ || !record || !is_jsonc(*record, Dialect::kStored)) return record;
+    constexpr std::string_view kNoFields = R"({"data":{}})";
+    const std::string_view json = RecordField(*record, *field_).json();
+    return json.empty() ? std::string(kNoFields)
+                        : fmt::format(R"({{"data":{{{}:{}}}}})", json_text(*field_), json);
   }
 
   void compare(const std::string& directory, const std::optional<RecordId>& id, bool is_left, bool is_right) {
@@ -127,7 +141,8 @@ class TreeDiff : Pinned {
         if (text) return to_plain_utf8(*text);
         return id ? std::nullopt : std::optional("{}");
       };
-      const auto changes = diff_records(plain(before), plain(after));
+      const auto changes = diff_records(only_field(plain(before)), only_field(plain(after)));
+      if (field_ && changes && changes->empty()) return;
       std::vector<std::string> fields;
       for (const FieldChange& change : changes.value_or(std::vector<FieldChange>()))
         fields.push_back(field_name(change.path));
@@ -151,6 +166,8 @@ class TreeDiff : Pinned {
   Reporter reporter_;
   DiffSide left_;
   DiffSide right_;
+  /// If set, nothing else counts.
+  std::optional<std::string> field_;
   std::string top_;
   /// Whether both are the same directory of one mount, at two times.
   bool is_one_place_;

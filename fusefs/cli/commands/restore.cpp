@@ -4,15 +4,18 @@
 #include <filesystem>
 
 #include "engine/durable/state_directory.h"
-#include "engine/format/detection.h"
+#include "engine/format/record_fields.h"
 #include "engine/util/path.h"
 #include "engine/util/scope_exit.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/backup/backup_source.h"
+#include "fusefs/cli/backup/source_checks.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/preflight.h"
 #include "fusefs/cli/process_setup.h"
 #include "fusefs/cli/report.h"
+#include "fusefs/cli/signalled_user.h"
 #include "fusefs/cli/task_relay.h"
 #include "fusefs/cli/tree_operand.h"
 #include "fusefs/commands/services.h"
@@ -21,54 +24,6 @@ namespace storhfs {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// What --delete needs of a source, as far as the daemon cannot tell from what it is sent.
-void require_fit_to_delete_by(const BackupTree& tree, const TreeOperand& target, const std::string& source) {
-  const fs::path there = fs::path(target.mount_point) / target.directory;
-  const BackupTree::Listed& top = tree.directories().at("");
-  const bool is_state = may_be_state(target.directory) &&
-                        base_name(target.directory) == fs::canonical(source).filename().string();
-  if (!top.has_description && !is_state && (!top.ids.empty() || target.ids))
-    throw Error(EINVAL,
-                fmt::format("--delete needs a whole collection, and {} has no {}", source, kDescriptionName));
-  if (target.mount_point.empty()) return;
-  if (target.ids &&
-      std::ranges::none_of(top.ids, [&](const RecordId& id) { return fs::exists(there / id.file_name()); }))
-    throw Error(EINVAL,
-                fmt::format("{} has none of the records that are there now, so nothing was changed", source));
-  for (const std::string& stray : tree.strays()) {
-    if (fs::exists(there / stray / kDescriptionName) ||
-        (!base_name(stray).starts_with('.') && fs::is_directory(there / stray)))
-      throw Error(
-          EINVAL,
-          fmt::format(
-              "{} is no directory of records, so --delete would remove those that the store has there",
-              join_path(source, stray)));
-  }
-}
-
-/// Narrows the source to the records that PATH names, and refuses a source that cannot be meant.
-void match_up(BackupTree& tree, const TreeOperand& target, const std::string& source, bool deletes) {
-  if (!tree.problems().empty() && tree.directories().empty()) return;
-  const bool is_empty = tree.count_records() == 0 && tree.problems().empty();
-  const bool has_descriptions = std::ranges::any_of(
-      tree.directories(), [](const auto& directory) { return directory.second.has_description; });
-  if (is_empty && (deletes || !has_descriptions))
-    throw Error(ENOENT, fmt::format("{} has no records, so nothing was changed", source));
-  if (deletes) require_fit_to_delete_by(tree, target, source);
-  if (!target.ids) return;
-  tree.keep_only(*target.ids);
-  if (tree.count_records() == 0 && tree.problems().empty() && !deletes)
-    throw Error(ENOENT, fmt::format("{} has none of the records of {}, so nothing was changed", source,
-                                    target.given));
-}
-
-void warn_of_strays(const BackupTree& tree) {
-  const std::vector<std::string>& strays = tree.strays();
-  if (strays.empty()) return;
-  complain(fmt::format("warning: left out {}, which is no record{}", strays.front(),
-                       strays.size() > 1 ? fmt::format(", and {} more", strays.size() - 1) : ""));
-}
 
 /// A ROOT that has our state may be from a restore that was cut short, and its application may be running.
 RestoreWriter::Setting setting_of_root(const fs::path& root, const fs::path& source) {
@@ -95,9 +50,12 @@ void print_restore(const Arguments& arguments, const RestoreFromRequest::Answer&
   }
   const auto& done = std::get<RestoreFromRequest::Summary>(answer);
   if (arguments.has("json")) {
-    Report problems = Report::array();
-    for (const auto& [path, reason] : done.problems)
-      problems.push_back({{"path", shown_path(path)}, {"reason", reason}});
+    const auto listed = [](const std::vector<RestoreFromRequest::Problem>& problems) {
+      Report list = Report::array();
+      for (const auto& [path, reason] : problems)
+        list.push_back({{"path", shown_path(path)}, {"reason", reason}});
+      return list;
+    };
     output.write(json_text({{"dry_run", is_dry_run},
                             {"added", done.added},
                             {"changed", done.changed},
@@ -105,7 +63,8 @@ void print_restore(const Arguments& arguments, const RestoreFromRequest::Answer&
                             {"unchanged", done.unchanged},
                             {"descriptions", done.descriptions},
                             {"queues_left_alone", done.queues_left_alone},
-                            {"problems", problems},
+                            {"problems", listed(done.problems)},
+                            {"left_out", listed(done.left_out)},
                             {"op", done.operation ? Report(text_of(*done.operation)) : Report()}}) +
                  '\n');
   } else if (done.has_passed) {
@@ -136,6 +95,23 @@ int restore_root(const std::string& path, RestoreWriter::Setting setting, const 
       unpacking<RestoreFromRequest>(print), source);
 }
 
+RestoreChoices choices_of(const Arguments& arguments, const TreeOperand& source, const TreeOperand& target) {
+  RestoreChoices choices{target.ids,
+                         arguments.values("field"),
+                         arguments.has("delete"),
+                         arguments.has("queues"),
+                         arguments.has("skip-corrupt"),
+                         arguments.has("force")};
+  if (source.field && target.field && source.field != target.field)
+    throw UsageError("SOURCE and PATH are of different fields");
+  if (const auto& field = target.field ? target.field : source.field) choices.field_names.push_back(*field);
+  if (choices.field_names.empty()) return choices;
+  if (choices.deletes) throw UsageError("--delete is for whole records, and cannot go with a field");
+  if (std::ranges::count(choices.field_names, "") + std::ranges::count(choices.field_names, kIdField) > 0)
+    throw UsageError("give the name of a field, other than id");
+  return choices;
+}
+
 }  // namespace
 
 int run_restore(const Arguments& arguments) {
@@ -143,30 +119,55 @@ int run_restore(const Arguments& arguments) {
   if (target.is_in_snapshot) throw Error(EROFS, target.given + " is in a snapshot, which can only be read");
   if (target.mount_point.empty() && find_path_in_mount(target.given))
     throw Error(EROFS, target.given + " can only be read");
-  const TreeOperand whole = TreeOperand::of(arguments.operands()[0]);
+  const Caller self;
+  // So that a signal leaves no snapshot and no copy behind.
+  const SignalledUser user(self, true);
+  const ReachedBackup reached(user, arguments, arguments.operands()[0]);
+  const TreeOperand whole = TreeOperand::of(reached.path());
   const std::string source = whole.part_for(target);
   if (source != whole.given && !fs::exists(source))
-    throw Error(ENOENT, fmt::format("{} has no {}, so nothing was changed", whole.given, target.directory));
-  Os os;
-  BackupTree tree(Caller(), os, source);
+    throw Error(ENOENT, fmt::format("{} has no {}, so nothing was changed", arguments.operands()[0],
+                                    target.directory));
+  RestoreChoices choices = choices_of(arguments, whole, target);
   const auto setting =
       target.mount_point.empty() ? setting_of_root(target.given, source) : RestoreWriter::Setting::kLive;
-  match_up(tree, target, source, arguments.has("delete"));
+
+  std::optional<SourceInMount> in_mount;
+  if (!whole.mount_point.empty()) in_mount.emplace(user, whole, source, fs::absolute(target.given).string());
+  Os os;
+  const std::string& path = in_mount ? in_mount->path() : source;
+  BackupTree tree(user, os, path);
+  const std::optional<Manifest> manifest =
+      in_mount ? in_mount->manifest() : manifest_of_backup(os, path, arguments.has("force"));
+  choices.is_as_stored = in_mount && in_mount->is_in_snapshot();
+  if (manifest && !in_mount) heed_manifest(*manifest, tree, arguments, choices);
+  if (arguments.has("force")) {
+    if (tree.leave_out(later_states_of_jobs(tree)) > 0)
+      complain(
+          "warning: some jobs are in two states; each is restored in the earlier one, and may run again");
+  }
+  const bool may_change = in_mount && !in_mount->is_in_snapshot() && !whole.ids && !target.ids;
+  match_up(tree, target, source, choices.deletes);
   warn_of_strays(tree);
 
   const RestoreFromRequest request{{{{target.given, target.directory}}, writes_unless_dry_run(arguments)},
-                                   target.ids,
-                                   arguments.has("delete"),
-                                   arguments.has("queues")};
+                                   choices};
   const auto print = [&](const RestoreFromRequest::Answer& answer, Printer& output) {
     print_restore(arguments, answer, output);
   };
-  const InputSource send_source = [&](const Caller& user, FunctionRef<void(std::string_view)> send) {
-    pack_source(user, tree, send);
+  const InputSource send_source = [&](const Caller& reader, FunctionRef<void(std::string_view)> send) {
+    pack_source(reader, tree, manifest ? &*manifest : nullptr, send);
+    if (may_change) require_unchanged(tree, path, whole.given);
+    if (in_mount) in_mount->release();
+    if (const auto now = manifest && !in_mount ? find_manifest(os, path) : std::nullopt;
+        now && now->run != manifest->run)
+      throw Error(
+          EBUSY,
+          whole.given + " has changed while it was being read; run this again once its backup has ended");
     return "";
   };
   if (target.mount_point.empty()) return restore_root(target.given, setting, request, print, send_source);
-  return relay_task(target.mount_point, request, print, send_source);
+  return relay_task(target.mount_point, request, print, send_source, complain, &user);
 }
 
 }  // namespace storhfs

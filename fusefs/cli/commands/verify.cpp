@@ -8,26 +8,14 @@
 #include "engine/store/engines.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
+#include "fusefs/cli/backup/verify_backup.h"
+#include "fusefs/cli/check_report.h"
 #include "fusefs/cli/commands.h"
-#include "fusefs/cli/report.h"
 #include "fusefs/cli/store_operands.h"
 #include "fusefs/cli/terminal_user.h"
 
 namespace storhfs {
 namespace {
-
-/// Empty if the record satisfies the schema.
-std::string schema_problem(const Schema& schema, const std::string& path, std::string_view record) {
-  try {
-    const std::vector<Violation> violations = schema.violations(record);
-    if (violations.empty()) return {};
-    const ContentError first(TextPosition::of(record, violations.front().offset), violations.front().problem);
-    const std::size_t more = violations.size() - 1;
-    return reason_with_file(path, first) + (more > 0 ? fmt::format(" (and {} more)", more) : "");
-  } catch (const ContentError& error) {
-    return reason_with_file(path, error);
-  }
-}
 
 /// A record that cannot be read becomes a problem of the reader's.
 CheckReport check_site(const Caller& caller, StoreReader& reader, const Site& site, const Schema* schema) {
@@ -120,16 +108,7 @@ Report verify_and_report(const TerminalUser& user, const Reporter& reporter, con
   if (!store.ids())
     std::ranges::move(schema_problems(user, store, site), std::back_inserter(report.problems));
   user.clear_progress();
-  for (const std::string& problem : report.problems) reporter.line(problem);
-  const std::size_t problems = report.problems.size();
-  reporter.line(fmt::format("{}: {}, {}", shown_path(site.collection),
-                            problems == 0 ? "ok" : counted(problems, "problem"),
-                            counted(report.records, "record")));
-  return {{"name", shown_path(site.collection)},
-          {"engine", layout_of(site.engine).name},
-          {"ok", problems == 0},
-          {"records", report.records},
-          {"problems", report.problems}};
+  return report_of(reporter, site.collection, site.engine, report);
 }
 
 Report repair_and_report(const TerminalUser& user, const Reporter& reporter, StoreOperands& store,
@@ -192,22 +171,20 @@ void add_up(Report& sum, const Report& part, const std::string& name) {
 }  // namespace
 
 int run_verify(const Arguments& arguments) {
+  if (is_backup(arguments.operands()[0])) return verify_backup(arguments);
   const TerminalUser user(TerminalUser::Signals::kEndAtOnce);
   const StoreOperands store(arguments, StoreOperands::Use::kSurveys);
   const Reporter reporter(arguments);
   Report all = Report::array();
   const Catalog catalog = store.catalog(user);
   for (const Site& site : catalog.collections) all.push_back(verify_and_report(user, reporter, store, site));
-  if (all.empty()) reporter.line(arguments.operands()[0] + " has no collections");
   Report left_out = Report::array();
   for (const Omission& omission : catalog.omissions) {
     reporter.line(omission.text());
     left_out.push_back({{"name", shown_path(omission.path)}, {"reason", omission.reason}});
   }
-  const bool sound =
-      left_out.empty() && std::ranges::all_of(all, [](const Report& each) { return each["ok"] == true; });
-  reporter.finish({{"ok", sound}, {"collections", all}, {"left_out", left_out}});
-  return sound ? 0 : kExitFailure;
+  return conclude(reporter, all, left_out,
+                  all.empty() ? std::vector{nothing_to_check(arguments)} : std::vector<std::string>());
 }
 
 int run_reindex(const Arguments& arguments) {

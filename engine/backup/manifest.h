@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "engine/backup/record_order.h"
+#include "engine/format/description.h"
+#include "engine/format/engine_layout.h"
+#include "engine/store/hidden_rights.h"
+
+namespace storhfs {
+
+/// The file at the top of a backup, with all that its tree cannot show. docs/formats.md has the format.
+struct Manifest {
+  static constexpr int kFormat = 1;
+
+  struct Listed {
+    /// Empty for a plain directory.
+    std::optional<Engine> engine;
+    std::uint64_t records = 0;
+    RecordOrder order;
+    /// Whether rsync's options have left some of it out.
+    bool is_partial = false;
+    HiddenRights rights;
+  };
+
+  std::string store;
+  /// Differs from one snapshot to the next.
+  std::string run;
+  std::string taken;
+  bool is_finished = false;
+  /// Whether a file of the backup may have one.
+  bool has_acls = false;
+  /// By their paths from the top, which is "".
+  std::map<std::string, Listed> directories;
+  // These three are sorted paths.
+  /// Records that were corrupt in the store. The backup has an older copy of each,
+  std::vector<std::string> outdated;
+  /// or no good one.
+  std::vector<std::string> corrupt;
+  /// Files and directories that the store no longer had, and that stayed for lack of --delete.
+  std::vector<std::string> leftovers;
+
+  /// Throws EBADMSG, which names `file`, unless it is of a format that we know.
+  static Manifest parse(std::string_view text, const std::string& file);
+  [[nodiscard]] std::string text() const;
+  /// What it says of `path` and all below, with paths from there.
+  [[nodiscard]] Manifest part(std::string_view path) const;
+};
+
+}  // namespace storhfs

@@ -1,0 +1,233 @@
+#include "engine/backup/survey.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "engine/backup/limits.h"
+#include "engine/backup/store_id.h"
+#include "engine/format/document_paths.h"
+#include "engine/format/record_parser.h"
+#include "engine/json/json_error.h"
+#include "engine/ledger/kept_times.h"
+#include "engine/os/kept_rights.h"
+#include "engine/os/thread.h"
+#include "engine/util/hash.h"
+#include "engine/util/random.h"
+
+namespace storhfs {
+namespace {
+
+std::uint64_t hash_of_numbers(std::initializer_list<std::uint64_t> numbers) {
+  return strong_hash(std::as_bytes(std::span(numbers)));
+}
+
+std::uint64_t ticks(WallTime time) { return static_cast<std::uint64_t>(time.time_since_epoch().count()); }
+
+/// Of what a copy keeps of the stat.
+std::uint64_t copied_attributes(const FileStat& stat) {
+  return hash_of_numbers({stat.size, ticks(stat.mtime), stat.mode, stat.uid, stat.gid});
+}
+
+std::uint64_t document_stamp(const FileStat& stat) {
+  return hash_of_numbers({copied_attributes(stat), stat.inode, ticks(stat.ctime)});
+}
+
+bool is_sound_record(std::string_view bytes, const RecordId& id) {
+  return unless_it_fails([&] {
+    parse_record(bytes, id, Dialect::kStored, {});
+    return true;
+  });
+}
+
+Inventory::Record read_document(const Directory& root, const std::string& path, const RecordId& id) {
+  const WallTime began = root.os().wall_time();
+  try {
+    const File file = root.open_file(path, O_RDONLY);
+    const FileStat stat = file.stat();
+    const bool fits = stat.size <= backup_limits::kLargestCopy;
+    const std::string bytes = fits ? file.read_start(stat.size) : "";
+    const Acl acl = file.acl();
+    return {id, !acl.empty(), !is_sound_record(bytes, id), stat.is_young(began) ? 0 : document_stamp(stat),
+            strong_hash(bytes, acl.empty() ? copied_attributes(stat)
+                                           : strong_hash(acl.attribute(), copied_attributes(stat)))};
+  } catch (const Error&) {
+    return {.id = id, .fingerprint = random_bits()};  // Whoever copies it is told why.
+  }
+}
+
+class Surveyor : Pinned {
+ public:
+  Surveyor(const Caller& caller, Store& snapshot, SnapshotSurvey::Depth depth, const Inventory* earlier)
+      : caller_(caller), snapshot_(snapshot), root_(snapshot.root()), depth_(depth), earlier_(earlier) {}
+
+  SnapshotSurvey run(const std::string& top) && {
+    Manifest& manifest = survey_.manifest;
+    manifest.run = survey_.inventory.run = random_token();
+    manifest.taken = fmt::format("{:%FT%T}Z", fmt::gmtime(to_timespec(Snapshots::time_of(root_)).tv_sec));
+    for (const auto& [path, site] : outline_of(root_, top)) {
+      caller_.stop_if_interrupted();
+      try {
+        // What is inside a directory that the caller may not list is not theirs to know.
+        if (path.empty() || !closed_.contains(std::string(parent_path(path)))) {
+          add_directory(path, site);
+          continue;
+        }
+      } catch (const Error& error) {
+        if (error.code() == EINTR) throw;
+        survey_.problems.push_back(fmt::format("{}: {}", shown_path(path), error.what()));
+        if (error.code() != EACCES) continue;
+      }
+      closed_.insert(path);
+    }
+    std::ranges::sort(manifest.corrupt);
+    manifest.is_finished = survey_.problems.empty() && snapshot_.omissions().empty();
+    survey_.manifest_rights = for_listers(listers_);
+    return std::move(survey_);
+  }
+
+ private:
+  static Ownership for_listers(const Ownership& directory) {
+    const mode_t readers =
+        directory.acl.empty() ? directory.mode & directory.mode << 2U & (S_IRGRP | S_IROTH) : 0;
+    return {directory.uid, directory.gid, S_IRUSR | S_IWUSR | readers};
+  }
+
+  void note_rights(const Ownership& owner) {
+    survey_.manifest.has_acls = survey_.manifest.has_acls || !owner.acl.empty();
+    if (is_foreign(owner.gid, owner.mode)) survey_.has_foreign_group = true;
+  }
+
+  [[nodiscard]] bool is_foreign(gid_t group, mode_t mode) const {
+    return ((mode >> 3U ^ mode) & (S_IROTH | S_IXOTH)) != 0 &&
+           !has_access(caller_, {0, group, S_IRGRP}, R_OK);
+  }
+
+  [[nodiscard]] const Inventory::Listed* earlier_at(const Site& site) const {
+    if (earlier_ == nullptr) return nullptr;
+    const auto found = earlier_->directories.find(site.path());
+    return found != earlier_->directories.end() && found->second.site == site ? &found->second : nullptr;
+  }
+
+  void add_directory(const std::string& path, const std::optional<Site>& site) {
+    const std::string& backing_path = site ? site->collection : path;
+    snapshot_.source().require_access(caller_, backing_path, R_OK | X_OK);
+    const Directory directory = root_.open_directory(backing_path);
+    const HiddenRights hidden = site ? hidden_rights_of(root_, *site) : HiddenRights();
+    const Ownership rights = hidden.empty() ? Ownership::of(directory) : rights_for_copy(hidden);
+    note_rights(rights);
+    if (!directory.acl(AclKind::kDefault).empty()) survey_.manifest.has_acls = true;
+    listers_ = narrowed(listers_, rights);
+
+    Inventory::Listed listed = site ? list_site(*site) : Inventory::Listed();
+    for (const Inventory::Record& record : listed.records) {
+      if (record.has_acl) survey_.manifest.has_acls = true;
+      if (record.is_corrupt) survey_.manifest.corrupt.push_back(join_path(path, record.id.file_name()));
+    }
+    survey_.manifest.directories[path] = {site ? std::optional(site->engine) : std::nullopt,
+                                          listed.records.size(), listed.order, false, hidden};
+    survey_.inventory.directories[path] = std::move(listed);
+  }
+
+  Inventory::Listed list_site(const Site& site) {
+    // A queue's states share one replay, for as long as someone holds it.
+    const auto collection = snapshot_.open_unwatched(site);
+    open_ = collection;
+    collection->require_listing(caller_);
+    if (const auto file = root_.find_file(collection->backing_path(std::nullopt), O_PATH))
+      note_rights(Ownership::of(*file));
+    if (!site.state_number()) return {site};
+    return site.layout().is_ledger ? list_ledger(site, *collection) : list_documents(site, *collection);
+  }
+
+  Inventory::Listed list_documents(const Site& site, Collection& collection) {
+    Inventory::Listed listed{site};
+    const std::vector<RecordId> ids = collection.all_ids();
+    listed.records.reserve(ids.size());
+    for (const RecordId& id : ids) listed.records.push_back({id});
+    if (depth_ == SnapshotSurvey::Depth::kNames || ids.empty()) return listed;
+
+    const Inventory::Listed* earlier = earlier_at(site);
+    const auto known =
+        earlier != nullptr ? std::span(earlier->records) : std::span<const Inventory::Record>();
+    const Directory data = root_.open_directory(DocumentPaths(site.collection).data());
+    std::ignore = caller_.groups();  // They are read at the first call, which is not thread-safe.
+    std::atomic<bool> has_foreign_group = false;
+    in_parallel(caller_, "checking", threads_for(ids.size(), root_.os().threads()), ids.size(),
+                [&](std::size_t number, std::size_t /*thread*/) {
+                  const RecordId& id = ids[number];
+                  std::string path = id.bucket().name() + '/';
+                  id.append_file_name(path);
+                  const auto old = std::ranges::lower_bound(known, id, {}, &Inventory::Record::id);
+                  const FileStat stat = data.stat_of_checked_path(path).value_or(FileStat());
+                  if (is_foreign(stat.gid, stat.mode)) has_foreign_group = true;
+                  const bool is_same =
+                      old != known.end() && old->id == id && old->stamp == document_stamp(stat);
+                  listed.records[number] = is_same ? *old : read_document(data, path, id);
+                });
+    if (has_foreign_group) survey_.has_foreign_group = true;
+    return listed;
+  }
+
+  /// Only the last file grows, and a file system's clock may be too coarse to show that.
+  [[nodiscard]] std::uint64_t hash_of_bytes(const std::string& path, std::uint64_t hash) const {
+    const auto file = root_.find_file(path);
+    for (std::uint64_t at = 0, size = file ? file->stat().size : 0; file && at < size;
+         at += backup_limits::kHashedPiece)
+      hash = strong_hash(file->read_part(at, backup_limits::kHashedPiece), hash);
+    return hash;
+  }
+
+  Inventory::Listed list_ledger(const Site& site, Collection& collection) {
+    const auto ledger = snapshot_.workspace().ledgers().of(site);
+    const LedgerFiles files = ledger->format().files();
+    std::uint64_t stamp =
+        hash_of_bytes(kept_times_path(ledger->format()), hash_of_bytes(files->back().path, 0));
+    std::map<std::string, std::uint64_t> acls;
+    for (const LedgerFile& each : *files) {
+      const auto file = root_.find_file(each.path, O_PATH);
+      if (!file) continue;
+      Ownership owner = Ownership::of(*file);
+      note_rights(owner);
+      acls[each.path] = strong_hash(owner.acl.attribute());
+      stamp =
+          strong_hash(each.path, hash_of_numbers({stamp, copied_attributes(file->stat()), acls[each.path]}));
+      // Who may read the file may list its records.
+      owner.mode |= (owner.mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2U;
+      listers_ = narrowed(listers_, owner);
+    }
+    if (const Inventory::Listed* earlier = earlier_at(site); earlier != nullptr && earlier->stamp == stamp)
+      return *earlier;
+
+    Inventory::Listed listed{site, stamp};
+    for (const RecordId& id : collection.all_ids()) {
+      // The inode number has the checksum of the data.
+      if (const auto found = ledger->find(id))
+        listed.records.push_back({.id = id,
+                                  .fingerprint = hash_of_numbers({copied_attributes(found->stat),
+                                                                  found->stat.inode, acls[found->path]})});
+    }
+    if (site.state_number() != kDatalessState) listed.order = RecordOrder::of(collection.ids_in_order());
+    return listed;
+  }
+
+  const Caller& caller_;
+  Store& snapshot_;
+  const Directory& root_;
+  SnapshotSurvey::Depth depth_;
+  const Inventory* earlier_;
+  SnapshotSurvey survey_{};
+  /// Of a directory that lets in only those who may list all that was met so far.
+  Ownership listers_ = Ownership::of(root_);
+  std::set<std::string> closed_;
+  std::shared_ptr<Collection> open_;
+};
+
+}  // namespace
+
+SnapshotSurvey SnapshotSurvey::of(const Caller& caller, Store& snapshot, const std::string& top, Depth depth,
+                                  const Inventory* earlier) {
+  return Surveyor(caller, snapshot, depth, earlier).run(top);
+}
+
+}  // namespace storhfs

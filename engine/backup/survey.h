@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/backup/inventory.h"
+#include "engine/backup/manifest.h"
+#include "engine/store/store.h"
+
+namespace storhfs {
+
+/// What must be known of a snapshot before it is copied.
+struct SnapshotSurvey {
+  enum class Depth : std::uint8_t {
+    kNames,
+    /// It also reads each document that may have changed, to find the corrupt ones and the ACLs.
+    kRecords,
+  };
+
+  Inventory inventory;
+  /// For a copy of all that is in the inventory.
+  Manifest manifest;
+  /// The manifest tells of every collection, so it is for those who may list them all.
+  Ownership manifest_rights;
+  /// Why a copy may lack records. The manifest then says that it is unfinished.
+  std::vector<std::string> problems;
+  /// Whether rights depend on a group that the caller is not in, and so cannot give to a copy.
+  bool has_foreign_group = false;
+
+  /// Of `top` and all below it. `earlier` may be null.
+  static SnapshotSurvey of(const Caller& caller, Store& snapshot, const std::string& top, Depth depth,
+                           const Inventory* earlier);
+};
+
+}  // namespace storhfs

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "engine/format/record_id.h"
+
+namespace storhfs {
+
+/// What the user asks of a restore, and what the command knows of its source.
+struct RestoreChoices {
+  /// Set if only these records of the directory count.
+  std::optional<std::vector<RecordId>> only;
+  /// If there are any, only these come back, in the records that both sides have.
+  std::vector<std::string> field_names;
+  bool deletes = false;
+  bool restores_queues = false;
+  bool skips_corrupt = false;
+  /// Whether a new collection does without a unique index that its records break. A backup that was cut short
+  /// has records of two times, and none of them is to be lost.
+  bool loosens_indexes = false;
+
+  /// Whether the source may lack records that its store had, and so cannot say what to delete.
+  bool is_incomplete = false;
+  /// Whether it is known to have the records as they were stored, and not indented.
+  bool is_as_stored = false;
+  /// Of the store that it is a whole backup of.
+  std::string store_id;
+
+  auto fields() {
+    return std::tie(only, field_names, deletes, restores_queues, skips_corrupt, loosens_indexes,
+                    is_incomplete, is_as_stored, store_id);
+  }
+};
+
+}  // namespace storhfs
