@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "engine/os/kept_rights.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 

@@ -6,11 +6,11 @@
 
 #include "engine/backup/limits.h"
 #include "engine/backup/store_id.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/format/document_paths.h"
 #include "engine/format/record_parser.h"
 #include "engine/json/json_error.h"
 #include "engine/ledger/kept_times.h"
-#include "engine/os/kept_rights.h"
 #include "engine/os/thread.h"
 #include "engine/util/hash.h"
 #include "engine/util/random.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/durable/kept_rights.h"
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
-#include "engine/os/kept_rights.h"
 #include "engine/util/mutex.h"
 
 namespace storhfs {

@@ -1,8 +1,8 @@
 #include "engine/store/hidden_rights.h"
 
+#include "engine/durable/kept_rights.h"
 #include "engine/format/layout.h"
 #include "engine/format/record_id.h"
-#include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

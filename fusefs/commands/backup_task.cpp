@@ -2,8 +2,8 @@
 
 #include "engine/backup/store_id.h"
 #include "engine/backup/survey.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/durable/state_directory.h"
-#include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/commands/services.h"

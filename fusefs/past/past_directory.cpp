@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/os/kept_rights.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/vfs/listing.h"

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "engine/durable/durable_tree.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/os/caller.h"
 #include "engine/os/content.h"
-#include "engine/os/kept_rights.h"
 #include "engine/util/log.h"
 #include "engine/util/mutex.h"
 #include "fusefs/save/limits.h"

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "engine/durable/kept_rights.h"
 #include "engine/os/directory.h"
-#include "engine/os/kept_rights.h"
 #include "engine/os/ownership.h"
 
 namespace storhfs {

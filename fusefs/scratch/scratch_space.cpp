@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "engine/durable/kept_rights.h"
 #include "engine/durable/state_directory.h"
 #include "engine/format/description.h"
 #include "engine/format/detection.h"
 #include "engine/format/document_paths.h"
-#include "engine/os/kept_rights.h"
 #include "engine/os/own_rights.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"

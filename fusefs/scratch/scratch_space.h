@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engine/durable/durable_tree.h"
-#include "engine/os/kept_rights.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/util/mutex.h"
 #include "fusefs/drafts/open_drafts.h"
 #include "fusefs/vfs/listing.h"

@@ -1,6 +1,6 @@
 #include "fusefs/tree/record_moves.h"
 
-#include "engine/os/kept_rights.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/scratch/scratch_target.h"

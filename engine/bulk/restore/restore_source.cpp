@@ -4,9 +4,9 @@
 
 #include "engine/bulk/limits.h"
 #include "engine/collection/discreet_reason.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/format/description.h"
 #include "engine/history/entry_codec.h"
-#include "engine/os/kept_rights.h"
 #include "engine/util/path.h"
 
 namespace storhfs {

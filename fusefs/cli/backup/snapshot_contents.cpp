@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/os/kept_rights.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/backup/rsync.h"

@@ -1,4 +1,4 @@
-#include "engine/os/kept_rights.h"
+#include "engine/durable/kept_rights.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
