@@ -6,6 +6,7 @@
 #include "engine/documents/limits.h"
 #include "engine/format/schema/schema.h"
 #include "engine/os/access.h"
+#include "engine/util/path.h"
 
 namespace storhfs {
 
@@ -69,13 +70,14 @@ void DocumentCollection::require_access(const Caller& caller, const std::optiona
 void DocumentCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller)) return;
   source_.require_access(caller, paths_.data(), R_OK | X_OK);
-  for (const Directory* root : source_.guarding_roots()) {
-    const auto data = root->find_directory(paths_.data());
-    if (!data) continue;
-    for_each_bucket(tracker_.buckets(), [&](Bucket bucket) {
-      storhfs::require_access(caller, *data, bucket.name(), R_OK | X_OK);
-    });
-  }
+  const auto data = source_.root().find_directory(paths_.data());
+  for_each_bucket(tracker_.buckets(), [&](Bucket bucket) {
+    if (source_.is_snapshot()) {
+      source_.require_access(caller, join_path(paths_.data(), bucket.name()), R_OK | X_OK);
+    } else if (data) {
+      storhfs::require_access(caller, *data, bucket.name(), R_OK | X_OK);  // A shorter walk.
+    }
+  });
 }
 
 }  // namespace storhfs

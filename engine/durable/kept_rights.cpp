@@ -5,6 +5,7 @@
 #include <linux/posix_acl.h>
 #include <algorithm>
 #include <sstream>
+#include "engine/durable/last_rights.h"
 #include "engine/os/accounts.h"
 #include "engine/util/text.h"
 
@@ -75,7 +76,7 @@ bool KeptRights::let_read(const Caller& caller, const Directory& root) const {
   if (needs_no_check(caller)) return true;
   return std::ranges::all_of(directories,
                              [&](const Ownership& each) { return has_access(caller, each, X_OK); }) &&
-         (!file || has_access(caller, *file, R_OK)) && may_access(caller, root, path, R_OK);
+         (!file || has_access(caller, *file, R_OK)) && has_last_access(caller, root, path, R_OK);
 }
 
 Ownership KeptRights::for_copy(Ownership original, const Caller& maker) const {

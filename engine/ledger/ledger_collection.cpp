@@ -92,8 +92,7 @@ void LedgerCollection::require_access(const Caller& caller, const std::optional<
     // Even its name is inside the file.
     source_.require_access(caller, found->path, rights | R_OK);
     // A snapshot's segment may be gone from the store, where a chmod of the log then could not reach it.
-    if (source_.guarding_roots().size() > 1)
-      source_.require_access(caller, ledger_->format().defining_file(), R_OK);
+    if (source_.is_snapshot()) source_.require_access(caller, ledger_->format().defining_file(), R_OK);
     if ((rights & W_OK) != 0) source_.require_access(caller, last_file(), W_OK);
   }
 }
@@ -102,6 +101,7 @@ void LedgerCollection::require_listing(const Caller& caller) {
   if (needs_no_check(caller) || !state_) return;
   const LedgerFiles files = ledger_->format().files();
   for (const LedgerFile& file : *files) source_.require_access(caller, file.path, R_OK);
+  if (source_.is_snapshot()) source_.require_access(caller, ledger_->format().defining_file(), R_OK);
 }
 
 DirectoryChange LedgerCollection::absorb(std::span<const WatchEvent> events) {

@@ -4,6 +4,7 @@
 
 #include "engine/collection/schema_file.h"
 #include "engine/durable/collection_lock.h"
+#include "engine/durable/last_rights.h"
 #include "engine/format/catalog.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
@@ -80,6 +81,27 @@ void DirectoryWriter::report_unrecorded(const std::string& name, const std::stri
                             {fmt::format("{}: removed for good, and cannot be undone: {}", shown, reason)});
 }
 
+void DirectoryWriter::keep_rights_of_documents(const CollectionWriter& writer,
+                                               std::span<const Mutation> mutations,
+                                               FunctionRef<bool(std::size_t number)> is_chosen) {
+  if (writer.site().layout().is_ledger) return;
+  std::vector<std::string> paths;
+  for (std::size_t number = 0; number < mutations.size(); ++number) {
+    if (is_chosen(number)) paths.push_back(writer.backing_path(mutations[number].id));
+  }
+  keep_last_rights(workspace_.tree(), paths);
+}
+
+void DirectoryWriter::keep_rights_of_collection() {
+  std::vector<std::string> paths = {path_, current()->backing_path(std::nullopt)};
+  for (const std::string_view name : {layout::kData, layout::kSegments}) {
+    const std::string inner = join_path(path_, name);
+    paths.push_back(inner);
+    for (const std::string& entry : root().names(inner)) paths.push_back(join_path(inner, entry));
+  }
+  keep_last_rights(workspace_.tree(), paths);
+}
+
 std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<const Mutation> mutations,
                                              AfterRefusal after_refusal, Transaction* ahead) {
   std::vector<Outcome> outcomes;
@@ -87,7 +109,18 @@ std::vector<Outcome> DirectoryWriter::commit(const Caller& caller, std::span<con
     if (observer_ != nullptr) {
       for (const Mutation& mutation : mutations) observer_->before_change(mutation.id);
     }
+    keep_rights_of_documents(writer, mutations, [&](std::size_t number) {
+      return std::holds_alternative<Remove>(mutations[number].action);
+    });
     outcomes = writer.commit(caller, mutations, after_refusal, ahead);
+    // The records are saved, and that must be told whatever becomes of this.
+    unless_it_fails([&] {
+      keep_rights_of_documents(writer, mutations, [&](std::size_t number) {
+        const auto* put = std::get_if<Put>(&mutations[number].action);
+        const auto* applied = std::get_if<Applied>(&outcomes[number]);
+        return put != nullptr && put->attributes.changes_rights() && (applied == nullptr || applied->before);
+      });
+    });
     for (std::size_t number = 0; number < outcomes.size(); ++number) {
       const RecordId& id = mutations[number].id;
       if (std::holds_alternative<Put>(mutations[number].action))
@@ -215,11 +248,13 @@ void DirectoryWriter::set_attributes(const Caller& caller, const std::optional<R
       if (current() == writer) throw;  // Otherwise a late description has come between.
       set_attributes(caller, id, change);
     }
-    return;
+  } else {
+    const CallerWithLock holder(caller, writer->lock(caller));
+    writer->set_attributes(holder, id, change);
+    store_schema(workspace_.tree(), *writer, read_schema_text(root(), path_), change.mtime);
   }
-  const CallerWithLock holder(caller, writer->lock(caller));
-  writer->set_attributes(holder, id, change);
-  store_schema(workspace_.tree(), *writer, read_schema_text(root(), path_), change.mtime);
+  if (change.changes_rights() && (!id || !writer->site().layout().is_ledger))
+    keep_last_rights(workspace_.tree(), std::array{writer->backing_path(id)});
 }
 
 void DirectoryWriter::change_directory_rights(const Caller& caller, FunctionRef<void()> change) {
@@ -248,6 +283,7 @@ void DirectoryWriter::dissolve_unrecorded(const Caller& caller) {
   for (const Omission& omission : Catalog::of(caller, root(), path_).omissions) {
     if (omission.shown_in == path_) throw Error(ENOTEMPTY, omission.text());
   }
+  keep_rights_of_collection();
   // storh's command line may have left other engines' files here. Each shows once the one before it is gone.
   for (std::size_t left = engine_layouts().size(); left > 0 && detect_engine(root(), path_); --left)
     current()->dissolve(caller);

@@ -85,6 +85,10 @@ class DirectoryWriter : Pinned {
   void require_free_names(const EngineLayout& wanted, States states) const;
   void make_way_for(const Caller& caller, Engine wanted);
   void dissolve_unrecorded(const Caller& caller);
+  // See last_rights.h.
+  void keep_rights_of_documents(const CollectionWriter& writer, std::span<const Mutation> mutations,
+                                FunctionRef<bool(std::size_t number)> is_chosen);
+  void keep_rights_of_collection();
   /// Records that `change` gives the directory this description, or none.
   void record_description(const std::optional<Description>& after, const Provenance& provenance,
                           FunctionRef<void()> change);

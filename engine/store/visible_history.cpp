@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/durable/last_rights.h"
 #include "engine/os/access.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -20,7 +21,7 @@ bool may_list_record(const Caller& caller, const Directory& root, const HistoryE
     return false;
   for (std::string path(has_buckets ? parent_path(entry.backing_path) : entry.collection);;
        path.resize(parent_path(path).size())) {
-    if (!may_access(caller, root, path, R_OK)) return false;
+    if (!has_last_access(caller, root, path, R_OK)) return false;
     if (path.size() <= entry.collection.size()) return true;
   }
 }
@@ -42,7 +43,7 @@ VisibleHistory::VisibleHistory(Workspace& workspace, HistoryScope scope, std::ve
 bool VisibleHistory::may_read(const Caller& caller, const HistoryEntry& entry) const {
   if (needs_no_check(caller)) return true;
   const Directory& root = workspace_->root();
-  if (!entry.was_readable_by(caller) || !may_access(caller, root, entry.backing_path, R_OK) ||
+  if (!entry.was_readable_by(caller) || !has_last_access(caller, root, entry.backing_path, R_OK) ||
       (scope_.lists_records() && !may_list_record(caller, root, entry)))
     return false;
   return unless_it_fails([&] {

@@ -11,8 +11,9 @@ std::vector<std::string> omission_lines(const Caller& caller, const Store& store
                                         const std::vector<Omission>& omissions) {
   std::vector<std::string> lines;
   for (const Omission& omission : omissions) {
-    const bool may_know = std::ranges::all_of(store.source().guarding_roots(), [&](const Directory* root) {
-      return may_access(caller, *root, omission.path, R_OK);
+    const bool may_know = unless_it_fails([&] {
+      store.source().require_access(caller, omission.path, R_OK);
+      return true;
     });
     lines.push_back(may_know ? printable(omission.text())
                              : "something that you may not see is left out of the mount and its backups");

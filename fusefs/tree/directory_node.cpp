@@ -1,5 +1,6 @@
 #include "fusefs/tree/directory_node.h"
 
+#include "engine/durable/last_rights.h"
 #include "engine/os/access.h"
 #include "engine/snapshot/snapshots.h"
 #include "engine/store/hidden_rights.h"
@@ -84,6 +85,7 @@ Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeCh
   if (change.changes_rights()) {
     saves().pipeline.ledger_rights().require_state_kept_private(caller, change);
     saves().writer.change_directory_rights(caller, [&] { watched().set_attributes(change); });
+    keep_last_rights(store().tree(), std::array{watched().path()});
   } else {
     watched().set_attributes(change);
   }

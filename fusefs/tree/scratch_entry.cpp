@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/durable/last_rights.h"
 #include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/scratch/scratch_file.h"
@@ -28,7 +29,7 @@ void require_scratch_access(const Volume& volume, const Caller& caller, const st
   const std::string directory = volume.writable().scratch().directory_of(path);
   require_access(caller, root, directory, X_OK);
   const ScratchFile scratch(*file);
-  if (const auto origin = scratch.origin()) require_access(caller, root, origin->path, R_OK);
+  if (const auto origin = scratch.origin()) require_last_access(caller, root, origin->path, R_OK);
   const Ownership owner = scratch.ownership();
   require_access(caller, owner, rights, join_path(directory, base_name(path)));
   if (owner.uid == caller.uid()) return;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "engine/durable/collection_lock.h"
+#include "engine/durable/last_rights.h"
 #include "engine/format/detection.h"
 #include "engine/format/layout.h"
 #include "engine/os/access.h"
@@ -105,6 +106,7 @@ void remove_subdirectory(const Caller& caller, DirectoryNode& parent, const std:
   volume.writable().lock_retries().run(
       caller, parent.id(),
       [&](const Caller& waiter, LockRetries::Seen& /*seen*/) { dissolve_if_empty(waiter, volume, path); });
+  keep_last_rights(volume.store.tree(), std::array{path});
   sweep_temporary_files(root, path);
   const Directory directory = root.open_directory(parent.watched().path(), O_RDONLY);
   directory.remove_directory(name);

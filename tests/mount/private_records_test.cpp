@@ -77,6 +77,59 @@ TEST_P(MovedRecords, WithOrdinaryRightsGetThoseOfTheNewCollection) {
   EXPECT_EQ(rights_of("../archive/$R"), "44:44 664\n");
 }
 
+/// The parameter shuts the outsider out of $R, and then removes $R. $F is its file in the store.
+class OldCopies : public PrivateRecords, public testing::WithParamInterface<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Ways, OldCopies,
+                         testing::Values("chmod 600 $R; rm $R", "setfacl -m u:2001:- $R; rm $R",
+                                         "chmod 600 $F; rm $R", "chmod 600 $R; rm $F",
+                                         "install -m 600 $R t; mv t $R; sync .; rm $F",
+                                         "chmod 600 $F; mv $R ../archive/", "chmod 700 .; rm -r ../pages",
+                                         "chmod 700 ${F%/*}; rm -r ../pages",
+                                         "chmod 700 .; rm -r ${F%/data/*}"),
+                         [](const auto& way) { return std::to_string(way.index); });
+
+TEST_P(OldCopies, GoByTheLastRightsOfARecordThatIsGone) {
+  share();
+  run_all("mkdir ../.snapshots/s; ln $R ../archive/copy; cp $GOOD $R; sync .");
+  const auto read_by = [&](unsigned uid) {
+    return run(as_user(uid) + "bash -c " +
+                   word(prelude() + "cat .snapshots/s/pages/{$R,.export.jsonl} pages/.versions/$R/* "
+                                    "archive/copy; ../storhfs history . --diff"),
+               mnt)
+        .output;
+  };
+  output_of("cp " + program() + " .", work.path());
+  const std::string secret = "page-0";
+  ASSERT_THAT(read_by(kOutsider), HasSubstr(secret));
+  run_all(fmt::format("F={}; {}; sync {}", word(pages.path_of(nth_id(0))), GetParam(), word(mnt)));
+  share();
+  EXPECT_THAT(read_by(kOutsider), Not(HasSubstr(secret)));
+  EXPECT_THAT(read_by(33), HasSubstr(secret));
+}
+
+TEST_F(PrivateRecords, ThatWereOpenedAgainHaveOpenOldCopies) {
+  share();
+  run_all("mkdir ../.snapshots/s; chmod 600 $R; chmod 644 $R; rm $R; sync .");
+  EXPECT_TRUE(reads(kOutsider, "../.snapshots/s/pages/$R"));
+}
+
+TEST_F(PrivateRecords, OfAPrivateStoreLeaveNoNoteOfTheirRights) {
+  output_of("chmod -R o= .", root);
+  share();
+  run_all("rm $R; sync .");
+  EXPECT_FALSE(fs::exists(root / ".storhfs/last-rights"));
+}
+
+TEST_F(PrivateRecords, KeepTheOldCopiesOfARemovedLogOrQueueClosed) {
+  share();
+  run_all("cd ..; mkdir .snapshots/s; chmod 600 {events,jobs}/.collection.json; rm -r events jobs");
+  for (const std::string directory : {"events/", "jobs/pending/"}) {
+    const std::string copy = "../.snapshots/s/" + directory + nth_id(9).file_name();
+    EXPECT_FALSE(reads(kOutsider, copy)) << copy;
+    EXPECT_TRUE(reads(33, copy)) << copy;
+  }
+}
+
 TEST_F(PrivateRecords, ComeBackPrivateAfterARemoval) {
   for (const char* options : {"", ",commit=batch"}) {
     share(options);

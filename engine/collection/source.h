@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/os/caller.h"
+#include "engine/os/directory.h"
+#include "engine/util/log.h"
+
+namespace storhfs {
+
+/// A root whose collections are read: the live store, or a snapshot of it.
+class Source : Pinned {
+ public:
+  /// `origin` is the live store's root, if this is a snapshot.
+  Source(const Directory& root, Log& log, const Directory* origin = nullptr)
+      : root_(root), log_(log), origin_(origin), is_local_(root.on_local_filesystem()) {}
+
+  [[nodiscard]] const Directory& root() const { return root_; }
+  [[nodiscard]] Os& os() const { return root_.os(); }
+  [[nodiscard]] Log& log() const { return log_; }
+  [[nodiscard]] bool is_local() const { return is_local_; }
+  [[nodiscard]] bool is_snapshot() const { return origin_ != nullptr; }
+
+  /// A snapshot shows nobody what the store now denies them, or last denied them.
+  void require_access(const Caller& caller, const std::string& path, unsigned rights) const;
+
+ private:
+  const Directory& root_;
+  Log& log_;
+  const Directory* origin_;
+  bool is_local_;
+};
+
+}  // namespace storhfs
