@@ -26,18 +26,16 @@ ContentPtr DocumentCollection::description() {
                              {Engine::kDocuments, read_index_manifest(source_.root(), paths_)}, stat);
 }
 
-ContentPtr DocumentCollection::open(const RecordId& id) {
-  return Content::at(source_.root(), paths_.record(id));
-}
+ContentPtr DocumentCollection::open(const RecordId& id) { return source_.document_at(paths_.record(id)); }
 
 ContentPtr DocumentCollection::hold(const RecordId& id) {
-  if (!source_.is_local()) return open(id);
+  if (!source_.is_local() || source_.is_snapshot()) return open(id);
   auto file = source_.root().find_file(paths_.record(id));
   return file ? Content::holding(std::move(*file)) : nullptr;
 }
 
 BulkRead DocumentCollection::bulk_read() {
-  if (!source_.is_local()) {
+  if (!source_.is_local() || source_.is_snapshot()) {
     return [this](const RecordId& id) {
       const ContentPtr content = open(id);
       return content ? std::optional(content->read_all()) : std::nullopt;

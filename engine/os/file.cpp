@@ -9,6 +9,8 @@
 #include <array>
 #include <cerrno>
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include "engine/os/backdating.h"
 #include "engine/util/error.h"
 #include "engine/util/path.h"
@@ -92,6 +94,11 @@ void File::copy_from(const File& source, std::uint64_t offset) const {
     write_at(done, std::string_view(piece).substr(0, size));
     if (size < piece.size()) return;
   }
+}
+
+bool File::clone_from(const File& source) const {
+  // Filesystems refuse with many codes. A full or broken disk fails the copy that comes instead.
+  return os_->call(OsCall::kWrite, fd(), [&] { return ::ioctl(fd(), FICLONE, source.fd()); }) == 0;
 }
 
 bool File::on_local_filesystem() const {

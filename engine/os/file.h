@@ -42,6 +42,8 @@ class File {
 
   /// Writes, from the start, what `source` has from `offset` on.
   void copy_from(const File& source, std::uint64_t offset) const;
+  /// Shares all of `source`'s blocks until one of the two is written. False where the filesystem cannot.
+  [[nodiscard]] bool clone_from(const File& source) const;
   void truncate(std::uint64_t size) const;
   void sync() const;
   /// Starts writing the data out, so that several files' syncs overlap.

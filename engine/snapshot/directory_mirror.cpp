@@ -21,8 +21,8 @@ void Predecessor::hand_over(const std::string& path, const Directory& to) const 
 }
 
 DirectoryMirror::DirectoryMirror(const Directory& from, const Directory& to, std::string path,
-                                 Predecessor* predecessor)
-    : from_(&from), to_(&to), path_(std::move(path)), predecessor_(predecessor) {
+                                 Predecessor* predecessor, Sharing sharing)
+    : from_(&from), to_(&to), path_(std::move(path)), predecessor_(predecessor), sharing_(sharing) {
   if (!path_.empty())
     std::ignore = to.open_directory(std::string(parent_path(path_)))
                       .make_directory(std::string(base_name(path_)), kModeWhileEmpty);
@@ -66,19 +66,23 @@ bool DirectoryMirror::changed() {
 
 void DirectoryMirror::link_or_copy(const Directory& source, const Directory& target,
                                    const std::string& name) {
+  const auto stat = source.stat_of_checked_path(name);
+  const WallTime began = source.os().wall_time();
+  if (!stat) return;
+  // Only a link keeps an owner that we may not give away. For a file that is dated ahead, see FrozenTime.
+  const bool clones = sharing_ == Sharing::kClones && (::geteuid() == 0 || ::geteuid() == stat->uid);
   try {
-    if (source.link_if_possible(name, target)) return;
+    if (!clones && stat->mtime <= began && source.link_if_possible(name, target)) return;
   } catch (const Error& error) {
     if (error.code() != ENOENT) throw;
     return;
   }
-  const WallTime began = source.os().wall_time();
   const auto original = source.find_file(name);
   if (!original) return;
   const Attributes attributes = Attributes::of(*original);
   if (!attributes.stat.is_regular()) return;
   const File copy = target.create_file(name);
-  copy.copy_from(*original, 0);
+  if (!clones || !copy.clone_from(*original)) copy.copy_from(*original, 0);
   attributes.give_to(copy);
   if (!attributes.stat.is_young(began)) copied_[name] = attributes.stat;
 }

@@ -19,11 +19,20 @@ class Predecessor : Pinned {
  public:
   explicit Predecessor(const Directory& root) : root_(root) {}
 
+  [[nodiscard]] const Directory& root() const { return root_; }
   /// Moves the bucket at `path` to the same path under `to`, if there is one and we may.
   void hand_over(const std::string& path, const Directory& to) const;
 
  private:
   const Directory& root_;
+};
+
+/// How a snapshot shares files with the store.
+enum class Sharing : std::uint8_t {
+  /// The fastest, and it keeps inode numbers, by which restic and borg know a file.
+  kLinks,
+  /// Clones do not follow a write in place. It makes links where the filesystem has no clones.
+  kClones,
 };
 
 /// A snapshot's copy of one directory of the store.  Not thread-safe.
@@ -33,17 +42,18 @@ class DirectoryMirror {
   static constexpr mode_t kModeWhileEmpty = 0755;
 
   /// Makes the copy, at the same `path` under `to`. `predecessor` may be null.
-  DirectoryMirror(const Directory& from, const Directory& to, std::string path, Predecessor* predecessor);
+  DirectoryMirror(const Directory& from, const Directory& to, std::string path, Predecessor* predecessor,
+                  Sharing sharing);
 
   [[nodiscard]] DirectoryMirror below(std::string_view name) const {
-    return {*from_, *to_, join_path(path_, name), predecessor_};
+    return {*from_, *to_, join_path(path_, name), predecessor_, sharing_};
   }
   [[nodiscard]] const Directory& to() const { return *to_; }
   [[nodiscard]] Predecessor* predecessor() const { return predecessor_; }
 
   /// Whether its entries may be different from when this was last asked.
   bool changed();
-  /// Makes the copy's files the same as those that `wanted` selects: hard links where they can be.
+  /// Makes the copy's files the same as those that `wanted` selects. It copies those that it cannot share.
   void link_files(FunctionRef<bool(std::string_view)> wanted);
   /// Whether link_files() has met no directory and no symlink.
   [[nodiscard]] bool has_only_files() const { return has_only_files_; }
@@ -76,6 +86,7 @@ class DirectoryMirror {
   const Directory* to_;
   std::string path_;
   Predecessor* predecessor_;
+  Sharing sharing_;
   std::optional<PollState> state_;
   std::optional<Attributes> attributes_;
   /// The originals of the files that could not be linked.
@@ -97,8 +108,6 @@ class Freezer : Pinned {
   /// Once the lock is released.
   virtual void finish() = 0;
 };
-
-class DirectoryMirror;
 
 using FreezerMaker = std::function<std::unique_ptr<Freezer>(const Site& site, DirectoryMirror& top)>;
 

@@ -18,6 +18,15 @@ void require_free_title(const Directory& all, const std::string& title) {
   if (all.stat_of(title)) throw Error(EEXIST, "there is a snapshot named " + title);
 }
 
+bool has_clones(const Directory& directory) {
+  const std::string name = temporary_name();
+  const bool clones = [](const File& probe) {
+    return probe.clone_from(probe);
+  }(directory.open_file(name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR));
+  directory.remove_file(name);  // Once it is closed, or NFS would keep it under another name.
+  return clones;
+}
+
 }  // namespace
 
 void Snapshots::keep_time_taken(const Directory& root) {
@@ -59,12 +68,13 @@ WallTime Snapshots::time_of(const Directory& root) {
 }
 
 void Snapshots::make(const Caller& caller, const Directory& all, const std::string& title,
-                     Predecessor* predecessor) const {
+                     Predecessor* predecessor, Sharing sharing) const {
   const std::string unfinished = temporary_name();
   try {
     std::ignore = all.make_directory(unfinished, DirectoryMirror::kModeWhileEmpty);
     const Directory target = all.open_directory(unfinished, O_RDONLY).as_root();
-    TreeCopy(*tree_, make_freezer_, target, caller, predecessor).run();
+    if (sharing == Sharing::kClones && !has_clones(target)) sharing = Sharing::kLinks;
+    TreeCopy(*tree_, make_freezer_, target, caller, predecessor, sharing).run();
     target.sync_filesystem();
 
     all.rename(unfinished, all, title);
@@ -88,10 +98,10 @@ std::string Snapshots::retire(const Directory& all, const std::string& name) con
   return retired;
 }
 
-void Snapshots::take(const Caller& caller, const std::string& title) const {
+void Snapshots::take(const Caller& caller, const std::string& title, Sharing sharing) const {
   locked(caller, [&](const Directory& all) {
     require_free_title(all, title);
-    make(caller, all, title, nullptr);
+    make(caller, all, title, nullptr, sharing);
   });
 }
 
@@ -102,7 +112,7 @@ void Snapshots::renew(const Caller& caller, const std::string& old_name, const s
     const ScopeExit remove([&] { all.try_remove_tree(retired); });
     const Directory old_root = all.open_directory(retired);
     Predecessor predecessor(old_root);
-    make(caller, all, title, &predecessor);
+    make(caller, all, title, &predecessor, Sharing::kLinks);
   });
 }
 

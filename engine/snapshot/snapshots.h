@@ -23,8 +23,9 @@ class Snapshots {
   [[nodiscard]] bool has(std::string_view name) const;
 
   /// It appears whole and durable, or not at all.
-  void take(const Caller& caller, const std::string& title) const;
-  /// The same, and faster, in the place of the snapshot `old_name`. That one is gone whatever happens.
+  void take(const Caller& caller, const std::string& title, Sharing sharing) const;
+  /// The same with links, and faster, in the place of the snapshot `old_name`. That one is gone whatever
+  /// happens.
   void renew(const Caller& caller, const std::string& old_name, const std::string& title) const;
   void rename(const Caller& caller, const std::string& name, const std::string& title) const;
   void drop(const Caller& caller, const std::string& name) const;
@@ -35,8 +36,8 @@ class Snapshots {
   /// Under a lock that keeps others from taking our unfinished work for a crash's.
   void locked(const Caller& caller, FunctionRef<void(const Directory&)> work) const;
 
-  void make(const Caller& caller, const Directory& all, const std::string& title,
-            Predecessor* predecessor) const;
+  void make(const Caller& caller, const Directory& all, const std::string& title, Predecessor* predecessor,
+            Sharing sharing) const;
   /// Returns the temporary name that the snapshot has now.
   [[nodiscard]] std::string retire(const Directory& all, const std::string& name) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include "engine/durable/frozen_time.h"
 #include "engine/format/detection.h"
 #include "engine/snapshot/kept_omissions.h"
 #include "engine/snapshot/limits.h"
@@ -19,7 +20,7 @@ bool TreeCopy::survey(Branch& branch, const std::string& path) {
   bool differs = engine != branch.engine;
   if (differs) {
     for (const std::string& name : target_.names(path)) branch.mirror.remove(name);
-    branch = {.engine = engine, .mirror = {root, target_, path, predecessor_}};
+    branch = {.engine = engine, .mirror = {root, target_, path, predecessor_, sharing_}};
     branch.mirror.changed();
     if (engine) branch.freezer = make_freezer_({*engine, path}, branch.mirror);
   }
@@ -115,6 +116,7 @@ void TreeCopy::run() {
     }
     if (freeze(attempt)) break;
   }
+  FrozenTime::keep_in(target_, predecessor_ != nullptr ? FrozenTime::of(predecessor_->root()) : std::nullopt);
   std::set<std::string> whole;
   for_each(top_, "", [&](Branch& branch, const std::string& /*path*/) {
     if (branch.freezer) whole.merge(branch.freezer->whole_directories());

@@ -15,12 +15,13 @@ class TreeCopy : Pinned {
  public:
   /// `target` is empty. `predecessor` may be null.
   TreeCopy(DurableTree& tree, FreezerMaker make_freezer, const Directory& target, const Caller& caller,
-           Predecessor* predecessor)
+           Predecessor* predecessor, Sharing sharing)
       : tree_(tree),
         make_freezer_(std::move(make_freezer)),
         target_(target),
         caller_(caller),
-        predecessor_(predecessor) {}
+        predecessor_(predecessor),
+        sharing_(sharing) {}
 
   void run();
 
@@ -48,7 +49,8 @@ class TreeCopy : Pinned {
   const Directory& target_;
   const Caller& caller_;
   Predecessor* predecessor_;
-  Branch top_{.mirror = {tree_.root(), target_, "", predecessor_}};
+  Sharing sharing_;
+  Branch top_{.mirror = {tree_.root(), target_, "", predecessor_, sharing_}};
   std::string contended_;
 };
 

@@ -43,7 +43,7 @@ std::optional<Inventory> take_for_backup(const Caller& caller, const Volume& vol
     earlier = Inventory::kept_in(live.root().open_directory(snapshot_path(live, *request.base)));
     live.workspace().snapshots().renew(caller, *request.base, request.snapshot);
   } else {
-    live.workspace().snapshots().take(caller, request.snapshot);
+    live.workspace().snapshots().take(caller, request.snapshot, Sharing::kLinks);
   }
   live.log().info(fmt::format("took the snapshot {}", request.snapshot));
   return earlier;

@@ -78,7 +78,7 @@ Entry SnapshotsDirectory::make_directory(const Caller& caller, std::string_view 
     // Starting again would throw the copy away. The kernel lets in only one such request at a time.
     const CallerWithPatience patient(caller, CallerWithPatience::kEndless);
     volume_.writable().settle(patient);
-    snapshots_.take(patient, std::string(name));
+    snapshots_.take(patient, std::string(name), Sharing::kClones);
   });
   volume_.store.log().info(fmt::format("took the snapshot {}", name));
   const auto entry = lookup(caller, name);

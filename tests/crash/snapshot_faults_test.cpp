@@ -24,7 +24,7 @@ class SnapshotFault : public testing::Test {
   static void take(Os& os, const fs::path& path) {
     const Directory directory = Directory::open_root(os, path);
     Workspace workspace(directory);
-    workspace.snapshots().take(Caller(), "s");
+    workspace.snapshots().take(Caller(), "s", Sharing::kClones);
   }
 
   /// The files of the snapshot in an image; none if it is not there.

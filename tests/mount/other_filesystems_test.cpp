@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "tests/support/editing.h"
 #include "tests/support/process_state.h"
 
@@ -40,6 +41,18 @@ TEST_F(OnAnImage, SavesFollowARootThatIsSwappedForAnotherSubvolume) {
   write_file(shown(nth_id(0)), record_text(nth_id(0), "[2]"));
   EXPECT_EQ(read_file(OutsideWriter(root / "pages").path_of(nth_id(0))), record_text(nth_id(0), "[2]"));
   EXPECT_EQ(read_file(OutsideWriter(disk / "old/pages").path_of(nth_id(0))), record_text(nth_id(0)));
+}
+
+TEST_F(OnAnImage, ASnapshotKeepsARecordThatIsOverwrittenInPlace) {
+  if (!make_disk("mkfs.btrfs -q")) GTEST_SKIP() << "btrfs cannot be mounted here";
+  root = disk / "root";
+  const OutsideWriter cloned(root / "pages");
+  cloned.put(nth_id(0), record_text(nth_id(0), "[1]"));
+  mount();
+  fs::create_directory(mnt / ".snapshots/s");
+  output_of(
+      fmt::format("printf %s {} >{}", word(record_text(nth_id(0), "[2]")), word(cloned.path_of(nth_id(0)))));
+  EXPECT_EQ(read_file(mnt / ".snapshots/s/pages" / nth_id(0).file_name()), record_text(nth_id(0), "[1]"));
 }
 
 TEST_F(OnAnImage, PollingShowsAVersionThatHasTheVeryStatOfAnEarlierOne) {

@@ -52,6 +52,33 @@ TEST_F(Snapshot, KeepsItsModesThroughAChmodOfALog) {
   EXPECT_EQ(read_file(mnt / "events" / nth_id(0).file_name()), record_text(nth_id(0)));
 }
 
+TEST_F(Snapshot, NeverShowsWhatWasWrittenInPlaceAfterIt) {
+  mount().expect_warning("");
+  fs::create_directory(frozen);
+  // Until the filesystem's clock has moved on.
+  output_of(fmt::format(R"(sed s/page-0/page_0/ {0} >text
+    until cat text >{0}; [[ {0} -nt root/.storhfs/snapshots/s ]]; do :; done)",
+                        word(pages.path_of(nth_id(0)))),
+            work.path());
+  for (const std::string file : {"$R", ".export.jsonl", ".pretty/$R"}) {
+    const Finished read = in_pages("cat ../.snapshots/s/pages/" + file);
+    EXPECT_THAT(read.output, HasSubstr(read.status == 0 ? "page-0" : errno_text(EIO))) << file;
+  }
+  EXPECT_EQ(do_in_pages("cat ../.snapshots/s/pages/$OTHER"), page_text(1));
+}
+
+TEST_F(Snapshot, DoesNotTakeAnMtimeAheadForAWriteInPlace) {
+  const fs::path file = pages.path_of(nth_id(0));
+  mount();
+  output_of("touch -d '0.3 seconds' " + word(file));
+  fs::create_directory(frozen);
+  ASSERT_TRUE(eventually([&] {
+    output_of("chmod 644 " + word(file));
+    return stat_path(file).ctime > stat_path(file).mtime;
+  }));
+  EXPECT_EQ(read_file(frozen / "pages" / nth_id(0).file_name()), page_text(0));
+}
+
 TEST_F(Snapshot, StaysAsTheMountWasThroughChangesAndARemount) {
   mount();
   contents(mnt);
