@@ -149,21 +149,13 @@ void DirectoryWriter::record_description(const std::optional<Description>& after
   }
   const bool is_same = entry.before && entry.after && entry.before->bytes == entry.after->bytes;
   std::optional<Recording> recording;
-  std::string failure;
   if (!is_same && workspace_.history().settings().is_on()) {
-    try {
-      recording.emplace(workspace_.history(), path_).add(std::move(entry));
-      recording->make_durable();
-      recording->begin_changes();
-    } catch (const HistoryUnwritable& error) {
-      if (after) throw;
-      recording.reset();
-      failure = error.what();
-    }
+    recording.emplace(workspace_.history(), path_).add(std::move(entry));
+    recording->make_durable();
+    recording->begin_changes();
   }
   change();
   if (recording) recording->confirm();
-  if (!failure.empty()) report_unrecorded(std::string(kDescriptionName), path_, failure);
 }
 
 void DirectoryWriter::require_free_names(const EngineLayout& wanted, States states) const {

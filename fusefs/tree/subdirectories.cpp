@@ -48,7 +48,8 @@ void dissolve_if_empty(const Caller& caller, const Volume& volume, const std::st
         caller, {OperationTracker::Change::Kind::kRemoval, path},
         [&](const OperationPtr& operation) { saves->writer.dissolve(caller, {operation}); });
   } catch (const Error& error) {
-    if (error.code() == EBUSY) saves->pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
+    if (error.code() == EBUSY || dynamic_cast<const HistoryUnwritable*>(&error) != nullptr)
+      saves->pipeline.refuse(std::nullopt, {}, error);  // rmdir cannot say why.
     throw;
   }
 }

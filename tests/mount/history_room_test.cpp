@@ -70,6 +70,16 @@ TEST_F(HistoryOnASmallDisk, RestoreRemovesNothingThatCannotBeBroughtBack) {
     test -e m/plain/$NEW)sh");
 }
 
+TEST_F(HistoryOnASmallDisk, NoCollectionIsRemovedThatCannotBeBroughtBack) {
+  const std::string said = on_small_disk("", R"sh(
+    storhfs backup m backup; mkdir m/new
+    printf '{"engine":"doc","schema":{"title":"%050000d"}}' 1 > m/new/.collection.json
+    cat /dev/zero > small/filler || true; truncate -s -8K small/filler
+    if storhfs restore backup m --delete || rmdir m/new; then exit 1; fi
+    grep -q title m/new/.collection.json; cat m/.storhfs/errors)sh");
+  EXPECT_THAT(said, HasSubstr("the history cannot be written"));
+}
+
 TEST_F(HistoryOnASmallDisk, WhenItIsFullTheRefusalSaysHowToMakeRoom) {
   const std::string said = on_small_disk("", R"sh(
     mkdir m/plain; printf '{"id":"%s","data":{"n":"%0100000d"}}' ${R%.jsonc} 1 > m/plain/$R

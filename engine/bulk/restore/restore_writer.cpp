@@ -217,7 +217,10 @@ void RestoreWriter::dissolve(const Caller& caller, const DirectoryPlan& director
     above.remove_directory(std::string(base_name(directory.path)));
     above.sync();
   } catch (const Error& error) {
-    if (error.code() == EINTR) throw;
+    // Only the application's use of it is no failure of the restore.
+    if (dynamic_cast<const LockBusy*>(&error) != nullptr ||
+        (error.code() != EBUSY && error.code() != ENOTEMPTY))
+      throw;
     remarks.warnings.push_back(
         {directory.path, "it stays, although the source lacks it: " + reason_for(caller, root(), error)});
   }
