@@ -5,14 +5,13 @@ import json
 import os
 import shlex
 import shutil
-from pathlib import Path
+import statistics
 
 from comfort import beside_application
 from data import INDEXES, Data, documents, record
 from harness import STORH_SRC, STORHFS, Bench, heading, medians, mounted, ms, row, run, timed
 from writing import EDITS, indexed_store, storh_rate
 
-BACKUP = Path(__file__).resolve().parents[2] / "mount-scripts/storhfs-backup"
 COUNT = 100_000
 CHANGED = 100
 
@@ -26,35 +25,67 @@ def own_copy(bench: Bench, count: int) -> Data:
     return Data(count, top / "root", top / "flat")
 
 
-def change_some(data: Data, night: int) -> None:
-    for number in range(night, data.count, data.count // CHANGED):
+def change_some(data: Data, night: int, deletes: bool = False) -> None:
+    for nth, number in enumerate(range(night, data.count, data.count // CHANGED)):
+        if deletes and nth % 10 == 0:
+            os.unlink(data.backing(number))
+            os.unlink(data.flat / os.path.basename(data.backing(number)))
+            continue
         for flat in (False, True):
             data.put(number, record(number, f"night-{night}"), flat)
     os.sync()
 
 
+def peak_memory(command: list[str]) -> int:
+    """Of the largest of the processes that it runs."""
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
+    if status != 0:
+        raise RuntimeError(f"{command} has failed")
+    return 1024 * usage.ru_maxrss
+
+
 def compare_with_rsync(bench: Bench, count: int) -> None:
     data, copies, nights = own_copy(bench, count), bench.fresh("copies"), itertools.count()
-    heading(f"A backup of {count:,} records, {CHANGED} of them changed", "`rsync -a --delete`, flat", "`--incremental`", "times as fast")
+    native = ["rsync", "-a", "--delete", f"{data.flat}/", str(copies / "flat")]
+    title = f"A backup of {count:,} records, {CHANGED} of them changed or deleted"
+    heading(title, "idle `rsync -a --delete`, flat", "`--incremental`", "ratio", "peak memory: daemon", "command or rsync")
     with mounted(bench, data.root) as mount:
+        backup = [STORHFS, "backup", "--incremental", "bench", str(mount.path), str(copies / "mount"), "--delete"]
 
         def one_round() -> list[float]:
-            change_some(data, next(nights))
-            theirs = timed(["rsync", "-a", "--delete", f"{data.flat}/", copies / "flat"])
+            change_some(data, next(nights), deletes=True)
+            run(native)
             os.sync()
-            ours = timed([BACKUP, "--incremental", "bench", mount.path, copies / "mount", "--delete", "--quiet"])
-            return [theirs, ours, theirs / ours]
+            theirs, ours = timed(native), timed(backup)
+            return [theirs, ours, ours / theirs]
 
-        one_round()
+        run(native)
+        command_memory = peak_memory(backup)
         theirs, ours, ratio = medians(max(bench.rounds, 5), one_round)
+        row(ms(theirs), ms(ours), f"{ratio:.2f}", f"{mount.memory('VmHWM') / 1e6:.0f} MB", f"{command_memory / 1e6:.0f} MB")
     run(["diff", "-r", "--exclude=.collection.json", copies / "flat", copies / "mount/pages"])
-    row(ms(theirs), ms(ours), f"{ratio:.1f}")
     for name in ("changing", "copies"):
         bench.fresh(name)
 
 
+def quiet_ledgers(bench: Bench) -> None:
+    heading("`--incremental` of a log and a queue that have not changed", "records in each", "time")
+    for count in (1, 20_000):
+        root, copy = bench.fresh("ledgers"), bench.fresh("copies")
+        rows = bench.work / "rows.jsonl"
+        rows.write_bytes(b"".join(record(number) for number in range(count)))
+        for engine in ("log", "queue"):
+            run([STORHFS, "import", root, engine, rows, "--engine", engine])
+        with mounted(bench, root) as mount:
+            backup = [STORHFS, "backup", "--incremental", "bench", str(mount.path), str(copy), "--delete"]
+            run(backup)
+            os.sync()
+            row(f"{count:,}", ms(statistics.median(timed(backup) for _ in range(max(bench.rounds, 5)))))
+
+
 def backing_up(bench: Bench) -> None:
     compare_with_rsync(bench, COUNT)
+    quiet_ledgers(bench)
 
 
 def backing_up_at_scale(bench: Bench) -> None:
@@ -72,7 +103,7 @@ def restic(bench: Bench) -> None:
     for night, name in enumerate(("first run", f"after {CHANGED} changes and a remount")):
         change_some(data, night)
         with mounted(bench, data.root) as mount:
-            summary = json.loads(run([BACKUP, "--exec", f"{command} backup --json .", mount.path]).splitlines()[-1])
+            summary = json.loads(run([STORHFS, "backup", "--exec", f"{command} backup --json .", mount.path]).splitlines()[-1])
             row(name, f"{summary['files_new'] + summary['files_changed']:,}", f"{mount.stats()['requests']['open']:,}", ms(summary["total_duration"]))
 
 
