@@ -113,9 +113,13 @@ class Surveyor : Pinned {
     const std::string& backing_path = site ? site->collection : path;
     snapshot_.source().require_access(caller_, backing_path, R_OK | X_OK);
     const Directory directory = root_.open_directory(backing_path);
-    const HiddenRights hidden = site ? hidden_rights_of(root_, *site) : HiddenRights();
+    HiddenRights hidden = site ? hidden_rights_of(root_, *site) : HiddenRights();
     const Ownership rights = hidden.empty() ? Ownership::of(directory) : rights_for_copy(hidden);
     note_rights(rights);
+    // A snapshot has no index files.
+    if (site)
+      hidden.merge(unless_it_fails_with(
+          {EACCES}, [&] { return index_rights_of(snapshot_.source().live_root(), *site); }));
     if (!directory.acl(AclKind::kDefault).empty()) survey_.manifest.has_acls = true;
     listers_ = narrowed(listers_, rights);
 

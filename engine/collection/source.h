@@ -24,6 +24,7 @@ class Source : Pinned {
   [[nodiscard]] Log& log() const { return log_; }
   [[nodiscard]] bool is_local() const { return is_local_; }
   [[nodiscard]] bool is_snapshot() const { return origin_ != nullptr; }
+  [[nodiscard]] const Directory& live_root() const { return origin_ != nullptr ? *origin_ : root_; }
 
   /// A snapshot shows nobody what the store now denies them, or last denied them.
   void require_access(const Caller& caller, const std::string& path, unsigned rights) const;

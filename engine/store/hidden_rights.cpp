@@ -1,6 +1,7 @@
 #include "engine/store/hidden_rights.h"
 
 #include "engine/durable/kept_rights.h"
+#include "engine/format/document_paths.h"
 #include "engine/format/layout.h"
 #include "engine/format/record_id.h"
 #include "engine/util/path.h"
@@ -28,6 +29,13 @@ void give_tree_to(const Directory& root, const std::string& path, const Ownershi
   }
 }
 
+bool is_on_the_way_to_records(Engine engine, std::string_view path) {
+  if (engine != Engine::kDocuments) return engine == Engine::kLog && path == layout::kSegments;
+  return path == layout::kData || (parent_path(path) == layout::kData && Bucket::parse(base_name(path)));
+}
+
+std::string entries_path() { return DocumentPaths("").entries(); }
+
 }  // namespace
 
 void give_hidden_files_to(const Directory& root, const Site& site, const Ownership& owner) {
@@ -35,11 +43,6 @@ void give_hidden_files_to(const Directory& root, const Site& site, const Ownersh
     if ((name == layout::kPrivate || site.layout().owns(name)) && !shows_its_rights(name))
       give_tree_to(root, join_path(site.collection, name), owner);
   }
-}
-
-bool is_on_the_way_to_records(Engine engine, std::string_view path) {
-  if (engine != Engine::kDocuments) return engine == Engine::kLog && path == layout::kSegments;
-  return path == layout::kData || (parent_path(path) == layout::kData && Bucket::parse(base_name(path)));
 }
 
 HiddenRights hidden_rights_of(const Directory& root, const Site& site) {
@@ -66,6 +69,30 @@ Ownership rights_for_copy(const HiddenRights& rights) {
   Ownership copy = rights.at("");
   for (const auto& [path, inner] : rights) copy = narrowed(copy, inner);
   return copy;
+}
+
+HiddenRights index_rights_of(const Directory& root, const Site& site) {
+  const auto collection =
+      site.engine == Engine::kDocuments ? root.find_directory(site.collection) : std::nullopt;
+  const auto entries = collection ? collection->find_directory(entries_path()) : std::nullopt;
+  if (!collection || !entries) return {};
+  std::vector<std::string> paths = {std::string(layout::kPrivate), std::string(layout::kIndexes)};
+  for (const std::string& kind : entries->names("")) {
+    paths.push_back(join_path(entries_path(), kind));
+    for (const std::string& field : entries->names(kind))
+      paths.push_back(join_path(join_path(entries_path(), kind), field));
+  }
+  Ownership rights = Ownership::of(*entries);
+  for (const std::string& path : paths) {
+    if (const auto directory = collection->find_directory(path))
+      rights = narrowed(rights, Ownership::of(*directory));
+  }
+  const Ownership own = Ownership::of(*collection);
+  return narrowed(own, rights) != own ? HiddenRights{{entries_path(), rights}} : HiddenRights();
+}
+
+bool has_hidden_rights(Engine engine, std::string_view path) {
+  return is_on_the_way_to_records(engine, path) || (engine == Engine::kDocuments && path == entries_path());
 }
 
 }  // namespace storhfs

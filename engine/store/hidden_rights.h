@@ -17,7 +17,10 @@ using HiddenRights = std::map<std::string, Ownership>;
 HiddenRights hidden_rights_of(const Directory& root, const Site& site);
 /// For a copy of the collection's directory, which is all that guards the records there.
 Ownership rights_for_copy(const HiddenRights& rights);
-/// Whether the path, from a collection, is that of such a directory.
-bool is_on_the_way_to_records(Engine engine, std::string_view path);
+/// For `entries/` alone, in the place of all directories around the index files, which hold the records'
+/// values. Empty unless they keep more people out than the collection's directory.
+HiddenRights index_rights_of(const Directory& root, const Site& site);
+/// Whether the path, from a collection, is that of a directory that has hidden rights.
+bool has_hidden_rights(Engine engine, std::string_view path);
 
 }  // namespace storhfs

@@ -87,7 +87,10 @@ TEST_P(Backup, ThatWasKilledSaysSoAndLosesNoJob) {
     EXPECT_THAT(restore(), ends_with(1, "--force"));
     EXPECT_THAT(with_dest("storhfs restore $DEST/jobs mnt/jobs $RSH --queues"), ends_with(1, "unfinished"));
     ASSERT_THAT(restore("--force"), ends_with(0));
-    EXPECT_EQ(shell("storhfs export restored jobs | wc -l"), shell("storhfs export root jobs | wc -l"));
+    const auto jobs_in = [&](const std::string& store) {
+      return shell("for s in pending processing done; do storhfs export " + store + " jobs/$s; done | sort");
+    };
+    EXPECT_EQ(jobs_in("restored"), jobs_in("root"));
   }
   ASSERT_THAT(back_up("", "--delete"), ends_with(0));
   EXPECT_THAT(list_names(mnt / ".snapshots"), testing::IsEmpty());
@@ -192,9 +195,9 @@ TEST_P(Backup, FindsAnEditInPlaceWithoutAFullPass) {
 
 TEST_P(Backup, IsCheckedRecordByRecord) {
   ASSERT_THAT(back_up(), ends_with(0));
-  shell("cp -a disk/dest good");
+  shell("cp -a disk/dest sound");
   const auto expect_found = [&](const std::string& damage, const std::string& says) {
-    shell("rm -r disk/dest; cp -a good disk/dest; cd disk/dest; " + damage);
+    shell("rm -r disk/dest; cp -a sound disk/dest; cd disk/dest; " + damage);
     EXPECT_THAT(with_dest("storhfs verify $DEST $RSH"), ends_with(1, says)) << damage;
   };
   expect_found("echo junk >pages/$R", record + ":1:");

@@ -305,11 +305,18 @@ class RandomRights : public MountTest, public testing::WithParamInterface<const 
       storhfs backup --exec 'cp -a . '$PWD/new-copy ../mnt || (($? == 23))
       storhfs restore nightly new-store --skip-corrupt
       storhfs restore ../mnt new-staging --skip-corrupt)sh");
+    // storh gives an index file a new mode at each write, so only its directory can guard it.
+    ProbingUser among_indexes = user;
+    among_indexes.known.merge(secrets_in(
+        output_of("find \"$PWD\" -path '*/entries/*' -type f | while read -r file; do if " +
+                      as_user(user.uid, user.groups) + "test -e \"$file\"; then cat \"$file\"; fi; done",
+                  root)));
     for (const std::string copy : {"plain", "nightly", "new-copy", "new-store", "new-staging"}) {
       const fs::path top = work / "backups" / copy;
       EXPECT_THAT(secrets_in(output_of("grep -raoh secret-..", top)), testing::Contains("secret-an")) << copy;
       for (const std::string& line : split_lines(grep_as(user, "", top)))
-        expect_known(user, secrets_in(line), line);
+        expect_known(line.find("/entries/") != std::string::npos ? among_indexes : user, secrets_in(line),
+                     line);
     }
   }
 

@@ -109,19 +109,21 @@ void RestoreWriter::prepare(const Caller& caller, const DirectoryPlan& directory
     return keeps_owners_ ? copied : like_parent(caller, Ownership::of(above), copied);
   });
   // Buckets come after the description, since only a collection may have anything in `data/`.
-  make_hidden_directories(caller, directory, "");
+  make_hidden_directories(caller, directory, Hidden::kOuter);
   if (const auto& description = directory.first_description)
     describe(caller, directory,
              setting_ == Setting::kNewRoot ? Description{description->engine} : *description);
-  make_hidden_directories(caller, directory, layout::kData);
+  make_hidden_directories(caller, directory, Hidden::kBuckets);
 }
 
 void RestoreWriter::make_hidden_directories(const Caller& caller, const DirectoryPlan& directory,
-                                            std::string_view inside) {
+                                            Hidden which) {
   if (!directory.needs_hidden_directories || !directory.site) return;
   const Ownership top = Ownership::of(root().open_directory(directory.path));
   for (const auto& [inner, copied] : directory.source->hidden) {
-    if (parent_path(inner) != inside || !is_on_the_way_to_records(directory.site->engine, inner)) continue;
+    if ((parent_path(inner) == layout::kData) != (which == Hidden::kBuckets) ||
+        !has_hidden_rights(directory.site->engine, inner))
+      continue;
     const std::string path = join_path(directory.path, inner);
     Ownership owner = keeps_owners_ ? copied : like_parent(caller, top, copied);
     owner.mode = (owner.mode & ALLPERMS) | S_IRWXU;
@@ -218,9 +220,7 @@ void RestoreWriter::dissolve(const Caller& caller, const DirectoryPlan& director
     above.sync();
   } catch (const Error& error) {
     // Only the application's use of it is no failure of the restore.
-    if (dynamic_cast<const LockBusy*>(&error) != nullptr ||
-        (error.code() != EBUSY && error.code() != ENOTEMPTY))
-      throw;
+    if ((error.code() != EBUSY && error.code() != ENOTEMPTY)) throw;
     remarks.warnings.push_back(
         {directory.path, "it stays, although the source lacks it: " + reason_for(caller, root(), error)});
   }

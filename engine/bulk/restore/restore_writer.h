@@ -38,6 +38,7 @@ class RestoreWriter : Pinned {
 
  private:
   enum class Work : std::uint8_t { kPrepare, kRemove, kWrite, kDescribe, kDissolve };
+  enum class Hidden : std::uint8_t { kOuter, kBuckets };
   struct Step {
     Work work;
     const DirectoryPlan* directory;
@@ -49,7 +50,7 @@ class RestoreWriter : Pinned {
   [[nodiscard]] AttributeChange attributes_of_new(const RecordImage& copy) const;
   void describe(const Caller& caller, const DirectoryPlan& directory, const Description& description);
   void prepare(const Caller& caller, const DirectoryPlan& directory);
-  void make_hidden_directories(const Caller& caller, const DirectoryPlan& directory, std::string_view inside);
+  void make_hidden_directories(const Caller& caller, const DirectoryPlan& directory, Hidden which);
   [[nodiscard]] Mutation restore_fields(const RestoreSource::Record& record, CollectionWriter& engine) const;
   void fill_batch(const Step& step, BulkWriter& batch);
   void commit(const Caller& caller, Step& step, Remarks& remarks);
