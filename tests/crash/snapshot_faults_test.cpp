@@ -32,7 +32,8 @@ class SnapshotFault : public testing::Test {
     const std::string top = "./.storhfs/snapshots/s/";
     DiskImage files;
     for (const auto& [path, bytes] : image) {
-      if (path.starts_with(top) && !path.ends_with('/') && !path.ends_with("-times"))
+      if (path.starts_with(top) && !path.ends_with('/') && !path.ends_with("-times") &&
+          !path.ends_with("-frozen"))
         files[path.substr(top.size())] = bytes;
     }
     EXPECT_EQ(image.contains(top), !files.empty());

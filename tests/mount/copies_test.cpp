@@ -47,7 +47,7 @@ TEST_F(Copies, ResticAndBorgReadOnlyWhatHasChanged) {
   shell("restic -q -r restic init; borg init -e none borg;  echo {} | storhfs put root crm/last" + night);
   remount();
   const std::string output = shell(sly_rewrite + night);
-  EXPECT_THAT(output, testing::ContainsRegex("Files: +0 new, +1 changed"));
+  EXPECT_THAT(output, testing::ContainsRegex("Files: +0 new, +2 changed")) << "and the manifest";
   EXPECT_THAT(output, HasSubstr("M pages/" + nth_id(0).file_name()));
   EXPECT_THAT(output, testing::Not(HasSubstr("pages/" + nth_id(1).file_name())));
   EXPECT_THAT(shell("restic -r restic dump latest /pages/$R"), HasSubstr("life"));

@@ -105,6 +105,8 @@ TEST_P(OldCopies, GoByTheLastRightsOfARecordThatIsGone) {
   share();
   EXPECT_THAT(read_by(kOutsider), Not(HasSubstr(secret)));
   EXPECT_THAT(read_by(33), HasSubstr(secret));
+  output_of("[[ ! -e root/pages ]] || ./storhfs reindex root pages",
+            work.path());  // rm has left the indexes.
 }
 
 TEST_F(PrivateRecords, ThatWereOpenedAgainHaveOpenOldCopies) {

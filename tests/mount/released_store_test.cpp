@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include <fmt/format.h>
 #include <csignal>
 
 namespace storhfs::test {
@@ -83,6 +84,34 @@ TEST_P(ReleasedHistory, ReadsAsItDidAndCanBeUndone) {
             for _ in 1 2 3; do undo --user root; done; undo --op 79b4aea84ed14442; for _ in 1 2; do undo --user root; done)",
             work.path());
   EXPECT_EQ(differences("start", ""), "");
+}
+
+class ReleasedBackup : public ReleasedStore {
+ protected:
+  void expect_restores_the_store() {
+    output_of(fmt::format("rm -rf restored; {0} verify backup && {0} restore backup restored", program()),
+              work.path());
+    const Mount restored(work / "restored", work / "restored.mnt", "");
+    EXPECT_EQ(run("diff -r mnt restored.mnt", work.path()).output, "");
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Format, ReleasedBackup, testing::Values("backup-0", "backup-1"),
+                         [](const auto& format) { return format.param.substr(format.param.find('-') + 1); });
+
+TEST_P(ReleasedBackup, RestoresAndIsCarriedOn) {
+  mount();
+  expect_restores_the_store();
+  for (int night = 0; night < 2; ++night) {
+    output_of(
+        R"(sed -i 's/"title":"/&A/' pages/*; rm {pages,events}/.first/1/*; mv jobs/pending/.first/1/* jobs/done/)",
+        mnt);
+    EXPECT_EQ(output_of(program() + " backup --incremental nightly mnt backup --delete", work.path()), "");
+    EXPECT_THAT(list_names(mnt / ".snapshots"),
+                testing::ElementsAre(testing::StartsWith("incremental-nightly@")));
+    EXPECT_THAT(read_file(work / "backup/.storhfs-backup.json"),
+                testing::ContainsRegex(R"("finished": ?true)"));
+    expect_restores_the_store();
+  }
 }
 
 }  // namespace

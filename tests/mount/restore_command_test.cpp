@@ -13,11 +13,13 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
+/// `backup` is a plain copy, as any tool makes. backup_test.cpp has what the manifest adds.
 class RestoreCommand : public WholeStoreTest {
  protected:
   void SetUp() override {
     WholeStoreTest::SetUp();
-    if (!IsSkipped()) shell("storhfs snapshot mnt s; storhfs-backup mnt backup --quiet");
+    if (!IsSkipped())
+      shell("storhfs snapshot mnt s; storhfs-backup mnt backup; rm backup/.storhfs-backup.json");
   }
 
   /// The command must fail, say this, and leave the store and its history as they are.
@@ -240,11 +242,12 @@ TEST_F(RestoreCommand, CanBeRunAgainAfterACrash) {
 }
 
 TEST_F(RestoreCommand, FinishesAQueueThatItHasBegunToFill) {
-  shell("mkdir mnt/q; cp backup/jobs/.collection.json mnt/q/");
+  shell("mkdir mnt/q");
   for (std::uint64_t number = 0; number < 2000; ++number)
     write_file(work / "backup/jobs/pending" / nth_id(number).file_name(), record_text(nth_id(number)));
   Process restoring("exec " + program() + " restore backup/jobs mnt/q", work.path());
-  ASSERT_TRUE(eventually([&] { return fs::file_size(root / "q/queue.log") > 0; }));
+  ASSERT_TRUE(eventually(
+      [&] { return fs::exists(root / "q/queue.log") && fs::file_size(root / "q/queue.log") > 0; }));
   restoring.signal(SIGKILL);
   restoring.wait();
   std::ignore = attempt("storhfs restore backup/jobs mnt/q");  // It refuses if the first has ended in time.

@@ -56,13 +56,16 @@ TEST_F(Snapshot, NeverShowsWhatWasWrittenInPlaceAfterIt) {
   mount().expect_warning("");
   fs::create_directory(frozen);
   // Until the filesystem's clock has moved on.
-  output_of(fmt::format(R"(sed s/page-0/page_0/ {0} >text
+  output_of(fmt::format(R"(sed 's/"data":{{/&"altered":1,/' {0} >text
     until cat text >{0}; [[ {0} -nt root/.storhfs/snapshots/s ]]; do :; done)",
                         word(pages.path_of(nth_id(0)))),
             work.path());
   for (const std::string file : {"$R", ".export.jsonl", ".pretty/$R"}) {
     const Finished read = in_pages("cat ../.snapshots/s/pages/" + file);
-    EXPECT_THAT(read.output, HasSubstr(read.status == 0 ? "page-0" : errno_text(EIO))) << file;
+    EXPECT_THAT(read.output, read.status == 0
+                                 ? testing::Matcher<std::string>(testing::Not(HasSubstr("altered")))
+                                 : HasSubstr(errno_text(EIO)))
+        << file;
   }
   EXPECT_EQ(do_in_pages("cat ../.snapshots/s/pages/$OTHER"), page_text(1));
 }
@@ -220,7 +223,7 @@ TEST_F(Snapshot, ShowsNobodyWhatTheStoreDeniesThem) {
 TEST_F(Snapshot, TheBackupScriptIsIncrementalAndCleansUp) {
   mount();
   output_of(backup_script() + "mnt 'a copy'", work.path());
-  EXPECT_EQ(file_tree(work / "a copy"), file_tree(mnt));
+  output_of("diff -r -x .storhfs-backup.json mnt 'a copy'", work.path());
   events.put(nth_id(7));
   do_in_pages("cp $GOOD $R");
   EXPECT_EQ(output_of(backup_script() + "mnt/ 'a copy' -i --info=progress0 | grep '^>f' | cut -d' ' -f2",
