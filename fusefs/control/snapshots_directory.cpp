@@ -99,6 +99,7 @@ void SnapshotsDirectory::rename(const Caller& caller, std::string_view name, Nod
   if (&new_parent != this) throw Error(EPERM, "a snapshot stays in .snapshots");
   noting_failure(caller, name, [&] { snapshots_.rename(caller, std::string(name), std::string(new_name)); });
   forget(name);
+  forget(new_name);  // A backup may have renewed a snapshot of that name.
   // The old node still works, but has the inode numbers of the old name.
   volume_.kernel.invalidations.drop_entry(id(), std::string(new_name));
   volume_.store.log().info(fmt::format("renamed the snapshot {} to {}", name, new_name));
