@@ -1,5 +1,6 @@
 #include "engine/backup/inventory.h"
 
+#include "engine/format/description.h"
 #include "engine/util/hash.h"
 #include "engine/util/path.h"
 
@@ -15,8 +16,10 @@ void pack_listed(std::string& out, const Inventory::Listed& listed) {
   pack_text(out, listed.site ? listed.site->layout().name : "");
   pack_text(out, listed.site ? listed.site->state : "");
   pack(out, listed.stamp, 8);
+  pack(out, listed.description, 8);
   listed.order.pack_into(out);
   pack(out, listed.records.size(), 4);
+  out.reserve(out.size() + (listed.records.size() * sizeof(Inventory::Record)));
   for (const Inventory::Record& record : listed.records) {
     pack_id(out, record.id);
     pack(out, record.has_acl ? 1 : 0, 1);
@@ -32,6 +35,7 @@ Inventory::Listed unpack_listed(Unpacker& in, const std::string& path) {
   const std::string state(in.text());
   if (engine) listed.site = Site{*engine, state.empty() ? path : std::string(parent_path(path)), state};
   listed.stamp = in.number(8);
+  listed.description = in.number(8);
   listed.order = RecordOrder::unpack(in);
   const std::size_t count = in.small_number();
   listed.records.reserve(std::min(count, in.left() / sizeof(RecordId)));
@@ -102,6 +106,9 @@ std::optional<Inventory::Changes> Inventory::changes_since(const Inventory& earl
   }
   for (const auto& [path, after] : directories) {
     const auto before = earlier.directories.find(path);
+    if (after.has_description() &&
+        (before == earlier.directories.end() || before->second.description != after.description))
+      changes.written.push_back(join_path(path, kDescriptionName));
     compare_records(
         path,
         before != earlier.directories.end() ? std::span(before->second.records) : std::span<const Record>(),

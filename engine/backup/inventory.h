@@ -28,6 +28,8 @@ struct Inventory {
     /// In id order.
     std::vector<Record> records;
     RecordOrder order;
+    /// Like a record's fingerprint.
+    std::uint64_t description = 0;
 
     [[nodiscard]] bool has_description() const { return site && site->state.empty(); }
   };

@@ -10,4 +10,7 @@ inline constexpr std::uint64_t kLargestCopy = std::uint64_t{1} << 30U;
 /// A queue's file is hashed in pieces of this size, since it may be of any size.
 inline constexpr std::uint64_t kHashedPiece = std::uint64_t{1} << 20U;
 
+/// A thread checks this many documents in a row, with a descriptor of its own. Sharing either costs time.
+inline constexpr std::size_t kRecordsAtOnce = 512;
+
 }  // namespace storhfs::backup_limits

@@ -18,6 +18,9 @@
 namespace storhfs {
 namespace {
 
+/// In the place of a fingerprint.
+constexpr std::uint64_t kGone = 0;
+
 std::uint64_t hash_of_numbers(std::initializer_list<std::uint64_t> numbers) {
   return strong_hash(std::as_bytes(std::span(numbers)));
 }
@@ -31,6 +34,11 @@ std::uint64_t copied_attributes(const FileStat& stat) {
 
 std::uint64_t document_stamp(const FileStat& stat) {
   return hash_of_numbers({copied_attributes(stat), stat.inode, ticks(stat.ctime)});
+}
+
+std::uint64_t fingerprint_of(std::string_view bytes, const FileStat& stat, const Acl& acl) {
+  return strong_hash(
+      bytes, acl.empty() ? copied_attributes(stat) : strong_hash(acl.attribute(), copied_attributes(stat)));
 }
 
 bool is_sound_record(std::string_view bytes, const RecordId& id) {
@@ -49,8 +57,7 @@ Inventory::Record read_document(const Directory& root, const std::string& path, 
     const std::string bytes = fits ? file.read_start(stat.size) : "";
     const Acl acl = file.acl();
     return {id, !acl.empty(), !is_sound_record(bytes, id), stat.is_young(began) ? 0 : document_stamp(stat),
-            strong_hash(bytes, acl.empty() ? copied_attributes(stat)
-                                           : strong_hash(acl.attribute(), copied_attributes(stat)))};
+            fingerprint_of(bytes, stat, acl)};
   } catch (const Error&) {
     return {.id = id, .fingerprint = random_bits()};  // Whoever copies it is told why.
   }
@@ -58,7 +65,8 @@ Inventory::Record read_document(const Directory& root, const std::string& path, 
 
 class Surveyor : Pinned {
  public:
-  Surveyor(const Caller& caller, Store& snapshot, SnapshotSurvey::Depth depth, const Inventory* earlier)
+  Surveyor(const Caller& caller, Store& snapshot, SnapshotSurvey::Depth depth,
+           const SnapshotSurvey::Earlier* earlier)
       : caller_(caller), snapshot_(snapshot), root_(snapshot.root()), depth_(depth), earlier_(earlier) {}
 
   SnapshotSurvey run(const std::string& top) && {
@@ -82,6 +90,7 @@ class Surveyor : Pinned {
     }
     std::ranges::sort(manifest.corrupt);
     manifest.is_finished = survey_.problems.empty() && snapshot_.omissions().empty();
+    survey_.has_foreign_group = has_foreign_group_;
     survey_.manifest_rights = for_listers(listers_);
     return std::move(survey_);
   }
@@ -95,7 +104,7 @@ class Surveyor : Pinned {
 
   void note_rights(const Ownership& owner) {
     survey_.manifest.has_acls = survey_.manifest.has_acls || !owner.acl.empty();
-    if (is_foreign(owner.gid, owner.mode)) survey_.has_foreign_group = true;
+    if (is_foreign(owner.gid, owner.mode)) has_foreign_group_ = true;
   }
 
   [[nodiscard]] bool is_foreign(gid_t group, mode_t mode) const {
@@ -105,8 +114,9 @@ class Surveyor : Pinned {
 
   [[nodiscard]] const Inventory::Listed* earlier_at(const Site& site) const {
     if (earlier_ == nullptr) return nullptr;
-    const auto found = earlier_->directories.find(site.path());
-    return found != earlier_->directories.end() && found->second.site == site ? &found->second : nullptr;
+    const auto found = earlier_->inventory.directories.find(site.path());
+    return found != earlier_->inventory.directories.end() && found->second.site == site ? &found->second
+                                                                                        : nullptr;
   }
 
   void add_directory(const std::string& path, const std::optional<Site>& site) {
@@ -138,38 +148,70 @@ class Surveyor : Pinned {
     const auto collection = snapshot_.open_unwatched(site);
     open_ = collection;
     collection->require_listing(caller_);
-    if (const auto file = root_.find_file(collection->backing_path(std::nullopt), O_PATH))
-      note_rights(Ownership::of(*file));
-    if (!site.state_number()) return {site};
-    return site.layout().is_ledger ? list_ledger(site, *collection) : list_documents(site, *collection);
+    const auto file = root_.find_file(collection->backing_path(std::nullopt), O_PATH);
+    if (file) note_rights(Ownership::of(*file));
+    Inventory::Listed listed{site};
+    if (site.state_number())
+      listed = site.layout().is_ledger ? list_ledger(site, *collection) : list_documents(site, *collection);
+    if (!listed.has_description()) return listed;
+    // If it cannot be read, whoever copies it is told why.
+    const ContentPtr text = unless_it_fails([&] { return collection->description(); });
+    listed.description =
+        text ? fingerprint_of(text->read_all(), text->stat(), file ? file->acl() : Acl()) : random_bits();
+    return listed;
+  }
+
+  /// In id order, each as it was last time, if it was there. Some may be gone.
+  std::vector<Inventory::Record> candidates(const Site& site, Collection& collection) const {
+    const Inventory::Listed* earlier = earlier_at(site);
+    std::span<const Inventory::Record> known;
+    if (earlier != nullptr) known = earlier->records;
+    // Taking the snapshot has listed the buckets already.
+    const bool is_renewed = earlier != nullptr && earlier_->added.contains(site.collection);
+    std::vector<RecordId> ids = is_renewed ? earlier_->added.at(site.collection) : collection.all_ids();
+    if (is_renewed) sort_unique(ids);
+    std::vector<Inventory::Record> records;
+    records.reserve(known.size() + ids.size());
+    for (const RecordId& id : ids) {
+      for (; !known.empty() && known.front().id <= id; known = known.subspan(1))
+        records.push_back(known.front());
+      if (records.empty() || records.back().id != id) records.push_back({id});
+    }
+    records.insert(records.end(), known.begin(), known.end());
+    return records;
+  }
+
+  void bring_up_to_date(const Site& site, std::span<Inventory::Record> records) {
+    const Directory data = root_.open_directory(DocumentPaths(site.collection).data());
+    std::string path;
+    for (Inventory::Record& record : records) {
+      (path = record.id.bucket().name()) += '/';
+      record.id.append_file_name(path);
+      const auto stat = data.stat_of_checked_path(path);
+      if (stat && is_foreign(stat->gid, stat->mode)) has_foreign_group_ = true;
+      if (!stat) {
+        record.fingerprint = kGone;
+      } else if (record.stamp != document_stamp(*stat)) {
+        record = read_document(data, path, record.id);
+      }
+    }
   }
 
   Inventory::Listed list_documents(const Site& site, Collection& collection) {
-    Inventory::Listed listed{site};
-    const std::vector<RecordId> ids = collection.all_ids();
-    listed.records.reserve(ids.size());
-    for (const RecordId& id : ids) listed.records.push_back({id});
-    if (depth_ == SnapshotSurvey::Depth::kNames || ids.empty()) return listed;
+    constexpr std::size_t kPart = backup_limits::kRecordsAtOnce;
+    Inventory::Listed listed{.site = site, .records = candidates(site, collection)};
+    if (depth_ == SnapshotSurvey::Depth::kNames) return listed;
 
-    const Inventory::Listed* earlier = earlier_at(site);
-    const auto known =
-        earlier != nullptr ? std::span(earlier->records) : std::span<const Inventory::Record>();
-    const Directory data = root_.open_directory(DocumentPaths(site.collection).data());
     std::ignore = caller_.groups();  // They are read at the first call, which is not thread-safe.
-    std::atomic<bool> has_foreign_group = false;
-    in_parallel(caller_, "checking", threads_for(ids.size(), root_.os().threads()), ids.size(),
-                [&](std::size_t number, std::size_t /*thread*/) {
-                  const RecordId& id = ids[number];
-                  std::string path = id.bucket().name() + '/';
-                  id.append_file_name(path);
-                  const auto old = std::ranges::lower_bound(known, id, {}, &Inventory::Record::id);
-                  const FileStat stat = data.stat_of_checked_path(path).value_or(FileStat());
-                  if (is_foreign(stat.gid, stat.mode)) has_foreign_group = true;
-                  const bool is_same =
-                      old != known.end() && old->id == id && old->stamp == document_stamp(stat);
-                  listed.records[number] = is_same ? *old : read_document(data, path, id);
+    const std::size_t parts = (listed.records.size() + kPart - 1) / kPart;
+    in_parallel(threads_for(parts, root_.os().threads(), 2), parts,
+                [&](std::size_t number, std::size_t thread) {
+                  if (thread == 0) caller_.stop_if_interrupted();
+                  const auto rest = std::span(listed.records).subspan(number * kPart);
+                  bring_up_to_date(site, rest.first(std::min(kPart, rest.size())));
                 });
-    if (has_foreign_group) survey_.has_foreign_group = true;
+    std::erase_if(listed.records,
+                  [](const Inventory::Record& record) { return record.fingerprint == kGone; });
     return listed;
   }
 
@@ -219,10 +261,11 @@ class Surveyor : Pinned {
   Store& snapshot_;
   const Directory& root_;
   SnapshotSurvey::Depth depth_;
-  const Inventory* earlier_;
+  const SnapshotSurvey::Earlier* earlier_;
   SnapshotSurvey survey_{};
   /// Of a directory that lets in only those who may list all that was met so far.
   Ownership listers_ = Ownership::of(root_);
+  std::atomic<bool> has_foreign_group_ = false;
   std::set<std::string> closed_;
   std::shared_ptr<Collection> open_;
 };
@@ -230,7 +273,7 @@ class Surveyor : Pinned {
 }  // namespace
 
 SnapshotSurvey SnapshotSurvey::of(const Caller& caller, Store& snapshot, const std::string& top, Depth depth,
-                                  const Inventory* earlier) {
+                                  const Earlier* earlier) {
   return Surveyor(caller, snapshot, depth, earlier).run(top);
 }
 

@@ -14,6 +14,12 @@ struct SnapshotSurvey {
     kRecords,
   };
 
+  /// What is known from the snapshot whose place this one has taken.
+  struct Earlier {
+    Inventory inventory;
+    AddedDocuments added;
+  };
+
   Inventory inventory;
   /// For a copy of all that is in the inventory.
   Manifest manifest;
@@ -26,7 +32,7 @@ struct SnapshotSurvey {
 
   /// Of `top` and all below it. `earlier` may be null.
   static SnapshotSurvey of(const Caller& caller, Store& snapshot, const std::string& top, Depth depth,
-                           const Inventory* earlier);
+                           const Earlier* earlier);
 };
 
 }  // namespace storhfs

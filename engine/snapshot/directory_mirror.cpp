@@ -7,16 +7,19 @@
 #include "engine/os/ownership.h"
 #include "engine/snapshot/limits.h"
 #include "engine/util/error.h"
+#include "engine/util/hash.h"
 #include "engine/util/path.h"
 #include "engine/watch/limits.h"
 
 namespace storhfs {
 
-void Predecessor::hand_over(const std::string& path, const Directory& to) const {
+bool Predecessor::hand_over(const std::string& path, const Directory& to) const {
   const std::string parent(parent_path(path));
   const std::string name(base_name(path));
-  unless_it_fails_with({ENOENT, EACCES, EPERM}, [&] {
-    if (const auto from = root_.find_directory(parent)) from->rename(name, to.open_directory(parent), name);
+  return unless_it_fails_with({ENOENT, EACCES, EPERM}, [&] {
+    const auto from = root_.find_directory(path) ? root_.find_directory(parent) : std::nullopt;
+    if (from) from->rename(name, to.open_directory(parent), name);
+    return from.has_value();
   });
 }
 
@@ -56,11 +59,18 @@ bool DirectoryMirror::changed() {
   if (!state_)
     state_.emplace(stat, from_->os(),
                    from_->on_local_filesystem() ? Duration::zero() : watch_limits::kServerClockError);
+  const WallTime began = from_->os().wall_time();
   const auto source = from_->find_directory(path_);
+  was_young_ = true;
   if (!source) return true;
   const Attributes now = Attributes::of(*source);
+  was_young_ = now.stat.ctime + now.stat.clock_step() > began;
   // Before it holds anything.
-  if (!std::exchange(attributes_, now)) now.give_to(to_->open_directory(path_, O_RDONLY));
+  if (!std::exchange(attributes_, now)) {
+    const Directory copy = to_->open_directory(path_, O_RDONLY);
+    was_untouched_ = copy.stat().mtime == now.stat.mtime;
+    now.give_to(copy);
+  }
   return true;
 }
 
@@ -81,13 +91,14 @@ void DirectoryMirror::link_or_copy(const Directory& source, const Directory& tar
   if (!original) return;
   const Attributes attributes = Attributes::of(*original);
   if (!attributes.stat.is_regular()) return;
+  has_copies_ = true;
   const File copy = target.create_file(name);
   if (!clones || !copy.clone_from(*original)) copy.copy_from(*original, 0);
   attributes.give_to(copy);
   if (!attributes.stat.is_young(began)) copied_[name] = attributes.stat;
 }
 
-void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
+std::vector<std::string> DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
   // Our own link keeps an inode's number from being used again, so the same number is the same file.
   const Directory target = to_->open_directory(path_);
   std::unordered_map<std::string, std::uint64_t> stale;
@@ -123,6 +134,14 @@ void DirectoryMirror::link_files(FunctionRef<bool(std::string_view)> wanted) {
       if (source) link_or_copy(*source, target, name);
     });
   }
+  return missing;
+}
+
+std::optional<std::uint64_t> DirectoryMirror::stamp() const {
+  if (!attributes_ || was_young_ || !has_only_files_ || has_copies_) return std::nullopt;
+  const FileStat& stat = attributes_->stat;
+  const std::array numbers = {stat.inode, static_cast<std::uint64_t>(stat.ctime.time_since_epoch().count())};
+  return strong_hash(std::as_bytes(std::span(numbers)));
 }
 
 void DirectoryMirror::follow(const std::string& name) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/format/engine_layout.h"
+#include "engine/format/record_id.h"
 #include "engine/os/caller.h"
 #include "engine/os/directory.h"
 #include "engine/util/path.h"
@@ -13,18 +14,24 @@
 
 namespace storhfs {
 
-/// An old snapshot whose buckets a new one takes over, so that only the documents that have changed need a
-/// new link.
+/// For each collection whose documents a snapshot has taken over: those that it may have besides, in no
+/// order.
+using AddedDocuments = std::map<std::string, std::vector<RecordId>>;
+
+/// An old snapshot whose documents a new one takes over, so that only those that have changed need a new
+/// link.
 class Predecessor : Pinned {
  public:
   explicit Predecessor(const Directory& root) : root_(root) {}
 
   [[nodiscard]] const Directory& root() const { return root_; }
-  /// Moves the bucket at `path` to the same path under `to`, if there is one and we may.
-  void hand_over(const std::string& path, const Directory& to) const;
+  /// Moves the directory at `path` to the same path under `to`. False if there is none, or we may not.
+  [[nodiscard]] bool hand_over(const std::string& path, const Directory& to) const;
+  [[nodiscard]] AddedDocuments& added() { return added_; }
 
  private:
   const Directory& root_;
+  AddedDocuments added_;
 };
 
 /// How a snapshot shares files with the store.
@@ -54,9 +61,15 @@ class DirectoryMirror {
   /// Whether its entries may be different from when this was last asked.
   bool changed();
   /// Makes the copy's files the same as those that `wanted` selects. It copies those that it cannot share.
-  void link_files(FunctionRef<bool(std::string_view)> wanted);
+  /// Returns the names that it has added or replaced.
+  std::vector<std::string> link_files(FunctionRef<bool(std::string_view)> wanted);
   /// Whether link_files() has met no directory and no symlink.
   [[nodiscard]] bool has_only_files() const { return has_only_files_; }
+  /// Of the directory as changed() last saw it. While it stays the same, a copy that link_files() has filled
+  /// stays right. Empty if that cannot be relied on.
+  [[nodiscard]] std::optional<std::uint64_t> stamp() const;
+  /// Whether a copy that was taken over still had the mtime that finish() gave it.
+  [[nodiscard]] bool was_untouched() const { return was_untouched_; }
   /// For the one file of lines that grows in place, which a link would go on following.
   void follow(const std::string& name);
   void remove(const std::string& name) const { to_->open_directory(path_).remove_tree(name); }
@@ -93,6 +106,9 @@ class DirectoryMirror {
   std::map<std::string, FileStat, std::less<>> copied_;
   Followed followed_;
   bool has_only_files_ = true;
+  bool has_copies_ = false;
+  bool was_young_ = true;
+  bool was_untouched_ = false;
 };
 
 /// Keeps a snapshot's copy of one collection in step, until the moment that the snapshot stands for.

@@ -105,7 +105,9 @@ void Snapshots::take(const Caller& caller, const std::string& title, Sharing sha
   });
 }
 
-void Snapshots::renew(const Caller& caller, const std::string& old_name, const std::string& title) const {
+AddedDocuments Snapshots::renew(const Caller& caller, const std::string& old_name,
+                                const std::string& title) const {
+  AddedDocuments added;
   locked(caller, [&](const Directory& all) {
     require_free_title(all, title);
     const std::string retired = retire(all, old_name);
@@ -113,7 +115,9 @@ void Snapshots::renew(const Caller& caller, const std::string& old_name, const s
     const Directory old_root = all.open_directory(retired);
     Predecessor predecessor(old_root);
     make(caller, all, title, &predecessor, Sharing::kLinks);
+    added = std::move(predecessor.added());
   });
+  return added;
 }
 
 void Snapshots::rename(const Caller& caller, const std::string& name, const std::string& title) const {

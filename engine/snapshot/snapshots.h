@@ -26,7 +26,8 @@ class Snapshots {
   void take(const Caller& caller, const std::string& title, Sharing sharing) const;
   /// The same with links, and faster, in the place of the snapshot `old_name`. That one is gone whatever
   /// happens.
-  void renew(const Caller& caller, const std::string& old_name, const std::string& title) const;
+  [[nodiscard]] AddedDocuments renew(const Caller& caller, const std::string& old_name,
+                                     const std::string& title) const;
   void rename(const Caller& caller, const std::string& name, const std::string& title) const;
   void drop(const Caller& caller, const std::string& name) const;
   /// Removes what a crash has left, unless someone is at work here.

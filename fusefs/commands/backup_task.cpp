@@ -32,16 +32,16 @@ std::string snapshot_path(const Store& live, const std::string& name) {
   return Snapshots::path_of(name);
 }
 
-/// Returns the inventory of the snapshot that it has replaced.
-std::optional<Inventory> take_for_backup(const Caller& caller, const Volume& volume,
-                                         const BackupRequest& request) {
+std::optional<SnapshotSurvey::Earlier> take_for_backup(const Caller& caller, const Volume& volume,
+                                                       const BackupRequest& request) {
   Store& live = volume.store;
   std::ignore = snapshot_path(live, request.snapshot);
   volume.writable().settle(caller);
-  std::optional<Inventory> earlier;
+  std::optional<SnapshotSurvey::Earlier> earlier;
   if (request.base) {
-    earlier = Inventory::kept_in(live.root().open_directory(snapshot_path(live, *request.base)));
-    live.workspace().snapshots().renew(caller, *request.base, request.snapshot);
+    auto inventory = Inventory::kept_in(live.root().open_directory(snapshot_path(live, *request.base)));
+    AddedDocuments added = live.workspace().snapshots().renew(caller, *request.base, request.snapshot);
+    if (inventory) earlier = {std::move(*inventory), std::move(added)};
   } else {
     live.workspace().snapshots().take(caller, request.snapshot, Sharing::kLinks);
   }
@@ -49,12 +49,14 @@ std::optional<Inventory> take_for_backup(const Caller& caller, const Volume& vol
   return earlier;
 }
 
-void add_directories(const Caller& caller, const Store& live, const Inventory& inventory,
+void add_directories(const Caller& caller, const Store& live, const Inventory& inventory, bool with_ids,
                      BackupRequest::Answer& answer) {
   for (const auto& [path, listed] : inventory.directories) {
     BackupRequest::Listed& sent = answer.directories.emplace_back(
         BackupRequest::Listed{path, listed.has_description(), listed.site && !listed.site->state.empty()});
-    for (const Inventory::Record& record : listed.records) pack_id(sent.ids, record.id);
+    if (with_ids) {
+      for (const Inventory::Record& record : listed.records) pack_id(sent.ids, record.id);
+    }
     if (sent.is_state || !may_access(caller, live.root(), path, R_OK)) continue;
     std::ranges::move(unrelated_entries(live.root(), path), std::back_inserter(answer.unrelated));
   }
@@ -85,7 +87,7 @@ TaskPtr start_task(const TaskContext& context, const BackupRequest& request) {
   require_access(caller, live.root(), "", W_OK | X_OK);
   const std::string store_id = make_store_id(live.tree());
   // After Ctrl-Z it is asked again, and may have come this far.
-  std::optional<Inventory> earlier;
+  std::optional<SnapshotSurvey::Earlier> earlier;
   if (!live.workspace().snapshots().has(request.snapshot))
     earlier = take_for_backup(caller, context.services.volume(), request);
 
@@ -97,12 +99,14 @@ TaskPtr start_task(const TaskContext& context, const BackupRequest& request) {
                                survey.has_foreign_group,
                                omission_lines(caller, snapshot, snapshot.omissions())};
   std::ranges::move(survey.problems, std::back_inserter(answer.problems));
-  add_directories(caller, live, survey.inventory, answer);
-  if (auto changes =
-          earlier && answer.problems.empty() ? survey.inventory.changes_since(*earlier) : std::nullopt;
+  if (auto changes = earlier && answer.problems.empty() ? survey.inventory.changes_since(earlier->inventory)
+                                                        : std::nullopt;
       changes && earlier) {
-    answer.changes = {earlier->run, std::move(changes->written), std::move(changes->removed)};
+    answer.changes = {earlier->inventory.run, std::move(changes->written), std::move(changes->removed)};
   }
+  const bool changes_will_do =
+      answer.changes && answer.changes->since == request.copied_run && survey.manifest.corrupt.empty();
+  add_directories(caller, live, survey.inventory, !changes_will_do, answer);
   if (request.keeps != BackupRequest::Keeps::kNothing) Snapshots::keep_time_taken(snapshot.root());
   if (request.keeps == BackupRequest::Keeps::kInventory) survey.inventory.keep_in(snapshot.root());
   if (request.keeps == BackupRequest::Keeps::kManifest)

@@ -281,7 +281,9 @@ struct BackupRequest : RequestBase {
   /// The snapshot whose place it takes.
   std::optional<std::string> base;
   Keeps keeps = Keeps::kNothing;
-  auto fields() { return std::tie(operands, effect, snapshot, base, keeps); }
+  /// If the changes are since this run, and no record is corrupt, they will do: the answer then has no ids.
+  std::string copied_run;
+  auto fields() { return std::tie(operands, effect, snapshot, base, keeps, copied_run); }
 };
 
 /// For the manifest that a backup of a directory in a snapshot would have.

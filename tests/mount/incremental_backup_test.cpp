@@ -132,6 +132,36 @@ TEST_F(IncrementalBackup, DamageFailsItAndDeletesNothing) {
   EXPECT_EQ(back_up(), Pass::kFull);
 }
 
+TEST_F(IncrementalBackup, StaysIncrementalInQuickSuccession) {
+  EXPECT_EQ(back_up(), Pass::kFull);
+  for (std::uint64_t number = 0; number < 4; ++number) {
+    fs::remove(shown(nth_id(number)));
+    EXPECT_EQ(back_up(), Pass::kChanges) << number;
+  }
+}
+
+TEST_F(IncrementalBackup, FindsEveryChangeInBucketsThatHadSettled) {
+  const auto settle = [&] {
+    ASSERT_TRUE(eventually([&] {
+      std::ignore = back_up();
+      return shell("cat root/.storhfs/snapshots/*/pages/.storh/.storhfs-settled | wc -c || true") ==
+             shell("echo $((8 * $(ls root/pages/data | wc -l)))");
+    }));
+  };
+  for (const std::string change :
+       {"touch -r $B time; rm mnt/pages/$R; sync mnt; touch -r time $B", "cp $GOOD mnt/pages/$R",
+        "echo >>$B/$R", "rm mnt/pages/$R; sync mnt; rmdir $B", "cp $GOOD mnt/pages/$R"}) {
+    settle();
+    shell("B=root/pages/data/${R:24:2}; " + change);
+    EXPECT_EQ(back_up(), Pass::kChanges) << change;
+    expect_like_a_full_backup();
+  }
+  settle();
+  shell("rm root/.storhfs/snapshots/*/pages/data/${R:24:2}/$R");
+  EXPECT_EQ(back_up(), Pass::kFull);
+  expect_like_a_full_backup();
+}
+
 TEST_F(IncrementalBackup, ARootThatIsACollectionIsNotListed) {
   const Mount single(root / "pages", work / "single", "-o unlink_delay=0");
   const std::string night = "storhfs-backup --incremental night single dest --quiet --delete";

@@ -106,7 +106,7 @@ Rsync::Words RsyncBackup::own_options(const SnapshotContents& snapshot, bool wit
 void RsyncBackup::copy(const SnapshotContents& snapshot, Pass pass, bool with_acls) const {
   Rsync::Words own = own_options(snapshot, with_acls);
   if (::isatty(STDOUT_FILENO) != 0) own.emplace_back("--info=progress2");
-  if (pass != Pass::kByTimes) own.emplace_back("--checksum");
+  if (pass != Pass::kByTimes) own.emplace_back(pass == Pass::kChanges ? "--ignore-times" : "--checksum");
   Rsync::Call call{{own, rules_to_keep(snapshot.manifest.corrupt), options_.copying},
                    {snapshot.path + '/', place_}};
   if (options_.is_dry_run) call.options.push_back(options_.deleting);
@@ -114,7 +114,6 @@ void RsyncBackup::copy(const SnapshotContents& snapshot, Pass pass, bool with_ac
     Rsync::Words& paths = call.only.emplace(snapshot.changes->written);
     for (const auto& [path, listed] : snapshot.directories) {
       if (!path.empty()) paths.push_back(path);
-      if (listed.has_description) paths.push_back(join_path(path, kDescriptionName));
     }
   }
   rsync_.run(call);

@@ -21,6 +21,10 @@ class RsyncBackup : Pinned {
 
   /// Whether the destination is as the last backup left it, as a copy of the snapshot at `path`.
   [[nodiscard]] bool is_as_left(const std::string& path) const;
+  /// The last run, if any changes since then can be copied without knowing the other records. Else empty.
+  [[nodiscard]] std::string plain_run() const {
+    return last_ && last_->corrupt.empty() && last_->leftovers.empty() ? last_->run : "";
+  }
   /// Whether it will do to copy the snapshot's changes.
   [[nodiscard]] bool can_follow(const SnapshotContents& snapshot) const;
   void run(const SnapshotContents& snapshot, Pass pass);

@@ -54,8 +54,8 @@ bool SnapshotContents::is_state(std::string_view directory) const {
 }
 
 bool SnapshotContents::has_records() const {
-  return std::ranges::any_of(directories,
-                             [](const auto& directory) { return !directory.second.ids.empty(); });
+  return std::ranges::any_of(manifest.directories,
+                             [](const auto& directory) { return directory.second.records > 0; });
 }
 
 std::vector<std::string> SnapshotContents::directory_paths() const {

@@ -105,9 +105,12 @@ void back_up_incrementally(const Caller& user, const std::string& mount_point, c
                            RsyncBackup& backup) {
   const bool is_as_left = base.is_current() && backup.is_as_left(join_path(
                                                    mount_point, path_for_copying(base.name().value_or(""))));
-  const SnapshotContents snapshot = SnapshotContents::take(
-      user, mount_point,
-      {{.effect = Effect::kChanges}, base.next_name(), base.name(), BackupRequest::Keeps::kInventory});
+  const SnapshotContents snapshot = SnapshotContents::take(user, mount_point,
+                                                           {{.effect = Effect::kChanges},
+                                                            base.next_name(),
+                                                            base.name(),
+                                                            BackupRequest::Keeps::kInventory,
+                                                            is_as_left ? backup.plain_run() : ""});
   const bool is_short = is_as_left && backup.can_follow(snapshot);
   backup.run(snapshot, is_short ? RsyncBackup::Pass::kChanges : RsyncBackup::Pass::kByChecksum);
   base.advance(!is_short);
