@@ -100,10 +100,12 @@ def restic(bench: Bench) -> None:
     command = shlex.join(["env", "RESTIC_PASSWORD=bench", "restic", "--repo", f"{top}/repo", "--cache-dir", f"{top}/cache"])
     run(["sh", "-c", f"{command} init"])
     heading(f"restic through `--exec`, {COUNT:,} records", "", "files that restic reads", "opens that reach the daemon", "restic's time")
+    parent = ""  # restic finds it by the mount point, which differs here from one mount to the next.
     for night, name in enumerate(("first run", f"after {CHANGED} changes and a remount")):
         change_some(data, night)
         with mounted(bench, data.root) as mount:
-            summary = json.loads(run([STORHFS, "backup", "--exec", f"{command} backup --json .", mount.path]).splitlines()[-1])
+            summary = json.loads(run([STORHFS, "backup", "--exec", f"{command} backup --json {parent} .", mount.path]).splitlines()[-1])
+            parent = f"--parent {summary['snapshot_id']}"
             row(name, f"{summary['files_new'] + summary['files_changed']:,}", f"{mount.stats()['requests']['open']:,}", ms(summary["total_duration"]))
 
 
