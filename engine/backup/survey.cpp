@@ -18,8 +18,8 @@
 namespace storhfs {
 namespace {
 
-/// In the place of a fingerprint.
-constexpr std::uint64_t kGone = 0;
+/// Of a record that is gone.
+constexpr std::uint64_t kNoFingerprint = 0;
 
 std::uint64_t hash_of_numbers(std::initializer_list<std::uint64_t> numbers) {
   return strong_hash(std::as_bytes(std::span(numbers)));
@@ -190,7 +190,7 @@ class Surveyor : Pinned {
       const auto stat = data.stat_of_checked_path(path);
       if (stat && is_foreign(stat->gid, stat->mode)) has_foreign_group_ = true;
       if (!stat) {
-        record.fingerprint = kGone;
+        record.fingerprint = kNoFingerprint;
       } else if (record.stamp != document_stamp(*stat)) {
         record = read_document(data, path, record.id);
       }
@@ -211,7 +211,7 @@ class Surveyor : Pinned {
                   bring_up_to_date(site, rest.first(std::min(kPart, rest.size())));
                 });
     std::erase_if(listed.records,
-                  [](const Inventory::Record& record) { return record.fingerprint == kGone; });
+                  [](const Inventory::Record& record) { return record.fingerprint == kNoFingerprint; });
     return listed;
   }
 

@@ -29,7 +29,7 @@ struct BucketCopy {
   DirectoryMirror mirror;
   /// Records that belong in another bucket.
   bool has_strays = false;
-  std::vector<RecordId> added{};
+  std::vector<RecordId> added;
 
   void link_records(bool notes_added) {
     const std::vector<std::string> names = mirror.link_files([&](std::string_view name) {

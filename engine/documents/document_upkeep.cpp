@@ -92,7 +92,7 @@ Repairs repair_documents(const LockedDocuments& documents) {
                            definitions);  // Each may have hidden another of its name.
   }
   done.restart = install_indexes(done.quarantined.empty() ? documents : documents.for_caller(self),
-                                 std::move(image), Manifest::kKept);
+                                 std::move(image), IndexManifest::kKept);
   return done;
 }
 

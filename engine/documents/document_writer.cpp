@@ -141,7 +141,7 @@ Restart DocumentWriter::describe(const Caller& caller, const Description& descri
   locked(caller, [&](const LockedDocuments& documents) {
     auto image = IndexImage::of_new_indexes(caller, tree().root(), paths_, description.indexes);
     if (!image) return;
-    install_indexes(documents, std::move(*image), Manifest::kReplaced);
+    install_indexes(documents, std::move(*image), IndexManifest::kReplaced);
     restart = Restart::kNeeded;  // storh reads the definitions once.
   });
   return restart;
@@ -157,7 +157,7 @@ Reindexed DocumentWriter::reindex(const Caller& caller) {
 
     done = {image.definitions.size(), image.records};
     done.restart =
-        install_indexes({caller, tree(), paths_, owner, journal}, std::move(image), Manifest::kKept);
+        install_indexes({caller, tree(), paths_, owner, journal}, std::move(image), IndexManifest::kKept);
   });
   return done;
 }

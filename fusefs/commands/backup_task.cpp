@@ -116,7 +116,7 @@ TaskPtr start_task(const TaskContext& context, const BackupRequest& request) {
 }
 
 TaskPtr start_task(const TaskContext& context, const ManifestRequest& request) {
-  Store& live = context.services.store();
+  const Store& live = context.services.store();
   Store snapshot(live, snapshot_path(live, request.snapshot));
   context.output.answer<ManifestRequest>(
       SnapshotSurvey::of(context.caller, snapshot, request.directory, SnapshotSurvey::Depth::kNames, nullptr)

@@ -274,8 +274,8 @@ class RandomRights : public MountTest, public testing::WithParamInterface<const 
   }
 
   /// The secrets that a user gets from the store's files, knowing all their names. Each follows its path.
-  [[nodiscard]] std::string grep_as(const ProbingUser& user, const std::string& find_arguments,
-                                    const fs::path& top) const {
+  [[nodiscard]] static std::string grep_as(const ProbingUser& user, const std::string& find_arguments,
+                                           const fs::path& top) {
     return run(fmt::format(R"(find "$PWD" {} -type f -print0 | {} xargs -0 grep -saoH secret-..)",
                            find_arguments, as_user(user.uid, user.groups)),
                top)
@@ -309,7 +309,7 @@ class RandomRights : public MountTest, public testing::WithParamInterface<const 
     ProbingUser among_indexes = user;
     among_indexes.known.merge(secrets_in(
         output_of("find \"$PWD\" -path '*/entries/*' -type f | while read -r file; do if " +
-                      as_user(user.uid, user.groups) + "test -e \"$file\"; then cat \"$file\"; fi; done",
+                      as_user(user.uid, user.groups) + R"(test -e "$file"; then cat "$file"; fi; done)",
                   root)));
     for (const std::string copy : {"plain", "nightly", "new-copy", "new-store", "new-staging"}) {
       const fs::path top = work / "backups" / copy;

@@ -86,11 +86,11 @@ void carry_over(const LockedDocuments& documents, const std::string& file, const
 
 }  // namespace
 
-Restart install_indexes(const LockedDocuments& documents, IndexImage image, Manifest manifest) {
+Restart install_indexes(const LockedDocuments& documents, IndexImage image, IndexManifest manifest) {
   image.require_readable();
   const Directory indexes = documents.tree.directory(documents.paths.indexes(), documents.owner);
   const RangeSurvey ranges(documents, image);
-  if (manifest == Manifest::kKept && are_all_right(documents, image, ranges)) {
+  if (manifest == IndexManifest::kKept && are_all_right(documents, image, ranges)) {
     indexes.sync_filesystem();  // Whoever wrote them may have died before that.
     documents.journal.finish();
     return Restart::kNeedless;
@@ -108,7 +108,7 @@ Restart install_indexes(const LockedDocuments& documents, IndexImage image, Mani
     image.write_to(documents.caller, documents.tree, fresh_path, documents.owner);
     Staging staging(documents.tree, documents.owner, 1);
     staging.keep(documents.paths.manifest());
-    if (manifest == Manifest::kReplaced) {
+    if (manifest == IndexManifest::kReplaced) {
       const std::string text = index_manifest_text(image.definitions);
       if (const auto old = documents.root().find_file(documents.paths.manifest(), O_PATH);
           old && old->stat().is_regular()) {

@@ -92,7 +92,8 @@ void heal_indexes(const LockedDocuments& documents, const IndexIntent& intent) {
   if (intent.rebuild) {
     const Caller self;
     install_indexes(documents.for_caller(self),
-                    IndexImage::of(self, documents.root(), documents.paths, definitions), Manifest::kKept);
+                    IndexImage::of(self, documents.root(), documents.paths, definitions),
+                    IndexManifest::kKept);
     return;
   }
   // The dead writer's renames must be durable before the indexes vouch for them.

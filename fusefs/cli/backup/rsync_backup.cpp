@@ -36,6 +36,16 @@ Rsync::Words rules_to_keep(const std::vector<std::string>& corrupt) {
   return rules;
 }
 
+Rsync::Words own_options(const SnapshotContents& snapshot, bool with_acls) {
+  // Times count to the nanosecond, or a rewrite of equal size within one second would never be copied.
+  Rsync::Words words = {"-a", "--modify-window=-1"};
+  // Without its ACL, a file's mode would give the group the rights of the mask.
+  if (with_acls) words.emplace_back("--acls");
+  // The copies get our own group, whose other members the store may deny.
+  if (snapshot.has_foreign_group) words.emplace_back("--chmod=go=");
+  return words;
+}
+
 }  // namespace
 
 RsyncBackup::RsyncBackup(const Rsync& rsync, const RsyncOptions& options, BackupDestination& destination,
@@ -91,16 +101,6 @@ void RsyncBackup::require_same_records(const SnapshotContents& snapshot,
   const auto has_some = [](const auto& directory) { return directory.second > 0; };
   if (!last_ && found.has_lasting_records && std::ranges::none_of(found.shared, has_some))
     refuse("it has none of the store's records, so it seems to be a backup of another store");
-}
-
-Rsync::Words RsyncBackup::own_options(const SnapshotContents& snapshot, bool with_acls) const {
-  // Times count to the nanosecond, or a rewrite of equal size within one second would never be copied.
-  Rsync::Words words = {"-a", "--modify-window=-1"};
-  // Without its ACL, a file's mode would give the group the rights of the mask.
-  if (with_acls) words.emplace_back("--acls");
-  // The copies get our own group, whose other members the store may deny.
-  if (snapshot.has_foreign_group) words.emplace_back("--chmod=go=");
-  return words;
 }
 
 void RsyncBackup::copy(const SnapshotContents& snapshot, Pass pass, bool with_acls) const {

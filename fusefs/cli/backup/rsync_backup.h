@@ -32,7 +32,6 @@ class RsyncBackup : Pinned {
  private:
   [[noreturn]] void refuse(const std::string& reason) const;
   void require_same_records(const SnapshotContents& snapshot, const DestinationContents& found) const;
-  [[nodiscard]] Rsync::Words own_options(const SnapshotContents& snapshot, bool with_acls) const;
   void copy(const SnapshotContents& snapshot, Pass pass, bool with_acls) const;
   /// Returns those that stay.
   [[nodiscard]] BackupDestination::Paths remove(const SnapshotContents& snapshot,

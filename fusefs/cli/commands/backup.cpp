@@ -95,7 +95,9 @@ class IncrementalBase {
 
 bool is_name_for_incremental(const std::string& name) {
   constexpr std::size_t kLongest = 100;
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  const auto is_plain = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  };
   return !name.empty() && name.size() <= kLongest && is_plain(name.front()) &&
          std::ranges::all_of(name,
                              [&](char letter) { return is_plain(letter) || letter == '.' || letter == '-'; });
