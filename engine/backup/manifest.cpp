@@ -130,7 +130,7 @@ Manifest Manifest::part(std::string_view path) const {
   const auto from_there = [&](const std::string& inner) {
     return inner.substr(path.empty() ? 0 : std::min(path.size() + 1, inner.size()));
   };
-  Manifest part{store, run, taken, is_finished, has_acls};
+  Manifest part{path.empty() ? store : "", run, taken, is_finished, has_acls};
   for (const auto& [inner, listed] : directories) {
     if (is_at_or_below(inner, path)) part.directories.emplace(from_there(inner), listed);
   }

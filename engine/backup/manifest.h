@@ -43,7 +43,7 @@ struct Manifest {
   /// Throws EBADMSG, which names `file`, unless it is of a format that we know.
   static Manifest parse(std::string_view text, const std::string& file);
   [[nodiscard]] std::string text() const;
-  /// What it says of `path` and all below, with paths from there.
+  /// What it says of `path` and all below, with paths from there. Only the whole names its store.
   [[nodiscard]] Manifest part(std::string_view path) const;
 };
 

@@ -70,7 +70,9 @@ TEST_P(Backup, WithADamagedManifestOrAnotherBackupInsideIsRefused) {
 TEST_P(Backup, TakesAStoreRestoredFromItForTheSameButNoStagingCopy) {
   ASSERT_THAT(back_up(), ends_with(0));
   ASSERT_THAT(restore(), ends_with(0));
-  shell("storhfs restore mnt staging");
+  shell("storhfs restore mnt staging; storhfs restore disk/dest/crm part");
+  const Mount part(work / "part", work / "part.mnt", "");
+  expect_refused_backup("storhfs backup part.mnt $DEST $RSH --delete", "another store");
   const Mount restored(work / "restored", work / "restored.mnt", "");
   const Mount staging(work / "staging", work / "staging.mnt", "");
   expect_refused_backup("storhfs backup staging.mnt $DEST $RSH", "another store");
