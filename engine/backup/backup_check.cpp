@@ -106,9 +106,7 @@ class CollectionCheck : Pinned {
 };
 
 bool holds_path(const Manifest& manifest, const std::string& inside) {
-  return manifest.directories.contains(inside) ||
-         std::ranges::any_of(manifest.leftovers,
-                             [&](const std::string& path) { return is_at_or_below(inside, path); });
+  return manifest.directories.contains(inside) || manifest.is_left_over(inside);
 }
 
 }  // namespace

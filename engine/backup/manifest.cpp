@@ -87,6 +87,8 @@ Manifest manifest_from(const ManifestJson& json) {
   Manifest manifest{json.at("store"), json.at("run"), json.at("taken"), json.at("finished"), json.at("acls")};
   for (const ManifestJson& directory : json.at("directories"))
     manifest.directories[unescaped_path(directory.at("path").get<std::string>())] = listed_from(directory);
+  for (const ManifestJson& directory : json.value("former", ManifestJson::array()))
+    manifest.former[unescaped_path(directory.at("path").get<std::string>())] = listed_from(directory);
   for (const auto& [key, list] : kPathLists) {
     for (const ManifestJson& path : json.at(key))
       (manifest.*list).push_back(unescaped_path(path.get<std::string>()));
@@ -119,11 +121,32 @@ std::string Manifest::text() const {
                        {"acls", has_acls},
                        {"directories", ManifestJson::array()}};
   for (const auto& [path, listed] : directories) json["directories"].push_back(json_of(path, listed));
+  for (const auto& [path, listed] : former) json["former"].push_back(json_of(path, listed));
   for (const auto& [key, list] : kPathLists) {
     ManifestJson& paths = json[key] = ManifestJson::array();
     for (const std::string& path : this->*list) paths.push_back(escaped_path(path));
   }
   return json.dump(1, ' ', false, ManifestJson::error_handler_t::replace) + '\n';
+}
+
+bool Manifest::is_left_over(std::string_view path) const {
+  while (!path.empty() && !std::ranges::binary_search(leftovers, path)) path = parent_path(path);
+  return !path.empty();
+}
+
+void Manifest::remember(const Manifest& last) {
+  for (const auto* known : {&last.directories, &last.former}) {
+    for (const auto& [path, listed] : *known) {
+      if (!directories.contains(path) && (!is_finished || is_left_over(path))) former.emplace(path, listed);
+    }
+  }
+  std::vector<std::string> inner;
+  for (const std::string& path : last.leftovers) {
+    if (is_left_over(parent_path(path)) && !std::ranges::binary_search(leftovers, path))
+      inner.push_back(path);
+  }
+  leftovers.insert(leftovers.end(), inner.begin(), inner.end());
+  std::ranges::sort(leftovers);
 }
 
 Manifest Manifest::part(std::string_view path) const {
@@ -139,6 +162,10 @@ Manifest Manifest::part(std::string_view path) const {
       // A leftover that is asked for by name is wanted.
       if (inner != path && is_at_or_below(inner, path)) (part.*list).push_back(from_there(inner));
     }
+  }
+  for (const auto& [inner, listed] : former) {
+    if (is_at_or_below(inner, path) && !part.is_left_over(from_there(inner)))
+      part.directories.emplace(from_there(inner), listed);
   }
   return part;
 }

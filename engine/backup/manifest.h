@@ -32,6 +32,8 @@ struct Manifest {
   bool has_acls = false;
   /// By their paths from the top, which is "".
   std::map<std::string, Listed> directories;
+  /// What earlier runs said of directories that this one has not copied, and that the backup still has.
+  std::map<std::string, Listed> former;
   // These three are sorted paths.
   /// Records that were corrupt in the store. The backup has an older copy of each,
   std::vector<std::string> outdated;
@@ -43,6 +45,10 @@ struct Manifest {
   /// Throws EBADMSG, which names `file`, unless it is of a format that we know.
   static Manifest parse(std::string_view text, const std::string& file);
   [[nodiscard]] std::string text() const;
+  /// Whether it is a leftover, or inside one.
+  [[nodiscard]] bool is_left_over(std::string_view path) const;
+  /// Takes over what `last` knows of the directories that are not in this one.
+  void remember(const Manifest& last);
   /// What it says of `path` and all below, with paths from there. Only the whole names its store.
   [[nodiscard]] Manifest part(std::string_view path) const;
 };

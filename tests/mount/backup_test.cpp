@@ -283,6 +283,37 @@ TEST_P(Backup, LosesAnAclWithTheStore) {
   }
 }
 
+TEST_P(Backup, KeepsTheOrderOfALogThatIsDamagedOrGone) {
+  shell("storhfs update mnt/events/.first/2 --set n=9");
+  const auto order_in = [&](const std::string& log) {
+    return shell("cat " + log + "/segments/* | grep -o '\"n\":.'");
+  };
+  ASSERT_THAT(back_up("", "--delete"), ends_with(0));
+  ASSERT_THAT(restore(), ends_with(0));
+  const std::string order = order_in("restored/events");
+
+  mounted().expect_warning("the manifest is refused");
+  shell("echo junk >root/events/manifest.jsonc");
+  for (int night = 0; night < 2; ++night) ASSERT_THAT(back_up("", "--delete"), ends_with(23));
+  ASSERT_THAT(restore("--force"), ends_with(0));
+  EXPECT_EQ(order_in("restored/events"), order);
+
+  shell("rm -r root/events");
+  for (int night = 0; night < 2; ++night) ASSERT_THAT(back_up(), ends_with(0));
+  EXPECT_THAT(with_dest("storhfs verify $DEST $RSH"), ends_with(0));
+  ASSERT_THAT(with_dest("storhfs restore $DEST/events log $RSH"), ends_with(0));
+  EXPECT_EQ(order_in("log"), order);
+}
+
+TEST_P(Backup, RemembersWhatWasDeletedFromACollectionBeforeThatWent) {
+  ASSERT_THAT(back_up(), ends_with(0));
+  for (const std::string removal : {"rm mnt/pages/$R", "rm -r root/pages", "true"}) {
+    shell(removal);
+    ASSERT_THAT(back_up(), ends_with(0));
+  }
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt/pages $RSH"), ends_with(0, "11 records added"));
+}
+
 TEST_P(Backup, DropsItsSnapshotAtASignal) {
   write_file(
       work / "slow/rsync",

@@ -160,6 +160,11 @@ void RsyncBackup::take_stock(const SnapshotContents& snapshot, Manifest& manifes
   }
 }
 
+void RsyncBackup::write_manifest(Manifest manifest, const Ownership& rights) const {
+  if (last_) manifest.remember(*last_);
+  destination_.write_manifest(manifest.text(), rights);
+}
+
 void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
   if (snapshot.manifest.corrupt.size() > kMostCorruptRecords)
     throw ProgramFailed(kExitPartial, "so many records are corrupt that nothing was copied");
@@ -185,7 +190,7 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
   manifest.is_finished = false;
   manifest.has_acls = with_acls;
   manifest.leftovers = std::move(leftovers);
-  destination_.write_manifest(manifest.text(), snapshot.manifest_rights);
+  write_manifest(manifest, snapshot.manifest_rights);
   try {
     copy(snapshot, pass, with_acls);
     if (!snapshot.manifest.is_finished) snapshot.require_whole();
@@ -203,7 +208,7 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
       snapshot.manifest.has_acls || (with_acls && last_ && last_->has_acls && !manifest.leftovers.empty());
   manifest.is_finished = true;
   std::ranges::sort(manifest.leftovers);
-  destination_.write_manifest(manifest.text(), snapshot.manifest_rights);
+  write_manifest(std::move(manifest), snapshot.manifest_rights);
   destination_.copy_times(snapshot.path, snapshot.directory_paths());
 }
 

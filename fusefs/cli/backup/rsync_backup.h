@@ -37,6 +37,7 @@ class RsyncBackup : Pinned {
   [[nodiscard]] BackupDestination::Paths remove(const SnapshotContents& snapshot,
                                                 BackupDestination::Paths extras) const;
   void take_stock(const SnapshotContents& snapshot, Manifest& manifest) const;
+  void write_manifest(Manifest manifest, const Ownership& rights) const;
 
   const Rsync& rsync_;
   const RsyncOptions& options_;
