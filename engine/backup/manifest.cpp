@@ -53,6 +53,7 @@ RecordOrder::Run run_from(std::string_view text) {
 ManifestJson json_of(const std::string& path, const Manifest::Listed& listed) {
   ManifestJson json = {{"path", escaped_path(path)}};
   if (listed.engine) json.update({{"engine", layout_of(*listed.engine).name}, {"records", listed.records}});
+  if (listed.access) json["access"] = numbers_of(*listed.access);
   if (listed.is_partial) json["partial"] = true;
   for (const auto& [first, last] : listed.order.runs)
     json["order"].push_back(first == last ? first.text()
@@ -68,6 +69,7 @@ Manifest::Listed listed_from(const ManifestJson& json) {
     listed.engine = engine_named(json["engine"].get<std::string>());
     listed.records = json.at("records");
   }
+  if (json.contains("access")) listed.access = ownership_from(json["access"].get<std::string>());
   if (json.contains("order")) {
     for (const ManifestJson& run : json["order"])
       listed.order.runs.push_back(run_from(run.get<std::string>()));
@@ -132,6 +134,18 @@ std::string Manifest::text() const {
 bool Manifest::is_left_over(std::string_view path) const {
   while (!path.empty() && !std::ranges::binary_search(leftovers, path)) path = parent_path(path);
   return !path.empty();
+}
+
+std::vector<std::string> Manifest::opened_since(const Manifest& last) const {
+  std::vector<std::string> paths;
+  for (const auto* known : {&last.directories, &last.former}) {
+    for (const auto& [path, before] : *known) {
+      const auto found = directories.find(path);
+      const auto now = found != directories.end() ? found->second.access : std::nullopt;
+      if (now && before.access && narrowed(*now, *before.access) != *now) paths.push_back(path);
+    }
+  }
+  return paths;
 }
 
 void Manifest::remember(const Manifest& last) {

@@ -21,6 +21,8 @@ struct Manifest {
     /// Whether rsync's options have left some of it out.
     bool is_partial = false;
     HiddenRights rights;
+    /// Of the directory in the backup.
+    std::optional<Ownership> access;
   };
 
   std::string store;
@@ -47,6 +49,8 @@ struct Manifest {
   [[nodiscard]] std::string text() const;
   /// Whether it is a leftover, or inside one.
   [[nodiscard]] bool is_left_over(std::string_view path) const;
+  /// The paths of its directories that let in someone whom they kept out in `last`.
+  [[nodiscard]] std::vector<std::string> opened_since(const Manifest& last) const;
   /// Takes over what `last` knows of the directories that are not in this one.
   void remember(const Manifest& last);
   /// What it says of `path` and all below, with paths from there. Only the whole names its store.

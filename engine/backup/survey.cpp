@@ -139,7 +139,11 @@ class Surveyor : Pinned {
       if (record.is_corrupt) survey_.manifest.corrupt.push_back(join_path(path, record.id.file_name()));
     }
     survey_.manifest.directories[path] = {site ? std::optional(site->engine) : std::nullopt,
-                                          listed.records.size(), listed.order, false, hidden};
+                                          listed.records.size(),
+                                          listed.order,
+                                          false,
+                                          hidden,
+                                          rights};
     survey_.inventory.directories[path] = std::move(listed);
   }
 

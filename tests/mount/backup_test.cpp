@@ -314,6 +314,20 @@ TEST_P(Backup, RemembersWhatWasDeletedFromACollectionBeforeThatWent) {
   EXPECT_THAT(with_dest("storhfs restore $DEST mnt/pages $RSH"), ends_with(0, "11 records added"));
 }
 
+TEST_P(Backup, KeepsClosedWhatWasDeletedBeforeItsDirectoryWasOpened) {
+  REQUIRE_ROOT();
+  const std::string reads = as_user(2002) + "cat disk/dest/";
+  shell("chmod 700 root/pages/data root/crm");
+  ASSERT_THAT(back_up("--incremental night"), ends_with(0));
+  shell("rm mnt/pages/$R; rm -r root/crm/people; chmod 755 root/pages/data root/crm");
+  ASSERT_THAT(back_up("--incremental night"), ends_with(0));
+  EXPECT_THAT(attempt(reads + "pages/$OTHER"), ends_with(0));
+  for (const std::string path : {"pages/$R", "crm/people/*"})
+    EXPECT_THAT(attempt(reads + path), ends_with(1, "Permission denied")) << path;
+  EXPECT_EQ(read_file(dest / record), page_text(0));
+  expect_restores_exactly();
+}
+
 TEST_P(Backup, DropsItsSnapshotAtASignal) {
   write_file(
       work / "slow/rsync",

@@ -25,6 +25,8 @@ class BackupDestination : Pinned {
   virtual void list(Visitor visit) = 0;
   /// One that is missing is no error.
   virtual void remove_files(const Paths& paths) = 0;
+  /// Makes these files and directories their owners' alone. One that is missing is no error.
+  virtual void close(const Paths& paths) = 0;
   /// Makes what was copied outlast a power cut, as far as we can.
   virtual void sync() = 0;
 

@@ -50,6 +50,16 @@ class LocalDestination final : public BackupDestination {
     });
   }
 
+  void close(const Paths& paths) override {
+    writing([&](const Directory& top) {
+      for (const std::string& path : paths) {
+        const auto stat = top.stat_of(path);
+        if (stat && (stat->is_regular() || stat->is_directory()))
+          top.open_file(path, O_PATH).apply({.mode = stat->mode & S_IRWXU});
+      }
+    });
+  }
+
   void sync() override {
     writing([](const Directory& top) { top.sync_filesystem(); });
   }

@@ -66,6 +66,16 @@ class RemoteDestination final : public BackupDestination {
                 paths});
   }
 
+  /// rsync sets modes only on its way to copying.
+  void close(const Paths& paths) override {
+    const TemporaryDirectory here(os_);
+    const std::string copies = join_path(here.path(), "copies/");
+    const Rsync::Words modes = {"--perms",     "--times",           "--size-only",
+                                "--chmod=go=", "--no-implied-dirs", "--ignore-missing-args"};
+    rsync_.run({{options_.reaching, modes}, {place_, copies}, paths});
+    rsync_.run({{options_.reaching, modes}, {copies, place_}, paths});
+  }
+
   void sync() override {}
 
   void copy_times(const std::string& source, const Paths& directories) override {

@@ -160,6 +160,19 @@ void RsyncBackup::take_stock(const SnapshotContents& snapshot, Manifest& manifes
   }
 }
 
+/// A directory that the store has opened still has what the store deleted while it was closed.
+void RsyncBackup::close_what_would_show(const SnapshotContents& snapshot,
+                                        const BackupDestination::Paths& extras) const {
+  if (!last_) return;
+  const std::vector<std::string> opened = snapshot.manifest.opened_since(*last_);
+  BackupDestination::Paths paths;
+  std::ranges::copy_if(extras, std::back_inserter(paths), [&](const std::string& path) {
+    return std::ranges::any_of(opened,
+                               [&](const std::string& directory) { return is_at_or_below(path, directory); });
+  });
+  if (!paths.empty()) destination_.close(paths);
+}
+
 void RsyncBackup::write_manifest(Manifest manifest, const Ownership& rights) const {
   if (last_) manifest.remember(*last_);
   destination_.write_manifest(manifest.text(), rights);
@@ -186,6 +199,7 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
     return;
   }
 
+  close_what_would_show(snapshot, extras);
   Manifest manifest = snapshot.manifest;
   manifest.is_finished = false;
   manifest.has_acls = with_acls;
