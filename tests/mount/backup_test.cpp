@@ -61,6 +61,9 @@ TEST_P(Backup, WithADamagedManifestOrAnotherBackupInsideIsRefused) {
   ASSERT_THAT(back_up(), ends_with(0));
   shell("storhfs backup mnt disk/dest/inner");
   expect_refused_backup("storhfs backup mnt $DEST $RSH --delete", "the other backup in inner");
+  EXPECT_THAT(back_up("", "--delete --exclude='*.tmp'"), ends_with(0));
+  shell("storhfs verify disk/dest/inner; mkdir mnt/inner");
+  expect_refused_backup("storhfs backup mnt $DEST $RSH", "the other backup in inner");
   write_file(dest / ".storhfs-backup.json", "{");
   expect_refused_backup("storhfs backup mnt $DEST $RSH", "is damaged");
   write_file(dest / ".storhfs-backup.json", R"({"format":2})");

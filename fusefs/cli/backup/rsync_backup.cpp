@@ -25,14 +25,14 @@ bool is_half_copied(std::string_view path) {
 }
 
 /// rsync neither replaces nor deletes these.
-Rsync::Words rules_to_keep(const std::vector<std::string>& corrupt) {
+Rsync::Words rules_to_keep(const std::vector<std::string>& paths) {
   Rsync::Words rules;
   const auto keep = [&](std::string_view path) {
     rules.push_back("--filter=H " + anchored_pattern(path));
     rules.push_back("--filter=P " + anchored_pattern(path));
   };
   keep(kManifestName);
-  std::ranges::for_each(corrupt, keep);
+  std::ranges::for_each(paths, keep);
   return rules;
 }
 
@@ -95,7 +95,11 @@ void RsyncBackup::require_same_records(const SnapshotContents& snapshot,
     refuse("it has records, and the store has none");
   for (const std::string& path : found.manifests) {
     if (path == kManifestName && !last_) refuse(path + " cannot be read");
-    if (path != kManifestName && !options_.deleting.empty() && !options_.selects)
+    if (path == kManifestName) continue;
+    if (snapshot.directories.contains(parent_path(path)))
+      refuse(fmt::format("the store's {0} would overwrite the other backup in {0}", parent_path(path)));
+    // A filter may be there to spare it, and we spare it too.
+    if (!options_.deleting.empty() && !options_.selects)
       refuse(fmt::format("--delete would remove the other backup in {}", parent_path(path)));
   }
   const auto has_some = [](const auto& directory) { return directory.second > 0; };
@@ -107,8 +111,7 @@ void RsyncBackup::copy(const SnapshotContents& snapshot, Pass pass, bool with_ac
   Rsync::Words own = own_options(snapshot, with_acls);
   if (::isatty(STDOUT_FILENO) != 0) own.emplace_back("--info=progress2");
   if (pass != Pass::kByTimes) own.emplace_back(pass == Pass::kChanges ? "--ignore-times" : "--checksum");
-  Rsync::Call call{{own, rules_to_keep(snapshot.manifest.corrupt), options_.copying},
-                   {snapshot.path + '/', place_}};
+  Rsync::Call call{{own, rules_to_keep(spared_), options_.copying}, {snapshot.path + '/', place_}};
   if (options_.is_dry_run) call.options.push_back(options_.deleting);
   if (pass == Pass::kChanges && snapshot.changes) {
     Rsync::Words& paths = call.only.emplace(snapshot.changes->written);
@@ -125,7 +128,7 @@ BackupDestination::Paths RsyncBackup::remove(const SnapshotContents& snapshot,
   if (deletes && (options_.selects || (!extras.empty() && (options_.guards_removals ||
                                                            !std::ranges::all_of(extras, is_record_file))))) {
     rsync_.run({{{"--recursive"},
-                 rules_to_keep(snapshot.manifest.corrupt),
+                 rules_to_keep(spared_),
                  options_.copying,
                  options_.deleting,
                  {"--existing", "--ignore-existing"}},
@@ -184,6 +187,7 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
   BackupDestination::Paths leftovers = last_ ? last_->leftovers : BackupDestination::Paths();
   std::erase_if(leftovers, [&](const std::string& path) { return snapshot.has(path); });
   BackupDestination::Paths extras = leftovers;
+  spared_ = snapshot.manifest.corrupt;
   // An ACL that the store no longer has must go from the backup too.
   bool with_acls = snapshot.manifest.has_acls || (last_ && last_->has_acls);
   if (pass == Pass::kChanges && snapshot.changes) {
@@ -193,6 +197,9 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
     require_same_records(snapshot, found);
     with_acls = with_acls || (!last_ && found.has_records);
     extras = std::move(found.extras);
+    for (const std::string& path : found.manifests) {
+      if (path != kManifestName && stranger_ == Stranger::kRefuse) spared_.emplace_back(parent_path(path));
+    }
   }
   if (options_.is_dry_run) {
     copy(snapshot, pass, with_acls);

@@ -46,6 +46,8 @@ class RsyncBackup : Pinned {
   std::string place_;
   Stranger stranger_;
   std::optional<Manifest> last_;
+  /// The copies of corrupt records, and other backups inside this one.
+  std::vector<std::string> spared_;
 };
 
 }  // namespace storhfs
