@@ -37,9 +37,9 @@ struct Manifest {
   /// What earlier runs said of directories that this one has not copied, and that the backup still has.
   std::map<std::string, Listed> former;
   // These three are sorted paths.
-  /// Records that were corrupt in the store. The backup has an older copy of each,
+  /// Files of which the backup has an older copy, since they were corrupt in the store or filtered out.
   std::vector<std::string> outdated;
-  /// or no good one.
+  /// Corrupt records of which it has no good copy.
   std::vector<std::string> corrupt;
   /// Files and directories that the store no longer had, and that stayed for lack of --delete.
   std::vector<std::string> leftovers;

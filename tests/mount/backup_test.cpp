@@ -331,6 +331,16 @@ TEST_P(Backup, KeepsClosedWhatWasDeletedBeforeItsDirectoryWasOpened) {
   expect_restores_exactly();
 }
 
+TEST_P(Backup, NamesTheOldCopiesThatAFilterHasKept) {
+  ASSERT_THAT(back_up(), ends_with(0));
+  shell("cp $GOOD mnt/pages/$R; touch mnt/pages/$OTHER");
+  EXPECT_THAT(back_up("", "--exclude=/pages"), ends_with(0, "1 changed file, such as " + record));
+  EXPECT_THAT(with_dest("storhfs verify $DEST $RSH"), ends_with(0, record + " is from an earlier backup"));
+  EXPECT_THAT(restore(), ends_with(0, record + " is from an earlier backup"));
+  EXPECT_EQ(back_up("", "--exclude=/events").output, "");
+  expect_restores_exactly();
+}
+
 TEST_P(Backup, DropsItsSnapshotAtASignal) {
   write_file(
       work / "slow/rsync",

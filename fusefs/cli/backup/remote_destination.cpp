@@ -9,21 +9,6 @@
 namespace storhfs {
 namespace {
 
-/// rsync prints a byte that is not plain as \#ooo, and so too a backslash that would look like that.
-std::string unescaped_name(std::string_view text) {
-  constexpr std::size_t kEscapeSize = 5;
-  std::string name;
-  while (!text.empty()) {
-    unsigned char byte = 0;
-    const bool is_escape = text.size() >= kEscapeSize && text.starts_with("\\#") &&
-                           std::from_chars(text.begin() + 2, text.begin() + kEscapeSize, byte, 8).ptr ==
-                               text.begin() + kEscapeSize;
-    name += is_escape ? static_cast<char>(byte) : text.front();
-    text.remove_prefix(is_escape ? kEscapeSize : 1);
-  }
-  return name;
-}
-
 class RemoteDestination final : public BackupDestination {
  public:
   RemoteDestination(Os& os, const Rsync& rsync, const RsyncOptions& options, std::string place)

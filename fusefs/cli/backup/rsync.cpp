@@ -1,6 +1,7 @@
 #include "fusefs/cli/backup/rsync.h"
 
 #include <fmt/format.h>
+#include <charconv>
 
 #include "engine/os/temporary_file.h"
 
@@ -47,6 +48,20 @@ std::string anchored_pattern(std::string_view path) {
     pattern += letter;
   }
   return pattern;
+}
+
+std::string unescaped_name(std::string_view text) {
+  constexpr std::size_t kEscapeSize = 5;
+  std::string name;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const bool is_escape = text.size() >= kEscapeSize && text.starts_with("\\#") &&
+                           std::from_chars(text.begin() + 2, text.begin() + kEscapeSize, byte, 8).ptr ==
+                               text.begin() + kEscapeSize;
+    name += is_escape ? static_cast<char>(byte) : text.front();
+    text.remove_prefix(is_escape ? kEscapeSize : 1);
+  }
+  return name;
 }
 
 }  // namespace storhfs

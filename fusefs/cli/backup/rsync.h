@@ -46,5 +46,7 @@ class Rsync {
 
 /// A name as it is, in a filter rule that starts at the top.
 std::string anchored_pattern(std::string_view path);
+/// rsync prints a byte that is not plain as \#ooo, and so too a backslash that would look like that.
+std::string unescaped_name(std::string_view text);
 
 }  // namespace storhfs

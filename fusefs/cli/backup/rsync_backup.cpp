@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "engine/util/path.h"
+#include "engine/util/text.h"
+#include "fusefs/cli/report.h"
 
 namespace storhfs {
 namespace {
@@ -144,6 +146,26 @@ BackupDestination::Paths RsyncBackup::remove(const SnapshotContents& snapshot,
   return {staying.begin(), staying.end()};
 }
 
+/// The files of which the destination has another version, since a filter has passed over them. Sorted.
+Rsync::Words RsyncBackup::passed_over(const SnapshotContents& snapshot) const {
+  Rsync::Call call{.paths = {snapshot.path + '/', place_}};
+  Rsync::Words paths;
+  // The first is quick, but the destination may not keep times.
+  for (const Rsync::Words& how : {Rsync::Words{"--recursive", "--modify-window=-1"}, {"--checksum"}}) {
+    call.options = {how, options_.reaching, {"--dry-run", "--existing", "--no-motd", "--out-format=%n"}};
+    const Rsync::Result result = rsync_.ask(call);
+    if (result.status != 0) throw ProgramFailed(result.status, "rsync cannot compare all files");
+    paths.clear();
+    for (const std::string_view line : split(result.output, '\n')) {
+      if (is_record_file(line) || base_name(line) == kDescriptionName) paths.push_back(unescaped_name(line));
+    }
+    if (paths.empty()) break;
+    call.only = paths;
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
 /// The manifest is to tell what the destination has, whatever rsync's options have made of the snapshot.
 void RsyncBackup::take_stock(const SnapshotContents& snapshot, Manifest& manifest) const {
   DestinationContents found = DestinationContents::of(destination_, snapshot);
@@ -161,6 +183,16 @@ void RsyncBackup::take_stock(const SnapshotContents& snapshot, Manifest& manifes
       throw ProgramFailed(kExitPartial, fmt::format("rsync has not copied all of {}", shown_path(path)));
     listed.records = records;
   }
+  Rsync::Words stale;
+  if (options_.selects)
+    std::ranges::set_difference(passed_over(snapshot), manifest.outdated, std::back_inserter(stale));
+  if (stale.empty()) return;
+  complain(fmt::format("warning: rsync's options have kept the old copies of {}, such as {}",
+                       counted(stale.size(), "changed file"), stale.front()));
+  for (const std::string& path : stale)
+    manifest.directories[std::string(parent_path(path))].is_partial = true;
+  manifest.outdated.insert(manifest.outdated.end(), stale.begin(), stale.end());
+  std::ranges::sort(manifest.outdated);
 }
 
 /// A directory that the store has opened still has what the store deleted while it was closed.

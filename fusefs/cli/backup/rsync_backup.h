@@ -36,6 +36,7 @@ class RsyncBackup : Pinned {
   /// Returns those that stay.
   [[nodiscard]] BackupDestination::Paths remove(const SnapshotContents& snapshot,
                                                 BackupDestination::Paths extras) const;
+  [[nodiscard]] Rsync::Words passed_over(const SnapshotContents& snapshot) const;
   void take_stock(const SnapshotContents& snapshot, Manifest& manifest) const;
   void close_what_would_show(const SnapshotContents& snapshot, const BackupDestination::Paths& extras) const;
   void write_manifest(Manifest manifest, const Ownership& rights) const;

@@ -88,7 +88,8 @@ void heed_manifest(const Manifest& manifest, BackupTree& tree, const Arguments& 
       !manifest.is_finished || !manifest.corrupt.empty() ||
       std::ranges::any_of(manifest.directories, [](const auto& each) { return each.second.is_partial; });
   for (const std::string& path : manifest.outdated)
-    complain(fmt::format("warning: {} is from an earlier backup, since it was corrupt in the store", path));
+    complain(
+        fmt::format("warning: {} is from an earlier backup, since it was corrupt or filtered out", path));
   // A record that is asked for by name is wanted, whatever has become of the rest.
   if (choices.only || tree.is_one_record()) return;
   if (const std::size_t leftovers = tree.leave_out(manifest.leftovers); leftovers > 0)

@@ -48,7 +48,7 @@ int verify_backup(const Arguments& arguments) {
     problems = manifest->is_finished ? shortfalls(*manifest, tree)
                                      : std::vector<std::string>{"the backup is unfinished; run it again"};
     for (const std::string& record : manifest->outdated)
-      reporter.line(record + " is from an earlier backup, since it was corrupt in the store");
+      reporter.line(record + " is from an earlier backup, since it was corrupt or filtered out");
   }
   for (const auto& [inner, reason] : tree.problems())
     problems.push_back(fmt::format("{}: {}", shown_path(inner), reason));
