@@ -60,6 +60,11 @@ void add_option(RsyncOptions& options, std::string_view name, const RsyncOptions
   } else {
     add_to(is_among(kDeleting, name) ? options.deleting : options.copying);
   }
+  if (name == "backup-dir") {
+    const std::string_view last = spelling.back();
+    const std::string_view path = spelling.size() > 1 ? last : last.substr(last.find('=') + 1);
+    options.keeps_copies_inside = !path.starts_with('/') && !path.starts_with("../");
+  }
   if (is_among(kReaching, name)) add_to(options.reaching);
   options.selects = options.selects || is_among(kSelecting, name);
   options.guards_removals = options.guards_removals || options.selects || is_among(kGuardingRemovals, name);

@@ -22,6 +22,8 @@ struct RsyncOptions {
   bool selects = false;
   /// Whether they have a say in what is deleted, or how.
   bool guards_removals = false;
+  /// Whether rsync keeps old copies in a directory inside DEST.
+  bool keeps_copies_inside = false;
   bool is_dry_run = false;
 
   /// Throws UsageError for a word that is no option.
