@@ -27,6 +27,11 @@ std::uint64_t hash_of_numbers(std::initializer_list<std::uint64_t> numbers) {
 
 std::uint64_t ticks(WallTime time) { return static_cast<std::uint64_t>(time.time_since_epoch().count()); }
 
+/// It sorts by time.
+std::string text_of_second(WallTime time) {
+  return fmt::format("{:%FT%T}Z", fmt::gmtime(to_timespec(time).tv_sec));
+}
+
 /// Of what a copy keeps of the stat.
 std::uint64_t copied_attributes(const FileStat& stat) {
   return hash_of_numbers({stat.size, ticks(stat.mtime), stat.mode, stat.uid, stat.gid});
@@ -66,13 +71,18 @@ Inventory::Record read_document(const Directory& root, const std::string& path, 
 class Surveyor : Pinned {
  public:
   Surveyor(const Caller& caller, Store& snapshot, SnapshotSurvey::Depth depth,
-           const SnapshotSurvey::Earlier* earlier)
-      : caller_(caller), snapshot_(snapshot), root_(snapshot.root()), depth_(depth), earlier_(earlier) {}
+           const SnapshotSurvey::Earlier* earlier, std::string_view copied_at)
+      : caller_(caller),
+        snapshot_(snapshot),
+        root_(snapshot.root()),
+        depth_(depth),
+        earlier_(earlier),
+        copied_at_(copied_at) {}
 
   SnapshotSurvey run(const std::string& top) && {
     Manifest& manifest = survey_.manifest;
     manifest.run = survey_.inventory.run = random_token();
-    manifest.taken = fmt::format("{:%FT%T}Z", fmt::gmtime(to_timespec(Snapshots::time_of(root_)).tv_sec));
+    manifest.taken = text_of_second(Snapshots::time_of(root_));
     for (const auto& [path, site] : outline_of(root_, top)) {
       caller_.stop_if_interrupted();
       try {
@@ -91,6 +101,7 @@ class Surveyor : Pinned {
     std::ranges::sort(manifest.corrupt);
     manifest.is_finished = survey_.problems.empty() && snapshot_.omissions().empty();
     survey_.has_foreign_group = has_foreign_group_;
+    survey_.has_backdated = has_backdated_;
     survey_.manifest_rights = for_listers(listers_);
     return std::move(survey_);
   }
@@ -110,6 +121,13 @@ class Surveyor : Pinned {
   [[nodiscard]] bool is_foreign(gid_t group, mode_t mode) const {
     return ((mode >> 3U ^ mode) & (S_IROTH | S_IXOTH)) != 0 &&
            !has_access(caller_, {0, group, S_IRGRP}, R_OK);
+  }
+
+  [[nodiscard]] bool is_backdated(const FileStat& stat) const {
+    if (copied_at_.empty()) return false;
+    if (stat.mtime > began_) return true;
+    return stat.mtime < stat.shown_ctime() && text_of_second(stat.shown_ctime()) >= copied_at_ &&
+           text_of_second(stat.mtime) <= copied_at_;
   }
 
   [[nodiscard]] const Inventory::Listed* earlier_at(const Site& site) const {
@@ -193,6 +211,7 @@ class Surveyor : Pinned {
       record.id.append_file_name(path);
       const auto stat = data.stat_of_checked_path(path);
       if (stat && is_foreign(stat->gid, stat->mode)) has_foreign_group_ = true;
+      if (stat && is_backdated(*stat)) has_backdated_ = true;
       if (!stat) {
         record.fingerprint = kNoFingerprint;
       } else if (record.stamp != document_stamp(*stat)) {
@@ -266,10 +285,13 @@ class Surveyor : Pinned {
   const Directory& root_;
   SnapshotSurvey::Depth depth_;
   const SnapshotSurvey::Earlier* earlier_;
+  std::string_view copied_at_;
+  WallTime began_ = root_.os().wall_time();
   SnapshotSurvey survey_{};
   /// Of a directory that lets in only those who may list all that was met so far.
   Ownership listers_ = Ownership::of(root_);
   std::atomic<bool> has_foreign_group_ = false;
+  std::atomic<bool> has_backdated_ = false;
   std::set<std::string> closed_;
   std::shared_ptr<Collection> open_;
 };
@@ -277,8 +299,8 @@ class Surveyor : Pinned {
 }  // namespace
 
 SnapshotSurvey SnapshotSurvey::of(const Caller& caller, Store& snapshot, const std::string& top, Depth depth,
-                                  const Earlier* earlier) {
-  return Surveyor(caller, snapshot, depth, earlier).run(top);
+                                  const Earlier* earlier, std::string_view copied_at) {
+  return Surveyor(caller, snapshot, depth, earlier, copied_at).run(top);
 }
 
 }  // namespace storhfs

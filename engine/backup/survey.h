@@ -29,10 +29,12 @@ struct SnapshotSurvey {
   std::vector<std::string> problems;
   /// Whether rights depend on a group that the caller is not in, and so cannot give to a copy.
   bool has_foreign_group = false;
+  /// Whether a document was saved after `copied_at` with an mtime that may be that of its copy.
+  bool has_backdated = false;
 
-  /// Of `top` and all below it. `earlier` may be null.
+  /// Of `top` and all below it. `earlier` may be null. `copied_at` is the time in an earlier manifest.
   static SnapshotSurvey of(const Caller& caller, Store& snapshot, const std::string& top, Depth depth,
-                           const Earlier* earlier);
+                           const Earlier* earlier, std::string_view copied_at);
 };
 
 }  // namespace storhfs

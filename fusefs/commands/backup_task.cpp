@@ -93,11 +93,12 @@ TaskPtr start_task(const TaskContext& context, const BackupRequest& request) {
 
   Store snapshot(live, snapshot_path(live, request.snapshot));
   SnapshotSurvey survey = SnapshotSurvey::of(caller, snapshot, "", SnapshotSurvey::Depth::kRecords,
-                                             earlier ? &*earlier : nullptr);
+                                             earlier ? &*earlier : nullptr, request.copied_at);
   survey.manifest.store = store_id;
   BackupRequest::Answer answer{survey.manifest.text(), numbers_of(survey.manifest_rights),
                                survey.has_foreign_group,
                                omission_lines(caller, snapshot, snapshot.omissions())};
+  answer.has_backdated = survey.has_backdated;
   std::ranges::move(survey.problems, std::back_inserter(answer.problems));
   if (auto changes = earlier && answer.problems.empty() ? survey.inventory.changes_since(earlier->inventory)
                                                         : std::nullopt;
@@ -118,9 +119,9 @@ TaskPtr start_task(const TaskContext& context, const BackupRequest& request) {
 TaskPtr start_task(const TaskContext& context, const ManifestRequest& request) {
   const Store& live = context.services.store();
   Store snapshot(live, snapshot_path(live, request.snapshot));
-  context.output.answer<ManifestRequest>(
-      SnapshotSurvey::of(context.caller, snapshot, request.directory, SnapshotSurvey::Depth::kNames, nullptr)
-          .manifest.text());
+  context.output.answer<ManifestRequest>(SnapshotSurvey::of(context.caller, snapshot, request.directory,
+                                                            SnapshotSurvey::Depth::kNames, nullptr, "")
+                                             .manifest.text());
   return nullptr;
 }
 

@@ -272,9 +272,10 @@ struct BackupRequest : RequestBase {
     std::vector<std::string> unrelated;
     std::vector<Listed> directories;
     std::optional<Changes> changes;
+    bool has_backdated = false;
     auto fields() {
-      return std::tie(manifest, manifest_rights, has_foreign_group, problems, unrelated, directories,
-                      changes);
+      return std::tie(manifest, manifest_rights, has_foreign_group, problems, unrelated, directories, changes,
+                      has_backdated);
     }
   };
   std::string snapshot;
@@ -283,7 +284,9 @@ struct BackupRequest : RequestBase {
   Keeps keeps = Keeps::kNothing;
   /// If the changes are since this run, and no record is corrupt, they will do: the answer then has no ids.
   std::string copied_run;
-  auto fields() { return std::tie(operands, effect, snapshot, base, keeps, copied_run); }
+  /// See SnapshotSurvey.
+  std::string copied_at;
+  auto fields() { return std::tie(operands, effect, snapshot, base, keeps, copied_run, copied_at); }
 };
 
 /// For the manifest that a backup of a directory in a snapshot would have.

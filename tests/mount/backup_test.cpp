@@ -350,6 +350,16 @@ TEST_P(Backup, DoesNotTakeRsyncsOldCopiesForACollection) {
   expect_restores_exactly();
 }
 
+TEST_P(Backup, FindsASaveThatKeepsSizeAndMtime) {
+  for (const std::string slug : {"page_0", "page+0"}) {
+    shell("sed 's/page.0/" + slug +
+          "/' mnt/pages/$R >text; touch -d @1000 text; cp -p text mnt/pages/$R; sync mnt");
+    shell("touch -d @1000 root/pages/data/*/$R");
+    ASSERT_THAT(back_up(), ends_with(0));
+    EXPECT_THAT(read_file(dest / record), HasSubstr(slug));
+  }
+}
+
 TEST_P(Backup, DropsItsSnapshotAtASignal) {
   write_file(
       work / "slow/rsync",

@@ -227,6 +227,8 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
   } else {
     DestinationContents found = DestinationContents::of(destination_, snapshot);
     require_same_records(snapshot, found);
+    // Size and mtime may be the same for other bytes.
+    if (found.has_records && (copied_at().empty() || snapshot.has_backdated)) pass = Pass::kByChecksum;
     with_acls = with_acls || (!last_ && found.has_records);
     extras = std::move(found.extras);
     for (const std::string& path : found.manifests) {

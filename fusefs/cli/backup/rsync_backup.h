@@ -25,6 +25,8 @@ class RsyncBackup : Pinned {
   [[nodiscard]] std::string plain_run() const {
     return last_ && last_->corrupt.empty() && last_->leftovers.empty() ? last_->run : "";
   }
+  /// The time of the snapshot that the destination is a whole copy of. Else empty.
+  [[nodiscard]] std::string copied_at() const { return last_ && last_->is_finished ? last_->taken : ""; }
   /// Whether it will do to copy the snapshot's changes.
   [[nodiscard]] bool can_follow(const SnapshotContents& snapshot) const;
   void run(const SnapshotContents& snapshot, Pass pass);

@@ -27,7 +27,9 @@ SnapshotContents SnapshotContents::take(const Caller& user, const std::string& m
   BackupRequest::Answer answer = ask_daemon(mount_point, request, &user);
   SnapshotContents contents{join_path(mount_point, path_for_copying(request.snapshot)),
                             Manifest::parse(answer.manifest, "the daemon's answer"),
-                            ownership_from(answer.manifest_rights), answer.has_foreign_group,
+                            ownership_from(answer.manifest_rights),
+                            answer.has_foreign_group,
+                            answer.has_backdated,
                             std::move(answer.changes)};
   for (const BackupRequest::Listed& sent : answer.directories) {
     Listed& listed = contents.directories[sent.path] = {sent.has_description, sent.is_state};

@@ -19,6 +19,7 @@ struct SnapshotContents {
   Manifest manifest;
   Ownership manifest_rights;
   bool has_foreign_group = false;
+  bool has_backdated = false;
   std::optional<BackupRequest::Changes> changes;
   std::map<std::string, Listed, std::less<>> directories;
 

@@ -160,8 +160,9 @@ void back_up_with_rsync(const Caller& user, const Arguments& arguments) {
                           backup);
     return;
   }
-  const SnapshotContents snapshot =
-      SnapshotContents::take(user, mount_point, {{.effect = Effect::kChanges}, temporary.name()});
+  BackupRequest request{{.effect = Effect::kChanges}, temporary.name()};
+  request.copied_at = backup.copied_at();
+  const SnapshotContents snapshot = SnapshotContents::take(user, mount_point, request);
   backup.run(snapshot, RsyncBackup::Pass::kByTimes);
   temporary.drop();
   snapshot.require_whole();
