@@ -149,6 +149,7 @@ std::vector<std::string> Manifest::opened_since(const Manifest& last) const {
 }
 
 void Manifest::remember(const Manifest& last) {
+  former.clear();
   for (const auto* known : {&last.directories, &last.former}) {
     for (const auto& [path, listed] : *known) {
       if (!directories.contains(path) && (!is_finished || is_left_over(path))) former.emplace(path, listed);

@@ -100,7 +100,6 @@ class Surveyor : Pinned {
     }
     std::ranges::sort(manifest.corrupt);
     manifest.is_finished = survey_.problems.empty() && snapshot_.omissions().empty();
-    survey_.has_foreign_group = has_foreign_group_;
     survey_.has_backdated = has_backdated_;
     survey_.manifest_rights = for_listers(listers_);
     return std::move(survey_);
@@ -115,12 +114,7 @@ class Surveyor : Pinned {
 
   void note_rights(const Ownership& owner) {
     survey_.manifest.has_acls = survey_.manifest.has_acls || !owner.acl.empty();
-    if (is_foreign(owner.gid, owner.mode)) has_foreign_group_ = true;
-  }
-
-  [[nodiscard]] bool is_foreign(gid_t group, mode_t mode) const {
-    return ((mode >> 3U ^ mode) & (S_IROTH | S_IXOTH)) != 0 &&
-           !has_access(caller_, {0, group, S_IRGRP}, R_OK);
+    if (depends_on_group(owner)) survey_.groups.insert(owner.gid);
   }
 
   [[nodiscard]] bool is_backdated(const FileStat& stat) const {
@@ -206,18 +200,21 @@ class Surveyor : Pinned {
   void bring_up_to_date(const Site& site, std::span<Inventory::Record> records) {
     const Directory data = root_.open_directory(DocumentPaths(site.collection).data());
     std::string path;
+    std::set<gid_t> groups;
     for (Inventory::Record& record : records) {
       (path = record.id.bucket().name()) += '/';
       record.id.append_file_name(path);
       const auto stat = data.stat_of_checked_path(path);
-      if (stat && is_foreign(stat->gid, stat->mode)) has_foreign_group_ = true;
       if (stat && is_backdated(*stat)) has_backdated_ = true;
       if (!stat) {
         record.fingerprint = kNoFingerprint;
       } else if (record.stamp != document_stamp(*stat)) {
         record = read_document(data, path, record.id);
       }
+      if (stat && (record.has_acl || depends_on_group(Ownership::of(*stat)))) groups.insert(stat->gid);
     }
+    const Lock lock(mutex_);
+    survey_.groups.merge(groups);
   }
 
   Inventory::Listed list_documents(const Site& site, Collection& collection) {
@@ -225,7 +222,6 @@ class Surveyor : Pinned {
     Inventory::Listed listed{.site = site, .records = candidates(site, collection)};
     if (depth_ == SnapshotSurvey::Depth::kNames) return listed;
 
-    std::ignore = caller_.groups();  // They are read at the first call, which is not thread-safe.
     const std::size_t parts = (listed.records.size() + kPart - 1) / kPart;
     in_parallel(threads_for(parts, root_.os().threads(), 2), parts,
                 [&](std::size_t number, std::size_t thread) {
@@ -290,7 +286,8 @@ class Surveyor : Pinned {
   SnapshotSurvey survey_{};
   /// Of a directory that lets in only those who may list all that was met so far.
   Ownership listers_ = Ownership::of(root_);
-  std::atomic<bool> has_foreign_group_ = false;
+  /// For the survey's groups, while threads are at work.
+  Mutex mutex_;
   std::atomic<bool> has_backdated_ = false;
   std::set<std::string> closed_;
   std::shared_ptr<Collection> open_;

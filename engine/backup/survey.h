@@ -27,8 +27,8 @@ struct SnapshotSurvey {
   Ownership manifest_rights;
   /// Why a copy may lack records. The manifest then says that it is unfinished.
   std::vector<std::string> problems;
-  /// Whether rights depend on a group that the caller is not in, and so cannot give to a copy.
-  bool has_foreign_group = false;
+  /// Those that rights depend on. A copy that gets another group would let the wrong people in.
+  std::set<gid_t> groups;
   /// Whether a document was saved after `copied_at` with an mtime that may be that of its copy.
   bool has_backdated = false;
 

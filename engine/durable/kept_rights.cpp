@@ -42,6 +42,10 @@ Ownership ownership_from(std::string_view numbers) {
   return owner;
 }
 
+bool depends_on_group(const Ownership& owner) {
+  return !owner.acl.empty() || ((owner.mode >> 3U ^ owner.mode) & (S_IROTH | S_IXOTH)) != 0;
+}
+
 Ownership narrowed(const Ownership& outer, const Ownership& inner) {
   constexpr unsigned kListing = R_OK | X_OK;
   constexpr mode_t kListingBits = kListing << 6U | kListing << 3U | kListing;

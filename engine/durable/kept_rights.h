@@ -33,6 +33,9 @@ std::string numbers_of(const Ownership& owner);
 /// What cannot be read stays 0, which lets nobody in.
 Ownership ownership_from(std::string_view numbers);
 
+/// Whether other people could read or enter it if it had another group.
+bool depends_on_group(const Ownership& owner);
+
 /// For one directory that stands for two. Nobody may list or enter it unless they may do that in both.
 Ownership narrowed(const Ownership& outer, const Ownership& inner);
 

@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <unistd.h>
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -39,6 +40,10 @@ Groups groups_of_account(uid_t user) {
   std::vector<gid_t> groups(static_cast<std::size_t>(count));
   ::getgrouplist(account.pw_name, account.pw_gid, groups.data(), &count);
   return groups;
+}
+
+bool may_give_group(gid_t group) {
+  return ::geteuid() == 0 || ::getegid() == group || ::group_member(group) != 0;
 }
 
 }  // namespace storhfs

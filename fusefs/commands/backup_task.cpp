@@ -95,8 +95,9 @@ TaskPtr start_task(const TaskContext& context, const BackupRequest& request) {
   SnapshotSurvey survey = SnapshotSurvey::of(caller, snapshot, "", SnapshotSurvey::Depth::kRecords,
                                              earlier ? &*earlier : nullptr, request.copied_at);
   survey.manifest.store = store_id;
-  BackupRequest::Answer answer{survey.manifest.text(), numbers_of(survey.manifest_rights),
-                               survey.has_foreign_group,
+  BackupRequest::Answer answer{survey.manifest.text(),
+                               numbers_of(survey.manifest_rights),
+                               {survey.groups.begin(), survey.groups.end()},
                                omission_lines(caller, snapshot, snapshot.omissions())};
   answer.has_backdated = survey.has_backdated;
   std::ranges::move(survey.problems, std::back_inserter(answer.problems));

@@ -266,7 +266,7 @@ struct BackupRequest : RequestBase {
   struct Answer {
     std::string manifest;
     std::string manifest_rights;
-    bool has_foreign_group = false;
+    std::vector<gid_t> groups;
     std::vector<std::string> problems;
     /// The store's files that belong to no collection.
     std::vector<std::string> unrelated;
@@ -274,7 +274,7 @@ struct BackupRequest : RequestBase {
     std::optional<Changes> changes;
     bool has_backdated = false;
     auto fields() {
-      return std::tie(manifest, manifest_rights, has_foreign_group, problems, unrelated, directories, changes,
+      return std::tie(manifest, manifest_rights, groups, problems, unrelated, directories, changes,
                       has_backdated);
     }
   };

@@ -21,6 +21,8 @@ class BackupDestination : Pinned {
   [[nodiscard]] virtual std::optional<std::string> read_manifest() = 0;
   /// In one step, and durably. It makes the top directory if need be.
   virtual void write_manifest(std::string_view text, const Ownership& rights) = 0;
+  /// Whether files there can have this group, which is one of ours. It may write the manifest to find out.
+  [[nodiscard]] virtual bool keeps_group(gid_t group, std::string_view manifest) = 0;
   /// All that it has, but for what is in a directory that we may not read.
   virtual void list(Visitor visit) = 0;
   /// One that is missing is no error.

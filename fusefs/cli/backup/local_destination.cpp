@@ -37,6 +37,11 @@ class LocalDestination final : public BackupDestination {
     });
   }
 
+  bool keeps_group(gid_t group, std::string_view manifest) override {
+    write_manifest(manifest, {::geteuid(), group, S_IRUSR | S_IWUSR});
+    return top_ && top_->stat_of(std::string(kManifestName)).value_or(FileStat()).gid == group;
+  }
+
   void list(Visitor visit) override {
     if (top_) list_below(*top_, "", visit);
   }

@@ -24,11 +24,15 @@ class RemoteDestination final : public BackupDestination {
 
   void write_manifest(std::string_view text, const Ownership& rights) override {
     const TemporaryDirectory here(os_);
-    const File file = here.directory().create_file(std::string(kManifestName));
-    file.write_at(0, text);
-    unless_it_fails([&] { rights.give_to(file, 0); });
-    rsync_.run(
-        {{{"-pog", "--ignore-times"}, options_.reaching}, {join_path(here.path(), kManifestName), place_}});
+    rsync_.run({{{"-pog", "--ignore-times"}, options_.reaching}, {manifest_in(here, text, rights), place_}});
+  }
+
+  /// Without --super, rsync passes over a group that it may not give.
+  bool keeps_group(gid_t group, std::string_view manifest) override {
+    const TemporaryDirectory here(os_);
+    const std::string path = manifest_in(here, manifest, {::geteuid(), group, S_IRUSR | S_IWUSR});
+    return rsync_.ask({{{"-pg", "--super", "--ignore-times"}, options_.reaching}, {path, place_}}).status ==
+           0;
   }
 
   void list(Visitor visit) override {
@@ -78,6 +82,14 @@ class RemoteDestination final : public BackupDestination {
   }
 
  private:
+  static std::string manifest_in(const TemporaryDirectory& here, std::string_view text,
+                                 const Ownership& rights) {
+    const File file = here.directory().create_file(std::string(kManifestName));
+    file.write_at(0, text);
+    unless_it_fails([&] { rights.give_to(file, 0); });
+    return join_path(here.path(), kManifestName);
+  }
+
   /// rsync would go over all that is in the top. It comes to the top itself by way of any path below.
   static Paths without_top(Paths directories) {
     std::erase(directories, "");

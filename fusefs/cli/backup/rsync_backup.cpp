@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/durable/kept_rights.h"
+#include "engine/os/accounts.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/report.h"
@@ -36,16 +38,6 @@ Rsync::Words rules_to_keep(const std::vector<std::string>& paths) {
   keep(kManifestName);
   std::ranges::for_each(paths, keep);
   return rules;
-}
-
-Rsync::Words own_options(const SnapshotContents& snapshot, bool with_acls) {
-  // Times count to the nanosecond, or a rewrite of equal size within one second would never be copied.
-  Rsync::Words words = {"-a", "--modify-window=-1"};
-  // Without its ACL, a file's mode would give the group the rights of the mask.
-  if (with_acls) words.emplace_back("--acls");
-  // The copies get our own group, whose other members the store may deny.
-  if (snapshot.has_foreign_group) words.emplace_back("--chmod=go=");
-  return words;
 }
 
 }  // namespace
@@ -110,7 +102,12 @@ void RsyncBackup::require_same_records(const SnapshotContents& snapshot,
 }
 
 void RsyncBackup::copy(const SnapshotContents& snapshot, Pass pass, bool with_acls) const {
-  Rsync::Words own = own_options(snapshot, with_acls);
+  // Times count to the nanosecond, or a rewrite of equal size within one second would never be copied.
+  Rsync::Words own = {"-a", "--modify-window=-1"};
+  // Without its ACL, a file's mode would give the group the rights of the mask.
+  if (with_acls) own.emplace_back("--acls");
+  // The copies get another group, whose members the store may deny.
+  if (!keeps_groups_) own.emplace_back("--chmod=go=");
   if (::isatty(STDOUT_FILENO) != 0) own.emplace_back("--info=progress2");
   if (pass != Pass::kByTimes) own.emplace_back(pass == Pass::kChanges ? "--ignore-times" : "--checksum");
   Rsync::Call call{{own, rules_to_keep(spared_), options_.copying}, {snapshot.path + '/', place_}};
@@ -208,8 +205,13 @@ void RsyncBackup::close_what_would_show(const SnapshotContents& snapshot,
   if (!paths.empty()) destination_.close(paths);
 }
 
-void RsyncBackup::write_manifest(Manifest manifest, const Ownership& rights) const {
-  if (last_) manifest.remember(*last_);
+void RsyncBackup::write_manifest(const Manifest& manifest, Ownership rights) const {
+  // The snapshot's rights say nothing of the directories that it lacks.
+  const auto is_closed = [](const auto& directory) {
+    const Ownership everyones{.mode = ACCESSPERMS};
+    return narrowed(everyones, directory.second.access.value_or(everyones)) != everyones;
+  };
+  if (!keeps_groups_ || std::ranges::any_of(manifest.former, is_closed)) rights.mode &= S_IRWXU;
   destination_.write_manifest(manifest.text(), rights);
 }
 
@@ -245,6 +247,10 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
   manifest.is_finished = false;
   manifest.has_acls = with_acls;
   manifest.leftovers = std::move(leftovers);
+  if (last_) manifest.remember(*last_);
+  keeps_groups_ = std::ranges::all_of(snapshot.groups, [&](gid_t group) {
+    return may_give_group(group) && destination_.keeps_group(group, manifest.text());
+  });
   write_manifest(manifest, snapshot.manifest_rights);
   try {
     copy(snapshot, pass, with_acls);
@@ -263,7 +269,8 @@ void RsyncBackup::run(const SnapshotContents& snapshot, Pass pass) {
       snapshot.manifest.has_acls || (with_acls && last_ && last_->has_acls && !manifest.leftovers.empty());
   manifest.is_finished = true;
   std::ranges::sort(manifest.leftovers);
-  write_manifest(std::move(manifest), snapshot.manifest_rights);
+  if (last_) manifest.remember(*last_);
+  write_manifest(manifest, snapshot.manifest_rights);
   destination_.copy_times(snapshot.path, snapshot.directory_paths());
 }
 

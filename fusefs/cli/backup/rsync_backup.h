@@ -41,7 +41,7 @@ class RsyncBackup : Pinned {
   [[nodiscard]] Rsync::Words passed_over(const SnapshotContents& snapshot) const;
   void take_stock(const SnapshotContents& snapshot, Manifest& manifest) const;
   void close_what_would_show(const SnapshotContents& snapshot, const BackupDestination::Paths& extras) const;
-  void write_manifest(Manifest manifest, const Ownership& rights) const;
+  void write_manifest(const Manifest& manifest, Ownership rights) const;
 
   const Rsync& rsync_;
   const RsyncOptions& options_;
@@ -51,6 +51,7 @@ class RsyncBackup : Pinned {
   std::optional<Manifest> last_;
   /// The copies of corrupt records, and other backups inside this one.
   std::vector<std::string> spared_;
+  bool keeps_groups_ = true;
 };
 
 }  // namespace storhfs

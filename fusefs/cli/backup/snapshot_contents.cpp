@@ -28,7 +28,7 @@ SnapshotContents SnapshotContents::take(const Caller& user, const std::string& m
   SnapshotContents contents{join_path(mount_point, path_for_copying(request.snapshot)),
                             Manifest::parse(answer.manifest, "the daemon's answer"),
                             ownership_from(answer.manifest_rights),
-                            answer.has_foreign_group,
+                            std::move(answer.groups),
                             answer.has_backdated,
                             std::move(answer.changes)};
   for (const BackupRequest::Listed& sent : answer.directories) {

@@ -18,7 +18,8 @@ struct SnapshotContents {
   std::string path;
   Manifest manifest;
   Ownership manifest_rights;
-  bool has_foreign_group = false;
+  /// Those that rights depend on.
+  std::vector<gid_t> groups;
   bool has_backdated = false;
   std::optional<BackupRequest::Changes> changes;
   std::map<std::string, Listed, std::less<>> directories;
