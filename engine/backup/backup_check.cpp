@@ -18,8 +18,8 @@ namespace {
 
 class CollectionCheck : Pinned {
  public:
-  CollectionCheck(const Caller& caller, const BackupTree& tree, const std::string& path)
-      : caller_(caller), tree_(tree), checked_{path} {
+  CollectionCheck(const Caller& caller, const BackupTree& tree, const std::string& path, Dialect dialect)
+      : caller_(caller), tree_(tree), dialect_(dialect), checked_{path} {
     try {
       const auto file =
           tree.directories().at(path).has_description ? tree.read(path, std::nullopt) : std::nullopt;
@@ -57,7 +57,7 @@ class CollectionCheck : Pinned {
       const auto image = tree_.read(directory, id);
       if (!image) throw Error(ENOENT, "it was removed during the check");
       const std::string text = to_plain_utf8(image->bytes);
-      const Fields fields = parse_record(text, id, Dialect::kStored, unique_);
+      const Fields fields = parse_record(text, id, dialect_, unique_);
       for (const IndexDefinition& index : unique_) {
         if (auto claim = unique_claim(checked_.path, index, text, fields))
           found.claims.push_back(std::move(*claim));
@@ -99,6 +99,7 @@ class CollectionCheck : Pinned {
 
   const Caller& caller_;
   const BackupTree& tree_;
+  Dialect dialect_;
   CheckedCollection checked_;
   IndexDefinitions unique_;
   std::optional<Schema> schema_;
@@ -173,11 +174,13 @@ std::vector<std::string> later_states_of_jobs(const BackupTree& tree) {
 
 std::vector<CheckedCollection> check_backup(const Caller& caller, const BackupTree& tree,
                                             const Manifest* manifest) {
+  // As a restore judges them. Without a manifest, they may have been written by hand.
+  const Dialect dialect = manifest != nullptr ? Dialect::kStored : Dialect::kNew;
   std::vector<CheckedCollection> all;
   std::map<std::string, std::size_t, std::less<>> collection_of;
   for (const auto& [path, listed] : tree.directories()) {
     if (collection_of.contains(path) || (!listed.has_description && listed.ids.empty())) continue;
-    const CheckedCollection& checked = all.emplace_back(CollectionCheck(caller, tree, path).run());
+    const CheckedCollection& checked = all.emplace_back(CollectionCheck(caller, tree, path, dialect).run());
     collection_of[path] = all.size() - 1;
     for (const std::string_view state : layout_of(checked.engine).states)
       collection_of[join_path(path, state)] = all.size() - 1;

@@ -4,6 +4,7 @@
 
 #include "engine/collection/presented_save.h"
 #include "engine/format/ledger_losses.h"
+#include "engine/format/record_parser.h"
 
 namespace storhfs {
 
@@ -42,8 +43,13 @@ void Commit::check_formats() {
   for_each_sound([&](const Mutation& mutation, Item& item) {
     const auto* put = std::get_if<Put>(&mutation.action);
     if (put == nullptr || put->presentation.is_field()) return;
-    item.form = writer_.stored_form(mutation.id, put->bytes);
-    if (writer_.site_.layout().is_ledger) item.warning = ledger_losses(put->bytes);
+    const bool is_ledger = writer_.site_.layout().is_ledger;
+    if (put->dialect == Dialect::kStored && !is_ledger) {
+      parse_record(put->bytes, mutation.id, Dialect::kStored, {});
+    } else {
+      item.form = writer_.stored_form(mutation.id, put->bytes);
+    }
+    if (is_ledger) item.warning = ledger_losses(put->bytes);
   });
 }
 

@@ -8,6 +8,7 @@
 #include "engine/format/record_id.h"
 #include "engine/history/operation.h"
 #include "engine/json/json_error.h"
+#include "engine/json/jsonc.h"
 
 namespace storhfs {
 
@@ -65,6 +66,8 @@ struct Put {
   std::optional<std::string> unmerged;
   /// Whether it goes to the end of its log, or the back of its line, even if the store has these bytes.
   bool goes_last = false;
+  /// kStored for a document that a store is known to have had.
+  Dialect dialect = Dialect::kNew;
 };
 
 struct Remove {};

@@ -109,7 +109,7 @@ DocumentTransaction::OldEntries DocumentTransaction::old_entries(const RecordId&
 
 void DocumentTransaction::give_up_unique_values(const RecordId& id, std::string_view bytes) {
   if (definitions_.empty() || !read(id)) return;
-  const Fields fields = bytes.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_);
+  const Fields fields = bytes.empty() ? Fields() : parse_record(bytes, id, Dialect::kStored, definitions_);
   const OldEntries old = old_entries(id);
   for (const IndexDefinition& index : definitions_) {
     if (const auto key = unique_key_in(old.fields, index); key && key != unique_key_in(fields, index))
@@ -159,7 +159,7 @@ RecordImage DocumentTransaction::put(const RecordId& id, const Put& change, std:
   StagedPut& staged = (ahead_ != nullptr ? ahead_ : this)->puts_[id];
   if (staged.fingerprint != fingerprint) {
     staged = {fingerprint,
-              definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kNew, definitions_),
+              definitions_.empty() ? Fields() : parse_record(bytes, id, Dialect::kStored, definitions_),
               old_entries(id)};
   }
   check_unique(id, bytes, staged.fields, staged.old.fields);

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include "engine/backup/limits.h"
 #include "engine/collection/discreet_reason.h"
+#include "engine/os/access.h"
 #include "engine/os/temporary_file.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
@@ -47,6 +49,9 @@ class RestoreTask final : public Task {
   Progress step(const Caller& caller) override {
     if (!source_) return Progress::kGoesOn;
     if (!plan_) {
+      // storh has no limit. Ours stays for those who might only want to use up the daemon's memory.
+      if (request_.is_as_stored && needs_no_check(caller))
+        request_.max_record_size = std::max(request_.max_record_size, backup_limits::kLargestCopy);
       if (!is_dry_run_) target_->settle(caller, request_.path);
       begin(caller, *source_, plan_.emplace(RestorePlan::of(caller, store_, *source_, request_)));
       return Progress::kGoesOn;

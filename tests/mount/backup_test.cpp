@@ -369,6 +369,25 @@ TEST_P(Backup, GivesNoOtherGroupTheRightsOfOneThatItCannotKeep) {
             GetParam() == Reach::kLocal ? "3001:640\n" : "2001:600\n");
 }
 
+TEST_P(Backup, RestoresEveryRecordThatStorhReads) {
+  const std::vector<std::string> rests = {"", R"(,"data":null)", R"(,"data":{"slug":1/**/2})",
+                                          R"(,"data":{"x":1e999})",
+                                          R"(,"data":{"x":")" + std::string(5000, 'x') + "\"}"};
+  for (std::uint64_t number = 0; number < rests.size(); ++number)
+    pages.put(nth_id(number), fmt::format(R"({{"id":"{}"{}}})", nth_id(number).text(), rests[number]));
+  shell("storhfs reindex root pages");
+  mount("-o max_record_size=4096");
+  ASSERT_THAT(back_up(), ends_with(0));
+  ASSERT_THAT(restore(), ends_with(0));
+  shell("diff -r root/pages/data restored/pages/data; rm mnt/pages/*");
+  ASSERT_THAT(with_dest("storhfs restore $DEST mnt $RSH"), ends_with(0, "12 records added"));
+  shell("diff -r root/pages/data restored/pages/data; rm disk/dest/.storhfs-backup.json mnt/pages/*");
+
+  EXPECT_THAT(with_dest("storhfs verify $DEST $RSH"), ends_with(1, R"("data" is missing)"));
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH"), ends_with(1, R"("data" is missing)"));
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --skip-corrupt"), ends_with(0, "7 records added"));
+}
+
 TEST_P(Backup, DropsItsSnapshotAtASignal) {
   write_file(
       work / "slow/rsync",

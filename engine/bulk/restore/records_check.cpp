@@ -106,17 +106,28 @@ class RecordsCheck : Pinned {
     return with_fields_of(copy, now, request_.field_names);
   }
 
-  /// Empty if it is corrupt, and to be skipped.
-  std::optional<std::string> sound_copy(const RestoreSource::Record& record) {
-    std::string copy = source_.read(record).bytes;
-    if (!request_.skips_corrupt && request_.field_names.empty()) return copy;
+  struct Restored {
+    std::string bytes;
+    Fields fields;
+  };
+
+  /// Empty if the copy cannot be stored, and is to be skipped.
+  std::optional<Restored> restored(const RestoreSource::Record& record, const ContentPtr& stored) {
+    const RecordId& id = record.id;
+    const bool is_whole = request_.field_names.empty();
     try {
-      copy = to_plain_utf8(copy);
-      parse_record(copy, record.id, Dialect::kStored, {});
-      return copy;
-    } catch (const ContentError& error) {
-      if (!request_.skips_corrupt) throw;
-      plan_.left_out.push_back(RestoreProblem::of(caller_, root_, path_of(record.id), error));
+      std::string copy = source_.read(record).bytes;
+      if (!is_whole) parse_record(copy = to_plain_utf8(copy), id, Dialect::kStored, {});
+      std::string bytes =
+          is_whole ? restored_form(id, copy, stored) : with_fields_restored(id, copy, *stored);
+      // What a store has had need only be what storh can read.
+      const bool was_stored = has_bytes(stored, bytes) || (is_whole && request_.is_as_stored);
+      Fields fields = parse_record(bytes, id, was_stored ? Dialect::kStored : Dialect::kNew, unique_);
+      return Restored{std::move(bytes), std::move(fields)};
+    } catch (const Error& error) {
+      const bool is_unfit = error.code() == EFBIG || dynamic_cast<const ContentError*>(&error) != nullptr;
+      if (!request_.skips_corrupt || !is_unfit) throw;
+      plan_.left_out.push_back(RestoreProblem::of(caller_, root_, path_of(id), error));
       return std::nullopt;
     }
   }
@@ -126,16 +137,11 @@ class RecordsCheck : Pinned {
     const bool checks_rights = !directory_.is_new && !needs_no_check(caller_);
     if (checks_rights) engine_->require_read(caller_, id);
     const ContentPtr stored = directory_.is_new ? nullptr : engine_->read(id);
-    const bool is_whole = request_.field_names.empty();
-    const auto copy = stored || is_whole ? sound_copy(record) : std::nullopt;
-    if (!copy) return;
-    const std::string bytes =
-        is_whole ? restored_form(id, *copy, stored) : with_fields_restored(id, *copy, *stored);
-    // What the store has already need only be what storh can read.
-    const bool is_same = has_bytes(stored, bytes);
-    const Fields fields = parse_record(bytes, id, is_same ? Dialect::kStored : Dialect::kNew, unique_);
+    const auto wanted = stored || request_.field_names.empty() ? restored(record, stored) : std::nullopt;
+    if (!wanted) return;
+    const auto& [bytes, fields] = *wanted;
     claim(id, bytes, fields);
-    if (is_same) {
+    if (has_bytes(stored, bytes)) {
       ++plan_.unchanged;
       if (site_.layout().is_ledger) unchanged_.push_back(&record);
       return;

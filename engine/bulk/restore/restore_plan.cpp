@@ -354,7 +354,8 @@ RestorePlan RestorePlan::of(const Caller& caller, Store& store, const RestoreSou
 Put put_of_copy(std::string_view bytes, const RestoreRequest& request) {
   Put put{.bytes = to_plain_utf8(bytes),
           .presentation = request.presentation,
-          .schema_rule = SchemaRule::kWaived};
+          .schema_rule = SchemaRule::kWaived,
+          .dialect = request.is_as_stored ? Dialect::kStored : Dialect::kNew};
   if (put.bytes.size() > request.max_record_size)
     throw Error(EFBIG,
                 fmt::format("it has more than max_record_size, which is {} bytes", request.max_record_size));
