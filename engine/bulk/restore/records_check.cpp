@@ -167,7 +167,7 @@ class RecordsCheck : Pinned {
           claimed_.claim(id, *wanted);
       } catch (const ContentError& clash) {
         auto& description = directory_.first_description;
-        if (!request_.loosens_indexes || !directory_.is_new || !description) throw;
+        if (!request_.is_forced || !directory_.is_new || !description) throw;
         std::ranges::find(description->indexes, index.field, &IndexDefinition::field)->unique = false;
         plan_.warnings.push_back(
             {path_of(id), clash.problem() + "; both are restored, and the index is not unique"});

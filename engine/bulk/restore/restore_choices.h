@@ -17,9 +17,9 @@ struct RestoreChoices {
   bool deletes = false;
   bool restores_queues = false;
   bool skips_corrupt = false;
-  /// Whether a new collection does without a unique index that its records break. A backup that was cut short
-  /// has records of two times, and none of them is to be lost.
-  bool loosens_indexes = false;
+  /// A new collection then does without a unique index that its records break: a backup that was cut short
+  /// has records of two times. And private records may join a collection that is open.
+  bool is_forced = false;
 
   /// Whether the source may lack records that its store had, and so cannot say what to delete.
   bool is_incomplete = false;
@@ -29,8 +29,8 @@ struct RestoreChoices {
   std::string store_id;
 
   auto fields() {
-    return std::tie(only, field_names, deletes, restores_queues, skips_corrupt, loosens_indexes,
-                    is_incomplete, is_as_stored, store_id);
+    return std::tie(only, field_names, deletes, restores_queues, skips_corrupt, is_forced, is_incomplete,
+                    is_as_stored, store_id);
   }
 };
 

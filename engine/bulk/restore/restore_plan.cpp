@@ -6,9 +6,11 @@
 
 #include "engine/backup/store_id.h"
 #include "engine/bulk/restore/records_check.h"
+#include "engine/bulk/restore/restored_rights.h"
 #include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/format/catalog.h"
 #include "engine/format/detection.h"
+#include "engine/format/document_paths.h"
 #include "engine/format/record_fields.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
@@ -22,6 +24,13 @@ namespace {
 std::string kind_of(const std::optional<Site>& site) {
   if (!site) return "a plain directory";
   return site->state.empty() ? fmt::format("a {} collection", site->layout().name) : "a state of a queue";
+}
+
+/// Of one directory that stands for a collection's own and the hidden ones on the way to its records.
+Ownership rights_to_records(HiddenRights hidden, const Ownership& own) {
+  hidden.erase(DocumentPaths("").entries());
+  hidden.insert_or_assign("", own);
+  return rights_for_copy(hidden);
 }
 
 class RestorePlanner : Pinned {
@@ -292,6 +301,72 @@ class RestorePlanner : Pinned {
                        kDescriptionName)});
   }
 
+  /// Whether `test` holds for a stored record at or below `path`.
+  bool any_record(const std::string& path, FunctionRef<bool(const Site&, const RecordId&)> test) {
+    return std::ranges::any_of(stored_, [&](const auto& directory) {
+      const std::optional<Site>& site = directory.second;
+      return site && is_at_or_below(directory.first, path) &&
+             std::ranges::any_of(stored_ids(site), [&](const RecordId& id) { return test(*site, id); });
+    });
+  }
+
+  [[nodiscard]] AttributeChange closing_of_files(const Site& site,
+                                                 const RestoreSource::Packed& packed) const {
+    if (!site.layout().is_ledger || !packed.description) return {};
+    const auto engine = traits_of(site.engine).make_writer(store_.workspace(), site, {});
+    const auto file = root().find_file(engine->backing_path(std::nullopt), O_PATH);
+    return file ? closing_of_file(caller_, Ownership::of(*file), packed.description->owner)
+                : AttributeChange();
+  }
+
+  [[nodiscard]] bool may_close(const DirectoryPlan& directory, const std::optional<Site>& now) const {
+    const bool closes = !directory.closing.empty() || !directory.closing_of_files.empty();
+    if (closes && ::geteuid() != 0 && ::geteuid() != root().open_directory(directory.path).stat().uid)
+      return false;
+    return unless_it_fails_with({EPERM, EACCES}, [&] {
+      if (!directory.closing.empty()) require_change(caller_, root(), directory.path, directory.closing);
+      if (now && !directory.closing_of_files.empty())
+        traits_of(now->engine)
+            .make_writer(store_.workspace(), *now, {})
+            ->require_change(caller_, std::nullopt, directory.closing_of_files);
+      return true;
+    });
+  }
+
+  [[nodiscard]] bool is_more_open(const Site& site, const RestoreSource::Packed& packed) const {
+    const Ownership present = rights_to_records(hidden_rights_of(root(), site),
+                                                Ownership::of(root().open_directory(site.collection)));
+    return !closing_of_files(site, packed).empty() ||
+           !closing_of_directory(caller_, present, rights_to_records(packed.hidden, packed.owner)).empty();
+  }
+
+  /// Where the store has some of the source's records, its rights are the later ones. But an application that
+  /// has started on a new disk makes its collections open to all.
+  void plan_closing(DirectoryPlan& directory, const std::optional<Site>& now) {
+    const std::string& path = directory.path;
+    const RestoreSource::Packed& packed = *directory.source;
+    // Loose records may lie in any directory, whose rights then say nothing.
+    if (request_.only || !stored_.contains(path) || (!packed.description && (now || !packed.records.empty())))
+      return;
+    const AttributeChange closing =
+        closing_of_directory(caller_, Ownership::of(root().open_directory(path)), packed.owner);
+    if (closing.empty() && !(now && is_more_open(*now, packed))) return;
+
+    if (!any_record(path, [](const Site&, const RecordId&) { return true; })) {
+      directory.closing = closing;
+      if (now && now == directory.site) directory.closing_of_files = closing_of_files(*now, packed);
+      if (may_close(directory, now)) return;
+      directory.closing = directory.closing_of_files = {};
+    } else if (!now || !is_more_open(*now, packed) ||
+               any_record(path, [&](const Site& site, const RecordId& id) {
+                 return copies_in_source(site, id) > 0;
+               })) {
+      return;
+    }
+    if (!request_.is_forced)
+      throw Error(EACCES, "it lets in users whom its copy keeps out; close it with chmod, or give --force");
+  }
+
   void plan_directory(const std::string& path, const RestoreSource::Packed& packed) {
     const std::optional<Site> now = stored_site(path);
     const auto description = description_in(path, packed);
@@ -304,6 +379,7 @@ class RestorePlanner : Pinned {
     directory.is_new = directory.site ? directory.site != now : !stored_.contains(path);
     require_room_for(path);
     if (directory.is_new) require_write_in(caller_, root(), path);
+    plan_closing(directory, now);
     plan_removals(directory, now);
     if (const auto& site = directory.site) {
       const Description& wanted = descriptions_[path] = plan_descriptions(directory, *site, description);

@@ -37,6 +37,10 @@ struct DirectoryPlan {
   bool is_new = false;
   /// Whether it has no records yet, and the source tells whom its `data/` and buckets kept out.
   bool needs_hidden_directories = false;
+  /// For one that exists and has no records, so that it keeps out whom its copy does,
+  AttributeChange closing;
+  /// and for the files of such a log or queue.
+  AttributeChange closing_of_files;
   /// For before the records: of a new collection, or without the unique indexes that are to go.
   std::optional<Description> first_description;
   std::optional<Description> last_description;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/backup/store_id.h"
+#include "engine/bulk/restore/restored_rights.h"
 #include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/collection/discreet_reason.h"
 #include "engine/durable/state_directory.h"
@@ -18,15 +19,6 @@ bool is_empty_store(const Directory& root) {
   return std::ranges::all_of(root.names(""), [](const std::string& name) {
     return name == StateDirectory::kName || name == "lost+found";
   });
-}
-
-/// For a new directory: the application's, like its parent, but no more open than its copy.
-Ownership like_parent(const Caller& caller, const Ownership& parent, const Ownership& copied) {
-  const auto& groups = caller.groups();
-  const bool is_in_group =
-      caller.gid() == copied.gid || (groups && std::ranges::count(*groups, copied.gid) > 0);
-  if (copied.uid == parent.uid && (caller.uid() == 0 || is_in_group)) return copied;
-  return {parent.uid, parent.gid, parent.mode & (copied.mode | S_ISGID | S_ISVTX), parent.acl};
 }
 
 /// A copy that another user has made is all theirs, and with that owner it could lock the application out.
@@ -50,7 +42,8 @@ RestoreWriter::RestoreWriter(const Caller& caller, BulkTarget& target, const Res
       keeps_owners_(may_keep_owners(caller, root(), request.path, source)),
       adopts_store_id_(plan.adopts_store_id) {
   for (const DirectoryPlan& directory : plan.directories) {
-    if (directory.is_new || directory.first_description || directory.needs_hidden_directories)
+    if (directory.is_new || directory.first_description || directory.needs_hidden_directories ||
+        !directory.closing.empty() || !directory.closing_of_files.empty())
       steps_.push_back({Work::kPrepare, &directory});
     if (const auto& site = directory.site; site && site->layout().has_jobs() && directory.source != nullptr)
       queues_.insert(site->collection);
@@ -82,21 +75,45 @@ void RestoreWriter::finish() const {
   if (adopts_store_id_) adopt_store_id(target_.workspace().tree(), request_.store_id);
 }
 
-AttributeChange RestoreWriter::attributes_of_new(const RecordImage& copy) const {
-  AttributeChange attributes{.mode = (copy.owner.mode & ACCESSPERMS) | S_IRUSR | S_IWUSR};
-  if (!copy.owner.acl.empty()) attributes.acl = copy.owner.acl;
-  if (keeps_owners_)
-    attributes.add({.mode = copy.owner.mode & ACCESSPERMS, .uid = copy.owner.uid, .gid = copy.owner.gid});
+AttributeChange RestoreWriter::attributes_of_new(const Caller& caller, const Ownership& copied,
+                                                 gid_t usual) const {
+  const Ownership owner = keeps_owners_ ? copied : in_group(caller, copied, usual);
+  AttributeChange attributes{.mode = owner.mode & ACCESSPERMS};
+  if (!owner.acl.empty()) attributes.acl = owner.acl;
+  if (keeps_owners_) {
+    attributes.add({.uid = owner.uid, .gid = owner.gid});
+  } else {
+    attributes.mode = (owner.mode & ACCESSPERMS) | S_IRUSR | S_IWUSR;
+    if (owner.gid != usual) attributes.gid = owner.gid;
+  }
   return attributes;
+}
+
+gid_t RestoreWriter::group_of(const DirectoryPlan& directory) const {
+  return root().open_directory(directory.site ? directory.site->collection : directory.path).stat().gid;
 }
 
 void RestoreWriter::describe(const Caller& caller, const DirectoryPlan& directory,
                              const Description& description) {
   const auto& copy = directory.source->description;
   target_.writer(directory.path)
-      .describe(caller, description, directory.is_new && copy ? attributes_of_new(*copy) : AttributeChange(),
+      .describe(caller, description,
+                directory.is_new && copy ? attributes_of_new(caller, copy->owner, group_of(directory))
+                                         : AttributeChange(),
                 {operation_});
   target_.announce(directory.path, {});
+}
+
+AttributeChange RestoreWriter::closing_for(const Caller& caller, const std::string& path,
+                                           const Ownership& copied) const {
+  return closing_of_directory(caller, Ownership::of(root().open_directory(path)), copied);
+}
+
+void RestoreWriter::close(const std::string& path, const AttributeChange& closing) const {
+  if (closing.empty()) return;
+  const Directory directory = root().open_directory(path, O_RDONLY);
+  directory.apply(closing);
+  directory.sync();
 }
 
 void RestoreWriter::prepare(const Caller& caller, const DirectoryPlan& directory) {
@@ -108,6 +125,12 @@ void RestoreWriter::prepare(const Caller& caller, const DirectoryPlan& directory
   target_.make_directory(caller, directory.path, [&](const Directory& above) {
     return keeps_owners_ ? copied : like_parent(caller, Ownership::of(above), copied);
   });
+  close(directory.path, directory.closing);
+  if (!directory.closing_of_files.empty())
+    target_.writer(directory.path).set_attributes(caller, std::nullopt, directory.closing_of_files);
+  // A default ACL has taken the place of the copy's.
+  if (directory.is_new && !copied.acl.empty())
+    close(directory.path, closing_for(caller, directory.path, copied));
   // Buckets come after the description, since only a collection may have anything in `data/`.
   make_hidden_directories(caller, directory, Hidden::kOuter);
   if (const auto& description = directory.first_description)
@@ -128,8 +151,12 @@ void RestoreWriter::make_hidden_directories(const Caller& caller, const Director
     Ownership owner = keeps_owners_ ? copied : like_parent(caller, top, copied);
     owner.mode = (owner.mode & ALLPERMS) | S_IRWXU;
     DurableTree& tree = target_.workspace().tree();
-    tree.make_directory(tree.directory(std::string(parent_path(path)), top), std::string(base_name(path)),
-                        owner);
+    if (tree.make_directory(tree.directory(std::string(parent_path(path)), top), std::string(base_name(path)),
+                            owner))
+      continue;
+    const AttributeChange closing = closing_for(caller, path, copied);
+    if (!closing.empty()) require_change(caller, root(), path, closing);
+    close(path, closing);
   }
 }
 
@@ -144,7 +171,7 @@ Mutation RestoreWriter::restore_fields(const RestoreSource::Record& record, Coll
   return Mutation{record.id, std::move(put), Expected::exactly(Version::of(stored)), {operation_}};
 }
 
-void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
+void RestoreWriter::fill_batch(const Caller& caller, const Step& step, BulkWriter& batch) {
   const DirectoryPlan& directory = *step.directory;
   after_refusal_ = AfterRefusal::kGoOn;
   if (step.work == Work::kRemove) {
@@ -157,6 +184,7 @@ void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
   if (const auto& site = directory.site;
       site && site->layout().has_jobs() && step.done == 0 && request_.field_names.empty())
     UnfinishedQueues(target_.workspace().tree()).add(site->collection);
+  const gid_t group = group_of(directory);
   for (const DirectoryPlan::Write& write : std::span(directory.writes).subspan(step.done)) {
     if (!request_.field_names.empty()) {
       batch.add(restore_fields(*write.record, *batch.engine()));
@@ -164,7 +192,7 @@ void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
       const RecordImage copy = source_.read(*write.record);
       Put put = put_of_copy(copy.bytes, request_);
       put.goes_last = directory.restores_order;
-      if (write.is_new) put.attributes = attributes_of_new(copy);
+      if (write.is_new) put.attributes = attributes_of_new(caller, copy.owner, group);
       // Elsewhere an old mtime could hide the change from storh's cache, or from the next backup.
       if (directory.is_new) put.attributes.mtime = copy.mtime;
       batch.add({write.record->id, std::move(put), Expected::anything(), {operation_}});
@@ -177,7 +205,7 @@ void RestoreWriter::fill_batch(const Step& step, BulkWriter& batch) {
 void RestoreWriter::commit(const Caller& caller, Step& step, Remarks& remarks) {
   const DirectoryPlan& directory = *step.directory;
   if (!batch_) batch_.emplace(target_, directory.path, setting_ == Setting::kLive);
-  if (batch_->empty()) fill_batch(step, *batch_);
+  if (batch_->empty()) fill_batch(caller, step, *batch_);
 
   // The application may have written other fields since, and those are to stay.
   const auto start_again_if_changed = [&, engine = batch_->engine()](std::optional<Mutation>& mutation) {

@@ -47,12 +47,17 @@ class RestoreWriter : Pinned {
   };
 
   [[nodiscard]] const Directory& root() const { return target_.root(); }
-  [[nodiscard]] AttributeChange attributes_of_new(const RecordImage& copy) const;
+  [[nodiscard]] AttributeChange attributes_of_new(const Caller& caller, const Ownership& copied,
+                                                  gid_t usual) const;
+  [[nodiscard]] gid_t group_of(const DirectoryPlan& directory) const;
   void describe(const Caller& caller, const DirectoryPlan& directory, const Description& description);
+  [[nodiscard]] AttributeChange closing_for(const Caller& caller, const std::string& path,
+                                            const Ownership& copied) const;
+  void close(const std::string& path, const AttributeChange& closing) const;
   void prepare(const Caller& caller, const DirectoryPlan& directory);
   void make_hidden_directories(const Caller& caller, const DirectoryPlan& directory, Hidden which);
   [[nodiscard]] Mutation restore_fields(const RestoreSource::Record& record, CollectionWriter& engine) const;
-  void fill_batch(const Step& step, BulkWriter& batch);
+  void fill_batch(const Caller& caller, const Step& step, BulkWriter& batch);
   void commit(const Caller& caller, Step& step, Remarks& remarks);
   void dissolve(const Caller& caller, const DirectoryPlan& directory, Remarks& remarks);
   void finish() const;

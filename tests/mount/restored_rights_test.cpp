@@ -1,0 +1,78 @@
+// Nobody reads in a restored store what its backup denies them.
+#include "tests/support/backups.h"
+#include "tests/support/random_rights.h"
+
+namespace storhfs::test {
+namespace {
+
+class RestoredRights : public WholeStoreTest {
+ protected:
+  void SetUp() override {
+    WholeStoreTest::SetUp();
+    REQUIRE_ROOT();
+  }
+  void expect_denied(const std::string& user, const std::string& path) const {
+    EXPECT_THAT(attempt(user + "cat " + path), ends_with(1, "Permission denied")) << path;
+  }
+
+  const std::string owner = as_user(2001, "3001");
+  const std::string stranger = as_user(2002);
+  const std::string in_owners_group = as_user(2002, "2001");
+};
+
+TEST_F(RestoredRights, KeepTheirGroupOrAreTheOwnersAlone) {
+  shell(R"(storhfs backup mnt copy; chown -R 2001:2001 copy; mkdir new; chown 2001:2001 new
+    chmod 640 copy/pages/{$R,$OTHER}; chgrp 3001 copy/pages/$R; chgrp 3002 copy/pages/$OTHER
+    cp $(command -v storhfs) program)");
+  shell(owner + "./program restore copy new");
+  EXPECT_EQ(shell("stat -c %g:%a new/pages/data/*/$R new/pages/data/*/$OTHER"), "3001:640\n2001:600\n");
+}
+
+TEST_F(RestoredRights, OfADirectoryHoldInAnotherUsersStore) {
+  REQUIRE_ACLS(work.path());
+  shell(R"(chgrp 3001 root/crm; chmod 750 root/crm; setfacl -m u:2002:- root/pages; storhfs backup mnt copy
+    mkdir new inheriting; chown 2001:2001 new inheriting; setfacl -d -m u:2003:rx inheriting)");
+  for (const std::string store : {"new", "inheriting"}) {
+    shell("storhfs restore copy " + store);
+    expect_denied(stranger, store + "/pages/data/*/$R");
+    expect_denied(in_owners_group, store + "/crm/people/data/*/*");
+    shell(as_user(2001) + "cat " + store + "/pages/data/*/$R " + store + "/crm/people/data/*/*");
+  }
+}
+
+TEST_F(RestoredRights, CloseWhatTheApplicationHasMadeOnANewDisk) {
+  shell(R"(chmod 700 root/pages root/crm/people/data; chmod 600 mnt/{events,jobs}/.collection.json
+    storhfs backup mnt copy; find mnt -name '*.jsonc' -delete; sync mnt
+    chmod 755 root/pages root/crm/people/data; chmod 644 mnt/{events,jobs}/.collection.json
+    storhfs restore copy mnt --queues)");
+  for (const std::string path :
+       {"pages/data/*/$R", "crm/people/data/*/*", "events/segments/*", "jobs/queue.log"})
+    expect_denied(stranger, "root/" + path);
+}
+
+TEST_F(RestoredRights, CloseAnEmptyRootThatWasTheOnlyGuard) {
+  shell(R"(chmod 700 root; storhfs backup mnt copy; chown -R 2001:2001 copy; mkdir new; chown 2001:2001 new
+    cp $(command -v storhfs) program)");
+  shell(owner + "./program restore copy new");
+  expect_denied(stranger, "new/pages/data/*/$R");
+}
+
+TEST_F(RestoredRights, RefuseAnOpenCollectionOfOtherRecordsButNotOneThatWasOpened) {
+  shell("chmod 700 root/pages/data; storhfs backup mnt copy; chmod 755 root/pages/data; rm mnt/pages/$R");
+  EXPECT_THAT(attempt("storhfs restore copy mnt/pages"), ends_with(0, "1 record added"));
+  shell(R"(rm mnt/pages/*; echo '{"slug":"new"}' | storhfs put mnt/pages)");
+  EXPECT_THAT(attempt("storhfs restore copy mnt/pages"), ends_with(1, "whom its copy keeps out"));
+  shell("mkdir -m 700 home; cp copy/pages/$R home; storhfs restore home/$R mnt/pages; rm mnt/pages/$R");
+  shell("chmod 700 mnt/pages");
+  EXPECT_THAT(attempt("storhfs restore copy mnt/pages"), ends_with(0, "12 records added"));
+}
+
+TEST_F(RestoredRights, RefuseAnEmptyStoreThatTheCallerMayNotClose) {
+  shell(R"(chmod 700 root; storhfs backup mnt copy; chown -R 2001:2001 copy; mkdir -m 777 new
+    cp $(command -v storhfs) program)");
+  EXPECT_THAT(attempt(owner + "./program restore copy new"), ends_with(1, "whom its copy keeps out"));
+  EXPECT_THAT(attempt(owner + "./program restore copy new --force"), ends_with(0));
+}
+
+}  // namespace
+}  // namespace storhfs::test
