@@ -74,5 +74,12 @@ TEST_F(RestoredRights, RefuseAnEmptyStoreThatTheCallerMayNotClose) {
   EXPECT_THAT(attempt(owner + "./program restore copy new --force"), ends_with(0));
 }
 
+TEST_F(RestoredRights, CloseOnlyWhatGetsRecordsAndSaySo) {
+  shell("rm mnt/events/*; storhfs backup mnt copy --chmod=go=; chmod 775 root/pages; rm mnt/pages/*");
+  EXPECT_THAT(attempt("storhfs restore copy mnt --dry-run"), ends_with(0, "pages: it is closed"));
+  shell("storhfs restore copy mnt");
+  EXPECT_EQ(shell("stat -c %a root root/events root/pages"), "755\n755\n700\n");
+}
+
 }  // namespace
 }  // namespace storhfs::test

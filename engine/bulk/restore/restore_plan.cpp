@@ -310,6 +310,12 @@ class RestorePlanner : Pinned {
     });
   }
 
+  [[nodiscard]] bool brings_records(const std::string& path) const {
+    return std::ranges::any_of(sources_, [&](const auto& source) {
+      return is_at_or_below(source.first, path) && !source.second->records.empty();
+    });
+  }
+
   [[nodiscard]] AttributeChange closing_of_files(const Site& site,
                                                  const RestoreSource::Packed& packed) const {
     if (!site.layout().is_ledger || !packed.description) return {};
@@ -350,12 +356,15 @@ class RestorePlanner : Pinned {
       return;
     const AttributeChange closing =
         closing_of_directory(caller_, Ownership::of(root().open_directory(path)), packed.owner);
-    if (closing.empty() && !(now && is_more_open(*now, packed))) return;
+    if ((closing.empty() && !(now && is_more_open(*now, packed))) || !brings_records(path)) return;
 
     if (!any_record(path, [](const Site&, const RecordId&) { return true; })) {
       directory.closing = closing;
       if (now && now == directory.site) directory.closing_of_files = closing_of_files(*now, packed);
-      if (may_close(directory, now)) return;
+      if (may_close(directory, now)) {
+        plan_.warnings.push_back({path, "it is closed to the users whom its copy keeps out"});
+        return;
+      }
       directory.closing = directory.closing_of_files = {};
     } else if (!now || !is_more_open(*now, packed) ||
                any_record(path, [&](const Site& site, const RecordId& id) {

@@ -35,7 +35,7 @@ AttributeChange closing_of_directory(const Caller& caller, const Ownership& pres
   copied.mode |= S_IRWXU;
   if ((present.mode & kListingByOthers) == 0 || narrowed(present, copied) == present) return {};
   const Ownership closed = in_group(caller, narrowed(present, copied), present.gid);
-  const mode_t mode = present.mode & (closed.mode | S_ISGID | S_ISVTX);
+  const mode_t mode = present.mode & ((closed.mode & copied.mode) | S_ISGID | S_ISVTX);
   AttributeChange change{.mode = mode};
   if (closed.gid != present.gid) change.gid = closed.gid;
   if (closed.acl != present.acl) change.acl = closed.acl.empty() ? Acl() : closed.acl.with_mode(mode);
