@@ -81,5 +81,11 @@ TEST_F(RestoredRights, CloseOnlyWhatGetsRecordsAndSaySo) {
   EXPECT_EQ(shell("stat -c %a root root/events root/pages"), "755\n755\n700\n");
 }
 
+TEST_F(RestoredRights, OfTheTopAreNotThoseOfWhereItWasUnpacked) {
+  shell(R"(chown -R 2001:3001 root; chmod 2775 root; storhfs backup mnt copy; chown 0:0 copy; chmod 00700 copy
+    storhfs restore copy new; find mnt -name '*.jsonc' -delete; storhfs restore copy mnt --queues)");
+  EXPECT_EQ(shell("stat -c %u:%g:%a root new"), "2001:3001:2775\n2001:3001:2775\n");
+}
+
 }  // namespace
 }  // namespace storhfs::test

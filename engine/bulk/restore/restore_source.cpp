@@ -63,13 +63,26 @@ class SourcePacker : Pinned {
     return frame;
   }
 
+  /// restic makes the top directory itself, for its user alone.
+  [[nodiscard]] Ownership rights_of_top(std::optional<Ownership> backed_up, const Ownership& found) const {
+    if (!backed_up) return found;
+    // The top's owner says whether a copy has kept the owners of its files.
+    const auto has_kept_owner = [&](const auto& directory) {
+      return !directory.first.empty() && directory.second.owner.uid == backed_up->uid;
+    };
+    if (std::ranges::none_of(tree_.directories(), has_kept_owner)) backed_up->uid = found.uid;
+    return *backed_up;
+  }
+
   void pack_directory(std::string& frame, const std::string& path, const Ownership& owner,
                       const std::optional<RecordImage>& description) const {
     const bool is_known = manifest_ != nullptr && manifest_->directories.contains(path);
     Manifest::Listed known = is_known ? manifest_->directories.at(path) : Manifest::Listed();
     // The copy's directory has been narrowed, in the place of those that it lacks.
     const auto own = known.rights.extract("");
-    pack_image(frame, RecordImage{.owner = own ? own.mapped() : owner});
+    if (own) known.access = own.mapped();
+    const Ownership inner_rights = own ? own.mapped() : owner;
+    pack_image(frame, RecordImage{.owner = path.empty() ? rights_of_top(known.access, owner) : inner_rights});
     pack_image(frame, description);
     pack(frame, is_known ? 1 : 0, 1);
     if (is_known) known.order.pack_into(frame);
