@@ -230,6 +230,9 @@ TEST_P(Backup, OfSomeCollectionsCannotSayWhatToDelete) {
   EXPECT_THAT(with_dest("storhfs verify $DEST $RSH"), ends_with(0));
   EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete"), ends_with(1, "may lack records"));
   EXPECT_THAT(with_dest("storhfs restore $DEST mnt/pages $RSH --delete"), ends_with(0));
+  fs::remove(dest / ".storhfs-backup.json");
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete --dry-run"),
+              ends_with(0, "events: it is removed"));
 }
 
 TEST_P(Backup, IsNotSpoiltByRsyncsOptions) {

@@ -412,6 +412,10 @@ class RestorePlanner : Pinned {
     if (is_left_alone(site)) return;
     DirectoryPlan directory{.path = path, .site = site};
     if (!site || site->state.empty()) require_replace(caller_, root(), path);
+    if (site && site->state.empty() && !request_.is_as_stored)
+      plan_.warnings.push_back({path,
+                                "it is removed, since the source lacks it; without a manifest, that may be "
+                                "only a part of a backup"});
     plan_removals(directory, site);
     plan_.directories.push_back(std::move(directory));
   }
