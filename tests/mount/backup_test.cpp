@@ -347,7 +347,7 @@ TEST_P(Backup, NamesTheOldCopiesThatAFilterHasKept) {
 TEST_P(Backup, DoesNotTakeRsyncsOldCopiesForACollection) {
   for (const std::string change : {"true", "cp $GOOD mnt/pages/$R"}) {
     shell(change);
-    ASSERT_THAT(back_up("--incremental night", "--delete -b --backup-dir=old"), ends_with(0));
+    ASSERT_THAT(back_up("--incremental night", "--delete -b --backup-dir=$WORK/disk/dest/old"), ends_with(0));
   }
   EXPECT_EQ(read_file(dest / "old" / record), page_text(0));
   expect_restores_exactly();

@@ -67,7 +67,7 @@ void RsyncBackup::refuse(const std::string& reason) const {
 }
 
 bool RsyncBackup::is_as_left(const std::string& path) const {
-  if (!last_ || !last_->is_finished || options_.selects || options_.keeps_copies_inside) return false;
+  if (!last_ || !last_->is_finished || options_.selects || options_.keeps_copies_in(place_)) return false;
   BackupDestination::Paths directories;
   for (const auto& [directory, listed] : last_->directories) directories.push_back(directory);
   return destination_.has_times_of(path, directories);

@@ -1,7 +1,9 @@
 #include "fusefs/cli/backup/rsync_options.h"
 
 #include <algorithm>
+#include <filesystem>
 
+#include "engine/util/path.h"
 #include "engine/util/text.h"
 #include "fusefs/cli/arguments.h"
 
@@ -60,11 +62,8 @@ void add_option(RsyncOptions& options, std::string_view name, const RsyncOptions
   } else {
     add_to(is_among(kDeleting, name) ? options.deleting : options.copying);
   }
-  if (name == "backup-dir") {
-    const std::string_view last = spelling.back();
-    const std::string_view path = spelling.size() > 1 ? last : last.substr(last.find('=') + 1);
-    options.keeps_copies_inside = !path.starts_with('/') && !path.starts_with("../");
-  }
+  if (name == "backup-dir")
+    options.backup_dir = spelling.size() > 1 ? spelling[1] : spelling[0].substr(spelling[0].find('=') + 1);
   if (is_among(kReaching, name)) add_to(options.reaching);
   options.selects = options.selects || is_among(kSelecting, name);
   options.guards_removals = options.guards_removals || options.selects || is_among(kGuardingRemovals, name);
@@ -103,6 +102,14 @@ RsyncOptions RsyncOptions::parse(std::span<const std::string> words) {
     }
   }
   return options;
+}
+
+bool RsyncOptions::keeps_copies_in(const std::string& place) const {
+  namespace fs = std::filesystem;
+  if (!backup_dir) return false;
+  // Another machine's paths cannot be resolved here.
+  if (is_remote(place)) return !backup_dir->starts_with("../");
+  return is_at_or_below(fs::weakly_canonical(fs::path(place) / *backup_dir).string(), place);
 }
 
 bool is_remote(std::string_view path) {

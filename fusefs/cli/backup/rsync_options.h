@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,9 +23,11 @@ struct RsyncOptions {
   bool selects = false;
   /// Whether they have a say in what is deleted, or how.
   bool guards_removals = false;
-  /// Whether rsync keeps old copies in a directory inside DEST.
-  bool keeps_copies_inside = false;
+  std::optional<std::string> backup_dir;
   bool is_dry_run = false;
+
+  /// Whether rsync may keep old copies in a directory inside `place`. A local one is a real path.
+  [[nodiscard]] bool keeps_copies_in(const std::string& place) const;
 
   /// Throws UsageError for a word that is no option.
   static RsyncOptions parse(std::span<const std::string> words);
