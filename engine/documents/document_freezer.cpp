@@ -96,6 +96,7 @@ class DocumentFreezer final : public Freezer {
 
   void finish() override {
     std::vector<const BucketCopy*> all;
+    all.reserve(buckets_.size());
     for (const auto& [name, bucket] : buckets_) all.push_back(&bucket);
     in_parallel(threads_for(all.size(), root_.os().threads()), all.size(),
                 [&](std::size_t number, std::size_t /*thread*/) { all[number]->mirror.finish(); });

@@ -366,7 +366,7 @@ TEST_P(Backup, FindsASaveThatKeepsSizeAndMtime) {
 TEST_P(Backup, GivesNoOtherGroupTheRightsOfOneThatItCannotKeep) {
   REQUIRE_ROOT();
   shell("chgrp 3001 root/pages/data/*/$R; chmod 640 root/pages/data/*/$R; chown 2001 disk");
-  shell("printf '#!/bin/sh\\nshift; exec %s sh -c \"$*\"' " + word(as_user(2001)) + " >bin/ssh");
+  shell(R"(printf '#!/bin/sh\nshift; exec %s sh -c "$*"' )" + word(as_user(2001)) + " >bin/ssh");
   ASSERT_THAT(back_up(), ends_with(0));
   EXPECT_EQ(shell("stat -c %g:%a disk/dest/pages/$R"),
             GetParam() == Reach::kLocal ? "3001:640\n" : "2001:600\n");

@@ -1,4 +1,6 @@
 // Nobody reads in a restored store what its backup denies them.
+#include <fmt/format.h>
+
 #include "tests/support/backups.h"
 #include "tests/support/random_rights.h"
 
@@ -36,7 +38,7 @@ TEST_F(RestoredRights, OfADirectoryHoldInAnotherUsersStore) {
     shell("storhfs restore copy " + store);
     expect_denied(stranger, store + "/pages/data/*/$R");
     expect_denied(in_owners_group, store + "/crm/people/data/*/*");
-    shell(as_user(2001) + "cat " + store + "/pages/data/*/$R " + store + "/crm/people/data/*/*");
+    shell(fmt::format("{} cat {}/{{pages,crm/people}}/data/*/*", as_user(2001), store));
   }
 }
 

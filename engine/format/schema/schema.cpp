@@ -1,5 +1,7 @@
 #include "engine/format/schema/schema.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
