@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/durable/kept_rights.h"
+#include "engine/format/description.h"
 #include "engine/os/directory.h"
 #include "engine/os/ownership.h"
 
@@ -10,6 +11,7 @@ namespace storhfs {
 
 /// Whether whoever gave a scratch file this name may have meant it for the store.
 inline bool looks_like_record_name(std::string_view name) {
+  if (name == kManifestName) return false;
   return name.ends_with(".json") || name.ends_with(".jsonc");
 }
 

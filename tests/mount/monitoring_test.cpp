@@ -269,6 +269,7 @@ TEST_F(Monitoring, AScratchFileNamedLikeARecordIsACauseOnceItHasLainTenMinutes) 
               testing::Optional(HasSubstr("pages/a.json is a scratch file")));
   EXPECT_FALSE(forgotten_file("pages/a.json", file, later - std::chrono::seconds(1)));
   EXPECT_FALSE(forgotten_file("pages/a.txt", file, later));
+  EXPECT_FALSE(forgotten_file(".storhfs-backup.json", file, later));
   EXPECT_FALSE(forgotten_file("pages/.#a.jsonc", {.mode = S_IFLNK}, later));
 }
 
