@@ -38,7 +38,8 @@ TEST_F(Owners, AMemberOfTheGroupCopiesInANewCollection) {
         "")
         << copy;
     EXPECT_EQ(run(as_user(33) + "find from ! -readable -o ! -writable", root).output, "") << copy;
-    do_in_pages("rm -r ../from");
+    // By the member, since someone else's removal of what diff has read would refuse the next copy once.
+    EXPECT_EQ(as(1234, "rm -r ../from").output, "") << copy;
   }
 }
 
