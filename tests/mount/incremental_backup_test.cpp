@@ -85,7 +85,7 @@ TEST_F(IncrementalBackup, VisitsOnlyWhatHasChanged) {
   shell("cp $GOOD mnt/pages/$R; rm mnt/pages/$OTHER");
   const std::uint64_t requests = mounted().counter("/requests/readdirplus");
   EXPECT_EQ(back_up(), Pass::kChanges);
-  EXPECT_LE(mounted().counter("/requests/readdirplus") - requests, 4) << "only .snapshots is listed, twice";
+  EXPECT_LE(mounted().counter("/requests/readdirplus") - requests, 2) << "only .snapshots is listed";
   EXPECT_EQ(shell(stamps), before);
   expect_like_a_full_backup();
   EXPECT_EQ(list_names(mnt / ".snapshots").size(), 1);
@@ -168,7 +168,7 @@ TEST_F(IncrementalBackup, ARootThatIsACollectionIsNotListed) {
   shell(night + "; rm single/$R");
   const std::uint64_t requests = single.counter("/requests/readdirplus");
   shell(night);
-  EXPECT_LE(single.counter("/requests/readdirplus") - requests, 4);
+  EXPECT_LE(single.counter("/requests/readdirplus") - requests, 2);
   shell("diff -r -x .storhfs-backup.json single dest");
 }
 

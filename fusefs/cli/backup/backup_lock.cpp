@@ -49,7 +49,11 @@ TemporarySnapshot::TemporarySnapshot(const std::string& mount_point, std::string
     const auto lock = other != name_ && is_named_for_a_purpose(other)
                           ? BackupLock::try_take(mount_point, other)
                           : std::nullopt;
-    if (lock || other == name_) drop_if_there(entry.path());
+    if (lock || other == name_) {
+      drop_if_there(entry.path());
+    } else {
+      others_.push_back(other);
+    }
   }
 }
 

@@ -38,6 +38,8 @@ class TemporarySnapshot : Pinned {
   ~TemporarySnapshot();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The snapshots that it has found and left.
+  [[nodiscard]] const std::vector<std::string>& others() const { return others_; }
   void take() const;
   /// Throws if that fails, which the destructor cannot.
   void drop() const;
@@ -45,6 +47,7 @@ class TemporarySnapshot : Pinned {
  private:
   std::string snapshots_;
   std::string name_;
+  std::vector<std::string> others_;
 };
 
 }  // namespace storhfs

@@ -51,16 +51,16 @@ std::string place_of(const std::string& destination) {
 /// last full pass. It gets such a name only once the destination is a copy of it.
 class IncrementalBase {
  public:
-  IncrementalBase(const std::string& mount_point, const std::string& name, std::string_view settings,
-                  WallTime now)
+  IncrementalBase(const std::string& mount_point, std::span<const std::string> snapshots,
+                  const std::string& name, std::string_view settings, WallTime now)
       : snapshots_(join_path(mount_point, ".snapshots")),
         prefix_(fmt::format("incremental-{}@", name)),
         ending_('-' + xxh128_hex(settings).substr(0, kSettingsDigits)),
         now_(now) {
-    for (const auto& entry : std::filesystem::directory_iterator(snapshots_)) {
-      if (!entry.path().filename().string().starts_with(prefix_)) continue;
+    for (const std::string& snapshot : snapshots) {
+      if (!snapshot.starts_with(prefix_)) continue;
       if (name_) std::filesystem::remove(snapshots_ / *name_);
-      name_ = entry.path().filename();
+      name_ = snapshot;
     }
   }
 
@@ -149,17 +149,19 @@ void back_up_with_rsync(const Caller& user, const Arguments& arguments) {
   RsyncBackup backup(
       rsync, options, *destination, place, lock.store_id(),
       arguments.has("replace") ? RsyncBackup::Stranger::kReplace : RsyncBackup::Stranger::kRefuse);
-  const TemporarySnapshot temporary(mount_point, temporary_name);
   if (name && !options.is_dry_run) {
     const BackupLock base_lock =
         BackupLock::take(user, mount_point, "incremental-" + *name, "incremental-" + *name + " backup");
     rsync.share_lock(base_lock.descriptor());
     const std::string settings =
         fmt::format("{}\n{}\n{}", place, fmt::join(options.copying, "\n"), fmt::join(options.deleting, "\n"));
-    back_up_incrementally(user, mount_point, IncrementalBase(mount_point, *name, settings, os.wall_time()),
+    const TemporarySnapshot sweep(mount_point, temporary_name);
+    back_up_incrementally(user, mount_point,
+                          IncrementalBase(mount_point, sweep.others(), *name, settings, os.wall_time()),
                           backup);
     return;
   }
+  const TemporarySnapshot temporary(mount_point, temporary_name);
   BackupRequest request{{.effect = Effect::kChanges}, temporary.name()};
   request.copied_at = backup.copied_at();
   const SnapshotContents snapshot = SnapshotContents::take(user, mount_point, request);
