@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fusefs/cli/backup/child_process.h"
 #include "fusefs/cli/backup/rsync_options.h"
+#include "fusefs/cli/child_process.h"
 
 namespace storhfs {
 

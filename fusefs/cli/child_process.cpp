@@ -1,4 +1,4 @@
-#include "fusefs/cli/backup/child_process.h"
+#include "fusefs/cli/child_process.h"
 
 #include <poll.h>
 #include <spawn.h>
