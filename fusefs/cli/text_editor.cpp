@@ -1,25 +1,23 @@
 #include "fusefs/cli/text_editor.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
-#include <array>
 #include <csignal>
 #include <filesystem>
 
 #include "engine/os/directory.h"
 #include "engine/util/path.h"
 #include "engine/util/scope_exit.h"
+#include "fusefs/cli/child_process.h"
 #include "fusefs/cli/input.h"
 
 namespace storhfs {
 namespace {
 
 /// The variables may have arguments, as in `code --wait`. The path is no part of the script.
-constexpr const char* kEditorScript = R"(eval "${VISUAL:-${EDITOR:-vi}}" '"$1"')";
+constexpr const char* kEditorScript = R"(trap : INT QUIT; eval "${VISUAL:-${EDITOR:-vi}}" '"$1"')";
 
 /// Returns whether it succeeded.
-bool run_editor(std::string path) {
+bool run_editor(const std::string& path) {
   // The terminal sends Ctrl-C to the editor and to us alike, and it is the editor's to deal with.
   const auto on_interrupt = std::signal(SIGINT, [](int) {});
   const auto on_quit = std::signal(SIGQUIT, [](int) {});
@@ -27,16 +25,7 @@ bool run_editor(std::string path) {
     std::ignore = std::signal(SIGINT, on_interrupt);
     std::ignore = std::signal(SIGQUIT, on_quit);
   });
-  std::array<std::string, 4> words = {"sh", "-c", std::string("trap : INT QUIT; ") + kEditorScript,
-                                      "storhfs"};
-  const std::array<char*, 6> line = {words[0].data(), words[1].data(), words[2].data(),
-                                     words[3].data(), path.data(),     nullptr};
-  pid_t editor = 0;
-  if (const int error = ::posix_spawn(&editor, "/bin/sh", nullptr, nullptr, line.data(), environ))
-    throw Error::from_os(error, "start", "the editor");
-  int status = 0;
-  if (::waitpid(editor, &status, 0) < 0) throw Error::from_os(errno, "wait for", "the editor");
-  return status == 0;
+  return ChildProcess{{"/bin/sh", "-c", kEditorScript, "storhfs", path}}.run(Caller()) == 0;
 }
 
 }  // namespace

@@ -1,13 +1,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/inotify.h>
 #include <sys/mount.h>
-#include <sys/wait.h>
-#include <array>
 #include <thread>
 #include "engine/util/unique_fd.h"
+#include "fusefs/cli/child_process.h"
 #include "fusefs/cli/commands.h"
 #include "fusefs/cli/mount_table.h"
 #include "fusefs/cli/report.h"
@@ -16,15 +14,8 @@ namespace storhfs {
 namespace {
 
 /// Only root may unmount by itself.
-bool unmount_with_helper(std::string mount_point, bool lazy) {
-  std::string program = "fusermount3";
-  std::string flags = lazy ? "-uqz" : "-uq";
-  const std::array<char*, 4> words = {program.data(), flags.data(), mount_point.data(), nullptr};
-  pid_t helper = -1;
-  if (const int error = ::posix_spawnp(&helper, program.c_str(), nullptr, nullptr, words.data(), environ))
-    throw Error::from_os(error, "run", program);
-  int status = 0;
-  return ::waitpid(helper, &status, 0) == helper && status == 0;
+bool unmount_with_helper(const std::string& mount_point, bool lazy) {
+  return ChildProcess{{"fusermount3", lazy ? "-uqz" : "-uq", mount_point}}.run(Caller()) == 0;
 }
 
 /// So that what was pending is in the store when the command returns. False if some of it was refused.
