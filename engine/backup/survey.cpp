@@ -252,14 +252,13 @@ class Surveyor : Pinned {
     for (const LedgerFile& each : *files) {
       const auto file = root_.find_file(each.path, O_PATH);
       if (!file) continue;
-      Ownership owner = Ownership::of(*file);
+      const Ownership owner = Ownership::of(*file);
       note_rights(owner);
       acls[each.path] = strong_hash(owner.acl.attribute());
       stamp =
           strong_hash(each.path, hash_of_numbers({stamp, copied_attributes(file->stat()), acls[each.path]}));
       // Who may read the file may list its records.
-      owner.mode |= (owner.mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2U;
-      listers_ = narrowed(listers_, owner);
+      listers_ = narrowed(listers_, as_directory(owner));
     }
     if (const Inventory::Listed* earlier = earlier_at(site); earlier != nullptr && earlier->stamp == stamp)
       return *earlier;

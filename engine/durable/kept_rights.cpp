@@ -46,6 +46,17 @@ bool depends_on_group(const Ownership& owner) {
   return !owner.acl.empty() || ((owner.mode >> 3U ^ owner.mode) & (S_IROTH | S_IXOTH)) != 0;
 }
 
+Ownership as_directory(Ownership file, unsigned right) {
+  constexpr unsigned kListing = R_OK | X_OK;
+  for (const unsigned shift : {0U, 3U, 6U}) {
+    if ((file.mode >> shift & right) != 0) file.mode |= kListing << shift;
+  }
+  for (Acl::Entry& entry : file.acl.entries) {
+    if ((entry.rights & right) != 0) entry.rights |= kListing;
+  }
+  return file;
+}
+
 Ownership narrowed(const Ownership& outer, const Ownership& inner) {
   constexpr unsigned kListing = R_OK | X_OK;
   constexpr mode_t kListingBits = kListing << 6U | kListing << 3U | kListing;

@@ -36,6 +36,9 @@ Ownership ownership_from(std::string_view numbers);
 /// Whether other people could read or enter it if it had another group.
 bool depends_on_group(const Ownership& owner);
 
+/// The directory that those may list and enter who have the one `right` on `file`. For narrowed().
+Ownership as_directory(Ownership file, unsigned right = R_OK);
+
 /// For one directory that stands for two. Nobody may list or enter it unless they may do that in both.
 Ownership narrowed(const Ownership& outer, const Ownership& inner);
 

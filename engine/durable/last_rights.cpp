@@ -27,11 +27,7 @@ std::string read_note(const std::optional<Directory>& notes, const std::string& 
 /// Empty if it keeps out nobody who gets that far. Or a private store would gain a note with each removal.
 std::string note_for(const Directory& root, const File& file, const std::string& path) {
   const Ownership own = Ownership::of(file);
-  Ownership gate = own;
-  if (!file.stat().is_directory()) {
-    gate.mode |= (gate.mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2U;
-    for (Acl::Entry& entry : gate.acl.entries) entry.rights |= (entry.rights & R_OK) >> 2U;
-  }
+  const Ownership gate = file.stat().is_directory() ? own : as_directory(own);
   const auto stands_for_it = [&](const Ownership& directory) {
     return narrowed(directory, gate) == directory;
   };

@@ -7,7 +7,6 @@
 namespace storhfs {
 namespace {
 
-constexpr mode_t kReadingBits = S_IRUSR | S_IRGRP | S_IROTH;
 constexpr mode_t kListingByOthers = S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH;
 
 bool may_keep_group(const Caller& caller, gid_t group) {
@@ -42,20 +41,12 @@ AttributeChange closing_of_directory(const Caller& caller, const Ownership& pres
   return change;
 }
 
-AttributeChange closing_of_file(const Caller& caller, Ownership present, Ownership copied) {
-  // Reading it is like listing a directory.
-  const auto as_directory = [](Ownership& file) {
-    file.mode |= S_IXUSR | (file.mode & kReadingBits) >> 2U;
-    for (Acl::Entry& entry : file.acl.entries) entry.rights |= (entry.rights & R_OK) >> 2U;
-  };
-  const Acl acl = copied.acl;
-  as_directory(present);
-  as_directory(copied);
-  AttributeChange change = closing_of_directory(caller, present, copied);
+AttributeChange closing_of_file(const Caller& caller, const Ownership& present, const Ownership& copied) {
+  AttributeChange change = closing_of_directory(caller, as_directory(present), as_directory(copied));
   if (!change.mode) return change;
   const mode_t mode = *change.mode & DEFFILEMODE;
   change.mode = mode;
-  if (change.acl && !change.acl->empty()) change.acl = acl.with_mode(mode);
+  if (change.acl && !change.acl->empty()) change.acl = copied.acl.with_mode(mode);
   return change;
 }
 

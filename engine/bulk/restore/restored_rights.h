@@ -16,6 +16,6 @@ Ownership like_parent(const Caller& caller, const Ownership& parent, const Owner
 
 /// What a directory that exists needs. Empty if it keeps out whom its copy does.
 AttributeChange closing_of_directory(const Caller& caller, const Ownership& present, Ownership copied);
-AttributeChange closing_of_file(const Caller& caller, Ownership present, Ownership copied);
+AttributeChange closing_of_file(const Caller& caller, const Ownership& present, const Ownership& copied);
 
 }  // namespace storhfs
