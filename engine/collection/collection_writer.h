@@ -126,7 +126,7 @@ class CollectionWriter : Pinned {
   /// Throws ContentError unless `bytes` is a record that this engine can keep. Returns what it would store,
   /// unless that is `bytes`.
   std::optional<std::string> check_format(const RecordId& id, std::string_view bytes) const {
-    return stored_form(id, bytes);
+    return stored_form(id, bytes, Dialect::kNew);
   }
   /// Null if these records have none, as jobs that are done have no payload.
   [[nodiscard]] std::shared_ptr<const Schema> schema();
@@ -150,8 +150,8 @@ class CollectionWriter : Pinned {
   [[nodiscard]] DurableTree& tree() const { return tree_; }
 
   /// Checks a record's format. Returns the bytes that the engine stores for it, unless they are `bytes`.
-  [[nodiscard]] virtual std::optional<std::string> stored_form(const RecordId& id,
-                                                               std::string_view bytes) const = 0;
+  [[nodiscard]] virtual std::optional<std::string> stored_form(const RecordId& id, std::string_view bytes,
+                                                               Dialect dialect) const = 0;
   /// Does `work` under the lock, with a transaction for `size` mutations.
   virtual void transact(const Caller& caller, std::size_t size, Transaction* ahead,
                         FunctionRef<void(Transaction&)> work) = 0;

@@ -4,7 +4,6 @@
 
 #include "engine/collection/presented_save.h"
 #include "engine/format/ledger_losses.h"
-#include "engine/format/record_parser.h"
 
 namespace storhfs {
 
@@ -43,13 +42,8 @@ void Commit::check_formats() {
   for_each_sound([&](const Mutation& mutation, Item& item) {
     const auto* put = std::get_if<Put>(&mutation.action);
     if (put == nullptr || put->presentation.is_field()) return;
-    const bool is_ledger = writer_.site_.layout().is_ledger;
-    if (put->dialect == Dialect::kStored && !is_ledger) {
-      parse_record(put->bytes, mutation.id, Dialect::kStored, {});
-    } else {
-      item.form = writer_.stored_form(mutation.id, put->bytes);
-    }
-    if (is_ledger) item.warning = ledger_losses(put->bytes);
+    item.form = writer_.stored_form(mutation.id, put->bytes, put->dialect);
+    if (writer_.site_.layout().is_ledger) item.warning = ledger_losses(put->bytes);
   });
 }
 
@@ -86,7 +80,7 @@ bool Commit::prepare_put(Transaction& transaction, const Mutation& mutation, con
   if (item.combined && (put.presentation.is_as_stored() || !has_bytes(stored, *item.combined))) {
     const std::string_view record = *item.combined;
     with_writers_positions(put, record, [&] {
-      auto form = writer_.stored_form(mutation.id, record);
+      auto form = writer_.check_format(mutation.id, record);
       if (form && put.presentation.is_field()) item.warning = ledger_losses(record);
       if (form) item.combined = std::move(form);
     });

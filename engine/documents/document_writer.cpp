@@ -95,8 +95,9 @@ std::vector<UniqueClaim> DocumentWriter::check(const RecordId& id, std::string_v
                        {});
 }
 
-std::optional<std::string> DocumentWriter::stored_form(const RecordId& id, std::string_view bytes) const {
-  parse_record(bytes, id, Dialect::kNew, {});
+std::optional<std::string> DocumentWriter::stored_form(const RecordId& id, std::string_view bytes,
+                                                       Dialect dialect) const {
+  parse_record(bytes, id, dialect, {});
   return std::nullopt;
 }
 

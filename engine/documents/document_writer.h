@@ -36,8 +36,8 @@ class DocumentWriter final : public CollectionWriter {
   Repairs repair(const Caller& caller) override;
 
  private:
-  [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
-                                                       std::string_view bytes) const override;
+  [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id, std::string_view bytes,
+                                                       Dialect dialect) const override;
   void transact(const Caller& caller, std::size_t size, Transaction* ahead,
                 FunctionRef<void(Transaction&)> work) override;
   [[nodiscard]] std::unique_ptr<Transaction> begin_ahead(const Caller& caller, std::size_t size) override;

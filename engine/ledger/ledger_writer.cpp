@@ -75,13 +75,15 @@ void LedgerWriter::require_write(const Caller& caller, const std::optional<Recor
   }
 }
 
-std::optional<std::string> LedgerWriter::stored_form(const RecordId& id, std::string_view bytes) const {
+/// A line is written anew, so it must be able to hold the whole record wherever that comes from.
+std::optional<std::string> LedgerWriter::stored_form(const RecordId& id, std::string_view bytes,
+                                                     Dialect /*dialect*/) const {
   if (!state_) throw ContentError({}, "a job goes in pending/, processing/ or done/, not beside them");
   return record_line(id, compact_record_data(bytes, id, Dialect::kNew));
 }
 
 std::vector<UniqueClaim> LedgerWriter::check(const RecordId& id, std::string_view bytes) {
-  std::ignore = stored_form(id, bytes);
+  check_format(id, bytes);
   require_sound();
   return {};
 }

@@ -72,8 +72,8 @@ class LedgerWriter : public CollectionWriter {
  private:
   class Appending;
 
-  [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id,
-                                                       std::string_view bytes) const final;
+  [[nodiscard]] std::optional<std::string> stored_form(const RecordId& id, std::string_view bytes,
+                                                       Dialect dialect) const final;
   void transact(const Caller& caller, std::size_t size, Transaction* ahead,
                 FunctionRef<void(Transaction&)> work) final;
   /// As of the last look at the files.
