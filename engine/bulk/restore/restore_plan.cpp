@@ -5,12 +5,11 @@
 #include <algorithm>
 
 #include "engine/backup/store_id.h"
+#include "engine/bulk/restore/closing_plan.h"
 #include "engine/bulk/restore/records_check.h"
-#include "engine/bulk/restore/restored_rights.h"
 #include "engine/bulk/restore/unfinished_queues.h"
 #include "engine/format/catalog.h"
 #include "engine/format/detection.h"
-#include "engine/format/document_paths.h"
 #include "engine/format/record_fields.h"
 #include "engine/json/encoding.h"
 #include "engine/os/access.h"
@@ -24,13 +23,6 @@ namespace {
 std::string kind_of(const std::optional<Site>& site) {
   if (!site) return "a plain directory";
   return site->state.empty() ? fmt::format("a {} collection", site->layout().name) : "a state of a queue";
-}
-
-/// Of one directory that stands for a collection's own and the hidden ones on the way to its records.
-Ownership rights_to_records(HiddenRights hidden, const Ownership& own) {
-  hidden.erase(DocumentPaths("").entries());
-  hidden.insert_or_assign("", own);
-  return rights_for_copy(hidden);
 }
 
 class RestorePlanner : Pinned {
@@ -310,69 +302,26 @@ class RestorePlanner : Pinned {
     });
   }
 
-  [[nodiscard]] bool brings_records(const std::string& path) const {
-    return std::ranges::any_of(sources_, [&](const auto& source) {
+  RecordsAtStake records_at_stake(const std::string& path) {
+    const auto brings_some = [&](const auto& source) {
       return is_at_or_below(source.first, path) && !source.second->records.empty();
-    });
+    };
+    if (std::ranges::none_of(sources_, brings_some)) return RecordsAtStake::kNone;
+    if (!any_record(path, [](const Site&, const RecordId&) { return true; }))
+      return RecordsAtStake::kTheFirst;
+    return any_record(path,
+                      [&](const Site& site, const RecordId& id) { return copies_in_source(site, id) > 0; })
+               ? RecordsAtStake::kPartlyThere
+               : RecordsAtStake::kBesideOthers;
   }
 
-  [[nodiscard]] AttributeChange closing_of_files(const Site& site,
-                                                 const RestoreSource::Packed& packed) const {
-    if (!site.layout().is_ledger || !packed.description) return {};
-    const auto engine = traits_of(site.engine).make_writer(store_.workspace(), site, {});
-    const auto file = root().find_file(engine->backing_path(std::nullopt), O_PATH);
-    return file ? closing_of_file(caller_, Ownership::of(*file), packed.description->owner)
-                : AttributeChange();
-  }
-
-  [[nodiscard]] bool may_close(const DirectoryPlan& directory, const std::optional<Site>& now) const {
-    const bool closes = !directory.closing.empty() || !directory.closing_of_files.empty();
-    if (closes && ::geteuid() != 0 && ::geteuid() != root().open_directory(directory.path).stat().uid)
-      return false;
-    return unless_it_fails_with({EPERM, EACCES}, [&] {
-      if (!directory.closing.empty()) require_change(caller_, root(), directory.path, directory.closing);
-      if (now && !directory.closing_of_files.empty())
-        traits_of(now->engine)
-            .make_writer(store_.workspace(), *now, {})
-            ->require_change(caller_, std::nullopt, directory.closing_of_files);
-      return true;
-    });
-  }
-
-  [[nodiscard]] bool is_more_open(const Site& site, const RestoreSource::Packed& packed) const {
-    const Ownership present = rights_to_records(hidden_rights_of(root(), site),
-                                                Ownership::of(root().open_directory(site.collection)));
-    return !closing_of_files(site, packed).empty() ||
-           !closing_of_directory(caller_, present, rights_to_records(packed.hidden, packed.owner)).empty();
-  }
-
-  /// Where the store has some of the source's records, its rights are the later ones. But an application that
-  /// has started on a new disk makes its collections open to all.
-  void plan_closing(DirectoryPlan& directory, const std::optional<Site>& now) {
-    const std::string& path = directory.path;
-    const RestoreSource::Packed& packed = *directory.source;
-    // Loose records may lie in any directory, whose rights then say nothing.
-    if (request_.only || !stored_.contains(path) || (!packed.description && (now || !packed.records.empty())))
-      return;
-    const AttributeChange closing =
-        closing_of_directory(caller_, Ownership::of(root().open_directory(path)), packed.owner);
-    if ((closing.empty() && !(now && is_more_open(*now, packed))) || !brings_records(path)) return;
-
-    if (!any_record(path, [](const Site&, const RecordId&) { return true; })) {
-      directory.closing = closing;
-      if (now && now == directory.site) directory.closing_of_files = closing_of_files(*now, packed);
-      if (may_close(directory, now)) {
-        plan_.warnings.push_back({path, "it is closed to the users whom its copy keeps out"});
-        return;
-      }
-      directory.closing = directory.closing_of_files = {};
-    } else if (!now || !is_more_open(*now, packed) ||
-               any_record(path, [&](const Site& site, const RecordId& id) {
-                 return copies_in_source(site, id) > 0;
-               })) {
-      return;
-    }
-    if (!request_.is_forced)
+  void plan_rights(DirectoryPlan& directory, const std::optional<Site>& now) {
+    if (request_.only || !stored_.contains(directory.path)) return;
+    const Closing closing =
+        plan_closing(caller_, store_, directory, now, [&] { return records_at_stake(directory.path); });
+    if (closing == Closing::kPlanned)
+      plan_.warnings.push_back({directory.path, "it is closed to the users whom its copy keeps out"});
+    if (closing == Closing::kImpossible && !request_.is_forced)
       throw Error(EACCES, "it lets in users whom its copy keeps out; close it with chmod, or give --force");
   }
 
@@ -388,7 +337,7 @@ class RestorePlanner : Pinned {
     directory.is_new = directory.site ? directory.site != now : !stored_.contains(path);
     require_room_for(path);
     if (directory.is_new) require_write_in(caller_, root(), path);
-    plan_closing(directory, now);
+    plan_rights(directory, now);
     plan_removals(directory, now);
     if (const auto& site = directory.site) {
       const Description& wanted = descriptions_[path] = plan_descriptions(directory, *site, description);

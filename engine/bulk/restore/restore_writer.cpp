@@ -248,7 +248,7 @@ void RestoreWriter::dissolve(const Caller& caller, const DirectoryPlan& director
     above.sync();
   } catch (const Error& error) {
     // Only the application's use of it is no failure of the restore.
-    if ((error.code() != EBUSY && error.code() != ENOTEMPTY)) throw;
+    if (error.code() != EBUSY && error.code() != ENOTEMPTY) throw;
     remarks.warnings.push_back(
         {directory.path, "it stays, although the source lacks it: " + reason_for(caller, root(), error)});
   }
