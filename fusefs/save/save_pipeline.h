@@ -2,12 +2,12 @@
 
 #include "engine/bulk/bulk_target.h"
 #include "engine/bulk/group_commit.h"
+#include "engine/history/former_rights.h"
 #include "fusefs/holds/authors.h"
 #include "fusefs/holds/save_plan.h"
 #include "fusefs/holds/submission.h"
 #include "fusefs/holds/write_options.h"
 #include "fusefs/pending/flusher.h"
-#include "fusefs/save/former_rights.h"
 #include "fusefs/save/ledger_rights.h"
 #include "fusefs/save/refusals.h"
 

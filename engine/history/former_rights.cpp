@@ -1,4 +1,4 @@
-#include "fusefs/save/former_rights.h"
+#include "engine/history/former_rights.h"
 
 #include <algorithm>
 
