@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "engine/collection/unique_claim.h"

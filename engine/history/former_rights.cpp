@@ -29,6 +29,11 @@ void FormerRights::read_on(const std::string& path, Known& known) const {
 }
 
 void FormerRights::catch_up() {
+  const Lock lock(mutex_);
+  read_chapters();
+}
+
+void FormerRights::read_chapters() {
   const std::vector<std::string> paths = chapters_in(root_, history_directory_of(collection_));
   std::erase_if(chapters_,
                 [&](const auto& entry) { return !std::ranges::binary_search(paths, entry.first); });
@@ -43,7 +48,6 @@ void FormerRights::catch_up() {
 }
 
 std::optional<HistoryEntry> FormerRights::last_departure(const RecordId& id) {
-  catch_up();
   const std::string* path = nullptr;
   EntryPlace last;
   for (const auto& [each, known] : chapters_) {
@@ -61,6 +65,7 @@ std::optional<Ownership> FormerRights::of_private(const RecordId& id) {
   const Lock lock(mutex_);
   for (int attempt = 0; attempt < 2; ++attempt) {
     try {
+      if (attempt > 0) read_chapters();
       entry = last_departure(id);
       break;
     } catch (const Error&) {

@@ -9,14 +9,15 @@
 
 namespace storhfs {
 
-/// Finds in one collection's history the rights that a record had when it was removed. Each new record asks,
-/// so it reads only what the history has gained since the last question. Thread-safe.
+/// Finds in one collection's history the rights that a record had when it was removed. Thread-safe.
 class FormerRights : Pinned {
  public:
   FormerRights(const Directory& root, std::string collection)
       : root_(root), collection_(std::move(collection)) {}
 
-  /// Empty unless the record was private when it last left.
+  /// Reads what the history has gained since the last call.
+  void catch_up();
+  /// Empty unless the record was private when it last left, as far as catch_up() has read.
   [[nodiscard]] std::optional<Ownership> of_private(const RecordId& id);
 
  private:
@@ -30,7 +31,7 @@ class FormerRights : Pinned {
   };
 
   void read_on(const std::string& path, Known& known) const;
-  void catch_up() REQUIRES(mutex_);
+  void read_chapters() REQUIRES(mutex_);
   std::optional<HistoryEntry> last_departure(const RecordId& id) REQUIRES(mutex_);
 
   const Directory& root_;

@@ -516,6 +516,7 @@ std::optional<SessionHold::Removal> SavePipeline::own_removal(const RecordId& id
 
 std::optional<Ownership> SavePipeline::former_rights(const RecordId& id, const Submission& submission) {
   if (submission.kind != Submission::Kind::kNewFile || site().layout().is_ledger) return std::nullopt;
+  former_rights_.catch_up();
   auto former = former_rights_.of_private(id);
   return former && !current(id) && !writer_.current()->stat(id) ? std::move(former) : std::nullopt;
 }

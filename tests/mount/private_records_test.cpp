@@ -136,9 +136,11 @@ TEST_F(PrivateRecords, ComeBackPrivateAfterARemoval) {
   for (const char* options : {"", ",commit=batch"}) {
     share(options);
     run_all("sed -i s/k0/k1/ $R; chmod 600 $R; chown 77 $R; setfacl -m u:2001:- $OTHER");
-    for (const char* script : {"rm $R; cp .deleted/$R .", "rm $R; set -- .versions/$R/*; cat $1 >$R",
-                               "rm $R; cp .deleted/$R t; mv t $R"}) {
-      run_all(script);
+    for (const char* script :
+         {"rm $R; cp .deleted/$R .", "rm $R; set -- .versions/$R/*; cat $1 >$R",
+          "rm $R; cp .deleted/$R t; mv t $R", "cp .export.jsonl $WORK/rows; rm $R; $S import . <$WORK/rows",
+          "rm $R; sync .; $S import $STORE pages <$WORK/rows"}) {
+      run_all(fmt::format("S={}; {}", program(), script));
       EXPECT_EQ(rights_of("$R"), "77:33 600\n") << script << options;
     }
     run_all("rm $OTHER");
@@ -148,6 +150,17 @@ TEST_F(PrivateRecords, ComeBackPrivateAfterARemoval) {
     EXPECT_TRUE(reads(2002, "$OTHER"));
     run_all("chmod 644 $R; rm $R; cp .deleted/$R .");
     EXPECT_EQ(rights_of("$R"), "33:33 644\n");
+  }
+}
+
+TEST_F(PrivateRecords, ComeBackPrivateByAnImportThatRacesTheirRemoval) {
+  for (int round = 0; round < 6; ++round) {
+    share(",unlink_delay=1");
+    run_all(
+        fmt::format("chmod 600 $R; cp .export.jsonl $WORK/rows; rm $R; {} import . $WORK/rows", program()));
+    ASSERT_EQ(rights_of("$R"), "33:33 600\n") << round;
+    unmount();
+    fs::remove_all(root / ".storhfs/history");  // Or the last round's removal would tell.
   }
 }
 

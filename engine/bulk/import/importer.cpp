@@ -7,6 +7,7 @@
 #include "engine/format/record_parser.h"
 #include "engine/json/json_path.h"
 #include "engine/os/access.h"
+#include "engine/os/own_rights.h"
 #include "engine/util/random.h"
 
 namespace storhfs {
@@ -101,6 +102,9 @@ bool Importer::add_row(const Caller& caller, const Row& text) {
   if (batch.empty()) has_schema_ = engine->schema() != nullptr;
   if (has_schema_) check([&] { engine->check_schema(record, [&] { return engine->read(id); }); });
 
+  // Most of the history is read here, without the lock.
+  if (row.id && !former_rights_ && !engine->site().layout().is_ledger)
+    former_rights_.emplace(target_.root(), path).catch_up();
   places_.push_back({id, text.start, TextPosition::of(text.text, text.text.size()).after(text.start).line,
                      row.id.has_value()});
   ids_.insert(id);
@@ -116,6 +120,14 @@ bool Importer::gives_way(CollectionWriter& engine, std::size_t number) {
   return places_[number].has_own_id && later_writes_.has_changed(engine, places_[number].id);
 }
 
+void Importer::keep_private(CollectionWriter& engine, std::size_t number, Put& put) {
+  if (!former_rights_) return;
+  if (number == 0) former_rights_->catch_up();
+  const RecordId& id = places_[number].id;
+  if (const auto former = former_rights_->of_private(id); former && !engine.stat(id))
+    put.attributes = change_to(*former);
+}
+
 void Importer::fail() {
   failure_ = std::current_exception();
   rows_.clear();
@@ -127,6 +139,8 @@ void Importer::commit(const Caller& caller, BulkWriter& batch) {
   std::size_t checked = 0;
   const auto give_way_to_later_writes = [&](std::optional<Mutation>& mutation) {
     try {
+      if (mutation && checked < places_.size())
+        keep_private(*engine, checked, std::get<Put>(mutation->action));
       if (checked >= places_.size() || gives_way(*engine, checked)) mutation.reset();
       ++checked;
     } catch (const Error&) {

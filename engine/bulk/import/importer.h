@@ -7,6 +7,7 @@
 #include "engine/bulk/import/destination.h"
 #include "engine/bulk/import/later_writes.h"
 #include "engine/bulk/import/row_splitter.h"
+#include "engine/history/former_rights.h"
 
 namespace storhfs {
 
@@ -67,6 +68,8 @@ class Importer : Pinned {
   bool add_row(const Caller& caller, const Row& text);
   /// Whether that row of the batch would overwrite a later write. Needs the lock.
   bool gives_way(CollectionWriter& engine, std::size_t number);
+  /// For that row, if it brings back a private document. Needs the lock, since a removal may be on its way.
+  void keep_private(CollectionWriter& engine, std::size_t number, Put& put);
   /// Ends the import with the exception that is being handled, after the rows of the batch.
   void fail();
   void commit(const Caller& caller, BulkWriter& batch);
@@ -76,6 +79,8 @@ class Importer : Pinned {
   BulkTarget& target_;
   Observer observer_;
   LaterWrites later_writes_;
+  /// From the first row that has a document's id.
+  std::optional<FormerRights> former_rights_;
   PendingFlag::Raised pending_flag_;
   bool has_taken_stock_ = false;
 
