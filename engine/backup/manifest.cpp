@@ -170,7 +170,12 @@ Manifest Manifest::part(std::string_view path) const {
   };
   Manifest part{path.empty() ? store : "", run, taken, is_finished, has_acls};
   for (const auto& [inner, listed] : directories) {
-    if (is_at_or_below(inner, path)) part.directories.emplace(from_there(inner), listed);
+    if (is_at_or_below(inner, path)) {
+      part.directories.emplace(from_there(inner), listed);
+    } else if (is_at_or_below(path, inner) && listed.access) {
+      // A collection's `data/` does not guard the directories beside it.
+      part.above.push_back(listed.rights.contains("") ? listed.rights.at("") : *listed.access);
+    }
   }
   for (const auto& [key, list] : kPathLists) {
     for (const std::string& inner : this->*list) {

@@ -43,6 +43,8 @@ struct Manifest {
   std::vector<std::string> corrupt;
   /// Files and directories that the store no longer had, and that stayed for lack of --delete.
   std::vector<std::string> leftovers;
+  /// In a part(): the rights of the store's directories above it.
+  std::vector<Ownership> above;
 
   /// Throws EBADMSG, which names `file`, unless it is of a format that we know.
   static Manifest parse(std::string_view text, const std::string& file);

@@ -83,6 +83,10 @@ class Surveyor : Pinned {
     Manifest& manifest = survey_.manifest;
     manifest.run = survey_.inventory.run = random_token();
     manifest.taken = text_of_second(Snapshots::time_of(root_));
+    for (std::string above = top; !above.empty();) {
+      above.resize(parent_path(above).size());
+      manifest.directories[above].access = Ownership::of(root_.open_directory(above));
+    }
     for (const auto& [path, site] : outline_of(root_, top)) {
       caller_.stop_if_interrupted();
       try {

@@ -53,6 +53,7 @@ class RestoreTask final : public Task {
       if (request_.is_as_stored && needs_no_check(caller))
         request_.max_record_size = std::max(request_.max_record_size, backup_limits::kLargestCopy);
       if (!is_dry_run_) target_->settle(caller, request_.path);
+      source_->guard_top(caller, request_.rights_above, store_.root(), request_.path);
       begin(caller, *source_, plan_.emplace(RestorePlan::of(caller, store_, *source_, request_)));
       return Progress::kGoesOn;
     }

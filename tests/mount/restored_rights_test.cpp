@@ -83,6 +83,32 @@ TEST_F(RestoredRights, CloseOnlyWhatGetsRecordsAndSaySo) {
   EXPECT_EQ(shell("stat -c %a root root/events root/pages"), "755\n755\n700\n");
 }
 
+TEST_F(RestoredRights, OfAPartAreGuardedAsByTheDirectoriesAboveIt) {
+  shell("chmod 700 root/crm; storhfs backup mnt copy; storhfs snapshot mnt then");
+  for (const std::string source : {"copy", "mnt/.snapshots/then", "mnt"}) {
+    for (const std::string target : {"new", "mnt/open"}) {
+      shell(fmt::format("storhfs restore {}/crm/people {}", source, target));
+      expect_denied(stranger, (target == "new" ? target : "root/open") + "/data/*/*");
+      shell("rm -r " + target);
+    }
+  }
+  shell("rm -r mnt/crm/people; storhfs restore copy mnt/crm/people");
+  EXPECT_EQ(shell("stat -c %a root/crm/people"), "755\n") << "crm guards it still";
+  shell("chmod 711 root/crm; storhfs backup mnt copy; storhfs restore copy/crm/people new");
+  shell(stranger + "cat new/data/*/*");
+}
+
+TEST_F(RestoredRights, OfAPartLetInTheOwnerOfTheDirectoryAboveIt) {
+  shell(
+      R"(chown 2001:2001 root/crm; chmod 700 root/crm; chown -R 0:2001 root/crm/people; chmod -R g+w root/crm/people
+    storhfs backup mnt copy; mkdir new; chown 2001:2001 new; storhfs restore copy/crm/people new/people
+    chmod 755 mnt/crm; rm mnt/crm/people/*; storhfs restore copy mnt/crm/people)");
+  for (const std::string collection : {"new/people", "root/crm/people"}) {
+    shell(fmt::format("{} cat {}/data/*/*", owner, collection));
+    expect_denied(stranger, collection + "/data/*/*");
+  }
+}
+
 TEST_F(RestoredRights, OfTheTopAreNotThoseOfWhereItWasUnpacked) {
   shell(R"(chown -R 2001:3001 root; chmod 2775 root; storhfs backup mnt copy; chown 0:0 copy; chmod 00700 copy
     storhfs restore copy new; find mnt -name '*.jsonc' -delete; storhfs restore copy mnt --queues)");

@@ -54,8 +54,10 @@ Closing plan_closing(const Caller& caller, Store& store, DirectoryPlan& director
   const RestoreSource::Packed& packed = *directory.source;
   // Loose records may lie in any directory, whose rights then say nothing.
   if (!packed.description && (now || !packed.records.empty())) return Closing::kNeedless;
-  const AttributeChange closing =
-      closing_of_directory(caller, Ownership::of(store.root().open_directory(directory.path)), packed.owner);
+  const Ownership present = Ownership::of(store.root().open_directory(directory.path));
+  AttributeChange closing = closing_of_directory(caller, present, packed.owner);
+  // Or it would be closed to the copy's owner too.
+  if (!closing.empty() && present.uid == 0 && packed.owner.uid != 0) closing.uid = packed.owner.uid;
   const bool shows_more = now && is_more_open(caller, store, *now, packed);
   if (closing.empty() && !shows_more) return Closing::kNeedless;
   if (const RecordsAtStake at_stake = records(); at_stake != RecordsAtStake::kTheFirst)

@@ -27,10 +27,12 @@ struct RestoreChoices {
   bool is_as_stored = false;
   /// Of the store that it is a whole backup of.
   std::string store_id;
+  /// If it is a part of a store: numbers_of() each directory above it.
+  std::vector<std::string> rights_above;
 
   auto fields() {
     return std::tie(only, field_names, deletes, restores_queues, skips_corrupt, is_forced, is_incomplete,
-                    is_as_stored, store_id);
+                    is_as_stored, store_id, rights_above);
   }
 };
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "engine/bulk/limits.h"
+#include "engine/bulk/restore/restored_rights.h"
 #include "engine/collection/discreet_reason.h"
 #include "engine/durable/kept_rights.h"
 #include "engine/format/description.h"
 #include "engine/history/entry_codec.h"
+#include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 
 namespace storhfs {
@@ -189,6 +191,24 @@ RestoreSource::Packed& RestoreSource::add_directory(Unpacker& frame) {
     rights = ownership_from(frame.text());
   }
   return packed;
+}
+
+void RestoreSource::guard_top(const Caller& caller, std::span<const std::string> rights_above,
+                              const Directory& root, const std::string& path) {
+  if (directories_.empty()) return;
+  Ownership& top = directories_.at("").owner;
+  const std::vector<Ownership> guards = KeptRights::of(root, path).directories;
+  for (const std::string& numbers : rights_above) {
+    const Ownership former = as_directory(ownership_from(numbers), X_OK);
+    const auto stands_in = [&](const Ownership& guard) {
+      return closing_of_directory(caller, as_directory(guard, X_OK), former).empty();
+    };
+    const AttributeChange closing = closing_of_directory(caller, top, former);
+    if (closing.empty() || std::ranges::any_of(guards, stands_in)) continue;
+    // The owner of the directory above got in too, and root needs no right.
+    if (top.uid == 0) top.uid = narrowed(former, top).uid;
+    top = changed_by(top, closing);
+  }
 }
 
 std::string RestoreSource::bytes_at(std::uint64_t offset, std::uint64_t size) const {

@@ -51,6 +51,10 @@ class RestoreSource : Pinned {
   /// Throws EINVAL unless the file is sound. It may come from any user.
   explicit RestoreSource(std::shared_ptr<const File> file);
 
+  /// Makes the top keep out whom a directory above it did, unless a directory above `path` does that too.
+  void guard_top(const Caller& caller, std::span<const std::string> rights_above, const Directory& root,
+                 const std::string& path);
+
   /// By their paths from the top. Each one's parent is among them.
   [[nodiscard]] const std::map<std::string, Packed>& directories() const { return directories_; }
   [[nodiscard]] const std::vector<RestoreProblem>& problems() const { return problems_; }

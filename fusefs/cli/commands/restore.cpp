@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/durable/kept_rights.h"
 #include "engine/durable/state_directory.h"
 #include "engine/format/record_fields.h"
 #include "engine/util/path.h"
@@ -141,11 +142,9 @@ int run_restore(const Arguments& arguments) {
       in_mount ? in_mount->manifest() : manifest_of_backup(os, path, arguments.has("force"));
   choices.is_as_stored = in_mount && in_mount->is_in_snapshot();
   if (manifest && !in_mount) heed_manifest(*manifest, tree, arguments, choices);
-  if (arguments.has("force")) {
-    if (tree.leave_out(later_states_of_jobs(tree)) > 0)
-      complain(
-          "warning: some jobs are in two states; each is restored in the earlier one, and may run again");
-  }
+  if (manifest) std::ranges::transform(manifest->above, std::back_inserter(choices.rights_above), numbers_of);
+  if (arguments.has("force") && tree.leave_out(later_states_of_jobs(tree)) > 0)
+    complain("warning: some jobs are in two states; each is restored in the earlier one, and may run again");
   const bool may_change = in_mount && !in_mount->is_in_snapshot() && !whole.ids && !target.ids;
   match_up(tree, target, source, choices.deletes);
   warn_of_strays(tree);
