@@ -231,8 +231,13 @@ TEST_P(Backup, OfSomeCollectionsCannotSayWhatToDelete) {
   EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete"), ends_with(1, "may lack records"));
   EXPECT_THAT(with_dest("storhfs restore $DEST mnt/pages $RSH --delete"), ends_with(0));
   fs::remove(dest / ".storhfs-backup.json");
-  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete --dry-run"),
-              ends_with(0, "events: it is removed"));
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete"), ends_with(1, "events: the source lacks"));
+  fs::create_directory(dest / "events");
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete"), ends_with(1, "events: the source lacks"));
+  fs::remove(dest / "events");
+  EXPECT_TRUE(fs::exists(mnt / "events"));
+  EXPECT_THAT(with_dest("storhfs restore $DEST mnt $RSH --delete --force"), ends_with(0));
+  EXPECT_FALSE(fs::exists(mnt / "events"));
 }
 
 TEST_P(Backup, IsNotSpoiltByRsyncsOptions) {

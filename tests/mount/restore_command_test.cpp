@@ -51,7 +51,7 @@ class RestoreCommand : public WholeStoreTest {
 };
 
 TEST_F(RestoreCommand, RollsBackAsOneOperationThatCanBeUndone) {
-  for (const std::string source : {"mnt/.snapshots/s", "backup"}) {
+  for (const std::string source : {"mnt/.snapshots/s", "backup --force"}) {
     shell(damage + "rm -rf damaged; cp -a mnt damaged");
     const auto foreseen = nlohmann::json::parse(
         shell("storhfs restore " + source + " mnt --delete --dry-run --json 2>/dev/null"));
@@ -68,7 +68,7 @@ TEST_F(RestoreCommand, RollsBackAsOneOperationThatCanBeUndone) {
                 HasSubstr("0 records added, 0 changed, 0 removed, 25 unchanged\n"));
     shell("storhfs undo mnt --op " + done["op"].get<std::string>() +
           "; rmdir mnt/crm/people mnt/crm; diff -r mnt damaged");
-    shell("storhfs restore backup mnt --delete; diff -r mnt backup");
+    shell("storhfs restore backup mnt --delete --force; diff -r mnt backup");
   }
 }
 

@@ -266,6 +266,15 @@ class RestorePlanner : Pinned {
     return *wanted;
   }
 
+  /// For a directory in which --delete is to leave no collection.
+  void require_certain_lack(const std::optional<Site>& site) {
+    if (site && site->state.empty() && !request_.is_as_stored && !request_.is_forced && has_any_record(*site))
+      throw Error(
+          EINVAL,
+          "the source lacks this collection, and without a manifest it may be only a part of a backup; "
+          "name the part to restore as PATH, or give --force to remove the collection");
+  }
+
   void plan_removals(DirectoryPlan& directory, const std::optional<Site>& now) {
     if (!now || !request_.deletes) return;
     const auto engine = traits_of(now->engine).make_writer(store_.workspace(), *now, {});
@@ -338,6 +347,7 @@ class RestorePlanner : Pinned {
     require_room_for(path);
     if (directory.is_new) require_write_in(caller_, root(), path);
     plan_rights(directory, now);
+    if (request_.deletes && !request_.only && !directory.site) require_certain_lack(now);
     plan_removals(directory, now);
     if (const auto& site = directory.site) {
       const Description& wanted = descriptions_[path] = plan_descriptions(directory, *site, description);
@@ -361,10 +371,7 @@ class RestorePlanner : Pinned {
     if (is_left_alone(site)) return;
     DirectoryPlan directory{.path = path, .site = site};
     if (!site || site->state.empty()) require_replace(caller_, root(), path);
-    if (site && site->state.empty() && !request_.is_as_stored)
-      plan_.warnings.push_back({path,
-                                "it is removed, since the source lacks it; without a manifest, that may be "
-                                "only a part of a backup"});
+    require_certain_lack(site);
     plan_removals(directory, site);
     plan_.directories.push_back(std::move(directory));
   }
