@@ -24,8 +24,9 @@ void Makers::saved(const ProcessPtr& process, const Site& site, const std::optio
     });
   }
   Made& made = made_[program];
-  if (!id) return;
-  if (site.layout().is_ledger && made.records.size() < hold_limits::kMostMadeRecords) {
+  if (!id) {
+    made.described.insert(site.collection);
+  } else if (site.layout().is_ledger && made.records.size() < hold_limits::kMostMadeRecords) {
     made.records.insert(HoldKeys::of(site.collection, *id).record);
   } else {
     made.directories.insert(site.path());
@@ -38,6 +39,13 @@ bool Makers::has_saved(const ProcessPtr& process, const Site& site, const Record
   const auto made = made_.find(program);
   return made != made_.end() && (made->second.directories.contains(site.path()) ||
                                  made->second.records.contains(HoldKeys::of(site.collection, id).record));
+}
+
+bool Makers::has_described(const ProcessPtr& process, const Site& site) {
+  const Program program = program_of(process);
+  const Lock lock(mutex_);
+  const auto made = made_.find(program);
+  return made != made_.end() && made->second.described.contains(site.collection);
 }
 
 bool Makers::has_saved_anything(const ProcessPtr& process) {

@@ -16,6 +16,7 @@ class Makers : Pinned {
   /// `id` is empty for the description.
   void saved(const ProcessPtr& process, const Site& site, const std::optional<RecordId>& id);
   [[nodiscard]] bool has_saved(const ProcessPtr& process, const Site& site, const RecordId& id);
+  [[nodiscard]] bool has_described(const ProcessPtr& process, const Site& site);
   [[nodiscard]] bool has_saved_anything(const ProcessPtr& process);
 
  private:
@@ -25,6 +26,7 @@ class Makers : Pinned {
     std::unordered_set<HoldKey> records;
     /// All records in these count. Documents get into a log or a queue only while their collection is new.
     std::set<std::string> directories;
+    std::set<std::string> described;
   };
 
   static Program program_of(const ProcessPtr& process);

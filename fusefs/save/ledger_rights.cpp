@@ -28,7 +28,14 @@ void LedgerRights::refuse(std::string_view what, std::string_view other_remedy) 
 void LedgerRights::require_kept_private(const RecordId& id, const AttributeChange& rights) {
   const auto shared = rights.changes_rights() ? shared_by(id) : std::nullopt;
   if (shared && shuts_out_more(changed_by(*shared, rights), *shared))
-    refuse("a private file cannot be moved here", "let the same users read the file first");
+    refuse("a private file cannot be stored here", "let the same users read the file first");
+}
+
+void LedgerRights::require_kept_private(CallerId saver, const RecordId& id, const AttributeChange& rights) {
+  if (!rights.changes_rights()) return;
+  const Site site = writer_.current()->site();
+  if (site.layout().is_ledger && !authors_.makers.has_described(authors_.holdings.process(saver), site))
+    require_kept_private(id, rights);
 }
 
 void LedgerRights::require_unchanged(const Caller& caller, const RecordId& id,
@@ -37,8 +44,11 @@ void LedgerRights::require_unchanged(const Caller& caller, const RecordId& id,
   if (!shared) return;
   Ownership wanted = changed_by(*shared, change);
   if (wanted.mode == shared->for_file().mode) wanted.mode = shared->mode;  // That is what a record shows.
-  if (wanted != *shared && !authors_.makers.has_saved(authors_.holdings.process(CallerId::of(caller)),
-                                                      writer_.current()->site(), id))
+  if (wanted == *shared) return;
+  const ProcessPtr process = authors_.holdings.process(CallerId::of(caller));
+  const Site site = writer_.current()->site();
+  if (!authors_.makers.has_saved(process, site, id) ||
+      (shuts_out_more(wanted, *shared) && !authors_.makers.has_described(process, site)))
     refuse("the rights of one record cannot be changed", "move the record to a collection of documents");
 }
 

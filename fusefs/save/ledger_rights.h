@@ -15,9 +15,11 @@ class LedgerRights : Pinned {
   /// For a file that is to become the record, and must not have more readers than `rights` give it.
   void require_kept_private(const RecordId& id, const AttributeChange& rights);
 
-  // A program that copies or saves a file sets its rights too, and the description's may come only later. So
-  // these two let it do that to what it has written itself.
+  // A program that copies or saves a file sets its rights too, so these let it do that to what it has written
+  // itself. It may shut readers out only if it has written the description, whose rights may come last.
 
+  /// For the rights that come with a save.
+  void require_kept_private(CallerId saver, const RecordId& id, const AttributeChange& rights);
   /// For a chmod, chown or setfacl of a record.
   void require_unchanged(const Caller& caller, const RecordId& id, const AttributeChange& change);
   /// The same for the directory, which if it is a state has the rights of its queue's.

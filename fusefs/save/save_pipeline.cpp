@@ -241,6 +241,12 @@ void SavePipeline::check(const RecordOrDescription& name, const Submission& subm
 
 Saved SavePipeline::save(const Caller& caller, const RecordOrDescription& name,
                          const Submission& submission) {
+  if (name) {
+    ledger_rights_.require_kept_private(submission.submitter, *name, submission.attributes);
+  } else {
+    // First, since its other threads may save a record as soon as there is a log or queue.
+    authors_.makers.saved(authors_.holdings.process(submission.submitter), site(), name);
+  }
   Saved saved;
   Submission dressed = submission;
   if (name) dressed.attributes = with_rights_of(submission.attributes, former_rights(*name, submission));
@@ -257,7 +263,7 @@ Saved SavePipeline::save(const Caller& caller, const RecordOrDescription& name,
         caller, {OperationTracker::Change::Kind::kSave, site().collection, name, submission.moved_from},
         save_in);
   }
-  authors_.makers.saved(authors_.holdings.process(submission.submitter), site(), name);
+  if (name) authors_.makers.saved(authors_.holdings.process(submission.submitter), site(), name);
   return saved;
 }
 

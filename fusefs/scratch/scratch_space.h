@@ -58,8 +58,6 @@ class ScratchSpace : Pinned {
     AttributeChange chosen;
     /// Whether a program has created it through this mount, so that `chosen` lacks nothing.
     bool is_new = false;
-    /// The process that set its rights last.
-    ProcessPtr chooser;
     std::weak_ptr<Node> node;
     /// If it was a record until it was renamed: which, and the drafts that were open on it.
     std::optional<RecordId> record;

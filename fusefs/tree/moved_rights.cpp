@@ -50,16 +50,13 @@ AttributeChange attributes_brought_by(const StoreDirectory& from, const RecordOr
   return brought;
 }
 
-AttributeChange attributes_brought_by(const Caller& caller, const ScratchEntry& source, const Place& to) {
+AttributeChange attributes_brought_by(const ScratchEntry& source, const Place& to) {
   const auto file = source.find(O_PATH);
   const auto origin = file ? ScratchFile(*file).origin() : std::nullopt;
   AttributeChange brought = origin ? rights_of_copy(*file, *origin, to) : AttributeChange();
-  // A program that saves by way of a temporary file gives that its rights. See LedgerRights.
-  const bool is_own_choice =
-      !brought.changes_rights() &&
-      source.state().chooser == source.volume().writable().authors().holdings.process(CallerId::of(caller));
+  const bool is_of_private_record = brought.changes_rights();
   brought.add(source.chosen());
-  if (to.record && !is_own_choice)
+  if (to.record && is_of_private_record)
     to.directory->saves().pipeline.ledger_rights().require_kept_private(*to.record, brought);
   return brought;
 }

@@ -11,6 +11,6 @@ namespace storhfs {
 /// For the record or description `name` of `from`.
 AttributeChange attributes_brought_by(const StoreDirectory& from, const RecordOrDescription& name,
                                       const Content& content, const Place& to);
-AttributeChange attributes_brought_by(const Caller& caller, const ScratchEntry& source, const Place& to);
+AttributeChange attributes_brought_by(const ScratchEntry& source, const Place& to);
 
 }  // namespace storhfs

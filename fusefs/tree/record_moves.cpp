@@ -206,7 +206,7 @@ void save_scratch_file(const Caller& caller, const ScratchEntry& source, const P
     to.directory->names().require_access(caller, to.record, rights);
   change_name(caller, to, [&](const Caller& waiter, LockRetries::Seen& /*seen*/) {
     Submission submission{.authorship = source.state().authorship};
-    submission.attributes = attributes_brought_by(caller, source, to);
+    submission.attributes = attributes_brought_by(source, to);
     submission.presentation = to.presentation;
     ContentPtr content;
     const Saved saved = save_at(waiter, to, std::move(submission), [&] {

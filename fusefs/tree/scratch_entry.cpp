@@ -97,9 +97,7 @@ Attributes ScratchEntry::set_attributes(const Caller& caller, const std::shared_
   if (size) file->truncate(*size);
   const AttributeChange needed = change.changing(shown_file.stat());
   shown_file.choose(change);
-  const ProcessPtr process = volume().writable().authors().holdings.process(CallerId::of(caller));
   update([&](ScratchSpace::Item& item) {
-    if (change.changes_rights()) item.chooser = process;
     if (size) item.chosen.mtime.reset();
     // A chown to the owner that it has already is a tool's habit, and must not take a record from its own.
     item.chosen.add({change.mode, needed.uid, needed.gid, change.atime, change.mtime, change.acl});

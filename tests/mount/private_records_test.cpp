@@ -177,6 +177,24 @@ TEST_F(PrivateRecords, CannotBeMovedIntoALogOrQueueThatOthersRead) {
   EXPECT_EQ(rejected(), "");
 }
 
+TEST_F(PrivateRecords, CannotBeCopiedWithTheirModeIntoALogOrQueueThatOthersRead) {
+  for (const auto& [collection, target] : {std::pair("events", "../events"), {"jobs", "../jobs/pending"}}) {
+    share();
+    run_all("chmod 600 $R");
+    const std::string remedy = fmt::format("{}/.collection.json", collection);
+    for (const char* copy :
+         {"cp -p $R $T/", "rsync -a $R $T/", "cp -p $R $WORK; mv $WORK/$R $T/", "install -m 600 $R $T/"}) {
+      expect_not_permitted(fmt::format("T={}; {}", target, copy), remedy);
+      EXPECT_EQ(do_in_pages(fmt::format("cat {}/.count", target)), "1\n") << copy;
+    }
+    EXPECT_THAT(in_pages(as_user(kOutsider) + "cat ../.storhfs/rejected/*").output, Not(HasSubstr("slug")));
+    expect_not_permitted(fmt::format("rsync -a --inplace $R {}/", target), remedy);
+    run_all(
+        fmt::format("T={}; cp -p $OTHER $T/; rsync -aI --inplace $OTHER $T/; chmod 600 ../{}; cp -p $R $T/",
+                    target, remedy));
+  }
+}
+
 TEST_F(PrivateRecords, StayPrivateOnTheWayOutOfALog) {
   share();
   run_all("chmod 600 ../events/.collection.json; mv ../events/$NEW ../archive/");
