@@ -60,7 +60,7 @@ std::optional<HistoryEntry> FormerRights::last_departure(const RecordId& id) {
   return Chapter(root_.open_file(*path, O_RDONLY)).entry_at(last);
 }
 
-std::optional<Ownership> FormerRights::of_private(const RecordId& id) {
+std::optional<Ownership> FormerRights::of(const RecordId& id) {
   std::optional<HistoryEntry> entry;
   const Lock lock(mutex_);
   for (int attempt = 0; attempt < 2; ++attempt) {
@@ -74,11 +74,16 @@ std::optional<Ownership> FormerRights::of_private(const RecordId& id) {
   }
   if (!entry || entry->id != id || !entry->before) return std::nullopt;
   Ownership had = entry->before->owner;
-  const Ownership usual = usual_record_ownership(root_, collection_);
-  if (!shuts_out_more(had, usual)) return std::nullopt;
   // Whoever keeps the chapter could have written any owner there.
-  if (entry->keeper != 0 && entry->keeper != ::geteuid() && entry->keeper != had.uid) had.uid = usual.uid;
+  if (entry->keeper != 0 && entry->keeper != ::geteuid() && entry->keeper != had.uid)
+    had.uid = usual_record_ownership(root_, collection_).uid;
   return had;
+}
+
+std::optional<Ownership> FormerRights::of_private(const RecordId& id) {
+  auto had = of(id);
+  return had && shuts_out_more(*had, usual_record_ownership(root_, collection_)) ? std::move(had)
+                                                                                 : std::nullopt;
 }
 
 }  // namespace storhfs

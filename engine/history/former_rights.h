@@ -17,7 +17,9 @@ class FormerRights : Pinned {
 
   /// Reads what the history has gained since the last call.
   void catch_up();
-  /// Empty unless the record was private when it last left, as far as catch_up() has read.
+  /// From when the record last left, as far as catch_up() has read.
+  [[nodiscard]] std::optional<Ownership> of(const RecordId& id);
+  /// The same, but empty unless it was private.
   [[nodiscard]] std::optional<Ownership> of_private(const RecordId& id);
 
  private:

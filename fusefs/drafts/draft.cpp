@@ -239,6 +239,11 @@ void Draft::set_attributes(const Caller& caller, AttributeChange change) {
   stat_ = change.applied_to(stat_);
 }
 
+void Draft::choose_mode(mode_t mode) {
+  const Lock lock(mutex_);
+  chosen_.mode = mode;
+}
+
 /// Without the bytes.
 Submission Draft::submission() const {
   return {.attributes = chosen_,

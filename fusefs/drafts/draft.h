@@ -75,6 +75,8 @@ class Draft : public std::enable_shared_from_this<Draft>, Pinned {
   void write(CallerId writer, std::optional<std::uint64_t> offset_unless_appending, std::string_view bytes);
   void truncate(std::uint64_t size);
   void set_attributes(const Caller& caller, AttributeChange change);
+  /// For a file that is being created. A later chmod takes its place.
+  void choose_mode(mode_t mode);
 
   /// For a close: saves what was written, if anything.
   void save_written(const Caller& caller, IsFinal is_final);

@@ -12,6 +12,8 @@ namespace {
 
 HandleId handle_of(const fuse_file_info* info) { return HandleId{info->fh}; }
 
+NewMode new_mode(fuse_req_t raw, mode_t mode) { return {mode, fuse_req_ctx(raw)->umask}; }
+
 void on_init(void* server, fuse_conn_info* connection) {
   connection->max_write = std::min(connection->max_write, kernel_limits::kLargestWrite);
   // Attributes come with every listing, not only when the kernel guesses that they are wanted.
@@ -21,6 +23,7 @@ void on_init(void* server, fuse_conn_info* connection) {
   // Or one slow lookup, such as a view's, holds up all others in its directory. libfuse passes it on
   // from 3.17.
   connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;
+  connection->want |= connection->capable & FUSE_CAP_DONT_MASK;  // See NewMode.
   if (static_cast<Server*>(server)->acl_checks == AclChecks::kAlsoTheKernels)
     connection->want |= connection->capable & FUSE_CAP_POSIX_ACL;
   static_cast<Server*>(server)->on_init();
@@ -130,7 +133,7 @@ void on_readlink(fuse_req_t raw, fuse_ino_t node) {
 
 void on_create(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode, fuse_file_info* info) {
   serve(raw, FUSE_CREATE, [&](auto& request, auto& fs) {
-    request.reply_created(fs.create(request, NodeId{parent}, name, mode, info->flags), *info);
+    request.reply_created(fs.create(request, NodeId{parent}, name, new_mode(raw, mode), info->flags), *info);
   });
 }
 
@@ -185,13 +188,14 @@ void on_ioctl(fuse_req_t raw, fuse_ino_t /*node*/, unsigned command, void* /*add
 
 void on_mkdir(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode) {
   serve(raw, FUSE_MKDIR, [&](auto& request, auto& fs) {
-    request.reply(fs.make_directory(request, NodeId{parent}, name, mode));
+    request.reply(fs.make_directory(request, NodeId{parent}, name, new_mode(raw, mode).masked()));
   });
 }
 
 void on_mknod(fuse_req_t raw, fuse_ino_t parent, const char* name, mode_t mode, dev_t /*device*/) {
-  serve(raw, FUSE_MKNOD,
-        [&](auto& request, auto& fs) { request.reply(fs.make_file(request, NodeId{parent}, name, mode)); });
+  serve(raw, FUSE_MKNOD, [&](auto& request, auto& fs) {
+    request.reply(fs.make_file(request, NodeId{parent}, name, new_mode(raw, mode).masked()));
+  });
 }
 
 void on_symlink(fuse_req_t raw, const char* target, fuse_ino_t parent, const char* name) {

@@ -463,6 +463,24 @@ FileStat SavePipeline::usual_stat(CollectionWriter& engine, const RecordOrDescri
           .mode = static_cast<std::uint16_t>(S_IFREG | (model.mode & DEFFILEMODE))};
 }
 
+std::optional<mode_t> SavePipeline::private_mode(const RecordOrDescription& name, mode_t asked) {
+  const mode_t withheld = ((asked & S_IRGRP) == 0 ? S_IRWXG : 0) | ((asked & S_IROTH) == 0 ? S_IRWXO : 0);
+  if (withheld == 0) return std::nullopt;
+  const auto engine = writer_.current();
+  // Many tools create a file as 0600 and open it up later, which a record of a log or queue cannot follow.
+  if (name && engine->site().layout().is_ledger) return std::nullopt;
+  const auto former = name ? former_rights(*name, {}) : std::nullopt;
+  // The old versions of a record with an ACL show as 0600, which a cp from there asks for.
+  if (name) {
+    const auto stored = writer_.root().find_file(engine->backing_path(name), O_PATH);
+    const auto last = stored ? Ownership::of(*stored) : former_rights_.of(*name);
+    if (last && !last->acl.empty()) return std::nullopt;
+  }
+  const mode_t usual = former ? former->mode : usual_stat(*engine, name).permissions();
+  // Even if that is the usual mode: tar opens the directory at its end, when a batch may still be waiting.
+  return usual & ~withheld;
+}
+
 std::string SavePipeline::keep(const RecordOrDescription& name, const Submission& submission,
                                const Error& error, RefusedEdit edit) {
   const Presentation& shown = submission.presentation;

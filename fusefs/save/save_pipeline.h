@@ -35,6 +35,9 @@ class SavePipeline : Pinned {
   /// What the mount shows of a record; null if there is none.
   [[nodiscard]] ContentPtr current(const RecordId& id);
 
+  /// For a file that is created with the mode `asked`. Empty unless that shuts out the group or the others.
+  [[nodiscard]] std::optional<mode_t> private_mode(const RecordOrDescription& name, mode_t asked);
+
   /// Throws what save() would, as far as that can be told without the lock.
   void check(const RecordOrDescription& name, const Submission& submission);
   /// If it throws an Error and the writer will not go on, call refuse().

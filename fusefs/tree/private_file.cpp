@@ -95,10 +95,11 @@ std::unique_ptr<Handle> PrivateFile::handle_on(std::shared_ptr<Draft> draft, con
   return std::make_unique<DraftHandle>(std::move(draft), CallerId::of(caller), flags, std::move(keep_alive));
 }
 
-std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags) {
+std::unique_ptr<Handle> PrivateFile::open_new(const Caller& caller, int flags, std::optional<mode_t> mode) {
   Lock lock(mutex_);
   auto draft = make_draft();
   lock.unlock();
+  if (mode) draft->choose_mode(*mode);
   return handle_on(std::move(draft), caller, flags);
 }
 

@@ -13,8 +13,8 @@ class PrivateFile final : public RecordFile {
               FoundFile found)
       : RecordFile(std::move(names), name, std::move(presentation)), found_(std::move(found)) {}
 
-  /// For a create. The caller holds the name's lock.
-  std::unique_ptr<Handle> open_new(const Caller& caller, int flags);
+  /// For a create, whose save is to have `mode`, if that is set. The caller holds the name's lock.
+  std::unique_ptr<Handle> open_new(const Caller& caller, int flags, std::optional<mode_t> mode);
   /// The kernel knows this file as that shared node.
   void stand_in_for(NodeId node) { stands_in_for_ = node; }
 

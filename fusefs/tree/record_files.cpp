@@ -114,7 +114,7 @@ ContentPtr RecordFiles::read(const Caller& caller, const RecordOrDescription& na
 }
 
 Created RecordFiles::create(const Caller& caller, const RecordOrDescription& name,
-                            const Presentation& presentation, mode_t mode, int flags) {
+                            const Presentation& presentation, NewMode mode, int flags) {
   const Volume& volume = directory_.volume();
   DirectorySaves& saves = directory_.saves();
   saves.pipeline.require_write(caller, name);
@@ -125,7 +125,7 @@ Created RecordFiles::create(const Caller& caller, const RecordOrDescription& nam
   const NameLocks::Held held = saves.lock_name(name);
   // While it is open it shows as the creator's, so that the kernel lets them set its mode and times.
   FoundFile found{.stat = AttributeChange{.uid = caller.uid(), .gid = caller.gid()}.applied_to(
-                      made_up_stat(volume.store.os(), S_IFREG | (mode & ACCESSPERMS)))};
+                      made_up_stat(volume.store.os(), S_IFREG | (mode.masked() & ACCESSPERMS)))};
   const bool was_removed =
       !name || is_hidden_from(caller, name, presentation) ||
       directory_.overlaid(nullptr).how_shown(*name) == OverlaidRecords::Shown::kPendingRemoval;
@@ -143,8 +143,10 @@ Created RecordFiles::create(const Caller& caller, const RecordOrDescription& nam
     found.stat = found.content->stat();
     require_access(caller, name, rights_to_open(flags));
   }
+  const bool is_made = presentation.is_whole() && (!found.content || was_removed);
   const auto file = std::make_shared<PrivateFile>(shared(), name, presentation, std::move(found));
-  auto handle = file->open_new(caller, flags);
+  auto handle =
+      file->open_new(caller, flags, is_made ? saves.pipeline.private_mode(name, mode.asked) : std::nullopt);
   return {uncached_entry(volume.kernel.nodes, file), std::move(handle)};
 }
 

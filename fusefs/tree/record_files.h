@@ -84,7 +84,7 @@ class RecordFiles : Pinned {
   void require_access(const Caller& caller, const RecordOrDescription& name, unsigned rights);
 
   Created create(const Caller& caller, const RecordOrDescription& name, const Presentation& presentation,
-                 mode_t mode, int flags);
+                 NewMode mode, int flags);
   void set_attributes(const Caller& caller, const RecordOrDescription& name, const AttributeChange& change);
   /// `parent` is the directory, or the view of it, that the request is for.
   void remove(const Caller& caller, const RecordOrDescription& name, const Presentation& presentation,

@@ -95,7 +95,7 @@ Attributes WritableDirectory::attributes_for(const Caller& caller) {
   return shown;
 }
 
-Created WritableDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
+Created WritableDirectory::create(const Caller& caller, std::string_view name, NewMode mode, int flags) {
   const Place place = place_to_change(caller, name);
   const auto change = name_change_at(place, caller);
   if (const auto begun = (flags & O_EXCL) != 0 ? collection_begun_at(volume_, place) : std::nullopt)
@@ -107,7 +107,7 @@ Created WritableDirectory::create(const Caller& caller, std::string_view name, m
   refuse_other_uuid(caller, place);
   const auto spot = volume_.writable().scratch().spot(place.scratch_path);
   File file = spot.directory.open_file(spot.name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-  ScratchSpace::hand_over(file, caller, *this, mode);
+  ScratchSpace::hand_over(file, caller, *this, mode.masked());
   scratch_changed(volume_, place);
   const auto node = ScratchEntry(volume_, place.scratch_path).node<ScratchFileNode>();
   node->entry().update([](ScratchSpace::Item& item) { item.is_new = true; });

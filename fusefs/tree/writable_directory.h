@@ -40,7 +40,7 @@ class WritableDirectory : public Node {
   virtual Place place_of(std::string_view name) = 0;
 
   Attributes attributes_for(const Caller& caller) override;
-  Created create(const Caller& caller, std::string_view name, mode_t mode, int flags) override;
+  Created create(const Caller& caller, std::string_view name, NewMode mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   Entry make_file(const Caller& caller, std::string_view name, mode_t mode) override;
   Entry make_symlink(const Caller& caller, std::string_view name, const std::string& target) override;

@@ -129,10 +129,10 @@ Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const A
 }
 
 std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directory, std::string_view name,
-                                            mode_t mode, int flags) {
+                                            NewMode mode, int flags) {
   UserBudget::Charge charge = charge_to_open(caller, O_WRONLY);
-  Created created =
-      resolve_to_change(caller, directory)->create(caller, checked_name(name), mode & ALLPERMS, flags);
+  Created created = resolve_to_change(caller, directory)
+                        ->create(caller, checked_name(name), {mode.asked & ALLPERMS, mode.umask}, flags);
   return {created.entry, keep(std::move(created.handle), std::move(charge))};
 }
 

@@ -73,7 +73,7 @@ class Filesystem : Pinned {
 
   /// `send` replies. What is done after it cannot fail.
   void open(const Caller& caller, NodeId node, int flags, FunctionRef<void(const Opened&)> send);
-  std::pair<Entry, Opened> create(const Caller& caller, NodeId directory, std::string_view name, mode_t mode,
+  std::pair<Entry, Opened> create(const Caller& caller, NodeId directory, std::string_view name, NewMode mode,
                                   int flags);
   std::string read(HandleId handle, std::uint64_t offset, std::uint64_t size);
   std::string read_pages(HandleId handle, std::uint64_t offset, std::uint64_t size) {

@@ -49,7 +49,7 @@ std::string Node::read_symlink() { throw Error(EINVAL, "not a symlink"); }
 Attributes Node::set_attributes(const Caller&, const AttributeChange&, std::optional<std::uint64_t>) {
   throw cannot_change();
 }
-Created Node::create(const Caller&, std::string_view, mode_t, int) { throw cannot_change(); }
+Created Node::create(const Caller&, std::string_view, NewMode, int) { throw cannot_change(); }
 Entry Node::make_directory(const Caller&, std::string_view, mode_t) { throw cannot_change(); }
 Entry Node::make_file(const Caller&, std::string_view, mode_t) { throw cannot_change(); }
 Entry Node::make_symlink(const Caller&, std::string_view, const std::string&) { throw cannot_change(); }

@@ -116,7 +116,7 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
 
   virtual std::optional<Entry> lookup(const Caller& caller, std::string_view name);
   virtual std::unique_ptr<Handle> open_directory(const Caller& caller);
-  virtual Created create(const Caller& caller, std::string_view name, mode_t mode, int flags);
+  virtual Created create(const Caller& caller, std::string_view name, NewMode mode, int flags);
   virtual Entry make_directory(const Caller& caller, std::string_view name, mode_t mode);
   /// An empty file that nobody has open, a FIFO or a socket, as `mode` says.
   virtual Entry make_file(const Caller& caller, std::string_view name, mode_t mode);

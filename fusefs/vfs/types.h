@@ -26,6 +26,14 @@ struct Attributes {
   Duration valid_for{};
 };
 
+/// For a new file. The umask is a habit of the user's, while the mode that a program asks for is a choice.
+struct NewMode {
+  mode_t asked;
+  mode_t umask;
+
+  [[nodiscard]] mode_t masked() const { return asked & ~umask; }
+};
+
 /// The answer to a lookup. Each one with a node counts until the kernel forgets it.
 struct Entry {
   NodeId node = NodeId::kNone;

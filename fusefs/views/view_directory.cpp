@@ -94,7 +94,7 @@ bool ViewDirectory::is_held_by(const Caller& caller, const RecordId& id) {
                         view_.directory().file_version(id, view_.presentation(), nullptr).key);
 }
 
-Created ViewDirectory::create(const Caller& caller, std::string_view name, mode_t mode, int flags) {
+Created ViewDirectory::create(const Caller& caller, std::string_view name, NewMode mode, int flags) {
   const auto id = view_.presentation().id_in(name);
   if (id && hides(name) && !view_.directory().names().is_hidden_from(caller, id, view_.presentation())) {
     // An editor may save it again, but whoever takes the name for free must not lose what it holds.

@@ -148,6 +148,8 @@ TEST_F(PrivateRecords, ComeBackPrivateAfterARemoval) {
     run_all("cp .deleted/$OTHER .; sync .");
     EXPECT_FALSE(reads(kOutsider, "$OTHER"));
     EXPECT_TRUE(reads(2002, "$OTHER"));
+    run_all("setfacl -b $OTHER; setfacl -m u:2003:rw $OTHER; rm $OTHER; cp .deleted/$OTHER .; sync .");
+    EXPECT_TRUE(reads(2002, "$OTHER")) << "an ACL that only grants makes no record private";
     run_all("chmod 644 $R; rm $R; cp .deleted/$R .");
     EXPECT_EQ(rights_of("$R"), "33:33 644\n");
   }
@@ -192,6 +194,39 @@ TEST_F(PrivateRecords, CannotBeCopiedWithTheirModeIntoALogOrQueueThatOthersRead)
     run_all(
         fmt::format("T={}; cp -p $OTHER $T/; rsync -aI --inplace $OTHER $T/; chmod 600 ../{}; cp -p $R $T/",
                     target, remedy));
+  }
+}
+
+TEST_F(PrivateRecords, StayPrivateWithToolsThatOnlyAskForAModeAtTheCreation) {
+  for (const char* options : {"", ",commit=batch"}) {
+    share(options);
+    run_all("chmod 600 $R; chmod 640 $OTHER; rm -rf ../copied; mkdir ../copied");
+    for (const char* copy : {"cp $R $OTHER ../copied", "umask 077; cp $R $OTHER ../copied",
+                             "tar c $R $OTHER | tar x -C ../copied",
+                             "cat $R >../copied/$R; cat $OTHER >../copied/$OTHER; chmod 644 ../copied/*; tar "
+                             "c $R $OTHER | tar x -C ../copied"}) {
+      run_all(copy);
+      EXPECT_EQ(rights_of("../copied/$R ../copied/$OTHER"), "33:33 600\n33:33 640\n") << copy << options;
+      run_all("chmod 644 ../copied/*; rm ../copied/*; sync ..");
+    }
+    run_all("umask 077; cat $R >../copied/$R");
+    EXPECT_EQ(rights_of("../copied/$R"), "33:33 644\n") << "a umask is no choice";
+  }
+}
+
+TEST_F(PrivateRecords, StayPrivateInABatchWhenTarOpensTheirDirectory) {
+  share(",commit=batch");
+  run_all("chmod 600 *; cd ..; mkdir copied; tar c pages | tar x -C copied");
+  EXPECT_EQ(rights_of("../copied/pages/*"), "33:33 600\n33:33 600\n33:33 600\n");
+}
+
+TEST_F(PrivateRecords, OfALogOrQueueStayPrivateInACopyByTar) {
+  share();
+  run_all(
+      "cd ..; chmod 600 {events,jobs}/.collection.json; mkdir copied; tar c events jobs | tar x -C copied");
+  for (const char* record : {"../copied/events/$NEW", "../copied/jobs/pending/$NEW"}) {
+    EXPECT_FALSE(reads(kOutsider, record)) << record;
+    EXPECT_TRUE(reads(33, record)) << record;
   }
 }
 

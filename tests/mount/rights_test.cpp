@@ -296,7 +296,7 @@ class CopiesOfARecord : public StoreRights, public testing::WithParamInterface<R
         "set -e; ln $R linked; ln $R ../elsewhere; mkdir .hidden; ln $R .hidden/deep\n"
         "ln $R first; mv first renamed; ln linked twice\n"
         "{ cat $R; echo junk; } > $WORK/junk; ! cp $WORK/junk $R\n"
-        "mv $R moved; cp moved $R; sed -i.bak s/k0/k1/ $R");
+        "mv $R moved; cat moved >$R; sed -i.bak s/k0/k1/ $R");
   }
   void expect_guarded(const char* when) const {
     SCOPED_TRACE(when);
