@@ -109,6 +109,13 @@ TEST_F(RestoredRights, OfAPartLetInTheOwnerOfTheDirectoryAboveIt) {
   }
 }
 
+TEST_F(RestoredRights, GiveNoDirectoryOfRootsToTheAccountThatKeepsTheBackup) {
+  shell(R"(chown -R 2001:2001 root; chown 0:2001 root/pages; chmod 775 root/pages; storhfs backup mnt copy
+    chown -R 2002:2002 copy; chmod -R go= copy; rm mnt/pages/*)");
+  EXPECT_THAT(attempt("storhfs restore copy mnt"), ends_with(1, "whom its copy keeps out"));
+  EXPECT_EQ(shell("stat -c %u:%a root/pages"), "0:775\n");
+}
+
 TEST_F(RestoredRights, OfTheTopAreNotThoseOfWhereItWasUnpacked) {
   shell(R"(chown -R 2001:3001 root; chmod 2775 root; storhfs backup mnt copy; chown 0:0 copy; chmod 00700 copy
     storhfs restore copy new; find mnt -name '*.jsonc' -delete; storhfs restore copy mnt --queues)");

@@ -1,6 +1,9 @@
 #include "engine/bulk/restore/closing_plan.h"
 
+#include <algorithm>
+
 #include "engine/bulk/restore/restored_rights.h"
+#include "engine/durable/kept_rights.h"
 #include "engine/format/document_paths.h"
 #include "engine/os/access.h"
 #include "engine/store/engines.h"
@@ -47,6 +50,13 @@ bool is_more_open(const Caller& caller, Store& store, const Site& site, const Re
          !closing_of_directory(caller, present, rights_to_records(packed.hidden, packed.owner)).empty();
 }
 
+/// In another user's store, a copy's owner may only be the account that keeps the backup.
+bool may_own(uid_t user, const Directory& root, const std::string& path) {
+  const std::vector<Ownership> above = KeptRights::of(root, path).directories;
+  return std::ranges::count(above, user, &Ownership::uid) > 0 ||
+         std::ranges::count(above, uid_t{0}, &Ownership::uid) == std::ssize(above);
+}
+
 }  // namespace
 
 Closing plan_closing(const Caller& caller, Store& store, DirectoryPlan& directory,
@@ -56,14 +66,17 @@ Closing plan_closing(const Caller& caller, Store& store, DirectoryPlan& director
   if (!packed.description && (now || !packed.records.empty())) return Closing::kNeedless;
   const Ownership present = Ownership::of(store.root().open_directory(directory.path));
   AttributeChange closing = closing_of_directory(caller, present, packed.owner);
-  // Or it would be closed to the copy's owner too.
-  if (!closing.empty() && present.uid == 0 && packed.owner.uid != 0) closing.uid = packed.owner.uid;
   const bool shows_more = now && is_more_open(caller, store, *now, packed);
   if (closing.empty() && !shows_more) return Closing::kNeedless;
   if (const RecordsAtStake at_stake = records(); at_stake != RecordsAtStake::kTheFirst)
     return at_stake == RecordsAtStake::kBesideOthers && shows_more ? Closing::kImpossible
                                                                    : Closing::kNeedless;
 
+  // Closed as root's, it would keep out the copy's owner too.
+  if (!closing.empty() && present.uid == 0 && packed.owner.uid != 0) {
+    if (!may_own(packed.owner.uid, store.root(), directory.path)) return Closing::kImpossible;
+    closing.uid = packed.owner.uid;
+  }
   directory.closing = closing;
   if (now && now == directory.site)
     directory.closing_of_files = closing_of_files(caller, store, *now, packed);
