@@ -8,12 +8,14 @@ declare(strict_types=1);
 function storhfs_schema(\Storh\Schema $schema): string
 {
     $types = ['string' => 'string', 'int' => 'integer', 'float' => 'number', 'bool' => 'boolean'];
+    // PHP reads a larger integer as a float.
+    $limits = ['integer' => ['minimum' => PHP_INT_MIN, 'maximum' => PHP_INT_MAX]];
     $properties = new \stdClass();
     $required = [];
     foreach ($schema->fields() as $field) {
         // storh lets every field be null, and a mixed one be anything.
         $type = $types[$field->type()] ?? null;
-        $properties->{$field->name()} = $type === null ? true : ['type' => [$type, 'null']];
+        $properties->{$field->name()} = $type === null ? true : ['type' => [$type, 'null']] + ($limits[$type] ?? []);
         if ($field->required()) {
             $required[] = $field->name();
         }

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "engine/format/php_keys.h"
-#include "engine/json/json_tokens.h"
 #include "engine/json/jsonc.h"
+#include "engine/json/number.h"
 #include "engine/json/php_json.h"
 #include "engine/util/text.h"
 
@@ -13,8 +13,6 @@ namespace {
 
 class LossFinder final : public JsonVisitor {
  public:
-  explicit LossFinder(std::string_view record) : record_(record) {}
-
   void key(std::size_t depth, std::string& name, std::size_t /*offset*/) override {
     if (depth == 2 && spells_an_integer(name))
       note(
@@ -26,13 +24,13 @@ class LossFinder final : public JsonVisitor {
     if (depth == 1) data_is_array_ = !is_object;
     note_element(depth);
   }
-  void scalar(std::size_t depth, Scalar&& value, std::size_t offset) override {
+  void scalar(std::size_t depth, Scalar&& value, std::size_t /*offset*/) override {
     note_element(depth);
-    if (!std::holds_alternative<double>(value)) return;
-    const std::string_view spelling = JsonTokens(record_.substr(offset)).next().text;
-    if (spelling.find_first_of(".eE") == std::string_view::npos)
-      note(fmt::format("{} is too large for an integer, and a log or a queue keeps it as {}",
-                       shortened(spelling), encode_json(value)));
+    if (const auto* exact = std::get_if<LongNumber>(&value))
+      note(fmt::format(
+          "{} {}, and a log or a queue keeps it as {}", shortened(exact->spelling),
+          is_spelt_as_integer(value) ? "is too large for an integer" : "has more digits than a float",
+          encode_json(value)));
   }
 
   std::string finish() { return std::move(first_); }
@@ -46,7 +44,6 @@ class LossFinder final : public JsonVisitor {
       note("storh reads an array as empty data in a log or a queue; put it into a field");
   }
 
-  std::string_view record_;
   bool data_is_array_ = false;
   std::string first_;
 };
@@ -54,7 +51,7 @@ class LossFinder final : public JsonVisitor {
 }  // namespace
 
 std::string ledger_losses(std::string_view record) {
-  LossFinder finder(record);
+  LossFinder finder;
   walk_jsonc(record, Dialect::kNew, finder);
   return finder.finish();
 }

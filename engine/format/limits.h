@@ -39,7 +39,11 @@ inline constexpr std::uint64_t kMostPatternInstructions = 200'000;
 inline constexpr std::uint64_t kLeastPatternInstructions = 1000;
 
 /// The steps that a check may take however small the record is. A schema can ask for exponentially many.
-inline constexpr std::uint64_t kFreeSchemaSteps = 500'000;
+inline constexpr std::uint64_t kFreeSchemaSteps = 4'000'000;
+/// Enough for several keywords on each element of an array of digits,
+inline constexpr std::uint64_t kSchemaStepsPerByte = 16;
+/// but no check takes more than a few seconds.
+inline constexpr std::uint64_t kMostSchemaSteps = 256'000'000;
 /// The check recurses, and must not overflow the stack.
 inline constexpr std::size_t kDeepestSchemaCheck = 1600;
 /// A violation quotes this much of a value.

@@ -37,7 +37,7 @@ class DataWriter final : public JsonVisitor {
   }
 
  private:
-  CompactWriter data_;
+  CompactWriter data_{CompactWriter::Precision::kAsPhp};
 };
 
 void require_only_id_and_data(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/json/json_diff.h"
 #include "engine/json/json_patch.h"
 #include "engine/json/php_json.h"
 #include "engine/json/white_space.h"
@@ -24,8 +25,9 @@ std::string RecordField::set(std::string_view json) const {
   const auto old = value();
   const JsonTree wanted(json, Dialect::kNew, 0);
   const bool is_same =
-      old && (old->is_container() ? same_but_for_white_space(this->json(), json)
-                                  : old->scalar() == wanted.root().scalar() && !has_comments(json));
+      old && (old->is_container()
+                  ? same_but_for_white_space(this->json(), json)
+                  : !wanted.root().is_container() && same_json(*old, wanted.root()) && !has_comments(json));
   return is_same ? std::string(record_) : with_value(record_, path_, json);
 }
 

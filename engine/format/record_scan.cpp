@@ -5,6 +5,7 @@
 
 #include "engine/format/limits.h"
 #include "engine/format/record_parser.h"
+#include "engine/json/number.h"
 
 namespace storhfs {
 namespace {
@@ -35,13 +36,14 @@ void visit_element(element value, std::size_t depth, JsonVisitor& visitor) {
   }
 }
 
-/// Empty unless the record is strict JSON in the shape that storh writes, and neither deep nor huge.
+/// Empty unless the record is strict JSON in the shape that storh writes, and neither deep nor huge. simdjson
+/// would round a long number.
 std::optional<element> plain_data(simdjson::dom::parser& parser, std::string_view text, const RecordId& id) {
   simdjson::dom::object record;
   element data;
   std::string_view own_id;
   const bool is_plain =
-      text.starts_with('{') && text.size() <= format_limits::kLargestScanned &&
+      text.starts_with('{') && text.size() <= format_limits::kLargestScanned && !may_have_long_number(text) &&
       (text.size() <= parser.capacity() ||
        parser.allocate(std::bit_ceil(text.size()), format_limits::kDeepestScanned) == simdjson::SUCCESS) &&
       parser.parse(text.data(), text.size()).get(record) == simdjson::SUCCESS && record.size() == 2 &&

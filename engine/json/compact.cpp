@@ -1,10 +1,8 @@
 #include "engine/json/compact.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <utility>
-#include "engine/json/json_tokens.h"
 #include "engine/json/php_json.h"
 
 namespace storhfs {
@@ -23,13 +21,9 @@ void CompactWriter::start_value(std::size_t depth) {
   if (!open_.empty() && !open_.back().is_object && text_.size() > open_.back().start + 1) text_ += ',';
 }
 
-void CompactWriter::scalar(std::size_t depth, Scalar&& value, std::size_t offset) {
+void CompactWriter::scalar(std::size_t depth, Scalar&& value, std::size_t /*offset*/) {
   start_value(depth);
-  const std::string_view spelling = std::holds_alternative<double>(value) && !source_.empty()
-                                        ? JsonTokens(source_.substr(offset)).next().text
-                                        : "";
-  const auto digits = std::ranges::count_if(spelling, [](char byte) { return byte >= '0' && byte <= '9'; });
-  text_ += digits > std::numeric_limits<double>::digits10 ? std::string(spelling) : encode_json(value);
+  text_ += precision_ == Precision::kExact ? exact_json(value) : encode_json(value);
 }
 
 void CompactWriter::container(std::size_t depth, bool is_object, std::size_t /*offset*/) {
@@ -92,12 +86,6 @@ std::string CompactWriter::finish() {
 std::string compact_json(std::string_view text, Dialect dialect) {
   CompactWriter writer;
   walk_jsonc(text, dialect, writer);
-  return writer.finish();
-}
-
-std::string compact_json_with_all_digits(std::string_view text) {
-  CompactWriter writer(text);
-  walk_jsonc(text, Dialect::kNew, writer);
   return writer.finish();
 }
 

@@ -11,9 +11,10 @@ namespace storhfs {
 /// of two equal keys in the place of the first, and an object with no keys, or the keys 0, 1, …, as an array.
 class CompactWriter final : public JsonVisitor {
  public:
-  CompactWriter() = default;
-  /// A number with more digits than a float holds keeps the spelling that it has in `source`.
-  explicit CompactWriter(std::string_view source) : source_(source) {}
+  /// What becomes of a LongNumber.
+  enum class Precision : std::uint8_t { kExact, kAsPhp };
+
+  explicit CompactWriter(Precision precision = Precision::kExact) : precision_(precision) {}
 
   /// Depths are counted from the value that is to be written.
   void key(std::size_t depth, std::string& name, std::size_t offset) override;
@@ -38,15 +39,12 @@ class CompactWriter final : public JsonVisitor {
   void close_down_to(std::size_t depth);
   void close_object(const Open& object);
 
-  std::string_view source_;
+  Precision precision_;
   std::string text_;
   std::vector<Open> open_;
 };
 
 /// Throws ContentError.
 std::string compact_json(std::string_view text, Dialect dialect);
-
-/// The same for Dialect::kNew, but no number loses digits.
-std::string compact_json_with_all_digits(std::string_view text);
 
 }  // namespace storhfs

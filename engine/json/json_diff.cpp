@@ -7,14 +7,6 @@
 namespace storhfs {
 namespace {
 
-/// A double cannot tell large integers apart, such as ids and times in nanoseconds.
-std::optional<long double> as_number(JsonValue value) {
-  const Scalar scalar = value.scalar().value_or(nullptr);
-  if (const auto* integer = std::get_if<std::int64_t>(&scalar)) return static_cast<long double>(*integer);
-  const auto* number = std::get_if<double>(&scalar);
-  return number != nullptr ? std::optional<long double>(*number) : std::nullopt;
-}
-
 class Differ {
  public:
   Differ(std::string_view before, std::string_view after) : before_(before), after_(after) {}
@@ -72,9 +64,7 @@ bool same_json(JsonValue left, JsonValue right, Numbers numbers) {
                               [&](JsonValue one, JsonValue other) { return same_json(one, other, numbers); });
   }
   if (left.kind() == JsonKind::kString) return left.string() == right.string();
-  if (left.kind() == JsonKind::kNumber && numbers == Numbers::kByValue)
-    return as_number(left) == as_number(right);
-  return left.scalar() == right.scalar();
+  return same_scalar(left.scalar().value_or(nullptr), right.scalar().value_or(nullptr), numbers);
 }
 
 std::vector<FieldChange> diff_json(std::string_view before, std::string_view after) {

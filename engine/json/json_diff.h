@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/json/json_tree.h"
+#include "engine/json/number.h"
 
 namespace storhfs {
 
@@ -18,9 +19,6 @@ struct FieldChange {
   std::optional<std::string_view> before;
   std::optional<std::string_view> after;
 };
-
-/// Whether 35 and 35.0 are one number. storh tells them apart, and tools such as jq do not.
-enum class Numbers : std::uint8_t { kByType, kByValue };
 
 /// An object, or `[]`, which is how PHP writes an empty one.
 bool has_fields(JsonValue value);

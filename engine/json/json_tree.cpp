@@ -22,6 +22,8 @@ std::optional<Scalar> JsonValue::scalar() const {
   const auto& content = tree_->nodes_[index_].content;
   if (const auto* integer = std::get_if<std::int64_t>(&content)) return *integer;
   if (const auto* number = std::get_if<double>(&content)) return *number;
+  if (const auto* digits = std::get_if<JsonTree::Digits>(&content))
+    return LongNumber{tree_->strings_.substr(digits->spelling.start, digits->spelling.size)};
   if (const auto* truth = std::get_if<bool>(&content)) return *truth;
   if (std::holds_alternative<std::nullptr_t>(content)) return nullptr;
   return std::nullopt;

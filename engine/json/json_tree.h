@@ -164,6 +164,9 @@ class JsonTree : Pinned {
     std::uint32_t start;  ///< In strings_.
     std::uint32_t size;
   };
+  struct Digits {
+    Text spelling;
+  };
   struct Container {
     std::uint32_t after;
     bool is_object;
@@ -172,7 +175,7 @@ class JsonTree : Pinned {
   struct Node {
     std::uint32_t begin;
     std::uint32_t end;
-    std::variant<std::monostate, std::nullptr_t, bool, std::int64_t, double, Text, Container> content;
+    std::variant<std::monostate, std::nullptr_t, bool, std::int64_t, double, Text, Digits, Container> content;
   };
 
   JsonTree(Lenient, std::string_view text, Dialect dialect, std::size_t depth);

@@ -45,6 +45,8 @@ class JsonTree::Builder final : public JsonVisitor {
         [&]<typename Held>(const Held& held) {
           if constexpr (std::is_same_v<Held, std::string>) {
             node.content = keep(held);
+          } else if constexpr (std::is_same_v<Held, LongNumber>) {
+            node.content = Digits{keep(held.spelling)};
           } else {
             node.content = held;
           }

@@ -5,6 +5,7 @@
 
 #include "engine/json/diagnosis.h"
 #include "engine/json/jsonc.h"
+#include "engine/json/number.h"
 
 namespace storhfs {
 namespace {
@@ -50,10 +51,13 @@ class Walk : Pinned {
   bool boolean(bool truth) { return value(truth); }
   bool number_integer(std::int64_t number) { return value(number, true); }
   bool number_unsigned(std::uint64_t number) {
-    if (number > std::numeric_limits<std::int64_t>::max()) return value(static_cast<double>(number), true);
+    if (number > std::numeric_limits<std::int64_t>::max())
+      return value(LongNumber{std::to_string(number)}, true);
     return value(static_cast<std::int64_t>(number), true);
   }
-  bool number_float(double number, const std::string& /*spelling*/) { return value(number, true); }
+  bool number_float(double number, const std::string& spelling) {
+    return value(number_spelt(spelling, number), true);
+  }
   bool string(std::string& text) { return value(std::move(text)); }
   static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
 

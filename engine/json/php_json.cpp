@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "engine/json/number.h"
+
 namespace storhfs {
 
 std::string quote_json(std::string_view text) {
@@ -70,10 +72,15 @@ std::string encode_json(const Scalar& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return quote_json(*text);
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return std::to_string(*integer);
   if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "true" : "false";
-  const auto* number = std::get_if<double>(&value);
-  if (number == nullptr) return "null";
+  const auto number = float_in(value);
+  if (!number) return "null";
   const std::string text = php_float(*number, false, 'e');
   return text.find('.') == std::string::npos ? text + ".0" : text;
+}
+
+std::string exact_json(const Scalar& value) {
+  const auto* exact = std::get_if<LongNumber>(&value);
+  return exact != nullptr ? exact->spelling : encode_json(value);
 }
 
 }  // namespace storhfs

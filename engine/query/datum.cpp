@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "engine/json/number.h"
 #include "engine/json/php_json.h"
 
 namespace storhfs {
@@ -40,19 +41,11 @@ char first_character(const Datum& datum) {
   return std::holds_alternative<std::nullptr_t>(datum.value) ? 'n' : '0';
 }
 
-std::weak_ordering compare_numbers(const Scalar& left, const Scalar& right) {
-  const auto* left_integer = std::get_if<std::int64_t>(&left);
-  const auto* right_integer = std::get_if<std::int64_t>(&right);
-  if (left_integer != nullptr && right_integer != nullptr) return *left_integer <=> *right_integer;
-  return std::weak_order(
-      left_integer != nullptr ? static_cast<double>(*left_integer) : std::get<double>(left),
-      right_integer != nullptr ? static_cast<double>(*right_integer) : std::get<double>(right));
-}
-
 }  // namespace
 
 std::size_t Datum::bytes() const {
-  const auto* text = std::get_if<std::string>(&value);
+  const auto* exact = std::get_if<LongNumber>(&value);
+  const auto* text = exact != nullptr ? &exact->spelling : std::get_if<std::string>(&value);
   return sizeof *this + (text != nullptr ? text->size() : 0);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/json/number.h"
 #include "engine/query/record_reading.h"
 #include "engine/util/letter_case.h"
 
@@ -9,12 +10,17 @@ namespace storhfs {
 
 namespace {
 
+bool is_among(const Scalar& value, std::span<const Datum> operands) {
+  return std::ranges::any_of(
+      operands, [&](const Datum& operand) { return same_scalar(value, operand.value, Numbers::kByValue); });
+}
+
 bool has_element(const Datum& container, std::span<const Datum> wanted) {
   const auto& json = std::get<std::string>(container.value);
   const JsonTree tree(json, Dialect::kStored, 1);
   return tree.root().is_array() && std::ranges::any_of(tree.root().values(), [&](JsonValue element) {
            const auto scalar = element.scalar();
-           return scalar && std::ranges::count(wanted, *scalar, &Datum::value) > 0;
+           return scalar && is_among(*scalar, wanted);
          });
 }
 
@@ -24,17 +30,18 @@ bool Condition::matches(const Datum& datum) const {
   if (datum.kind == Datum::Kind::kCorruptRecord) return false;
   if (datum.kind == Datum::Kind::kMissing)
     return op == Operator::kNeq || op == Operator::kNotIn || op == Operator::kMissing;
-  const auto same = [&](const Datum& operand) {
-    return datum.kind == operand.kind && datum.value == operand.value;
+  const auto is_operand = [&] {
+    return datum.kind == Datum::Kind::kScalar && is_among(datum.value, operands);
   };
   const auto* text = datum.kind == Datum::Kind::kScalar ? std::get_if<std::string>(&datum.value) : nullptr;
   const auto part = [&]() -> const std::string& { return std::get<std::string>(operands[0].value); };
   switch (op) {
     case Operator::kEq:
     case Operator::kIn:
-      return std::ranges::any_of(operands, same);
+      return is_operand();
     case Operator::kNeq:
-      return !same(operands[0]);
+    case Operator::kNotIn:
+      return !is_operand();
     case Operator::kGt:
       return std::is_gt(compare(datum, operands[0]));
     case Operator::kGte:
@@ -51,11 +58,15 @@ bool Condition::matches(const Datum& datum) const {
       return text != nullptr && contains_folded(*text, part());
     case Operator::kHas:
       return datum.kind == Datum::Kind::kContainer && has_element(datum, operands);
-    case Operator::kNotIn:
-      return std::ranges::none_of(operands, same);
     default:
       return op == Operator::kExists;
   }
+}
+
+bool Condition::may_match(Scalar listed) const {
+  const auto rounded = float_in(listed);
+  const auto is_near = [&](const Datum& operand) { return number_in(operand.value) == rounded; };
+  return (rounded && std::ranges::any_of(operands, is_near)) || matches(Datum::of(std::move(listed)));
 }
 
 bool Condition::needs_scalar() const {

@@ -26,11 +26,13 @@ enum class Operator : std::uint8_t {
 struct Condition {
   std::string field;
   Operator op;
-  /// kEq, kHas, kIn and kNotIn look for any of them. kExists and kMissing have none, and the rest one. That
-  /// of kContainsInAnyCase is case-folded.
+  /// Scalars. kEq, kNeq, kHas, kIn and kNotIn look for any of them. kExists and kMissing have none, and the
+  /// rest one. That of kContainsInAnyCase is case-folded.
   std::vector<Datum> operands;
 
   [[nodiscard]] bool matches(const Datum& datum) const;
+  /// The same for a value in an index, which has a long number only as the nearest float.
+  [[nodiscard]] bool may_match(Scalar listed) const;
   /// Whether it matches just the values that are among its operands.
   [[nodiscard]] bool is_equality() const { return op == Operator::kEq || op == Operator::kIn; }
   /// Whether only a scalar can match, and so only a record that the field's index lists.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/json/number.h"
 #include "engine/os/access.h"
 #include "engine/os/thread.h"
 #include "engine/query/limits.h"
@@ -17,9 +18,8 @@ class Foremost {
 
   explicit Foremost(const Limit& limit) : count_(limit.count), from_end_(limit.from_end) {}
 
-  /// By heap, which is safe even where storh's order is not one: among integers and floats above 2^53.
   void sort(std::vector<Item>& items) const {
-    std::ranges::partial_sort(items, items.end(), [this](const Item& left, const Item& right) {
+    std::ranges::sort(items, [this](const Item& left, const Item& right) {
       auto order = compare(left.first, right.first);
       if (std::is_eq(order)) order = left.second <=> right.second;
       return from_end_ ? std::is_gt(order) : std::is_lt(order);
@@ -51,6 +51,18 @@ class Foremost {
   bool from_end_;
   std::vector<Item> items_;
 };
+
+/// Those after the first that may belong before it, since an index has a long number as the nearest float.
+std::vector<RecordId> tied_by_rounding(std::span<const Foremost::Item> ranked) {
+  const auto edge = number_in(ranked.front().first.value);
+  std::vector<RecordId> ids;
+  for (const auto& [listed, id] : ranked.subspan(1)) {
+    if (!edge || number_in(listed.value) != edge) break;
+    if (float_in(listed.value)) ids.push_back(id);
+  }
+  sort_unique(ids);
+  return ids;
+}
 
 }  // namespace
 
@@ -193,10 +205,13 @@ std::vector<RecordId> Selection::in_field_order(std::vector<RecordId> ids, const
     std::vector<RecordId> in_order(items.size());
     std::ranges::transform(items, in_order.begin(), &Foremost::Item::second);
     std::uint64_t found = 0;
+    auto last = items.begin();
     scan().run(in_order, fields, limit.count, [&](const RecordId& id, std::span<const Datum> data) {
+      last = std::ranges::find(last, items.end(), id, &Foremost::Item::second);
       if (offer(id, data) && data[place].value == ranked->at(id)) ++found;
       return found < limit.count;
     });
+    if (found == limit.count && found > 0) ids = merged_ids(ids, tied_by_rounding({last, items.end()}));
   }
   scan().run(ids, fields, ids.size(), [&](const RecordId& id, std::span<const Datum> data) {
     offer(id, data);
@@ -222,7 +237,10 @@ void Selection::for_each_value(const Query& query, const std::string& field,
   const FieldIndexes* indexes = source_.collection->indexes();
   if (indexes != nullptr && query.selects_all() && source_.pending.empty() && needs_no_check(*caller_) &&
       field != kIdField && is_top_level_key(field)) {
-    if (const auto values = indexes->values(*caller_, field)) {
+    // A float in an index may stand for a long number.
+    if (const auto values = indexes->values(*caller_, field);
+        values &&
+        std::ranges::none_of(*values, [](const Scalar& value) { return float_in(value).has_value(); })) {
       for (const Scalar& value : *values) visit(value);
       return;
     }

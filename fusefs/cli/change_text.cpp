@@ -6,6 +6,7 @@
 
 #include "engine/format/record_diff.h"
 #include "engine/json/compact.h"
+#include "engine/json/white_space.h"
 #include "engine/os/accounts.h"
 #include "engine/util/path.h"
 #include "engine/util/text.h"
@@ -107,17 +108,19 @@ Report change_json(const HistoryEntry& entry) {
   return json;
 }
 
-Report diff_json_of(const HistoryEntry& entry) {
-  const auto value = [](std::string_view json) {
-    return Report::parse(to_strict_json(json, Dialect::kStored));
+std::string diff_json_of(const HistoryEntry& entry) {
+  // As text, since a Report would round a long number.
+  const auto member = [](std::string_view key, std::optional<std::string_view> json) {
+    return json
+               ? fmt::format(R"(,"{}":{})", key, without_white_space(to_strict_json(*json, Dialect::kStored)))
+               : "";
   };
-  Report diff = Report::array();
-  for (const FieldChange& change : changed_fields(entry)) {
-    Report& field = diff.emplace_back(Report{{"field", field_name(change.path)}});
-    if (change.before) field["before"] = value(*change.before);
-    if (change.after) field["after"] = value(*change.after);
-  }
-  return diff;
+  std::string diff;
+  for (const FieldChange& change : changed_fields(entry))
+    diff +=
+        fmt::format(R"({}{{"field":{}{}{}}})", diff.empty() ? "" : ",", json_text(field_name(change.path)),
+                    member("before", change.before), member("after", change.after));
+  return '[' + diff + ']';
 }
 
 std::string change_title(const HistoryEntry& entry) {

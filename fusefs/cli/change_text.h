@@ -19,7 +19,7 @@ std::vector<FieldChange> changed_fields(const HistoryEntry& entry);
 /// "collection", "id", "kind" and "fields"; for a move also "from" and "to".
 Report change_json(const HistoryEntry& entry);
 /// A "field" with its "before" and "after", for each one.
-Report diff_json_of(const HistoryEntry& entry);
+std::string diff_json_of(const HistoryEntry& entry);
 /// Such as "update pages/ID.jsonc" or "move jobs/pending/ID.jsonc to jobs/done".
 std::string change_title(const HistoryEntry& entry);
 

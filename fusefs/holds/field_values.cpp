@@ -78,12 +78,9 @@ std::uint64_t digest_of(FieldState value) {
     return digest;
   }
   const Scalar scalar = value->scalar().value_or(nullptr);
-  double number = scalar == Scalar(true) ? 1 : 0;
-  if (const auto* integer = std::get_if<std::int64_t>(&scalar)) {
-    number = static_cast<double>(*integer);
-    if (static_cast<long double>(*integer) != number) digest += static_cast<std::uint64_t>(*integer);
-  }
-  if (const auto* real = std::get_if<double>(&scalar)) number = *real;
+  const double number = number_in(scalar).value_or(scalar == Scalar(true) ? 1 : 0);
+  if (is_number(scalar) && std::is_neq(compare_numbers(scalar, number)))
+    digest = strong_hash(canonical_number(scalar), digest);
   return digest_of_number(std::bit_cast<std::uint64_t>(number + 0.0), digest);  // The sum makes -0 a 0.
 }
 

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <climits>
 #include "engine/json/jsonc.h"
+#include "engine/json/number.h"
 #include "engine/json/php_json.h"
 #include "engine/util/error.h"
 #include "engine/util/letter_case.h"
@@ -156,7 +157,7 @@ std::vector<Datum> parse_operands(std::string_view name, Operator op) {
     return operands;
   }
   add_equals(operands, unescaped(name));
-  if (op == Operator::kEq || op == Operator::kHas) return operands;
+  if (op == Operator::kEq || op == Operator::kNeq || op == Operator::kHas) return operands;
   return {op == Operator::kPrefix ? operands.back() : operands.front()};
 }
 
@@ -198,7 +199,9 @@ std::optional<std::string> spell_field(std::string_view field) {
 
 std::optional<std::string> spell_value(const Scalar& value) {
   const auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return encode_json(value);
+  // 7 and 7.0 lead to the same records, and so have one name.
+  if (const auto integer = integer_in(value)) return std::to_string(*integer);
+  if (text == nullptr) return spell_field(exact_json(value));
   return spell_field(text->empty() || is_quoted(*text) || literal_in(*text) ? '"' + *text + '"' : *text);
 }
 

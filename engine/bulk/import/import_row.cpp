@@ -51,7 +51,7 @@ ImportRow ImportRow::parse(std::string_view text, Engine engine) {
   const auto id = id_text ? RecordId::parse(*id_text) : std::nullopt;
   // storh would keep only `data` of any object that has it. Here an object that has more stays whole.
   if (!shape.data || (shape.id && !id_text) || (!id && shape.first_other))
-    return {id, compact_json_with_all_digits(text), row.span()};
+    return {id, compact_json(text, Dialect::kNew), row.span()};
   if (shape.id && id_text && !id)
     refuse_row(text, shape.id->span(),
                fmt::format(R"("id" is {}, which is no UUIDv7; leave it out to get a new one)",
@@ -60,7 +60,7 @@ ImportRow ImportRow::parse(std::string_view text, Engine engine) {
     refuse_row(text, shape.first_other->key_span,
                fmt::format(R"({0} beside "id" and "{1}" would be lost; move it into "{1}")",
                            shortened(quote_json(shape.first_other->key)), data_key));
-  return {id, compact_json_with_all_digits(shape.data->in(text)), *shape.data};
+  return {id, compact_json(shape.data->in(text), Dialect::kNew), *shape.data};
 }
 
 }  // namespace storhfs

@@ -9,6 +9,7 @@
 #include "engine/documents/index/range_lines.h"
 #include "engine/documents/limits.h"
 #include "engine/json/jsonc.h"
+#include "engine/json/number.h"
 #include "engine/os/file_lock.h"
 #include "engine/util/error.h"
 
@@ -28,6 +29,16 @@ bool for_each_listed_value(const Caller& caller, const Directory& entries, const
       value = parse_scalar(parse_id_list(*text, path).value);
     if (value) visit(std::move(*value), path);
   });
+}
+
+/// An index has a file for each type of a number, and for each of the two zeros.
+std::vector<Scalar> listed_forms_of(const Scalar& value) {
+  const auto nearest = number_in(value);
+  if (!nearest) return {value};
+  std::vector<Scalar> forms = {*nearest};
+  if (*nearest == 0) forms.emplace_back(-*nearest);
+  if (const auto integer = integer_in(value)) forms.emplace_back(*integer);
+  return forms;
 }
 
 }  // namespace
@@ -80,7 +91,7 @@ std::optional<std::vector<RecordId>> DocumentIndexes::holders(const Caller& call
     if (!condition.is_equality()) {
       return for_each_listed_value(caller, entries, condition.field,
                                    [&](Scalar&& value, const std::string& path) {
-                                     if (condition.matches(Datum::of(std::move(value))))
+                                     if (condition.may_match(std::move(value)))
                                        add_listed_ids(entries, path, ids);
                                    });
     }
@@ -88,10 +99,7 @@ std::optional<std::vector<RecordId>> DocumentIndexes::holders(const Caller& call
       return IdListFile::for_value(condition.field, value).path;
     };
     for (const Datum& operand : condition.operands) {
-      add_listed_ids(entries, path_of(operand.value), ids);
-      // The two zeros are equal, and have a file each.
-      if (operand.value == Scalar(0.0))
-        add_listed_ids(entries, path_of(-std::get<double>(operand.value)), ids);
+      for (const Scalar& value : listed_forms_of(operand.value)) add_listed_ids(entries, path_of(value), ids);
     }
     return entries.find_directory(std::string(parent_path(path_of(nullptr)))).has_value();
   });
@@ -122,7 +130,7 @@ std::optional<std::vector<RecordId>> DocumentIndexes::in_range(const Caller& cal
                                                                const Condition& condition) const {
   std::vector<RecordId> ids;
   const bool answered = read_range(
-      caller, condition.field, [&](const Datum& value) { return condition.matches(value); },
+      caller, condition.field, [&](const Datum& value) { return condition.may_match(value.value); },
       [&](const RangeLine& line) { ids.insert(ids.end(), line.added.begin(), line.added.end()); });
   if (!answered) return std::nullopt;
   sort_unique(ids);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include "engine/json/number.h"
 #include "engine/json/php_json.h"
 #include "engine/util/hash.h"
 #include "engine/util/text.h"
@@ -32,7 +33,7 @@ std::string value_key(const Scalar& value) {
   }
   if (const auto* integer = std::get_if<std::int64_t>(&value))
     return "i-" + with_letters_for_signs(std::to_string(*integer));
-  if (const auto* number = std::get_if<double>(&value))
+  if (const auto number = float_in(value))
     return "f-" + with_letters_for_signs(php_float(*number, true, 'E'));
   if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "b-1" : "b-0";
   return "n";
@@ -44,7 +45,7 @@ std::string range_key(const Scalar& value) {
     return *integer >= 0 ? fmt::format("n-{:017}d000000", *integer)
                          : float_range_key(static_cast<double>(*integer));
   }
-  if (const auto* number = std::get_if<double>(&value)) return float_range_key(*number);
+  if (const auto number = float_in(value)) return float_range_key(*number);
   return std::holds_alternative<bool>(value) ? value_key(value) : "z-n";
 }
 

@@ -5,12 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cmath>
-#include <nlohmann/json.hpp>
-#include <valijson/adapters/nlohmann_json_adapter.hpp>
-#include <valijson/schema_parser.hpp>
-#include <valijson/validator.hpp>
 
+#include "engine/json/json_diff.h"
+#include "engine/json/number.h"
+#include "engine/json/object_fields.h"
 #include "engine/json/php_json.h"
 #include "engine/json/white_space.h"
 #include "engine/util/text.h"
@@ -18,162 +16,193 @@
 namespace storhfs {
 namespace {
 
-using Document = nlohmann::json;
-
-enum class Operand : std::uint8_t { kTypes, kAnything, kArray, kNumber, kCount };
 using Subject = Assertion::Subject;
+using Bound = Assertion::Bound;
 
 struct Keyword {
   std::string_view name;
-  Operand operand;
   Subject subject;
+  Bound bound;
   std::string_view demand;
   std::string_view unit;
 };
 
 constexpr auto kKeywords = std::to_array<Keyword>({
-    {"type", Operand::kTypes, Subject::kType, "must be"},
-    {"const", Operand::kAnything, Subject::kWholeValue, "must be"},
-    {"enum", Operand::kArray, Subject::kWholeValue, "must be one of"},
-    {"minimum", Operand::kNumber, Subject::kNumber, "must be at least"},
-    {"maximum", Operand::kNumber, Subject::kNumber, "must be at most"},
-    {"exclusiveMinimum", Operand::kNumber, Subject::kNumber, "must be more than"},
-    {"exclusiveMaximum", Operand::kNumber, Subject::kNumber, "must be less than"},
-    {"minLength", Operand::kCount, Subject::kString, "must have at least", "character"},
-    {"maxLength", Operand::kCount, Subject::kString, "must have at most", "character"},
-    {"minItems", Operand::kCount, Subject::kElements, "must have at least", "element"},
-    {"maxItems", Operand::kCount, Subject::kElements, "must have at most", "element"},
-    {"minProperties", Operand::kCount, Subject::kKeys, "must have at least", "field"},
-    {"maxProperties", Operand::kCount, Subject::kKeys, "must have at most", "field"},
+    {"type", Subject::kType, Bound::kNone, "must be"},
+    {"const", Subject::kWholeValue, Bound::kNone, "must be"},
+    {"enum", Subject::kWholeValue, Bound::kNone, "must be one of"},
+    {"minimum", Subject::kNumber, Bound::kAtLeast, "must be at least"},
+    {"maximum", Subject::kNumber, Bound::kAtMost, "must be at most"},
+    {"exclusiveMinimum", Subject::kNumber, Bound::kMoreThan, "must be more than"},
+    {"exclusiveMaximum", Subject::kNumber, Bound::kLessThan, "must be less than"},
+    {"minLength", Subject::kString, Bound::kAtLeast, "must have at least", "character"},
+    {"maxLength", Subject::kString, Bound::kAtMost, "must have at most", "character"},
+    {"minItems", Subject::kElements, Bound::kAtLeast, "must have at least", "element"},
+    {"maxItems", Subject::kElements, Bound::kAtMost, "must have at most", "element"},
+    {"minProperties", Subject::kKeys, Bound::kAtLeast, "must have at least", "field"},
+    {"maxProperties", Subject::kKeys, Bound::kAtMost, "must have at most", "field"},
 });
 
-/// An empty object becomes `[]`, as in PHP.
-Document document_of(JsonValue value) {
-  if (const auto scalar = value.scalar()) {
-    const auto* number = std::get_if<double>(&*scalar);
-    if (number != nullptr && std::trunc(*number) == *number && std::abs(*number) < 0x1p63)
-      return static_cast<std::int64_t>(*number);
-    return std::visit([](const auto& held) { return Document(held); }, *scalar);
-  }
-  Document document = value.members().empty() ? Document::array() : Document::object();
-  for (const JsonMember& member : value.members())
-    document[std::string(member.key)] = document_of(member.value);
-  if (value.is_object()) return document;
-  for (const JsonValue element : value.values()) document.push_back(document_of(element));
-  return document;
-}
+enum class NamedType : std::uint8_t { kString, kNumber, kInteger, kBoolean, kObject, kArray, kNull };
+// In the order of NamedType.
+constexpr auto kTypesInWords = std::to_array<std::string_view>(
+    {"a string", "a number", "an integer", "a boolean", "an object", "an array", "null"});
 
-Document subject_of(JsonValue value, Subject subject) {
-  if (subject == Subject::kWholeValue) return document_of(value);
-  if (const auto text = value.string()) {
-    std::string copy(subject == Subject::kString ? *text : "");
-    std::ranges::replace(copy, '\0', ' ');  // valijson would stop counting there.
-    return copy;
+/// An empty object is written as `[]`, as in PHP.
+void append_canonical(JsonValue value, std::string& text) {
+  if (const auto scalar = value.scalar()) {
+    text += is_number(*scalar) ? canonical_number(*scalar) : encode_json(*scalar);
+  } else if (value.members().empty()) {
+    text += '[';
+    for (const JsonValue element : value.values()) append_canonical(element, text);
+    text += ']';
+  } else {
+    std::vector<ObjectFields::Field> fields = ObjectFields(value).all();
+    std::ranges::sort(fields, {}, &ObjectFields::Field::key);
+    text += '{';
+    for (const ObjectFields::Field& field : fields)
+      append_canonical(field.value, text += quote_json(field.key));
+    text += '}';
   }
-  if (const auto scalar = value.scalar())
-    return std::visit([](const auto& held) { return Document(held); }, *scalar);
-  Document container = value.is_object() ? Document::object() : Document::array();
-  if (subject == Subject::kKeys) {
-    for (const JsonMember& member : value.members()) container[std::string(member.key)] = nullptr;
-  } else if (subject == Subject::kElements && value.is_array()) {
-    container = Document::array_t(static_cast<std::size_t>(std::ranges::distance(value.values())));
-  }
-  return container;
+  text += ',';
 }
 
 [[noreturn]] void refuse_operand(const Keyword& keyword, std::string_view expected) {
   throw Error(EBADMSG, fmt::format("\"{}\" must be {}", keyword.name, expected));
 }
 
-std::string types_in_words(const Keyword& keyword, JsonValue operand) {
-  constexpr auto kTypes = std::to_array<std::string_view>(
-      {"a string", "a number", "an integer", "a boolean", "an object", "an array", "null"});
-  std::vector<std::string_view> words;
+/// Each once.
+std::vector<std::size_t> types_named(const Keyword& keyword, JsonValue operand) {
+  std::vector<std::size_t> types;
   const auto add = [&](JsonValue type) {
     const auto name = type.string();
     if (!name) refuse_operand(keyword, "a type's name in quotes, or an array of such names");
     const auto* known = std::ranges::find(
-        kTypes, *name, [](std::string_view each) { return each.substr(each.find(' ') + 1); });
-    if (known == kTypes.end())
+        kTypesInWords, *name, [](std::string_view each) { return each.substr(each.find(' ') + 1); });
+    if (known == kTypesInWords.end())
       throw Error(
           EBADMSG,
           fmt::format("unknown \"type\" {}; use string, number, integer, boolean, object, array or null",
                       shortened(quote_json(*name))));
-    if (std::ranges::count(words, *known) == 0) words.push_back(*known);
+    if (const auto number = static_cast<std::size_t>(known - kTypesInWords.begin());
+        std::ranges::count(types, number) == 0)
+      types.push_back(number);
   };
   if (!operand.is_array() || operand.values().empty()) {
     add(operand);
   } else {
     std::ranges::for_each(operand.values(), add);
   }
-  return fmt::format("{}", fmt::join(words, " or "));
+  return types;
 }
 
-std::string operand_in_words(const Keyword& keyword, JsonValue operand, std::string_view spelling) {
-  if (keyword.operand == Operand::kTypes) return types_in_words(keyword, operand);
-  if (keyword.operand == Operand::kArray && !operand.is_array()) refuse_operand(keyword, "an array");
-  if (keyword.operand == Operand::kNumber && operand.kind() != JsonKind::kNumber)
-    refuse_operand(keyword, "a number");
-  if (keyword.operand != Operand::kCount)
-    return shortened(without_white_space(to_strict_json(spelling, Dialect::kNew)), 200);
-  const Document count = document_of(operand);
-  if (!count.is_number_integer() || count < 0) refuse_operand(keyword, "a whole number, 0 or more");
-  return counted(count.get<std::uint64_t>(), keyword.unit);
+const Keyword& keyword_named(std::string_view name) {
+  return *std::ranges::find(kKeywords, name, &Keyword::name);
+}
+
+std::int64_t characters_in(std::string_view text) {
+  return std::ranges::count_if(text,
+                               [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; });
 }
 
 }  // namespace
-
-struct Assertion::Judge {
-  Subject subject = Subject::kType;
-  std::uint64_t operand_size = 0;
-  valijson::Schema schema;
-
-  [[nodiscard]] bool accepts(const Document& document) const {
-    return valijson::Validator().validate(schema, valijson::adapters::NlohmannJsonAdapter(document), nullptr);
-  }
-};
 
 bool Assertion::is_keyword(std::string_view keyword) {
   return std::ranges::count(kKeywords, keyword, &Keyword::name) > 0;
 }
 
-Assertion::Assertion(std::string_view keyword, JsonValue operand, std::string_view spelling) {
-  const Keyword& row = *std::ranges::find(kKeywords, keyword, &Keyword::name);
-  demand_ = fmt::format("{} {}", row.demand, operand_in_words(row, operand, spelling));
-  auto judge = std::make_shared<Judge>();
-  judge->subject = row.subject;
-  judge->operand_size = spelling.size();
-  Document schema;
-  schema[std::string(keyword)] = document_of(operand);
-  valijson::SchemaParser().populateSchema(valijson::adapters::NlohmannJsonAdapter(schema), judge->schema);
-  judge_ = std::move(judge);
+Assertion::Assertion(std::string_view keyword, JsonValue operand, std::string_view spelling)
+    : subject_(keyword_named(keyword).subject),
+      bound_(keyword_named(keyword).bound),
+      limit_(operand.scalar().value_or(nullptr)) {
+  const Keyword& row = keyword_named(keyword);
+  std::vector<std::string> words = {
+      shortened(without_white_space(to_strict_json(spelling, Dialect::kNew)), 200)};
+  if (subject_ == Subject::kType) {
+    words.clear();
+    for (const std::size_t type : types_named(row, operand)) {
+      types_ |= 1U << type;
+      words.emplace_back(kTypesInWords.at(type));
+    }
+  } else if (keyword == "const") {
+    values_.insert(canonical_text(operand));
+  } else if (keyword == "enum") {
+    if (!operand.is_array()) refuse_operand(row, "an array");
+    for (const JsonValue value : operand.values()) values_.insert(canonical_text(value));
+  } else if (subject_ == Subject::kNumber) {
+    if (!is_number(limit_)) refuse_operand(row, "a number");
+  } else {
+    if (!is_number(limit_) || !is_multiple(limit_, 1.0) || number_in(limit_) < 0)
+      refuse_operand(row, "a whole number, 0 or more");
+    words = {counted(static_cast<std::uint64_t>(integer_in(limit_).value_or(INT64_MAX)), row.unit)};
+  }
+  demand_ = fmt::format("{} {}", row.demand, fmt::join(words, " or "));
+}
+
+bool Assertion::has_type_of(JsonValue value) const {
+  const auto has = [&](NamedType type) { return (types_ & (1U << static_cast<unsigned>(type))) != 0; };
+  switch (value.kind()) {
+    case JsonKind::kString:
+      return has(NamedType::kString);
+    case JsonKind::kNumber:
+      return has(NamedType::kNumber) ||
+             (has(NamedType::kInteger) && is_spelt_as_integer(value.scalar().value_or(nullptr)));
+    case JsonKind::kBoolean:
+      return has(NamedType::kBoolean);
+    case JsonKind::kNull:
+      return has(NamedType::kNull);
+    default:
+      return (value.is_array() && has(NamedType::kArray)) || (has_fields(value) && has(NamedType::kObject));
+  }
+}
+
+bool Assertion::is_within_bound(const Scalar& number) const {
+  const std::weak_ordering order = compare_numbers(number, limit_);
+  if (std::is_eq(order)) return bound_ == Bound::kAtLeast || bound_ == Bound::kAtMost;
+  return std::is_gt(order) == (bound_ == Bound::kAtLeast || bound_ == Bound::kMoreThan);
 }
 
 bool Assertion::holds_for(JsonValue value, EmptyArray reading) const {
-  const Subject subject = judge_->subject;
-  if (!value.is_array() || !value.values().empty()) return judge_->accepts(subject_of(value, subject));
-  if (subject == Subject::kKeys) return !reading.is_object || judge_->accepts(Document::object());
-  if (subject == Subject::kElements && !reading.is_array) return true;
-  return judge_->accepts(Document::array()) ||
-         (subject == Subject::kType && judge_->accepts(Document::object()));
+  switch (subject_) {
+    case Subject::kType:
+      return has_type_of(value);
+    case Subject::kWholeValue:
+      return values_.contains(canonical_text(value));
+    case Subject::kNumber:
+      return value.kind() != JsonKind::kNumber || is_within_bound(value.scalar().value_or(nullptr));
+    case Subject::kString:
+      return !value.string() || is_within_bound(characters_in(value.string().value_or("")));
+    case Subject::kElements:
+      return !value.is_array() || (value.values().empty() && !reading.is_array) ||
+             is_within_bound(std::int64_t{std::ranges::distance(value.values())});
+    default:
+      return !has_fields(value) || (value.is_array() && !reading.is_object) ||
+             is_within_bound(std::int64_t{std::ssize(ObjectFields(value).all())});
+  }
 }
 
 std::uint64_t Assertion::cost_of(JsonValue value) const {
   const std::uint64_t size = value.span().end - value.span().begin;
-  switch (judge_->subject) {
-    case Subject::kWholeValue:
-      return 1 + (judge_->operand_size / 16) + (size / (value.is_container() ? 4 : 64));
-    case Subject::kString:
-      return 1 + (value.is_container() ? 0 : size / 64);
-    case Subject::kElements:
-    case Subject::kKeys:
-      return 1 + static_cast<std::uint64_t>(std::ranges::distance(value.values())) +
-             (value.is_object() ? size / 1024 : 0);
-    default:
-      return 1;
+  if (subject_ == Subject::kWholeValue) return cost_of_canonical_text(value);
+  if (subject_ == Subject::kElements || subject_ == Subject::kKeys) {
+    const auto count = static_cast<std::uint64_t>(std::ranges::distance(value.values()));
+    return 1 + (subject_ == Subject::kKeys ? (8 * count) + (size / 64) : count / 2);
   }
+  if (value.kind() != JsonKind::kNumber)
+    return 1 + (subject_ == Subject::kString && value.string() ? size / 16 : 0);
+  const auto* exact = std::get_if<LongNumber>(&limit_);
+  return 1 + (size / 4) + (exact != nullptr ? exact->spelling.size() / 4 : 0);
 }
 
-std::string Assertion::canonical_text(JsonValue value) { return document_of(value).dump(); }
+std::string Assertion::canonical_text(JsonValue value) {
+  std::string text;
+  append_canonical(value, text);
+  return text;
+}
+
+std::uint64_t Assertion::cost_of_canonical_text(JsonValue value) {
+  const std::uint64_t size = value.span().end - value.span().begin;
+  return 4 + (value.is_container() ? 3 * size : size / 4);
+}
 
 }  // namespace storhfs

@@ -1,20 +1,20 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 
 #include "engine/json/json_tree.h"
 
 namespace storhfs {
 
-/// One keyword that judges a value by itself, such as `type` or `minimum`. valijson does the judging. The
-/// keywords that lead to other schemas are not left to it, because it follows them without any limit.
+/// One keyword that judges a value by itself, such as `type` or `minimum`.
 class Assertion {
  public:
-  /// What a keyword looks at. Copying no more than that keeps a check of a large record cheap.
+  /// What a keyword looks at.
   enum class Subject : std::uint8_t { kType, kWholeValue, kNumber, kString, kElements, kKeys };
+  enum class Bound : std::uint8_t { kNone, kAtLeast, kAtMost, kMoreThan, kLessThan };
 
   static bool is_keyword(std::string_view keyword);
 
@@ -34,11 +34,19 @@ class Assertion {
 
   /// Equal for values that JSON Schema takes for equal.
   static std::string canonical_text(JsonValue value);
+  static std::uint64_t cost_of_canonical_text(JsonValue value);
 
  private:
-  struct Judge;
+  [[nodiscard]] bool has_type_of(JsonValue value) const;
+  [[nodiscard]] bool is_within_bound(const Scalar& number) const;
 
-  std::shared_ptr<const Judge> judge_;
+  Subject subject_;
+  Bound bound_;
+  Scalar limit_;
+  /// A bit for each of the types.
+  unsigned types_ = 0;
+  /// As canonical_text() has them.
+  std::unordered_set<std::string> values_;
   std::string demand_;
 };
 

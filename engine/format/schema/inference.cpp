@@ -7,6 +7,7 @@
 
 #include "engine/format/limits.h"
 #include "engine/format/schema/schema.h"
+#include "engine/json/number.h"
 #include "engine/json/object_fields.h"
 #include "engine/json/php_json.h"
 
@@ -37,8 +38,7 @@ SeenType seen_type_of(JsonValue value) {
     case JsonKind::kString:
       return SeenType::kString;
     case JsonKind::kNumber:
-      return std::holds_alternative<double>(value.scalar().value_or(nullptr)) ? SeenType::kNumber
-                                                                              : SeenType::kInteger;
+      return is_spelt_as_integer(value.scalar().value_or(nullptr)) ? SeenType::kInteger : SeenType::kNumber;
     case JsonKind::kBoolean:
       return SeenType::kBoolean;
     default:

@@ -14,8 +14,7 @@
 
 namespace storhfs {
 
-/// A regular expression of a schema. RE2 matches it in linear time and without recursion; valijson's
-/// std::regex overflows the stack on a long string.
+/// A regular expression of a schema. RE2 matches it in linear time and without recursion.
 class Pattern {
  public:
   /// Throws EBADMSG for one that needs backtracking, or is too large.

@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <unordered_set>
 #include <utility>
 
 #include "engine/format/limits.h"
 #include "engine/format/schema/rules.h"
+#include "engine/json/number.h"
 #include "engine/json/object_fields.h"
 #include "engine/json/php_json.h"
 #include "engine/json/white_space.h"
@@ -16,21 +15,16 @@
 namespace storhfs {
 namespace {
 
-bool is_multiple(const Scalar& value, const Scalar& divisor) {
-  const auto* integer = std::get_if<std::int64_t>(&value);
-  const auto* integer_divisor = std::get_if<std::int64_t>(&divisor);
-  if (integer != nullptr && integer_divisor != nullptr) return *integer % *integer_divisor == 0;
-  const double times = number_in(value).value_or(0) / number_in(divisor).value_or(1);
-  return std::abs(times - std::round(times)) <= 4 * std::numeric_limits<double>::epsilon() * std::abs(times);
-}
-
 bool is_empty_array(JsonValue value) { return value.is_array() && value.values().empty(); }
 
 /// Applies rules to one record, within a limit on its steps and its depth.
 class RulesCheck {
  public:
   explicit RulesCheck(std::string_view record)
-      : record_(record), steps_left_(format_limits::kFreeSchemaSteps + (record.size() / 4)) {}
+      : record_(record),
+        steps_left_(
+            std::min(format_limits::kFreeSchemaSteps + (record.size() * format_limits::kSchemaStepsPerByte),
+                     format_limits::kMostSchemaSteps)) {}
 
   std::vector<Violation> run(const Rules& rules, JsonValue data) {
     check(&rules, data);
@@ -80,13 +74,15 @@ class RulesCheck {
     if (const auto text = value.string(); text && rules.pattern && !matches(*rules.pattern, *text))
       report_value(&rules.pattern, value,
                    "must match " + shortened(quote_json(shortened(rules.pattern->text()))));
-    if (rules.multiple_of && value.kind() == JsonKind::kNumber &&
-        !is_multiple(value.scalar().value_or(nullptr), *rules.multiple_of))
-      report_value(&rules.multiple_of, value, "must be a multiple of " + encode_json(*rules.multiple_of));
+    if (!rules.multiple_of || value.kind() != JsonKind::kNumber) return;
+    const std::string divisor = exact_json(*rules.multiple_of);
+    spend(16 + (4 * (value.span().in(record_).size() + divisor.size())));
+    if (!is_multiple(value.scalar().value_or(nullptr), *rules.multiple_of))
+      report_value(&rules.multiple_of, value, "must be a multiple of " + shortened(divisor));
   }
 
   bool matches(const Pattern& pattern, std::string_view text) {
-    spend(2 + (text.size() * pattern.size() / 32));
+    spend(4 + (text.size() * pattern.size() / 4));
     return pattern.is_found_in(text);
   }
 
@@ -95,7 +91,7 @@ class RulesCheck {
         (rules.required.empty() && rules.properties.empty() && rules.pattern_properties.empty() &&
          rules.dependencies.empty() && rules.other_properties == nullptr && rules.property_names == nullptr))
       return;
-    for (const JsonMember& member : object.members()) spend(1 + (member.key.size() / 64));
+    for (const JsonMember& member : object.members()) spend(6 + (member.key.size() / 16));
     const ObjectFields fields(object);
     check_required(rules, rules.required, fields, object, {});
     for (const ObjectFields::Field& field : fields.all()) {
@@ -128,7 +124,7 @@ class RulesCheck {
 
   const ObjectFields::Field* typo_for(std::string_view key, const Rules& rules, const ObjectFields& fields) {
     if (mode_ != Mode::kReport) return nullptr;
-    spend(fields.all().size() * (1 + key.size()) / 64);
+    spend(fields.all().size() * (8 + key.size()) / 16);
     const auto found = std::ranges::find_if(fields.all(), [&](const ObjectFields::Field& field) {
       return is_typo_of(field.key, key) && !rules.properties.contains(field.key);
     });
@@ -152,7 +148,7 @@ class RulesCheck {
       check(others, field.value);
     }
     if (rules.property_names == nullptr) return;
-    spend(10 + (field.key.size() / 4));
+    spend(50 + field.key.size());
     const JsonTree name(quote_json(field.key), Dialect::kNew);
     if (!passes(rules.property_names, name.root()))
       report(static_cast<const void*>(&rules.property_names), field.key_span.begin,
@@ -179,7 +175,7 @@ class RulesCheck {
   void check_unique(const Rules& rules, JsonValue array) {
     std::unordered_set<std::string> seen;
     for (std::size_t index = 0; const JsonValue element : array.values()) {
-      spend(3 + ((element.span().end - element.span().begin) / (element.is_container() ? 4 : 32)));
+      spend(8 + Assertion::cost_of_canonical_text(element));
       path_.emplace_back(index++);
       if (!seen.insert(Assertion::canonical_text(element)).second)
         report_value(&rules.wants_unique_items, element, "must differ from the elements before it");
@@ -226,12 +222,12 @@ class RulesCheck {
       const auto* key = std::get_if<std::string_view>(&step);
       const std::string name =
           key != nullptr ? std::string(*key) : std::to_string(std::get<std::size_t>(step));
-      spend(1 + (name.size() / 64));
+      spend(4 + (name.size() / 16));
       violation.identity = strong_hash(name, violation.identity);
       violation.kind = strong_hash(key != nullptr ? name : "", violation.kind);
       (field += &step == path_.data() ? "" : ".") += shortened(name);
     }
-    spend(5);
+    spend(100);  // For its memory too.
     violation.problem = fmt::format("{} {}", path_.empty() ? "data" : shortened(field, 200), words());
     violations_.push_back(std::move(violation));
   }

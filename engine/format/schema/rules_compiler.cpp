@@ -138,7 +138,6 @@ class RulesCompiler {
     }
   }
 
-  /// valijson is slow at these three, or wrong: it takes 19.99 for no multiple of 0.01.
   void add_own_check(Rules& rules, std::string_view keyword, JsonValue operand, JsonValue schema) {
     if (keyword == "pattern") {
       if (!operand.string()) expected(keyword, operand, "a string");
@@ -148,7 +147,8 @@ class RulesCompiler {
       rules.wants_unique_items = operand.scalar() == Scalar(true);
     } else if (keyword == "multipleOf") {
       const Scalar divisor = operand.scalar().value_or(nullptr);
-      if (number_in(divisor).value_or(0) <= 0) expected(keyword, operand, "a number above 0");
+      if (!is_number(divisor) || std::is_lteq(compare_numbers(divisor, 0.0)))
+        expected(keyword, operand, "a number above 0");
       rules.multiple_of = divisor;
     } else {
       require_harmless(keyword, operand, schema);

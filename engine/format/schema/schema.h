@@ -28,8 +28,8 @@ struct SchemaRules;
 
 /// A JSON Schema, draft 7, for the `data` of a collection's records. Thread-safe.
 ///
-/// valijson recurses without a limit and uses std::regex, and either can overflow the stack. So the walk is
-/// our own: it counts its steps and its depth, and matches patterns with RE2.
+/// Debian's validators recurse without a limit, round numbers, or use std::regex, which can overflow the
+/// stack. So the walk is our own, and counts its steps and its depth.
 class Schema {
  public:
   static constexpr std::size_t kMostBytes = std::size_t{1} << 20U;

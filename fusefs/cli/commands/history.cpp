@@ -121,6 +121,12 @@ class DiffFormat final : public HistoryFormat {
   std::string_view gap_;
 };
 
+/// Compact JSON that is still JSON, and cannot steer a terminal.
+std::string harmless_json(std::string json) {
+  for (std::size_t at = 0; (at = json.find('\x7f', at)) != std::string::npos;) json.replace(at, 1, "\\u007f");
+  return printable(json);
+}
+
 /// One array, written as it grows.
 class JsonFormat final : public HistoryFormat {
  public:
@@ -139,8 +145,9 @@ class JsonFormat final : public HistoryFormat {
                   Printer& output) override {
     Report change = change_json(entry);
     for (const FieldPath& field : reverted) change["reverted"].push_back(field_name(field));
-    if (shows_values_) change["diff"] = diff_json_of(entry);
-    output.write(fmt::format("{}\n    {}", std::exchange(before_change_, ","), json_text(change)));
+    std::string text = json_text(change);
+    if (shows_values_) text.insert(text.size() - 1, R"(,"diff":)" + harmless_json(diff_json_of(entry)));
+    output.write(fmt::format("{}\n    {}", std::exchange(before_change_, ","), text));
   }
   void end_operation(Printer& output) override { output.write("]}"); }
   void end(Printer& output) override { output.write(before_operation_ == "[" ? "[]\n" : "\n]\n"); }
@@ -256,12 +263,6 @@ class UndoReport {
   std::uint64_t needless_ = 0;
   Report skipped_ = Report::array();
 };
-
-/// Compact JSON that is still JSON, and cannot steer a terminal.
-std::string harmless_json(std::string json) {
-  for (std::size_t at = 0; (at = json.find('\x7f', at)) != std::string::npos;) json.replace(at, 1, "\\u007f");
-  return printable(json);
-}
 
 }  // namespace
 
