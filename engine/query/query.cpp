@@ -15,6 +15,13 @@ bool is_among(const Scalar& value, std::span<const Datum> operands) {
       operands, [&](const Datum& operand) { return same_scalar(value, operand.value, Numbers::kByValue); });
 }
 
+/// Values of two types have no order here: a date that is compared with numbers must not select them all.
+std::partial_ordering order_within_type(const Datum& datum, const Datum& operand) {
+  const bool same_type = datum.kind == operand.kind && (datum.value.index() == operand.value.index() ||
+                                                        (is_number(datum.value) && is_number(operand.value)));
+  return same_type ? std::partial_ordering(compare(datum, operand)) : std::partial_ordering::unordered;
+}
+
 bool has_element(const Datum& container, std::span<const Datum> wanted) {
   const auto& json = std::get<std::string>(container.value);
   const JsonTree tree(json, Dialect::kStored, 1);
@@ -43,13 +50,13 @@ bool Condition::matches(const Datum& datum) const {
     case Operator::kNotIn:
       return !is_operand();
     case Operator::kGt:
-      return std::is_gt(compare(datum, operands[0]));
+      return std::is_gt(order_within_type(datum, operands[0]));
     case Operator::kGte:
-      return std::is_gteq(compare(datum, operands[0]));
+      return std::is_gteq(order_within_type(datum, operands[0]));
     case Operator::kLt:
-      return std::is_lt(compare(datum, operands[0]));
+      return std::is_lt(order_within_type(datum, operands[0]));
     case Operator::kLte:
-      return std::is_lteq(compare(datum, operands[0]));
+      return std::is_lteq(order_within_type(datum, operands[0]));
     case Operator::kPrefix:
       return text != nullptr && text->starts_with(part());
     case Operator::kContains:
@@ -70,9 +77,7 @@ bool Condition::may_match(Scalar listed) const {
 }
 
 bool Condition::needs_scalar() const {
-  // All arrays stand together in the order, and so do all objects.
-  return op != Operator::kHas && !matches({}) && !matches({Datum::Kind::kContainer, "[]"}) &&
-         !matches({Datum::Kind::kContainer, "{}"});
+  return op != Operator::kHas && op != Operator::kExists && !matches({});
 }
 
 bool Moment::is_reached_by(std::chrono::milliseconds time, WallTime now) const {
