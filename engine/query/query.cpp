@@ -5,14 +5,21 @@
 #include "engine/json/number.h"
 #include "engine/query/record_reading.h"
 #include "engine/util/letter_case.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 
 namespace {
 
-bool is_among(const Scalar& value, std::span<const Datum> operands) {
-  return std::ranges::any_of(
-      operands, [&](const Datum& operand) { return same_scalar(value, operand.value, Numbers::kByValue); });
+bool is_among(const Scalar& value, const Condition& condition) {
+  const auto* text = std::get_if<std::string>(&value);
+  const auto has = [&](const Scalar& form) {
+    return std::ranges::any_of(condition.operands, [&](const Datum& operand) {
+      return same_scalar(form, operand.value, Numbers::kByValue);
+    });
+  };
+  return has(value) ||
+         (text != nullptr && condition.accents == Condition::Accents::kComposed && has(composed(*text)));
 }
 
 /// Values of two types have no order here: a date that is compared with numbers must not select them all.
@@ -22,24 +29,36 @@ std::partial_ordering order_within_type(const Datum& datum, const Datum& operand
   return same_type ? std::partial_ordering(compare(datum, operand)) : std::partial_ordering::unordered;
 }
 
-bool has_element(const Datum& container, std::span<const Datum> wanted) {
+bool has_element(const Datum& container, const Condition& condition) {
   const auto& json = std::get<std::string>(container.value);
   const JsonTree tree(json, Dialect::kStored, 1);
   return tree.root().is_array() && std::ranges::any_of(tree.root().values(), [&](JsonValue element) {
            const auto scalar = element.scalar();
-           return scalar && is_among(*scalar, wanted);
+           return scalar && is_among(*scalar, condition);
          });
 }
 
 }  // namespace
 
+Condition Condition::of(std::string field, Operator op, std::vector<Datum> operands) {
+  Condition condition{std::move(field), op, std::move(operands)};
+  // A range goes by bytes, as storh's order does.
+  if (op == Operator::kGt || op == Operator::kGte || op == Operator::kLt || op == Operator::kLte)
+    return condition;
+  for (Datum& operand : condition.operands) {
+    auto* text = std::get_if<std::string>(&operand.value);
+    if (text == nullptr || valid_utf8_size(*text) < text->size()) continue;
+    if (has_accents(*text)) condition.accents = Accents::kComposed;
+    if (has_accents(*text) || op == Operator::kPrefix || op == Operator::kContains) *text = composed(*text);
+  }
+  return condition;
+}
+
 bool Condition::matches(const Datum& datum) const {
   if (datum.kind == Datum::Kind::kCorruptRecord) return false;
   if (datum.kind == Datum::Kind::kMissing)
     return op == Operator::kNeq || op == Operator::kNotIn || op == Operator::kMissing;
-  const auto is_operand = [&] {
-    return datum.kind == Datum::Kind::kScalar && is_among(datum.value, operands);
-  };
+  const auto is_operand = [&] { return datum.kind == Datum::Kind::kScalar && is_among(datum.value, *this); };
   const auto* text = datum.kind == Datum::Kind::kScalar ? std::get_if<std::string>(&datum.value) : nullptr;
   const auto part = [&]() -> const std::string& { return std::get<std::string>(operands[0].value); };
   switch (op) {
@@ -58,13 +77,13 @@ bool Condition::matches(const Datum& datum) const {
     case Operator::kLte:
       return std::is_lteq(order_within_type(datum, operands[0]));
     case Operator::kPrefix:
-      return text != nullptr && text->starts_with(part());
+      return text != nullptr && composed(*text).starts_with(part());
     case Operator::kContains:
-      return text != nullptr && text->find(part()) != std::string::npos;
+      return text != nullptr && composed(*text).find(part()) != std::string::npos;
     case Operator::kContainsInAnyCase:
       return text != nullptr && contains_folded(*text, part());
     case Operator::kHas:
-      return datum.kind == Datum::Kind::kContainer && has_element(datum, operands);
+      return datum.kind == Datum::Kind::kContainer && has_element(datum, *this);
     default:
       return op == Operator::kExists;
   }

@@ -24,17 +24,26 @@ enum class Operator : std::uint8_t {
 };
 
 struct Condition {
+  /// An accent can be a part of its letter, or follow it. Both are the same text.
+  enum class Accents : std::uint8_t { kNone, kComposed };
+
+  static Condition of(std::string field, Operator op, std::vector<Datum> operands);
+
   std::string field;
   Operator op;
   /// Scalars. kEq, kNeq, kHas, kIn and kNotIn look for any of them. kExists and kMissing have none, and the
   /// rest one. That of kContainsInAnyCase is case-folded.
   std::vector<Datum> operands;
+  /// Of the operands.
+  Accents accents = Accents::kNone;
 
   [[nodiscard]] bool matches(const Datum& datum) const;
   /// The same for a value in an index, which has a long number only as the nearest float.
   [[nodiscard]] bool may_match(Scalar listed) const;
-  /// Whether it matches just the values that are among its operands.
-  [[nodiscard]] bool is_equality() const { return op == Operator::kEq || op == Operator::kIn; }
+  /// Whether it matches just its operands, so that an index can look each up.
+  [[nodiscard]] bool is_equality() const {
+    return (op == Operator::kEq || op == Operator::kIn) && accents == Accents::kNone;
+  }
   /// Whether only a scalar can match, and so only a record that the field's index lists.
   [[nodiscard]] bool needs_scalar() const;
 };

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "engine/util/error.h"
+#include "engine/util/text.h"
 
 namespace storhfs {
 namespace {
@@ -37,15 +38,15 @@ std::size_t append_lower_case(std::string& folded, std::string_view text) {
   return done;
 }
 
-void append_folded(std::string& folded, std::string_view text) {
+void append_mapped(std::string& mapped, std::string_view text, unsigned options) {
   utf8proc_uint8_t* bytes = nullptr;
   // NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast,clang-analyzer-optin.core.EnumCastOutOfRange)
   const utf8proc_ssize_t size =
       ::utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
-                     static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD));
+                     static_cast<utf8proc_option_t>(options));
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
   if (size < 0) throw Error(EILSEQ, ::utf8proc_errmsg(size));
-  folded.append(reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size));
+  mapped.append(reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size));
   // NOLINTEND(cppcoreguidelines-pro-type-reinterpret-cast,clang-analyzer-optin.core.EnumCastOutOfRange)
 }
 
@@ -64,10 +65,30 @@ std::string case_folded(std::string_view text) {
     folded.append(text.begin(), other);
     for (char& byte : std::span(folded).subspan(start))
       byte = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
-    if (other != end) append_folded(folded, {other, end});
+    if (other != end) append_mapped(folded, {other, end}, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
     text = {end, text.end()};
   }
   return folded;
+}
+
+std::string composed(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto* other = std::ranges::find_if_not(text, is_ascii);
+    const auto* end = std::find_if(other, text.end(), is_ascii);
+    if (other != end && other != text.begin()) --other;
+    result.append(text.begin(), other);
+    if (other != end) append_mapped(result, {other, end}, UTF8PROC_COMPOSE);
+    text = {end, text.end()};
+  }
+  return result;
+}
+
+bool has_accents(std::string_view text) {
+  if (std::ranges::all_of(text, is_ascii) || valid_utf8_size(text) < text.size()) return false;
+  std::string decomposed;
+  append_mapped(decomposed, text, UTF8PROC_DECOMPOSE);
+  return decomposed != composed(text);
 }
 
 bool contains_folded(std::string_view text, std::string_view folded) {

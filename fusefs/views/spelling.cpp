@@ -202,7 +202,8 @@ std::optional<std::string> spell_value(const Scalar& value) {
   // 7 and 7.0 lead to the same records, and so have one name.
   if (const auto integer = integer_in(value)) return std::to_string(*integer);
   if (text == nullptr) return spell_field(exact_json(value));
-  return spell_field(text->empty() || is_quoted(*text) || literal_in(*text) ? '"' + *text + '"' : *text);
+  const std::string form = has_accents(*text) ? composed(*text) : *text;
+  return spell_field(form.empty() || is_quoted(form) || literal_in(form) ? '"' + form + '"' : form);
 }
 
 }  // namespace storhfs

@@ -24,7 +24,7 @@ bool apply_by(View& view, Step::Arguments words) {
   std::string field = parse_field(words[0]);
   if (words.size() < 2) return false;
   view.query().filter().conditions.push_back(
-      {std::move(field), Operator::kEq, parse_operands(words[1], Operator::kEq)});
+      Condition::of(std::move(field), Operator::kEq, parse_operands(words[1], Operator::kEq)));
   return true;
 }
 
@@ -32,12 +32,11 @@ bool apply_where(View& view, Step::Arguments words) {
   if (words.empty()) return false;
   std::string field = parse_field(words[0]);
   if (words.size() < 2) return false;
-  Condition condition{std::move(field), parse_operator(words[1]), {}};
-  if (condition.op != Operator::kExists && condition.op != Operator::kMissing) {
-    if (words.size() < 3) return false;
-    condition.operands = parse_operands(words[2], condition.op);
-  }
-  view.query().filter().conditions.push_back(std::move(condition));
+  const Operator op = parse_operator(words[1]);
+  const bool takes_value = op != Operator::kExists && op != Operator::kMissing;
+  if (takes_value && words.size() < 3) return false;
+  view.query().filter().conditions.push_back(
+      Condition::of(std::move(field), op, takes_value ? parse_operands(words[2], op) : std::vector<Datum>()));
   return true;
 }
 
