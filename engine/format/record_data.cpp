@@ -6,6 +6,7 @@
 #include "engine/json/json_error.h"
 #include "engine/json/json_tree.h"
 #include "engine/json/php_json.h"
+#include "engine/json/white_space.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
@@ -40,6 +41,27 @@ class DataWriter final : public JsonVisitor {
   CompactWriter data_{CompactWriter::Precision::kAsPhp};
 };
 
+/// Finds the last `data` in the text that the walk reads.
+class DataFinder final : public JsonVisitor {
+ public:
+  void scalar(std::size_t depth, Scalar&& /*value*/, std::size_t /*offset*/) override {
+    if (depth == 0) span_.reset();
+  }
+  void container(std::size_t depth, bool /*is_object*/, std::size_t offset) override {
+    if (depth == 0) span_ = {offset, offset};
+  }
+  void piece_ends(std::size_t depth, std::size_t offset) override {
+    if (depth == 0 && span_) span_->end = offset;
+  }
+
+  [[nodiscard]] std::string_view data_in(std::string_view json) const {
+    return span_ ? span_->in(json) : kEmptyData;
+  }
+
+ private:
+  std::optional<TextSpan> span_;
+};
+
 void require_only_id_and_data(std::string_view text) {
   const JsonTree tree(text, Dialect::kNew, 1);
   for (const JsonMember& member : tree.root().members()) {
@@ -58,6 +80,12 @@ std::string compact_record_data(std::string_view text, const RecordId& id, Diale
   walk_record_data(text, id, dialect, writer);
   if (dialect == Dialect::kNew) require_only_id_and_data(text);
   return writer.finish();
+}
+
+std::string spelt_record_data(std::string_view text, const RecordId& id, Dialect dialect) {
+  DataFinder finder;
+  walk_record_data(text, id, dialect, finder);
+  return without_white_space(finder.data_in(to_strict_json(text, dialect)));
 }
 
 std::string record_line(const RecordId& id, std::string_view data) {

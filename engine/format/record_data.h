@@ -14,6 +14,9 @@ inline constexpr std::string_view kEmptyData = "[]";
 /// Dialect::kNew also for a key beside "id" and "data", which would be lost.
 std::string compact_record_data(std::string_view text, const RecordId& id, Dialect dialect);
 
+/// The same, but as the file spells it. Only white space and comments are left out.
+std::string spelt_record_data(std::string_view text, const RecordId& id, Dialect dialect);
+
 /// `{"id":…,"data":…}` and a newline.
 std::string record_line(const RecordId& id, std::string_view data);
 inline constexpr std::size_t kRecordLineBesidesData = RecordId::kTextSize + 18;

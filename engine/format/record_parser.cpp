@@ -116,6 +116,10 @@ class DataSplitter final : public JsonVisitor {
     if (in_data_) data_.container(depth - 1, is_object, offset);
   }
 
+  void piece_ends(std::size_t depth, std::size_t offset) override {
+    if (in_data_ && depth > 0) data_.piece_ends(depth - 1, offset);
+  }
+
  private:
   RecordReader& record_;
   JsonVisitor& data_;

@@ -17,7 +17,7 @@ std::string Export::next() {
         [&](std::size_t number, std::string_view text) {
           const RecordId& id = ids[number];
           if (query_.admits(id, text, began_))
-            lines[number] = record_line(id, compact_record_data(text, id, Dialect::kExported));
+            lines[number] = record_line(id, spelt_record_data(text, id, Dialect::kExported));
         },
         query_limits::kBytesInExportPiece);
     for (const std::string& line : std::span(lines).first(read)) piece += line;

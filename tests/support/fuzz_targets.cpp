@@ -197,7 +197,8 @@ void fuzz_options(std::string_view input) {
 void fuzz_import_row(std::string_view input) {
   ImportRow row;
   if (!accepts([&] { row = ImportRow::parse(input); })) return;
-  holds(compact_json_with_all_digits(row.data) == row.data, "a row's data is compact JSON");
+  holds(is_jsonc(row.data, Dialect::kNew) && without_white_space(row.data) == row.data,
+        "a row's data is compact JSON");
   const RecordId id = RecordId::make({}, 0, 0);
   const std::array<std::string, 2> fields = {"a", "0"};
   std::vector<Datum> data;

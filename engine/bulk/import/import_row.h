@@ -10,7 +10,7 @@ namespace storhfs {
 struct ImportRow {
   /// Empty if the record is to get a new one.
   std::optional<RecordId> id;
-  /// Compact.
+  /// As the row spells it, without white space and comments.
   std::string data;
   /// Where the row has it.
   TextSpan data_span;

@@ -334,7 +334,7 @@ int run_watch(const Arguments& arguments) {
   return relay_task(mount_point, request, [](const WatchRequest::Answer& news, Printer& output) {
     try {
       const std::string data =
-          news.record ? harmless_json(compact_record_data(*news.record, news.id, Dialect::kStored)) : "null";
+          news.record ? harmless_json(spelt_record_data(*news.record, news.id, Dialect::kStored)) : "null";
       output.write(fmt::format("{{\"op\":\"{}\",\"collection\":{},\"id\":\"{}\",\"data\":{}}}\n",
                                news.record ? "put" : "delete", json_text(shown_path(news.directory)),
                                news.id.text(), data));
