@@ -1,9 +1,11 @@
 #include "engine/util/text.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include <array>
 #include <bit>
+#include <cctype>
 #include <cstdint>
 
 namespace storhfs {
@@ -105,6 +107,17 @@ bool is_typo_of(std::string_view typed, std::string_view meant) {
   }
   return (typed.size() <= 1 && meant.size() <= 1) ||
          (typed.size() == 2 && meant.size() == 2 && typed[0] == meant[1] && typed[1] == meant[0]);
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || byte == '.' || byte == '-';
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char byte : text)
+    word += byte == '\'' ? std::string_view(R"('\'')") : std::string_view(&byte, 1);
+  return word + '\'';
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

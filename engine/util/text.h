@@ -34,6 +34,9 @@ std::string shortened(std::string_view text, std::size_t size = 80);
 /// Whether one wrong, missing or added letter, or two swapped ones, turn one word into the other.
 bool is_typo_of(std::string_view typed, std::string_view meant);
 
+/// In single quotes, unless a shell takes it as it is.
+std::string shell_word(std::string_view text);
+
 /// "1 record", "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
 

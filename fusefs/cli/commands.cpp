@@ -79,7 +79,7 @@ std::vector<Command> command_table() {
        {locate, Service::of<ListRequest>(kWriters), Service::of<RefusalRequest>(kWriters), Service::of<SaveRequest>(kWriters)}},
       {"update", "PATH... [--set FIELD=VALUE]... [--unset FIELD]...",
        "Change these fields, and no other byte, in all records under PATH.",
-       1, SIZE_MAX, {{'\0', "set", true, "FIELD=VALUE, where VALUE is JSON if it parses, and else a string", "F=V"},
+       1, SIZE_MAX, {{'\0', "set", true, "FIELD=VALUE, which may not change a string to another type or back, or FIELD:=JSON", "F=V"},
                      {'\0', "unset", true, "remove this field", "FIELD"}, dry_run, json},
        run_update, "a record cannot be updated",
        {Service::of<UpdateRequest>(kReaders, kInAnyPart)}},

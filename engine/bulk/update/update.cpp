@@ -8,18 +8,54 @@
 #include "engine/collection/discreet_reason.h"
 #include "engine/format/layout.h"
 #include "engine/format/record_fields.h"
+#include "engine/json/php_json.h"
+#include "engine/json/white_space.h"
 #include "engine/os/access.h"
 #include "engine/util/text.h"
 
 namespace storhfs {
 
-void FieldChanges::add(std::string field, std::optional<std::string> json) {
+FieldChanges::Change FieldChanges::Change::setting(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos)
+    throw Error(EINVAL, fmt::format("--set {} has no value; write FIELD=VALUE", shortened(word)));
+  const std::string field = word.substr(0, equals);
+  const std::string value = word.substr(equals + 1);
+  const bool is_json = is_jsonc(value, Dialect::kNew) && !has_comments(value);
+  std::string json = json_or_string(value);
+  if (field.ends_with(':')) {
+    if (!is_json)
+      throw Error(EINVAL,
+                  fmt::format("--set {} has no JSON after :=; a string needs its quotes", shortened(word)));
+    return {field.substr(0, field.size() - 1), std::move(json)};
+  }
+  // Quotes say that it is a string, and a field of any type may become null.
+  const bool is_certain = is_json && (json.starts_with('"') || json == "null");
+  return {field, std::move(json), is_certain ? std::nullopt : std::optional(value)};
+}
+
+void FieldChanges::Change::require_type_of(JsonValue old) const {
+  if (!guessed_from || !json || old.kind() == JsonKind::kNull ||
+      old.string().has_value() == json->starts_with('"'))
+    return;
+  const std::string name = shortened(field);
+  const std::string as_string = shell_word(shortened(quote_json(*guessed_from), 200));
+  if (!old.string())
+    throw Error(EBADMSG,
+                fmt::format("{0} is no string, and {1} is not JSON; to make it a string, write {0}={2}", name,
+                            shortened(*guessed_from), as_string));
+  throw Error(EBADMSG, fmt::format("{0} is a string; write {0}={1} to keep it one, or {0}:={2} for JSON",
+                                   name, as_string, shell_word(shortened(*json, 200))));
+}
+
+void FieldChanges::add(Change change) {
+  const std::string& field = change.field;
   if (field.find_first_not_of(" \t\r\n\v") == std::string::npos)
     throw Error(EINVAL, "a field's name is empty");
   if (field == kIdField) throw Error(EINVAL, "id is the record's id, which cannot change");
   if (std::ranges::count(changes_, field, &Change::field) > 0)
     throw Error(EINVAL, fmt::format("the field {} is named twice", shortened(field)));
-  changes_.push_back({std::move(field), std::move(json)});
+  changes_.push_back(std::move(change));
 }
 
 FieldChanges FieldChanges::of(const std::vector<std::string>& set, std::vector<std::string> unset) {
@@ -32,17 +68,12 @@ FieldChanges FieldChanges::of(const std::vector<std::string>& set, std::vector<s
   require_utf8("set", set);
   require_utf8("unset", unset);
   FieldChanges changes;
-  for (const std::string& word : set) {
-    const std::size_t equals = word.find('=');
-    if (equals == std::string::npos)
-      throw Error(EINVAL, fmt::format("--set {} has no value; write FIELD=VALUE", shortened(word)));
-    changes.add(word.substr(0, equals), json_or_string(word.substr(equals + 1)));
-  }
+  for (const std::string& word : set) changes.add(Change::setting(word));
   // Later elements of an array go first, so that each index means what it meant to the user.
   std::ranges::sort(unset, std::greater(), [](const std::string& field) {
     return std::pair(std::ranges::count(field, '.'), index_named(field.substr(field.rfind('.') + 1)));
   });
-  for (std::string& field : unset) changes.add(std::move(field), std::nullopt);
+  for (std::string& field : unset) changes.add({std::move(field)});
   if (changes.changes_.empty()) throw Error(EINVAL, "give --set FIELD=VALUE or --unset FIELD");
   return changes;
 }
@@ -50,6 +81,7 @@ FieldChanges FieldChanges::of(const std::vector<std::string>& set, std::vector<s
 std::string FieldChanges::applied_to(std::string record) const {
   for (const Change& change : changes_) {
     const RecordField field(record, change.field);
+    if (const auto old = field.value()) change.require_type_of(*old);
     record = change.json ? field.set(*change.json) : field.unset();
   }
   return record;

@@ -18,7 +18,8 @@ class FieldChanges {
   /// Throws EINVAL for a flag that makes no sense.
   static FieldChanges of(const std::vector<std::string>& set, std::vector<std::string> unset);
 
-  /// The record with these fields changed, and no other byte. Throws EBADMSG if a value is in the way.
+  /// The record with these fields changed, and no other byte. Throws EBADMSG if a value is in the way, or if
+  /// a guess would make a string of another value, or the reverse.
   [[nodiscard]] std::string applied_to(std::string record) const;
   [[nodiscard]] bool sets(std::string_view field) const;
 
@@ -27,9 +28,14 @@ class FieldChanges {
     std::string field;
     /// Empty to unset the field.
     std::optional<std::string> json;
+    /// What was typed, if its type had to be guessed from that.
+    std::optional<std::string> guessed_from;
+
+    static Change setting(const std::string& word);
+    void require_type_of(JsonValue old) const;
   };
 
-  void add(std::string field, std::optional<std::string> json);
+  void add(Change change);
 
   std::vector<Change> changes_;
 };
