@@ -37,6 +37,18 @@ inline constexpr std::size_t kMostSchemaParts = 20'000;
 inline constexpr std::uint64_t kMostPatternInstructions = 200'000;
 /// A pattern counts as at least this many, since each has a cache of its own.
 inline constexpr std::uint64_t kLeastPatternInstructions = 1000;
+/// RE2's memory for a pattern that PCRE2 cannot run,
+inline constexpr std::int64_t kSoleProgramBytes = 2 << 20U;
+/// and for one that it can.
+inline constexpr std::int64_t kSpareProgramBytes = 512 << 10U;
+/// What RE2 takes for `\p{L}`.
+inline constexpr std::size_t kPropertyBytes = 14 << 10U;
+/// With more instructions than this, RE2's worst case is too costly to fall back on.
+inline constexpr int kLargestSpareProgram = 4000;
+/// RE2 runs so many, each on one byte, in the time of a step.
+inline constexpr std::uint64_t kInstructionsPerStep = 4;
+/// For the places that one search may go back to.
+inline constexpr std::uint32_t kBacktrackingKibibytes = 32 << 10U;
 
 /// The steps that a check may take however small the record is. A schema can ask for exponentially many.
 inline constexpr std::uint64_t kFreeSchemaSteps = 4'000'000;

@@ -3,6 +3,7 @@
 
 #include "engine/format/schema/inference.h"
 #include "engine/format/schema/schema.h"
+#include "engine/json/php_json.h"
 #include "engine/json/white_space.h"
 #include "tests/support/dice.h"
 #include "tests/support/random_views.h"
@@ -33,6 +34,62 @@ std::string repeated(std::string_view text, std::size_t count) {
   std::string all;
   while (count-- > 0) all += text;
   return all;
+}
+
+TEST(SchemaNumbers, AreExact) {
+  for (const auto& [schema, fits, neighbour] : std::vector<std::array<std::string, 3>>{
+           {R"({"const":9007199254740993})", "9007199254740993.0", "9007199254740992"},
+           {R"({"enum":[[12345678901234567891]]})", "[12345678901234567891]", "[12345678901234567892]"},
+           {R"({"maximum":9007199254740992})", "9007199254740992", "9007199254740993"},
+           {R"({"exclusiveMinimum":0.1})", "0.10000000000000000001", "0.1"},
+           {R"({"type":"integer","multipleOf":2})", "12345678901234567892", "12345678901234567891"},
+           {R"({"uniqueItems":true})", "[12345678901234567891,12345678901234567892]",
+            "[1e20,100000000000000000000]"}}) {
+    EXPECT_EQ(verdict_on_field(schema, fits), "") << schema;
+    EXPECT_THAT(verdict_on_field(schema, neighbour), HasSubstr("must")) << schema;
+  }
+}
+
+TEST(SchemaPatterns, MeanWhatEcma262Says) {
+  for (const auto& [pattern, fits, other] : std::vector<std::array<std::string, 3>>{
+           {R"(^\s$)", R"(\u00a0)", R"(\u0085)"},
+           {R"(^[\S]$)", R"(\u0085)", R"(\ufeff)"},
+           {"^.$", R"(\ud83d\ude00)", R"(\r)"},
+           {"^.$", R"(\u0085)", R"(\u2028)"},
+           {R"(^\uD83D\uDE00\u{1F601}$)", R"(\ud83d\ude00\ud83d\ude01)", "x"},
+           {R"(^\p{L}{1,1024}$)", repeated("é", 1024), repeated("é", 1025)},
+           {R"(^(?:[a-z]{1,63}\.){1,127}$)", "a.bc.", "a..b."},
+           {R"(^(?<y>\d{4})$)", "2026", R"(2026\n)"},
+           {"^[^]$", R"(\n)", ""},
+           {"^a[]?$", "a", "a]"},
+           {R"(^\cC\0[\b]\v\/$)", R"(\u0003\u0000\b\u000b/)", R"(\u0003\u0000\b\n/)"},
+           {R"(^[\w-.]+$)", "a-.", "a/"},
+           {R"(^\p{Uppercase_Letter}\p{Script=Greek}\p{Alphabetic}$)", "Éβx", "éβx"},
+           {R"(^(?=.*\d)(?!x).+(?<!y)$)", "a1", "x1"},
+           {R"((?is)\A[[:alpha:]].\Q*\E\x{e9}\z)", R"(A\n*É)", "A*é"}}) {
+    const std::string schema = R"({"pattern":)" + quote_json(pattern) + "}";
+    EXPECT_EQ(verdict_on_field(schema, '"' + fits + '"'), "") << pattern;
+    EXPECT_THAT(verdict_on_field(schema, '"' + other + '"'), HasSubstr("must match")) << pattern;
+  }
+}
+
+TEST(SchemaCost, LetsRealRecordsThrough) {
+  for (const auto& [schema, value] : std::vector<std::array<std::string, 2>>{
+           {R"({"items":{"pattern":"^\\p{L}{1,40}$"}})",
+            '[' + repeated(R"("Alexander",)", 20'000) + R"("Zoë"])"},
+           {R"({"items":{"type":"integer","minimum":0,"maximum":9}})", '[' + repeated("7,", 300'000) + "7]"},
+           {R"({"pattern":"^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"})",
+            '"' + repeated("QUJD", 500'000) + '"'},
+           {R"({"not":{"pattern":".*<script.*"}})", '"' + repeated("text ", 100'000) + '"'}})
+    EXPECT_EQ(verdict_on_field(schema, value), "") << schema;
+}
+
+TEST(SchemaCost, StopsAPatternThatOnlyBacktrackingCanRun) {
+  for (const char* pattern : {"(?=a)(a+)+$", "(?=.)a{60000}b", "(?<=(?:b{200}){300})c?"})
+    EXPECT_THAT(verdict_on_field(R"({"pattern":)" + quote_json(pattern) + "}",
+                                 '"' + repeated(repeated("a", 59'000) + '!', 4) + "b\""),
+                HasSubstr("takes too long"))
+        << pattern;
 }
 
 TEST(SchemaRefusals, GiveLineColumnFieldAndRule) {
@@ -88,7 +145,10 @@ TEST(UnsafeSchemas, AreRefusedByName) {
           {R"({"$ref":"other.json#/a"})", "nothing is fetched"},
           {R"({"$ref":"#/definitions/none"})", "has nothing there"},
           {R"({"type":"int"})", R"(1:9: unknown "type" "int")"},
-          {R"x({"pattern":"(?=a)"})x", R"("pattern" "(?=a))"},
+          {R"x({"pattern":"(?<=a+)"})x", R"("pattern" "(?<=a+))"},
+          {R"x({"pattern":"(?R)"})x", "nothing to repeat"},
+          {R"x({"pattern":"a(\\Q\\E?R)"})x", "cannot be checked safely"},
+          {R"({"pattern":")" + repeated(R"(\\p{L})", 100'000) + "\"}", "too large"},
           {R"({"patternProperties":{"(a)\\1":true}})", "cannot be checked safely"},
           {R"({"requird":[]})", R"(a typo for "required")"},
           {R"({"unevaluatedProperties":false})", "not in JSON Schema draft 7"},

@@ -37,11 +37,14 @@ class RulesCheck {
   /// A key, or an index.
   using PathStep = std::variant<std::string_view, std::size_t>;
 
+  [[noreturn]] static void give_up() {
+    throw ContentError(
+        {},
+        "checking this record against the schema takes too long; simplify the schema, or split the record");
+  }
+
   void spend(std::uint64_t steps) {
-    if (steps > steps_left_ || depth_ > format_limits::kDeepestSchemaCheck)
-      throw ContentError(
-          {},
-          "checking this record against the schema takes too long; simplify the schema, or split the record");
+    if (steps > steps_left_ || depth_ > format_limits::kDeepestSchemaCheck) give_up();
     steps_left_ -= steps;
   }
 
@@ -82,8 +85,10 @@ class RulesCheck {
   }
 
   bool matches(const Pattern& pattern, std::string_view text) {
-    spend(4 + (text.size() * pattern.size() / 4));
-    return pattern.is_found_in(text);
+    spend(10 + (text.size() / 16));
+    const auto found = pattern.is_found_in(text, steps_left_);
+    if (!found) give_up();
+    return *found;
   }
 
   void check_object(const Rules& rules, JsonValue object) {
