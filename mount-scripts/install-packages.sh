@@ -4,7 +4,8 @@
 set -euo pipefail
 
 packages=(g++ make cmake pkg-config fuse3 libfuse3-dev nlohmann-json3-dev libspdlog-dev libfmt-dev
-  libxxhash-dev libutf8proc-dev libsimdjson-dev libpcre2-dev libre2-dev libgmp-dev robin-map-dev "$@")
+  libxxhash-dev libutf8proc-dev libsimdjson-dev libpcre2-dev libre2-dev libgmp-dev
+  libhowardhinnant-date-dev robin-map-dev "$@")
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian or Ubuntu; assuming that you have the likes of: ${packages[*]}" >&2

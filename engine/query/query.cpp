@@ -99,11 +99,6 @@ bool Condition::needs_scalar() const {
   return op != Operator::kHas && op != Operator::kExists && !matches({});
 }
 
-bool Moment::is_reached_by(std::chrono::milliseconds time, WallTime now) const {
-  return time >=
-         (is_ago ? std::chrono::floor<std::chrono::milliseconds>(now.time_since_epoch()) - value : value);
-}
-
 bool Filter::admits_mtime(WallTime mtime, WallTime now) const {
   const auto time = std::chrono::floor<std::chrono::milliseconds>(mtime.time_since_epoch());
   return std::ranges::all_of(modified_since,

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 #include "engine/query/datum.h"
+#include "engine/util/time_text.h"
 
 namespace storhfs {
 
@@ -46,15 +47,6 @@ struct Condition {
   }
   /// Whether only a scalar can match, and so only a record that the field's index lists.
   [[nodiscard]] bool needs_scalar() const;
-};
-
-/// A time, or a time ago.
-struct Moment {
-  std::chrono::milliseconds value;
-  bool is_ago = false;
-
-  /// Whether `time` is at this moment or later. Both count from the epoch.
-  [[nodiscard]] bool is_reached_by(std::chrono::milliseconds time, WallTime now) const;
 };
 
 /// Tests that a record passes or fails whatever the other records are.

@@ -86,14 +86,6 @@ std::string shortened(std::string_view text, std::size_t size) {
   return std::string(text.substr(0, size)) + "…";
 }
 
-std::optional<std::chrono::seconds> parse_span_of_time(std::string_view text) {
-  constexpr std::array<std::int64_t, 5> kSeconds = {1, 60, 3600, 86'400, 604'800};
-  const std::size_t unit = std::string_view("smhdw").find(text.empty() ? '\0' : text.back());
-  const auto count = parse_number<std::uint32_t>(text.substr(0, text.size() - 1));
-  if (unit == std::string_view::npos || !count) return std::nullopt;
-  return std::chrono::seconds(*count * kSeconds[unit]);
-}
-
 bool is_typo_of(std::string_view typed, std::string_view meant) {
   constexpr std::size_t kShortest = 3;
   if (typed == meant || std::min(typed.size(), meant.size()) < kShortest) return false;

@@ -40,9 +40,6 @@ std::string shell_word(std::string_view text);
 /// "1 record", "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
 
-/// Empty unless `text` is a whole number and one of s, m, h, d and w.
-std::optional<std::chrono::seconds> parse_span_of_time(std::string_view text);
-
 /// Empty unless all of `text` is a decimal number that fits.
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {

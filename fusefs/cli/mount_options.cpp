@@ -11,6 +11,7 @@
 
 #include "engine/util/text.h"
 #include "engine/util/time.h"
+#include "engine/util/time_text.h"
 #include "fusefs/cli/arguments.h"
 
 namespace storhfs {
@@ -31,20 +32,18 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   return *count << shift;
 }
 
-/// Seconds, with an optional fraction, up to a year.
+/// Up to a year. A number without a unit is seconds.
 std::optional<Duration> parse_seconds(std::string_view text) {
-  constexpr double kYear = 365.0 * 24 * 3600;
-  const auto seconds = parse_number<double>(text);
-  const bool in_range = seconds && *seconds >= 0 && *seconds <= kYear;
-  if (!in_range) return std::nullopt;
-  return std::chrono::round<Duration>(std::chrono::duration<double>(*seconds));
+  const auto bare = parse_number<double>(text);
+  const auto time = duration_in(bare ? fmt::format("{:f}s", *bare) : std::string(text));
+  return time && *time <= std::chrono::days(365) ? std::optional<Duration>(*time) : std::nullopt;
 }
 
-/// A whole number and s, m, h, d or w, up to a hundred years; or 0.
+/// Up to a hundred years. Only 0 needs no unit.
 std::optional<std::chrono::seconds> parse_age(std::string_view text) {
-  if (text == "0") return std::chrono::seconds::zero();
-  const auto age = parse_span_of_time(text);
-  return age && *age <= std::chrono::years(100) ? age : std::nullopt;
+  const auto age = duration_in(text == "0" ? "0s" : text);
+  if (!age || *age > std::chrono::years(100)) return std::nullopt;
+  return std::chrono::ceil<std::chrono::seconds>(*age);
 }
 
 using Text = std::string_view;
@@ -147,7 +146,7 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
      [](MountOptions& options, Row option, Text value) {
        return store_if(options.filesystem.write.conflict, one_of<ConflictRule>(option, value));
      }, "merge refuse overwrite"},
-    {"history", "TIME", "how long changes can be undone, with s, m, h, d or w; 0 records nothing (7d)",
+    {"history", "TIME", "how long changes can be undone, such as 36h or 1.5d; 0 records nothing (7d)",
      [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.write.history.age, parse_age(value));
      }},

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <climits>
 #include "engine/json/jsonc.h"
 #include "engine/json/number.h"
@@ -66,64 +65,6 @@ void add_equals(std::vector<Datum>& operands, const std::string& text) {
   operands.push_back(Datum::of(is_quoted(text) ? text.substr(1, text.size() - 2) : text));
 }
 
-/// Takes a time apart from the left.
-class TimeText {
- public:
-  explicit TimeText(std::string_view text) : rest_(text) {}
-
-  bool skip(std::string_view letters) {
-    const bool found = !rest_.empty() && letters.find(rest_[0]) != std::string_view::npos;
-    if (found) rest_.remove_prefix(1);
-    return found;
-  }
-
-  void expect(std::string_view letters) { sound_ = skip(letters) && sound_; }
-
-  unsigned number(std::size_t digits, unsigned most) {
-    unsigned value = 0;
-    const std::string_view field = rest_.substr(0, digits);
-    sound_ = sound_ && field.size() == digits &&
-             std::from_chars(field.begin(), field.end(), value).ptr == field.end() && value <= most;
-    rest_.remove_prefix(field.size());
-    return value;
-  }
-
-  [[nodiscard]] bool at_end() const { return rest_.empty(); }
-  [[nodiscard]] bool sound() const { return sound_; }
-
- private:
-  std::string_view rest_;
-  bool sound_ = true;
-};
-
-std::optional<std::chrono::milliseconds> time_of_date(std::string_view name) {
-  namespace chrono = std::chrono;
-  TimeText text(name);
-  const chrono::year year(static_cast<int>(text.number(4, 9999)));
-  text.expect("-");
-  const chrono::month month(text.number(2, 12));
-  text.expect("-");
-  const chrono::year_month_day date(year, month, chrono::day(text.number(2, 31)));
-  chrono::milliseconds time = chrono::sys_days(date).time_since_epoch();
-  if (text.skip("Tt ")) {
-    time += chrono::hours(text.number(2, 23));
-    text.expect(":");
-    time += chrono::minutes(text.number(2, 59));
-    if (text.skip(":")) {
-      time += chrono::seconds(text.number(2, 59));
-      if (text.skip(".")) time += chrono::milliseconds(text.number(3, 999));
-    }
-  }
-  if (const bool east = text.skip("+"); east || text.skip("-")) {
-    chrono::minutes offset = chrono::hours(text.number(2, 23));
-    if (text.skip(":") || !text.at_end()) offset += chrono::minutes(text.number(2, 59));
-    time += east ? -offset : offset;
-  } else {
-    text.skip("Zz");
-  }
-  return text.sound() && text.at_end() && date.ok() ? std::optional(time) : std::nullopt;
-}
-
 }  // namespace
 
 std::string parse_field(std::string_view name) {
@@ -174,12 +115,11 @@ RecordId parse_cursor(std::string_view name) {
 }
 
 Moment parse_moment(std::string_view name) {
-  if (const auto age = parse_span_of_time(name)) return {*age, true};
-  const auto time = time_of_date(name);
-  if (!time)
+  const auto moment = moment_in(name);
+  if (!moment)
     misspelt(name,
              "is no time; write 2026-01-02, 2026-01-02T10:30, 2026-01-02T10:30+02:00, or 90m, 2h or 2d ago");
-  return {*time};
+  return *moment;
 }
 
 std::span<const std::string_view> operator_names() { return kOperatorNames; }

@@ -172,9 +172,7 @@ std::optional<WallTime> since_of(const Arguments& arguments) {
   const auto text = arguments.last("since");
   if (!text) return std::nullopt;
   try {
-    const Moment moment = parse_moment(*text);
-    const auto today = std::chrono::floor<std::chrono::milliseconds>(Os().wall_time().time_since_epoch());
-    return WallTime(std::clamp(moment.is_ago ? today - moment.value : moment.value, {}, kLatest));
+    return WallTime(std::clamp(parse_moment(*text).time(Os().wall_time()), {}, kLatest));
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
