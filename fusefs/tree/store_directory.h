@@ -37,7 +37,8 @@ class StoreDirectory : public WritableDirectory {
                                      const Presentation& presentation) const {
     if (!name) return identity().child(kDescriptionName);
     const Identity record = identity().child(*name);
-    return presentation == volume().presentation ? record : record.child(presentation.name());
+    // rsync, cp and mv must see that an indented record is the same file, before they remove one of the two.
+    return presentation.is_whole() ? record : record.child(presentation.name());
   }
   [[nodiscard]] FileVersion file_version(const RecordId& id, const Presentation& presentation,
                                          std::shared_ptr<OpenVersion> text) const;
