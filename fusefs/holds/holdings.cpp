@@ -228,6 +228,12 @@ bool Holdings::holds(const ProcessPtr& process, HoldKey key) {
   return hold != nullptr && !hold->versions.empty();
 }
 
+bool Holdings::may_have_opened(const ProcessPtr& process, HoldKey key) {
+  if (opens_ == Opens::kIgnored || holds(process, key)) return true;
+  const Lock lock(mutex_);
+  return process->is_anonymous() && process->session->holds.find(key) != nullptr;
+}
+
 Recollection Holdings::recall(const ProcessPtr& process, const HoldKeys& keys) {
   const Lock lock(mutex_);
   file_open_locked();

@@ -93,6 +93,8 @@ class Holdings : Pinned {
   void finished_job(const ProcessPtr& process, HoldKey key);
 
   [[nodiscard]] bool holds(const ProcessPtr& process, HoldKey key);
+  /// The same, but with the benefit of the doubt where opens are ignored, or processes cannot be told apart.
+  [[nodiscard]] bool may_have_opened(const ProcessPtr& process, HoldKey key);
   [[nodiscard]] Recollection recall(const ProcessPtr& process, const HoldKeys& keys);
   void accepted(const ProcessPtr& process, const HoldKeys& keys, const Acceptance& acceptance);
   /// Its last save was acknowledged, and did not reach the store after all.

@@ -203,6 +203,7 @@ void WritableDirectory::rename(const Caller& caller, std::string_view name, Node
     Place to = target->place_to_change(caller, new_name);
     to.must_be_free = !may_replace;
     refuse_other_uuid(caller, to);
+    target->require_seen(caller, from, to);
     const auto leaving = name_change_at(from, caller);
     const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
     move_entry(volume_, caller, from, to);

@@ -50,6 +50,10 @@ class WritableDirectory : public Node {
   void rename(const Caller& caller, std::string_view name, Node& new_parent, std::string_view new_name,
               bool may_replace) override;
 
+ protected:
+  /// Throws if moving `from` to `to`, which is here, would replace a record that its writer cannot see.
+  virtual void require_seen(const Caller& /*caller*/, const Place& /*from*/, const Place& /*to*/) {}
+
  private:
   /// Throws unless the caller may change a scratch name there. A save checks for itself.
   Place place_to_change(const Caller& caller, std::string_view name);

@@ -173,11 +173,8 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
   if (step == kSteps.end()) return std::nullopt;
   if (step->file != nullptr)
     return uncached_entry(view.volume().kernel.nodes, step->file(view.below(name), caller));
-  if (view.has_own_presentation()) {
-    const Error mistake(ENOENT, ".pretty and .field come last in a path");
-    view.below(name).report_mistake(caller, mistake);
-    throw Error(mistake);
-  }
+  if (view.has_own_presentation())
+    view.below(name).refuse(caller, Error(ENOENT, ".pretty and .field come last in a path"));
   const auto directory =
       children.find_or_make(name, [&] { return step_node(caller, view.below(name), *step, {}); });
   return lasting_entry(view.volume().kernel.nodes, directory);

@@ -60,6 +60,11 @@ class View {
   [[nodiscard]] bool contains(const Caller& caller, const RecordId& id) const;
   /// Tells `.storhfs/errors` why this path leads nowhere.
   void report_mistake(const Caller& caller, const Error& mistake) const;
+  /// The same, and throws it.
+  [[noreturn]] void refuse(const Caller& caller, const Error& mistake) const {
+    report_mistake(caller, mistake);
+    throw Error(mistake);
+  }
 
  private:
   [[nodiscard]] bool passes_filters(const Caller& caller, const RecordId& id) const;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "engine/json/white_space.h"
 #include "engine/os/access.h"
 #include "engine/os/process.h"
 #include "fusefs/drafts/draft.h"
 #include "fusefs/tree/limits.h"
+#include "fusefs/tree/scratch_entry.h"
 #include "fusefs/views/steps.h"
 
 namespace storhfs {
@@ -57,10 +59,14 @@ Place ViewDirectory::place_of(std::string_view name) {
   return place;
 }
 
+bool ViewDirectory::has_visited(const Caller& caller, const RecordId& id) {
+  return visitors_.has(id, [&](pid_t visitor) { return same_process(visitor, caller.thread()); });
+}
+
 bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
   const Instant lately = volume().store.os().now() - tree_limits::kJustSaved;
   return view_.directory().edits().has(id, [&](Instant time) { return time > lately; }) &&
-         visitors_.has(id, [&](pid_t visitor) { return same_process(visitor, caller.thread()); });
+         has_visited(caller, id);
 }
 
 std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_view name) {
@@ -88,18 +94,54 @@ bool ViewDirectory::hides(std::string_view name) {
   return id && (presentation.is_whole() ? names.exists(*id) : names.find(id, presentation).has_value());
 }
 
-bool ViewDirectory::is_held_by(const Caller& caller, const RecordId& id) {
+HoldKey ViewDirectory::key_of(const RecordId& id) const {
+  return view_.directory().file_version(id, view_.presentation(), nullptr).key;
+}
+
+void ViewDirectory::refuse_hidden(const Caller& caller, std::string_view name) const {
+  view_.below(name).refuse(
+      caller,
+      Error(EEXIST, "not saved, since the record exists outside this view; save it in its collection"));
+}
+
+void ViewDirectory::require_seen(const Caller& caller, const Place& from, const Place& to) {
+  if (!to.record || !hides(to.name) || view_.contains(caller, *to.record) || just_saved(caller, *to.record) ||
+      view_.directory().names().is_hidden_from(caller, to.record, to.presentation))
+    return;
+  // That changes nothing. After a failure, a tool would copy the record onto itself, and then remove it.
+  if (from.record == to.record && &from.directory->saves() == &to.directory->saves()) return;
   Holdings& holdings = volume().writable().authors().holdings;
-  return holdings.holds(holdings.process(CallerId::of(caller)),
-                        view_.directory().file_version(id, view_.presentation(), nullptr).key);
+  const auto has_opened = [&](const ProcessPtr& process) {
+    return process && holdings.may_have_opened(process, key_of(*to.record));
+  };
+  const auto scratch = from.kind == Place::Kind::kScratch
+                           ? std::optional<ScratchEntry>(std::in_place, volume(), from.scratch_path)
+                           : std::nullopt;
+  if (!has_opened(holdings.process(CallerId::of(caller))) &&
+      !(scratch && has_opened(scratch->state().authorship.writer)))
+    refuse_hidden(caller, to.name);
+  if (!scratch || has_visited(caller, *to.record) || holdings.process(CallerId::of(caller))->is_anonymous())
+    return;
+  // A tool has opened the record elsewhere to copy it here. If that succeeded, it would miss the copy at its
+  // next run, and remove the original.
+  scratch->require_readable(caller);
+  const ContentPtr copy = scratch->content();
+  if (!copy) return;
+  to.directory->saves().pipeline.require_size(copy->stat().size);
+  if (same_but_for_white_space(
+          copy->read_all(), view_.directory().names().read(caller, to.record, to.presentation)->read_all()))
+    refuse_hidden(caller, to.name);
 }
 
 Created ViewDirectory::create(const Caller& caller, std::string_view name, NewMode mode, int flags) {
   const auto id = view_.presentation().id_in(name);
   if (id && hides(name) && !view_.directory().names().is_hidden_from(caller, id, view_.presentation())) {
     // An editor may save it again, but whoever takes the name for free must not lose what it holds.
-    if ((flags & O_EXCL) != 0 || ((flags & O_TRUNC) == 0 && !is_held_by(caller, *id)))
-      throw Error(EEXIST, "the record exists, outside this view");
+    Holdings& holdings = volume().writable().authors().holdings;
+    const ProcessPtr writer = holdings.process(CallerId::of(caller));
+    const bool knows_it = (flags & O_TRUNC) != 0 ? holdings.may_have_opened(writer, key_of(*id))
+                                                 : holdings.holds(writer, key_of(*id));
+    if ((flags & O_EXCL) != 0 || !knows_it) refuse_hidden(caller, name);
     view_.directory().names().require_access(caller, id, W_OK);
     visitors_.add(*id, caller.thread());
   }

@@ -49,7 +49,10 @@ class ViewDirectory final : public WritableDirectory {
  private:
   /// Whether the caller's own save has just taken the record out. Tools look at a file once it is saved.
   bool just_saved(const Caller& caller, const RecordId& id);
-  bool is_held_by(const Caller& caller, const RecordId& id);
+  bool has_visited(const Caller& caller, const RecordId& id);
+  [[nodiscard]] HoldKey key_of(const RecordId& id) const;
+  void require_seen(const Caller& caller, const Place& from, const Place& to) override;
+  [[noreturn]] void refuse_hidden(const Caller& caller, std::string_view name) const;
 
   View view_;
   Children children_;
