@@ -27,7 +27,8 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       metadata_(options.cache, store.os(), scheduler_),
       view_cache_(options.view_cache_bytes),
       mistakes_(store.root()),
-      view_services_{store.workspace().findings(), mistakes_, budget_, asked_sizes_, options.zero_open},
+      view_services_{
+          store.workspace().findings(), mistakes_, budget_, asked_sizes_, listed_views_, options.zero_open},
       kernel_(kernel),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
       lock_wait_log_(store.root(), scheduler_, store.log()),

@@ -7,6 +7,7 @@
 #include "fusefs/tree/volume.h"
 #include "fusefs/vfs/filesystem.h"
 #include "fusefs/views/export_file.h"
+#include "fusefs/views/visits.h"
 
 namespace storhfs {
 
@@ -49,6 +50,7 @@ class MountedStore : Pinned {
   const FilesystemOptions options_;
   UserBudget budget_{UserBudget::usual_limits()};
   AskedSizes asked_sizes_;
+  ListedViews listed_views_;
   Scheduler scheduler_;
   Scheduler write_scheduler_;  // Its tasks wait for the disk, and must not hold up the other's.
   MetadataCache metadata_;

@@ -19,6 +19,8 @@ inline constexpr std::size_t kCheapToCache = 250'000;
 inline constexpr Duration kLeastPolledTtl = std::chrono::seconds(10);
 /// A tool looks again at the few files that it has just saved.
 inline constexpr std::size_t kMostRecent = 256;
+/// A view remembers so many of the processes that have listed it, and a mount so many views that were listed.
+inline constexpr std::size_t kMostVisits = 256;
 /// For so long, its saver still finds a record that has left a view.
 inline constexpr Duration kJustSaved = std::chrono::seconds(2);
 /// A tool that removes a file to make it anew does so at once.

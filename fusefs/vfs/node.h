@@ -150,6 +150,13 @@ class Children {
     return node;
   }
 
+  /// Null if there is none.
+  [[nodiscard]] std::shared_ptr<Node> find(std::string_view name) {
+    const Lock lock(mutex_);
+    const auto found = nodes_.find(name);
+    return found != nodes_.end() ? found->second.lock() : nullptr;
+  }
+
   void forget(const std::string& name) {
     const Lock lock(mutex_);
     nodes_.erase(name);

@@ -163,6 +163,43 @@ bool is_probe(std::string_view name) {
          std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
+/// A view, or a StepDirectory if the step needs more arguments. `view` has the path, but not yet the step.
+std::shared_ptr<Node> step_node(const Caller& caller, const View& view, const Step& step,
+                                std::vector<std::string> arguments, const std::shared_ptr<Visits>& above) {
+  try {
+    if (view.depth() > tree_limits::kDeepestView)
+      throw Error(ENOENT, fmt::format("a view's path may have {} names at most", tree_limits::kDeepestView));
+    if (View inner = view; step.apply(inner, arguments))
+      return std::make_shared<ViewDirectory>(std::move(inner), above);
+  } catch (const Error& mistake) {
+    if (arguments.empty() || !is_probe(arguments.back())) view.report_mistake(caller, mistake);
+    throw;
+  }
+  return std::make_shared<StepDirectory>(view, step, std::move(arguments), above);
+}
+
+/// What a step offers as its next argument.
+class StepListing final : public Listing {
+ public:
+  StepListing(const View& view, std::vector<Name> names, std::shared_ptr<Visits> visits, const Caller& caller)
+      : Listing(view.identity(), view.parent_identity(), {}, names),
+        offers_(std::move(names)),
+        visits_(std::move(visits)),
+        visitor_(visits_->process_of(caller)) {}
+
+ private:
+  std::vector<Name> other_names() override { return offers_; }
+  void at_start(bool /*rewound*/) override {
+    if (!offers_.empty())
+      visits_->begin({visitor_, offers_.size(), {offers_.front().inode}, {offers_.back().inode}, life_});
+  }
+
+  std::vector<Name> offers_;
+  std::shared_ptr<Visits> visits_;
+  ProcessId visitor_;
+  std::shared_ptr<void> life_ = std::make_shared<char>();
+};
+
 }  // namespace
 
 std::span<const Step> step_table() { return kSteps; }
@@ -176,28 +213,24 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
   if (view.has_own_presentation())
     view.below(name).refuse(caller, Error(ENOENT, ".pretty and .field come last in a path"));
   const auto directory =
-      children.find_or_make(name, [&] { return step_node(caller, view.below(name), *step, {}); });
+      children.find_or_make(name, [&] { return step_node(caller, view.below(name), *step, {}, nullptr); });
   return lasting_entry(view.volume().kernel.nodes, directory);
-}
-
-std::shared_ptr<Node> step_node(const Caller& caller, const View& view, const Step& step,
-                                std::vector<std::string> arguments) {
-  try {
-    if (view.depth() > tree_limits::kDeepestView)
-      throw Error(ENOENT, fmt::format("a view's path may have {} names at most", tree_limits::kDeepestView));
-    if (View inner = view; step.apply(inner, arguments))
-      return std::make_shared<ViewDirectory>(std::move(inner));
-  } catch (const Error& mistake) {
-    if (arguments.empty() || !is_probe(arguments.back())) view.report_mistake(caller, mistake);
-    throw;
-  }
-  return std::make_shared<StepDirectory>(view, step, std::move(arguments));
 }
 
 std::shared_ptr<Node> StepDirectory::node_for(const Caller& caller, std::string_view name) {
   std::vector<std::string> arguments = arguments_;
   arguments.emplace_back(name);
-  return step_node(caller, view_.below(name), step_, std::move(arguments));
+  return step_node(caller, view_.below(name), step_, std::move(arguments), visits_);
+}
+
+Attributes StepDirectory::attributes_for(const Caller& caller) {
+  if (Visits* above = visits_->above()) above->looked_at(caller, view_.identity());
+  return attributes();
+}
+
+void StepDirectory::remove_directory(const Caller& caller, std::string_view name) {
+  require_empty_view(caller, *children_.find_or_make(name, [&] { return node_for(caller, name); }));
+  children_.forget(std::string(name));
 }
 
 std::optional<Entry> StepDirectory::lookup(const Caller& caller, std::string_view name) {
@@ -214,8 +247,7 @@ std::unique_ptr<Handle> StepDirectory::open_directory(const Caller& caller) {
   names.reserve(offers.size());
   for (const std::string& name : offers)
     names.push_back({name, S_IFDIR, view_.identity().child(name).inode()});
-  return std::make_unique<NameListing>(view_.identity(), view_.parent_identity(),
-                                       [names = std::move(names)] { return names; });
+  return std::make_unique<StepListing>(view_, std::move(names), visits_, caller);
 }
 
 }  // namespace storhfs

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fusefs/views/view.h"
+#include "fusefs/views/visits.h"
 
 namespace storhfs {
 
@@ -26,18 +27,22 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
 /// A step that lacks an argument, such as `.by/` or `.by/slug/`. Any name in it is taken for that argument.
 class StepDirectory final : public Node {
  public:
-  StepDirectory(View view, const Step& step, std::vector<std::string> arguments = {})
-      : view_(std::move(view)), step_(step), arguments_(std::move(arguments)) {}
+  /// `above` is as Visits takes it.
+  StepDirectory(View view, const Step& step, std::vector<std::string> arguments,
+                std::shared_ptr<Visits> above)
+      : view_(std::move(view)),
+        step_(step),
+        arguments_(std::move(arguments)),
+        visits_(std::make_shared<Visits>(view_.volume(), std::move(above))) {}
 
   Attributes attributes() override { return view_.attributes(); }
+  Attributes attributes_for(const Caller& caller) override;
   Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller) override;
 
-  /// Succeeds and changes nothing: a failure would invite another `rm -r`, which takes further records.
-  void remove_directory(const Caller& /*caller*/, std::string_view name) override {
-    children_.forget(std::string(name));
-  }
+  /// Succeeds for an empty view, and changes nothing.
+  void remove_directory(const Caller& caller, std::string_view name) override;
 
  private:
   std::shared_ptr<Node> node_for(const Caller& caller, std::string_view name);
@@ -45,11 +50,8 @@ class StepDirectory final : public Node {
   View view_;
   const Step& step_;
   std::vector<std::string> arguments_;
+  std::shared_ptr<Visits> visits_;
   Children children_;
 };
-
-/// A view, or a StepDirectory if the step needs more arguments. `view` has the path, but not yet the step.
-std::shared_ptr<Node> step_node(const Caller& caller, const View& view, const Step& step,
-                                std::vector<std::string> arguments);
 
 }  // namespace storhfs

@@ -7,6 +7,7 @@
 namespace storhfs {
 
 class AskedSizes;
+class ListedViews;
 
 /// What the views of a mount share.
 struct ViewServices {
@@ -16,6 +17,7 @@ struct ViewServices {
   Findings& mistakes;
   UserBudget& budget;
   AskedSizes& asked_sizes;
+  ListedViews& listed_views;
   /// With `zero_open`, a file must have its content from its lookup on.
   bool has_no_opens;
 };

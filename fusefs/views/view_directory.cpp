@@ -12,12 +12,14 @@
 
 namespace storhfs {
 
-ViewListing::ViewListing(View view, const Caller& caller)
+ViewListing::ViewListing(View view, const Caller& caller, std::shared_ptr<Visits> visits)
     : Listing(view.identity(), view.parent_identity(), {}, {}),
       view_(std::move(view)),
       opener_(caller.uid(), caller.gid(), caller.thread(),
               needs_no_check(caller) ? Groups() : caller.groups()),
-      answer_(view_.select(caller)) {}
+      answer_(view_.select(caller)),
+      visits_(std::move(visits)),
+      visitor_(visits_->process_of(caller)) {}
 
 std::vector<RecordId> ViewListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
   const auto& ids = answer_->ids;
@@ -37,6 +39,17 @@ std::optional<Entry> ViewListing::record_entry(const RecordId& id, bool /*with_n
 
 void ViewListing::at_start(bool rewound) {
   if (rewound) answer_ = view_.select(opener_);
+  Visit visit{.process = visitor_, .entries = answer_->ids.size(), .listing = life_};
+  if (visit.entries > 0) {
+    visit.first.inode = view_.identity().child(answer_->ids.front()).inode();
+    visit.last.inode = view_.identity().child(answer_->ids.back()).inode();
+  }
+  visits_->begin(std::move(visit));
+}
+
+Attributes ViewDirectory::attributes_for(const Caller& caller) {
+  if (Visits* above = visits_->above()) above->looked_at(caller, view_.identity());
+  return WritableDirectory::attributes_for(caller);
 }
 
 Attributes ViewDirectory::set_attributes(const Caller& caller, const AttributeChange& change,
@@ -73,6 +86,7 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   const Place place = place_of(name);
   if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
   if (!place.record) return lookup_step(view_, children_, caller, name);
+  visits_->looked_at(caller, view_.identity().child(*place.record));
   // Without a record there may be a file that is being created, or soon will be.
   if (!view_.contains(caller, *place.record) && !just_saved(caller, *place.record) && hides(name))
     return std::nullopt;
@@ -83,7 +97,8 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
 }
 
 std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller) {
-  return std::make_unique<ViewListing>(view_, caller);
+  view_.services().listed_views.add(std::static_pointer_cast<ViewDirectory>(shared_from_this()));
+  return std::make_unique<ViewListing>(view_, caller, visits_);
 }
 
 /// Only for a name that a lookup has just failed to find.
@@ -146,6 +161,55 @@ Created ViewDirectory::create(const Caller& caller, std::string_view name, NewMo
     visitors_.add(*id, caller.thread());
   }
   return WritableDirectory::create(caller, name, mode, flags);
+}
+
+void ViewDirectory::require_meant_removal(const Caller& caller, const RecordId& id, std::string_view name) {
+  const ProcessId process = visits_->process_of(caller);
+  const auto visit = visits_->of(process);
+  if (!visit) return;
+  if (visits_->is_on_walk(process) || (view_.query().selects_all() && visit->has_listing_open()))
+    view_.refuse(caller, Error(EPERM,
+                               "not removed, since these are the collection's own records, and no cache; "
+                               "to delete some, name one view that selects them, such as .by/FIELD/VALUE"));
+  if (!visit->is_survey()) return;
+  for (const auto& other : view_.services().listed_views.all()) {
+    if (other.get() == this || &other->view_.directory() != &view_.directory() ||
+        !other->view_.presentation().is_whole())
+      continue;
+    if (const auto there = other->visits_->of(process);
+        there && there->is_survey() && other->view_.contains(caller, id))
+      view_.below(name).refuse(
+          caller, Error(EPERM,
+                        "not removed, since the program has this record in another view too, and may take "
+                        "that for a copy; to delete the record, use rm"));
+  }
+}
+
+void ViewDirectory::remove_file(const Caller& caller, std::string_view name) {
+  const auto id = view_.presentation().is_whole() ? view_.presentation().id_in(name) : std::nullopt;
+  if (id) require_meant_removal(caller, *id, name);
+  WritableDirectory::remove_file(caller, name);
+  if (id) visits_->removed_one(visits_->process_of(caller));
+}
+
+void ViewDirectory::remove_directory(const Caller& caller, std::string_view name) {
+  if (const auto step = children_.find(name)) {
+    require_empty_view(caller, *step);
+    children_.forget(std::string(name));
+  } else {
+    WritableDirectory::remove_directory(caller, name);
+  }
+}
+
+void require_empty_view(const Caller& caller, Node& directory) {
+  auto* view = dynamic_cast<ViewDirectory*>(&directory);
+  if (view == nullptr || !view->is_empty_for(caller)) throw Error(ENOTEMPTY, "it leads to records");
+}
+
+bool ViewDirectory::is_empty_for(const Caller& caller) {
+  const auto visit = view_.query().has_limit() ? visits_->of(visits_->process_of(caller)) : std::nullopt;
+  return (visit && visit->removals > 0 && visit->removals >= visit->entries) ||
+         view_.select(caller)->ids.empty();
 }
 
 Entry ViewDirectory::make_directory(const Caller& caller, std::string_view name, mode_t mode) {

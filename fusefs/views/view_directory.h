@@ -1,13 +1,14 @@
 #pragma once
 
 #include "fusefs/views/view.h"
+#include "fusefs/views/visits.h"
 
 namespace storhfs {
 
 /// What a view selected when it was opened or last rewound.
 class ViewListing final : public Listing {
  public:
-  ViewListing(View view, const Caller& caller);
+  ViewListing(View view, const Caller& caller, std::shared_ptr<Visits> visits);
 
  private:
   [[nodiscard]] std::size_t own_ids() const override { return answer_->ids.size(); }
@@ -23,16 +24,24 @@ class ViewListing final : public Listing {
   View view_;
   Caller opener_;
   std::shared_ptr<const FieldCache::Answer> answer_;
+  std::shared_ptr<Visits> visits_;
+  ProcessId visitor_;
+  std::shared_ptr<void> life_ = std::make_shared<char>();
 };
 
 /// The records that a view selects. They and the scratch files here are the collection's own, so every change
 /// goes the same way as there. The kernel keeps none of their names, since any write may end a membership.
 class ViewDirectory final : public WritableDirectory {
  public:
-  explicit ViewDirectory(View view) : WritableDirectory(view.volume()), view_(std::move(view)) {}
+  /// `above` is as Visits takes it.
+  ViewDirectory(View view, std::shared_ptr<Visits> above)
+      : WritableDirectory(view.volume()),
+        view_(std::move(view)),
+        visits_(std::make_shared<Visits>(volume(), std::move(above))) {}
 
   [[nodiscard]] const View& view() const { return view_; }
   Attributes attributes() override { return view_.attributes(); }
+  Attributes attributes_for(const Caller& caller) override;
   /// Takes only times, which `rsync -a` sets. Rights would change for the whole collection.
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
@@ -45,6 +54,11 @@ class ViewDirectory final : public WritableDirectory {
   bool hides(std::string_view name) override;
   Created create(const Caller& caller, std::string_view name, NewMode mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
+  void remove_file(const Caller& caller, std::string_view name) override;
+  void remove_directory(const Caller& caller, std::string_view name) override;
+  /// For rmdir. The records that have taken the place of those that the caller removed under a limit do not
+  /// count: a failure would invite another `rm -r`.
+  [[nodiscard]] bool is_empty_for(const Caller& caller);
 
  private:
   /// Whether the caller's own save has just taken the record out. Tools look at a file once it is saved.
@@ -54,9 +68,16 @@ class ViewDirectory final : public WritableDirectory {
   void require_seen(const Caller& caller, const Place& from, const Place& to) override;
   [[noreturn]] void refuse_hidden(const Caller& caller, std::string_view name) const;
 
+  /// Throws if the caller seems to take the record for a copy, or has not chosen the view.
+  void require_meant_removal(const Caller& caller, const RecordId& id, std::string_view name);
+
   View view_;
+  std::shared_ptr<Visits> visits_;
   Children children_;
   RecentIds<pid_t> visitors_;
 };
+
+/// All that rmdir does in a view's path. A step that lacks an argument is never empty.
+void require_empty_view(const Caller& caller, Node& directory);
 
 }  // namespace storhfs
