@@ -38,6 +38,9 @@ class DirectoryWriter : Pinned {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Directory& root() const { return workspace_.root(); }
+  [[nodiscard]] std::optional<RecordImage> stored_description() const {
+    return stored_image(workspace_, path_, std::nullopt);
+  }
   [[nodiscard]] History& history() const { return workspace_.history(); }
   /// For a change that is made now and committed later.
   [[nodiscard]] Provenance acknowledge(OperationPtr operation) const {

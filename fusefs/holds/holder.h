@@ -32,6 +32,7 @@ struct HoldKeys {
             HoldKey{presentation.is_field() ? strong_hash(presentation.field(), record) : record},
             HoldKey{id.fingerprint()}};
   }
+  static HoldKeys of_description(std::string_view directory) { return of(directory, RecordId()); }
 };
 
 /// A version, and the file that it is of.

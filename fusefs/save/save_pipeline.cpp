@@ -14,6 +14,7 @@
 #include "engine/os/own_rights.h"
 #include "engine/util/path.h"
 #include "fusefs/save/limits.h"
+#include "fusefs/save/unseen_settings.h"
 
 namespace storhfs {
 namespace {
@@ -228,9 +229,23 @@ void SavePipeline::require_still_here(const RecordId& id, const Submission& subm
     throw Error(EBADMSG, "the record was deleted while it was open for appending");
 }
 
+Description SavePipeline::description_of(const Submission& submission) {
+  const std::string text = plain_text(submission.bytes);
+  Description description = Description::parse(text);
+  const auto current = writer_.stored_description();
+  if (!current || options_.conflict == ConflictRule::kOverwrite) return description;
+  std::vector<ContentPtr> read;
+  const HoldKeys keys = HoldKeys::of_description(writer_.path());
+  const SaveCase save{submission, keys, {}, authors_.holdings.recall(writer_of(submission), keys)};
+  std::ranges::transform(save.known.is_anonymous ? save.opened_in_session() : save.held(),
+                         std::back_inserter(read), &HeldVersion::content);
+  require_no_unseen_loss(text, current->bytes, read);
+  return description;
+}
+
 void SavePipeline::check(const RecordOrDescription& name, const Submission& submission) {
   if (!name) {
-    Description::parse(plain_text(submission.bytes));
+    description_of(submission);
   } else if (submission.presentation.is_field()) {
     check_field(*name, submission);
   } else if (const Judged judged = judge(*name, submission); !judged.plan || !judged.plan->leaves_alone) {
@@ -433,7 +448,7 @@ Outcome SavePipeline::commit(const Caller& caller, const Mutation& mutation) {
 
 Saved SavePipeline::save_description(const Caller& caller, const Submission& submission,
                                      const Provenance& provenance) {
-  const Description description = Description::parse(plain_text(submission.bytes));
+  const Description description = description_of(submission);
   flusher_.flush_all(caller);
   writer_.describe(caller, description, submission.attributes, provenance);
   overlay_.announce({}, Overlay::Listing::kAsTheStoreSays);

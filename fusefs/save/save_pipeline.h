@@ -97,6 +97,8 @@ class SavePipeline : Pinned {
                     const Provenance& provenance);
   Saved append(const Caller& caller, const RecordId& id, const Submission& submission,
                const Provenance& provenance);
+  /// Throws unless the bytes are one that may replace the current one.
+  Description description_of(const Submission& submission);
   Saved save_description(const Caller& caller, const Submission& submission, const Provenance& provenance);
   std::shared_ptr<CollectionWriter> engine_to_batch_for(const Submission& submission, const Judged& judged);
   std::optional<Saved> add_to_batch(const Caller& caller, const RecordId& id, const Submission& submission,

@@ -28,8 +28,16 @@ void RecordFile::note_read(const Caller& caller, const ContentHandle& reader) co
 std::unique_ptr<Handle> RecordFile::reader_of(const Caller& caller, NodeId node, ContentPtr content) const {
   auto reader = std::make_unique<ContentHandle>(node, std::move(content));
   note_read(caller, *reader);
-  if (Saves* saves = directory().volume().saves)
-    reader->after_reply([saves] { saves->authors().holdings.file_open(); });
+  Saves* saves = directory().volume().saves;
+  if (saves == nullptr) return reader;
+  Holdings& holdings = saves->authors().holdings;
+  reader->after_reply([&holdings] { holdings.file_open(); });
+  // A description's node is private, so we see its reads. rsync opens the file that it replaces, and reads
+  // nothing.
+  if (!name_)
+    reader->at_read([&holdings, opener = CallerId::of(caller),
+                     version = FileVersion::of(HoldKeys::of_description(directory().watched().path()),
+                                               {reader->version()})] { holdings.opened(opener, version); });
   return reader;
 }
 

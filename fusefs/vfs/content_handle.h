@@ -46,11 +46,15 @@ class ContentHandle final : public Handle {
   /// More work for after the reply to the open.
   void after_reply(std::function<void()> work) { after_reply_ = std::move(work); }
 
+  /// For each read that the kernel cannot answer from its cache.
+  void at_read(std::function<void()> work) { at_read_ = std::move(work); }
+
   [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] const std::shared_ptr<OpenVersion>& version() const { return version_; }
   [[nodiscard]] ContentPtr content() const { return version_->content(); }
 
   std::string read(std::uint64_t offset, std::uint64_t size) override {
+    if (at_read_) at_read_();
     return content()->read(offset, size);
   }
   void work_ahead() override {
@@ -67,6 +71,7 @@ class ContentHandle final : public Handle {
   NodeId node_;
   std::shared_ptr<OpenVersion> version_;
   std::function<void()> after_reply_;
+  std::function<void()> at_read_;
 };
 
 }  // namespace storhfs

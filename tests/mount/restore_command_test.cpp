@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "engine/util/function_ref.h"
 #include "tests/support/dice.h"
 #include "tests/support/storh.h"
 #include "tests/support/whole_store.h"
@@ -181,7 +182,7 @@ TEST_F(RestoreCommand, LeavesAQueueWithJobsAloneUnlessToldOtherwise) {
 
 TEST_F(RestoreCommand, BringsBackDescriptionsAndWarnsOfTheSchema) {
   shell(
-      R"(sed -i 's/"n":1/"n":"one"/' backup/crm/people/*; echo '{"engine":"log"}' >mnt/events/.collection.json
+      R"(sed -i 's/"n":1/"n":"one"/' backup/crm/people/*; echo '{"engine":"log","schema":null}' >mnt/events/.collection.json
     sed -i 's/"unique":true/"unique":false/g' backup/pages/.collection.json; sed -i s/page-1/page-0/ backup/pages/$OTHER)");
   EXPECT_THAT(shell("storhfs restore backup mnt; diff -r backup mnt"),
               HasSubstr("it breaks the schema: n must be an integer"));
@@ -281,7 +282,7 @@ TEST_F(RestoreCommand, DiffNamesRecordsAndFieldsAndExitsAsDiffDoes) {
       shell("storhfs diff mnt backup; storhfs diff mnt/.snapshots/s mnt; storhfs diff backup mnt/jobs/done"),
       "");
   shell(R"(sed 's/live/life/' mnt/pages/$R >sly; touch -r mnt/pages/$R sly; cp -p sly mnt/pages/$R
-    echo '// note' >>mnt/pages/$OTHER; rm mnt/pages/$NEW; echo '{"engine":"log"}' >mnt/events/.collection.json)");
+    echo '// note' >>mnt/pages/$OTHER; rm mnt/pages/$NEW; echo '{"engine":"log","schema":null}' >mnt/events/.collection.json)");
   ASSERT_EQ(save(shown(nth_id(50)), record_text(nth_id(50), R"({"a":1})")), 0);
   const std::string first = "changed pages/" + nth_id(0).file_name() + ": status\n";
   const std::string in_pages =
