@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "fusefs/drafts/draft_handle.h"
+#include "fusefs/tree/adoption.h"
 #include "fusefs/tree/directory_node.h"
-#include "fusefs/tree/dotted_collections.h"
 
 namespace storhfs {
 

@@ -4,9 +4,9 @@
 
 #include "engine/os/access.h"
 #include "engine/util/path.h"
+#include "fusefs/tree/adoption.h"
 #include "fusefs/tree/directory_moves.h"
 #include "fusefs/tree/directory_node.h"
-#include "fusefs/tree/dotted_collections.h"
 #include "fusefs/tree/moves.h"
 #include "fusefs/tree/scratch_file_node.h"
 #include "fusefs/tree/subdirectories.h"

@@ -1,4 +1,4 @@
-#include "fusefs/tree/dotted_collections.h"
+#include "fusefs/tree/adoption.h"
 
 #include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
