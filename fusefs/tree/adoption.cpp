@@ -174,6 +174,13 @@ class Adoption : Pinned {
 
 }  // namespace
 
+void adopt_directory(const Volume& volume, const Caller& caller, const std::string& from,
+                     const std::string& to) {
+  const auto closed = volume.writable().scratch().gate().close();
+  if (!volume.writable().scratch().stat(from)) throw Error(ENOENT, std::string(base_name(from)) + " is gone");
+  Adoption(volume, caller).run(from, to);
+}
+
 void adopt_dotted_collection(const Volume& volume, const Caller& caller, const std::string& written) {
   ScratchSpace& scratch = volume.writable().scratch();
   const std::string top(base_name(written) == kDescriptionName ? parent_path(written) : written);

@@ -10,4 +10,9 @@ namespace storhfs {
 /// Place.
 void adopt_dotted_collection(const Volume& volume, const Caller& caller, const std::string& written);
 
+/// For a rename: moves the scratch directory `from` into the store as `to`, with all that it holds. The
+/// caller holds no Place.
+void adopt_directory(const Volume& volume, const Caller& caller, const std::string& from,
+                     const std::string& to);
+
 }  // namespace storhfs

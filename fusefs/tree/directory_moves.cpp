@@ -1,7 +1,10 @@
 #include "fusefs/tree/directory_moves.h"
 
+#include "engine/bulk/bulk_target.h"
 #include "engine/durable/collection_lock.h"
 #include "engine/format/detection.h"
+#include "engine/format/record_parser.h"
+#include "engine/json/encoding.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_node.h"
@@ -114,7 +117,7 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   const ScratchEntry source(volume, from.scratch_path);
   require_scratch_access(volume, caller, from.scratch_path, F_OK);
   if (!scratch.list(from.scratch_path).empty())
-    throw Error(EXDEV, "a scratch directory's files must be copied into the store");
+    throw Error(EBUSY, "a file has just been made in " + from.name);
   const Ownership parent = collection_ownership(volume.store.root(), to.directory->backing_path());
   const Ownership owner = successors_ownership(caller, source, parent, store_path_of(to));
   require_free_name(caller, to);
@@ -126,6 +129,35 @@ void move_into_store(const Volume& volume, const Caller& caller, const Place& fr
   const auto new_node = to.directory->subdirectory(to.name);
   follow_rename(volume, *old_node, new_node, to.parent->id(), to.name);
   if (!chosen.empty()) new_node->set_attributes(caller, chosen, std::nullopt);
+}
+
+/// A rename that is refused leaves its source where it is, so what can be told beforehand is.
+void require_sound_records(const Volume& volume, const Caller& caller, const std::string& directory) {
+  require_scratch_access(volume, caller, directory, R_OK | X_OK);
+  for (const Listing::Name& name : volume.writable().scratch().list(directory)) {
+    const ScratchEntry entry(volume, join_path(directory, name.text));
+    if (name.type == S_IFDIR && !name.text.starts_with('.'))
+      require_sound_records(volume, caller, entry.path());
+    const auto id = RecordId::from_file_name(name.text);
+    if (name.type != S_IFREG || (!id && name.text != kDescriptionName)) continue;
+    entry.require_readable(caller);
+    const ContentPtr content = entry.content();
+    if (!content) continue;
+    try {
+      require_record_size(content->stat().size, volume.writable().options().max_record_size);
+      const std::string text = to_plain_utf8(content->read_all());
+      if (id) {
+        parse_record(text, *id, Dialect::kNew, {});
+      } else {
+        Description::parse(text);
+      }
+    } catch (const Error& error) {
+      const std::string shown = join_path(base_name(directory), name.text);
+      volume.writable().authors().notes.set_for(caller, shown,
+                                                reason_with_file(shown, error) + "; nothing was moved");
+      throw;
+    }
+  }
 }
 
 void move_store_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {
@@ -180,6 +212,20 @@ void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> n
 bool names_store_directory(const Place& place) {
   return place.kind == Place::Kind::kSubdirectory ||
          (place.kind == Place::Kind::kScratch && place.directory != nullptr && !place.name.starts_with('.'));
+}
+
+std::optional<std::string> make_way_for_adoption(const Volume& volume, const Caller& caller,
+                                                 const Place& from, const Place& to) {
+  const ScratchSpace& scratch = volume.writable().scratch();
+  if (from.kind != Place::Kind::kScratch || !names_store_directory(to) ||
+      !scratch.stat(from.scratch_path).value_or(FileStat()).is_directory())
+    return std::nullopt;
+  require_scratch_access(volume, caller, from.scratch_path, F_OK);
+  if (scratch.list(from.scratch_path).empty()) return std::nullopt;
+  require_sound_records(volume, caller, from.scratch_path);
+  require_free_name(caller, to);
+  to.directory->children().forget(to.name);
+  return store_path_of(to);
 }
 
 void move_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to) {

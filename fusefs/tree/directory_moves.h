@@ -10,6 +10,11 @@ namespace storhfs {
 /// EXDEV where `mv` may safely copy.
 void move_directory(const Volume& volume, const Caller& caller, const Place& from, const Place& to);
 
+/// Empty unless `from` is a scratch directory with anything in it, and `to` is in the store. It then frees
+/// the name, and returns its path for adopt_directory().
+std::optional<std::string> make_way_for_adoption(const Volume& volume, const Caller& caller,
+                                                 const Place& from, const Place& to);
+
 /// Has the kernel's inode for `old_node`, which now is `name` in `parent`, stand for `new_node`.
 void follow_rename(const Volume& volume, Node& old_node, std::shared_ptr<Node> new_node, NodeId parent,
                    const std::string& name);

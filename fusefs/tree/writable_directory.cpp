@@ -198,6 +198,7 @@ void WritableDirectory::rename(const Caller& caller, std::string_view name, Node
   auto* target = dynamic_cast<WritableDirectory*>(&new_parent);
   if (target == nullptr) throw Error(EPERM, "nothing can be moved into this directory");
   std::string scratch_path;
+  std::optional<std::string> adopted_as;
   {
     const Place from = place_to_change(caller, name);
     Place to = target->place_to_change(caller, new_name);
@@ -206,10 +207,15 @@ void WritableDirectory::rename(const Caller& caller, std::string_view name, Node
     target->require_seen(caller, from, to);
     const auto leaving = name_change_at(from, caller);
     const auto arriving = from.directory != to.directory ? name_change_at(to, caller) : std::nullopt;
-    move_entry(volume_, caller, from, to);
-    scratch_path = to.scratch_path;
+    adopted_as = make_way_for_adoption(volume_, caller, from, to);
+    if (!adopted_as) move_entry(volume_, caller, from, to);
+    scratch_path = adopted_as ? from.scratch_path : to.scratch_path;
   }
-  adopt_dotted_collection(volume_, caller, scratch_path);
+  if (adopted_as) {
+    adopt_directory(volume_, caller, scratch_path, *adopted_as);
+  } else {
+    adopt_dotted_collection(volume_, caller, scratch_path);
+  }
 }
 
 }  // namespace storhfs
