@@ -127,6 +127,14 @@ void on_setattr(fuse_req_t raw, fuse_ino_t node, struct stat* values, int which,
                 });
 }
 
+void on_fallocate(fuse_req_t raw, fuse_ino_t node, int mode, off_t offset, off_t size, fuse_file_info* info) {
+  serve_or_wait(raw, FUSE_FALLOCATE, KernelLock::kNoDirectory,
+                [=, handle = handle_of(info)](auto& request, auto& fs) {
+                  fs.allocate(request, NodeId{node}, handle, mode, static_cast<std::uint64_t>(offset + size));
+                  request.reply_done();
+                });
+}
+
 void on_readlink(fuse_req_t raw, fuse_ino_t node) {
   serve(raw, FUSE_READLINK, [&](auto& request, auto& fs) { request.reply(fs.read_symlink(NodeId{node})); });
 }
@@ -254,6 +262,7 @@ fuse_lowlevel_ops make_operations(bool with_opens) {
   operations.readdirplus = on_readdir<true>;
   operations.releasedir = on_release<FUSE_RELEASEDIR>;
   operations.setattr = on_setattr;
+  operations.fallocate = on_fallocate;
   operations.readlink = on_readlink;
   operations.create = on_create;
   operations.write = on_write;

@@ -128,6 +128,12 @@ Attributes Filesystem::set_attributes(const Caller& caller, NodeId node, const A
   return resolve_to_change(caller, node)->set_attributes(caller, change, size);
 }
 
+void Filesystem::allocate(const Caller& caller, NodeId node, HandleId handle, int mode, std::uint64_t end) {
+  if ((mode & ~FALLOC_FL_KEEP_SIZE) != 0) throw Error(EOPNOTSUPP, "a file has no holes");
+  // A save writes a new file, so there is no room to set aside in this one.
+  if (mode == 0 && resolve(node)->attributes().stat.size < end) set_attributes(caller, node, {}, end, handle);
+}
+
 std::pair<Entry, Opened> Filesystem::create(const Caller& caller, NodeId directory, std::string_view name,
                                             NewMode mode, int flags) {
   UserBudget::Charge charge = charge_to_open(caller, O_WRONLY);

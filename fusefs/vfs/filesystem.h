@@ -65,6 +65,8 @@ class Filesystem : Pinned {
   Attributes attributes(const Caller& caller, NodeId node);
   Attributes set_attributes(const Caller& caller, NodeId node, const AttributeChange& change,
                             std::optional<std::uint64_t> size, std::optional<HandleId> handle);
+  /// fallocate(2), for the bytes up to `end`.
+  void allocate(const Caller& caller, NodeId node, HandleId handle, int mode, std::uint64_t end);
   Acl acl(NodeId node, AclKind kind);
   /// An empty one removes it.
   void set_acl(const Caller& caller, NodeId node, AclKind kind, const Acl& acl);
