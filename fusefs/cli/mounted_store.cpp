@@ -29,7 +29,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       mistakes_(store.root()),
       view_services_{
           store.workspace().findings(), mistakes_, budget_, asked_sizes_, listed_views_, options.zero_open},
-      kernel_(kernel),
+      kernel_(kernel, !options.zero_open),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
       lock_wait_log_(store.root(), scheduler_, store.log()),
       lock_retries_(store.os(), scheduler_, kernel_.invalidations),
@@ -66,7 +66,8 @@ std::vector<ControlFile> MountedStore::control_files() {
              saves_.authors().reverts.check_all();
              return errors_text(caller, {&store_.workspace().findings(), &mistakes_, &saves_.authors().notes},
                                 saves_.refusals());
-           }},
+           },
+           ControlFile::Kind::kLog},
           {"metrics", Listed::kYes,
            [this, stats](const Caller&) {
              return metrics_text({stats, store_.workspace(), saves_.refusals(), lock_wait_log_});
@@ -105,7 +106,7 @@ ReservedNames MountedStore::reserved_names() {
     };
   };
   const auto control = [this](DirectoryNode& top, Identity identity) {
-    return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, identity, control_files(),
+    return std::make_shared<ControlDirectory>(store_.os(), kernel_, identity, control_files(),
                                               command_nodes(top), &saves_.refusals());
   };
   // It tells nothing of the rest of the store, since a bind mount may be all that its user was given.
@@ -113,7 +114,7 @@ ReservedNames MountedStore::reserved_names() {
                                     std::string_view name) -> std::optional<Entry> {
     if (parent.volume().saves == nullptr) return std::nullopt;
     return uncached_entry(kernel_.nodes, parent.children().find_or_make(name, [&] {
-      return std::make_shared<ControlDirectory>(store_.os(), kernel_.nodes, parent.identity().child(name),
+      return std::make_shared<ControlDirectory>(store_.os(), kernel_, parent.identity().child(name),
                                                 std::vector<ControlFile>(), command_nodes(parent), nullptr);
     }));
   };

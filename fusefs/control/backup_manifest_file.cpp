@@ -16,8 +16,8 @@ void keep_manifest(const Directory& snapshot, std::string_view text, const Owner
 std::optional<Entry> lookup_manifest(DirectoryNode& top, const Caller& /*caller*/, std::string_view name) {
   ContentPtr content = Content::at(top.store().root(), std::string(name));
   if (!content) return std::nullopt;
-  return uncached_entry(top.volume().kernel.nodes,
-                        std::make_shared<GeneratedFile>(top.identity().child(name), std::move(content)));
+  return top.volume().kernel.steady.entry_of(
+      std::make_shared<GeneratedFile>(top.identity().child(name), std::move(content)));
 }
 
 }  // namespace storhfs

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fusefs/save/refusals.h"
-#include "fusefs/vfs/node_table.h"
+#include "fusefs/vfs/kernel_state.h"
 #include "fusefs/vfs/types.h"
 
 #include <functional>
@@ -11,10 +11,12 @@ namespace storhfs {
 /// A file in `.storhfs/`, whose text is made at each lookup.
 struct ControlFile {
   enum class Listed : std::uint8_t { kYes, kNo };
+  enum class Kind : std::uint8_t { kState, kLog };
 
   std::string_view name;
   Listed listed;
   std::function<std::string(const Caller&)> text;
+  Kind kind = Kind::kState;
 };
 
 /// An unlisted name in `.storhfs/` whose node another layer makes.
@@ -27,7 +29,7 @@ struct ControlNode {
 class ControlDirectory final : public Node {
  public:
   /// Without `refusals` it has no `rejected/`.
-  ControlDirectory(const Os& os, NodeTable& nodes, Identity identity, std::vector<ControlFile> files,
+  ControlDirectory(const Os& os, KernelState& kernel, Identity identity, std::vector<ControlFile> files,
                    std::vector<ControlNode> others, Refusals* refusals);
 
   Attributes attributes() override;
@@ -36,7 +38,7 @@ class ControlDirectory final : public Node {
 
  private:
   const Os& os_;
-  NodeTable& nodes_;
+  KernelState& kernel_;
   Identity identity_;
   std::vector<ControlFile> files_;
   std::vector<ControlNode> others_;

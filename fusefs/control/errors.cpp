@@ -28,7 +28,7 @@ Attributes RejectedDirectory::attributes() {
 std::optional<Entry> RejectedDirectory::lookup(const Caller& caller, std::string_view name) {
   auto content = refusals_.open(caller, name);
   if (!content) return std::nullopt;
-  return uncached_entry(nodes_, std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
+  return nodes_.entry_of(std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 
 std::unique_ptr<Handle> RejectedDirectory::open_directory(const Caller& caller) {

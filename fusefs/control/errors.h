@@ -2,7 +2,7 @@
 
 #include "engine/collection/findings.h"
 #include "fusefs/save/refusals.h"
-#include "fusefs/vfs/node_table.h"
+#include "fusefs/vfs/steady_nodes.h"
 #include "fusefs/vfs/types.h"
 
 namespace storhfs {
@@ -14,7 +14,7 @@ std::string errors_text(const Caller& caller, std::initializer_list<const Findin
 /// `.storhfs/rejected/`: the bytes of refused saves. Each caller sees those of records that they may read.
 class RejectedDirectory final : public Node {
  public:
-  RejectedDirectory(const Os& os, NodeTable& nodes, Refusals& refusals, Identity parent, Identity identity)
+  RejectedDirectory(const Os& os, SteadyNodes& nodes, Refusals& refusals, Identity parent, Identity identity)
       : os_(os), nodes_(nodes), refusals_(refusals), parent_(parent), identity_(identity) {}
 
   Attributes attributes() override;
@@ -24,7 +24,7 @@ class RejectedDirectory final : public Node {
 
  private:
   const Os& os_;
-  NodeTable& nodes_;
+  SteadyNodes& nodes_;
   Refusals& refusals_;
   Identity parent_;
   Identity identity_;

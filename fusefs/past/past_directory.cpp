@@ -61,9 +61,8 @@ void PastDirectory::flush_saves(const Caller& caller) const {
 }
 
 Entry PastDirectory::file_entry(std::string_view name, const ContentPtr& content) const {
-  return uncached_entry(directory_->volume().kernel.nodes,
-                        std::make_shared<GeneratedFile>(
-                            identity_.child(name), directory_->volume().presentation.content_of(content)));
+  return directory_->volume().kernel.steady.entry_of(std::make_shared<GeneratedFile>(
+      identity_.child(name), directory_->volume().presentation.content_of(content)));
 }
 
 std::unique_ptr<Handle> PastDirectory::listing_of(const std::vector<std::string>& names, mode_t type) const {

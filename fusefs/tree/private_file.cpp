@@ -139,6 +139,16 @@ void PrivateFile::renew(const Caller& caller, ContentHandle& reader) {
   drop_kernel_attributes();  // The kernel drops the pages when it sees the new mtime.
 }
 
+bool PrivateFile::take_over(Node& fresh) {
+  auto* other = dynamic_cast<PrivateFile*>(&fresh);
+  if (other == nullptr || &other->names() != &names() || other->presentation() != presentation())
+    return false;
+  const FoundFile now = other->found();
+  const FoundFile then = found();
+  return !now.failure && !then.failure && now.reading == then.reading && now.stat.same_version(then.stat) &&
+         (!now.content || !then.content || has_bytes(then.content, now.content->read_all()));
+}
+
 Attributes PrivateFile::set_attributes(const Caller& caller, const AttributeChange& change,
                                        std::optional<std::uint64_t> size) {
   names().require_access(caller, name(), size ? W_OK : F_OK);

@@ -25,8 +25,14 @@ class PrivateFile final : public RecordFile {
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
   std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) override;
   void renew(const Caller& caller, ContentHandle& reader) override;
+  /// Only where nobody can write.
+  bool take_over(Node& fresh) override;
 
  private:
+  [[nodiscard]] FoundFile found() {
+    const Lock lock(mutex_);
+    return found_;
+  }
   [[nodiscard]] std::shared_ptr<Draft> own_draft();
   /// Its own draft, or else the unsaved file that it was found as. Null if there is neither.
   [[nodiscard]] std::shared_ptr<Draft> shown_draft();

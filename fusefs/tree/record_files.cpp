@@ -79,8 +79,11 @@ std::shared_ptr<PrivateFile> RecordFiles::private_file(const RecordOrDescription
 
 std::optional<Entry> RecordFiles::lookup(const Caller& caller, const RecordOrDescription& name,
                                          const Presentation& presentation) {
-  const auto entry_of = [&](const std::shared_ptr<PrivateFile>& file) {
-    return file ? std::optional(uncached_entry(directory_.volume().kernel.nodes, file)) : std::nullopt;
+  const auto entry_of = [&](const std::shared_ptr<PrivateFile>& file) -> std::optional<Entry> {
+    const Volume& volume = directory_.volume();
+    if (!file) return std::nullopt;
+    return volume.is_read_only || volume.saves == nullptr ? volume.kernel.steady.entry_of(file)
+                                                          : uncached_entry(volume.kernel.nodes, file);
   };
   const auto private_entry = [&] { return entry_of(private_file(name, presentation)); };
   if (name && presentation.is_as_stored()) {

@@ -9,6 +9,12 @@ std::unique_ptr<Handle> GeneratedFile::open(const Caller& /*caller*/, int flags)
   return std::make_unique<ContentHandle>(id(), content_);
 }
 
+bool GeneratedFile::take_over(Node& fresh) {
+  const auto* other = dynamic_cast<const GeneratedFile*>(&fresh);
+  return other != nullptr && other->content_->stat().same_version(content_->stat()) &&
+         (content_->stays_on_disk() || other->content_->read_all() == content_->read_all());
+}
+
 Entry uncached_entry(NodeTable& nodes, const std::shared_ptr<Node>& node) {
   const Attributes attributes = node->attributes();
   return {.node = nodes.remember(node), .attributes = attributes};

@@ -6,8 +6,8 @@
 
 namespace storhfs {
 
-/// A file with the content that it had when it was looked up. Each lookup makes another, so that size and
-/// bytes always agree.
+/// A file with the content that it had when it was looked up. Other content gets another node, so that size
+/// and bytes always agree.
 class GeneratedFile : public Node {
  public:
   GeneratedFile(Identity identity, ContentPtr content)
@@ -15,6 +15,7 @@ class GeneratedFile : public Node {
 
   Attributes attributes() override { return {stat_, kUntilInvalidated}; }
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
+  bool take_over(Node& fresh) override;
 
  private:
   FileStat stat_;

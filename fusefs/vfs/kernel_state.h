@@ -4,15 +4,18 @@
 #include "fusefs/vfs/invalidation_queue.h"
 #include "fusefs/vfs/node_table.h"
 #include "fusefs/vfs/read_ahead.h"
+#include "fusefs/vfs/steady_nodes.h"
 
 namespace storhfs {
 
 /// What the kernel holds of the mount, and the ways to change that.
 struct KernelState : Pinned {
-  explicit KernelState(KernelCache& cache) : invalidations(cache), first_pages(cache, nodes) {}
+  KernelState(KernelCache& cache, bool sees_opens)
+      : invalidations(cache), steady(nodes, sees_opens), first_pages(cache, nodes) {}
 
   InvalidationQueue invalidations;
   NodeTable nodes;
+  SteadyNodes steady;
   HandleTable handles;
   FirstPages first_pages;
 };

@@ -33,4 +33,7 @@ inline constexpr Duration kBetweenLooks = std::chrono::milliseconds(20);
 inline constexpr Duration kLongestRun = std::chrono::milliseconds(20);
 inline constexpr Duration kPauseAfterRun = std::chrono::milliseconds(1);
 
+/// `tail -f` may hold `errors` open for months. Beyond this size, its file starts again.
+inline constexpr std::size_t kLongestFollowedLog = std::size_t{16} << 20U;
+
 }  // namespace storhfs::vfs_limits

@@ -126,6 +126,9 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   virtual void remove_directory(const Caller& caller, std::string_view name);
   virtual void rename(const Caller& caller, std::string_view name, Node& new_parent,
                       std::string_view new_name, bool may_replace);
+  /// Takes the place of `fresh`, which a lookup of the same path has just made, if nobody can tell the
+  /// difference.
+  [[nodiscard]] virtual bool take_over(Node& /*fresh*/) { return false; }
   /// Whether a name is in use although a lookup does not find it.
   [[nodiscard]] virtual bool hides(std::string_view /*name*/) { return false; }
   /// The node for a record that this directory put in the table. It lives for one request.

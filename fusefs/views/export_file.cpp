@@ -88,7 +88,8 @@ class ExportSpool : Pinned {
 
 class ExportHandle final : public Handle {
  public:
-  explicit ExportHandle(std::shared_ptr<ExportSpool> spool) : spool_(std::move(spool)) {}
+  ExportHandle(std::shared_ptr<void> open, std::shared_ptr<ExportSpool> spool)
+      : open_(std::move(open)), spool_(std::move(spool)) {}
 
   std::string read(std::uint64_t offset, std::uint64_t size) override {
     return spool_->read(offset, size, ExportSpool::Reader::kDirect);
@@ -99,6 +100,7 @@ class ExportHandle final : public Handle {
   [[nodiscard]] Resources footprint() override { return {}; }  // The spool has its own charge.
 
  private:
+  std::shared_ptr<void> open_;
   std::shared_ptr<ExportSpool> spool_;
 };
 
@@ -113,7 +115,18 @@ class ExportFile final : public Node {
         user_(user),
         stat_(view_.identity().applied_to(made_up_stat(view_.volume().store.os(), S_IFREG | 0444))) {}
 
-  Attributes attributes() override { return {stat_}; }
+  Attributes attributes() override {
+    FileStat stat = stat_;
+    stat.set_size(last_size_);
+    return {stat};
+  }
+
+  bool take_over(Node& fresh) override {
+    const auto* other = dynamic_cast<const ExportFile*>(&fresh);
+    const bool is_unread = other != nullptr && other->user_ == user_ && opens_.use_count() == 1;
+    if (is_unread) ++lookups_;
+    return is_unread;
+  }
 
   Attributes attributes_for(const Caller& caller) override {
     FileStat stat = stat_;
@@ -124,34 +137,41 @@ class ExportFile final : public Node {
 
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override {
     if (opens_for_writing(flags)) throw Error(EPERM, "an export can only be read");
-    const bool goes_by_size = view_.services().asked_sizes.take(caller, view_.identity(), id());
+    const std::shared_ptr<void> open = opens_;
+    const bool goes_by_size = view_.services().asked_sizes.take(caller, view_.identity(), {id(), lookups_});
     if (caller.uid() != user_)
-      return std::make_unique<ExportHandle>(std::make_shared<ExportSpool>(view_, caller, UINT64_MAX));
+      return std::make_unique<ExportHandle>(open, std::make_shared<ExportSpool>(view_, caller, UINT64_MAX));
     const Lock lock(mutex_);
     std::shared_ptr<ExportSpool> spool = spool_.lock();
     if (!spool) spool_ = spool = std::make_shared<ExportSpool>(view_, caller, goes_by_size ? UINT64_MAX : 1);
     if (size_) spool->note_shown_size(*size_);
-    return std::make_unique<ExportHandle>(std::move(spool));
+    return std::make_unique<ExportHandle>(open, std::move(spool));
   }
 
  private:
   std::uint64_t own_size(const Caller& caller) {
     const Lock lock(mutex_);
     const std::shared_ptr<ExportSpool> spool = spool_.lock();
+    if (std::exchange(measured_at_, lookups_) != lookups_) size_.reset();
     if (const auto written = spool ? spool->size() : std::nullopt) size_ = written;
     if (!size_) size_ = size_of_export(view_, caller);
     if (spool) {
       spool->note_shown_size(*size_);
     } else {
-      view_.services().asked_sizes.add(caller, view_.identity(), id());
+      view_.services().asked_sizes.add(caller, view_.identity(), {id(), lookups_});
     }
-    return *size_;
+    return last_size_ = *size_;
   }
 
   View view_;
   uid_t user_;
   FileStat stat_;
+  /// Each open has a copy.
+  const std::shared_ptr<void> opens_ = std::make_shared<char>();
+  std::atomic<std::uint64_t> lookups_ = 0;
+  std::atomic<std::uint64_t> last_size_ = 0;
   Mutex mutex_;
+  std::uint64_t measured_at_ GUARDED_BY(mutex_) = 0;
   std::optional<std::uint64_t> size_ GUARDED_BY(mutex_);
   std::weak_ptr<ExportSpool> spool_ GUARDED_BY(mutex_);
 };
@@ -177,16 +197,16 @@ class UnopenedExportFile final : public Node {
 
 }  // namespace
 
-void AskedSizes::add(const Caller& caller, Identity file, NodeId node) {
+void AskedSizes::add(const Caller& caller, Identity file, Lookup lookup) {
   const Lock lock(mutex_);
-  asked_.emplace_back(Question{caller.uid(), caller.thread(), file.inode()}, node);
+  asked_.emplace_back(Question{caller.uid(), caller.thread(), file.inode()}, lookup);
   if (asked_.size() > tree_limits::kMostAskedSizes) asked_.pop_front();
 }
 
-bool AskedSizes::take(const Caller& caller, Identity file, NodeId node) {
+bool AskedSizes::take(const Caller& caller, Identity file, Lookup lookup) {
   const Question question{caller.uid(), caller.thread(), file.inode()};
   const Lock lock(mutex_);
-  std::erase(asked_, std::pair(question, node));
+  std::erase(asked_, std::pair(question, lookup));
   return std::erase_if(asked_, [&](const auto& entry) { return entry.first == question; }) > 0;
 }
 

@@ -9,15 +9,18 @@ namespace storhfs {
 /// Who has lately asked for the size of an export without opening it. Thread-safe.
 class AskedSizes : Pinned {
  public:
-  void add(const Caller& caller, Identity file, NodeId node);
-  /// At an open of `node`: whether the caller had asked before the lookup that led to it.
-  [[nodiscard]] bool take(const Caller& caller, Identity file, NodeId node);
+  /// A node, and how often a lookup has given it again.
+  using Lookup = std::pair<NodeId, std::uint64_t>;
+
+  void add(const Caller& caller, Identity file, Lookup lookup);
+  /// At an open: whether the caller had asked before the lookup that led to it.
+  [[nodiscard]] bool take(const Caller& caller, Identity file, Lookup lookup);
 
  private:
   using Question = std::tuple<uid_t, pid_t, std::uint64_t>;
 
   Mutex mutex_;
-  std::deque<std::pair<Question, NodeId>> asked_ GUARDED_BY(mutex_);
+  std::deque<std::pair<Question, Lookup>> asked_ GUARDED_BY(mutex_);
 };
 
 /// `.export.jsonl`.

@@ -10,6 +10,7 @@
 #include "fusefs/tree/limits.h"
 #include "fusefs/vfs/generated_file.h"
 #include "fusefs/vfs/listing.h"
+#include "fusefs/vfs/report_file.h"
 #include "fusefs/views/export_file.h"
 #include "fusefs/views/spelling.h"
 #include "fusefs/views/view_directory.h"
@@ -131,10 +132,8 @@ Offers offer_where(const View& view, const Caller& caller, Step::Arguments words
 }
 
 std::shared_ptr<Node> count_file(const View& view, const Caller& caller) {
-  const std::string text = std::to_string(view.select(caller)->ids.size()) + '\n';
-  return std::make_shared<GeneratedFile>(
-      view.identity(),
-      std::make_shared<Content>(made_up_stat(view.volume().store.os(), S_IFREG | 0444), text));
+  return std::make_shared<ReportFile>(view.volume().store.os(), view.identity(), caller,
+                                      std::to_string(view.select(caller)->ids.size()) + '\n');
 }
 
 constexpr auto kSteps = std::to_array<Step>({
@@ -209,7 +208,7 @@ std::optional<Entry> lookup_step(const View& view, Children& children, const Cal
   const auto* step = std::ranges::find(kSteps, name, &Step::name);
   if (step == kSteps.end()) return std::nullopt;
   if (step->file != nullptr)
-    return uncached_entry(view.volume().kernel.nodes, step->file(view.below(name), caller));
+    return view.volume().kernel.steady.entry_of(step->file(view.below(name), caller));
   if (view.has_own_presentation())
     view.below(name).refuse(caller, Error(ENOENT, ".pretty and .field come last in a path"));
   const auto directory =
