@@ -9,7 +9,7 @@ set -euo pipefail
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 packages=(libgtest-dev libgmock-dev libbenchmark-dev rsync acl jq util-linux bsdutils vim neovim nano emacs-nox
   perl git xfsprogs e2fsprogs btrfs-progs attr json-schema-test-suite restic borgbackup rclone ninja-build mold ccache
-  moreutils php-cli python3 openssh-client openssh-sftp-server psmisc)
+  moreutils unison php-cli python3 openssh-client openssh-sftp-server psmisc)
 if [[ -n ${STORH_SRC-} ]]; then
   STORH_SRC=$(realpath "$STORH_SRC")
 fi

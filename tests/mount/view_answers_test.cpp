@@ -26,12 +26,8 @@ const OrderedJson* plain_field(const OrderedJson& data, std::string field) {
   return data.contains(pointer) ? &data[pointer] : nullptr;
 }
 
-bool plainly_same(const OrderedJson& actual, const OrderedJson& value) {
-  return actual == value && actual.is_number_float() == value.is_number_float();
-}
-
 bool plainly_equal(const OrderedJson& actual, const OrderedJson& value) {
-  return plainly_same(actual, value) || (!value.is_string() && actual == value.dump());
+  return actual == value || (!value.is_string() && actual == value.dump());
 }
 
 /// The random records have no other capitals than these two.
@@ -65,10 +61,12 @@ bool plainly_matches(const RandomCondition& condition, const OrderedJson& data) 
         actual.is_string() ? actual.get<std::string>().find(value.get<std::string>()) : std::string::npos;
     return op == "prefix" ? at == 0 : at != std::string::npos;
   }
+  if (op == "eq" || op == "neq") return plainly_equal(actual, value) == (op == "eq");
+  if (op == "exists" || op == "missing") return op == "exists";
   const int order = plain_order(actual, value);
-  return op == "exists" || (op == "eq" && plainly_equal(actual, value)) ||
-         (op == "neq" && !plainly_same(actual, value)) || (op == "gt" && order > 0) ||
-         (op == "gte" && order >= 0) || (op == "lt" && order < 0) || (op == "lte" && order <= 0);
+  return std::string_view(actual.type_name()) == value.type_name() &&
+         ((op == "gt" && order > 0) || (op == "gte" && order >= 0) || (op == "lt" && order < 0) ||
+          (op == "lte" && order <= 0));
 }
 
 /// The same random records in `pages`, without indexes, in `indexed`, and in the log `events`.
@@ -181,12 +179,14 @@ TEST_F(ViewAnswers, AreThoseOfStorh) {
   for (int round = 0; round < 400; ++round) {
     const RandomCondition condition = RandomCondition::roll_as_storhs(dice);
     const std::string order = RandomCondition::roll_as_storhs(dice).field;
-    // A path cannot tell a number from the string of its text, so storh is asked for both.
+    // A path cannot tell a number from the string of its text, or 7 from 7.0, so storh is asked for each.
     OrderedJson equals = OrderedJson::array();
     for (const OrderedJson& one :
          condition.value.is_array() ? condition.value : OrderedJson::array({condition.value})) {
       equals.push_back(one);
       if (!one.is_string()) equals.push_back(one.dump());
+      if (one.is_number_integer()) equals.push_back(one.get<double>());
+      if (one == 0 || one == 1) equals.push_back(one.get<int>());
     }
     questions += OrderedJson{condition.field, condition.op, condition.value, equals, order}.dump() + '\n';
     for (const std::string& path : {condition.path(), condition.path() + ".order/" + order + "/.first/9"})
@@ -197,15 +197,29 @@ TEST_F(ViewAnswers, AreThoseOfStorh) {
     foreach (file("$root/../questions") as $line) {
       [$field, $op, $value, $equals, $order] = json_decode($line, true);
       $where = $store->query()->where($field);
-      $query = match ($op) { 'eq', 'in' => $where->in($equals), 'notIn' => $where->notIn($equals), default => $where->$op($value) };
-      foreach ([$query, $query->orderBy($order)->limit(9)] as $each) {
-        $names = array_map(fn($record) => $record->id() . '.jsonc', $each->get());
+      $query = match ($op) { 'eq', 'in' => $where->in($equals), 'neq', 'notIn' => $where->notIn($equals), default => $where->$op($value) };
+      $type = fn($any) => is_int($any) ? 'double' : gettype($any);
+      $fits = fn($record) => !in_array($op, ['gt', 'gte', 'lt', 'lte']) || $type($record->data()[$field]) === $type($value);
+      $all = array_filter($query->orderBy($order)->get(), $fits);
+      foreach ([$all, array_slice($all, 0, 9)] as $each) {
+        $names = array_map(fn($record) => $record->id() . '.jsonc', $each);
         sort($names);
         echo implode(' ', $names), "\n";
       }
     })"));
-  run_storh(root, R"((new DocPerFileStore($root, 'pages'))->exportJsonl("$root/../export");)");
-  EXPECT_EQ(read_file(mnt / "pages/.export.jsonl"), read_file(work / "export"));
+}
+
+TEST_F(ViewAnswers, StorhReadsTheExport) {
+  REQUIRE_STORH();
+  pages.put(nth_id(0),
+            record_text(nth_id(0), R"({"a":{},"b":19.90,"c":1e3,"d":12345678901234567891, /* e */})"));
+  write_file(work / "ours", output_of(program() + " export root pages", work.path()));
+  run_storh(root, R"((new DocPerFileStore($root, 'pages'))->exportJsonl("$root/../original");
+    $copy = new DocPerFileStore($root, 'copy');
+    $copy->importJsonl("$root/../ours");
+    $copy->exportJsonl("$root/../copied");)");
+  EXPECT_EQ(split_lines(read_file(work / "copied")).size(), kRecords);
+  EXPECT_EQ(read_file(work / "copied"), read_file(work / "original"));
 }
 
 }  // namespace
