@@ -115,24 +115,21 @@ class ExportFile final : public Node {
         user_(user),
         stat_(view_.identity().applied_to(made_up_stat(view_.volume().store.os(), S_IFREG | 0444))) {}
 
-  Attributes attributes() override {
-    FileStat stat = stat_;
-    stat.set_size(last_size_);
-    return {stat};
-  }
+  Attributes attributes() override { return with_size(last_size_); }
 
   bool take_over(Node& fresh) override {
     const auto* other = dynamic_cast<const ExportFile*>(&fresh);
-    const bool is_unread = other != nullptr && other->user_ == user_ && opens_.use_count() == 1;
-    if (is_unread) ++lookups_;
-    return is_unread;
+    if (other == nullptr || other->user_ != user_ || &other->view_.directory() != &view_.directory() ||
+        opens_.use_count() > 1)
+      return false;
+    ++lookups_;
+    looked_up_at_ = other->stat_.mtime;
+    return true;
   }
 
   Attributes attributes_for(const Caller& caller) override {
-    FileStat stat = stat_;
     // Another user can get here through a descriptor. They may read other records.
-    stat.set_size(caller.uid() == user_ ? own_size(caller) : size_of_export(view_, caller));
-    return {stat};
+    return with_size(caller.uid() == user_ ? own_size(caller) : size_of_export(view_, caller));
   }
 
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override {
@@ -149,6 +146,14 @@ class ExportFile final : public Node {
   }
 
  private:
+  /// It is as new as its last lookup, or rsync would skip an export that has changed but not in size.
+  [[nodiscard]] Attributes with_size(std::uint64_t size) const {
+    FileStat stat = stat_;
+    stat.atime = stat.mtime = stat.ctime = looked_up_at_;
+    stat.set_size(size);
+    return {stat};
+  }
+
   std::uint64_t own_size(const Caller& caller) {
     const Lock lock(mutex_);
     const std::shared_ptr<ExportSpool> spool = spool_.lock();
@@ -169,6 +174,7 @@ class ExportFile final : public Node {
   /// Each open has a copy.
   const std::shared_ptr<void> opens_ = std::make_shared<char>();
   std::atomic<std::uint64_t> lookups_ = 0;
+  std::atomic<WallTime> looked_up_at_ = stat_.mtime;
   std::atomic<std::uint64_t> last_size_ = 0;
   Mutex mutex_;
   std::uint64_t measured_at_ GUARDED_BY(mutex_) = 0;

@@ -43,6 +43,15 @@ TEST_F(OtherTools, RoomCanBeAllocated) {
   EXPECT_EQ(stored(0), page_text(0, 1234));
 }
 
+// rsync and make go by it, and a change need not move the size.
+TEST_F(OtherTools, AnExportThatHasChangedHasALaterMtime) {
+  mount();
+  const fs::path exported = mnt / "pages/.export.jsonl";
+  const auto before = fs::last_write_time(exported);
+  ASSERT_EQ(save(shown(nth_id(0)), good), 0);
+  EXPECT_TRUE(fs::last_write_time(exported) > before);
+}
+
 TEST_F(OtherTools, TailFollowsTheErrors) {
   mount();
   EXPECT_FALSE(fs::exists(mnt / "pages/.first/one"));
