@@ -74,6 +74,10 @@ std::string without_white_space(std::string_view text) {
   return line;
 }
 
+std::string on_one_line(std::string_view text, Dialect dialect) {
+  return without_white_space(to_strict_json(text, dialect));
+}
+
 bool has_comments(std::string_view text) {
   JsonTokens tokens(text);
   JsonToken token = tokens.next();

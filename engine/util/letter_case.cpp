@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "engine/util/error.h"
 #include "engine/util/text.h"
@@ -38,6 +39,14 @@ std::size_t append_lower_case(std::string& folded, std::string_view text) {
   return done;
 }
 
+/// Both are the end of the text if it is all ASCII.
+std::pair<const char*, const char*> first_run_beyond_ascii(std::string_view text) {
+  const auto* begin = std::ranges::find_if_not(text, is_ascii);
+  const auto* end = std::find_if(begin, text.end(), is_ascii);
+  if (begin != end && begin != text.begin()) --begin;  // An accent may belong to the letter before it.
+  return {begin, end};
+}
+
 void append_mapped(std::string& mapped, std::string_view text, unsigned options) {
   utf8proc_uint8_t* bytes = nullptr;
   // NOLINTBEGIN(cppcoreguidelines-pro-type-reinterpret-cast,clang-analyzer-optin.core.EnumCastOutOfRange)
@@ -58,9 +67,7 @@ std::string case_folded(std::string_view text) {
   folded.reserve(text.size());
   while (!text.empty()) {
     text.remove_prefix(append_lower_case(folded, text));
-    const auto* other = std::ranges::find_if_not(text, is_ascii);
-    const auto* end = std::find_if(other, text.end(), is_ascii);
-    if (other != end && other != text.begin()) --other;  // An accent may belong to the letter before it.
+    const auto [other, end] = first_run_beyond_ascii(text);
     const std::size_t start = folded.size();
     folded.append(text.begin(), other);
     for (char& byte : std::span(folded).subspan(start))
@@ -74,9 +81,7 @@ std::string case_folded(std::string_view text) {
 std::string composed(std::string_view text) {
   std::string result;
   while (!text.empty()) {
-    const auto* other = std::ranges::find_if_not(text, is_ascii);
-    const auto* end = std::find_if(other, text.end(), is_ascii);
-    if (other != end && other != text.begin()) --other;
+    const auto [other, end] = first_run_beyond_ascii(text);
     result.append(text.begin(), other);
     if (other != end) append_mapped(result, {other, end}, UTF8PROC_COMPOSE);
     text = {end, text.end()};

@@ -111,9 +111,7 @@ Report change_json(const HistoryEntry& entry) {
 std::string diff_json_of(const HistoryEntry& entry) {
   // As text, since a Report would round a long number.
   const auto member = [](std::string_view key, std::optional<std::string_view> json) {
-    return json
-               ? fmt::format(R"(,"{}":{})", key, without_white_space(to_strict_json(*json, Dialect::kStored)))
-               : "";
+    return json ? fmt::format(R"(,"{}":{})", key, on_one_line(*json, Dialect::kStored)) : "";
   };
   std::string diff;
   for (const FieldChange& change : changed_fields(entry))

@@ -12,7 +12,7 @@ std::unique_ptr<Handle> GeneratedFile::open(const Caller& /*caller*/, int flags)
 bool GeneratedFile::take_over(Node& fresh) {
   const auto* other = dynamic_cast<const GeneratedFile*>(&fresh);
   return other != nullptr && other->content_->stat().same_version(content_->stat()) &&
-         (content_->stays_on_disk() || other->content_->read_all() == content_->read_all());
+         (content_->stays_on_disk() || has_bytes(content_, other->content_->read_all()));
 }
 
 Entry uncached_entry(NodeTable& nodes, const std::shared_ptr<Node>& node) {

@@ -29,10 +29,6 @@ struct RowShape {
   std::optional<JsonMember> first_other;
 };
 
-std::string on_one_line(std::string_view jsonc) {
-  return without_white_space(to_strict_json(jsonc, Dialect::kNew));
-}
-
 [[noreturn]] void refuse_row(std::string_view text, TextSpan place, const std::string& problem) {
   throw ContentError(TextPosition::of(text, place.begin), problem);
 }
@@ -55,7 +51,7 @@ ImportRow ImportRow::parse(std::string_view text, Engine engine) {
   const auto id = id_text ? RecordId::parse(*id_text) : std::nullopt;
   // storh would keep only `data` of any object that has it. Here an object that has more stays whole.
   if (!shape.data || (shape.id && !id_text) || (!id && shape.first_other))
-    return {id, on_one_line(text), row.span()};
+    return {id, on_one_line(text, Dialect::kNew), row.span()};
   if (shape.id && id_text && !id)
     refuse_row(text, shape.id->span(),
                fmt::format(R"("id" is {}, which is no UUIDv7; leave it out to get a new one)",
@@ -64,7 +60,7 @@ ImportRow ImportRow::parse(std::string_view text, Engine engine) {
     refuse_row(text, shape.first_other->key_span,
                fmt::format(R"({0} beside "id" and "{1}" would be lost; move it into "{1}")",
                            shortened(quote_json(shape.first_other->key)), data_key));
-  return {id, on_one_line(shape.data->in(text)), *shape.data};
+  return {id, on_one_line(shape.data->in(text), Dialect::kNew), *shape.data};
 }
 
 }  // namespace storhfs

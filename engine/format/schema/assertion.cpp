@@ -116,8 +116,7 @@ Assertion::Assertion(std::string_view keyword, JsonValue operand, std::string_vi
       bound_(keyword_named(keyword).bound),
       limit_(operand.scalar().value_or(nullptr)) {
   const Keyword& row = keyword_named(keyword);
-  std::vector<std::string> words = {
-      shortened(without_white_space(to_strict_json(spelling, Dialect::kNew)), 200)};
+  std::vector<std::string> words = {shortened(on_one_line(spelling, Dialect::kNew), 200)};
   if (subject_ == Subject::kType) {
     words.clear();
     for (const std::size_t type : types_named(row, operand)) {

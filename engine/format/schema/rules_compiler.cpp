@@ -213,8 +213,7 @@ class RulesCompiler {
     }
     const auto take = [&](JsonValue value) {
       const std::string_view json = value.span().in(text_);
-      if (json.size() <= format_limits::kLongestBlankValue)
-        rules.blank = without_white_space(to_strict_json(json, Dialect::kNew));
+      if (json.size() <= format_limits::kLongestBlankValue) rules.blank = on_one_line(json, Dialect::kNew);
     };
     if (const auto* choices = keywords.find("enum"); choices != nullptr && !choices->value.values().empty())
       take(*choices->value.values().begin());
