@@ -168,6 +168,7 @@ void MountedStore::stop() {
   scheduler_.stop();
   write_scheduler_.stop();
   read_ahead_.stop();
+  kernel_.prefetcher.stop();
   kernel_.invalidations.stop();
 }
 

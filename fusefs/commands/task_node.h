@@ -19,7 +19,9 @@ class TaskNode final : public Node {
 
   Attributes attributes() override;
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override { return open(caller, O_RDONLY); }
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister /*lister*/) override {
+    return open(caller, O_RDONLY);
+  }
   std::optional<Entry> lookup(const Caller& /*caller*/, std::string_view /*name*/) override {
     return std::nullopt;
   }

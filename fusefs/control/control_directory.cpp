@@ -42,7 +42,7 @@ std::optional<Entry> ControlDirectory::lookup(const Caller& caller, std::string_
                                    file->kind == ControlFile::Kind::kLog ? file->text : nullptr));
 }
 
-std::unique_ptr<Handle> ControlDirectory::open_directory(const Caller& /*caller*/) {
+std::unique_ptr<Handle> ControlDirectory::open_directory(const Caller& /*caller*/, Lister /*lister*/) {
   std::vector<Listing::Name> names;
   if (rejected_)
     names.push_back({std::string(kRejectedName), S_IFDIR, identity_.child(kRejectedName).inode()});

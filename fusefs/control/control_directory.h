@@ -34,7 +34,7 @@ class ControlDirectory final : public Node {
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
 
  private:
   const Os& os_;

@@ -31,7 +31,7 @@ std::optional<Entry> RejectedDirectory::lookup(const Caller& caller, std::string
   return nodes_.entry_of(std::make_shared<GeneratedFile>(identity_.child(name), std::move(content)));
 }
 
-std::unique_ptr<Handle> RejectedDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> RejectedDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
   std::vector<Listing::Name> names;
   for (const std::string& name : refusals_.names(caller))
     names.push_back({name, S_IFREG, identity_.child(name).inode()});

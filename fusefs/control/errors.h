@@ -19,7 +19,7 @@ class RejectedDirectory final : public Node {
 
   Attributes attributes() override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
   void remove_file(const Caller& caller, std::string_view name) override;
 
  private:

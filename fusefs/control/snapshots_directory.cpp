@@ -42,7 +42,7 @@ std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::s
   return Entry{volume_.kernel.nodes.remember(top), attributes, tree_limits::kUnwatchedTtl};
 }
 
-std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> SnapshotsDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
   volume_.store.source().require_access(caller, "", R_OK | X_OK);
   return std::make_unique<NameListing>(identity_, Identity::root(),
                                        [snapshots = snapshots_, identity = identity_] {

@@ -24,7 +24,7 @@ class SnapshotsDirectory final : public Node {
   Attributes attributes() override;
   Acl acl(AclKind kind) override { return volume_.store.root().acl(kind); }
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   void remove_directory(const Caller& caller, std::string_view name) override;
   void rename(const Caller& caller, std::string_view name, Node& new_parent, std::string_view new_name,

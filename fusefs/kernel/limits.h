@@ -12,6 +12,8 @@ namespace storhfs::kernel_limits {
 inline constexpr unsigned kLargestWrite = 1U << 20U;
 /// A write with its headers. The kernel refuses to read a request into a smaller buffer.
 inline constexpr std::size_t kLargestRequest = kLargestWrite + 4096;
+/// As programs use. The daemon prepares the next reply while the kernel takes in the last.
+inline constexpr std::size_t kOwnListingBytes = std::size_t{32} << 10U;
 /// When an answer takes this long, another worker takes over the reading of requests.
 inline constexpr Duration kSlowAnswer = std::chrono::milliseconds(2);
 /// After this many requests in a row, a caller counts as alone. It is more than one save takes, or a writer

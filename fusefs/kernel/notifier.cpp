@@ -10,7 +10,9 @@
 #include <string>
 
 #include "engine/util/error.h"
+#include "engine/util/path.h"
 #include "fusefs/kernel/descriptors.h"
+#include "fusefs/kernel/own_listing.h"
 
 namespace storhfs {
 namespace {
@@ -80,6 +82,11 @@ void Notifier::store_pages(NodeId node, std::string_view bytes) {
 void Notifier::drop_pages(NodeId node) {
   send_notice(device_.get(), FUSE_NOTIFY_INVAL_INODE,
               fuse_notify_inval_inode_out{.ino = static_cast<std::uint64_t>(node)});
+}
+
+void Notifier::list_directory(const std::string& path, Cookie after,
+                              FunctionRef<bool(std::string_view name)> goes_on) {
+  if (mount_point_) list_own_directory(join_path(*mount_point_, path), after, goes_on);
 }
 
 void Notifier::drop_entry(NodeId directory, std::string_view name) {

@@ -21,6 +21,8 @@ class Notifier final : public KernelCache {
  public:
   /// Call it once the device is mounted and before any thread starts.
   void connect(int device, Log& log);
+  /// Lets list_directory() work. It needs a worker besides the one that waits for it.
+  void allow_listing(std::string mount_point) { mount_point_ = std::move(mount_point); }
   /// Call it once the threads have ended, or the device stays open.
   void disconnect();
 
@@ -29,10 +31,13 @@ class Notifier final : public KernelCache {
   void prepare_thread() override;
   void drop_entry(NodeId directory, std::string_view name) override;
   void drop_pages(NodeId node) override;
+  void list_directory(const std::string& path, Cookie after,
+                      FunctionRef<bool(std::string_view name)> goes_on) override;
 
  private:
   UniqueFd device_;
   std::optional<Guard> guard_;
+  std::optional<std::string> mount_point_;
 };
 
 }  // namespace storhfs

@@ -16,7 +16,7 @@ NewMode new_mode(fuse_req_t raw, mode_t mode) { return {mode, fuse_req_ctx(raw)-
 
 void on_init(void* server, fuse_conn_info* connection) {
   connection->max_write = std::min(connection->max_write, kernel_limits::kLargestWrite);
-  // Attributes come with every listing, not only when the kernel guesses that they are wanted.
+  // We choose which entries come with attributes. The kernel's own guess would fail find and du.
   connection->want &= ~static_cast<unsigned>(FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_HANDLE_KILLPRIV);
   // With this the kernel checks a directory's mtime before it uses its cached listing.
   connection->want |= connection->capable & FUSE_CAP_AUTO_INVAL_DATA;
@@ -88,7 +88,7 @@ void on_release(fuse_req_t raw, fuse_ino_t /*node*/, fuse_file_info* info) {
 
 void on_opendir(fuse_req_t raw, fuse_ino_t node, fuse_file_info* info) {
   serve(raw, FUSE_OPENDIR, [&](auto& request, auto& fs) {
-    request.reply_directory(fs.open_directory(request, NodeId{node}), *info);
+    request.reply_directory(fs.open_directory(request, NodeId{node}, info->flags), *info);
   });
 }
 

@@ -73,6 +73,7 @@ Session::Session(Filesystem& filesystem, RequestCounts& counts, Notifier& notifi
   }
   library_log_.pass_errors_on();
   notifier_.connect(fuse_session_fd(session_.get()), filesystem.log());
+  if (options_.most_threads > 1) notifier_.allow_listing(mount_point);
 }
 
 Session::~Session() { notifier_.disconnect(); }

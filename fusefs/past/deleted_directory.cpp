@@ -88,7 +88,7 @@ std::optional<Entry> DeletedDirectory::lookup(const Caller& caller, std::string_
                     std::make_shared<Content>(stat_of_image(caller, *image, image->mtime), image->bytes));
 }
 
-std::unique_ptr<Handle> DeletedDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> DeletedDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
   std::vector<std::string> names;
   for (const RecordId& id : deleted_ids(caller, directory())) names.push_back(id.file_name());
   return listing_of(names, S_IFREG);

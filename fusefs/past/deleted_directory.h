@@ -12,7 +12,7 @@ class DeletedDirectory final : public PastDirectory {
   using PastDirectory::PastDirectory;
 
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
 
  private:
   /// Spares `ls -l` and `cp *` a search of the history for each name.

@@ -48,7 +48,7 @@ class VersionsDirectory::OfRecord final : public PastDirectory {
     return content ? std::optional(file_entry(name, content)) : std::nullopt;
   }
 
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override {
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister /*lister*/) override {
     flush_saves(caller);
     last_.forget();
     std::vector<std::string> names;
@@ -79,7 +79,7 @@ std::optional<Entry> VersionsDirectory::lookup(const Caller& caller, std::string
   }));
 }
 
-std::unique_ptr<Handle> VersionsDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> VersionsDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
   directory().collection_to_list(caller);
   flush_saves(caller);
   const std::string collection = directory().backing_path();

@@ -33,7 +33,7 @@ class VersionsDirectory final : public PastDirectory {
       : PastDirectory(std::move(directory), parent, identity), last_(last) {}
 
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
 
  private:
   class OfRecord;

@@ -10,61 +10,28 @@ std::vector<Listing::Name> first_names(const DirectoryNode& directory, bool is_c
   return {{std::string(kDescriptionName), S_IFREG, directory.identity().child(kDescriptionName).inode()}};
 }
 
-Instant oldest_usable_listing(const DirectoryNode& directory) {
+/// Empty if the kernel's cache of the listing would not do.
+std::optional<Instant> oldest_usable_listing(DirectoryNode& directory, Lister lister) {
+  if (lister == Lister::kWalker && directory.demand().lacks_nodes()) return std::nullopt;
   const auto ttl = directory.ttl();
   return ttl ? directory.volume().store.os().now() - *ttl : Instant::min();
 }
 
 }  // namespace
 
-std::optional<Entry> EntrySource::make(Collection& collection, const RecordId& id, bool with_node) {
-  const Volume& volume = directory_.volume();
-  // Then the kernel has the name already, and keeps it until we drop it.
-  const bool known = !ttl_ && volume.kernel.nodes.has_current(directory_.id(), id);
-
-  if (!worth_caching_)
-    worth_caching_ =
-        volume.caches.metadata != nullptr && volume.caches.metadata->could_keep(collection.ids().size());
-  return records_.list(collection, id, with_node && !known, {ttl_, *worth_caching_});
-}
-
-std::optional<Entry> EntrySource::take(Collection& collection, const RecordId& id, bool with_node) {
-  // A record that has changed since may have been dropped from the kernel before the kernel had it.
-  if (prepared_.empty() || prepared_.front().first != id || !with_node ||
-      prepared_at_ != records_.changes()) {
-    drop_prepared();
-    return make(collection, id, with_node);
-  }
-  const auto entry = prepared_.front().second;
-  prepared_.pop_front();
-  return entry;
-}
-
-void EntrySource::prepare(Collection& collection, std::span<const RecordId> ids) {
-  if (prepared_.empty()) prepared_at_ = records_.changes();
-  for (const RecordId& id : ids) {
-    if (prepared_.empty() || prepared_.back().first < id)
-      prepared_.emplace_back(id, make(collection, id, true));
-  }
-}
-
-void EntrySource::drop_prepared() {
-  for (; !prepared_.empty(); prepared_.pop_front()) {
-    if (const auto& entry = prepared_.front().second) directory_.volume().kernel.nodes.forget(entry->node, 1);
-  }
-}
-
 DirectoryListing::DirectoryListing(std::shared_ptr<DirectoryNode> directory,
-                                   std::shared_ptr<Collection> collection)
-    : Listing(directory->identity(), directory->parent_identity(),
-              first_names(*directory, collection != nullptr), directory->other_names()),
+                                   std::shared_ptr<Collection> collection, Lister lister)
+    : RecordListing(directory->identity(), directory->parent_identity(),
+                    first_names(*directory, collection != nullptr), directory->other_names(),
+                    {directory->volume().kernel.nodes, directory->records(), directory->demand()}, lister),
       directory_(std::move(directory)),
       collection_(std::move(collection)),
       bookmark_(collection_ ? collection_->bookmark() : nullptr),
-      entries_(*directory_, directory_->records()),
-      cache_pass_(directory_->listing_gate(), oldest_usable_listing(*directory_)) {
+      cache_pass_(directory_->listing_gate(), oldest_usable_listing(*directory_, lister)) {
   // Here, since the kernel locks the directory while it reads it, and no change could show meanwhile.
-  if (collection_) std::ignore = collection_->ids();
+  const std::size_t records = collection_ ? collection_->ids().size() : 0;
+  freshness_ = directory_->records().freshness_for(records);
+  directory_->demand().note_opened(records);
 }
 
 std::vector<RecordId> DirectoryListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
@@ -75,12 +42,8 @@ std::optional<RecordId> DirectoryListing::find_by_fingerprint(std::uint64_t fing
   return directory_->overlaid(collection_.get()).find_by_fingerprint(fingerprint);
 }
 
-std::optional<Entry> DirectoryListing::record_entry(const RecordId& id, bool with_node) {
-  return entries_.take(*collection_, id, with_node);
-}
-
-void DirectoryListing::expect(const RecordId& after, std::size_t count) {
-  if (collection_ && entries_.is_costly()) entries_.prepare(*collection_, ids_after(after, count));
+std::optional<Entry> DirectoryListing::make_entry(const RecordId& id, bool with_node) {
+  return directory_->records().list(*collection_, id, with_node, freshness_);
 }
 
 void DirectoryListing::at_start(bool rewound) {
@@ -103,6 +66,7 @@ void DirectoryListing::at_end() {
       omission != omissions.end())
     throw Error(EIO, "the listing is incomplete: " + omission->text());
   cache_pass_.finish();
+  RecordListing::at_end();
 }
 
 }  // namespace storhfs

@@ -140,7 +140,8 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
   switch (place.kind) {
     case Place::Kind::kRecordFile:
       if (!place.record && is_to_be_made(caller, name)) return std::nullopt;
-      return names_.lookup(caller, place.record, place.presentation);
+      if (!place.record) return names_.lookup(caller, place.record, place.presentation);
+      return demand_.note_lookup(*place.record, names_.lookup(caller, place.record, place.presentation));
     case Place::Kind::kSubdirectory:
       if (is_to_be_made(caller, name)) return std::nullopt;
       return lookup_subdirectory(name);
@@ -207,14 +208,18 @@ std::shared_ptr<Collection> DirectoryNode::collection_to_list(const Caller& call
   return collection;
 }
 
-std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller, Lister lister) {
   auto collection = collection_to_list(caller);
   if (volume().saves != nullptr && !volume().is_read_only) uncover_hidden_scratch(*this);
-  return std::make_unique<DirectoryListing>(shared(), std::move(collection));
+  return std::make_unique<DirectoryListing>(shared(), std::move(collection), lister);
 }
 
 std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersion& version) {
   return std::make_shared<SharedRecordFile>(names_.shared(), node, version);
+}
+
+void DirectoryNode::prefetch(const Caller& reader) {
+  volume().kernel.prefetcher.run_if_due(reader, demand_, [&] { return path_in_mount(); });
 }
 
 void DirectoryNode::apply(const DirectoryChange& change) {

@@ -8,6 +8,7 @@
 #include "fusefs/vfs/listing.h"
 #include "fusefs/vfs/listing_cache_gate.h"
 #include "fusefs/vfs/node.h"
+#include "fusefs/vfs/node_demand.h"
 
 namespace storhfs {
 
@@ -27,8 +28,9 @@ class DirectoryNode final : public StoreDirectory {
                             std::optional<std::uint64_t> size) override;
   Place place_of(std::string_view name) override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
   std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version) override;
+  void prefetch(const Caller& reader) override;
 
   [[nodiscard]] std::shared_ptr<DirectoryNode> shared() {
     return std::static_pointer_cast<DirectoryNode>(shared_from_this());
@@ -40,6 +42,7 @@ class DirectoryNode final : public StoreDirectory {
   /// When records were changed through the mount.
   [[nodiscard]] RecentIds<Instant>& edits() { return edits_; }
   [[nodiscard]] ListingCacheGate& listing_gate() { return listing_gate_; }
+  [[nodiscard]] NodeDemand& demand() { return demand_; }
   /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
   std::shared_ptr<Collection> collection_to_list(const Caller& caller);
   /// Its node, whether or not the kernel knows it.
@@ -65,6 +68,7 @@ class DirectoryNode final : public StoreDirectory {
   RecordNodes records_{*this};
   RecordFiles names_{*this, records_};
   ListingCacheGate listing_gate_;
+  NodeDemand demand_;
   std::once_flag narrowed_;
   std::optional<Ownership> narrowed_rights_;
 };

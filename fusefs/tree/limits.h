@@ -15,6 +15,12 @@ inline constexpr Duration kPrivateTime = std::chrono::seconds(5);
 inline constexpr std::size_t kMostPresentations = 8;
 /// A scan of up to this many records is cached even if it does not fit.
 inline constexpr std::size_t kCheapToCache = 250'000;
+/// So many lookups between two replies to a listing are no chance. Linux 6.1 asks for 20 entries at a time.
+inline constexpr std::uint64_t kLookupsThatShowDemand = 8;
+/// After so many nodes a listing tries names alone again, in case the lookups were someone else's.
+inline constexpr std::size_t kNodesOnDemand = 16'384;
+/// find, du and grep read 100,000 names before they look at the first.
+inline constexpr std::size_t kNodesForAWalker = 131'072;
 /// Attributes that are read again more often than this would cost more than the polling.
 inline constexpr Duration kLeastPolledTtl = std::chrono::seconds(10);
 /// A tool looks again at the few files that it has just saved.

@@ -73,6 +73,10 @@ bool RecordNodes::may_share(Collection& collection, const RecordId& id, pid_t lo
   return !is_kept_private(id, looker) && !is_pending(id) && collection.reports_changes(id);
 }
 
+RecordNodes::Freshness RecordNodes::freshness_for(std::size_t records) const {
+  return {directory_.ttl(), metadata_ != nullptr && metadata_->could_keep(records)};
+}
+
 std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, bool with_node,
                                        const Freshness& freshness) {
   if (directory_.overlaid(&collection).how_shown(id) == OverlaidRecords::Shown::kPendingRemoval)
@@ -80,7 +84,9 @@ std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& i
   const auto name_only = [&]() -> std::optional<Entry> {
     return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
   };
-  if (with_node && volume_.presentation.is_as_stored() && may_share(collection, id)) {
+  // Without a ttl, the kernel keeps a name until we drop it.
+  if (with_node && (freshness.ttl || !volume_.kernel.nodes.has_current(directory_.id(), id)) &&
+      volume_.presentation.is_as_stored() && may_share(collection, id)) {
     try {
       return shared_entry(collection, id, freshness, name_only);
     } catch (const Error& error) {

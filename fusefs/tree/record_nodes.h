@@ -41,6 +41,9 @@ class RecordNodes : Pinned {
   using PrivateEntry = FunctionRef<std::optional<Entry>()>;
 
   std::optional<Entry> lookup(const Caller& caller, const RecordId& id, PrivateEntry private_entry);
+  /// For a listing of so many records.
+  [[nodiscard]] Freshness freshness_for(std::size_t records) const;
+  /// Gives no node that the kernel has already.
   std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
                             const Freshness& freshness);
 

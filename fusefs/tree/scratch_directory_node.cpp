@@ -62,8 +62,8 @@ std::optional<Entry> ScratchDirectoryNode::lookup(const Caller& caller, std::str
   return lookup_scratch(volume(), join_path(entry_.path(), name));
 }
 
-std::unique_ptr<Handle> ScratchDirectoryNode::open_directory(const Caller& caller) {
-  if (const auto directory = successor()) return directory->open_directory(caller);
+std::unique_ptr<Handle> ScratchDirectoryNode::open_directory(const Caller& caller, Lister lister) {
+  if (const auto directory = successor()) return directory->open_directory(caller, lister);
   require_scratch_access(volume(), caller, entry_.path(), R_OK);
   const auto self = std::static_pointer_cast<ScratchDirectoryNode>(shared_from_this());
   const Identity identity = Identity::of_backing_file(attributes().stat);

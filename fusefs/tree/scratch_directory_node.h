@@ -25,7 +25,7 @@ class ScratchDirectoryNode final : public WritableDirectory {
   }
   Place place_of(std::string_view name) override;
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
 
  private:
   std::shared_ptr<WritableDirectory> successor() {

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "engine/store/watched_directory.h"
+#include "engine/util/path.h"
 #include "fusefs/pending/overlay.h"
 #include "fusefs/tree/writable_directory.h"
 #include "fusefs/vfs/types.h"
@@ -30,6 +31,7 @@ class StoreDirectory : public WritableDirectory {
   [[nodiscard]] Store& store() const { return watched_->store(); }
   /// The store's directory that it stands for. That of a queue's state is the queue's.
   [[nodiscard]] std::string backing_path() const;
+  [[nodiscard]] std::string path_in_mount() const { return join_path(volume().shown_at, watched_->path()); }
   [[nodiscard]] std::optional<Duration> ttl() const { return volume().ttl(watched_->polled()); }
   [[nodiscard]] Identity identity() const { return position_.identity; }
   [[nodiscard]] Identity parent_identity() const { return position_.parent_identity; }

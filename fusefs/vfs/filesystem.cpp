@@ -114,11 +114,14 @@ void Filesystem::forget(NodeId node, std::uint64_t lookups) {
   });
 }
 
-Opened Filesystem::open_directory(const Caller& caller, NodeId node) {
-  return keep(resolve(node)->open_directory(caller), charge_to_open(caller, O_RDONLY));
+Opened Filesystem::open_directory(const Caller& caller, NodeId node, int flags) {
+  const Lister lister = (flags & O_NOFOLLOW) != 0 ? Lister::kWalker : Lister::kUnknown;
+  return keep(resolve(node)->open_directory(caller, lister), charge_to_open(caller, O_RDONLY));
 }
 
 Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
+  const auto target = nodes_.find(node);
+  if (const auto* version = std::get_if<RecordVersion>(&target)) resolve(version->parent)->prefetch(caller);
   return resolve(node)->attributes_for(caller);
 }
 

@@ -99,7 +99,7 @@ class Filesystem : Pinned {
     return locks_.conflict(inode_of(node), wanted);
   }
 
-  Opened open_directory(const Caller& caller, NodeId node);
+  Opened open_directory(const Caller& caller, NodeId node, int flags);
   void list(HandleId handle, Cookie after, EntrySink& sink, FunctionRef<void()> send);
 
   Entry make_directory(const Caller& caller, NodeId directory, std::string_view name, mode_t mode);

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
+#include "engine/util/function_ref.h"
 #include "engine/util/pinned.h"
 #include "fusefs/vfs/types.h"
 
 namespace storhfs {
 
-/// The way to take back what the kernel has cached.
+/// The ways to fill the kernel's caches, and to take back what they hold.
 class KernelCache : Pinned {
  public:
   KernelCache() = default;
@@ -23,6 +25,11 @@ class KernelCache : Pinned {
   virtual void prepare_thread() {}
   virtual void drop_entry(NodeId directory, std::string_view name) = 0;
   virtual void drop_pages(NodeId node) = 0;
+
+  /// Has the kernel list a directory, by its path in the mount, for as long as `goes_on` says so. It may do
+  /// nothing. Call it on a thread that then ends.
+  virtual void list_directory(const std::string& /*path*/, Cookie /*after*/,
+                              FunctionRef<bool(std::string_view name)> /*goes_on*/) {}
 };
 
 }  // namespace storhfs

@@ -3,6 +3,7 @@
 #include "fusefs/vfs/handle_table.h"
 #include "fusefs/vfs/invalidation_queue.h"
 #include "fusefs/vfs/node_table.h"
+#include "fusefs/vfs/prefetcher.h"
 #include "fusefs/vfs/read_ahead.h"
 #include "fusefs/vfs/steady_nodes.h"
 
@@ -11,13 +12,14 @@ namespace storhfs {
 /// What the kernel holds of the mount, and the ways to change that.
 struct KernelState : Pinned {
   KernelState(KernelCache& cache, bool sees_opens)
-      : invalidations(cache), steady(nodes, sees_opens), first_pages(cache, nodes) {}
+      : invalidations(cache), steady(nodes, sees_opens), first_pages(cache, nodes), prefetcher(cache) {}
 
   InvalidationQueue invalidations;
   NodeTable nodes;
   SteadyNodes steady;
   HandleTable handles;
   FirstPages first_pages;
+  Prefetcher prefetcher;
 };
 
 }  // namespace storhfs

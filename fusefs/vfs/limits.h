@@ -27,6 +27,15 @@ inline constexpr std::size_t kRecordsAhead = 512;
 /// So that the threads need not wake for each record.
 inline constexpr std::size_t kRecordsAtOnce = 16;
 
+/// A prefetch is due once the reader has looked up one in so many of the records that it would bring.
+inline constexpr std::size_t kNodesForALookup = 128;
+/// Fewer lookups take less time than starting a thread.
+inline constexpr std::size_t kLeastBeforePrefetch = 32;
+/// Each node takes over a kilobyte of the kernel's memory.
+inline constexpr std::size_t kMostPrefetched = std::size_t{1} << 20U;
+/// A prefetch that gets no reply for so long may be waiting for a lock that its reader holds.
+inline constexpr Duration kLongestStall = std::chrono::milliseconds(200);
+
 /// How soon a waiting request learns of a signal, or of a file lock that has become free.
 inline constexpr Duration kBetweenLooks = std::chrono::milliseconds(20);
 /// A long line takes the lock again as soon as it has released it. The pauses let the application in.

@@ -13,12 +13,13 @@ namespace {
 constexpr std::uint64_t kRecordTag = std::uint64_t{1} << 62U;
 constexpr std::uint64_t kNameTag = std::uint64_t{1} << 61U;
 
-Cookie cookie_of(const RecordId& id) { return Cookie{kRecordTag | id.fingerprint()}; }
 Cookie cookie_of(const std::string& name) { return Cookie{kNameTag | strong_hash(name) >> 3U}; }
 
 Error unknown_cookie() { return {ESTALE, "a listing was resumed at a position that is not known"}; }
 
 }  // namespace
+
+Cookie cookie_of(const RecordId& id) { return Cookie{kRecordTag | id.fingerprint()}; }
 
 class Listing::Reply {
  public:
@@ -69,6 +70,7 @@ void Listing::list(Cookie after, EntrySink& sink) {
   }
   started_ = true;
 
+  at_reply();
   Reply reply(sink);
   if ((bits & kRecordTag) != 0) {
     if (list_records(record_at(after), reply)) list_names({}, reply);

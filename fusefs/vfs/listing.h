@@ -10,6 +10,9 @@
 
 namespace storhfs {
 
+/// Where a listing goes on after this record.
+Cookie cookie_of(const RecordId& id);
+
 /// An open directory: fixed first names, then records in id order, then other names in name order.
 ///
 /// A cookie is made from the entry's name, not from its place. So it means the same to every reader, which
@@ -50,6 +53,8 @@ class Listing : public Handle {
   /// record_entry() is likely to be asked next for this many records after `after`.
   virtual void expect(const RecordId& /*after*/, std::size_t /*count*/) {}
   virtual void at_start(bool /*rewound*/) REQUIRES(mutex_) {}
+  /// Before the entries of each reply.
+  virtual void at_reply() {}
   /// May throw, to end the listing with an error.
   virtual void at_end() {}
 

@@ -2,9 +2,9 @@
 
 namespace storhfs {
 
-ListingCacheGate::Pass::Pass(ListingCacheGate& gate, Instant fresh_since) : gate_(gate) {
+ListingCacheGate::Pass::Pass(ListingCacheGate& gate, std::optional<Instant> fresh_since) : gate_(gate) {
   const Lock lock(gate_.mutex_);
-  granted_ = gate_.last_read_ >= fresh_since && (!gate_.outdated_ || gate_.granted_ == 0);
+  granted_ = fresh_since && gate_.last_read_ >= *fresh_since && (!gate_.outdated_ || gate_.granted_ == 0);
   if (granted_) ++gate_.granted_;
 }
 

@@ -18,8 +18,8 @@ class ListingCacheGate : Pinned {
   class Pass : Pinned {
    public:
     /// A listing read from us before `fresh_since` is not used: its entries have timed out, and one
-    /// READDIRPLUS is cheaper than a lookup for each.
-    Pass(ListingCacheGate& gate, Instant fresh_since);
+    /// READDIRPLUS is cheaper than a lookup for each. If it is empty, none is used.
+    Pass(ListingCacheGate& gate, std::optional<Instant> fresh_since);
     ~Pass();
 
     [[nodiscard]] bool granted() const { return granted_; }

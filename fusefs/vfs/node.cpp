@@ -30,7 +30,9 @@ std::optional<Entry> Node::lookup(const Caller& /*caller*/, std::string_view /*n
   throw not_a_directory();
 }
 
-std::unique_ptr<Handle> Node::open_directory(const Caller& /*caller*/) { throw not_a_directory(); }
+std::unique_ptr<Handle> Node::open_directory(const Caller& /*caller*/, Lister /*lister*/) {
+  throw not_a_directory();
+}
 
 std::shared_ptr<Node> Node::record_node(NodeId /*node*/, const RecordVersion& /*version*/) {
   throw not_a_directory();

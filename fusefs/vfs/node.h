@@ -34,6 +34,13 @@ class EntrySink : Pinned {
   virtual void add(const std::string& name, const Entry& entry, Cookie next) = 0;
 };
 
+/// What the open of a directory tells of its reader.
+enum class Lister : std::uint8_t {
+  kUnknown,
+  /// It follows no symlink, as a program does that walks a tree. Most of those look at every file.
+  kWalker,
+};
+
 /// What the kernel may keep of what it reads through a handle.
 enum class Caching : std::uint8_t { kDirect, kUntilReopened, kKept };
 
@@ -115,7 +122,7 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   virtual void sync(const Caller& /*caller*/) {}
 
   virtual std::optional<Entry> lookup(const Caller& caller, std::string_view name);
-  virtual std::unique_ptr<Handle> open_directory(const Caller& caller);
+  virtual std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister);
   virtual Created create(const Caller& caller, std::string_view name, NewMode mode, int flags);
   virtual Entry make_directory(const Caller& caller, std::string_view name, mode_t mode);
   /// An empty file that nobody has open, a FIFO or a socket, as `mode` says.
@@ -133,6 +140,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   [[nodiscard]] virtual bool hides(std::string_view /*name*/) { return false; }
   /// The node for a record that this directory put in the table. It lives for one request.
   virtual std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version);
+  /// Before the attributes of such a record are given. See NodeDemand.
+  virtual void prefetch(const Caller& /*reader*/) {}
 
  private:
   friend class NodeTable;

@@ -237,7 +237,7 @@ std::optional<Entry> StepDirectory::lookup(const Caller& caller, std::string_vie
                        children_.find_or_make(name, [&] { return node_for(caller, name); }));
 }
 
-std::unique_ptr<Handle> StepDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> StepDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
   std::vector<std::string> offers;
   if (step_.offer != nullptr) offers = step_.offer(view_, caller, arguments_);
   std::ranges::sort(offers);

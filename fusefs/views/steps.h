@@ -39,7 +39,7 @@ class StepDirectory final : public Node {
   Attributes attributes_for(const Caller& caller) override;
   Acl acl(AclKind kind) override { return view_.directory().acl(kind); }
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
 
   /// Succeeds for an empty view, and changes nothing.
   void remove_directory(const Caller& caller, std::string_view name) override;

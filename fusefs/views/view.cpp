@@ -36,8 +36,7 @@ RecordSource View::source(const Caller& caller) const {
   if (!records.collection) throw Error(ENOENT, directory_->watched().path() + " is no collection any more");
   records.skipped = [&findings = services_->findings, directory = directory_,
                      collection = records.collection](const RecordId& id, const Error& error) {
-    const std::string shown =
-        join_path(join_path(directory->volume().shown_at, directory->watched().path()), id.file_name());
+    const std::string shown = join_path(directory->path_in_mount(), id.file_name());
     findings.set(shown, directory->store().root(), collection->backing_path(id),
                  {reason_with_file(shown, error) + " (views skip it)"});
   };

@@ -96,7 +96,7 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   return entry;
 }
 
-std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller) {
+std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
   view_.services().listed_views.add(std::static_pointer_cast<ViewDirectory>(shared_from_this()));
   return std::make_unique<ViewListing>(view_, caller, visits_);
 }

@@ -50,7 +50,7 @@ class ViewDirectory final : public WritableDirectory {
   Place place_of(std::string_view name) override;
 
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
-  std::unique_ptr<Handle> open_directory(const Caller& caller) override;
+  std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
   bool hides(std::string_view name) override;
   Created create(const Caller& caller, std::string_view name, NewMode mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;

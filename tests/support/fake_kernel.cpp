@@ -121,9 +121,9 @@ FakeKernel::OpenFile FakeKernel::open_found(FunctionRef<NodeId(bool retry)> find
   }
 }
 
-FakeKernel::OpenFile FakeKernel::open_directory(const fs::path& path) {
+FakeKernel::OpenFile FakeKernel::open_directory(const fs::path& path, int flags) {
   const NodeId node = resolve(path);
-  const HandleId handle = filesystem_.open_directory(caller_, node).handle;
+  const HandleId handle = filesystem_.open_directory(caller_, node, flags).handle;
   ++inodes_.at(node).references;
   return {node, handle};
 }

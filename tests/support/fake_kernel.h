@@ -42,7 +42,8 @@ class FakeKernel final : KernelCache {
   OpenFile open(const fs::path& path, int flags = O_RDONLY);
   /// As an open of /proc/self/fd/N, whose retry has no name to look up.
   OpenFile reopen(NodeId node, int flags);
-  OpenFile open_directory(const fs::path& path);
+  /// By default as a walker, who gets nodes.
+  OpenFile open_directory(const fs::path& path, int flags = O_NOFOLLOW);
   std::string read(const OpenFile& file) { return filesystem_.read(file.handle, 0, 1U << 30U); }
   std::vector<Listed> list(const OpenFile& directory, Cookie after, std::size_t most);
   void close(const OpenFile& file);
