@@ -26,10 +26,14 @@ ContentPtr DocumentCollection::description() {
                              {Engine::kDocuments, read_index_manifest(source_.root(), paths_)}, stat);
 }
 
-ContentPtr DocumentCollection::open(const RecordId& id) { return source_.document_at(paths_.record(id)); }
+ContentPtr DocumentCollection::open(const RecordId& id) {
+  tracker_.watch_contents(id.bucket());
+  return source_.document_at(paths_.record(id));
+}
 
 ContentPtr DocumentCollection::hold(const RecordId& id) {
   if (!source_.is_local() || source_.is_snapshot()) return open(id);
+  tracker_.watch_contents(id.bucket());
   auto file = source_.root().find_file(paths_.record(id));
   return file ? Content::holding(std::move(*file)) : nullptr;
 }
@@ -42,8 +46,9 @@ BulkRead DocumentCollection::bulk_read() {
     };
   }
   auto data = std::make_shared<std::optional<Directory>>(source_.root().find_directory(paths_.data()));
-  return [data = std::move(data), buffer = std::string(documents_limits::kUsualLargestRecord, '\0'),
+  return [this, data = std::move(data), buffer = std::string(documents_limits::kUsualLargestRecord, '\0'),
           path = std::string()](const RecordId& id) mutable -> std::optional<std::string> {
+    tracker_.watch_contents(id.bucket());
     (path = id.bucket().name()) += '/';
     id.append_file_name(path);
     const auto file = *data ? (*data)->find_file(path) : std::nullopt;

@@ -11,7 +11,14 @@ namespace storhfs {
 DocumentTracker::DocumentTracker(const Source& source, const DocumentPaths& paths,
                                  std::shared_ptr<WatchSet> watches)
     : source_(source), paths_(paths), watches_(std::move(watches)) {
-  survey({});
+  for_each_bucket(survey({}, Interest::kEntriesOnly),
+                  [&](Bucket bucket) { lacks_content_watch_[bucket.number()] = true; });
+}
+
+void DocumentTracker::watch_contents(Bucket bucket) {
+  if (!lacks_content_watch_[bucket.number()]) return;
+  watches_->add(paths_.bucket(bucket));
+  lacks_content_watch_[bucket.number()] = false;
 }
 
 bool DocumentTracker::watches(Bucket bucket) {
@@ -37,6 +44,7 @@ Footprint DocumentTracker::footprint() {
 std::optional<FileStat> DocumentTracker::stat(const RecordId& id) {
   const Directory& root = source_.root();
   const std::string path = paths_.record(id);
+  watch_contents(id.bucket());
   auto found = watches(id.bucket()) ? root.stat_of_checked_path(path) : root.stat_of(path);
   if (found && !found->is_regular()) found.reset();
   return found;
@@ -65,7 +73,7 @@ void DocumentTracker::measure(std::size_t directory) {
 }
 
 /// Brings the watches in line with data/. Returns `suspects` and the buckets that came or went.
-BucketSet DocumentTracker::survey(const BucketSet& suspects) {
+BucketSet DocumentTracker::survey(const BucketSet& suspects, Interest interest) {
   const BucketSet before = buckets();
   BucketSet present = before;
   attempt(kDataDirectory, [&] { present = list_buckets(source_.root(), paths_, source_.log()); });
@@ -73,7 +81,7 @@ BucketSet DocumentTracker::survey(const BucketSet& suspects) {
   const BucketSet stale = (suspects & present) | (before ^ present);
   for_each_bucket(stale, [&](Bucket bucket) {
     if (present[bucket.number()]) {
-      watches_->add(paths_.bucket(bucket));
+      watches_->add(paths_.bucket(bucket), interest);
     } else {
       watches_->remove(paths_.bucket(bucket));
     }
@@ -202,7 +210,7 @@ DirectoryChange DocumentTracker::absorb(std::span<const WatchEvent> events) {
   sort_unique(entries);
 
   const BucketSet watched_before = buckets();
-  if (must_survey) stale = survey(stale);
+  if (must_survey) stale = survey(stale, Interest::kEverything);
   for_each_bucket(must_survey ? touched : touched | stale, [&](Bucket bucket) { measure(bucket.number()); });
   if (const BucketSet doubtful = stale & watched_before; doubtful.any()) {
     change.doubtful = [doubtful](const RecordId& id) { return doubtful[id.bucket().number()]; };

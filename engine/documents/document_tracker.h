@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <map>
 
 #include "engine/collection/collection.h"
@@ -12,10 +14,13 @@ namespace storhfs {
 /// Keeps track of which buckets and records a document collection has, while others write to it.
 class DocumentTracker : Pinned {
  public:
-  /// Watches every bucket, and lists none.
+  /// Watches the entries of every bucket, and lists none.
   DocumentTracker(const Source& source, const DocumentPaths& paths, std::shared_ptr<WatchSet> watches);
 
   [[nodiscard]] bool watches(Bucket bucket);
+  /// Call it before reading a record. It costs time for each name of the bucket that the kernel has cached,
+  /// so a listing of names goes without.
+  void watch_contents(Bucket bucket);
   [[nodiscard]] BucketSet buckets();
   [[nodiscard]] Footprint footprint();
   [[nodiscard]] std::optional<FileStat> stat(const RecordId& id);
@@ -31,7 +36,7 @@ class DocumentTracker : Pinned {
   enum class Listing : std::uint8_t { kUnread, kLoading, kLoaded };
   static constexpr std::size_t kDataDirectory = Bucket::kCount;  // Its key in the two maps below.
 
-  BucketSet survey(const BucketSet& suspects);
+  BucketSet survey(const BucketSet& suspects, Interest interest);
   void measure(std::size_t directory);
   void attempt(std::size_t directory, FunctionRef<void()> read);
   std::vector<RecordId> list(const BucketSet& buckets);
@@ -45,6 +50,7 @@ class DocumentTracker : Pinned {
   const DocumentPaths& paths_;
   std::shared_ptr<WatchSet> watches_;
   LiveIds ids_;
+  std::array<std::atomic<bool>, Bucket::kCount> lacks_content_watch_{};
 
   Mutex load_mutex_;    // Held for the whole first listing.
   Mutex update_mutex_;  // Makes "look at the disk, then change ids_" one step.
