@@ -102,16 +102,11 @@ std::vector<RecordId> DocumentTracker::list(const BucketSet& buckets) {
 
 IdIndex DocumentTracker::list_all() {
   const BucketSet all = buckets();
-  const std::size_t threads = source_.os().threads();
-  std::vector<std::vector<RecordId>> parts(threads);
-  in_parallel(threads, all.size(), [&](std::size_t number, std::size_t thread) {
-    if (all[number])
-      attempt(number,
-              [&] { list_bucket(source_.root(), paths_, Bucket(number), source_.log(), parts[thread]); });
+  std::vector<IdIndex> parts(all.size());
+  in_parallel(source_.os().threads(), all.size(), [&](std::size_t number, std::size_t /*thread*/) {
+    if (all[number]) parts[number] = IdIndex(list(BucketSet().set(number)));
   });
-  in_parallel(threads, threads,
-              [&](std::size_t part, std::size_t /*thread*/) { std::ranges::sort(parts[part]); });
-  return IdIndex::merging(parts);
+  return IdIndex::merging(std::move(parts));
 }
 
 void DocumentTracker::load() {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
-#include <span>
+
+#include <queue>
 #include <vector>
 #include "engine/format/record_id.h"
 #include "engine/util/function_ref.h"
@@ -22,17 +23,33 @@ class SortedById {
     for (const Item& item : items) insert(item);
   }
 
-  /// Each of a few `parts` is sorted.
-  static SortedById merging(std::span<const std::vector<Item>> parts) {
+  /// It reuses the memory of the parts as it goes, and so needs little more than they have.
+  static SortedById merging(std::vector<SortedById> parts) {
+    struct Rest {
+      Item* item;
+      Chunk* chunk;
+      const Chunk* last_chunk;
+    };
+    const auto comes_later = [](const Rest& left, const Rest& right) {
+      return id_of(*left.item) > id_of(*right.item);
+    };
+    std::priority_queue<Rest, std::vector<Rest>, decltype(comes_later)> rests(comes_later);
+    for (SortedById& part : parts) {
+      if (part.size_ > 0)
+        rests.push({part.chunks_.front().data(), &part.chunks_.front(), &part.chunks_.back()});
+    }
     SortedById merged;
-    std::vector<std::span<const Item>> rests(parts.begin(), parts.end());
-    std::erase_if(rests, [](const auto& rest) { return rest.empty(); });
+    std::vector<Chunk> spent;
     while (!rests.empty()) {
-      const auto least = std::ranges::min_element(
-          rests, {}, [](const auto& rest) -> const RecordId& { return id_of(rest[0]); });
-      merged.insert(least->front());
-      *least = least->subspan(1);
-      if (least->empty()) rests.erase(least);
+      Rest least = rests.top();
+      rests.pop();
+      if (merged.is_past_the_end(id_of(*least.item))) merged.append(std::move(*least.item), &spent);
+      if (least.item++ == &least.chunk->back()) {
+        spent.push_back(std::move(*least.chunk));
+        if (least.chunk++ == least.last_chunk) continue;
+        least.item = least.chunk->data();
+      }
+      rests.push(least);
     }
     return merged;
   }
@@ -130,9 +147,17 @@ class SortedById {
     return static_cast<std::size_t>(found - chunks_.begin());
   }
 
-  void append(Item&& item) {
+  /// A new chunk takes the memory of one in `spent`, if there is any.
+  void append(Item&& item, std::vector<Chunk>* spent = nullptr) {
     ++size_;
-    if (chunks_.empty() || chunks_.back().size() >= kChunkItems) chunks_.emplace_back();
+    if (chunks_.empty() || chunks_.back().size() >= kChunkItems) {
+      chunks_.emplace_back();
+      if (spent != nullptr && !spent->empty()) {
+        chunks_.back().swap(spent->back());
+        chunks_.back().clear();
+        spent->pop_back();
+      }
+    }
     Chunk& last = chunks_.back();
     // Ids mostly come in order, so once there are many, the last chunk will fill.
     if (last.size() == last.capacity()) last.reserve(std::min(kChunkItems, size_ + kSpareItems));
