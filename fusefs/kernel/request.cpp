@@ -133,14 +133,19 @@ bool DirectoryReply::has_room_for(std::string_view name) const {
 }
 
 void DirectoryReply::add(const std::string& name, const Entry& entry, Cookie next) {
-  if (entry.node != NodeId::kNone) unsent_.push_back(entry.node);
-  const fuse_entry_param param = to_entry_param(entry);
   const auto offset = static_cast<off_t>(next);
+  const bool has_node = entry.node != NodeId::kNone;
+  if (with_nodes_ && !has_node) used_ += sizeof(fuse_entry_out);  // Zeros stand for no node.
   const std::span<char> room = std::span(buffer_).subspan(used_);
-  used_ +=
-      with_nodes_
-          ? fuse_add_direntry_plus(request_.raw(), room.data(), room.size(), name.c_str(), &param, offset)
-          : fuse_add_direntry(request_.raw(), room.data(), room.size(), name.c_str(), &param.attr, offset);
+  if (has_node) {
+    unsent_.push_back(entry.node);
+    const fuse_entry_param param = to_entry_param(entry);
+    used_ += fuse_add_direntry_plus(request_.raw(), room.data(), room.size(), name.c_str(), &param, offset);
+  } else {
+    bare_.st_ino = entry.attributes.stat.inode;
+    bare_.st_mode = entry.attributes.stat.mode;
+    used_ += fuse_add_direntry(request_.raw(), room.data(), room.size(), name.c_str(), &bare_, offset);
+  }
 }
 
 void DirectoryReply::send() {

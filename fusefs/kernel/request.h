@@ -83,6 +83,7 @@ class DirectoryReply final : public EntrySink {
   std::vector<char> buffer_;
   std::size_t used_ = 0;
   std::vector<NodeId> unsent_;
+  struct stat bare_{};
 };
 
 }  // namespace storhfs
