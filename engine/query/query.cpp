@@ -151,6 +151,13 @@ bool Query::needs_mtimes() const {
   return std::ranges::any_of(stages, [](const Stage& stage) { return !stage.filter.modified_since.empty(); });
 }
 
+bool Query::loses_records_with_time() const {
+  return std::ranges::any_of(stages, [](const Stage& stage) {
+    return std::ranges::any_of(stage.filter.since, &Moment::is_ago) ||
+           std::ranges::any_of(stage.filter.modified_since, &Moment::is_ago);
+  });
+}
+
 bool Query::admits_mtime(WallTime mtime, WallTime now) const {
   return std::ranges::all_of(stages,
                              [&](const Stage& stage) { return stage.filter.admits_mtime(mtime, now); });

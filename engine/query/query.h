@@ -90,6 +90,8 @@ struct Query {
   [[nodiscard]] bool reads_records() const;
   [[nodiscard]] bool selects_all() const;
   [[nodiscard]] bool needs_mtimes() const;
+  /// Whether a record can leave the answer just because time passes.
+  [[nodiscard]] bool loses_records_with_time() const;
   [[nodiscard]] bool admits_mtime(WallTime mtime, WallTime now) const;
   /// Whether a record passes every filter but those on its mtime. Throws ContentError for a corrupt one, if
   /// it must be read.

@@ -28,7 +28,8 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       view_cache_(options.view_cache_bytes),
       mistakes_(store.root()),
       view_services_{
-          store.workspace().findings(), mistakes_, budget_, asked_sizes_, listed_views_, options.zero_open},
+          store.workspace().findings(), mistakes_, budget_, asked_sizes_, listed_views_, options.zero_open,
+          options.allow_other},
       kernel_(kernel, !options.zero_open),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
       lock_wait_log_(store.root(), scheduler_, store.log()),

@@ -16,6 +16,7 @@ struct FilesystemOptions {
   std::optional<Duration> cache_ttl;
   std::size_t view_cache_bytes = std::size_t{64} << 20U;
   bool zero_open = false;
+  bool allow_other = false;
   MountAccess access = MountAccess::kReadWrite;
   Presentation presentation;
   WriteOptions write;

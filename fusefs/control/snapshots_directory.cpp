@@ -18,7 +18,7 @@ Attributes SnapshotsDirectory::attributes() {
   FileStat stat = volume_.store.root().stat();
   if (const auto own = volume_.writable().scratch().stat(Snapshots::path_of()))
     stat.ctime = stat.mtime = own->mtime;
-  return {identity_.applied_to(stat)};
+  return {identity_.applied_to(stat), tree_limits::kUnwatchedTtl};
 }
 
 std::optional<Entry> SnapshotsDirectory::lookup(const Caller& /*caller*/, std::string_view name) {

@@ -43,7 +43,8 @@ std::optional<RecordId> DirectoryListing::find_by_fingerprint(std::uint64_t fing
 }
 
 std::optional<Entry> DirectoryListing::make_entry(const RecordId& id, bool with_node) {
-  return directory_->records().list(*collection_, id, with_node, freshness_);
+  return directory_->records().list(*collection_, id, {directory_->volume().presentation}, with_node,
+                                    freshness_);
 }
 
 void DirectoryListing::at_start(bool rewound) {

@@ -20,7 +20,7 @@ class DirectoryListing final : public RecordListing {
   std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
   std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
   std::optional<Entry> make_entry(const RecordId& id, bool with_node) override;
-  [[nodiscard]] bool entries_last() const override { return !freshness_.ttl; }
+  [[nodiscard]] bool entries_last() const override { return freshness_.names_last; }
   void at_start(bool rewound) override REQUIRES(mutex_);
   void at_end() override;
 

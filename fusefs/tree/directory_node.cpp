@@ -7,6 +7,7 @@
 #include "engine/util/path.h"
 #include "fusefs/tree/directory_listing.h"
 #include "fusefs/tree/hidden_scratch.h"
+#include "fusefs/tree/limits.h"
 #include "fusefs/tree/scratch_directory_node.h"
 #include "fusefs/tree/shared_record_file.h"
 
@@ -77,6 +78,22 @@ Attributes DirectoryNode::attributes() {
   throw Error(ENOENT, watched().path() + " is gone");
 }
 
+Attributes DirectoryNode::lend_attributes(NodeId borrower) {
+  Lock lock(borrowers_mutex_);
+  if (borrowers_.size() >= tree_limits::kMostBorrowers && !borrowers_.contains(borrower))
+    volume().kernel.invalidations.drop_attributes(borrowers_.extract(borrowers_.begin()).value());
+  borrowers_.insert(borrower);
+  lock.unlock();
+  return attributes();
+}
+
+void DirectoryNode::recall_attributes() {
+  Lock lock(borrowers_mutex_);
+  const std::set<NodeId> borrowers = std::exchange(borrowers_, {});
+  lock.unlock();
+  for (const NodeId borrower : borrowers) volume().kernel.invalidations.drop_attributes(borrower);
+}
+
 Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeChange& change,
                                          std::optional<std::uint64_t> /*size*/) {
   std::ignore = volume().writable();
@@ -89,6 +106,7 @@ Attributes DirectoryNode::set_attributes(const Caller& caller, const AttributeCh
   } else {
     watched().set_attributes(change);
   }
+  recall_attributes();
   // An earlier mtime may be the very one at which the kernel cached another listing.
   if (change.mtime && *change.mtime < before) volume().kernel.invalidations.drop_pages(id());
   return {attributes().stat};
@@ -140,8 +158,8 @@ std::optional<Entry> DirectoryNode::lookup(const Caller& caller, std::string_vie
   switch (place.kind) {
     case Place::Kind::kRecordFile:
       if (!place.record && is_to_be_made(caller, name)) return std::nullopt;
-      if (!place.record) return names_.lookup(caller, place.record, place.presentation);
-      return demand_.note_lookup(*place.record, names_.lookup(caller, place.record, place.presentation));
+      if (!place.record) return names_.lookup(caller, place.record, {place.presentation});
+      return demand_.note_lookup(*place.record, names_.lookup(caller, place.record, {place.presentation}));
     case Place::Kind::kSubdirectory:
       if (is_to_be_made(caller, name)) return std::nullopt;
       return lookup_subdirectory(name);
@@ -215,7 +233,7 @@ std::unique_ptr<Handle> DirectoryNode::open_directory(const Caller& caller, List
 }
 
 std::shared_ptr<Node> DirectoryNode::record_node(NodeId node, const RecordVersion& version) {
-  return std::make_shared<SharedRecordFile>(names_.shared(), node, version);
+  return std::make_shared<SharedRecordFile>(names_.shared(), node, version, volume().presentation);
 }
 
 void DirectoryNode::prefetch(const Caller& reader) {
@@ -225,6 +243,7 @@ void DirectoryNode::prefetch(const Caller& reader) {
 void DirectoryNode::apply(const DirectoryChange& change) {
   if (change.listing) listing_gate_.listing_changed();
   volume().kernel.invalidations.drop_attributes(id());
+  recall_attributes();
   records_.apply(change);
   if (DirectorySaves* saves = find_saves()) saves->notice_changes(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.

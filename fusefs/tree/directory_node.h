@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include "fusefs/tree/recent_ids.h"
 #include "fusefs/tree/record_files.h"
 #include "fusefs/tree/record_nodes.h"
@@ -45,6 +46,9 @@ class DirectoryNode final : public StoreDirectory {
   [[nodiscard]] NodeDemand& demand() { return demand_; }
   /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
   std::shared_ptr<Collection> collection_to_list(const Caller& caller);
+  /// For a view or a step, which shows this directory's attributes: the kernel may keep those until they
+  /// change.
+  Attributes lend_attributes(NodeId borrower);
   /// Its node, whether or not the kernel knows it.
   std::shared_ptr<DirectoryNode> subdirectory(std::string_view name);
   /// What is listed after the records.
@@ -59,6 +63,7 @@ class DirectoryNode final : public StoreDirectory {
   const std::optional<Ownership>& narrowed_rights();
   Entry lookup_subdirectory(std::string_view name);
   void apply(const DirectoryChange& change);
+  void recall_attributes();
   void edited(const std::vector<RecordId>& records, Overlay::Listing listing) override;
 
   std::shared_ptr<DirectoryNode> parent_;
@@ -71,6 +76,8 @@ class DirectoryNode final : public StoreDirectory {
   NodeDemand demand_;
   std::once_flag narrowed_;
   std::optional<Ownership> narrowed_rights_;
+  Mutex borrowers_mutex_;
+  std::set<NodeId> borrowers_ GUARDED_BY(borrowers_mutex_);
 };
 
 }  // namespace storhfs

@@ -27,6 +27,12 @@ inline constexpr Duration kLeastPolledTtl = std::chrono::seconds(10);
 inline constexpr std::size_t kMostRecent = 256;
 /// A view remembers so many of the processes that have listed it, and a mount so many views that were listed.
 inline constexpr std::size_t kMostVisits = 256;
+/// Of the views whose attributes the kernel keeps. A change to their collection must drop each.
+inline constexpr std::size_t kMostBorrowers = 256;
+/// The kernel keeps a name for so long in a view that time changes, if the record stays in it until then.
+inline constexpr Duration kTimedViewTtl = std::chrono::seconds(30);
+/// A record that a limit has dropped still counts for so long after the answer that had it.
+inline constexpr Duration kJustListed = std::chrono::seconds(5);
 /// For so long, its saver still finds a record that has left a view.
 inline constexpr Duration kJustSaved = std::chrono::seconds(2);
 /// A tool that removes a file to make it anew does so at once.

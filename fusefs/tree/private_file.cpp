@@ -48,22 +48,9 @@ void PrivateFile::find_again() {
   drop_kernel_attributes();
 }
 
-ContentPtr PrivateFile::read_now(const Caller& caller, const RecordId& record) {
-  if (auto open = found_.content ? found_.content : kernel().handles.content_open_on(id())) return open;
-  const auto found = names().find(name(), presentation());
-  if (found && found->failure) std::rethrow_exception(found->failure);
-  if (found && found->content && found->stat.same_bytes(found_.stat)) return found->content;
-  if (!records().take_retry(caller, id(), record)) records().retry_privately(caller, id(), record);
-  if (!found || !found->content) throw Error(ENOENT, record.file_name() + " is gone");
-  found_.stat = found->stat;
-  drop_kernel_attributes();
-  return found->content;
-}
-
 std::shared_ptr<Draft> PrivateFile::make_draft() {
   if (!found_.content) found_.stat.set_size(0);
   found_.stat.inode = shown(found_.stat).stat.inode;
-  found_.reading = FoundFile::Reading::kDone;
   found_.creation.reset();
   auto draft = directory().saves().start_draft(name(), presentation(), std::exchange(found_.content, nullptr),
                                                found_.stat, [weak = weak_from_this()] {
@@ -78,7 +65,6 @@ std::shared_ptr<Draft> PrivateFile::start_draft(Draft::Opening opening) {
   const NameLocks::Held held = directory().saves().lock_name(name());
   const Lock lock(mutex_);
   if (auto own = draft_.lock()) return own;
-  if (found_.reading == FoundFile::Reading::kLeftToOpen) find_again();
   if (opening == Draft::Opening::kAsItIs) {
     // A save, move or removal since the lookup could not tell a draft that did not exist yet.
     if (!found_.content || found_.changes != records().changes()) find_again();
@@ -112,22 +98,10 @@ std::unique_ptr<Handle> PrivateFile::open(const Caller& caller, int flags) {
   if (auto draft = draft_open_to(caller)) return handle_on(std::move(draft), caller, flags);
 
   const Lock lock(mutex_);
-  if (const RecordOrDescription& record = name(); record && found_.reading == FoundFile::Reading::kLeftToOpen)
-    return reader_of(caller, id(), read_now(caller, *record));
   if (!found_.content && !found_.failure) find_again();
   if (found_.failure) std::rethrow_exception(found_.failure);
   if (!found_.content) throw Error(ENOENT, "the record is not saved yet");
   return reader_of(caller, id(), found_.content);
-}
-
-std::string PrivateFile::read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) {
-  const std::unique_ptr<Handle> handle = open(caller, O_RDONLY);
-  const auto* reader = dynamic_cast<const ContentHandle*>(handle.get());
-  const Lock lock(mutex_);
-  // No handle keeps the content from one read to the next.
-  if (reader != nullptr && found_.reading == FoundFile::Reading::kLeftToOpen)
-    found_.content = offset + size < found_.stat.size ? reader->content() : nullptr;
-  return handle->read(offset, size);
 }
 
 void PrivateFile::renew(const Caller& caller, ContentHandle& reader) {
@@ -145,7 +119,7 @@ bool PrivateFile::take_over(Node& fresh) {
     return false;
   const FoundFile now = other->found();
   const FoundFile then = found();
-  return !now.failure && !then.failure && now.reading == then.reading && now.stat.same_version(then.stat) &&
+  return !now.failure && !then.failure && now.stat.same_version(then.stat) &&
          (!now.content || !then.content || has_bytes(then.content, now.content->read_all()));
 }
 

@@ -23,7 +23,7 @@ class PrivateFile final : public RecordFile {
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,
                             std::optional<std::uint64_t> size) override;
   std::unique_ptr<Handle> open(const Caller& caller, int flags) override;
-  std::string read_unopened(const Caller& caller, std::uint64_t offset, std::uint64_t size) override;
+
   void renew(const Caller& caller, ContentHandle& reader) override;
   /// Only where nobody can write.
   bool take_over(Node& fresh) override;
@@ -42,8 +42,6 @@ class PrivateFile final : public RecordFile {
   std::shared_ptr<Draft> make_draft() REQUIRES(mutex_);
   std::unique_ptr<Handle> handle_on(std::shared_ptr<Draft> draft, const Caller& caller, int flags);
   void find_again() REQUIRES(mutex_);
-  /// For Reading::kLeftToOpen: the version whose size the lookup gave.
-  ContentPtr read_now(const Caller& caller, const RecordId& record) REQUIRES(mutex_);
   void drop_kernel_attributes() const;
 
   std::atomic<NodeId> stands_in_for_ = NodeId::kNone;

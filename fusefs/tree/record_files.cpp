@@ -78,28 +78,20 @@ std::shared_ptr<PrivateFile> RecordFiles::private_file(const RecordOrDescription
 }
 
 std::optional<Entry> RecordFiles::lookup(const Caller& caller, const RecordOrDescription& name,
-                                         const Presentation& presentation) {
-  const auto entry_of = [&](const std::shared_ptr<PrivateFile>& file) -> std::optional<Entry> {
+                                         const Showing& showing) {
+  const auto private_entry = [&]() -> std::optional<Entry> {
     const Volume& volume = directory_.volume();
+    const auto file = private_file(name, showing.presentation);
     if (!file) return std::nullopt;
     return volume.is_read_only || volume.saves == nullptr ? volume.kernel.steady.entry_of(file)
                                                           : uncached_entry(volume.kernel.nodes, file);
   };
-  const auto private_entry = [&] { return entry_of(private_file(name, presentation)); };
-  if (name && presentation.is_as_stored()) {
-    // Whoever wants a name that is being created must find it taken.
-    const bool being_created = unsaved_file(name) != nullptr;
-    if (auto entry = records_.lookup(caller, *name, private_entry); entry || !being_created) return entry;
-  } else if (is_hidden_from(caller, name, presentation)) {
-    return std::nullopt;
-  } else if (name) {
-    require_access(caller, name, F_OK);
-    if (const auto stat = records_.presented_stat(caller, *name, presentation))
-      return entry_of(std::make_shared<PrivateFile>(
-          shared(), name, presentation,
-          FoundFile{.stat = *stat, .reading = FoundFile::Reading::kLeftToOpen}));
-  }
-  return private_entry();
+  if (is_hidden_from(caller, name, showing.presentation)) return std::nullopt;
+  if (!name) return private_entry();
+  // Whoever wants a name that is being created must find it taken.
+  const bool being_created = unsaved_file(name, showing.presentation) != nullptr;
+  const auto entry = records_.lookup(caller, *name, showing, private_entry);
+  return entry || !being_created ? entry : private_entry();
 }
 
 void RecordFiles::require_access(const Caller& caller, const RecordOrDescription& name, unsigned rights) {

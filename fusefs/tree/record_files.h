@@ -39,10 +39,6 @@ class PrivateFile;
 
 /// What a record's file stood for at one moment.
 struct FoundFile {
-  /// The kernel keeps nodes for long. So one that may be among very many reads the content only for its
-  /// opens.
-  enum class Reading : std::uint8_t { kDone, kLeftToOpen };
-
   FileStat stat;
   /// Null for a new file, and for one that cannot be read.
   ContentPtr content;
@@ -52,7 +48,6 @@ struct FoundFile {
   std::weak_ptr<Draft> creation;
   /// RecordNodes::changes(), from before the content was read.
   std::uint64_t changes = 0;
-  Reading reading = Reading::kDone;
 };
 
 /// The names in one directory at which a write is a save: its records, and `.collection.json`.
@@ -66,8 +61,7 @@ class RecordFiles : Pinned {
   /// For a node, which keeps the directory alive.
   [[nodiscard]] std::shared_ptr<RecordFiles> shared() { return {directory_.shared_from_this(), this}; }
 
-  std::optional<Entry> lookup(const Caller& caller, const RecordOrDescription& name,
-                              const Presentation& presentation);
+  std::optional<Entry> lookup(const Caller& caller, const RecordOrDescription& name, const Showing& showing);
   [[nodiscard]] std::optional<FoundFile> find(const RecordOrDescription& name,
                                               const Presentation& presentation = {});
   /// A node of its own for what is there now; null if there is nothing.

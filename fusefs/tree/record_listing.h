@@ -29,12 +29,12 @@ class RecordListing : public Listing {
   /// Whether an entry is as good later, while no record changes.
   [[nodiscard]] virtual bool entries_last() const = 0;
   void at_end() override;
+  void drop_prepared();
 
  private:
   void at_reply() final;
   std::optional<Entry> record_entry(const RecordId& id, bool with_node) final;
   void expect(const RecordId& after, std::size_t count) final;
-  void drop_prepared();
 
   Parts parts_;
   Lister lister_;

@@ -11,16 +11,18 @@ RecordNodes::RecordNodes(StoreDirectory& directory)
       metadata_(volume_.caches.metadata),
       space_(metadata_ != nullptr ? metadata_->new_space() : MetadataCache::Space()) {}
 
-std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id,
+std::optional<Entry> RecordNodes::lookup(const Caller& caller, const RecordId& id, const Showing& showing,
                                          PrivateEntry private_entry) {
   const auto collection = directory_.watched().collection();
   if (!collection) return std::nullopt;
   collection->require_access(caller, id, F_OK);
   auto entry = may_share(*collection, id, caller.thread())
-                   ? shared_entry(*collection, id, {directory_.ttl()}, private_entry)
+                   ? shared_entry(*collection, id, showing, {directory_.ttl()}, private_entry)
                    : private_entry();
   // A late description may have taken the record to another engine meanwhile.
-  return entry || directory_.watched().collection() == collection ? entry : lookup(caller, id, private_entry);
+  return entry || directory_.watched().collection() == collection
+             ? entry
+             : lookup(caller, id, showing, private_entry);
 }
 
 MetadataCache::Space RecordNodes::space_of(const Presentation& presentation) {
@@ -40,24 +42,17 @@ std::vector<MetadataCache::Space> RecordNodes::presented_spaces() {
   return spaces;
 }
 
-std::optional<FileStat> RecordNodes::presented_stat(const Caller& caller, const RecordId& id,
-                                                    const Presentation& presentation) {
-  const auto collection = directory_.watched().collection();
-  if (!collection || !may_share(*collection, id, caller.thread())) return std::nullopt;
-  const auto read = [&] {
-    const ContentPtr shown = presentation.content_of(collection->open(id));
-    return stat_if_any(shown);
-  };
-  try {
-    if (metadata_ == nullptr) return read();
-    const auto item = metadata_->get({space_of(presentation), id}, directory_.ttl(), read);
-    return item ? std::optional(item->value) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;  // The node that holds the content keeps the failure for its open.
-  }
+ContentPtr RecordNodes::content_of(NodeId node, const RecordVersion& version,
+                                   const Presentation& presentation, Collection& collection) {
+  const ContentPtr stored = collection.hold(version.id);
+  if (!stored || !still_shows(node, version, presentation, stored->stat())) return nullptr;
+  ContentPtr shown = presentation.content_of(stored);
+  return shown && shown->stat().size == version.stat.size ? shown : nullptr;
 }
 
-bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const FileStat& stat) {
+bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const Presentation& presentation,
+                              FileStat stat) {
+  if (!presentation.is_as_stored()) stat.size = version.stat.size;
   if (!stat.same_but_for_ctime(version.stat)) return false;
   if (stat.ctime == version.stat.ctime || directory_.watched().polled()) return true;
   // A new link makes no event, and any other change does.
@@ -74,45 +69,62 @@ bool RecordNodes::may_share(Collection& collection, const RecordId& id, pid_t lo
 }
 
 RecordNodes::Freshness RecordNodes::freshness_for(std::size_t records) const {
-  return {directory_.ttl(), metadata_ != nullptr && metadata_->could_keep(records)};
+  const auto ttl = directory_.ttl();
+  return {ttl, metadata_ != nullptr && metadata_->could_keep(records), !ttl};
 }
 
-std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, bool with_node,
-                                       const Freshness& freshness) {
+Entry RecordNodes::name_alone(const RecordId& id, const Presentation& presentation) const {
+  return {
+      .attributes = {.stat = {.inode = directory_.identity_of(id, presentation).inode(), .mode = S_IFREG}}};
+}
+
+bool RecordNodes::has_node(const RecordId& id, const Showing& showing) const {
+  return volume_.kernel.nodes.has_current(directory_.id(), id, showing.view);
+}
+
+std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, const Showing& showing,
+                                       bool with_node, const Freshness& freshness) {
   if (directory_.overlaid(&collection).how_shown(id) == OverlaidRecords::Shown::kPendingRemoval)
     return std::nullopt;
-  const auto name_only = [&]() -> std::optional<Entry> {
-    return Entry{.attributes = {directory_.identity().child(id).applied_to({.mode = S_IFREG})}};
-  };
-  // Without a ttl, the kernel keeps a name until we drop it.
-  if (with_node && (freshness.ttl || !volume_.kernel.nodes.has_current(directory_.id(), id)) &&
-      volume_.presentation.is_as_stored() && may_share(collection, id)) {
+  const auto unshared = [&] { return std::optional(name_alone(id, showing.presentation)); };
+  if (with_node && !(freshness.names_last && has_node(id, showing)) && may_share(collection, id)) {
     try {
-      return shared_entry(collection, id, freshness, name_only);
+      return shared_entry(collection, id, showing, freshness, unshared);
     } catch (const Error& error) {
       volume_.store.log().write(LogLevel::kDebug, error.what());  // Whoever asks for the record gets it.
     }
   }
-  return name_only();
+  return unshared();
 }
 
 std::optional<MetadataCache::Cache::Item> RecordNodes::attributes_of(Collection& collection,
                                                                      const RecordId& id,
+                                                                     const Presentation& presentation,
                                                                      const Freshness& freshness) {
   const auto& ttl = freshness.ttl;
-
-  if (freshness.use_cache && !collection.stats_from_memory() && metadata_ != nullptr)
-    return metadata_->get({space_, id}, ttl, [&] { return collection.stat(id); });
-  const auto stat = collection.stat(id);
+  const bool as_stored = presentation.is_as_stored();
+  const auto read = [&] {
+    return as_stored ? collection.stat(id) : stat_if_any(presentation.content_of(collection.open(id)));
+  };
+  if (freshness.use_cache && !(as_stored && collection.stats_from_memory()) && metadata_ != nullptr)
+    return metadata_->get({as_stored ? space_ : space_of(presentation), id}, ttl, read);
+  const auto stat = read();
   if (!stat) return std::nullopt;
   return MetadataCache::Cache::Item{*stat, ttl ? volume_.store.os().now() + *ttl : kNever};
 }
 
 std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const RecordId& id,
-                                               const Freshness& freshness, PrivateEntry unshared) {
+                                               const Showing& showing, const Freshness& freshness,
+                                               PrivateEntry unshared) {
   const std::uint64_t changes = changes_;
   const WallTime began = volume_.store.os().wall_time();
-  const auto item = attributes_of(collection, id, freshness);
+  std::optional<MetadataCache::Cache::Item> item;
+  try {
+    item = attributes_of(collection, id, showing.presentation, freshness);
+  } catch (const Error&) {
+    if (showing.presentation.is_as_stored()) throw;
+    return unshared();  // That node keeps the failure for its open.
+  }
   if (!item) return std::nullopt;
   volume_.store.os().reach(Point::kRecordFound);
   // Polling goes by stat alone.
@@ -121,16 +133,17 @@ std::optional<Entry> RecordNodes::shared_entry(Collection& collection, const Rec
     return unshared();
   }
   bool superseded = false;
-  const NodeId node =
-      volume_.kernel.nodes.remember(RecordVersion{directory_.id(), id, item->value}, &superseded);
-  if (superseded)
-    volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());  // In case our reply is lost.
+  const RecordVersion version{directory_.id(), id, item->value, showing.view};
+  const NodeId node = volume_.kernel.nodes.remember(version, &superseded);
+  if (superseded) drop_name(version.shown_in(), id);  // In case our reply is lost.
   Duration valid_for = kUntilInvalidated;
   if (item->expires != kNever)
     valid_for = std::max(Duration::zero(), item->expires - volume_.store.os().now());
   // A change that came meanwhile may have found no node to drop.
   if (changes != changes_) valid_for = Duration::zero();
-  return Entry{node, {directory_.identity().child(id).applied_to(item->value), kUntilInvalidated}, valid_for};
+  return Entry{node,
+               {directory_.identity_of(id, showing.presentation).applied_to(item->value), kUntilInvalidated},
+               valid_for};
 }
 
 bool RecordNodes::is_kept_private(const RecordId& id, pid_t looker) {
@@ -217,8 +230,12 @@ void RecordNodes::invalidate(const RecordId& id) {
   forget_attributes(id);
   ++changes_;
   // The kernel keeps a name only for the current node.
-  if (volume_.kernel.nodes.supersede(directory_.id(), id))
-    volume_.kernel.invalidations.drop_entry(directory_.id(), id.file_name());
+  for (const NodeId shown_in : volume_.kernel.nodes.supersede(directory_.id(), id)) drop_name(shown_in, id);
+}
+
+void RecordNodes::drop_name(NodeId shown_in, const RecordId& id) {
+  if (const auto directory = volume_.kernel.nodes.find_directory(shown_in))
+    volume_.kernel.invalidations.drop_entry(shown_in, directory->record_name(id));
 }
 
 void RecordNodes::recheck(FunctionRef<bool(const RecordId&)> doubtful) {

@@ -18,6 +18,13 @@ namespace storhfs {
 
 class PrivateFile;
 
+/// Where and how a record is shown.
+struct Showing {
+  const Presentation& presentation;
+  /// kNone in the collection's own directory.
+  NodeId view = NodeId::kNone;
+};
+
 /// Hands out the nodes of one directory's records, and takes them back when the records change.
 ///
 /// A node stands for one version, shared by all who look it up. If the record is replaced between a lookup
@@ -33,6 +40,8 @@ class RecordNodes : Pinned {
   struct Freshness {
     std::optional<Duration> ttl;
     bool use_cache = true;
+    /// Whether the kernel keeps the names that it has been given, until we drop them.
+    bool names_last = true;
   };
 
   explicit RecordNodes(StoreDirectory& directory);
@@ -40,17 +49,17 @@ class RecordNodes : Pinned {
   /// Gives the entry of a private node.
   using PrivateEntry = FunctionRef<std::optional<Entry>()>;
 
-  std::optional<Entry> lookup(const Caller& caller, const RecordId& id, PrivateEntry private_entry);
+  std::optional<Entry> lookup(const Caller& caller, const RecordId& id, const Showing& showing,
+                              PrivateEntry private_entry);
   /// For a listing of so many records.
   [[nodiscard]] Freshness freshness_for(std::size_t records) const;
   /// Gives no node that the kernel has already.
-  std::optional<Entry> list(Collection& collection, const RecordId& id, bool with_node,
-                            const Freshness& freshness);
+  std::optional<Entry> list(Collection& collection, const RecordId& id, const Showing& showing,
+                            bool with_node, const Freshness& freshness);
 
-  /// The attributes of the record's file in another presentation, which it reads only if they are not cached.
-  /// Empty if there is none, or if the lookup needs a node that holds the content.
-  std::optional<FileStat> presented_stat(const Caller& caller, const RecordId& id,
-                                         const Presentation& presentation);
+  /// For a listing. Without a node it has only the type and the inode.
+  [[nodiscard]] Entry name_alone(const RecordId& id, const Presentation& presentation) const;
+  [[nodiscard]] bool has_node(const RecordId& id, const Showing& showing) const;
 
   /// Makes the kernel come back for a private node.
   [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);
@@ -69,8 +78,9 @@ class RecordNodes : Pinned {
   void restate(NodeId node, const RecordId& id, const FileStat& stat);
   /// For a writer: the record is kept private while the result is held.
   std::shared_ptr<void> keep_private(const RecordId& id) { return prolong_private_period(id, std::nullopt); }
-  /// Whether a backing file with `stat` is the version that the node stands for.
-  [[nodiscard]] bool still_shows(NodeId node, const RecordVersion& version, const FileStat& stat);
+  /// What the node shows. Null if the store has another version now.
+  [[nodiscard]] ContentPtr content_of(NodeId node, const RecordVersion& version,
+                                      const Presentation& presentation, Collection& collection);
   /// Whether the mount shows something else than the store has.
   [[nodiscard]] bool is_pending(const RecordId& id) const;
 
@@ -88,11 +98,16 @@ class RecordNodes : Pinned {
     std::shared_ptr<void> token = std::make_shared<char>();
   };
 
-  /// Calls `unshared` for a version that stat cannot tell from its successor.
-  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Freshness& freshness,
-                                    PrivateEntry unshared);
+  /// Calls `unshared` for a version that stat cannot tell from its successor, or that cannot be presented.
+  std::optional<Entry> shared_entry(Collection& collection, const RecordId& id, const Showing& showing,
+                                    const Freshness& freshness, PrivateEntry unshared);
   std::optional<MetadataCache::Cache::Item> attributes_of(Collection& collection, const RecordId& id,
+                                                          const Presentation& presentation,
                                                           const Freshness& freshness);
+  /// Whether a backing file with `stat` is the version that the node stands for.
+  bool still_shows(NodeId node, const RecordVersion& version, const Presentation& presentation,
+                   FileStat stat);
+  void drop_name(NodeId shown_in, const RecordId& id);
   bool may_share(Collection& collection, const RecordId& id, pid_t looker = -1);
   MetadataCache::Space space_of(const Presentation& presentation);
   std::vector<MetadataCache::Space> presented_spaces();

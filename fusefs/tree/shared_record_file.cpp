@@ -19,7 +19,7 @@ void SharedRecordFile::send_back(const Caller& caller) const {
 }
 
 std::shared_ptr<PrivateFile> SharedRecordFile::make_stand_in() const {
-  auto file = names().private_file(name());
+  auto file = names().private_file(name(), presentation());
   if (!file) throw Error(ENOENT, version_.id.file_name() + " is gone");
   file->stand_in_for(node_);
   return file;
@@ -51,7 +51,7 @@ Attributes SharedRecordFile::set_attributes(const Caller& caller, const Attribut
 
 ContentPtr SharedRecordFile::content_for_descriptor(const Caller& caller) const {
   if (auto open = kernel().handles.content_open_on(node_)) return open;
-  ContentPtr current = names().read(caller, name());
+  ContentPtr current = names().read(caller, name(), presentation());
   if (kernel().handles.readers_of(node_) > 1) throw Error(ESTALE, version_.id.file_name() + " was replaced");
   records().restate(node_, version_.id, current->stat());
   return current;
@@ -70,8 +70,8 @@ std::unique_ptr<Handle> SharedRecordFile::open(const Caller& caller, int flags) 
   const bool is_usual = !records().is_pending(version_.id) && !records().stand_in(node_);
   const auto collection = is_usual ? directory().watched().collection() : nullptr;
   if (collection) collection->require_access(caller, version_.id, R_OK);
-  auto content = collection ? collection->hold(version_.id) : nullptr;
-  if (!content || !records().still_shows(node_, version_, content->stat())) {
+  auto content = collection ? records().content_of(node_, version_, presentation(), *collection) : nullptr;
+  if (!content) {
     send_back(caller);
     names().require_access(caller, name(), R_OK);
     content = content_for_descriptor(caller);
@@ -91,10 +91,11 @@ std::string SharedRecordFile::read_unopened(const Caller& /*caller*/, std::uint6
                                             std::uint64_t size) {
   const auto collection = directory().watched().collection();
   if (ReadAhead* ahead = directory().volume().caches.read_ahead;
-      ahead != nullptr && collection && offset == 0)
+      ahead != nullptr && collection && offset == 0 && presentation().is_as_stored())
     ahead->note_read(node_, version_, directory().identity(), collection);
-  const auto content = collection ? collection->hold(version_.id) : nullptr;
-  if (content && records().still_shows(node_, version_, content->stat())) return content->read(offset, size);
+  if (const auto content =
+          collection ? records().content_of(node_, version_, presentation(), *collection) : nullptr)
+    return content->read(offset, size);
   records().invalidate(version_.id);
   throw Error(ESTALE, version_.id.file_name() + " was replaced");
 }

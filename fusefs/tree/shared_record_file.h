@@ -6,10 +6,11 @@ namespace storhfs {
 
 /// One version of a record, for all who looked it up while it was the current one. Its pages never hold a
 /// draft.
-class SharedRecordFile final : public RecordFile {
+class SharedRecordFile : public RecordFile {
  public:
-  SharedRecordFile(std::shared_ptr<RecordFiles> names, NodeId node, const RecordVersion& version)
-      : RecordFile(std::move(names), version.id), node_(node), version_(version) {}
+  SharedRecordFile(std::shared_ptr<RecordFiles> names, NodeId node, const RecordVersion& version,
+                   Presentation presentation)
+      : RecordFile(std::move(names), version.id, std::move(presentation)), node_(node), version_(version) {}
 
   Attributes attributes() override;
   Attributes set_attributes(const Caller& caller, const AttributeChange& change,

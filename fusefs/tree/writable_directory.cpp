@@ -88,8 +88,12 @@ Entry WritableDirectory::entry_of_new(const Caller& caller, const Place& place) 
   return *entry;
 }
 
+bool WritableDirectory::may_keep_attributes(const Caller& caller) {
+  return volume_.saves == nullptr || volume_.saves->lock_retries().pass(caller, id());
+}
+
 Attributes WritableDirectory::attributes_for(const Caller& caller) {
-  const bool may_keep = volume_.saves == nullptr || volume_.saves->lock_retries().pass(caller, id());
+  const bool may_keep = may_keep_attributes(caller);
   Attributes shown = attributes();
   if (!may_keep) shown.valid_for = Duration::zero();
   return shown;

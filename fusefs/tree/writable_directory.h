@@ -51,6 +51,8 @@ class WritableDirectory : public Node {
               bool may_replace) override;
 
  protected:
+  /// Whether the kernel may keep the attributes that this caller has asked for. See LockRetries.
+  [[nodiscard]] bool may_keep_attributes(const Caller& caller);
   /// Throws if moving `from` to `to`, which is here, would replace a record that its writer cannot see.
   virtual void require_seen(const Caller& /*caller*/, const Place& /*from*/, const Place& /*to*/) {}
 

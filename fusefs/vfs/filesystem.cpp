@@ -38,7 +38,7 @@ std::shared_ptr<Node> Filesystem::resolve(NodeId node) {
   auto target = nodes_.find(node);
   const auto* version = std::get_if<RecordVersion>(&target);
   if (version == nullptr) return std::get<std::shared_ptr<Node>>(std::move(target));
-  return std::get<std::shared_ptr<Node>>(nodes_.find(version->parent))->record_node(node, *version);
+  return resolve(version->shown_in())->record_node(node, *version);
 }
 
 std::shared_ptr<Node> Filesystem::resolve_to_change(const Caller& caller, NodeId node) {
@@ -121,7 +121,8 @@ Opened Filesystem::open_directory(const Caller& caller, NodeId node, int flags) 
 
 Attributes Filesystem::attributes(const Caller& caller, NodeId node) {
   const auto target = nodes_.find(node);
-  if (const auto* version = std::get_if<RecordVersion>(&target)) resolve(version->parent)->prefetch(caller);
+  if (const auto* version = std::get_if<RecordVersion>(&target))
+    resolve(version->shown_in())->prefetch(caller);
   return resolve(node)->attributes_for(caller);
 }
 

@@ -140,6 +140,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   [[nodiscard]] virtual bool hides(std::string_view /*name*/) { return false; }
   /// The node for a record that this directory put in the table. It lives for one request.
   virtual std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version);
+  /// The name that such a record has here.
+  [[nodiscard]] virtual std::string record_name(const RecordId& id) const { return id.file_name(); }
   /// Before the attributes of such a record are given. See NodeDemand.
   virtual void prefetch(const Caller& /*reader*/) {}
 

@@ -29,11 +29,11 @@ NodeTable::Slot* NodeTable::Shard::find(NodeId node) {
 }
 
 std::optional<std::uint32_t> NodeTable::Shard::find_current(std::uint64_t hash, NodeId parent,
-                                                            const RecordId& id) {
+                                                            const RecordId& id, std::optional<NodeId> view) {
   Slab<Slot>* all = &slots;  // The analysis cannot see that the lambda runs under the lock.
   return current.find(hash, [&](std::uint32_t index) {
     const auto& version = std::get<RecordVersion>((*all)[index].target);
-    return version.parent == parent && version.id == id;
+    return version.parent == parent && version.id == id && view.value_or(version.view) == version.view;
   });
 }
 
@@ -85,7 +85,7 @@ NodeId NodeTable::remember(const RecordVersion& version, bool* superseded) {
   const std::uint64_t hash = record_key_hash(version.parent, version.id);
   Shard& shard = shard_of(hash);
   const Lock lock(shard.mutex);
-  if (const auto known = shard.find_current(hash, version.parent, version.id)) {
+  if (const auto known = shard.find_current(hash, version.parent, version.id, version.view)) {
     if (std::get<RecordVersion>(shard.slots[*known].target).stat.same_version(version.stat)) {
       ++shard.slots[*known].lookups;
       return id_of(shard, *known);
@@ -124,13 +124,24 @@ NodeTable::Target NodeTable::find(NodeId node) {
   return slot->target;
 }
 
-bool NodeTable::supersede(NodeId parent, const RecordId& id) {
+std::shared_ptr<Node> NodeTable::find_directory(NodeId node) {
+  if (node == NodeId::kRoot) return root_;
+  Shard& shard = shard_of(static_cast<std::uint64_t>(node));
+  const Lock lock(shard.mutex);
+  const Slot* slot = shard.find(node);
+  return slot != nullptr ? std::get<std::shared_ptr<Node>>(slot->target) : nullptr;
+}
+
+std::vector<NodeId> NodeTable::supersede(NodeId parent, const RecordId& id) {
+  std::vector<NodeId> directories;
   const std::uint64_t hash = record_key_hash(parent, id);
   Shard& shard = shard_of(hash);
   const Lock lock(shard.mutex);
-  const auto known = shard.find_current(hash, parent, id);
-  if (known) shard.supersede(hash, *known);
-  return known.has_value();
+  while (const auto known = shard.find_current(hash, parent, id, std::nullopt)) {
+    directories.push_back(std::get<RecordVersion>(shard.slots[*known].target).shown_in());
+    shard.supersede(hash, *known);
+  }
+  return directories;
 }
 
 void NodeTable::restate(NodeId node, const FileStat& stat) {
@@ -139,11 +150,11 @@ void NodeTable::restate(NodeId node, const FileStat& stat) {
   if (Slot* slot = shard.find(node)) std::get<RecordVersion>(slot->target).stat = stat;
 }
 
-bool NodeTable::has_current(NodeId parent, const RecordId& id) {
+bool NodeTable::has_current(NodeId parent, const RecordId& id, NodeId view) {
   const std::uint64_t hash = record_key_hash(parent, id);
   Shard& shard = shard_of(hash);
   const Lock lock(shard.mutex);
-  return shard.find_current(hash, parent, id).has_value();
+  return shard.find_current(hash, parent, id, view).has_value();
 }
 
 bool NodeTable::is_current(NodeId node) {
@@ -160,23 +171,21 @@ bool NodeTable::note_open(NodeId node) {
   return slot != nullptr && !std::exchange(slot->opened, true);
 }
 
-void NodeTable::for_each_current(NodeId parent,
-                                 FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit) {
+void NodeTable::for_each_current(FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit) {
   for (Shard& shard : shards_) {
     const Lock lock(shard.mutex);
     for (std::uint32_t index = 0; index < shard.slots.limit(); ++index) {
       const Slot* slot = shard.slots.find(index);
       if (slot == nullptr || !slot->current) continue;
-      const auto& version = std::get<RecordVersion>(slot->target);
-      if (version.parent == parent) visit(id_of(shard, index), version, slot->opened);
+      visit(id_of(shard, index), std::get<RecordVersion>(slot->target), slot->opened);
     }
   }
 }
 
-std::vector<std::pair<NodeId, RecordId>> NodeTable::unopened_records(NodeId parent) {
+std::vector<std::pair<NodeId, RecordId>> NodeTable::unopened_records(NodeId shown_in) {
   std::vector<std::pair<NodeId, RecordId>> found;
-  for_each_current(parent, [&](NodeId node, const RecordVersion& version, bool opened) {
-    if (!opened) found.emplace_back(node, version.id);
+  for_each_current([&](NodeId node, const RecordVersion& version, bool opened) {
+    if (!opened && version.shown_in() == shown_in) found.emplace_back(node, version.id);
   });
   return found;
 }
@@ -184,8 +193,8 @@ std::vector<std::pair<NodeId, RecordId>> NodeTable::unopened_records(NodeId pare
 std::vector<RecordVersion> NodeTable::current_records(NodeId parent,
                                                       FunctionRef<bool(const RecordId&)> matches) {
   std::vector<RecordVersion> found;
-  for_each_current(parent, [&](NodeId /*node*/, const RecordVersion& version, bool /*opened*/) {
-    if (matches(version.id)) found.push_back(version);
+  for_each_current([&](NodeId /*node*/, const RecordVersion& version, bool /*opened*/) {
+    if (version.parent == parent && matches(version.id)) found.push_back(version);
   });
   return found;
 }

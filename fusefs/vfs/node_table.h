@@ -30,17 +30,20 @@ class NodeTable : Pinned {
 
   /// Throws ESTALE for a node that the kernel cannot know.
   [[nodiscard]] Target find(NodeId node);
+  /// Null if the kernel has forgotten it.
+  [[nodiscard]] std::shared_ptr<Node> find_directory(NodeId node);
 
-  /// Makes the record's next lookup get a new node, even if stat shows no difference. False if it had none.
-  bool supersede(NodeId parent, const RecordId& id);
+  /// Makes the record's next lookup get a new node, even if stat shows no difference. Returns the directories
+  /// and views that had one.
+  std::vector<NodeId> supersede(NodeId parent, const RecordId& id);
   /// Makes a record's node, which must be superseded, stand for another version.
   void restate(NodeId node, const FileStat& stat);
-  [[nodiscard]] bool has_current(NodeId parent, const RecordId& id);
+  [[nodiscard]] bool has_current(NodeId parent, const RecordId& id, NodeId view);
   [[nodiscard]] bool is_current(NodeId node);
   /// True the first time for each node.
   bool note_open(NodeId node);
-  /// The records of `parent` that have nodes and have not been superseded.
-  [[nodiscard]] std::vector<std::pair<NodeId, RecordId>> unopened_records(NodeId parent);
+  // Both leave out the nodes that have been superseded.
+  [[nodiscard]] std::vector<std::pair<NodeId, RecordId>> unopened_records(NodeId shown_in);
   [[nodiscard]] std::vector<RecordVersion> current_records(NodeId parent,
                                                            FunctionRef<bool(const RecordId&)> matches);
 
@@ -67,13 +70,14 @@ class NodeTable : Pinned {
 
     std::uint32_t add(Target target) REQUIRES(mutex);
     Slot* find(NodeId node) REQUIRES(mutex);
-    std::optional<std::uint32_t> find_current(std::uint64_t hash, NodeId parent, const RecordId& id)
-        REQUIRES(mutex);
+    /// Without `view`, any will do.
+    std::optional<std::uint32_t> find_current(std::uint64_t hash, NodeId parent, const RecordId& id,
+                                              std::optional<NodeId> view) REQUIRES(mutex);
     void supersede(std::uint64_t hash, std::uint32_t index) REQUIRES(mutex);
   };
 
   Shard& shard_of(std::uint64_t bits) { return shards_[bits % shards_.size()]; }
-  void for_each_current(NodeId parent, FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit);
+  void for_each_current(FunctionRef<void(NodeId, const RecordVersion&, bool opened)> visit);
   NodeId id_of(Shard& shard, std::uint32_t index) const REQUIRES(shard.mutex);
 
   std::shared_ptr<Node> root_;

@@ -24,7 +24,7 @@ void ReadAhead::note_read(NodeId node, const RecordVersion& version, Identity di
   nodes_.note_open(node);
   const Position now{directory.child(version.id).inode(), version.id, node};
   const Lock lock(mutex_);
-  if (scan_.directory != version.parent) scan_ = {version.parent, directory, collection};
+  if (scan_.directory != version.shown_in()) scan_ = {version.shown_in(), directory, collection};
   scan_.by_name = now.id > scan_.last.id ? scan_.by_name + 1 : 0;
   scan_.by_inode = now.inode > scan_.last.inode ? scan_.by_inode + 1 : 0;
   scan_.last = now;

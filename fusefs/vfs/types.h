@@ -45,7 +45,11 @@ struct Entry {
 struct RecordVersion {
   NodeId parent;
   RecordId id;
-  FileStat stat;  ///< Of the backing file.
+  FileStat stat;  ///< Of the backing file, but with the size that is shown.
+  /// The view of `parent` that has this node, if any. Each has its own, so that its names can be taken back.
+  NodeId view = NodeId::kNone;
+
+  [[nodiscard]] NodeId shown_in() const { return view != NodeId::kNone ? view : parent; }
 };
 
 /// The st_ino of a path in the mount. It depends on the path alone, so it outlasts saves and remounts.

@@ -180,22 +180,28 @@ std::shared_ptr<Node> step_node(const Caller& caller, const View& view, const St
 /// What a step offers as its next argument.
 class StepListing final : public Listing {
  public:
-  StepListing(const View& view, std::vector<Name> names, std::shared_ptr<Visits> visits, const Caller& caller)
+  StepListing(const View& view, std::vector<Name> names, std::shared_ptr<Visits> visits, const Caller& caller,
+              std::function<void(std::string_view)> uncache)
       : Listing(view.identity(), view.parent_identity(), {}, names),
         offers_(std::move(names)),
         visits_(std::move(visits)),
-        visitor_(visits_->process_of(caller)) {}
+        visitor_(visits_->process_of(caller)),
+        uncache_(std::move(uncache)) {}
 
  private:
   std::vector<Name> other_names() override { return offers_; }
   void at_start(bool /*rewound*/) override {
-    if (!offers_.empty())
-      visits_->begin({visitor_, offers_.size(), {offers_.front().inode}, {offers_.back().inode}, life_});
+    if (offers_.empty()) return;
+    visits_->begin({visitor_, offers_.size(), {offers_.front().inode}, {offers_.back().inode}, life_});
+    // Or we would not see the looks at them.
+    uncache_(offers_.front().text);
+    uncache_(offers_.back().text);
   }
 
   std::vector<Name> offers_;
   std::shared_ptr<Visits> visits_;
   ProcessId visitor_;
+  std::function<void(std::string_view)> uncache_;
   std::shared_ptr<void> life_ = std::make_shared<char>();
 };
 
@@ -223,8 +229,7 @@ std::shared_ptr<Node> StepDirectory::node_for(const Caller& caller, std::string_
 }
 
 Attributes StepDirectory::attributes_for(const Caller& caller) {
-  if (Visits* above = visits_->above()) above->looked_at(caller, view_.identity());
-  return attributes();
+  return visits_->attributes_for(caller, view_, id());
 }
 
 void StepDirectory::remove_directory(const Caller& caller, std::string_view name) {
@@ -246,7 +251,12 @@ std::unique_ptr<Handle> StepDirectory::open_directory(const Caller& caller, List
   names.reserve(offers.size());
   for (const std::string& name : offers)
     names.push_back({name, S_IFDIR, view_.identity().child(name).inode()});
-  return std::make_unique<StepListing>(view_, std::move(names), visits_, caller);
+  const auto uncache =
+      [self = std::static_pointer_cast<StepDirectory>(shared_from_this())](std::string_view name) {
+        if (const auto child = self->children_.find(name))
+          self->view_.volume().kernel.invalidations.drop_attributes(child->id());
+      };
+  return std::make_unique<StepListing>(view_, std::move(names), visits_, caller, uncache);
 }
 
 }  // namespace storhfs

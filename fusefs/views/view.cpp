@@ -8,6 +8,7 @@
 #include "engine/json/json_error.h"
 #include "engine/os/access.h"
 #include "engine/util/path.h"
+#include "fusefs/tree/limits.h"
 
 namespace storhfs {
 namespace {
@@ -89,17 +90,42 @@ bool View::passes_filters(const Caller& caller, const RecordId& id) const {
   }
 }
 
-bool View::contains(const Caller& caller, const RecordId& id) const {
+std::optional<Instant> View::last_selected(const Caller& caller, const RecordId& id) const {
   using namespace std::chrono_literals;
-  if (!passes_filters(caller, id)) return false;
-  if (!query_.has_limit()) return true;
+  if (!passes_filters(caller, id)) return std::nullopt;
+  const Instant now = volume().store.os().now();
+  if (!query_.has_limit()) return now;
   FieldCache& cache = directory_->records().field_cache();
   if (const auto last = cache.answer_to(question_of(path_, caller))) {
-    const Duration age = volume().store.os().now() - last->time;
+    const Duration age = now - last->time;
     const bool has_it = std::ranges::binary_search(last->ids, id);
-    if (has_it ? age < 5s : age < 1s && last->generation == cache.generation()) return has_it;
+    if (has_it && age < tree_limits::kJustListed) return last->time;
+    if (!has_it && age < 1s && last->generation == cache.generation()) return std::nullopt;
   }
-  return std::ranges::binary_search(select(caller)->ids, id);
+  const auto answer = select(caller);
+  return std::ranges::binary_search(answer->ids, id) ? std::optional(answer->time) : std::nullopt;
+}
+
+bool View::lends_names() const {
+  // A name would tell what the record holds to someone who may not read it. Polling misses some changes.
+  return !(services_->has_other_users && query_.reads_records()) && !directory_->ttl();
+}
+
+Duration View::name_ttl(const RecordId& id, const FileStat& stat, Instant selected) const {
+  const Os& os = volume().store.os();
+  Duration ttl = kUntilInvalidated;
+  if (query_.loses_records_with_time()) {
+    const WallTime then = os.wall_time() + tree_limits::kTimedViewTtl;
+    const bool stays = query_.admits_mtime(stat.mtime, then) &&
+                       std::ranges::all_of(query_.stages, [&](const Query::Stage& stage) {
+                         return std::ranges::all_of(stage.filter.since, [&](const Moment& moment) {
+                           return moment.is_reached_by(id.created(), then);
+                         });
+                       });
+    ttl = stays ? tree_limits::kTimedViewTtl : Duration::zero();
+  }
+  return query_.has_limit() ? std::clamp<Duration>(selected + tree_limits::kJustListed - os.now(), {}, ttl)
+                            : ttl;
 }
 
 void View::report_mistake(const Caller& caller, const Error& mistake) const {

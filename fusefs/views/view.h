@@ -20,6 +20,8 @@ struct ViewServices {
   ListedViews& listed_views;
   /// With `zero_open`, a file must have its content from its lookup on.
   bool has_no_opens;
+  /// With `allow_other`. The kernel shows a name that it has cached to every user.
+  bool has_other_users;
 };
 
 /// A collection, and the path of steps that was taken under it.
@@ -47,9 +49,16 @@ class View {
   [[nodiscard]] Identity identity() const { return identity_; }
   [[nodiscard]] Identity parent_identity() const { return parent_identity_; }
   [[nodiscard]] std::size_t depth() const;
+  [[nodiscard]] std::string path_in_mount() const { return join_path(directory_->path_in_mount(), path_); }
   /// The collection's, and not to be kept.
   [[nodiscard]] Attributes attributes() const {
     return {identity_.applied_to(directory_->attributes().stat)};
+  }
+
+  /// The same for the kernel to keep, as those of `node`.
+  [[nodiscard]] Attributes lasting_attributes(NodeId node) const {
+    const Attributes lent = directory_->lend_attributes(node);
+    return {identity_.applied_to(lent.stat), lent.valid_for};
   }
 
   // These throw unless the caller may list the collection.
@@ -59,7 +68,15 @@ class View {
   [[nodiscard]] Export start_export(const Caller& caller) const;
 
   /// A record that a limit has only just dropped still counts, so that what was listed can be opened.
-  [[nodiscard]] bool contains(const Caller& caller, const RecordId& id) const;
+  [[nodiscard]] bool contains(const Caller& caller, const RecordId& id) const {
+    return last_selected(caller, id).has_value();
+  }
+  /// The time at which the view was last known to have the record. Empty unless it contains the record.
+  [[nodiscard]] std::optional<Instant> last_selected(const Caller& caller, const RecordId& id) const;
+  /// Whether the kernel may keep any of the names here.
+  [[nodiscard]] bool lends_names() const;
+  /// For how long it may keep the name of a record that was here at `selected`, unless the record changes.
+  [[nodiscard]] Duration name_ttl(const RecordId& id, const FileStat& stat, Instant selected) const;
   /// Tells `.storhfs/errors` why this path leads nowhere.
   void report_mistake(const Caller& caller, const Error& mistake) const;
   /// The same, and throws it.

@@ -8,48 +8,35 @@
 #include "fusefs/drafts/draft.h"
 #include "fusefs/tree/limits.h"
 #include "fusefs/tree/scratch_entry.h"
+#include "fusefs/tree/shared_record_file.h"
 #include "fusefs/views/steps.h"
+#include "fusefs/views/view_listing.h"
 
 namespace storhfs {
 
-ViewListing::ViewListing(View view, const Caller& caller, std::shared_ptr<Visits> visits)
-    : Listing(view.identity(), view.parent_identity(), {}, {}),
-      view_(std::move(view)),
-      opener_(caller.uid(), caller.gid(), caller.thread(),
-              needs_no_check(caller) ? Groups() : caller.groups()),
-      answer_(view_.select(caller)),
-      visits_(std::move(visits)),
-      visitor_(visits_->process_of(caller)) {}
+/// Its opener may have come without a lookup.
+class ViewDirectory::ViewedRecord final : public SharedRecordFile {
+ public:
+  ViewedRecord(std::shared_ptr<ViewDirectory> view, NodeId node, const RecordVersion& version)
+      : SharedRecordFile(view->view_.directory().names().shared(), node, version, view->view_.presentation()),
+        view_(std::move(view)),
+        record_(version.id) {}
 
-std::vector<RecordId> ViewListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
-  const auto& ids = answer_->ids;
-  const auto first = after ? std::ranges::upper_bound(ids, *after) : ids.begin();
-  return {first, first + std::min(ids.end() - first, static_cast<std::ptrdiff_t>(most))};
-}
-
-std::optional<RecordId> ViewListing::find_by_fingerprint(std::uint64_t fingerprint) {
-  const auto found = std::ranges::find(answer_->ids, fingerprint, &RecordId::fingerprint);
-  return found == answer_->ids.end() ? std::nullopt : std::optional(*found);
-}
-
-std::optional<Entry> ViewListing::record_entry(const RecordId& id, bool /*with_node*/) {
-  return Entry{
-      .attributes = {view_.directory().identity_of(id, view_.presentation()).applied_to({.mode = S_IFREG})}};
-}
-
-void ViewListing::at_start(bool rewound) {
-  if (rewound) answer_ = view_.select(opener_);
-  Visit visit{.process = visitor_, .entries = answer_->ids.size(), .listing = life_};
-  if (visit.entries > 0) {
-    visit.first.inode = view_.identity().child(answer_->ids.front()).inode();
-    visit.last.inode = view_.identity().child(answer_->ids.back()).inode();
+  std::unique_ptr<Handle> open(const Caller& caller, int flags) override {
+    view_->visitors_.add(record_, caller.thread());
+    return SharedRecordFile::open(caller, flags);
   }
-  visits_->begin(std::move(visit));
-}
+
+ private:
+  std::shared_ptr<ViewDirectory> view_;
+  RecordId record_;
+};
 
 Attributes ViewDirectory::attributes_for(const Caller& caller) {
-  if (Visits* above = visits_->above()) above->looked_at(caller, view_.identity());
-  return WritableDirectory::attributes_for(caller);
+  const bool may_keep = may_keep_attributes(caller);
+  Attributes shown = visits_->attributes_for(caller, view_, id());
+  if (!may_keep) shown.valid_for = Duration::zero();
+  return shown;
 }
 
 Attributes ViewDirectory::set_attributes(const Caller& caller, const AttributeChange& change,
@@ -86,19 +73,48 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   const Place place = place_of(name);
   if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
   if (!place.record) return lookup_step(view_, children_, caller, name);
-  visits_->looked_at(caller, view_.identity().child(*place.record));
-  // Without a record there may be a file that is being created, or soon will be.
-  if (!view_.contains(caller, *place.record) && !just_saved(caller, *place.record) && hides(name))
-    return std::nullopt;
-  visitors_.add(*place.record, caller.thread());
-  auto entry = view_.directory().names().lookup(caller, place.record, place.presentation);
-  if (entry) entry->valid_for = Duration::zero();
-  return entry;
+  const RecordId& record = *place.record;
+  const bool is_awaited = visits_->looked_at(caller, view_.identity().child(record));
+  DirectoryNode& directory = view_.directory();
+  const std::uint64_t changes = directory.records().changes();
+  const auto selected = view_.last_selected(caller, record);
+  if (!selected && is_out_of_sight(caller, record, name)) return std::nullopt;
+  visitors_.add(record, caller.thread());
+  auto entry = directory.names().lookup(caller, record, {place.presentation, id()});
+  if (!entry) return entry;
+  const bool may_keep =
+      selected && !is_awaited && view_.lends_names() && changes == directory.records().changes();
+  entry->valid_for =
+      may_keep ? std::min(entry->valid_for, view_.name_ttl(record, entry->attributes.stat, *selected))
+               : Duration::zero();
+  return demand_.note_lookup(record, entry);
 }
 
-std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller, Lister /*lister*/) {
-  view_.services().listed_views.add(std::static_pointer_cast<ViewDirectory>(shared_from_this()));
-  return std::make_unique<ViewListing>(view_, caller, visits_);
+bool ViewDirectory::is_out_of_sight(const Caller& caller, const RecordId& id, std::string_view name) {
+  // Without a record there may be a file that is being created, or soon will be.
+  return !just_saved(caller, id) && hides(name);
+}
+
+void ViewDirectory::require_still_here(const Caller& caller, std::string_view name) {
+  const auto id = view_.presentation().id_in(name);
+  if (!id) return;
+  std::ignore = visits_->looked_at(caller, view_.identity().child(*id));
+  if (!view_.contains(caller, *id) && is_out_of_sight(caller, *id, name))
+    throw Error(ENOENT, "the record has left the view");
+}
+
+std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller, Lister lister) {
+  view_.services().listed_views.add(shared());
+  return std::make_unique<ViewListing>(view_, id(), std::shared_ptr<NodeDemand>(shared(), &demand_), caller,
+                                       lister, visits_);
+}
+
+std::shared_ptr<Node> ViewDirectory::record_node(NodeId node, const RecordVersion& version) {
+  return std::make_shared<ViewedRecord>(shared(), node, version);
+}
+
+void ViewDirectory::prefetch(const Caller& reader) {
+  volume().kernel.prefetcher.run_if_due(reader, demand_, [&] { return view_.path_in_mount(); });
 }
 
 /// Only for a name that a lookup has just failed to find.
@@ -120,7 +136,12 @@ void ViewDirectory::refuse_hidden(const Caller& caller, std::string_view name) c
 }
 
 void ViewDirectory::require_seen(const Caller& caller, const Place& from, const Place& to) {
-  if (!to.record || !hides(to.name) || view_.contains(caller, *to.record) || just_saved(caller, *to.record) ||
+  if (!to.record || !hides(to.name)) return;
+  if (view_.contains(caller, *to.record)) {
+    visitors_.add(*to.record, caller.thread());  // Old kernels do not look the name up again.
+    return;
+  }
+  if (just_saved(caller, *to.record) ||
       view_.directory().names().is_hidden_from(caller, to.record, to.presentation))
     return;
   // That changes nothing. After a failure, a tool would copy the record onto itself, and then remove it.
@@ -185,7 +206,14 @@ void ViewDirectory::require_meant_removal(const Caller& caller, const RecordId& 
   }
 }
 
+void ViewDirectory::rename(const Caller& caller, std::string_view name, Node& new_parent,
+                           std::string_view new_name, bool may_replace) {
+  require_still_here(caller, name);
+  WritableDirectory::rename(caller, name, new_parent, new_name, may_replace);
+}
+
 void ViewDirectory::remove_file(const Caller& caller, std::string_view name) {
+  require_still_here(caller, name);
   const auto id = view_.presentation().is_whole() ? view_.presentation().id_in(name) : std::nullopt;
   if (id) require_meant_removal(caller, *id, name);
   WritableDirectory::remove_file(caller, name);

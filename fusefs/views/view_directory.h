@@ -5,32 +5,9 @@
 
 namespace storhfs {
 
-/// What a view selected when it was opened or last rewound.
-class ViewListing final : public Listing {
- public:
-  ViewListing(View view, const Caller& caller, std::shared_ptr<Visits> visits);
-
- private:
-  [[nodiscard]] std::size_t own_ids() const override { return answer_->ids.size(); }
-  std::vector<Name> other_names() override { return {}; }
-  std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
-  std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
-  std::optional<Entry> record_entry(const RecordId& id, bool with_node) override;
-  void append_record_name(const RecordId& id, std::string& name) const override {
-    name += view_.presentation().file_name(id);
-  }
-  void at_start(bool rewound) override;
-
-  View view_;
-  Caller opener_;
-  std::shared_ptr<const FieldCache::Answer> answer_;
-  std::shared_ptr<Visits> visits_;
-  ProcessId visitor_;
-  std::shared_ptr<void> life_ = std::make_shared<char>();
-};
-
 /// The records that a view selects. They and the scratch files here are the collection's own, so every change
-/// goes the same way as there. The kernel keeps none of their names, since any write may end a membership.
+/// goes the same way as there. A write may end a membership, so the kernel keeps a name only until its record
+/// changes.
 class ViewDirectory final : public WritableDirectory {
  public:
   /// `above` is as Visits takes it.
@@ -51,16 +28,32 @@ class ViewDirectory final : public WritableDirectory {
 
   std::optional<Entry> lookup(const Caller& caller, std::string_view name) override;
   std::unique_ptr<Handle> open_directory(const Caller& caller, Lister lister) override;
+  std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version) override;
+  [[nodiscard]] std::string record_name(const RecordId& id) const override {
+    return view_.presentation().file_name(id);
+  }
+  void prefetch(const Caller& reader) override;
   bool hides(std::string_view name) override;
   Created create(const Caller& caller, std::string_view name, NewMode mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   void remove_file(const Caller& caller, std::string_view name) override;
   void remove_directory(const Caller& caller, std::string_view name) override;
+  void rename(const Caller& caller, std::string_view name, Node& new_parent, std::string_view new_name,
+              bool may_replace) override;
   /// For rmdir. The records that have taken the place of those that the caller removed under a limit do not
   /// count: a failure would invite another `rm -r`.
   [[nodiscard]] bool is_empty_for(const Caller& caller);
 
  private:
+  class ViewedRecord;
+
+  [[nodiscard]] std::shared_ptr<ViewDirectory> shared() {
+    return std::static_pointer_cast<ViewDirectory>(shared_from_this());
+  }
+  /// For a record that the view does not contain: whether the caller is not to find its name.
+  bool is_out_of_sight(const Caller& caller, const RecordId& id, std::string_view name);
+  /// Throws ENOENT if the kernel has yet to drop the name of a record that has left.
+  void require_still_here(const Caller& caller, std::string_view name);
   /// Whether the caller's own save has just taken the record out. Tools look at a file once it is saved.
   bool just_saved(const Caller& caller, const RecordId& id);
   bool has_visited(const Caller& caller, const RecordId& id);
@@ -74,6 +67,7 @@ class ViewDirectory final : public WritableDirectory {
   View view_;
   std::shared_ptr<Visits> visits_;
   Children children_;
+  NodeDemand demand_;
   RecentIds<pid_t> visitors_;
 };
 

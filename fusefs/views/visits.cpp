@@ -12,6 +12,11 @@ ProcessId Visits::process_of(const Caller& caller) const {
   return volume_.saves->authors().holdings.process(CallerId::of(caller))->facts.id;
 }
 
+Attributes Visits::attributes_for(const Caller& caller, const View& view, NodeId node) const {
+  return above_ && above_->looked_at(caller, view.identity()) ? view.attributes()
+                                                              : view.lasting_attributes(node);
+}
+
 void Visits::begin(Visit visit) {
   const Lock lock(mutex_);
   // A process may list a directory again while it walks through it.
@@ -27,17 +32,21 @@ void Visits::begin(Visit visit) {
   visits_.push_back(std::move(visit));
 }
 
-void Visits::looked_at(const Caller& caller, Identity entry) {
-  const auto has_it = [&](const Visit& visit) {
-    return visit.first.inode == entry.inode() || visit.last.inode == entry.inode();
+bool Visits::looked_at(const Caller& caller, Identity entry) {
+  const auto awaits_it = [&](const Visit& visit) {
+    const auto is_it = [&](const Visit::End& end) { return end.inode == entry.inode() && !end.is_looked_at; };
+    return visit.process.pid != 0 && (is_it(visit.first) || is_it(visit.last));
   };
-  if (const Lock lock(mutex_); std::ranges::none_of(visits_, has_it)) return;
+  if (const Lock lock(mutex_); std::ranges::none_of(visits_, awaits_it)) return false;
   const ProcessId process = process_of(caller);
   const Lock lock(mutex_);
-  const auto visit = std::ranges::find(visits_, process, &Visit::process);
-  if (visit == visits_.end()) return;
-  for (Visit::End* end : {&visit->first, &visit->last})
-    end->is_looked_at = end->is_looked_at || end->inode == entry.inode();
+  if (const auto visit = std::ranges::find(visits_, process, &Visit::process); visit != visits_.end()) {
+    for (Visit::End* end : {&visit->first, &visit->last})
+      end->is_looked_at = end->is_looked_at || end->inode == entry.inode();
+  }
+  std::erase_if(visits_,
+                [&](const Visit& visit) { return awaits_it(visit) && has_ended(visit.process.pid); });
+  return std::ranges::any_of(visits_, awaits_it);
 }
 
 void Visits::removed_one(ProcessId process) {

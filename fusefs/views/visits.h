@@ -6,7 +6,7 @@
 
 #include "engine/os/process.h"
 #include "engine/util/mutex.h"
-#include "fusefs/tree/volume.h"
+#include "fusefs/views/view.h"
 
 namespace storhfs {
 
@@ -40,10 +40,13 @@ class Visits : Pinned {
   Visits(const Volume& volume, std::shared_ptr<Visits> above) : volume_(volume), above_(std::move(above)) {}
 
   [[nodiscard]] ProcessId process_of(const Caller& caller) const;
-  [[nodiscard]] Visits* above() const { return above_.get(); }
+  /// The attributes of `view`, whose visits these are and whose node is `node`. It counts as a look from
+  /// above.
+  [[nodiscard]] Attributes attributes_for(const Caller& caller, const View& view, NodeId node) const;
 
   void begin(Visit visit);
-  void looked_at(const Caller& caller, Identity entry);
+  /// Returns whether another process's look at it would still matter. The kernel must not cache it then.
+  [[nodiscard]] bool looked_at(const Caller& caller, Identity entry);
   void removed_one(ProcessId process);
   [[nodiscard]] std::optional<Visit> of(ProcessId process);
 

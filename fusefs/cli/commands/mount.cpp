@@ -43,6 +43,7 @@ MountOptions mount_options_from(const Arguments& arguments) {
     write.unlink_delay = Duration::zero();
     write.commit = CommitMode::kStrict;
   }
+  options.filesystem.allow_other = last("allow_other") != flags.rend();
   flags.insert(flags.begin(), "fsname=" + options.root);
   return options;
 }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "fusefs/tree/record_listing.h"
+#include "fusefs/views/view.h"
+#include "fusefs/views/visits.h"
+
+namespace storhfs {
+
+/// What a view selected when it was opened or last rewound.
+class ViewListing final : public RecordListing {
+ public:
+  /// `node` is the view's.
+  ViewListing(const View& view, NodeId node, std::shared_ptr<NodeDemand> demand, const Caller& caller,
+              Lister lister, std::shared_ptr<Visits> visits);
+
+ private:
+  [[nodiscard]] std::size_t own_ids() const override { return answer_->ids.size(); }
+  std::vector<Name> other_names() override { return {}; }
+  std::vector<RecordId> ids_after(const std::optional<RecordId>& after, std::size_t most) override;
+  std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
+  std::optional<Entry> make_entry(const RecordId& id, bool with_node) override;
+  [[nodiscard]] bool entries_last() const override { return freshness_.names_last; }
+  void append_record_name(const RecordId& id, std::string& name) const override {
+    name += view_.presentation().file_name(id);
+  }
+  void at_start(bool rewound) override;
+
+  void select(const Caller& caller);
+  /// Whether the record has not changed since it was selected, up to these RecordNodes::changes().
+  bool is_as_selected(const RecordId& id, std::uint64_t changes);
+
+  View view_;
+  NodeId node_;
+  std::shared_ptr<NodeDemand> demand_;
+  Caller opener_;
+  std::shared_ptr<Visits> visits_;
+  ProcessId visitor_;
+  std::shared_ptr<void> life_ = std::make_shared<char>();
+
+  std::shared_ptr<const FieldCache::Answer> answer_;
+  /// Null unless the kernel may keep names.
+  std::shared_ptr<Collection> collection_;
+  RecordNodes::Freshness freshness_;
+  std::optional<std::uint64_t> changes_seen_;
+  /// Empty if any record may have.
+  std::optional<std::vector<RecordId>> changed_;
+};
+
+}  // namespace storhfs
