@@ -27,6 +27,7 @@ class Content {
   static std::shared_ptr<const Content> settled(std::shared_ptr<const Content> content);
 
   [[nodiscard]] const FileStat& stat() const { return stat_; }
+  [[nodiscard]] bool holds_descriptor() const { return file_.has_value(); }
   /// Whether it keeps a descriptor in place of its bytes, also once it is settled.
   [[nodiscard]] bool stays_on_disk() const;
   /// Only for what holding() made.

@@ -109,7 +109,7 @@ constexpr auto kMountOptions = std::to_array<MountOption>({
        return store_if(shards, within<std::uint64_t>(parse_count(value), 1, 4096)) &&
               std::has_single_bit(shards);
      }},
-    {"cache_size", "SIZE", "bytes for the metadata cache, with K, M or G (64M)",
+    {"cache_size", "SIZE", "bytes for records' attributes, and as many for their text, with K, M or G (64M)",
      [](MountOptions& options, Row, Text value) {
        return store_if(options.filesystem.cache.bytes, parse_size(value));
      }},

@@ -30,7 +30,7 @@ MountedStore::MountedStore(Store& store, KernelCache& kernel, const RequestCount
       view_services_{
           store.workspace().findings(), mistakes_, budget_, asked_sizes_, listed_views_, options.zero_open,
           options.allow_other},
-      kernel_(kernel, !options.zero_open),
+      kernel_(kernel, !options.zero_open, options.cache.bytes),
       read_ahead_(kernel, kernel_.nodes, store.os(), store.log()),
       lock_wait_log_(store.root(), scheduler_, store.log()),
       lock_retries_(store.os(), scheduler_, kernel_.invalidations),

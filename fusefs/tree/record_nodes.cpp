@@ -44,10 +44,19 @@ std::vector<MetadataCache::Space> RecordNodes::presented_spaces() {
 
 ContentPtr RecordNodes::content_of(NodeId node, const RecordVersion& version,
                                    const Presentation& presentation, Collection& collection) {
+  ContentPtr cached = volume_.kernel.contents.find(node);
+  if (cached && !cached->stat().same_bytes(version.stat)) cached = nullptr;  // The node was restated.
+  // On shared storage only an open is sure to ask the server.
+  if (cached && !directory_.watched().polled()) {
+    const auto stat = collection.stat(version.id);
+    return stat && still_shows(node, version, presentation, *stat) ? cached : nullptr;
+  }
   const ContentPtr stored = collection.hold(version.id);
   if (!stored || !still_shows(node, version, presentation, stored->stat())) return nullptr;
-  ContentPtr shown = presentation.content_of(stored);
-  return shown && shown->stat().size == version.stat.size ? shown : nullptr;
+  if (cached) return cached;
+  const ContentPtr shown = presentation.content_of(stored);
+  return shown && shown->stat().size == version.stat.size ? volume_.kernel.contents.offer(node, shown)
+                                                          : nullptr;
 }
 
 bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const Presentation& presentation,

@@ -107,6 +107,7 @@ void Filesystem::list(HandleId handle, Cookie after, EntrySink& sink, FunctionRe
 
 void Filesystem::forget(NodeId node, std::uint64_t lookups) {
   nodes_.forget(node, lookups);
+  contents_.forget(node);
   if (++forgotten_ != vfs_limits::kWorthTrimming) return;
   scheduler_.after(vfs_limits::kTrimDelay, [this] {
     forgotten_ = 0;

@@ -49,6 +49,7 @@ class Filesystem : Pinned {
         invalidations_(kernel.invalidations),
         nodes_(kernel.nodes),
         handles_(kernel.handles),
+        contents_(kernel.contents),
         waiting_(waiting),
         lock_wait_log_(lock_wait_log),
         budget_(budget),
@@ -129,6 +130,7 @@ class Filesystem : Pinned {
   InvalidationQueue& invalidations_;
   NodeTable& nodes_;
   HandleTable& handles_;
+  ContentCache& contents_;
   WaitingRoom& waiting_;
   LockWaitLog& lock_wait_log_;
   UserBudget& budget_;

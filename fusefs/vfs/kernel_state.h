@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fusefs/vfs/content_cache.h"
 #include "fusefs/vfs/handle_table.h"
 #include "fusefs/vfs/invalidation_queue.h"
 #include "fusefs/vfs/node_table.h"
@@ -11,8 +12,12 @@ namespace storhfs {
 
 /// What the kernel holds of the mount, and the ways to change that.
 struct KernelState : Pinned {
-  KernelState(KernelCache& cache, bool sees_opens)
-      : invalidations(cache), steady(nodes, sees_opens), first_pages(cache, nodes), prefetcher(cache) {}
+  KernelState(KernelCache& cache, bool sees_opens, std::size_t content_bytes)
+      : invalidations(cache),
+        steady(nodes, sees_opens),
+        first_pages(cache, nodes),
+        prefetcher(cache),
+        contents(content_bytes) {}
 
   InvalidationQueue invalidations;
   NodeTable nodes;
@@ -20,6 +25,7 @@ struct KernelState : Pinned {
   HandleTable handles;
   FirstPages first_pages;
   Prefetcher prefetcher;
+  ContentCache contents;
 };
 
 }  // namespace storhfs

@@ -17,6 +17,8 @@ inline constexpr std::uint64_t kWorthTrimming = 20'000;
 inline constexpr Duration kTrimDelay = std::chrono::seconds(1);
 /// A larger record is not pushed into the cache, since its reader may want only its start.
 inline constexpr std::uint64_t kLargestOffered = std::uint64_t{64} << 10U;
+/// A full cache of contents keeps one in so many, so that a repeated scan which does not fit still has hits.
+inline constexpr std::size_t kOffersForOneKept = 16;
 /// Each may wait for the kernel's lock on one directory.
 inline constexpr std::size_t kMostInvalidators = 32;
 
