@@ -16,6 +16,8 @@ inline constexpr std::size_t kLargestRequest = kLargestWrite + 4096;
 inline constexpr std::size_t kOwnListingBytes = std::size_t{32} << 10U;
 /// When an answer takes this long, another worker takes over the reading of requests.
 inline constexpr Duration kSlowAnswer = std::chrono::milliseconds(2);
+/// Waking another worker costs the callers more than waiting for a quicker answer does.
+inline constexpr Duration kWorthAnotherWorker = std::chrono::microseconds(50);
 /// After this many requests in a row, a caller counts as alone. It is more than one save takes, or a writer
 /// among others would keep the turn while it waits for the disk.
 inline constexpr std::size_t kAlone = 32;

@@ -33,7 +33,8 @@ Workers::Workers(fuse_session* session, RequestCounts& counts, std::size_t most_
       counts_(counts),
       most_threads_(most_threads),
       spins_(Os().threads() > 1),
-      ended_(::eventfd(0, EFD_CLOEXEC)) {
+      ended_(::eventfd(0, EFD_CLOEXEC)),
+      usual_times_(counts.kinds().size()) {
   if (!ended_) throw Error::from_os(errno, "create", "an eventfd");
   if (::fcntl(fuse_session_fd(session_), F_SETFL, O_NONBLOCK) != 0)
     throw Error::from_os(errno, "prepare", "/dev/fuse");
@@ -90,6 +91,15 @@ bool Workers::has_other_callers(std::uint32_t caller) {
   return in_a_row_ < kernel_limits::kAlone;
 }
 
+void Workers::answer(const fuse_buf& request, std::atomic<Duration>& usual_time) {
+  const Instant start = std::chrono::steady_clock::now();
+  fuse_session_process_buf(session_, &request);
+  // Capped, so that one answer in which the thread lost its core does not count for many.
+  const Duration time =
+      std::min<Duration>(std::chrono::steady_clock::now() - start, 4 * kernel_limits::kWorthAnotherWorker);
+  usual_time.store(((7 * usual_time.load(std::memory_order_relaxed)) + time) / 8, std::memory_order_relaxed);
+}
+
 void Workers::run() {
   // Left as it comes, so that only the pages that requests reach take memory.
   const auto memory = std::make_unique_for_overwrite<std::array<char, kernel_limits::kLargestRequest>>();
@@ -98,7 +108,8 @@ void Workers::run() {
     if (!size) return;
     const fuse_buf buffer{.size = *size, .mem = memory->data()};
     const auto& header = *static_cast<const fuse_in_header*>(buffer.mem);
-    counts_.add(request_kind(header.opcode));
+    const std::size_t kind = request_kind(header.opcode);
+    counts_.add(kind);
     if (header.opcode == kStatx) {
       fail_request(fuse_session_fd(session_), header.unique, ENOSYS);
       reading = true;
@@ -107,13 +118,14 @@ void Workers::run() {
     counts_.add_idle_workers(-1);
     const ScopeExit answered([&] { counts_.add_idle_workers(1); });
     // The kernel's own requests, such as RELEASE, have no caller.
-    if (header.pid != 0 && has_other_callers(header.pid)) {
+    if (header.pid != 0 && has_other_callers(header.pid) &&
+        usual_times_[kind].load(std::memory_order_relaxed) >= kernel_limits::kWorthAnotherWorker) {
       turn_.pass_on();
-      fuse_session_process_buf(session_, &buffer);
+      answer(buffer, usual_times_[kind]);
       reading = false;
     } else {
       const std::uint64_t ticket = turn_.keep_while_answering();
-      fuse_session_process_buf(session_, &buffer);
+      answer(buffer, usual_times_[kind]);
       reading = turn_.still_held(ticket);
     }
   }

@@ -13,6 +13,7 @@
 #include "fusefs/kernel/reading_turn.h"
 #include "fusefs/vfs/request_counts.h"
 
+struct fuse_buf;
 struct fuse_session;
 
 namespace storhfs {
@@ -35,6 +36,7 @@ class Workers : Pinned {
   /// The size of the next request; empty at the end.
   std::optional<std::size_t> receive(std::span<char> buffer);
   bool has_other_callers(std::uint32_t caller);
+  void answer(const fuse_buf& request, std::atomic<Duration>& usual_time);
 
   fuse_session* session_;
   RequestCounts& counts_;
@@ -43,6 +45,8 @@ class Workers : Pinned {
   UniqueFd ended_;
   std::atomic<int> failure_ = 0;
   std::atomic<bool> stopping_ = false;
+  /// What answers of each kind have lately taken, as a moving average.
+  std::vector<std::atomic<Duration>> usual_times_;
   ReadingTurn turn_{[this] { add_thread(); }};
   // Only the thread that has the turn uses these two.
   std::uint32_t last_caller_ = 0;
