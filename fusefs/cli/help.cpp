@@ -1,6 +1,7 @@
 #include "fusefs/cli/help.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 namespace storhfs {
 namespace {
@@ -31,6 +32,7 @@ std::string long_form(const Arguments::Flag& flag) {
 
 std::string flags_help(const std::vector<Arguments::Flag>& flags, std::size_t width) {
   std::string help;
+  for (const Arguments::Flag& flag : flags) width = std::max(width, spelling_of(flag).size() + 2);
   for (const Arguments::Flag& flag : flags)
     help += fmt::format("  {:<{}}{}\n", spelling_of(flag), width, flag.help);
   return help;
