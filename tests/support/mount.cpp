@@ -26,7 +26,11 @@ Mount::Mount(const fs::path& root, fs::path mount_point, const std::string& argu
     : path_(std::move(mount_point)),
       daemon_(fmt::format("mkdir -p {2} && exec {0} {1} -f {3} {2} {4}", launcher, program(), word(path_),
                           word(root), arguments)) {
-  eventually([&] { return !daemon_.running() || daemon_.output().find("] mounted ") != std::string::npos; });
+  const bool is_quiet = arguments.find("log_level=error") != std::string::npos;
+  eventually([&] {
+    return !daemon_.running() ||
+           (is_quiet ? is_mounted(path_) : daemon_.output().find("] mounted ") != std::string::npos);
+  });
   if (!daemon_.running()) throw std::runtime_error("the mount failed: " + daemon_.output());
 }
 
