@@ -104,12 +104,14 @@ constexpr auto kMetrics = std::to_array<MetricRow>({
     {{"cache_used", kGauge, kBytes, "cache", "What each cache holds."},
      [](const Readings& now, MetricText& out) {
        out.add(now.cache.bytes, "metadata");
-       out.add(now.stats.view_cache.used(), "views");
+       out.add(now.stats.kernel.contents.bytes(), "contents");
+ out.add(now.stats.view_cache.used(), "views");
      }},
     {{"cache_limit", kGauge, kBytes, "cache", "What each cache may hold."},
      [](const Readings& now, MetricText& out) {
        out.add(now.stats.metadata_options.bytes, "metadata");
-       out.add(now.stats.view_cache.limit(), "views");
+       out.add(now.stats.metadata_options.bytes, "contents");
+ out.add(now.stats.view_cache.limit(), "views");
      }},
     {{"nodes", kGauge, kCount, "", "Files and directories that the kernel knows."},
      [](const Readings& now, MetricText& out) { out.add(now.stats.kernel.nodes.size()); }},

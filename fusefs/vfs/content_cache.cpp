@@ -42,6 +42,11 @@ void ContentCache::erase(NodeId node) {
   if (const auto taken = contents_.extract(node)) bytes_ -= bytes_to_keep(*taken.mapped());
 }
 
+std::size_t ContentCache::bytes() {
+  const Lock lock(mutex_);
+  return bytes_;
+}
+
 void ContentCache::forget(NodeId node) {
   const Lock lock(mutex_);
   erase(node);

@@ -19,6 +19,7 @@ class ContentCache : Pinned {
   /// Returns `content`, which is settled if it was kept.
   ContentPtr offer(NodeId node, ContentPtr content);
   void forget(NodeId node);
+  [[nodiscard]] std::size_t bytes();
 
  private:
   void erase(NodeId node) REQUIRES(mutex_);
