@@ -26,7 +26,10 @@ std::optional<Entry> RecordListing::record_entry(const RecordId& id, bool with_n
   ++entries_;
   if (!with_node || nodes_left_ == 0) {
     ++bare_entries_;
-    return make_entry(id, false);
+    auto entry = make_entry(id, false);
+    if (entry && !with_node)
+      parts_.nodes.forget(std::exchange(entry->node, NodeId::kNone), 1);  // The reply has no room for one.
+    return entry;
   }
   --nodes_left_;
   // A record that has changed since may have been dropped from the kernel before the kernel had it.

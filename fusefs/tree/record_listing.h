@@ -24,7 +24,7 @@ class RecordListing : public Listing {
   RecordListing(Identity self, Identity parent, const std::vector<Name>& first, std::vector<Name> names,
                 const Parts& parts, Lister lister);
 
-  /// Empty to leave the record out.
+  /// Empty to leave the record out. It may have a node although none is asked for.
   virtual std::optional<Entry> make_entry(const RecordId& id, bool with_node) = 0;
   /// Whether an entry is as good later, while no record changes.
   [[nodiscard]] virtual bool entries_last() const = 0;

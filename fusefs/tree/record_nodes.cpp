@@ -87,16 +87,14 @@ Entry RecordNodes::name_alone(const RecordId& id, const Presentation& presentati
       .attributes = {.stat = {.inode = directory_.identity_of(id, presentation).inode(), .mode = S_IFREG}}};
 }
 
-bool RecordNodes::has_node(const RecordId& id, const Showing& showing) const {
-  return volume_.kernel.nodes.has_current(directory_.id(), id, showing.view);
-}
-
 std::optional<Entry> RecordNodes::list(Collection& collection, const RecordId& id, const Showing& showing,
                                        bool with_node, const Freshness& freshness) {
   if (directory_.overlaid(&collection).how_shown(id) == OverlaidRecords::Shown::kPendingRemoval)
     return std::nullopt;
   const auto unshared = [&] { return std::optional(name_alone(id, showing.presentation)); };
-  if (with_node && !(freshness.names_last && has_node(id, showing)) && may_share(collection, id)) {
+  if (with_node &&
+      !(freshness.names_last && volume_.kernel.nodes.has_current(directory_.id(), id, showing.view)) &&
+      may_share(collection, id)) {
     try {
       return shared_entry(collection, id, showing, freshness, unshared);
     } catch (const Error& error) {

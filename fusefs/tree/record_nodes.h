@@ -59,7 +59,6 @@ class RecordNodes : Pinned {
 
   /// For a listing. Without a node it has only the type and the inode.
   [[nodiscard]] Entry name_alone(const RecordId& id, const Presentation& presentation) const;
-  [[nodiscard]] bool has_node(const RecordId& id, const Showing& showing) const;
 
   /// Makes the kernel come back for a private node.
   [[noreturn]] void retry_privately(const Caller& caller, NodeId node, const RecordId& id);

@@ -10,7 +10,6 @@
 #include "fusefs/tree/scratch_entry.h"
 #include "fusefs/tree/shared_record_file.h"
 #include "fusefs/views/steps.h"
-#include "fusefs/views/view_listing.h"
 
 namespace storhfs {
 
@@ -87,7 +86,8 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   entry->valid_for =
       may_keep ? std::min(entry->valid_for, view_.name_ttl(record, entry->attributes.stat, *selected))
                : Duration::zero();
-  return demand_.note_lookup(record, entry);
+  if (may_keep && view_.query().has_limit()) names_.lent.set(record, true);
+  return names_.demand.note_lookup(record, entry);
 }
 
 bool ViewDirectory::is_out_of_sight(const Caller& caller, const RecordId& id, std::string_view name) {
@@ -105,7 +105,7 @@ void ViewDirectory::require_still_here(const Caller& caller, std::string_view na
 
 std::unique_ptr<Handle> ViewDirectory::open_directory(const Caller& caller, Lister lister) {
   view_.services().listed_views.add(shared());
-  return std::make_unique<ViewListing>(view_, id(), std::shared_ptr<NodeDemand>(shared(), &demand_), caller,
+  return std::make_unique<ViewListing>(view_, id(), std::shared_ptr<ViewNames>(shared(), &names_), caller,
                                        lister, visits_);
 }
 
@@ -114,7 +114,7 @@ std::shared_ptr<Node> ViewDirectory::record_node(NodeId node, const RecordVersio
 }
 
 void ViewDirectory::prefetch(const Caller& reader) {
-  volume().kernel.prefetcher.run_if_due(reader, demand_, [&] { return view_.path_in_mount(); });
+  volume().kernel.prefetcher.run_if_due(reader, names_.demand, [&] { return view_.path_in_mount(); });
 }
 
 /// Only for a name that a lookup has just failed to find.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fusefs/views/view.h"
+#include "fusefs/views/view_listing.h"
 #include "fusefs/views/visits.h"
 
 namespace storhfs {
@@ -67,7 +68,7 @@ class ViewDirectory final : public WritableDirectory {
   View view_;
   std::shared_ptr<Visits> visits_;
   Children children_;
-  NodeDemand demand_;
+  ViewNames names_;
   RecentIds<pid_t> visitors_;
 };
 

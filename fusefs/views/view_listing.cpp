@@ -6,13 +6,13 @@
 
 namespace storhfs {
 
-ViewListing::ViewListing(const View& view, NodeId node, std::shared_ptr<NodeDemand> demand,
+ViewListing::ViewListing(const View& view, NodeId node, std::shared_ptr<ViewNames> names,
                          const Caller& caller, Lister lister, std::shared_ptr<Visits> visits)
     : RecordListing(view.identity(), view.parent_identity(), {}, {},
-                    {view.volume().kernel.nodes, view.directory().records(), *demand}, lister),
+                    {view.volume().kernel.nodes, view.directory().records(), names->demand}, lister),
       view_(view),
       node_(node),
-      demand_(std::move(demand)),
+      names_(std::move(names)),
       opener_(caller.uid(), caller.gid(), caller.thread(),
               needs_no_check(caller) ? Groups() : caller.groups()),
       visits_(std::move(visits)),
@@ -26,7 +26,12 @@ void ViewListing::select(const Caller& caller) {
   freshness_ = view_.directory().records().freshness_for(answer_->ids.size());
   freshness_.names_last = !view_.query().has_limit() && !view_.query().loses_records_with_time();
   changes_seen_.reset();
-  demand_->note_opened(answer_->ids.size());
+  names_->demand.note_opened(answer_->ids.size());
+  for (const RecordId& id : names_->lent.select(
+           [&](const RecordId& lent) { return !std::ranges::binary_search(answer_->ids, lent); })) {
+    names_->lent.set(id, false);
+    view_.volume().kernel.invalidations.drop_entry(node_, view_.presentation().file_name(id));
+  }
 }
 
 std::vector<RecordId> ViewListing::ids_after(const std::optional<RecordId>& after, std::size_t most) {
@@ -46,24 +51,35 @@ bool ViewListing::is_as_selected(const RecordId& id, std::uint64_t changes) {
   return changed_ && !std::ranges::binary_search(*changed_, id);
 }
 
-std::optional<Entry> ViewListing::make_entry(const RecordId& id, bool with_node) {
+std::optional<Entry> ViewListing::expired_entry(const RecordId& id) {
+  auto entry = unless_it_fails(
+      [&] { return view_.directory().names().lookup(opener_, id, {view_.presentation(), node_}); });
+  if (entry) entry->valid_for = Duration::zero();
+  return entry;
+}
+
+std::optional<Entry> ViewListing::lent_entry(const RecordId& id) {
   RecordNodes& records = view_.directory().records();
-  const Showing showing{view_.presentation(), node_};
   const std::uint64_t changes = records.changes();
-  // Visits must see the looks at both ends, so a name that the kernel has is to expire at once.
-  const bool is_end = id == answer_->ids.front() || id == answer_->ids.back();
-  if (!collection_ || !(is_end ? records.has_node(id, showing) : with_node && is_as_selected(id, changes)))
-    return records.name_alone(id, showing.presentation);
-  RecordNodes::Freshness freshness = freshness_;
-  freshness.names_last = freshness.names_last && !is_end;
-  auto entry = records.list(*collection_, id, showing, true, freshness);
-  if (!entry) return records.name_alone(id, showing.presentation);
-  if (entry->node == NodeId::kNone) return entry;
+  if (!collection_ || !is_as_selected(id, changes)) return std::nullopt;
+  auto entry = records.list(*collection_, id, {view_.presentation(), node_}, true, freshness_);
+  if (!entry || entry->node == NodeId::kNone) return entry;
+  if (view_.query().has_limit()) names_->lent.set(id, true);
   entry->valid_for =
-      is_end || changes != records.changes()
+      changes != records.changes()
           ? Duration::zero()
           : std::min(entry->valid_for, view_.name_ttl(id, entry->attributes.stat, answer_->time));
   return entry;
+}
+
+std::optional<Entry> ViewListing::make_entry(const RecordId& id, bool with_node) {
+  std::optional<Entry> entry;
+  if (id == answer_->ids.front() || id == answer_->ids.back()) {
+    entry = expired_entry(id);  // Visits must see the looks at both ends.
+  } else if (with_node) {
+    entry = lent_entry(id);
+  }
+  return entry ? entry : view_.directory().records().name_alone(id, view_.presentation());
 }
 
 void ViewListing::at_start(bool rewound) {

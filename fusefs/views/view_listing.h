@@ -6,11 +6,18 @@
 
 namespace storhfs {
 
+/// What the lookups and the listings of one view share.
+struct ViewNames {
+  NodeDemand demand;
+  /// Under a limit, the records whose names the kernel may have. A listing takes back those that it lacks.
+  LiveIds lent;
+};
+
 /// What a view selected when it was opened or last rewound.
 class ViewListing final : public RecordListing {
  public:
   /// `node` is the view's.
-  ViewListing(const View& view, NodeId node, std::shared_ptr<NodeDemand> demand, const Caller& caller,
+  ViewListing(const View& view, NodeId node, std::shared_ptr<ViewNames> names, const Caller& caller,
               Lister lister, std::shared_ptr<Visits> visits);
 
  private:
@@ -26,12 +33,16 @@ class ViewListing final : public RecordListing {
   void at_start(bool rewound) override;
 
   void select(const Caller& caller);
+  /// It takes the place of whatever the kernel has under the name, and so the next use is a lookup.
+  std::optional<Entry> expired_entry(const RecordId& id);
+  /// Empty unless the kernel may keep the name.
+  std::optional<Entry> lent_entry(const RecordId& id);
   /// Whether the record has not changed since it was selected, up to these RecordNodes::changes().
   bool is_as_selected(const RecordId& id, std::uint64_t changes);
 
   View view_;
   NodeId node_;
-  std::shared_ptr<NodeDemand> demand_;
+  std::shared_ptr<ViewNames> names_;
   Caller opener_;
   std::shared_ptr<Visits> visits_;
   ProcessId visitor_;
