@@ -24,13 +24,70 @@ class Requests : public MountTest {
   }
 };
 
-TEST_F(Requests, AListingIsTheSameForEveryProgramAndFindThenNeedsNoLookups) {
-  for (const char* listing : {"ls pages", "ls --color=auto pages", "echo pages/*"}) {
+TEST_F(Requests, AListingOfNamesMakesNoNodesAndFindThenNeedsNoLookups) {
+  for (const char* listing : {"ls pages", "ls -U pages", "echo pages/*", "ls pages/.pretty"}) {
     mount();
     output_of(listing, mnt);
-    EXPECT_GE(mounted().counter("/nodes"), kRecords) << listing;
+    EXPECT_LT(mounted().counter("/nodes"), 20) << listing;
+    EXPECT_LE(mounted().counter("/cache/misses"), 2) << listing;  // A view looks at its two ends.
     EXPECT_LT(cost("/requests/lookup", "find pages -size +0"), 20) << listing;
   }
+}
+
+TEST_F(Requests, AReaderWhoWantsMoreThanNamesGetsMostNodesInBulk) {
+  for (const char* options : {"", "-o watch=poll", "-o pretty"}) {
+    for (const char* reading : {"ls -l pages", "ls pages; ls -l pages", "cat pages/*",
+                                "ls -r pages | sed s,^,pages/, | xargs stat"}) {
+      mount(options);
+      // A version that polling could not yet tell from the next gets no shared node.
+      ASSERT_TRUE(eventually([&] {
+        return run("find pages/data -type f -newerct '0.1 seconds ago' | grep -q .", root).status != 0;
+      }));
+      EXPECT_LT(cost("/requests/lookup", reading), kRecords / 4) << options << ": " << reading;
+    }
+  }
+}
+
+TEST_F(Requests, ARepeatedListingOfAViewAsksForFewRecords) {
+  mount();
+  fs::create_directory(mnt / ".snapshots/s");
+  for (const std::string directory : {"pages/.by/a/1", "pages/.pretty", "pages/.field/a", "pages/.first/5000",
+                                      "pages/.modified/1d", ".snapshots/s/pages"}) {
+    const std::string listing = "ls -l " + directory;
+    // The values are listed first, as Tab does.
+    EXPECT_LT(cost("/requests", "ls pages/.by/a; " + listing), kRecords / 2) << directory;
+    EXPECT_LT(cost("/requests", listing), kRecords / 2) << directory;
+    EXPECT_LT(cost("/requests", "grep -r . " + directory), (2 * kRecords) + (kRecords / 2)) << directory;
+  }
+}
+
+TEST_F(Requests, APrefetchIsOverWhenItsReaderIs) {
+  mount();
+  output_of("ls pages | sed -n 1,40s,^,pages/,p | xargs stat", mnt);
+  EXPECT_GE(mounted().counter("/nodes"), kRecords);
+  output_of("fusermount3 -u mnt", work.path());
+}
+
+TEST_F(Requests, APrefetchThatNeedsItsReadersLockGivesUp) {
+  mount();
+  // link(2) asks for the attributes of its source while it has the directory locked.
+  output_of(R"(cd pages && perl -e 'link $_, "$_~" or die $! for (glob "*.jsonc")[0..49]')", mnt);
+  EXPECT_EQ(output_of("ls pages | grep -c '~$'", mnt), "50\n");
+}
+
+TEST_F(Requests, OneThreadServesAScanWithoutAPrefetch) {
+  mount("-s");
+  EXPECT_EQ(output_of("cat pages/* | wc -l", mnt), std::to_string(kRecords) + '\n');
+  EXPECT_EQ(mounted().counter("/requests/opendir"), 1);
+}
+
+TEST_F(Requests, AViewsNameThatOneUserHasFoundTellsAnotherNothing) {
+  REQUIRE_ROOT();
+  fs::permissions(pages.path_of(nth_id(5)), fs::perms::owner_read | fs::perms::owner_write);
+  mount("-o allow_other");
+  output_of("ls -l pages/.by/a/1", mnt);
+  EXPECT_EQ(run(as_user(1000) + " test -e pages/.by/a/1/" + nth_id(4).file_name(), mnt).status, 0);
+  EXPECT_EQ(run(as_user(1000) + " test -e pages/.by/a/1/" + nth_id(5).file_name(), mnt).status, 1);
 }
 
 TEST_F(Requests, AFirstReadNeedsOnlyTheOpen) {

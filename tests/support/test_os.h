@@ -21,6 +21,7 @@ class TestOs : public Os {
 
   [[nodiscard]] std::size_t threads() const override { return 1; }
   [[nodiscard]] Instant now() const override { return Instant(std::chrono::hours(1) + Duration(elapsed_)); }
+  [[nodiscard]] WallTime wall_time() const override { return Os::wall_time() + Duration(wall_ahead_); }
   /// Runs `action` when the code next comes to that point, on the same thread.
   void stop_at(Point point, std::function<void()> action) {
     const Lock lock(mutex_);
@@ -35,6 +36,9 @@ class TestOs : public Os {
 
   void advance(Duration time) { elapsed_ += time.count(); }
 
+  /// The files' own times do not follow.
+  void advance_wall_time(Duration time) { wall_ahead_ += time.count(); }
+
   /// How many such calls there were since this was last asked.
   std::uint64_t take_count(OsCall what) { return calls_[static_cast<std::size_t>(what)].exchange(0); }
 
@@ -44,6 +48,7 @@ class TestOs : public Os {
  private:
   std::array<std::atomic<std::uint64_t>, 32> calls_{};
   std::atomic<Duration::rep> elapsed_ = 0;
+  std::atomic<Duration::rep> wall_ahead_ = 0;
   Mutex mutex_;
   std::map<Point, std::function<void()>> stops_ GUARDED_BY(mutex_);
 };

@@ -112,6 +112,27 @@ try_kill() {
   done
 }
 
+try_listing() {
+  local reading before lookups
+  mount -t storhfs "$store" "$mnt"
+  mkdir "$mnt/many"
+  seq 2000 | sed 's/.*/{"data":{"n":&}}/' | storhfs import "$mnt/many" - >/dev/null
+  umount "$mnt"
+  for reading in 'ls -l many' 'ls many; ls -l many' 'ls many; find many -size +0' 'cat many/*' 'ls -l many/.pretty'; do
+    mount -t storhfs "$store" "$mnt"
+    ls -U "$mnt/many/.first/1" "$mnt/many" >/dev/null
+    (($(jq .nodes "$mnt/.storhfs/stats") < 20)) || fail "a listing of names made nodes"
+    umount "$mnt"
+    mount -t storhfs "$store" "$mnt"
+    before=$(jq .requests.lookup "$mnt/.storhfs/stats")
+    (($(env -C "$mnt" bash -c "$reading" | wc -l) >= 2000))
+    lookups=$(($(jq .requests.lookup "$mnt/.storhfs/stats") - before))
+    echo "        $reading: $lookups lookups"
+    ((lookups < 200))
+    umount "$mnt"
+  done
+}
+
 try_user() {
   # shellcheck disable=SC2016  # Her shell expands these.
   as anna '

@@ -39,6 +39,24 @@ TEST(IdIndex, AgreesWithASetWhileItGrowsAndShrinks) {
   EXPECT_EQ(index.size(), model.size());
 }
 
+TEST(IdIndex, MergesPartsOfAnySizeInOrder) {
+  std::vector<std::vector<RecordId>> lists(5);
+  std::vector<RecordId> all;
+  for (std::uint64_t number = 0; number < 5000; ++number) {
+    all.push_back(nth_id(number));
+    lists[number < 700 ? 3 : number % 3].push_back(all.back());
+  }
+  lists[3].push_back(all.back());
+  const IdIndex merged = IdIndex::merging(std::vector<IdIndex>(lists.begin(), lists.end()));
+  std::vector<RecordId> found;
+  merged.scan(std::nullopt, [&](const RecordId& id) {
+    found.push_back(id);
+    return true;
+  });
+  EXPECT_EQ(found, all);
+  EXPECT_EQ(merged.size(), all.size());
+}
+
 TEST(IdIndex, StaysWithin24BytesARecord) {
   Dice dice(3);
   IdIndex index;
