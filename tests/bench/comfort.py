@@ -30,21 +30,6 @@ def searching(bench: Bench) -> None:
         row(f"`{steps}`", *map(ms, times), f"{ratio:.2f}")
 
 
-def presenting(bench: Bench) -> None:
-    data = documents(bench, 10_000)
-    heading("`ls -l` of 10k records", "", "first after mounting", "repeat", "records read in the repeat")
-    for directory, options in (("pages", ""), ("pages/.pretty", ""), ("pages", "pretty")):
-
-        def one_round() -> list[float]:
-            with mounted(bench, data.root, options) as mount:
-                first = timed(["ls", "-l", mount.path / directory])
-                before = mount.stats()["cache"]["misses"]
-                return [first, timed(["ls", "-l", mount.path / directory]), mount.stats()["cache"]["misses"] - before]
-
-        first, repeat, read = medians(bench.rounds, one_round)
-        row(f"`{directory}`" + (f" with `-o {options}`" if options else ""), ms(first), ms(repeat), f"{read:.0f}")
-
-
 def beside_application(bench: Bench, root: Path, command: Callable[[Path], Sequence[str | Path]]) -> tuple[float, float, int]:
     """The time of a command on the mount, the application's longest wait for the lock, and the daemon's peak memory."""
     os.sync()

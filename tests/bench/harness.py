@@ -21,6 +21,7 @@ ENVIRONMENT = {**os.environ, "LC_ALL": "C"}
 class Bench:
     work: Path
     rounds: int
+    only: str = ""
     # First and repeat ratios to the flat directory, by task, at 100k records.
     reading: dict[str, tuple[float, float]] = field(default_factory=dict)
 

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from backups import backing_up, backing_up_at_scale, restic, restoring
 from chart import chart
-from comfort import bulk_commands, presenting, searching, updating, updating_at_scale
+from comfort import bulk_commands, searching, updating, updating_at_scale
+from disks import cold_disk, ten_million
+from features import features
 from finding import commands, snapshots, views
 from harness import STORHFS, Bench
 from live import live
@@ -30,6 +32,9 @@ def cache(bench: Bench) -> None:
 SECTIONS = {
     "reading": reading,
     "mergerfs": against_mergerfs,
+    "cold": cold_disk,
+    "10M": ten_million,
+    "features": features,
     "live": live,
     "scale": scale,
     "log": log,
@@ -37,7 +42,6 @@ SECTIONS = {
     "history": history,
     "views": views,
     "search": searching,
-    "pretty": presenting,
     "update": updating,
     "update-1M": updating_at_scale,
     "bulk": bulk_commands,
@@ -55,12 +59,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tests/bench/run.sh")
     parser.add_argument("--rounds", type=int, default=3, help="how many to take the median of (3)")
     parser.add_argument("--chart", type=Path, help="where to write the chart of the reading section")
+    parser.add_argument("--only", default="", metavar="TEXT", help="in reading and features, only the rows whose names have this text")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory(prefix="storhfs-bench-") as temporary:
-        bench = Bench(Path(os.environ.get("BENCH_DIR", temporary)).resolve(), arguments.rounds)
+        bench = Bench(Path(os.environ.get("BENCH_DIR", temporary)).resolve(), arguments.rounds, arguments.only)
         bench.work.mkdir(parents=True, exist_ok=True)
         for name in arguments.sections or SECTIONS:
             SECTIONS[name](bench)

@@ -22,6 +22,7 @@ class Task:
     copies: bool = False
     needs_copy: bool = False
     status: int = 0
+    follows_ls: bool = False
 
     def seconds(self, directory: Path, copy: Path) -> float:
         if self.copies:
@@ -53,9 +54,12 @@ TASKS = [
     LS_L,
     FIND,
     IDLE_RSYNC,
+    Task("`ls -l` after an `ls`", LS_L.command, follows_ls=True),
+    Task("`find -size +0` after an `ls`", FIND.command, follows_ls=True),
     Task("`rsync -a`, full", rsync, copies=True),
     Task("`grep -r`", grep, status=1),
     Task("`rg`", ripgrep, status=1),
+    Task("`cat *`", lambda directory, _: ["bash", "-c", 'cd "$0" && printf "%s\\0" * | xargs -0 cat', directory]),
     Task("`grep -r` with `zero_open`", grep, options="ro,zero_open", status=1),
     Task("`rg` with `zero_open`", ripgrep, options="ro,zero_open", status=1),
 ]
@@ -97,6 +101,8 @@ def compare(bench: Bench, task: Task, data: Data, sides: Sequence[Side]) -> list
             times = []
             for number, side in enumerate(sides, 1):
                 with side() as directory:
+                    if task.follows_ls:
+                        LS.seconds(directory, copies)
                     times += [task.seconds(directory, copies / str(number)) for _ in range(2)]
             flat.append(task.seconds(data.flat, copies / "0"))
             return [statistics.mean(flat), *(time / statistics.mean(flat) for time in times)]
@@ -112,12 +118,12 @@ def pairs(ratios: Sequence[float]) -> list[str]:
 def reading(bench: Bench) -> None:
     data = documents(bench, 100_000)
     heading("Reading 100k records: time as a ratio to the flat directory, first run / repeat", "", "flat", "storhfs", "sharded tree")
-    for task in TASKS:
+    for task in (each for each in TASKS if bench.only in each.name):
         sides: list[Side] = [
             lambda options=task.options: through_storhfs(bench, data, options),
             lambda: contextlib.nullcontext(data.root / "pages/data"),
         ]
-        if task in (LS, GLOB, LS_L):
+        if task.command not in (FIND.command, rsync, grep, ripgrep):
             sides.pop()  # That would list the buckets, not the records.
         flat, *ratios = compare(bench, task, data, sides)
         bench.reading[task.name] = (ratios[0], ratios[1])

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the benchmark: every side in turn, in one run. See docs/performance.md.
 #
-#   tests/bench/run.sh [--rounds N] [--chart FILE] [SECTION...]
+#   tests/bench/run.sh [--rounds N] [--chart FILE] [--only TEXT] [SECTION...]
 #   STORH_SRC=DIR       also measure the storh checkout in DIR
 #   BENCH_DIR=DIR       keep the data there for the next run, instead of in a temporary directory
 #   STORHFS=FILE        measure this binary instead of building one
