@@ -128,11 +128,10 @@ ReservedNames MountedStore::reserved_names() {
     if (!site || !site->state_number()) return std::nullopt;
     return lookup_step(View(view_services_, directory.shared()), directory.children(), caller, name);
   };
-  // The kernel asks for these names again each time, since the directory may stop being a collection.
   const auto past_directory = [this](auto make) {
     return [this, make](DirectoryNode& parent, const Caller&, std::string_view name) -> std::optional<Entry> {
       if (parent.volume().saves == nullptr || !parent.watched().site()) return std::nullopt;
-      return uncached_entry(kernel_.nodes, parent.children().find_or_make(name, [&] {
+      return lasting_entry(kernel_.nodes, parent.children().find_or_make(name, [&] {
         return make(parent, parent.identity().child(name));
       }));
     };

@@ -20,6 +20,9 @@ class PastDirectory : public Node {
       : directory_(std::move(directory)), parent_(parent), identity_(identity) {}
 
   Attributes attributes() final { return {identity_.applied_to(directory_->attributes().stat)}; }
+  Attributes attributes_for(const Caller& /*caller*/) final {
+    return directory_->lend_attributes(id(), identity_);
+  }
   Acl acl(AclKind kind) final { return directory_->acl(kind); }
 
  protected:

@@ -78,13 +78,13 @@ Attributes DirectoryNode::attributes() {
   throw Error(ENOENT, watched().path() + " is gone");
 }
 
-Attributes DirectoryNode::lend_attributes(NodeId borrower) {
+Attributes DirectoryNode::lend_attributes(NodeId borrower, Identity identity) {
   Lock lock(borrowers_mutex_);
   if (borrowers_.size() >= tree_limits::kMostBorrowers && !borrowers_.contains(borrower))
     volume().kernel.invalidations.drop_attributes(borrowers_.extract(borrowers_.begin()).value());
   borrowers_.insert(borrower);
   lock.unlock();
-  return attributes();
+  return {identity.applied_to(attributes().stat), kUntilInvalidated};
 }
 
 void DirectoryNode::recall_attributes() {
@@ -248,8 +248,11 @@ void DirectoryNode::apply(const DirectoryChange& change) {
   if (DirectorySaves* saves = find_saves()) saves->notice_changes(change);
   // Dropping a directory's entry drops everything under it and upsets getcwd, so only do it when it is gone.
   for (const std::string& name : change.any_subdirectory ? children_.names() : change.subdirectories) {
-    if (find_reserved_name(name) == nullptr && !watched().has_subdirectory(name))
-      volume().kernel.invalidations.drop_entry(id(), name);
+    const ReservedName* reserved = find_reserved_name(name);
+    const bool is_gone = reserved != nullptr
+                             ? reserved->scope == ReservedName::Scope::kEverywhere && !watched().site()
+                             : !watched().has_subdirectory(name);
+    if (is_gone) volume().kernel.invalidations.drop_entry(id(), name);
   }
 }
 

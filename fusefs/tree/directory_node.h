@@ -46,9 +46,9 @@ class DirectoryNode final : public StoreDirectory {
   [[nodiscard]] NodeDemand& demand() { return demand_; }
   /// Up to date, once it is sure that the caller may list it. Null for a plain directory.
   std::shared_ptr<Collection> collection_to_list(const Caller& caller);
-  /// For a view or a step, which shows this directory's attributes: the kernel may keep those until they
+  /// For a view or its like, which shows this directory's attributes: the kernel may keep those until they
   /// change.
-  Attributes lend_attributes(NodeId borrower);
+  Attributes lend_attributes(NodeId borrower, Identity identity);
   /// Its node, whether or not the kernel knows it.
   std::shared_ptr<DirectoryNode> subdirectory(std::string_view name);
   /// What is listed after the records.

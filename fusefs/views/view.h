@@ -55,12 +55,6 @@ class View {
     return {identity_.applied_to(directory_->attributes().stat)};
   }
 
-  /// The same for the kernel to keep, as those of `node`.
-  [[nodiscard]] Attributes lasting_attributes(NodeId node) const {
-    const Attributes lent = directory_->lend_attributes(node);
-    return {identity_.applied_to(lent.stat), lent.valid_for};
-  }
-
   // These throw unless the caller may list the collection.
   [[nodiscard]] RecordSource source(const Caller& caller) const;
   [[nodiscard]] Selection selection(const Caller& caller) const;

@@ -13,8 +13,9 @@ ProcessId Visits::process_of(const Caller& caller) const {
 }
 
 Attributes Visits::attributes_for(const Caller& caller, const View& view, NodeId node) const {
-  return above_ && above_->looked_at(caller, view.identity()) ? view.attributes()
-                                                              : view.lasting_attributes(node);
+  return above_ && above_->looked_at(caller, view.identity())
+             ? view.attributes()
+             : view.directory().lend_attributes(node, view.identity());
 }
 
 void Visits::begin(Visit visit) {

@@ -132,6 +132,7 @@ def one_round(bench: Bench, sides: Sides, job: Job) -> list[float]:
     with mounted(bench, sides.root) as mount:
         sides.seconds(job.before, mount.path)
         os.sync()
+        timed(["grep", "-r", "no such text", sides.root / "pages", sides.root / "events", sides.flat], allowed=(1,))  # Warms the caches.
         twin = min(sides.twin_seconds(job, mount.path) for _ in range(1 + job.repeats))
         ours = [sides.seconds(job.ours, mount.path) for _ in range(1 + job.repeats)]
         sides.seconds(job.after, mount.path)

@@ -97,6 +97,7 @@ def compare(bench: Bench, task: Task, data: Data, sides: Sequence[Side]) -> list
                     task.seconds(directory, copies / str(number))
 
         def one_round() -> list[float]:
+            task.seconds(data.flat, copies / "0")  # Warms the caches.
             flat = [task.seconds(data.flat, copies / "0")]
             times = []
             for number, side in enumerate(sides, 1):
@@ -107,7 +108,6 @@ def compare(bench: Bench, task: Task, data: Data, sides: Sequence[Side]) -> list
             flat.append(task.seconds(data.flat, copies / "0"))
             return [statistics.mean(flat), *(time / statistics.mean(flat) for time in times)]
 
-        task.seconds(data.flat, copies / "0")
         return medians(bench.rounds, one_round)
 
 

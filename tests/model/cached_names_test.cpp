@@ -152,6 +152,15 @@ TEST_F(CachedNames, EveryViewFollowsItsCollectionsAttributes) {
     ASSERT_EQ(kernel.stat(nth_view(number)).permissions(), S_IRWXU) << number;
 }
 
+TEST_F(CachedNames, ACollectionsOwnDirectoriesGoWithIt) {
+  pages.fill(1);
+  const std::array names = {"pages/.deleted", "pages/.versions", "pages/.by"};
+  for (const char* name : names) kernel.stat(name);
+  for (const char* own : {"data", ".storh"}) fs::remove_all(pages.path() / own);
+  kernel.settle();
+  for (const char* name : names) EXPECT_EQ(stat_error(name), ENOENT) << name;
+}
+
 TEST(NodeDemands, AHugeDirectoryIsPrefetchedInStretchesWhileTheReaderKeepsToThem) {
   NodeDemand demand;
   const auto look_up = [&](std::uint64_t first) {
