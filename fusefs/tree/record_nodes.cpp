@@ -63,7 +63,9 @@ bool RecordNodes::still_shows(NodeId node, const RecordVersion& version, const P
                               FileStat stat) {
   if (!presentation.is_as_stored()) stat.size = version.stat.size;
   if (!stat.same_but_for_ctime(version.stat)) return false;
-  if (stat.ctime == version.stat.ctime || directory_.watched().polled()) return true;
+  if (stat.ctime == version.stat.ctime) return true;
+  // A snapshot's new link cannot be told from a rewrite. An open can be sent back, but a read would fail.
+  if (directory_.watched().polled()) return !volume_.kernel.sees_opens;
   // A new link makes no event, and any other change does.
   directory_.watched().catch_up();
   return volume_.kernel.nodes.is_current(node);

@@ -12,13 +12,16 @@ namespace storhfs {
 
 /// What the kernel holds of the mount, and the ways to change that.
 struct KernelState : Pinned {
-  KernelState(KernelCache& cache, bool sees_opens, std::size_t content_bytes)
-      : invalidations(cache),
+  KernelState(KernelCache& cache, bool with_opens, std::size_t content_bytes)
+      : sees_opens(with_opens),
+        invalidations(cache),
         steady(nodes, sees_opens),
         first_pages(cache, nodes),
         prefetcher(cache),
         contents(content_bytes) {}
 
+  /// False with `zero_open`.
+  const bool sees_opens;
   InvalidationQueue invalidations;
   NodeTable nodes;
   SteadyNodes steady;

@@ -107,8 +107,8 @@ std::optional<Instant> View::last_selected(const Caller& caller, const RecordId&
 }
 
 bool View::lends_names() const {
-  // A name would tell what the record holds to someone who may not read it. Polling misses some changes.
-  return !(services_->has_other_users && query_.reads_records()) && !directory_->ttl();
+  // A name would tell of the record to someone whom the store keeps out. Polling misses some changes.
+  return !services_->has_other_users && !directory_->ttl();
 }
 
 Duration View::name_ttl(const RecordId& id, const FileStat& stat, Instant selected) const {

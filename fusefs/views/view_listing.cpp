@@ -26,7 +26,8 @@ void ViewListing::select(const Caller& caller) {
   freshness_ = view_.directory().records().freshness_for(answer_->ids.size());
   freshness_.names_last = !view_.query().has_limit() && !view_.query().loses_records_with_time();
   changes_seen_.reset();
-  names_->demand.note_opened(answer_->ids.size());
+  // A prefetch is a listing, and under a limit it would take away what its reader has just listed.
+  if (!view_.query().has_limit()) names_->demand.note_opened(answer_->ids.size());
   for (const RecordId& id : names_->lent.select(
            [&](const RecordId& lent) { return !std::ranges::binary_search(answer_->ids, lent); })) {
     names_->lent.set(id, false);

@@ -74,6 +74,24 @@ TEST_F(CachedNames, ARepeatedOpenReadsNothingButSeesAWriteThatRaisesNoEvent) {
   EXPECT_EQ(kernel.read_whole(in("pages", 0)), "x");
 }
 
+TEST_F(CachedNames, WhenPollingAnOpenSeesARewriteThatKeepsTheSizeAndTheMtime) {
+  pages.fill(1);
+  FakeKernel polling(work / "root", {.mode = WatchMode::kPoll});
+  polling.os().advance_wall_time(std::chrono::minutes(1));  // Or the version would be too young to share.
+  const fs::path file = pages.path_of(nth_id(0));
+  const auto ctime = [&] { return output_of("stat -c %z " + word(file)); };
+  const std::string before = ctime();
+  const auto mtime = fs::last_write_time(file);
+  for (const char* directory : {"pages", "pages/.pretty"}) polling.read_whole(in(directory, 0));
+  write_file(file, record_text(nth_id(0), R"({"z":1})"));
+  ASSERT_TRUE(eventually([&] {
+    fs::last_write_time(file, mtime);
+    return ctime() != before;
+  }));
+  for (const char* directory : {"pages/.pretty", "pages"})
+    EXPECT_THAT(polling.read_whole(in(directory, 0)), testing::HasSubstr(R"("z")"));
+}
+
 TEST_F(CachedNames, AChangeTakesTheNameOutOfEveryViewThatHasIt) {
   pages.fill(3);
   const fs::path field = fs::path("pages/.field/a") / Presentation::of_field("a").file_name(nth_id(1));

@@ -75,6 +75,13 @@ TEST_F(Requests, APrefetchThatNeedsItsReadersLockGivesUp) {
   EXPECT_EQ(output_of("ls pages | grep -c '~$'", mnt), "50\n");
 }
 
+TEST_F(Requests, NoPrefetchTakesFromAReaderWhatItHasListedUnderALimit) {
+  mount();
+  const Names listed = list_names(mnt / "pages/.last/100");
+  for (std::uint64_t number = 0; number < 50; ++number) pages.put(nth_id(kRecords + number));
+  for (const std::string& name : listed) EXPECT_TRUE(fs::exists(mnt / "pages/.last/100" / name)) << name;
+}
+
 TEST_F(Requests, OneThreadServesAScanWithoutAPrefetch) {
   mount("-s");
   EXPECT_EQ(output_of("cat pages/* | wc -l", mnt), std::to_string(kRecords) + '\n');
@@ -84,10 +91,13 @@ TEST_F(Requests, OneThreadServesAScanWithoutAPrefetch) {
 TEST_F(Requests, AViewsNameThatOneUserHasFoundTellsAnotherNothing) {
   REQUIRE_ROOT();
   fs::permissions(pages.path_of(nth_id(5)), fs::perms::owner_read | fs::perms::owner_write);
-  mount("-o allow_other");
+  mount("-o allow_other").expect_warning("denies user 1000");
   output_of("ls -l pages/.by/a/1", mnt);
   EXPECT_EQ(run(as_user(1000) + " test -e pages/.by/a/1/" + nth_id(4).file_name(), mnt).status, 0);
   EXPECT_EQ(run(as_user(1000) + " test -e pages/.by/a/1/" + nth_id(5).file_name(), mnt).status, 1);
+  fs::permissions(pages.path() / "data", fs::perms::owner_all);
+  output_of("ls -l pages/.pretty", mnt);
+  EXPECT_EQ(run(as_user(1000) + " test -e pages/.pretty/" + nth_id(4).file_name(), mnt).status, 1);
 }
 
 TEST_F(Requests, AFirstReadNeedsOnlyTheOpen) {

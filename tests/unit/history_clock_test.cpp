@@ -24,7 +24,7 @@ class SettableOs final : public TestOs {
   Duration error{};
 
  private:
-  WallTime start_ = Os::wall_time() - now().time_since_epoch();
+  WallTime start_ = TestOs::wall_time() - now().time_since_epoch();
 };
 
 /// Each step is a process of its own, unless it says otherwise.
