@@ -61,6 +61,8 @@ class Collection : Pinned {
 
   // One record. The cost does not depend on how many there are.
   [[nodiscard]] virtual std::optional<FileStat> stat(const RecordId& id) = 0;
+  /// Of the version that open() would give. stat() may lag until absorb() has the event.
+  [[nodiscard]] virtual std::optional<FileStat> latest_stat(const RecordId& id) { return stat(id); }
   [[nodiscard]] virtual ContentPtr open(const RecordId& id) = 0;
   /// The same, but it may leave the reading to Content::settled().
   [[nodiscard]] virtual ContentPtr hold(const RecordId& id) { return open(id); }

@@ -67,6 +67,11 @@ std::optional<FileStat> LedgerCollection::stat(const RecordId& id) {
   return found ? std::optional(found->stat) : std::nullopt;
 }
 
+std::optional<FileStat> LedgerCollection::latest_stat(const RecordId& id) {
+  ledger_->catch_up();
+  return stat(id);
+}
+
 void LedgerCollection::require_complete_listing() {
   if (state_) ledger_->require_complete();
 }

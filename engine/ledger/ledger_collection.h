@@ -17,6 +17,7 @@ class LedgerCollection final : public Collection {
   Footprint footprint() override;
 
   std::optional<FileStat> stat(const RecordId& id) override;
+  std::optional<FileStat> latest_stat(const RecordId& id) override;
   ContentPtr open(const RecordId& id) override { return state_ ? ledger_->open(*state_, id) : nullptr; }
   BulkRead bulk_read() override { return ledger_->bulk_read(state_.value_or(kGone)); }
   [[nodiscard]] std::string backing_path(const std::optional<RecordId>& id) const override {

@@ -48,7 +48,7 @@ ContentPtr RecordNodes::content_of(NodeId node, const RecordVersion& version,
   if (cached && !cached->stat().same_bytes(version.stat)) cached = nullptr;  // The node was restated.
   // On shared storage only an open is sure to ask the server.
   if (cached && !directory_.watched().polled()) {
-    const auto stat = collection.stat(version.id);
+    const auto stat = collection.latest_stat(version.id);
     return stat && still_shows(node, version, presentation, *stat) ? cached : nullptr;
   }
   const ContentPtr stored = collection.hold(version.id);

@@ -1,10 +1,11 @@
 // What the kernel is allowed to keep, with each event and invalidation held back until the test lets it go.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "fusefs/tree/limits.h"
 #include "fusefs/vfs/limits.h"
 #include "tests/support/fake_kernel.h"
-#include "tests/support/outside_writer.h"
+#include "tests/support/outside_ledger.h"
 #include "tests/support/process.h"
 
 namespace storhfs::test {
@@ -72,6 +73,22 @@ TEST_F(CachedNames, ARepeatedOpenReadsNothingButSeesAWriteThatRaisesNoEvent) {
   EXPECT_EQ(kernel.os().take_count(OsCall::kOpen), 0);
   write_file(work / "link", "x");
   EXPECT_EQ(kernel.read_whole(in("pages", 0)), "x");
+}
+
+TEST_F(CachedNames, ARepeatedOpenSeesAnAppendToALogOrQueueAheadOfItsEvent) {
+  const OutsideLog log(work / "root/log");
+  const auto put = [&](const std::string& data) {
+    log.put(nth_id(0), data);
+    queue_event(work / "root/jobs", "enqueue", nth_id(0), R"(,"payload":)" + data);
+  };
+  put(R"({"old":1})");
+  FakeKernel reader(work / "root");
+  const Names directories{"log", "log/.pretty", "log/.first/1", "jobs/pending", "jobs/pending/.pretty"};
+  for (const std::string& directory : directories) {
+    reader.read_whole(in(directory, 0));
+    put(fmt::format(R"({{"{}":1}})", directory));
+    EXPECT_THAT(reader.read_whole(in(directory, 0)), testing::HasSubstr('"' + directory + '"'));
+  }
 }
 
 TEST_F(CachedNames, WhenPollingAnOpenSeesARewriteThatKeepsTheSizeAndTheMtime) {
