@@ -33,7 +33,7 @@ std::optional<Entry> RecordListing::record_entry(const RecordId& id, bool with_n
   }
   --nodes_left_;
   // A record that has changed since may have been dropped from the kernel before the kernel had it.
-  if (prepared_.empty() || prepared_.front().first != id || prepared_at_ != parts_.records.changes()) {
+  if (prepared_.empty() || prepared_.front().first != id || prepared_at_ != changes()) {
     drop_prepared();
     return make_entry(id, true);
   }
@@ -44,7 +44,7 @@ std::optional<Entry> RecordListing::record_entry(const RecordId& id, bool with_n
 
 void RecordListing::expect(const RecordId& after, std::size_t count) {
   if (nodes_left_ == 0 || !entries_last()) return;
-  if (prepared_.empty()) prepared_at_ = parts_.records.changes();
+  if (prepared_.empty()) prepared_at_ = changes();
   for (const RecordId& id : ids_after(after, std::min(count, nodes_left_))) {
     if (prepared_.empty() || prepared_.back().first < id) prepared_.emplace_back(id, make_entry(id, true));
   }

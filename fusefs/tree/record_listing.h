@@ -28,6 +28,8 @@ class RecordListing : public Listing {
   virtual std::optional<Entry> make_entry(const RecordId& id, bool with_node) = 0;
   /// Whether an entry is as good later, while no record changes.
   [[nodiscard]] virtual bool entries_last() const = 0;
+  /// Goes up with whatever outdates an entry that has been made.
+  [[nodiscard]] virtual std::uint64_t changes() const { return parts_.records.changes(); }
   void at_end() override;
   void drop_prepared();
 

@@ -52,6 +52,12 @@ bool ViewListing::is_as_selected(const RecordId& id, std::uint64_t changes) {
   return changed_ && !std::ranges::binary_search(*changed_, id);
 }
 
+bool ViewListing::is_awaited(const RecordId& id) {
+  if (const std::uint64_t count = visits_->count(); std::exchange(visits_seen_, count) != count)
+    awaited_inodes_ = visits_->awaited_inodes();
+  return std::ranges::binary_search(awaited_inodes_, view_.identity().child(id).inode());
+}
+
 std::optional<Entry> ViewListing::expired_entry(const RecordId& id) {
   auto entry = unless_it_fails(
       [&] { return view_.directory().names().lookup(opener_, id, {view_.presentation(), node_}); });
@@ -62,7 +68,7 @@ std::optional<Entry> ViewListing::expired_entry(const RecordId& id) {
 std::optional<Entry> ViewListing::lent_entry(const RecordId& id) {
   RecordNodes& records = view_.directory().records();
   const std::uint64_t changes = records.changes();
-  if (!collection_ || !is_as_selected(id, changes)) return std::nullopt;
+  if (!collection_ || !is_as_selected(id, changes) || is_awaited(id)) return std::nullopt;
   auto entry = records.list(*collection_, id, {view_.presentation(), node_}, true, freshness_);
   if (!entry || entry->node == NodeId::kNone) return entry;
   if (view_.query().has_limit()) names_->lent.set(id, true);

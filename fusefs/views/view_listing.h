@@ -27,6 +27,7 @@ class ViewListing final : public RecordListing {
   std::optional<RecordId> find_by_fingerprint(std::uint64_t fingerprint) override;
   std::optional<Entry> make_entry(const RecordId& id, bool with_node) override;
   [[nodiscard]] bool entries_last() const override { return freshness_.names_last; }
+  [[nodiscard]] std::uint64_t changes() const override { return RecordListing::changes() + visits_->count(); }
   void append_record_name(const RecordId& id, std::string& name) const override {
     name += view_.presentation().file_name(id);
   }
@@ -39,6 +40,8 @@ class ViewListing final : public RecordListing {
   std::optional<Entry> lent_entry(const RecordId& id);
   /// Whether the record has not changed since it was selected, up to these RecordNodes::changes().
   bool is_as_selected(const RecordId& id, std::uint64_t changes);
+  /// Whether the record is at an end of another listing, whose process has yet to look at it.
+  bool is_awaited(const RecordId& id);
 
   View view_;
   NodeId node_;
@@ -55,6 +58,8 @@ class ViewListing final : public RecordListing {
   std::optional<std::uint64_t> changes_seen_;
   /// Empty if any record may have.
   std::optional<std::vector<RecordId>> changed_;
+  std::uint64_t visits_seen_ = 0;
+  std::vector<std::uint64_t> awaited_inodes_;
 };
 
 }  // namespace storhfs

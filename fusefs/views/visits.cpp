@@ -31,6 +31,19 @@ void Visits::begin(Visit visit) {
     if (over != visits_.end()) visits_.erase(over);
   }
   visits_.push_back(std::move(visit));
+  ++count_;
+}
+
+std::vector<std::uint64_t> Visits::awaited_inodes() {
+  std::vector<std::uint64_t> inodes;
+  const Lock lock(mutex_);
+  for (const Visit& visit : visits_) {
+    for (const Visit::End& end : {visit.first, visit.last}) {
+      if (!end.is_looked_at) inodes.push_back(end.inode);
+    }
+  }
+  std::ranges::sort(inodes);
+  return inodes;
 }
 
 bool Visits::looked_at(const Caller& caller, Identity entry) {

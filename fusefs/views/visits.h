@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -47,6 +48,10 @@ class Visits : Pinned {
   void begin(Visit visit);
   /// Returns whether another process's look at it would still matter. The kernel must not cache it then.
   [[nodiscard]] bool looked_at(const Caller& caller, Identity entry);
+  /// How many have begun.
+  [[nodiscard]] std::uint64_t count() const { return count_; }
+  /// The entries at which a look would matter, sorted. The kernel must not cache them.
+  [[nodiscard]] std::vector<std::uint64_t> awaited_inodes();
   void removed_one(ProcessId process);
   [[nodiscard]] std::optional<Visit> of(ProcessId process);
 
@@ -58,6 +63,7 @@ class Visits : Pinned {
   std::shared_ptr<Visits> above_;
   Mutex mutex_;
   std::deque<Visit> visits_ GUARDED_BY(mutex_);
+  std::atomic<std::uint64_t> count_ = 0;
 };
 
 class ViewDirectory;

@@ -177,6 +177,24 @@ TEST_F(CachedNames, AListingTakesBackTheNamesThatALimitHasDropped) {
   for (const std::uint64_t number : {0U, 1U}) EXPECT_EQ(stat_error(in("pages/.last/3", number)), ENOENT);
 }
 
+TEST_F(CachedNames, AnotherListingDoesNotHideTheLooksThatTellOfAMove) {
+  pages.fill(5);
+  const auto older = kernel.open_directory(view);
+  take_out_of_view(4);
+  kernel.settle();
+  const auto reply = kernel.list(older, Cookie::kStart, 4);  // Two records. The next two are prepared.
+  const std::array<fs::path, 2> views = {view, "pages/.where/a/eq/1"};
+  for (const fs::path& each : views) ASSERT_EQ(kernel.list_whole(each).size(), 4);
+  kernel.list(older, reply.back().next, 100);
+  for (const fs::path& each : views) {
+    for (std::uint64_t number = 0; number < 4; ++number) kernel.stat(in(each, number));
+  }
+  EXPECT_EQ(errno_of([&] {
+              kernel.filesystem().remove_file(kernel.caller(), kernel.resolve(view), nth_id(1).file_name());
+            }),
+            EPERM);
+}
+
 TEST_F(CachedNames, EveryViewFollowsItsCollectionsAttributes) {
   const auto nth_view = [](std::size_t number) { return "pages/.by/a/" + std::to_string(number); };
   for (std::size_t number = 0; number < 2 * tree_limits::kMostBorrowers; ++number)

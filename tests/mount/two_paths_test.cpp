@@ -91,6 +91,18 @@ INSTANTIATE_TEST_SUITE_P(
         "rsync -a --remove-source-files $from/ $to/", "rclone move --retries 1 $from $to",
         "for run in 1 2; do unison -batch -silent -confirmbigdel=false -perms 0 $from $to; done"));
 
+TEST_F(TwoPaths, AMoveIsRefusedAlthoughTheViewsGrowAndAreListedAgain) {
+  const std::array views = {mnt / "pages/.by/kind/k0", mnt / "pages/.where/kind/eq/k0"};
+  for (const fs::path& view : views) ASSERT_EQ(std::distance(fs::directory_iterator(view), {}), 2);
+  pages.put(nth_id(2), page_text(2));
+  ASSERT_EQ(save(shown(nth_id(4)), page_text(4)), 0);
+  for (const fs::path& view : views) {
+    ASSERT_EQ(output_of("find " + word(view) + " -type f | wc -l"), "3\n");
+    for (const std::uint64_t number : {1U, 2U}) ASSERT_TRUE(fs::exists(view / nth_id(number).file_name()));
+  }
+  EXPECT_EQ(::unlink((views[0] / nth_id(1).file_name()).c_str()) == 0 ? 0 : errno, EPERM);
+}
+
 TEST_F(TwoPaths, ARecordThatAViewHidesIsNotOverwritten) {
   fs::create_directory(work / "old");
   write_file(work / "old" / nth_id(0).file_name(), page_text(0));
