@@ -33,7 +33,7 @@ inline constexpr std::size_t kMostBorrowers = 256;
 inline constexpr Duration kTimedViewTtl = std::chrono::seconds(30);
 /// A record that a limit has dropped still counts for so long after the answer that had it.
 inline constexpr Duration kJustListed = std::chrono::seconds(5);
-/// For so long, its saver still finds a record that has left a view.
+/// For so long, a view shows a record that it does not select to whoever has saved it there, or tried to.
 inline constexpr Duration kJustSaved = std::chrono::seconds(2);
 /// A tool that removes a file to make it anew does so at once.
 inline constexpr Duration kHiddenTime = std::chrono::seconds(1);

@@ -218,7 +218,7 @@ Entry Filesystem::make_symlink(const Caller& caller, NodeId directory, std::stri
 }
 
 Entry Filesystem::link(const Caller& caller, NodeId source, NodeId directory, std::string_view name) {
-  if (resolve(directory)->hides(name)) throw Error(EEXIST, "the name is in use");
+  resolve(directory)->require_free(caller, name);
   return resolve_to_change(caller, directory)->link(caller, *resolve(source), checked_name(name));
 }
 
@@ -233,7 +233,7 @@ void Filesystem::remove_directory(const Caller& caller, NodeId directory, std::s
 void Filesystem::rename(const Caller& caller, NodeId directory, std::string_view name, NodeId new_directory,
                         std::string_view new_name, unsigned flags) {
   if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) throw Error(EINVAL, "names cannot be exchanged");
-  if (flags != 0 && resolve(new_directory)->hides(new_name)) throw Error(EEXIST, "the name is in use");
+  if (flags != 0) resolve(new_directory)->require_free(caller, new_name);
   resolve_to_change(caller, directory)
       ->rename(caller, name, *resolve(new_directory), checked_name(new_name), flags == 0);
 }

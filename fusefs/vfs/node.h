@@ -136,8 +136,8 @@ class Node : public std::enable_shared_from_this<Node>, Pinned {
   /// Takes the place of `fresh`, which a lookup of the same path has just made, if nobody can tell the
   /// difference.
   [[nodiscard]] virtual bool take_over(Node& /*fresh*/) { return false; }
-  /// Whether a name is in use although a lookup does not find it.
-  [[nodiscard]] virtual bool hides(std::string_view /*name*/) { return false; }
+  /// Throws EEXIST if a name is in use although a lookup does not find it.
+  virtual void require_free(const Caller& /*caller*/, std::string_view /*name*/) {}
   /// The node for a record that this directory put in the table. It lives for one request.
   virtual std::shared_ptr<Node> record_node(NodeId node, const RecordVersion& version);
   /// The name that such a record has here.

@@ -68,6 +68,13 @@ bool ViewDirectory::just_saved(const Caller& caller, const RecordId& id) {
          has_visited(caller, id);
 }
 
+bool ViewDirectory::just_found_taken(const Caller& caller, const RecordId& id) {
+  const Instant lately = volume().store.os().now() - tree_limits::kJustSaved;
+  return found_taken_.has(id, [&](const Attempt& attempt) {
+    return attempt.time > lately && same_process(attempt.thread, caller.thread());
+  });
+}
+
 std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_view name) {
   const Place place = place_of(name);
   if (place.kind == Place::Kind::kScratch) return view_.directory().lookup(caller, name);
@@ -77,8 +84,11 @@ std::optional<Entry> ViewDirectory::lookup(const Caller& caller, std::string_vie
   DirectoryNode& directory = view_.directory();
   const std::uint64_t changes = directory.records().changes();
   const auto selected = view_.last_selected(caller, record);
-  if (!selected && is_out_of_sight(caller, record, name)) return std::nullopt;
-  visitors_.add(record, caller.thread());
+  if (selected || !is_out_of_sight(caller, record, name)) {
+    visitors_.add(record, caller.thread());
+  } else if (!just_found_taken(caller, record)) {
+    return std::nullopt;
+  }
   auto entry = directory.names().lookup(caller, record, {place.presentation, id()});
   if (!entry) return entry;
   const bool may_keep =
@@ -117,12 +127,18 @@ void ViewDirectory::prefetch(const Caller& reader) {
   volume().kernel.prefetcher.run_if_due(reader, names_.demand, [&] { return view_.path_in_mount(); });
 }
 
-/// Only for a name that a lookup has just failed to find.
 bool ViewDirectory::hides(std::string_view name) {
   const Presentation& presentation = view_.presentation();
   const auto id = presentation.id_in(name);
   RecordFiles& names = view_.directory().names();
   return id && (presentation.is_whole() ? names.exists(*id) : names.find(id, presentation).has_value());
+}
+
+void ViewDirectory::require_free(const Caller& caller, std::string_view name) {
+  const auto id = view_.presentation().id_in(name);
+  if (!id || !hides(name)) return;
+  found_taken_.add(*id, {caller.thread(), volume().store.os().now()});
+  throw Error(EEXIST, "the name is in use");
 }
 
 HoldKey ViewDirectory::key_of(const RecordId& id) const {

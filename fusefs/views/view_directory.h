@@ -34,7 +34,7 @@ class ViewDirectory final : public WritableDirectory {
     return view_.presentation().file_name(id);
   }
   void prefetch(const Caller& reader) override;
-  bool hides(std::string_view name) override;
+  void require_free(const Caller& caller, std::string_view name) override;
   Created create(const Caller& caller, std::string_view name, NewMode mode, int flags) override;
   Entry make_directory(const Caller& caller, std::string_view name, mode_t mode) override;
   void remove_file(const Caller& caller, std::string_view name) override;
@@ -47,16 +47,25 @@ class ViewDirectory final : public WritableDirectory {
 
  private:
   class ViewedRecord;
+  struct Attempt {
+    pid_t thread;
+    Instant time;
+    bool operator==(const Attempt&) const = default;
+  };
 
   [[nodiscard]] std::shared_ptr<ViewDirectory> shared() {
     return std::static_pointer_cast<ViewDirectory>(shared_from_this());
   }
+  /// Whether a name that a lookup has just failed to find is in use.
+  bool hides(std::string_view name);
   /// For a record that the view does not contain: whether the caller is not to find its name.
   bool is_out_of_sight(const Caller& caller, const RecordId& id, std::string_view name);
   /// Throws ENOENT if the kernel has yet to drop the name of a record that has left.
   void require_still_here(const Caller& caller, std::string_view name);
   /// Whether the caller's own save has just taken the record out. Tools look at a file once it is saved.
   bool just_saved(const Caller& caller, const RecordId& id);
+  /// Whether the caller has just been told EEXIST. mv then examines the name, and needs to find it.
+  bool just_found_taken(const Caller& caller, const RecordId& id);
   bool has_visited(const Caller& caller, const RecordId& id);
   [[nodiscard]] HoldKey key_of(const RecordId& id) const;
   void require_seen(const Caller& caller, const Place& from, const Place& to) override;
@@ -70,6 +79,7 @@ class ViewDirectory final : public WritableDirectory {
   Children children_;
   ViewNames names_;
   RecentIds<pid_t> visitors_;
+  RecentIds<Attempt> found_taken_;
 };
 
 /// All that rmdir does in a view's path. A step that lacks an argument is never empty.

@@ -118,5 +118,22 @@ TEST_F(TwoPaths, ARecordThatAViewHidesIsNotOverwritten) {
   EXPECT_THAT(stored(0), HasSubstr("gone"));
 }
 
+// mv looks at a name that is taken. If it finds nothing, it goes on with attributes that it never got.
+TEST_F(TwoPaths, AHiddenNameThatARenameFindsTakenCanBeExamined) {
+  const fs::path scratch = mnt / "pages/new";
+  const fs::path hidden = mnt / "pages/.by/kind/k0" / nth_id(0).file_name();
+  write_file(scratch, page_text(0));
+  ASSERT_FALSE(fs::exists(hidden));
+  EXPECT_EQ(::renameat2(AT_FDCWD, scratch.c_str(), AT_FDCWD, hidden.c_str(), RENAME_NOREPLACE), -1);
+  EXPECT_EQ(errno, EEXIST);
+  EXPECT_TRUE(fs::is_regular_file(hidden));
+  do_in_pages("test ! -e .by/kind/k0/$R");
+  EXPECT_FALSE(fs::remove(hidden));
+  expect_all_kept("rename");
+
+  do_in_pages("touch -d @1000 new; mv -u new .by/kind/k0/$R; test -e new");
+  expect_all_kept("mv -u");
+}
+
 }  // namespace
 }  // namespace storhfs::test
