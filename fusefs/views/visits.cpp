@@ -39,7 +39,7 @@ std::vector<std::uint64_t> Visits::awaited_inodes() {
   const Lock lock(mutex_);
   for (const Visit& visit : visits_) {
     for (const Visit::End& end : {visit.first, visit.last}) {
-      if (!end.is_looked_at) inodes.push_back(end.inode);
+      if (visit.awaits(end)) inodes.push_back(end.inode);
     }
   }
   std::ranges::sort(inodes);
@@ -48,8 +48,8 @@ std::vector<std::uint64_t> Visits::awaited_inodes() {
 
 bool Visits::looked_at(const Caller& caller, Identity entry) {
   const auto awaits_it = [&](const Visit& visit) {
-    const auto is_it = [&](const Visit::End& end) { return end.inode == entry.inode() && !end.is_looked_at; };
-    return visit.process.pid != 0 && (is_it(visit.first) || is_it(visit.last));
+    const auto is_it = [&](const Visit::End& end) { return end.inode == entry.inode() && visit.awaits(end); };
+    return is_it(visit.first) || is_it(visit.last);
   };
   if (const Lock lock(mutex_); std::ranges::none_of(visits_, awaits_it)) return false;
   const ProcessId process = process_of(caller);

@@ -28,6 +28,7 @@ struct Visit {
   /// Of records, here or below.
   std::size_t removals = 0;
 
+  [[nodiscard]] bool awaits(const End& end) const { return process.pid != 0 && !end.is_looked_at; }
   [[nodiscard]] bool has_listing_open() const { return !listing.expired(); }
   /// Whether it has looked at the entries from end to end, as a tool does that compares directories.
   [[nodiscard]] bool is_survey() const { return process.pid != 0 && first.is_looked_at && last.is_looked_at; }
