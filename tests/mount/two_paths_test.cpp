@@ -100,7 +100,7 @@ TEST_F(TwoPaths, AMoveIsRefusedAlthoughTheViewsGrowAndAreListedAgain) {
     ASSERT_EQ(output_of("find " + word(view) + " -type f | wc -l"), "3\n");
     for (const std::uint64_t number : {1U, 2U}) ASSERT_TRUE(fs::exists(view / nth_id(number).file_name()));
   }
-  EXPECT_EQ(::unlink((views[0] / nth_id(1).file_name()).c_str()) == 0 ? 0 : errno, EPERM);
+  EXPECT_EQ(errno_of([&] { fs::remove(views[0] / nth_id(1).file_name()); }), EPERM);
 }
 
 TEST_F(TwoPaths, ARecordThatAViewHidesIsNotOverwritten) {
